@@ -1,0 +1,65 @@
+import os
+import time
+from unittest import mock
+
+import pytest
+import trustme
+from hypothesis import HealthCheck, settings
+
+from tests.support.isolation import isolated_environment
+from tests.support.server import Server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture(scope="session")
+def ca_file(authority):
+    with authority.cert_pem.tempfile() as path:
+        yield path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_session(tmp_path_factory, ca_file):
+    """Covers what is set up once, such as the QApplication."""
+    environment = isolated_environment(tmp_path_factory.mktemp("session"), ca_file)
+    with mock.patch.dict(os.environ, environment, clear=True):
+        time.tzset()
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, ca_file):
+    folder = tmp_path_factory.mktemp("home")
+    with mock.patch.dict(os.environ, isolated_environment(folder, ca_file), clear=True):
+        yield folder
+    time.tzset()
+
+
+@pytest.fixture
+def new_server(authority):
+    servers = []
+
+    def start(certificate=None):
+        servers.append(Server(certificate or authority.issue_cert("127.0.0.1", "localhost")))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+@pytest.fixture
+def server(new_server):
+    return new_server()

@@ -1,0 +1,45 @@
+"""Reads a file or a pipe."""
+
+import errno
+import os
+import select
+from pathlib import Path
+
+from tray.fetch.body import Body
+from tray.fetch.cancel import Step
+from tray.fetch.errors import FatalError, RetryableError
+
+_CHUNK = 64 * 1024
+_POLL_MS = 100  # how soon a thread that waits on a silent pipe notices that it was abandoned
+_TRANSIENT = {errno.EIO, errno.ESTALE, errno.ETIMEDOUT, errno.EMFILE, errno.ENFILE, errno.ENOMEM}
+_REASONS = {
+    errno.ENOENT: "no such file",
+    errno.ENOTDIR: "no such file",
+    errno.EACCES: "no permission to read the file",
+    errno.EISDIR: "a folder, not a file",
+}
+
+
+def read_file(source: str, path: Path, body: Body, step: Step) -> None:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a pipe would block in open
+        try:
+            _drain(descriptor, body, step)
+        finally:
+            os.close(descriptor)
+    except ValueError:
+        raise FatalError(source, "not a valid file name") from None
+    except OSError as error:
+        kind = RetryableError if error.errno in _TRANSIENT else FatalError
+        fallback = f"the file could not be read ({error.strerror})"
+        raise kind(source, _REASONS.get(error.errno or 0, fallback)) from error
+
+
+def _drain(descriptor: int, body: Body, step: Step) -> None:
+    readable = select.poll()
+    readable.register(descriptor, select.POLLIN)
+    while not step.abandoned:
+        if readable.poll(_POLL_MS):
+            if not (chunk := os.read(descriptor, _CHUNK)):
+                return
+            body.add(chunk)
