@@ -1,0 +1,1 @@
+"""What Portage knows, read from its files. Nothing here writes, or runs Portage."""
