@@ -1,0 +1,198 @@
+"""What the tray does, with no Qt: keeps the profile open, starts due checks, and announces.
+
+It lives on one thread. Its host calls `tick` regularly, `refresh` when a file may have changed,
+and `announce` and `overview` some time after each call of `changed`.
+"""
+
+import logging
+import random
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+from tray.core.announcer import Announcer, Notifier
+from tray.core.background import Background
+from tray.core.check import CheckReport, forget_old
+from tray.core.errors import StoreError
+from tray.core.keeper import ProfileKeeper
+from tray.core.network import Network, reason_to_wait
+from tray.core.paths import Paths
+from tray.core.portage_watch import PortageWatch
+from tray.core.profile import Clock, Profile, wall_clock
+from tray.core.reading import Reader
+from tray.core.records import FeedState
+from tray.core.runner import CheckRunner
+from tray.core.status import Overview, feed_statuses, overview_of, until_words
+from tray.model import Health
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+_UNSTORED_RETRY = timedelta(minutes=5)
+
+
+class Service:
+    def __init__(
+        self,
+        paths: Paths,
+        reader: Reader,
+        notifier: Notifier,
+        background: Background,
+        changed: Callable[[], None],
+        network: Network,
+        clock: Clock = wall_clock,
+        luck: Callable[[], float] = random.random,
+    ) -> None:
+        self.announcer = Announcer(notifier, self.announce)
+        self._keeper = ProfileKeeper(paths, clock, luck)
+        self._runner = CheckRunner(
+            self.profile, reader, background, self._finished, self._result_lost
+        )
+        self._portage = PortageWatch()
+        self._changed = changed
+        self._clock = clock
+        self._network = network
+        self._asked_for: set[str] = set()
+        self._refusals: list[str] = []
+        self._result_lost_at: datetime | None = None
+        self._store_problems_told: set[str] = set()
+        self._store_problem: str | None = None
+        self._last_overview = Overview()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._runner.checking)
+
+    def profile(self) -> Profile:
+        """Raises StoreError."""
+        return self._keeper.profile()
+
+    def use(self, action: Callable[[Profile], T]) -> T | None:
+        """Runs `action`; if the store fails it, shows that and returns None."""
+        try:
+            return action(self.profile())
+        except StoreError as error:
+            self._store_failed(error)
+            return None
+
+    def change(self, action: Callable[[Profile], object]) -> None:
+        self.use(action)
+        self._changed()
+
+    def tick(self) -> None:
+        if self._store_problem:
+            self._keeper.close()
+            self.use(self._recover)
+        if not self._store_problem:
+            self.use(self._follow_portage)
+        self.refresh()
+
+    def refresh(self) -> None:
+        if self._keeper.is_stale:
+            self._keeper.close()
+        self.change(self._refresh)
+
+    def check_now(self, names: Collection[str] | None = None) -> None:
+        """Overrides our own backoff and the network's state, but never a Retry-After."""
+
+        def request(profile: Profile) -> None:
+            wanted = [
+                (feed, state)
+                for feed, state in profile.states()
+                if feed.enabled and (names is None or feed.name in names)
+            ]
+            self._asked_for |= {feed.name for feed, _ in wanted}
+            self._runner.request(wanted)
+
+        if self._store_problem:
+            self._result_lost_at = None
+            self.tick()
+        self.change(request)
+
+    def set_network(self, network: Network) -> None:
+        """Any change, even from one working network to another, may cure a failure."""
+        self._network = network
+        if network.online:
+            self.retry(lambda state: state.failures > 0)
+        else:
+            self.refresh()
+
+    def retry(self, wanted: Callable[[FeedState], bool]) -> None:
+        self.use(lambda profile: profile.make_due(wanted))
+        self.refresh()
+
+    def announce(self) -> None:
+        self.use(self.announcer.announce)
+        self.use(self.announcer.close_outdated)
+
+    def overview(self) -> Overview:
+        self._last_overview = self.use(overview_of) or self._last_overview
+        return replace(
+            self._last_overview,
+            problems=tuple(filter(None, (self._keeper.config_problem, self._store_problem))),
+            checking=frozenset(self._runner.checking),
+        )
+
+    def close(self) -> None:
+        self.announcer.close_all()
+        self._keeper.close()
+
+    def _refresh(self, profile: Profile) -> None:
+        self._keeper.reload()
+        if not self._store_problem:
+            self._start_due(profile)
+
+    def _recover(self, profile: Profile) -> None:
+        now = self._clock()
+        self.announcer.record(profile)
+        profile.store.memos.set("last recovery", now.isoformat())  # fails until it is writable
+        # A result that could not be stored left its feed due: don't ask its server every tick.
+        if abs(now - (self._result_lost_at or now - _UNSTORED_RETRY)) >= _UNSTORED_RETRY:
+            self._store_problem = None
+
+    def _start_due(self, profile: Profile) -> None:
+        statuses = feed_statuses(profile)
+        now = self._clock()
+        due = {feed.name for feed in statuses if feed.next_check and feed.next_check <= now}
+        skip_metered = profile.settings.skip_metered
+        ready = []
+        for feed, state in profile.states() if due - self._runner.checking else ():
+            if feed.name not in due or feed.name in self._runner.checking:
+                continue
+            reason = reason_to_wait(feed.url, self._network, skip_metered=skip_metered)
+            if reason is None:
+                ready.append((feed, state))
+            elif state.health is not Health.FAILED and state.error != reason:
+                profile.store.feeds.save(replace(state, health=Health.WAITING, error=reason))
+        self._runner.request(ready)
+
+    def _follow_portage(self, profile: Profile) -> None:
+        if changed := self._portage.catch_up(profile, self._runner.checking):
+            self._runner.request(pair for pair in profile.states() if pair[0].name in changed)
+
+    def _finished(self, report: CheckReport) -> None:
+        if report.feed in self._asked_for and report.held_until:
+            until = until_words(report.held_until, self._clock())
+            self._refusals.append(f"{report.feed}: the server asked us to wait {until}")
+        self._asked_for.discard(report.feed)
+        if self._refusals and not self._asked_for:
+            log.info("not checked: %s", "; ".join(self._refusals))
+            self.announcer.say("Not checked yet", "\n".join(self._refusals[:5]))
+            self._refusals.clear()
+        if not self.busy:
+            self.use(forget_old)
+        self._changed()
+
+    def _result_lost(self, error: StoreError) -> None:
+        self._result_lost_at = self._clock()
+        self._store_failed(error)
+
+    def _store_failed(self, error: StoreError) -> None:
+        problem = str(error)
+        if problem not in self._store_problems_told:
+            self._store_problems_told.add(problem)
+            log.error("%s", problem)
+            self.announcer.say("notice-tray can't keep track of notices", problem)
+        if self._store_problem is None:
+            self._store_problem = problem
+            self._changed()
