@@ -1,0 +1,16 @@
+import os
+import sys
+
+
+def main() -> None:
+    if len(sys.argv) == 1 and "_NOTICE_TRAY_COMPLETE" not in os.environ:
+        from tray.ui.launch import run_tray  # not through the commands, which are slower to load
+
+        sys.exit(run_tray())
+    from tray.cli.main import run
+
+    sys.exit(run(sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The commands. Only those that start the tray load Qt."""

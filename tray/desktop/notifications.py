@@ -1,0 +1,99 @@
+"""org.freedesktop.Notifications.
+
+Ids and capabilities belong to one run of one server, so both are dropped when it goes away.
+"""
+
+import logging
+from collections.abc import Callable
+from html import escape
+
+from jeepney import DBusAddress, HeaderFields, Message, MessageType, new_method_call
+from PySide6.QtCore import QObject, Signal
+
+from tray.bundled import RESOURCES
+from tray.core.policy import Popup
+from tray.desktop.bus import Bus
+from tray.desktop.instance import NOTIFICATIONS_NAME
+from tray.text import one_line, printable
+
+log = logging.getLogger(__name__)
+OPEN, MARK_READ = "default", "mark-read"
+_SERVER = DBusAddress("/org/freedesktop/Notifications", NOTIFICATIONS_NAME, NOTIFICATIONS_NAME)
+_DEFAULT_TIMEOUT = -1
+
+
+class DesktopNotifier(QObject):
+    activated = Signal(object, str, str)  # id (it may not fit Qt's int), action, activation token
+    closed = Signal(object)
+    server_left = Signal()
+    server_appeared = Signal()
+
+    def __init__(self, bus: Bus) -> None:
+        super().__init__(bus)
+        self._bus = bus
+        self._server: str | None = None
+        self._capabilities: list[str] = []
+        self._token: tuple[int, str] = (0, "")
+        bus.subscribe(self._on_signal, interface=NOTIFICATIONS_NAME)
+        bus.watch_name(NOTIFICATIONS_NAME, self._on_owner_changed)
+
+    def show(self, popup: Popup, replaces: int, done: Callable[[int | None], None]) -> None:
+        def notified(reply: Message) -> None:
+            done(reply.body[0] if _is_answer(reply, "u") else None)
+
+        def introduced(reply: Message) -> None:
+            if _is_answer(reply, "as"):
+                self._server = reply.header.fields[HeaderFields.sender]
+                self._capabilities = reply.body[0]
+                self._bus.call(self._notify(popup, replaces), notified)
+            else:
+                done(None)
+
+        self._bus.call(new_method_call(_SERVER, "GetCapabilities"), introduced)
+
+    def close(self, popup_id: int) -> None:
+        self._bus.call(new_method_call(_SERVER, "CloseNotification", "u", (popup_id,)))
+
+    def _notify(self, popup: Popup, replaces: int) -> Message:
+        body = printable(popup.body)
+        actions = [OPEN, "Open"] if popup.notices or popup.feeds else []
+        actions += [MARK_READ, "Mark as read"] if popup.notices else []
+        arguments = (
+            "notice-tray",
+            replaces,
+            str(RESOURCES / "icons/notice-tray.svg"),
+            one_line(popup.title),
+            escape(body, quote=False) if "body-markup" in self._capabilities else body,
+            actions if "actions" in self._capabilities else [],
+            {"urgency": ("y", popup.urgency.rank), "desktop-entry": ("s", "notice-tray")},
+            _DEFAULT_TIMEOUT,
+        )
+        return new_method_call(_SERVER, "Notify", "susssasa{sv}i", arguments)
+
+    def _on_signal(self, signal: Message) -> None:
+        fields = signal.header.fields
+        if fields.get(HeaderFields.sender) != self._server:
+            return
+        match fields[HeaderFields.member], signal.body:
+            case "ActivationToken", (int(popup_id), str(token)):
+                self._token = popup_id, token
+            case "ActionInvoked", (int(popup_id), str(action)):
+                (owner, token), self._token = self._token, (0, "")
+                self.activated.emit(popup_id, action, token if owner == popup_id else "")
+            case "NotificationClosed", (int(popup_id), _):
+                self.closed.emit(popup_id)
+
+    def _on_owner_changed(self, old: str, new: str) -> None:
+        if old:
+            self._server = None
+            self.server_left.emit()
+        if new:
+            self.server_appeared.emit()
+
+
+def _is_answer(reply: Message, signature: str) -> bool:
+    fields = reply.header.fields
+    if reply.header.message_type is MessageType.error:
+        log.debug("notification not accepted: %s", fields.get(HeaderFields.error_name))
+        return False
+    return bool(fields.get(HeaderFields.signature) == signature)

@@ -1,0 +1,1 @@
+"""The tray icon, its windows, and the worker thread behind them."""

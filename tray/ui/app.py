@@ -1,0 +1,87 @@
+"""The start-up path: shows the icon first, and loads everything else behind it."""
+
+import sys
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn
+
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from tray.desktop.bus import Bus
+from tray.desktop.instance import TRAY_NAME, WATCHER_NAME, Command, has_owner
+from tray.ui.launch import EXIT_NO_BUS, Launch, exit_at_once, refuse
+from tray.ui.tray_icon import TrayIcon
+from tray.ui.worker import Worker
+
+if TYPE_CHECKING:
+    from tray.ui.controller import Controller
+
+_ICON_HEAD_START_MS = 50  # imports on the worker hold the interpreter, which the icon needs too
+
+
+def run(launch: Launch) -> NoReturn:
+    qInstallMessageHandler(_explain_failed_start)
+    application = QApplication(["notice-tray"])
+    application.setApplicationName("notice-tray")
+    application.setDesktopFileName("notice-tray")
+    application.setQuitOnLastWindowClosed(False)
+    tray = _Tray(launch)
+    code = application.exec()
+    tray.stop()
+    if launch.demo:
+        launch.demo.clean_up()
+    exit_at_once(code)
+
+
+def _explain_failed_start(kind: QtMsgType, _context: object, _message: str) -> None:
+    if kind is QtMsgType.QtFatalMsg:  # Qt would abort next
+        from tray.desktop.display import missing_library, unreachable_display
+
+        reason = missing_library() or unreachable_display() or "Qt can't open the display"
+        exit_at_once(refuse(reason))
+
+
+class _Tray(QObject):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__()
+        self._launch = launch
+        self._controller: Controller | None = None
+        self._early = [(launch.command, "")] if launch.command else []
+        has_watcher = has_owner(launch.connection, WATCHER_NAME)
+        bus = Bus(launch.connection, self)
+        self._icon = TrayIcon(bus, has_watcher)
+        self._icon.clicked.connect(partial(self._obey, Command.SHOW_NOTICES, ""))
+        bus.lost.connect(self._bus_lost)
+        for command in Command:
+            bus.serve(TRAY_NAME, command, "s", partial(self._obey, command))
+        signals = QSocketNotifier(launch.signals, QSocketNotifier.Type.Read, self)
+        signals.activated.connect(lambda: QApplication.exit(0))
+        self._worker = Worker()
+        self._worker.loaded.connect(self._take_control)
+        QTimer.singleShot(_ICON_HEAD_START_MS, self._worker.start)
+
+    def stop(self) -> None:
+        if self._controller:
+            self._controller.stop()
+        self._worker.stop()
+
+    def _take_control(self) -> None:
+        from tray.ui.controller import Controller
+        from tray.ui.diagnostics import log_qt_and_crashes
+
+        log_qt_and_crashes()
+        sys.setswitchinterval(0.001)  # so that a few busy checks can't starve the GUI thread
+        self._controller = Controller(self._icon, self._worker, self._launch.demo)
+        for command, token in self._early:
+            self._controller.obey(command, token)
+
+    def _obey(self, command: Command, token: str) -> None:
+        if command is Command.QUIT:
+            QApplication.exit(0)
+        elif self._controller:
+            self._controller.obey(command, token)
+        else:
+            self._early.append((command, token))
+
+    def _bus_lost(self) -> None:
+        QApplication.exit(refuse("the session bus was lost", EXIT_NO_BUS))

@@ -1,0 +1,84 @@
+"""Joins the icon, the windows and the backend."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+
+from tray.core.opening import FIRST_RUN, WELCOME_DUE
+from tray.core.paths import Paths
+from tray.core.policy import Popup
+from tray.core.profile import wall_clock
+from tray.core.status import Overview, status_lines
+from tray.core.store.memos import Message
+from tray.desktop.instance import NO_TRAY_ADVICE, Command
+from tray.desktop.network import NetworkMonitor
+from tray.desktop.notifications import MARK_READ, OPEN
+from tray.ui.backend import Backend
+from tray.ui.menu import menu_items
+from tray.ui.tray_icon import TrayIcon
+from tray.ui.windows import Windows
+from tray.ui.worker import Worker
+
+if TYPE_CHECKING:
+    from tray.core.demo import Demo
+
+_HOST_PATIENCE_MS = 15_000  # at login the panel may come up well after us
+
+
+class Controller(QObject):
+    def __init__(self, icon: TrayIcon, worker: Worker, demo: "Demo | None") -> None:
+        super().__init__(icon)
+        self._icon = icon
+        network = NetworkMonitor(self)
+        self.backend = Backend(worker, demo.paths if demo else Paths.of_user(), network.state)
+        self.windows = Windows(self.backend)
+        network.changed.connect(self.backend.set_network)
+        self.backend.overview_changed.connect(self._show)
+        self.backend.popup_activated.connect(self._popup_activated)
+        self.backend.recall(self, FIRST_RUN, self._welcome_once)
+        QTimer.singleShot(_HOST_PATIENCE_MS, self, self._advise_if_no_tray)
+        if demo:
+            QTimer.singleShot(demo.LATER_MS, self, lambda: self._continue_demo(demo))
+
+    def obey(self, command: Command, token: str) -> None:
+        self.windows.activation_token = token
+        if command is Command.SHOW_SETTINGS:
+            self.windows.show_settings()
+        else:
+            self.windows.show_notices()
+
+    def stop(self) -> None:
+        self.windows.close_all()
+        self.backend.stop()
+
+    def _show(self, overview: Overview) -> None:
+        now = wall_clock()
+        self._icon.show_state(overview.attention, overview.health, bool(overview.paused_until))
+        self._icon.show_tooltip(status_lines(overview, now))
+        self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
+
+    def _popup_activated(self, popup: Popup, action: str, token: str) -> None:
+        if action == MARK_READ:
+            self.backend.mark_read(notice.ref for notice in popup.notices)
+        elif action == OPEN:
+            self.windows.activation_token = token
+            if len(popup.notices) == 1:
+                self.windows.open_notice(popup.notices[0])
+            elif popup.feeds:
+                self.windows.show_health()
+            else:
+                self.windows.show_notices(unread_only=True)
+
+    def _welcome_once(self, first_run: str | None) -> None:
+        if first_run == WELCOME_DUE:
+            self.backend.remember(FIRST_RUN, "done")
+            if not self.backend.paths.config.exists():
+                self.windows.show_welcome()
+
+    def _advise_if_no_tray(self) -> None:
+        if not self._icon.has_host:
+            self.backend.tell_once(Message("no tray", "There is no system tray", NO_TRAY_ADVICE))
+
+    def _continue_demo(self, demo: "Demo") -> None:
+        demo.publish_later_notice()
+        self.backend.check_now()

@@ -1,0 +1,38 @@
+"""Draws the icon from its SVG layers: attention, with a mark for health and one for a pause."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QImage, QImageReader, QPainter, QPixmap
+
+from tray.bundled import RESOURCES
+from tray.model import Attention, Health
+
+SIZES = (16, 22, 24, 32, 48, 64)
+_MARKED = (Health.WAITING, Health.RETRYING, Health.FAILED)
+
+
+def bundled_icon(name: str) -> QIcon:
+    """An empty name gives no icon."""
+    return QIcon(str(RESOURCES / f"icons/{name}.svg")) if name else QIcon()
+
+
+@lru_cache(maxsize=4)
+def state_icon(attention: Attention, health: Health, paused: bool) -> QIcon:
+    icon = QIcon()
+    for size in SIZES:
+        icon.addPixmap(QPixmap.fromImage(state_image(attention, health, paused, size)))
+    return icon
+
+
+def state_image(attention: Attention, health: Health, paused: bool, size: int) -> QImage:
+    layers = [f"attention-{attention}", "mark-paused" if paused else ""]
+    layers.append(f"mark-{health}" if health in _MARKED else "")
+    image = QImage(size, size, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        for layer in filter(None, layers):
+            reader = QImageReader(str(RESOURCES / f"icons/{layer}.svg"))
+            reader.setScaledSize(QSize(size, size))
+            painter.drawImage(0, 0, reader.read())
+    return image

@@ -1,0 +1,1 @@
+"""The settings dialog, and the smaller dialogs that also change the config."""
