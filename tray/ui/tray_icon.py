@@ -52,7 +52,7 @@ class TrayIcon(QObject):
 
     def show_tooltip(self, lines: Sequence[str]) -> None:
         # Hosts differ on whether this is markup, so no escaping is right for all of them.
-        tooltip = "\n".join(lines).translate(str.maketrans("<>&", "‹›＆"))
+        tooltip = "\n".join(lines).translate(str.maketrans("<>", "‹›"))
         if tooltip != self._tooltip:
             self._tooltip = tooltip
             self._icon.setToolTip(tooltip)
@@ -85,19 +85,15 @@ class TrayIcon(QObject):
         self._icon.show()
 
     def _fill_menu(self) -> None:
-        """Reuses the actions: a host redraws less, and an open menu stays put."""
-        actions = self._menu.actions()
-        for spare in actions[len(self._items) :]:
-            self._menu.removeAction(spare)
-            spare.deleteLater()
-        for index, item in enumerate(self._items):
-            action = actions[index] if index < len(actions) else self._menu.addAction("")
-            action.setSeparator(not item.label)
-            action.setText(menu_label(item.label, over_dbus=self._over_dbus))
-            action.setEnabled(item.run is not None)
-            if action.property("icon name") != item.icon:
-                action.setProperty("icon name", item.icon)
-                action.setIcon(bundled_icon(item.icon))
+        """New actions each time: hosts don't redraw an item that turns into a separator."""
+        self._menu.clear()
+        for item in self._items:
+            if item.label:
+                label = menu_label(item.label, over_dbus=self._over_dbus)
+                action = self._menu.addAction(bundled_icon(item.icon), label)
+                action.setEnabled(item.run is not None)
+            else:
+                self._menu.addSeparator()
 
     def _triggered(self, action: QAction) -> None:
         if run := self._items[self._menu.actions().index(action)].run:
@@ -113,4 +109,8 @@ def menu_label(text: str, *, over_dbus: bool) -> str:
     if not over_dbus:
         return text.replace("&", "&&")
     # Qt turns only the first & into _, and passes the rest on as they are.
-    return text.replace("_", "__").replace("&", "&&", 1)
+    if "_" not in text:
+        return text.replace("&", "&&", 1)
+    # An escaped & arrives as a mnemonic, and then GTK hosts unescape the underscores twice.
+    before, _, after = text.partition("_")
+    return f"{before.replace('&', '+')}&_{after.replace('_', '__')}"

@@ -57,7 +57,6 @@ class FeedDialog(QDialog):
         self.problem = ProblemLabel()
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.ok_button = self.buttons.addButton(self._verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.ok_button.setDefault(True)
         self.test_button = button("&Test", partial(self._test, accept_after=False))
         self.buttons.addButton(self.test_button, QDialogButtonBox.ButtonRole.ResetRole)
         tabs = QTabWidget()
@@ -66,6 +65,7 @@ class FeedDialog(QDialog):
         tabs.addTab(self._notices_page(), "N&otices")
         tabs.addTab(self._access_page(), "Acc&ess")
         self.setLayout(column(tabs, self.problem, self.buttons))
+        self.ok_button.setDefault(True)
         self.resize(self.fontMetrics().horizontalAdvance("n") * 76, 0)
 
         self._show(self.row.feed)

@@ -44,7 +44,8 @@ class WelcomeDialog(QDialog):
                 self.buttons,
             )
         )
-        self.resize(self.fontMetrics().horizontalAdvance("n") * 56, 0)
+        width = self.fontMetrics().horizontalAdvance("n") * 56
+        self.resize(width, self.heightForWidth(width))
 
     def _save(self) -> None:
         settings = self._backend.overview.settings or Settings()
