@@ -6,8 +6,12 @@ import pytest
 import trustme
 from hypothesis import HealthCheck, settings
 
+from tests.support.desktop import Desktop
+from tests.support.documents import Portage
 from tests.support.isolation import isolated_environment
+from tests.support.rig import Rig
 from tests.support.server import Server
+from tray.core.paths import Paths
 
 settings.register_profile(
     "seeded",
@@ -63,3 +67,28 @@ def new_server(authority):
 @pytest.fixture
 def server(new_server):
     return new_server()
+
+
+@pytest.fixture
+def paths(home):
+    return Paths(home / "config", home / "state")
+
+
+@pytest.fixture
+def portage(home):
+    return Portage(home / "root")
+
+
+@pytest.fixture
+def rig(home, caplog):
+    made = Rig(home)
+    yield made
+    made.stop()
+    faults = [record for record in caplog.get_records("call") if "unexpected" in record.message]
+    assert len(faults) == getattr(made, "expected_faults", 0)
+
+
+@pytest.fixture
+def desktop(home):
+    with Desktop(home) as session:
+        yield session

@@ -7,12 +7,12 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import AoT, Comment, Table, Whitespace
 
 from tray.core.config import canonical_key, parse_settings, read_config_text
 from tray.core.errors import ConfigError
 from tray.core.keys import feed_table
 from tray.core.settings import Feed, Settings
+from tray.core.toml_sections import Section, join_sections, split_sections
 from tray.files import locked, write_atomically
 
 
@@ -47,72 +47,66 @@ def save_changes(path: Path, changes: Changes) -> Settings:
 
 
 def _edited(text: str, current: Settings, changes: Changes) -> str:
-    document = tomlkit.parse(text + "\n" if text and not text.endswith("\n") else text)
-    if changes.added or any(f.name in (*changes.edited, *changes.removed) for f in current.feeds):
-        # Reading it back settles which table each comment now belongs to.
-        document = tomlkit.parse(_with_feed_changes(document, current, changes))
-    _update(document, changes.options)
-    if changes.gentoo:
-        _update(document.setdefault(_spelling(document, "gentoo"), {}), changes.gentoo)
-    return document.as_string()
+    sections = split_sections(text)
+    appended: list[str] = []
+    gentoo = next((s for s in sections if _is_table(s, "gentoo", {})), None)
+    if gentoo:
+        with gentoo.edited() as table:
+            _update(table, changes.gentoo)
+    with sections[0].edited() as top:
+        _update(top, changes.options)
+        if changes.gentoo and not gentoo:
+            if (key := _spelling(top, "gentoo")) in top:
+                _update(top[key], changes.gentoo)
+            else:
+                appended.append(tomlkit.dumps({"gentoo": changes.gentoo}))
+        touched = {*changes.edited, *changes.removed}
+        if changes.added or any(feed.name in touched for feed in current.feeds):
+            appended += _edit_feeds(top, sections, current.feeds, changes)
+    return join_sections(sections, appended)
 
 
-def _with_feed_changes(document: Any, current: Settings, changes: Changes) -> str:
-    key = _spelling(document, "feed")
-    if not document.get(key):  # with no key at all, this writes out the default feed
-        remark = document.pop(key).trivia.comment if key in document else ""
-        document.append(key, tomlkit.aot())
-        for feed in current.feeds:
-            _append(document[key], feed)
-    else:
-        remark = ""
-    tables, remarks = document[key], [remark] if remark else []
-    for index, feed in reversed(list(enumerate(current.feeds))):
+def _edit_feeds(
+    top: Any, sections: list[Section], feeds: Sequence[Feed], changes: Changes
+) -> list[str]:
+    """Returns the tables to put at the end of the file."""
+    added = [feed_table(feed) for feed in changes.added]
+    blocks = [section for section in sections if _is_table(section, "feed", [{}])]
+    key = next(iter(blocks[0].header)) if blocks else _spelling(top, "feed")
+    if blocks:
+        for feed, block in zip(feeds, blocks, strict=True):
+            if feed.name in changes.removed:
+                block.remove()
+            elif feed.name in changes.edited:
+                with block.edited() as table:
+                    _update(table, changes.edited[feed.name])
+    elif top.get(key):  # an array of inline tables
+        _edit_list(top[key], feeds, changes)
+        for table in added:
+            top[key].append(tomlkit.inline_table())
+            top[key][-1].update(table)
+        return []
+    else:  # `feed = []`, or no key and so the default feed, which must now be written out
+        implied = [feed_table(feed) for feed in feeds]
+        _edit_list(implied, feeds, changes)
+        added = implied + added
+        if key in top and (remark := top.pop(key).trivia.comment):
+            top.add(tomlkit.comment(remark.lstrip("# ")))
+    if not added and not any(block.header for block in blocks):
+        top[key] = []
+    return [f"[[{key}]]\n{tomlkit.dumps(table)}" for table in added]
+
+
+def _edit_list(tables: Any, feeds: Sequence[Feed], changes: Changes) -> None:
+    for index, feed in reversed(list(enumerate(feeds))):
         if feed.name in changes.removed:
-            remarks = _trailing_remarks(tables[index]) + remarks
             del tables[index]
         else:
             _update(tables[index], changes.edited.get(feed.name, {}))
-            remarks = _attach(remarks, tables[index]) if isinstance(tables, AoT) else remarks
-    for feed in changes.added:
-        _append(tables, feed)
-    if not tables:
-        del document[key]
-        document = tomlkit.parse(document.as_string())
-        document[key] = []
-    return _with_leading_remarks(document.as_string(), remarks)
 
 
-def _append(tables: Any, feed: Feed) -> None:
-    table = tomlkit.table() if isinstance(tables, AoT) else tomlkit.inline_table()
-    table.update(feed_table(feed))
-    tables.append(table)
-
-
-def _trailing_remarks(table: object) -> list[str]:
-    """The comments after a table's last key, which introduce whatever comes next."""
-    remarks: list[str] = []
-    for _, item in reversed(table.value.body if isinstance(table, Table) else []):
-        if isinstance(item, Comment):
-            remarks.insert(0, item.trivia.comment)
-        elif not isinstance(item, Whitespace):
-            break
-    return remarks
-
-
-def _attach(remarks: list[str], table: Table) -> list[str]:
-    for remark in remarks:
-        table.add(tomlkit.comment(remark.lstrip("# ")))
-    return []
-
-
-def _with_leading_remarks(text: str, remarks: list[str]) -> str:
-    """Puts them before the first feed, or at the end when there is none."""
-    lines = text.splitlines(keepends=True)
-    heads = (n for n, line in enumerate(lines) if line.strip().lower().startswith("[[feed]]"))
-    position = next(heads, len(lines))
-    lines[position:position] = [f"{remark}\n" for remark in remarks]
-    return "".join(lines)
+def _is_table(section: Section, name: str, shape: object) -> bool:
+    return {canonical_key(key): value for key, value in section.header.items()} == {name: shape}
 
 
 def _update(table: MutableMapping[str, Any], values: Mapping[str, Any]) -> None:

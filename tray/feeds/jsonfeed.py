@@ -24,7 +24,11 @@ def parse_json_feed(body: bytes, url: str) -> Document:
             skipped.add(_string(item, "id").strip())
     title = one_line(decode_entities(_string(feed, "title")))
     document = Document(title, tuple(notices), reader.warnings, skipped=frozenset(skipped))
-    return bentoo.extend_document(document, feed["_bentoo"]) if "_bentoo" in feed else document
+    if "_bentoo" in feed:
+        return bentoo.extend_document(document, feed["_bentoo"])
+    if feed["items"] and not notices:
+        raise UnreadableError("JSON, but not a feed: none of its items can be read")
+    return document
 
 
 def _load(body: bytes) -> dict[str, Any]:

@@ -1,0 +1,147 @@
+"""The tray's service with a clock that the test turns, and a notifier that it can read."""
+
+import random
+from collections import deque
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+import tomlkit
+
+from tests.support.documents import Portage
+from tray.core.errors import SecretError
+from tray.core.network import Network
+from tray.core.paths import Paths
+from tray.core.reading import Reader
+from tray.core.records import Selection
+from tray.core.service import Service
+from tray.fetch import CancelToken
+from tray.files import write_atomically
+
+START = datetime(2026, 12, 1, 12, tzinfo=UTC)
+
+
+def write_config(paths, *feeds, **options):
+    """A feed is a table, or a URL for a feed named "test"."""
+    tables = [{"name": "test", "url": str(f)} if not isinstance(f, dict) else f for f in feeds]
+    options.setdefault("system_root", str(paths.config_home.parent / "root"))
+    write_atomically(paths.config, tomlkit.dumps(options | {"feed": tables}).encode())
+
+
+class Impatient(CancelToken):
+    def sleep(self, seconds):
+        pass
+
+
+class Screen:
+    """A notifier that answers later, as a real one does."""
+
+    def __init__(self, later):
+        self.accepting = True
+        self.shown = []
+        self.open = {}
+        self._later = later
+        self._ids = count(1)
+
+    def show(self, popup, replaces, done):
+        popup_id = (replaces or next(self._ids)) if self.accepting else None
+        if popup_id:
+            self.shown.append(popup)
+            self.open[popup_id] = popup.title
+        self._later(lambda: done(popup_id))
+
+    def close(self, popup_id):
+        del self.open[popup_id]
+
+
+class Rig:
+    def __init__(self, home, reader=None):
+        self.paths = Paths(home / "config", home / "state")
+        self.portage = Portage(home / "root")
+        self.now = START
+        self.network = Network()
+        self.pending = deque()
+        self.screen = Screen(self.pending.append)
+        self.reader = reader or Reader(self._no_secret)
+        self.reader.cancel = Impatient()
+        self.service = None
+        self._luck = random.Random(1).random
+
+    def configure(self, *feeds, **options):
+        write_config(self.paths, *feeds, **options)
+        if self.service:
+            self.service.refresh()
+            self.settle()
+        else:
+            self.restart()
+
+    def restart(self):
+        self.stop()
+        self.service = Service(
+            self.paths,
+            self.reader,
+            self.screen,
+            lambda work, then: self.pending.append(lambda: then(work())),
+            lambda: None,
+            self.network,
+            lambda: self.now,
+            self._luck,
+        )
+        self.wait()
+
+    def stop(self):
+        if self.service:
+            self.service.close()
+
+    def settle(self):
+        self.run_pending()
+        self.service.announce()
+        self.run_pending()
+
+    def run_pending(self):
+        while self.pending:
+            self.pending.popleft()()
+
+    def wait(self, **duration):
+        self.now += timedelta(**duration)
+        self.service.tick()
+        self.settle()
+
+    def wait_until_due(self):
+        self.now = self.status.next_check
+        self.wait()
+
+    def check(self):
+        self.service.check_now()
+        self.settle()
+
+    def pause(self, **duration):
+        self.store.deadlines.pause(self.now, self.now + timedelta(**duration))
+
+    def popups(self):
+        """The titles shown since the last call."""
+        titles = [popup.title for popup in self.screen.shown]
+        self.screen.shown.clear()
+        return titles
+
+    def notices(self, **selection):
+        return self.store.notices.select(Selection(**selection))
+
+    @property
+    def store(self):
+        return self.service.profile().store
+
+    @property
+    def overview(self):
+        return self.service.overview()
+
+    @property
+    def status(self):
+        return self.overview.feeds[0]
+
+    @property
+    def unread(self):
+        return [notice.title for notice in self.notices(unread_only=True)]
+
+    @staticmethod
+    def _no_secret(feed):
+        raise SecretError("no keyring in this test")
