@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Sourced by run.sh and test.sh: installs what they need, and says so.
+# shellcheck disable=SC2034  # the lists of packages are for the scripts that source this
+# Sourced by the scripts beside it: installs what they need, and says so.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -11,6 +12,7 @@ runtime_packages=(
   libxcb-{cursor0,icccm4,image0,keysyms1,randr0,render-util0,render0,shape0,shm0,sync1,util1,xfixes0,xkb1}
   libwayland-{client0,cursor0,egl1}
 )
+desktop_packages=(dbus dunst fonts-dejavu-core xfce4-panel xvfb)
 
 # Installs the named Debian packages that are missing. Other systems are left alone: there
 # `notice-tray doctor` names any missing library, and the tests name any missing program.

@@ -6,10 +6,10 @@ set -eu
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
 test_packages=(
-  appstream dbus desktop-file-utils dunst fonts-dejavu-core git gnome-keyring man-db shellcheck
-  systemd weston xfce4-panel xvfb
+  appstream desktop-file-utils git gnome-keyring libglib2.0-bin man-db shellcheck systemd weston
+  x11-utils
 )
-install_system_packages "${runtime_packages[@]}" "${test_packages[@]}"
+install_system_packages "${runtime_packages[@]}" "${desktop_packages[@]}" "${test_packages[@]}"
 install_python_packages
 
 cd "$root"

@@ -4,9 +4,10 @@ import os
 import shutil
 import signal
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+import secretstorage
 from jeepney import DBusAddress, MatchRule, Properties, new_method_call
 from jeepney.bus_messages import Monitoring, message_bus
 from jeepney.io.blocking import open_dbus_connection
@@ -93,7 +94,9 @@ class Desktop(ExitStack):
         return self._start_service(WATCHER_NAME, "xfce4-panel", *arguments)
 
     def start_dunst(self):
-        (self.home / "dunstrc").write_text("[global]\nmarkup = full\n[all]\ntimeout = 0\n")
+        (self.home / "dunstrc").write_text(
+            "[global]\nmarkup = full\n[all]\ntimeout = 0\naction_name = mark-read\n"
+        )
         return self._start_service(NOTIFICATIONS_NAME, "dunst", "-config", f"{self.home}/dunstrc")
 
     def start_everything(self):
@@ -109,6 +112,29 @@ class Desktop(ExitStack):
         process.stdin.close()
         eventually(lambda: self.has_owner(SECRETS_NAME))
         return process
+
+    def secret_labels(self):
+        with (
+            closing(secretstorage.dbus_init()) as bus,
+            suppress(secretstorage.ItemNotFoundException),
+        ):
+            return [item.get_label() for item in secretstorage.Collection(bus).get_all_items()]
+
+    def lock_keyring(self):
+        with closing(secretstorage.dbus_init()) as bus:
+            secretstorage.Collection(bus).lock()
+
+    def unlock_keyring(self):
+        """Does what typing the password into the prompt would."""
+        interface = "org.gnome.keyring.InternalUnsupportedGuiltRiddenInterface"
+        address = DBusAddress("/org/freedesktop/secrets", SECRETS_NAME, interface)
+        plain = ("plain", ("s", ""))
+        _, session = self.call(
+            address.with_interface("org.freedesktop.Secret.Service"), "OpenSession", "sv", *plain
+        )
+        password = (session, b"", b"login password", "text/plain")
+        login = "/org/freedesktop/secrets/collection/login"
+        self.call(address, "UnlockWithMasterPassword", "o(oayays)", login, password)
 
     def start_tray(self, *arguments, command=COMMAND):
         with self.log.open("ab") as log:

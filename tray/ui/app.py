@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QSocketNotifier, QTimer, QtMsgType, qInstall
 from PySide6.QtWidgets import QApplication
 
 from tray.desktop.bus import Bus
-from tray.desktop.instance import TRAY_NAME, WATCHER_NAME, Command, has_owner
+from tray.desktop.instance import TRAY_NAME, Command
 from tray.ui.launch import EXIT_NO_BUS, Launch, exit_at_once, refuse
 from tray.ui.tray_icon import TrayIcon
 from tray.ui.worker import Worker
@@ -47,9 +47,8 @@ class _Tray(QObject):
         self._launch = launch
         self._controller: Controller | None = None
         self._early = [(launch.command, "")] if launch.command else []
-        has_watcher = has_owner(launch.connection, WATCHER_NAME)
         bus = Bus(launch.connection, self)
-        self._icon = TrayIcon(bus, has_watcher)
+        self._icon = TrayIcon(bus, launch.has_watcher)
         self._icon.clicked.connect(partial(self._obey, Command.SHOW_NOTICES, ""))
         bus.lost.connect(self._bus_lost)
         for command in Command:

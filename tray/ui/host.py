@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
+from functools import partial
 
 from jeepney.io.blocking import DBusConnection
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
@@ -43,7 +44,7 @@ class ServiceHost(QObject):
         self._bus = Bus(connection, self)
         self._reader = Reader(keyring.secret_of)
         notifier = DesktopNotifier(self._bus)
-        background = on_threads(mailbox.post)
+        background = on_threads(lambda call: mailbox.post(partial(self._unless_stopped, call)))
         self.service = Service(paths, self._reader, notifier, background, self._changed, network)
 
         self._tick_timer = self._timer(TICK_SECONDS * 1000, self._tick)
@@ -77,6 +78,12 @@ class ServiceHost(QObject):
         self._reader.cancel.cancel()
         self.service.close()
         self._bus.close()
+        self.deleteLater()
+
+    def _unless_stopped(self, call: Callable[[], None]) -> None:
+        """A fetch that quitting cancelled is no failure of its feed."""
+        if not self._reader.cancel.cancelled:
+            call()
 
     def _timer(self, milliseconds: int, fire: Callable[[], None]) -> QTimer:
         timer = QTimer(self, singleShot=True, interval=milliseconds)

@@ -22,6 +22,7 @@ class Launch:
     """`signals` becomes readable when the process is asked to stop."""
 
     connection: DBusConnection
+    has_watcher: bool
     signals: int
     command: Command | None
     demo: "Demo | None"
@@ -34,6 +35,8 @@ def run_tray(command: Command | None = None, demo: "Demo | None" = None) -> int:
     connection = instance.connect()
     if connection is None:
         return refuse("no session bus: start it from a desktop session", EXIT_NO_BUS)
+    # Before the claim, since a blocking call would swallow a command that arrives meanwhile.
+    has_watcher = instance.has_owner(connection, instance.WATCHER_NAME)
     name = instance.DEMO_NAME if demo else instance.TRAY_NAME
     if not instance.claim(connection, name):
         if instance.send(connection, name, command or Command.SHOW_NOTICES):
@@ -46,7 +49,7 @@ def run_tray(command: Command | None = None, demo: "Demo | None" = None) -> int:
         from tray.desktop.display import library_advice
 
         return refuse(library_advice(error))
-    return run(Launch(connection, signals, command, demo))
+    return run(Launch(connection, has_watcher, signals, command, demo))
 
 
 def refuse(reason: str, code: int = 1) -> int:

@@ -76,7 +76,8 @@ class ListPage(QWidget):
             ("Enter", self._open),
             ("Space", self._toggle_read),
         ):
-            QShortcut(QKeySequence(key), self.list, act, context=Qt.ShortcutContext.WidgetShortcut)
+            shortcut = QShortcut(QKeySequence(key), self.list, act)
+            shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)  # ignored as an argument
         self._show_selected()
 
     def show_overview(self, overview: Overview) -> None:

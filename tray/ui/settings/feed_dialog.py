@@ -236,6 +236,8 @@ class FeedDialog(QDialog):
             return False
         if trial.feed.url != asked.resolved_in(self._backend.paths.config.parent).url:
             self._show(trial.feed)
+        self.form.problems["url"].show_problem(None)
+        self.ok_button.setText(self._verb)
         self._title = document.title
         self._vouched.add(self.form.value("url"))
         entries = counted(len(document.notices), "item")

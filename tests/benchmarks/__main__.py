@@ -1,0 +1,48 @@
+"""Runs the benchmarks, on loopback only: python -m tests.benchmarks [NAME...]"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import trustme
+
+from tests.benchmarks import checking, gentoo, idle, interface, parsing
+from tests.benchmarks.bench import Bench
+from tests.support.isolation import isolated_environment
+
+BENCHMARKS = {
+    "start": idle.start,
+    "idle": idle.idle,
+    "reload": checking.beside_newsboat,
+    "scaling": checking.scaling,
+    "hostile": parsing.hostile_feeds,
+    "glsa": gentoo.first_scan,
+    "stall": interface.stall,
+    "window": interface.large_store,
+    "soak": interface.soak,
+}
+
+
+def main(names):
+    if unknown := set(names) - BENCHMARKS.keys():
+        sys.exit(f"unknown: {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    authority, original = trustme.CA(), dict(os.environ)
+    for name in names or BENCHMARKS:
+        print(f"\n{name}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            home = Path(folder)
+            # With the system's own, since loading those is part of the cost.
+            system = Path("/etc/ssl/certs/ca-certificates.crt")
+            bundle = authority.cert_pem.bytes() + (system.read_bytes() if system.exists() else b"")
+            (home / "ca.pem").write_bytes(bundle)
+            os.environ.clear()
+            os.environ.update(original)
+            isolated = isolated_environment(home, home / "ca.pem")
+            os.environ.clear()
+            os.environ.update(isolated)
+            with Bench(home, authority) as bench:
+                BENCHMARKS[name](bench)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,95 @@
+"""What the benchmarks share: servers, feeds, and ways to measure a process."""
+
+import os
+import random
+import re
+import subprocess
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from tests.support.desktop import Desktop
+from tests.support.documents import rss
+from tests.support.server import Server, cached
+from tray.core.paths import Paths
+
+_WORDS = "the a flaw in server update before version allows remote users to crash via crafted input"
+
+
+def prose(seed, words=70):
+    return " ".join(random.Random(seed).choices(_WORDS.split(), k=words))
+
+
+def feed_of_50(name, first=0):
+    return rss(
+        *(
+            {
+                "guid": f"{name}-{n}",
+                "title": f"Entry {n} of {name}",
+                "link": f"https://news.example/{name}/{n}",
+                "pubDate": f"Tue, {n % 28 + 1:02} Sep 2026 10:00:00 GMT",
+                "description": f"<p>{prose(f'{name}{n}')}</p>",
+            }
+            for n in range(first, first + 50)
+        )
+    )
+
+
+class Bench(ExitStack):
+    def __init__(self, home, authority):
+        super().__init__()
+        self.home = home
+        self.paths = Paths(home / "config", home / "state")
+        self.servers = []
+        self._authority = authority
+
+    def server(self, host="127.0.0.1"):
+        self.servers.append(Server(self._authority.issue_cert(host), host))
+        self.callback(self.servers[-1].stop)
+        return self.servers[-1]
+
+    def desktop(self):
+        return self.enter_context(Desktop(self.home))
+
+    def feeds(self, count, latency=0.0):
+        """`count` feeds on 20 hosts, as config tables."""
+        hosts = [self.server(f"127.0.0.{n}") for n in range(1, 21)]
+        tables = []
+        for n in range(count):
+            reply = cached(feed_of_50(f"feed{n}"))
+            url = hosts[n % 20].serve(
+                lambda handler, reply=reply: (time.sleep(latency), reply(handler)), path=f"/{n}"
+            )
+            tables.append({"name": f"feed{n}", "url": url})
+        return tables
+
+
+def timed(*command):
+    """Seconds, and peak resident MiB."""
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        peak = 0
+        while process.poll() is None:
+            peak = max(peak, proc_status(process.pid, "VmHWM") / 1024)
+            time.sleep(0.005)
+    assert process.returncode == 0, command
+    return time.perf_counter() - began, peak
+
+
+def proc_status(pid, field):
+    found = re.search(rf"(?m)^{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) if found else 0
+
+
+def resident_mib(pid):
+    return proc_status(pid, "VmRSS") / 1024
+
+
+def wake_ups(pid):
+    """Every time that any thread has gone to sleep."""
+    threads = os.listdir(f"/proc/{pid}/task")
+    return sum(proc_status(f"{pid}/task/{t}", "voluntary_ctxt_switches") for t in threads)
+
+
+def report(what, figure):
+    print(f"  {what:<52} {figure}", flush=True)

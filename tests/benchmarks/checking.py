@@ -1,0 +1,65 @@
+"""Checking many feeds."""
+
+import os
+import shutil
+from statistics import median
+
+from tests.benchmarks.bench import report, timed
+from tests.support.commands import COMMAND, run_json
+from tests.support.rig import write_config
+
+
+def beside_newsboat(bench):
+    feeds = bench.feeds(100, latency=0.05)
+    write_config(bench.paths, *feeds)
+    (bench.home / "urls").write_text("".join(f"{feed['url']}\n" for feed in feeds))
+    os.environ["CURL_CA_BUNDLE"] = os.environ["SSL_CERT_FILE"]
+
+    def newsboat(name, config):
+        (bench.home / name).write_text(config)
+        files = (
+            "-u",
+            bench.home / "urls",
+            "-C",
+            bench.home / name,
+            "-c",
+            bench.home / "state/cache",
+        )
+        return ("newsboat", *files, "-x", "reload")
+
+    programs = {
+        "notice-tray": (COMMAND, "check"),
+        "newsboat": newsboat("defaults", ""),
+        "newsboat, 8 threads": newsboat("threads", "reload-threads 8\n"),
+    }
+    runs = {name: [] for name in programs}
+    for name in [*programs] * 3:
+        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+        bench.paths.state_home.mkdir()
+        seconds = []
+        for _ in range(3):  # newsboat sends validators only from its third reload
+            for server in bench.servers:
+                server.requests.clear()
+            seconds.append(timed(*programs[name])[0])
+        requests = [request for server in bench.servers for request in server.requests]
+        assert [request.headers["If-None-Match"] for request in requests] == ['"v1"'] * 100, name
+        runs[name].append(seconds)
+    for case, column in (("all new", 0), ("all 304", 2)):
+        (_, ours), *peers = ((name, median(r[column] for r in runs[name])) for name in programs)
+        for peer, theirs in peers:
+            report(
+                f"{case}, beside {peer}", f"{ours:.2f} s / {theirs:.2f} s = {ours / theirs:.2f}x"
+            )
+
+
+def scaling(bench):
+    feeds = bench.feeds(1000)
+    for count in (10, 100, 1000):
+        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+        write_config(bench.paths, *feeds[:count])
+        seconds, peak = timed(COMMAND, "check")
+        again, _ = timed(COMMAND, "check")
+        assert [feed["health"] for feed in run_json("status")["feeds"]] == ["ok"] * count
+        report(
+            f"{count} feeds of 50", f"new {seconds:.2f} s, peak {peak:.0f} MiB; 304 {again:.2f} s"
+        )

@@ -1,0 +1,166 @@
+"""Parts of the session that come late, restart or are missing."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.support.commands import run, run_json
+from tests.support.documents import bentoo, item
+from tests.support.rig import write_config
+from tests.support.services import BareWatcher, NetworkManager, NotificationServer
+from tests.support.waiting import eventually
+from tray.desktop.instance import TRAY_NAME, WATCHER_NAME
+
+FLAW = item("flaw", "security")
+
+
+def windows():
+    tree = subprocess.check_output(["xwininfo", "-root", "-tree"], text=True)
+    return [title for title in ("Notices", "Settings", "Welcome") if f'"{title}' in tree]
+
+
+def health():
+    return run_json("status")["feeds"][0]["health"]
+
+
+def test_the_icon_appears_once_for_a_late_host_and_once_after_its_restart(desktop, paths, server):
+    desktop.start_x()
+    write_config(paths, server.serve(bentoo()))
+    desktop.start_tray()
+    eventually(lambda: desktop.logged("checked"))
+    for _ in range(2):
+        with BareWatcher() as watcher:
+            eventually(lambda watcher=watcher: watcher.registered)
+            run("check")  # time enough for a duplicate to turn up
+            assert len(watcher.registered) == 1
+        eventually(lambda: not desktop.has_owner(WATCHER_NAME))
+    desktop.start_panel()
+    assert "test: ok" in desktop.tray_item().tooltip()
+
+
+def test_a_click_and_a_second_launch_open_the_window_of_the_first(desktop, paths):
+    desktop.start_everything()
+    write_config(paths)
+    first = desktop.start_tray()
+    desktop.tray_item().click()
+    eventually(lambda: windows() == ["Notices"])
+    assert (run("settings").returncode, run().returncode) == (0, 0)
+    eventually(lambda: windows() == ["Notices", "Settings"])
+    assert (first.poll(), len(desktop.tray_items())) == (None, 1)
+
+
+def test_with_no_tray_it_welcomes_once_advises_once_and_still_opens_its_window(desktop):
+    desktop.start_x()
+    desktop.start_dunst()
+    first = desktop.start_tray()
+    eventually(lambda: windows() == ["Welcome"])
+    eventually(lambda: desktop.logged("announced"), timeout=40)
+    assert "AppIndicator" in desktop.notifications()[0]["body"]
+    run("quit")
+    first.wait(10)
+    desktop.start_tray()
+    eventually(lambda: desktop.has_owner(TRAY_NAME))
+    assert run().returncode == 0
+    eventually(lambda: windows() == ["Notices"])
+    assert len(desktop.titles()) == 1
+
+
+def test_a_notice_waits_for_a_server_and_ids_die_with_theirs(desktop, paths, server):
+    write_config(paths, server.serve(bentoo(FLAW)))
+    desktop.start_tray()
+    eventually(lambda: desktop.logged("checked"))
+    with NotificationServer() as first:
+        eventually(lambda: desktop.logged("announced"))
+        assert [shown["title"] for shown in first.shown] == ["flaw"]
+    eventually(lambda: not desktop.has_owner(first.name))
+    with NotificationServer() as second:
+        second.act(1, "mark-read")  # some other program's notification
+        server.serve(bentoo(item("next"), FLAW))
+        run("check")
+        eventually(lambda: second.shown)
+        assert ([shown["title"] for shown in second.shown], len(run_json("list"))) == (["next"], 2)
+
+
+def test_checks_wait_while_network_manager_says_offline(desktop, paths, monkeypatch):
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", os.environ["DBUS_SESSION_BUS_ADDRESS"])
+    write_config(paths, "https://feeds.invalid/")  # the tests' proxy setting stops it
+    with NetworkManager() as network:
+        desktop.start_tray()
+        eventually(lambda: health() == "waiting")
+        network.set_state(network.CONNECTED)
+        eventually(lambda: health() == "failed")
+
+
+def test_it_runs_on_wayland(desktop, paths, server, monkeypatch):
+    desktop.start(
+        "weston", "--backend=headless-backend.so", "--socket=test", "--shell=kiosk-shell.so"
+    )
+    eventually((desktop.home / "test").exists)
+    monkeypatch.setenv("WAYLAND_DISPLAY", "test")
+    monkeypatch.setenv("WAYLAND_DEBUG", "client")
+    monkeypatch.delenv("QT_QPA_PLATFORM")
+    write_config(paths, server.serve(bentoo(FLAW)))
+    with NotificationServer() as notifications, BareWatcher() as watcher:
+        tray = desktop.start_tray()
+        eventually(lambda: notifications.shown and watcher.registered)
+        run()
+        eventually(lambda: desktop.logged('set_title("Notices') and desktop.logged(".attach("))
+        run("quit")
+        assert tray.wait(10) == 0
+
+
+def test_losing_the_bus_exits_2(desktop, paths):
+    write_config(paths)
+    tray = desktop.start_tray()
+    eventually(paths.state.exists)
+    desktop.stop(desktop.daemon)
+    assert (tray.wait(10), desktop.logged("the session bus was lost")) == (2, 1)
+
+
+def test_no_bus_is_one_line():
+    result = run()
+    assert (result.returncode, result.stderr.count("\n"), "no session bus" in result.stderr) == (
+        2,
+        1,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("display", "words"), [("", "no display"), (":9876", ":9876 does not answer")]
+)
+def test_no_display_is_one_line(desktop, monkeypatch, display, words):
+    monkeypatch.delenv("QT_QPA_PLATFORM")
+    monkeypatch.setenv("DISPLAY", display)
+    result = run()
+    assert (result.returncode, result.stderr.count("\n"), words in result.stderr) == (1, 1, True)
+
+
+@pytest.mark.parametrize("library", ["libxcb-icccm.so.4", "libEGL.so.1"])
+def test_a_library_that_will_not_load_is_named_in_one_line(desktop, home, monkeypatch, library):
+    desktop.start_x()
+    (home / library).touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(home))
+    result = run()
+    assert (result.returncode, result.stderr.count("\n"), library in result.stderr) == (1, 1, True)
+    assert library in run("doctor").stdout
+
+
+def test_doctor_passes_a_whole_desktop(desktop, paths):
+    desktop.start_everything()
+    desktop.start_keyring()
+    run("autostart", "on")
+    assert {finding["level"] for finding in run_json("doctor")} == {"ok"}
+
+
+def test_doctor_names_what_is_missing(desktop, paths, monkeypatch):
+    monkeypatch.delenv("QT_QPA_PLATFORM")
+    write_config(paths, {"url": "https://feeds.invalid/", "auth": "bearer", "colour": "red"})
+    paths.state.mkdir(parents=True)
+    levels = {finding["name"]: finding["level"] for finding in run_json("doctor", code=1)}
+    assert levels == {
+        **dict.fromkeys(("display", "notification server", "keyring", "store"), "problem"),
+        **dict.fromkeys(("tray host", "config", "autostart"), "note"),
+        **dict.fromkeys(("Qt libraries", "session bus", "links"), "ok"),
+    }

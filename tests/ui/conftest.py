@@ -1,0 +1,81 @@
+import os
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
+
+from tests.support.rig import write_config
+from tests.support.services import NotificationServer
+from tray.desktop import instance
+from tray.desktop.bus import Bus
+from tray.ui.controller import Controller
+from tray.ui.tray_icon import TrayIcon
+from tray.ui.worker import Worker
+
+
+class App:
+    """The tray's real controller, worker thread and windows, in the test's process."""
+
+    def __init__(self, qtbot, paths, notifications):
+        self.paths = paths
+        self.notifications = notifications
+        self._qtbot = qtbot
+        self._bus = Bus(instance.connect())
+        self._worker = Worker()
+        self.icon = TrayIcon(self._bus, has_watcher=False)
+        self.controller = None
+
+    def start(self, *feeds, configured=True, **options):
+        if configured:
+            write_config(self.paths, *feeds, **options)
+        self._worker.start()
+        self.controller = Controller(self.icon, self._worker, None)
+        self.backend, self.windows = self.controller.backend, self.controller.windows
+        self.until(lambda: self.overview.settings and not self.overview.checking)
+
+    def stop(self):
+        if self.controller:
+            self.controller.stop()
+            self._worker.stop()
+            self._worker.wait()
+        self._bus.close()
+        self._bus.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def until(self, probe):
+        self._qtbot.waitUntil(lambda: bool(probe()), timeout=20_000)
+        return probe()
+
+    def window(self, kind):
+        return self.until(lambda: self.windows.open.get(kind))
+
+    def menu(self):
+        return {action.text(): action for action in self.icon._menu.actions() if action.text()}
+
+    def choose(self, label):
+        self.until(lambda: self.menu().get(label)).trigger()
+
+    @property
+    def overview(self):
+        return self.backend.overview
+
+
+@pytest.fixture
+def app(qtbot, desktop, paths):
+    with NotificationServer() as notifications:
+        made = App(qtbot, paths, notifications)
+        yield made
+        made.stop()
+
+
+@pytest.fixture
+def browser(home, monkeypatch):
+    """An xdg-open that notes its link and token, and fails for a link that ends in "broken"."""
+    opener, log = home / "bin/xdg-open", home / "opened"
+    opener.parent.mkdir()
+    opener.write_text(
+        f'#!/bin/sh\necho "$1 $XDG_ACTIVATION_TOKEN" >> {log}\n[ "${{1%broken}}" = "$1" ]\n'
+    )
+    opener.chmod(0o755)
+    log.touch()
+    monkeypatch.setenv("PATH", f"{opener.parent}:{os.environ['PATH']}")
+    return lambda: log.read_text().split()

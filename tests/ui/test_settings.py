@@ -1,0 +1,228 @@
+from datetime import timedelta
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible
+from PySide6.QtWidgets import QDialogButtonBox, QTabBar, QWidget
+
+from tests.support.documents import rss
+from tests.support.server import Reply, stall
+from tray.core.config import load_settings
+from tray.core.keys import FEED_KEYS, GENTOO_KEYS, OPTION_KEYS
+from tray.core.presets import preset_named, presets_for, this_system
+from tray.core.settings import Feed
+from tray.desktop import keyring
+from tray.desktop.entries import autostart_entry
+from tray.ui.settings.dialog import SettingsDialog
+from tray.ui.settings.feed_dialog import FeedDialog
+from tray.ui.settings.quick_add import QuickAddDialog
+from tray.ui.settings.welcome import WelcomeDialog
+
+Button = QDialogButtonBox.StandardButton
+
+
+@pytest.fixture
+def dialog(app, server):
+    app.start(server.serve(rss("a")))
+    app.choose("Settings…")
+    return app.window(SettingsDialog)
+
+
+def saved(app):
+    return load_settings(app.paths.config)
+
+
+def feed_dialog(dialog, button):
+    dialog.feeds.list.select_row(0)
+    button.click()
+    return next(found for found in dialog.findChildren(FeedDialog) if found.isVisible())
+
+
+def fill(dialog, **texts):
+    for key, text in texts.items():
+        dialog.form.show(key, text)
+
+
+def apply(app, dialog):
+    dialog.apply_button.click()
+    app.until(dialog.tabs.isEnabled)
+
+
+def test_every_config_key_has_a_field_and_every_control_a_name(app, dialog):
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    fields = {key.split()[0].removeprefix("gentoo_") for key in dialog.form.widgets}
+    assert fields >= OPTION_KEYS.keys() | GENTOO_KEYS.keys()
+    assert editor.form.widgets.keys() >= FEED_KEYS.keys()
+    app.windows.show_notices()
+    for window in app.windows.open.values():
+        for widget in window.findChildren(QWidget):
+            is_inner = widget.window().windowType() is Qt.WindowType.Popup or isinstance(
+                widget, QTabBar
+            )
+            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not is_inner:
+                described = QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
+                assert described or widget.accessibleName(), widget
+
+
+def test_apply_takes_effect_at_once_and_cancel_saves_nothing(app, dialog):
+    assert not dialog.apply_button.isEnabled()
+    fill(dialog, interval="2 hours", autostart=True, gentoo_glsa=False, **{"mute news": True})
+    apply(app, dialog)
+    app.until(lambda: app.overview.settings.interval == timedelta(hours=2))
+    assert (saved(app).mute, saved(app).gentoo_glsa) == (("news",), False)
+    assert autostart_entry(app.paths.config_home).is_on
+    assert (dialog.isVisible(), dialog.apply_button.isEnabled()) == (True, False)
+    before = app.paths.config.read_bytes()
+    fill(dialog, interval="3h")
+    dialog.buttons.button(Button.Cancel).click()
+    app.until(lambda: not app.windows.open)
+    assert app.paths.config.read_bytes() == before
+
+
+def test_an_error_shows_beside_its_field_on_its_page(app, dialog):
+    fill(dialog, interval="1m")
+    dialog.buttons.button(Button.Ok).click()
+    problem = dialog.form.problems["interval"]
+    assert (problem.isVisible(), problem.text()) == (True, "This must be at least 5m.")
+    fill(dialog, interval="5m")
+    assert not problem.isVisible()
+
+
+def test_a_save_does_not_undo_an_edit_made_meanwhile(app, dialog):
+    fill(dialog, interval="2h")
+    path = app.paths.config
+    path.write_text(f"skip_metered = false  # mine\n{path.read_text()}")
+    app.until(lambda: not dialog.form.value("skip_metered"))
+    path.write_text(f'{path.read_text()}\n[[feed]]\nname = "unseen"\nurl = "x"\n')
+    dialog.buttons.button(Button.Ok).click()
+    app.until(lambda: not app.windows.open)
+    assert (saved(app).interval, len(saved(app).feeds)) == (timedelta(hours=2), 2)
+    assert "skip_metered = false  # mine" in path.read_text()
+
+
+def test_a_broken_config_is_shown_and_not_overwritten(app, dialog):
+    app.paths.config.write_text("[[")
+    app.until(dialog.config_problem.isVisible)
+    fill(dialog, interval="2h")
+    apply(app, dialog)
+    assert (dialog.problem.isVisible(), app.paths.config.read_text()) == (True, "[[")
+
+
+def test_a_preset_takes_four_clicks_from_the_icon(app, qtbot):
+    app.start()
+    app.choose("Add feed…")
+    editor = app.window(QuickAddDialog)
+    last = editor.presets.visualItemRect(editor.presets.item(editor.presets.count() - 1))
+    qtbot.mouseClick(editor.presets.viewport(), Qt.MouseButton.LeftButton, pos=last.center())
+    editor.ok_button.click()
+    app.until(lambda: not app.windows.open)
+    assert saved(app).feeds == (preset_named("github-status").feed,)
+
+
+def test_a_pasted_address_is_checked_and_named(app, server, qtbot):
+    app.start()
+    app.choose("Add feed…")
+    editor = app.window(QuickAddDialog)
+    qtbot.keyClicks(editor.focusWidget(), server.serve(rss("a", title="My Blog")))
+    qtbot.keyClick(editor.focusWidget(), Qt.Key.Key_Return)
+    app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok"])
+    assert saved(app).feeds == (Feed("my-blog", server.url()),)
+
+
+def test_the_test_button_shows_the_entries_or_the_problem_without_blocking(app, dialog, server):
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    fill(editor, url=server.serve(stall, path="/slow"))
+    editor.test_button.click()
+    app.until(lambda: server.requests[-1].path == "/slow")
+    assert editor.outcome.toPlainText() == "Testing…"
+    entries = (
+        {"title": title, "pubDate": date}
+        for title, date in (("old", "2020-01-01"), ("new", "2021-01-01"))
+    )
+    fill(editor, url=server.serve(Reply(404), rss(*entries), path="/new"))
+    editor.test_button.click()
+    assert app.until(editor.form.problems["url"].text) == "feed not found (404)"
+    assert editor.ok_button.text() == "Add anyway"
+    editor.test_button.click()
+    app.until(lambda: editor.outcome.toPlainText() == "Test Feed: 2 items\n• new\n• old")
+    assert (editor.ok_button.text(), editor.form.problems["url"].text()) == ("Add", "")
+
+
+def test_a_duplicate_is_refused_beside_the_address(app, dialog, server):
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    fill(editor, url=server.url())
+    editor.ok_button.click()
+    assert "already watched" in editor.form.problems["url"].text()
+
+
+def test_renaming_keeps_the_notices_and_removing_takes_them(app, dialog, server):
+    assert dialog.feeds.table.lines[0].cells == ("test", "OK", server.url())
+    editor = feed_dialog(dialog, dialog.feeds.edit_button)
+    fill(editor, name="renamed", include=("a", "b c"))
+    editor.ok_button.click()
+    apply(app, dialog)
+    app.until(lambda: app.overview.feeds[0].name == "renamed")
+    assert (saved(app).feeds[0].include, len(server.requests)) == (("a", "b c"), 1)
+    dialog.feeds.list.select_row(0)
+    dialog.feeds.remove_button.click()
+    apply(app, dialog)
+    app.until(lambda: app.overview.feeds == ())
+
+
+def test_a_password_typed_in_the_address_goes_to_the_keyring_and_follows_the_feed(
+    app, desktop, dialog, server
+):
+    desktop.start_keyring()
+    url = server.serve(rss(title="Private"), path="/private")
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    fill(editor, url=url.replace("//", "//me:hunter2@"))
+    editor.ok_button.click()
+    app.until(lambda: len(dialog.feeds.table.lines) == 2)
+    apply(app, dialog)
+    app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok", "ok"])
+    private = saved(app).feeds[1]
+    assert (private.url, private.username, keyring.secret_of(private)) == (url, "me", "hunter2")
+    assert server.requests[-1].headers["Authorization"] == "Basic bWU6aHVudGVyMg=="
+
+    dialog.feeds.edit_button.click()
+    editor = next(found for found in dialog.findChildren(FeedDialog) if found.isVisible())
+    fill(editor, name="renamed", url=url.replace("127.0.0.1", "localhost"))
+    editor.ok_button.click()
+    assert "no stored password" in editor.form.problems["secret"].text()
+    fill(editor, url=url)
+    editor.ok_button.click()
+    apply(app, dialog)
+    assert keyring.secret_of(saved(app).feeds[1]) == "hunter2"
+    app.until(lambda: desktop.secret_labels() == ["notice-tray: renamed"])
+
+
+def test_opml_goes_out_and_comes_back(app, dialog, home, server):
+    dialog.feeds.export_file(str(home / "feeds.opml"))
+    dialog.feeds.import_file(str(home / "feeds.opml"))
+    app.until(lambda: "test: already watched" in dialog.feeds.note.text())
+    dialog.feeds.list.select_row(0)
+    dialog.feeds.remove_button.click()
+    dialog.feeds.import_file(str(home / "feeds.opml"))
+    app.until(lambda: dialog.feeds.note.text() == "Imported 1 feed, skipped 0.")
+    apply(app, dialog)
+    assert saved(app).feeds == (Feed("test", server.url()),)
+
+
+def test_the_test_notification_says_whether_it_was_taken(app, dialog):
+    dialog.test_button.click()
+    assert app.until(dialog.test_result.text) == "Sent."
+    app.notifications.refusing = True
+    dialog.test_button.click()
+    app.until(lambda: "No notification server" in dialog.test_result.text())
+
+
+def test_the_welcome_comes_on_a_first_launch_and_checking_does_not_wait_for_it(app):
+    app.start(configured=False)
+    welcome = app.window(WelcomeDialog)
+    assert app.overview.feeds[0].health != "pending"
+    next(iter(welcome.choices.values())).click()
+    welcome.ok_button.click()
+    app.until(lambda: not app.windows.open)
+    fitting = [preset.feed for preset in presets_for(this_system()) if preset.feed.name != "bentoo"]
+    assert list(saved(app).feeds) == fitting
+    assert autostart_entry(app.paths.config_home).is_on

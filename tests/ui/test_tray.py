@@ -1,0 +1,161 @@
+from itertools import combinations, product
+
+import pytest
+from PySide6.QtCore import QThread
+
+from tests.support.documents import bentoo, item
+from tests.support.rig import write_config
+from tests.support.server import Reply, stall
+from tray.core import runner
+from tray.model import Attention, Health
+from tray.ui.icons import state_image
+from tray.ui.notices.window import NoticesWindow
+
+
+def flaws(count, **fields):
+    return bentoo(*(item(f"flaw {n}", "security", **fields) for n in range(count)))
+
+
+@pytest.mark.parametrize("size", [16, 22, 48])
+def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, size):
+    healths = [health for health in Health if health is not Health.PENDING]
+    shades = {}
+    for state in product(Attention, healths, (False, True)):
+        image = state_image(*state, size)
+        colours = [image.pixelColor(x, y) for x in range(size) for y in range(size)]
+        shades[state] = [
+            (colour.lightness() * colour.alphaF(), colour.alpha()) for colour in colours
+        ]
+    for one, other in combinations(shades, 2):
+        pairs = zip(shades[one], shades[other], strict=True)
+        changed = sum(max(abs(a[0] - b[0]), abs(a[1] - b[1])) > 64 for a, b in pairs)
+        assert changed > size * size / 25, (one, other)
+
+
+def test_the_menu_has_the_status_ten_notices_and_the_commands(app, server):
+    app.start(server.serve(flaws(12)))
+    labels = list(app.menu())
+    assert labels[0] == "12 unread notices"
+    assert labels[1].startswith("test: ok, checked at ")
+    assert labels[2:] == [
+        *(f"flaw {n}" for n in range(10)),
+        *("2 more…", "Check now", "Mark all as read", "Pause for 1 hour"),
+        *("Pause until 08:00 tomorrow", "Notices…", "Add feed…", "Settings…", "Quit"),
+    ]
+    app.choose("Mark all as read")
+    app.until(lambda: "No unread notices" in app.menu() and app.notifications.closed == [1])
+
+
+@pytest.mark.parametrize("pause", ["Pause for 1 hour", "Pause until 08:00 tomorrow"])
+def test_pause_and_resume(app, pause):
+    app.start()
+    app.choose(pause)
+    app.until(lambda: any(label.startswith("Paused until") for label in app.menu()))
+    app.choose("Resume")
+    app.until(lambda: pause in app.menu())
+
+
+def test_checks_are_stored_on_the_worker_and_a_stalled_one_blocks_nothing(
+    app, server, qapp, monkeypatch
+):
+    threads, store = [], runner.store_reading
+    monkeypatch.setattr(
+        runner, "store_reading", lambda *a: threads.append(QThread.isMainThread()) or store(*a)
+    )
+    app.start(server.serve(flaws(1), stall))
+    app.choose("Check now")
+    app.until(lambda: len(server.requests) == 2)
+    app.choose("Mark all as read")
+    app.until(lambda: app.overview.unread == 0)
+    assert (threads, app.overview.checking) == ([False], {"test"})
+
+
+def test_a_hand_edit_is_picked_up_live_also_through_a_symlink(app, server, home):
+    app.paths.config.parent.mkdir(parents=True)
+    (home / "dotfile").touch()
+    app.paths.config.symlink_to(home / "dotfile")
+    app.start()
+    for name in ("one", "two"):
+        write_config(app.paths, {"name": name, "url": server.serve(Reply(404))})
+        app.until(lambda name=name: f"{name}: feed not found" in app.icon._icon.toolTip())
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "body", "actions"),
+    [
+        (
+            ["body-markup", "actions"],
+            "foo &lt;1.2 &amp; b",
+            ["default", "Open", "mark-read", "Mark as read"],
+        ),
+        (["body"], "foo <1.2 & b", []),
+    ],
+)
+def test_notifications_suit_the_servers_capabilities(app, server, capabilities, body, actions):
+    app.notifications.capabilities = capabilities
+    app.start(server.serve(flaws(1, title="<b>a\0\ud800</b> & c", summary="foo <1.2 & b")))
+    (shown,) = app.until(lambda: app.notifications.shown)
+    assert (shown["title"], shown["body"], shown["actions"]) == (
+        "<b>a</b> & c",
+        f"{body}\ntest",
+        actions,
+    )
+    assert "<b>a</b> && c" in app.menu()
+
+
+def test_severities_map_to_urgencies(app, server):
+    app.start(
+        server.serve(bentoo(*(item(s, "security", s) for s in ("info", "warning", "critical"))))
+    )
+    app.until(lambda: len(app.notifications.shown) == 3)
+    urgencies = {shown["title"]: shown["hints"]["urgency"][1] for shown in app.notifications.shown}
+    assert urgencies == {"info": 0, "warning": 1, "critical": 2}
+
+
+def test_a_refused_notification_goes_out_later(app, server):
+    app.notifications.refusing = True
+    app.start(server.serve(flaws(1)))
+    app.choose("Check now")
+    app.until(lambda: len(server.requests) == 2 and not app.overview.checking)
+    app.notifications.refusing = False
+    app.choose("Check now")
+    assert len(app.until(lambda: app.notifications.shown)) == 1
+
+
+def test_open_passes_the_token_on_and_marks_read(app, server, browser):
+    app.start(server.serve(flaws(1, url="https://notices.example/a")))
+    app.until(lambda: app.notifications.shown)
+    app.choose("Check now")
+    app.until(lambda: len(server.requests) == 2)
+    app.notifications.act(1, "default", token="t0ken")
+    app.until(lambda: app.overview.unread == 0)
+    assert browser() == ["https://notices.example/a", "t0ken"]
+
+
+def test_a_link_that_fails_to_open_stays_unread(app, server, browser):
+    app.start(server.serve(flaws(1, url="https://notices.example/broken")))
+    app.choose("flaw 0")
+    app.until(
+        lambda: (
+            app.notifications.shown[-1:] and "not be opened" in app.notifications.shown[-1]["title"]
+        )
+    )
+    assert app.overview.unread == 1
+
+
+@pytest.mark.parametrize("url", ["file:///etc/passwd", "javascript:alert(1)"])
+def test_a_link_that_is_not_for_the_web_is_shown_and_never_opened(app, server, browser, url):
+    app.start(server.serve(flaws(3, url=url)))
+    app.choose("flaw 2")
+    page = app.window(NoticesWindow).notices
+    app.until(lambda: page.detail.title.text() == "flaw 2" and app.overview.unread == 2)
+    assert (browser(), page.open_button.isEnabled()) == ([], False)
+
+
+def test_a_summary_opens_the_unread_list(app, server):
+    app.start(server.serve(flaws(4)))
+    app.until(lambda: app.notifications.shown)
+    app.choose("Check now")
+    app.until(lambda: len(server.requests) == 2)
+    app.notifications.act(1, "default")
+    assert app.window(NoticesWindow).notices.unread_only.isChecked()
