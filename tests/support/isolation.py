@@ -5,6 +5,7 @@ import os
 
 def isolated_environment(home, ca_file):
     dropped = ("XDG_", "WAYLAND_", "DISPLAY", "LC_", "LANGUAGE", "NOTICE_TRAY_", "BENTOO_", "SSL_")
+    dropped += ("PYTHONDONTWRITEBYTECODE",)  # or every start would compile the product again
     kept = {
         name: value
         for name, value in os.environ.items()

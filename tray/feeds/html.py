@@ -32,12 +32,12 @@ _BREAKS = (
 
 def html_to_text(html: str) -> str:
     html = _HIDDEN.sub("", html)
-    tags = [tag for tag in TAG.finditer(html) if _is_markup(tag)]
-    if not tags:  # plain text in a field meant for HTML: its blank lines are its paragraphs
+    if not any(map(_is_markup, TAG.finditer(html))):
+        # Plain text in a field meant for HTML: its blank lines are its paragraphs.
         paragraphs = (" ".join(_unescape(part).split()) for part in re.split(r"\n[ \t]*\n", html))
         return "\n\n".join(filter(None, paragraphs))
     pieces, position, preformatted = [], 0, False
-    for tag in tags:
+    for tag in filter(_is_markup, TAG.finditer(html)):
         pieces.append(_text(html[position : tag.start()], preformatted))
         name, position = tag["name"].lower(), tag.end()
         if not tag["end"] or name not in ("li", "tr", "dt", "dd"):
@@ -57,7 +57,7 @@ def _is_markup(tag: re.Match[str]) -> bool:
 
 
 def _text(html: str, preformatted: bool) -> str:
-    if preformatted:
+    if preformatted or not html:
         return _unescape(html).replace(" ", "\xa0")  # survives the folding of spaces
     return re.sub(r"\s+", " ", _unescape(html))
 

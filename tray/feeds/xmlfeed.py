@@ -53,7 +53,7 @@ def _run_feedparser(markup: str) -> Any:
         stream = io.BytesIO(markup.encode())
         return feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
     except Exception as error:  # its lenient mode fails in many ways on broken markup
-        raise UnreadableError("not a feed: the XML is too damaged to read") from error
+        raise UnreadableError(xmltext.TOO_DAMAGED) from error
 
 
 def _check_recovery(markup: str, entries: int) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import re
 from html.entities import html5
+from itertools import count
 
 from feedparser.encodings import convert_to_utf8
 
@@ -10,6 +11,8 @@ from tray.model import UnreadableError
 
 MAX_DEPTH = 200
 MAX_EXPANSION = 2**20
+MAX_SLIPS = 20_000
+TOO_DAMAGED = "not a feed: the XML is too damaged to read"
 
 _FORBIDDEN = re.compile("[\0-\b\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _PROLOG = re.compile(
@@ -49,15 +52,19 @@ def split_prolog(text: str) -> tuple[str, str]:
 def repair(prolog: str, markup: str) -> str:
     """Expands entities here, within a budget, so that the parser never sees a DTD."""
     entities = {found[1]: found[2] or found[3] or "" for found in _ENTITY.finditer(prolog)}
-    budget = MAX_EXPANSION
+    budget, slips = MAX_EXPANSION, count(1)
 
     def mend(slip: re.Match[str], nested: bool = False) -> str:
         nonlocal budget
         name = slip["name"]
         if slip["literal"]:
             return slip[0]
+        if not name:
+            if next(slips) > MAX_SLIPS:
+                raise UnreadableError(TOO_DAMAGED)
+            return f"&#{ord(slip[0])};"
         if name not in entities:
-            return _reference(name) if name else f"&#{ord(slip[0])};"
+            return _reference(name)
         budget -= len(entities[name]) + 32
         if nested or budget < 0:
             raise UnreadableError("refused: its XML entities are nested or expand too far")
@@ -80,6 +87,7 @@ def _reference(name: str) -> str:
 def _check_depth(markup: str) -> None:
     """A closing tag also closes whatever unescaped HTML was left open inside its element."""
     open_tags: list[str] = []
+    strays = count(1)
     for tag in TAG.finditer(_LITERALS.sub("", markup)):
         name = tag["name"]
         if not tag["end"]:
@@ -88,5 +96,7 @@ def _check_depth(markup: str) -> None:
         elif name in open_tags:
             while open_tags.pop() != name:
                 pass
+        elif next(strays) > MAX_SLIPS:
+            raise UnreadableError(TOO_DAMAGED)
         if len(open_tags) > MAX_DEPTH:
             raise UnreadableError(f"refused: its elements nest more than {MAX_DEPTH} deep")

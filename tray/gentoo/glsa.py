@@ -24,7 +24,6 @@ from tray.model import (
 from tray.text import one_line, printable
 
 _FILE = re.compile(r"glsa-([\w-]+)\.xml", re.ASCII)
-_LONGEST_FILE = 2**20
 _COMPARISONS = {"lt": "<", "le": "<=", "eq": "=", "ge": ">=", "gt": ">"}
 _RELATIONS = _COMPARISONS | {f"r{name}": f"~{sign}" for name, sign in _COMPARISONS.items()}
 _SEVERITIES = {"high": Severity.CRITICAL, "low": Severity.INFO, "minimal": Severity.INFO}
@@ -58,7 +57,7 @@ class Advisories:
         for advisory, path in self._files.items():
             try:
                 with open(path, "rb", buffering=0) as file:
-                    notices.append(parse_advisory(advisory, file.read(_LONGEST_FILE)))
+                    notices.append(parse_advisory(advisory, file.readall()))
             except OSError as error:
                 skipped[advisory] = error.strerror
             except UnreadableError as error:

@@ -11,12 +11,12 @@ from tray.desktop.bus import Bus
 from tray.desktop.instance import TRAY_NAME, Command
 from tray.ui.launch import EXIT_NO_BUS, Launch, exit_at_once, refuse
 from tray.ui.tray_icon import TrayIcon
-from tray.ui.worker import Worker
 
 if TYPE_CHECKING:
     from tray.ui.controller import Controller
+    from tray.ui.worker import Worker
 
-_ICON_HEAD_START_MS = 50  # imports on the worker hold the interpreter, which the icon needs too
+_ICON_HEAD_START_MS = 50  # time for the panel to fetch the icon before we get busy
 
 
 def run(launch: Launch) -> NoReturn:
@@ -55,19 +55,27 @@ class _Tray(QObject):
             bus.serve(TRAY_NAME, command, "s", partial(self._obey, command))
         signals = QSocketNotifier(launch.signals, QSocketNotifier.Type.Read, self)
         signals.activated.connect(lambda: QApplication.exit(0))
-        self._worker = Worker()
-        self._worker.loaded.connect(self._take_control)
-        QTimer.singleShot(_ICON_HEAD_START_MS, self._worker.start)
+        self._worker: Worker | None = None
+        QTimer.singleShot(_ICON_HEAD_START_MS, self._start_worker)
 
     def stop(self) -> None:
         if self._controller:
             self._controller.stop()
-        self._worker.stop()
+        if self._worker:
+            self._worker.stop()
+
+    def _start_worker(self) -> None:
+        from tray.ui.worker import Worker
+
+        self._worker = Worker()
+        self._worker.loaded.connect(self._take_control)
+        self._worker.start()
 
     def _take_control(self) -> None:
         from tray.ui.controller import Controller
         from tray.ui.diagnostics import log_qt_and_crashes
 
+        assert self._worker
         log_qt_and_crashes()
         sys.setswitchinterval(0.001)  # so that a few busy checks can't starve the GUI thread
         self._controller = Controller(self._icon, self._worker, self._launch.demo)

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QImage, QImageReader, QPainter, QPixmap
+from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
+from PySide6.QtSvg import QSvgRenderer
 
 from tray.bundled import RESOURCES
 from tray.model import Attention, Health
@@ -28,11 +28,10 @@ def state_icon(attention: Attention, health: Health, paused: bool) -> QIcon:
 def state_image(attention: Attention, health: Health, paused: bool, size: int) -> QImage:
     layers = [f"attention-{attention}", "mark-paused" if paused else ""]
     layers.append(f"mark-{health}" if health in _MARKED else "")
-    image = QImage(size, size, QImage.Format.Format_ARGB32_Premultiplied)
-    image.fill(Qt.GlobalColor.transparent)
+    # Not fill(): that makes PySide build every enum of the Qt namespace, 40 ms before the icon.
+    clear = bytes(size * size * 4)
+    image = QImage(clear, size, size, QImage.Format.Format_ARGB32_Premultiplied).copy()
     with QPainter(image) as painter:
         for layer in filter(None, layers):
-            reader = QImageReader(str(RESOURCES / f"icons/{layer}.svg"))
-            reader.setScaledSize(QSize(size, size))
-            painter.drawImage(0, 0, reader.read())
+            QSvgRenderer(str(RESOURCES / f"icons/{layer}.svg")).render(painter)
     return image

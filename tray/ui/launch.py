@@ -3,8 +3,7 @@
 import os
 import signal
 import sys
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from jeepney.io.blocking import DBusConnection
 
@@ -17,8 +16,7 @@ if TYPE_CHECKING:
 EXIT_NO_BUS = 2
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(NamedTuple):
     """`signals` becomes readable when the process is asked to stop."""
 
     connection: DBusConnection

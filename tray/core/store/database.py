@@ -15,6 +15,12 @@ from tray.files import locked, stamp
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 _BUSY_SECONDS = 60
+_PRAGMAS = (
+    "page_size = 16384",  # a search reads the whole table
+    "journal_mode = WAL",
+    "synchronous = NORMAL",  # a power cut may lose the last commits, but only whole ones
+    "foreign_keys = ON",
+)
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -102,8 +108,7 @@ class Database:
         foreign = version <= 0 and self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
         if foreign or self.rows("PRAGMA quick_check(1)") != [("ok",)]:
             raise _DamagedError(f"{self.path} is damaged")
-        # After a power cut NORMAL may lose the last commits, but only whole and newest first.
-        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+        for pragma in _PRAGMAS:
             self.rows(f"PRAGMA {pragma}")
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._connection.executescript(

@@ -1,6 +1,7 @@
 """Notices as the user meets them: listed, read and announced."""
 
 import json
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
@@ -29,20 +30,31 @@ class Notices:
         self._database = database
 
     def select(self, selection: Selection) -> list[StoredNotice]:
-        conditions = [_SHOWN]
         parameters: dict[str, Any] = {"feed": selection.feed, "limit": selection.limit or -1}
+        words = selection.search.split()[:_MOST_SEARCH_WORDS]
+        # The ASCII part of a word needs one pass where its cases need several, so it goes first.
+        parts = [max(re.findall("[!-~]*", word), key=len) for word in words]
+        wanted = filter(None, dict.fromkeys((*parts, *words)))
+        conditions = [_containing(word[:200], parameters) for word in wanted]
+        conditions.append(_SHOWN)
         if selection.unread_only:
             conditions.append("NOT read")
         if not selection.inapplicable_too:
             conditions.append(APPLIES)
         if selection.feed:
             conditions.append("feed = :feed")
-        for word in selection.search.split()[:_MOST_SEARCH_WORDS]:
-            conditions.append(_containing(word[:200], parameters))
-        # Sorting afterwards is what a search wants: it reads the table in the order it is stored.
-        order = _NEWEST_FIRST.replace("dated", "+dated") if selection.search else _NEWEST_FIRST
-        refs = f"SELECT ref FROM notices WHERE {' AND '.join(conditions)} {order} LIMIT :limit"
-        return self._where(f"ref IN ({refs})", parameters)
+
+        def among(table: str, *more: str) -> list[StoredNotice]:
+            where = " AND ".join((*more, *conditions))
+            refs = f"SELECT ref FROM {table} WHERE {where} {_NEWEST_FIRST} LIMIT :limit"
+            return self._where(f"ref IN ({refs})", parameters)
+
+        if not words:
+            return among("notices")
+        # A common word fills the page from the newest few. For a rare one, reading the whole
+        # table in the order it is stored is far quicker than by date.
+        newest = among("notices", f"ref IN (SELECT ref FROM notices {_NEWEST_FIRST} LIMIT 1000)")
+        return newest if len(newest) == selection.limit else among("notices NOT INDEXED")
 
     def get(self, ref: int) -> StoredNotice | None:
         """For a Portage news item that a feed also carries, the feed's version."""
