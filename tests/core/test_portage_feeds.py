@@ -68,6 +68,17 @@ def test_an_id_in_both_is_one_notice_announced_once_in_the_feeds_version(
     assert (rig.unread, rig.screen.open) == ([], {})
 
 
+def test_a_twin_read_with_eselect_can_be_marked_unread_for_good(rig, portage, server):
+    portage.news(ID)
+    portage.list_unread(ID)
+    rig.configure(server.serve(bentoo(item(ID))))
+    portage.list_unread()
+    rig.check()
+    rig.store.notices.mark_read([rig.notices()[0].ref], read=False)
+    rig.check()
+    assert rig.unread == [ID]
+
+
 def test_a_twin_that_the_feed_drops_shows_again_without_a_second_popup(rig, portage, server):
     portage.news(ID)
     portage.list_unread(ID)

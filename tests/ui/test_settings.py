@@ -112,8 +112,10 @@ def test_a_preset_takes_four_clicks_from_the_icon(app, qtbot):
     app.start()
     app.choose("Add feed…")
     editor = app.window(QuickAddDialog)
-    last = editor.presets.visualItemRect(editor.presets.item(editor.presets.count() - 1))
-    qtbot.mouseClick(editor.presets.viewport(), Qt.MouseButton.LeftButton, pos=last.center())
+    last = editor.pages.presets.visualItemRect(
+        editor.pages.presets.item(editor.pages.presets.count() - 1)
+    )
+    qtbot.mouseClick(editor.pages.presets.viewport(), Qt.MouseButton.LeftButton, pos=last.center())
     editor.ok_button.click()
     app.until(lambda: not app.windows.open)
     assert saved(app).feeds == (preset_named("github-status").feed,)
@@ -134,7 +136,7 @@ def test_the_test_button_shows_the_entries_or_the_problem_without_blocking(app, 
     fill(editor, url=server.serve(stall, path="/slow"))
     editor.test_button.click()
     app.until(lambda: server.requests[-1].path == "/slow")
-    assert editor.outcome.toPlainText() == "Testing…"
+    assert editor.pages.outcome.toPlainText() == "Testing…"
     entries = (
         {"title": title, "pubDate": date}
         for title, date in (("old", "2020-01-01"), ("new", "2021-01-01"))
@@ -144,8 +146,25 @@ def test_the_test_button_shows_the_entries_or_the_problem_without_blocking(app, 
     assert app.until(editor.form.problems["url"].text) == "feed not found (404)"
     assert editor.ok_button.text() == "Add anyway"
     editor.test_button.click()
-    app.until(lambda: editor.outcome.toPlainText() == "Test Feed: 2 items\n• new\n• old")
+    app.until(lambda: editor.pages.outcome.toPlainText() == "Test Feed: 2 items\n• new\n• old")
     assert (editor.ok_button.text(), editor.form.problems["url"].text()) == ("Add", "")
+
+
+def test_the_test_button_honours_a_retry_after(app, dialog, server):
+    editor = feed_dialog(dialog, dialog.feeds.edit_button)
+    server.serve(Reply(429, headers={"Retry-After": "600"}))
+    for words in ("too many requests", "the server asked us to wait"):
+        editor.test_button.click()
+        assert words in app.until(editor.form.problems["url"].text)
+    assert len(server.requests) == 2
+
+
+def test_typing_over_a_preset_drops_its_settings(dialog, qtbot):
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    editor.pages.presets.setCurrentRow(2)
+    editor.form.widgets["url"].selectAll()
+    qtbot.keyClicks(editor.form.widgets["url"], "https://other.example/")
+    assert editor.pages.read().feed == Feed("", "https://other.example/")
 
 
 def test_a_duplicate_is_refused_beside_the_address(app, dialog, server):

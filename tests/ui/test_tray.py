@@ -3,11 +3,13 @@ from itertools import combinations, product
 import pytest
 from PySide6.QtCore import QThread
 
-from tests.support.documents import bentoo, item
+from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import write_config
 from tests.support.server import Reply, stall
 from tray.core import runner
+from tray.gentoo import glsa
 from tray.model import Attention, Health
+from tray.ui import host
 from tray.ui.icons import state_image
 from tray.ui.notices.window import NoticesWindow
 
@@ -68,6 +70,30 @@ def test_checks_are_stored_on_the_worker_and_a_stalled_one_blocks_nothing(
     app.choose("Mark all as read")
     app.until(lambda: app.overview.unread == 0)
     assert (threads, app.overview.checking) == ([False], {"test"})
+
+
+def test_the_icon_is_updated_on_the_gui_thread(app, server):
+    threads = set()
+    app.icon.show_tooltip = lambda lines: threads.add(QThread.isMainThread())
+    app.start(server.serve(flaws(1)))
+    assert threads == {True}
+
+
+def test_advisories_are_scanned_in_another_process(app, portage, monkeypatch):
+    monkeypatch.delattr(glsa, "parse_advisory")
+    portage.install("dev-libs/foo-1")
+    portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
+    app.start()
+    assert app.until(lambda: app.notifications.shown)[0]["title"] == "Foo"
+    app.until(lambda: app.overview.health == "ok")
+
+
+def test_the_tick_notices_an_emerge_unaided(app, portage, server, monkeypatch):
+    monkeypatch.setattr(host, "TICK_SECONDS", 1)
+    app.start(server.serve(flaws(1, affects=below("2"))))
+    portage.install("dev-libs/foo-1")
+    app.until(lambda: app.notifications.shown)
+    assert len(server.requests) == 1
 
 
 def test_a_hand_edit_is_picked_up_live_also_through_a_symlink(app, server, home):

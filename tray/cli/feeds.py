@@ -8,7 +8,7 @@ from click.shell_completion import CompletionItem
 
 from tray.cli.context import complete_feed_name, open_profile
 from tray.cli.output import complain, say
-from tray.core import subscriptions
+from tray.core import feed_lists, subscriptions
 from tray.core.check import note_retry_after, store_reading
 from tray.core.config_edit import Changes
 from tray.core.editing import apply_changes
@@ -16,10 +16,8 @@ from tray.core.errors import SecretError, UserError
 from tray.core.keys import FEED_KEYS
 from tray.core.presets import presets
 from tray.core.profile import Profile
-from tray.core.reading import host_of
 from tray.core.schedule import FailureKind
 from tray.core.settings import Auth, Feed
-from tray.core.status import until_words
 from tray.core.subscriptions import Trial
 from tray.desktop import keyring
 from tray.fetch.urls import redact
@@ -72,9 +70,7 @@ def add(
 
 
 def _try(profile: Profile, feed: Feed, secret: str | None) -> Trial:
-    now = profile.clock()
-    if until := profile.store.deadlines.holds(now).get(host_of(feed.url) or ""):
-        raise UserError(f"the server asked us to wait {until_words(until, now)}", retryable=True)
+    subscriptions.refuse_if_held(profile, feed.url)
     trial = subscriptions.try_feed(feed, secret)
     note_retry_after(profile, trial.feed.url, trial.reading)
     if trial.reading.document is None:
@@ -132,7 +128,7 @@ def import_command(file: str) -> None:
     """Add the feeds of an OPML file."""
     profile = open_profile()
     source = "/dev/stdin" if file == "-" else file
-    result = subscriptions.import_opml(source, list(profile.feeds.values()))
+    result = feed_lists.import_opml(source, list(profile.feeds.values()))
     if result.feeds:
         apply_changes(profile, Changes(added=result.feeds))
     lines = [f"Added {feed.name} ({redact(feed.url)})" for feed in result.feeds]
@@ -145,4 +141,4 @@ def import_command(file: str) -> None:
 def export() -> None:
     """Print the feeds as OPML."""
     feeds = [feed for feed in open_profile().feeds.values() if not feed.local_source]
-    click.echo(subscriptions.export_opml(feeds), nl=False)
+    click.echo(feed_lists.export_opml(feeds), nl=False)

@@ -1,6 +1,7 @@
 """Opens a user's store, for the tray and the commands alike."""
 
 import logging
+import os
 
 from tray.core.paths import Paths
 from tray.core.store import Store
@@ -30,7 +31,7 @@ def _first_run(paths: Paths, store: Store) -> None:
     from tray.core.takeover import take_over
 
     with store.transaction():
-        is_new = store.memos.get(FIRST_RUN) is None and not paths.config.exists()
+        is_new = store.memos.get(FIRST_RUN) is None and not os.path.lexists(paths.config)
         if account := is_new and take_over(paths, store):
             _tell(store, Message("takeover", "Moving from bentoo-tray", account))
         if store.memos.get(FIRST_RUN) is None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,10 +26,12 @@ from tray.fetch import (
     fetch,
 )
 from tray.fetch.urls import https_origin
+from tray.gentoo.news import read_news
 from tray.logs import log_fault
 from tray.model import Document, UnreadableError
 
 log = logging.getLogger(__name__)
+_PARSING = threading.Lock()  # two at once are no quicker, and only crowd out the GUI thread
 SecretSource = Callable[[Feed], str]  # raises SecretError
 
 
@@ -69,9 +72,12 @@ def reading_of(fetched: Fetched, state: FeedState) -> Reading:
             unchanged, body_hash=state.body_hash, validators=fetched.validators, max_age=max_age
         )
     body_hash = hashlib.sha256(fetched.body).hexdigest()
-    is_known = body_hash == state.body_hash
+    document = None
+    if body_hash != state.body_hash:
+        with _PARSING:
+            document = parse_feed(fetched.body, fetched.url, fetched.content_type)
     return Reading(
-        document=None if is_known else parse_feed(fetched.body, fetched.url, fetched.content_type),
+        document=document,
         body_hash=body_hash,
         validators=fetched.validators,
         max_age=fetched.max_age,
@@ -91,7 +97,12 @@ def failed_reading(error: FetchError) -> Reading:
 
 
 class Reader:
-    def __init__(self, secret_of: SecretSource) -> None:
+    """`delegate_scan` may get changed advisories stored some other way, and says if it did."""
+
+    def __init__(
+        self, secret_of: SecretSource, delegate_scan: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._delegate_scan = delegate_scan
         self.cancel = CancelToken()
         self._secret_of = secret_of
 
@@ -99,7 +110,7 @@ class Reader:
         """Never raises: whatever goes wrong is this feed's failure, and no other's."""
         try:
             if source := feed.local_source:
-                return _read_portage(source, Path(feed.url), state)
+                return self._read_portage(source, Path(feed.url), state)
             return self._read_feed(feed, state, session)
         except SecretError as error:
             return Reading(Failure(FailureKind.NO_SECRET, str(error)), moved_to=state.moved_to)
@@ -107,6 +118,17 @@ class Reader:
             return Reading(Failure(FailureKind.FATAL, str(error)))
         except Exception as error:  # noqa: BLE001
             return crashed(feed, error)
+
+    def _read_portage(self, source: LocalSource, root: Path, state: FeedState) -> Reading:
+        if source is LocalSource.NEWS:
+            return Reading(document=read_news(root))
+        from tray.gentoo.glsa import Advisories
+
+        advisories = Advisories(root)
+        fingerprint = advisories.fingerprint()
+        if fingerprint == state.body_hash or self._delegate_scan():
+            return Reading()
+        return Reading(document=advisories.read(), body_hash=fingerprint)
 
     def _read_feed(self, feed: Feed, state: FeedState, session: Session) -> Reading:
         is_private = feed.auth is not Auth.NONE and https_origin(feed.url)
@@ -135,15 +157,3 @@ class Reader:
 
 def crashed(feed: Feed, error: Exception) -> Reading:
     return Reading(Failure(FailureKind.FATAL, log_fault(feed.name, error)))
-
-
-def _read_portage(source: LocalSource, root: Path, state: FeedState) -> Reading:
-    from tray.gentoo.glsa import Advisories
-    from tray.gentoo.news import read_news
-
-    if source is LocalSource.NEWS:
-        return Reading(document=read_news(root))
-    advisories = Advisories(root)
-    fingerprint = advisories.fingerprint()
-    is_known = fingerprint == state.body_hash
-    return Reading(document=None if is_known else advisories.read(), body_hash=fingerprint)

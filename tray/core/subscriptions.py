@@ -1,26 +1,25 @@
-"""Trying out, adding, removing, importing and exporting feeds."""
+"""From what a user typed to a feed that is fit to add."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from tray.core.errors import UserError
 from tray.core.keys import FEED_KEYS
 from tray.core.naming import free_name
 from tray.core.presets import preset_named
-from tray.core.reading import Reading, credentials_for, failed_reading, reading_of
+from tray.core.profile import Profile
+from tray.core.reading import Reading, credentials_for, failed_reading, host_of, reading_of
 from tray.core.records import FeedState
 from tray.core.schedule import Failure, FailureKind
 from tray.core.settings import Auth, Feed
+from tray.core.status import until_words
 from tray.feeds.discovery import WebPageError
 from tray.fetch import CancelToken, FetchError, Session, fetch
-from tray.fetch.urls import has_userinfo, https_origin, local_path, redact, split_userinfo
+from tray.fetch.urls import https_origin, local_path, split_userinfo
 from tray.model import UnreadableError
-
-_LARGEST_OPML = 4 * 2**20
 
 
 @dataclass(frozen=True)
@@ -29,17 +28,12 @@ class Trial:
 
     feed: Feed
     reading: Reading
+    is_from_page: bool = False
 
     @property
     def problem(self) -> str:
         """Why there is no document."""
         return self.reading.failure.reason if self.reading.failure else "the server sent no feed"
-
-
-@dataclass(frozen=True)
-class Import:
-    feeds: list[Feed]
-    skipped: list[str]
 
 
 def feed_from(typed: str) -> tuple[Feed, str | None]:
@@ -62,6 +56,12 @@ def feed_from(typed: str) -> tuple[Feed, str | None]:
     return Feed("", url, auth=Auth.BASIC, username=login[0]), login[1]
 
 
+def refuse_if_held(profile: Profile, url: str) -> None:
+    now = profile.clock()
+    if until := profile.store.deadlines.holds(now).get(host_of(url) or ""):
+        raise UserError(f"the server asked us to wait {until_words(until, now)}", retryable=True)
+
+
 def try_feed(feed: Feed, secret: str | None, cancel: CancelToken | None = None) -> Trial:
     """One request for a feed, and one more for a page that links its feed. Stores nothing."""
     credentials = credentials_for(feed, secret) if secret and feed.auth is not Auth.NONE else None
@@ -78,7 +78,7 @@ def try_feed(feed: Feed, secret: str | None, cancel: CancelToken | None = None) 
                 return Trial(feed, read(feed.url))
             except WebPageError as page:
                 feed = _linked_feed(feed, page)
-                return Trial(feed, read(feed.url))
+                return Trial(feed, read(feed.url), is_from_page=True)
         except FetchError as error:
             return Trial(feed, failed_reading(error))
         except UnreadableError as error:
@@ -122,49 +122,3 @@ def named(feed: Feed, title: str, others: Iterable[Feed]) -> Feed:
         return replace(feed, name=FEED_KEYS["name"](feed.name or free_name(title, feed.url, taken)))
     except ValueError as problem:
         raise UserError(f"the name {problem}") from None
-
-
-def import_opml(source: str | Path, existing: Sequence[Feed]) -> Import:
-    """Makes no request for the feeds: each gets its quiet first check later."""
-    from tray.feeds.opml import read_opml
-
-    try:
-        outlines = read_opml(fetch(source, max_size=_LARGEST_OPML).body)
-    except FetchError as error:
-        raise UserError(str(error)) from None
-    except UnreadableError as error:
-        raise UserError(f"{redact(str(source))}: {error}") from None
-    watched = {address_key(feed.url): feed.name for feed in existing}
-    taken = {feed.name.casefold() for feed in existing}
-    result = Import([], [])
-    for title, url in outlines:
-        if problem := _why_not(url, watched):
-            result.skipped.append(f"{redact(title or url)}: {problem}")
-        else:
-            feed = Feed(free_name("" if title == url else title, url, taken), url)
-            watched[address_key(url)] = feed.name
-            taken.add(feed.name.casefold())
-            result.feeds.append(feed)
-    return result
-
-
-def _why_not(url: str, watched: dict[object, str]) -> str | None:
-    if not url:
-        return "it has no feed address"
-    if has_userinfo(url):
-        return "its address holds a password; add it by itself, so that goes to the keyring"
-    if url.lower().startswith("http:"):
-        return f"plain http is not secure; try adding https:{redact(url)[5:]}"
-    if not (https_origin(url) or (url.startswith("file:") and url.isprintable())):
-        return "its address is not https"
-    name = watched.get(address_key(url))
-    return name and f"already watched, as {name}"
-
-
-def export_opml(feeds: Iterable[Feed]) -> bytes:
-    from tray.feeds.opml import Outline, write_opml
-
-    return write_opml(
-        Outline(feed.name, Path(feed.url).as_uri() if os.path.isabs(feed.url) else feed.url)
-        for feed in feeds
-    )

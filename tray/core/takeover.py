@@ -1,6 +1,7 @@
 """Carries a bentoo-tray set-up over. Its files are only read."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,13 +24,13 @@ def take_over(paths: Paths, store: Store) -> str:
     settings = Settings()
     config = paths.config_home / "bentoo/config.yaml"
     state = paths.state_home / "bentoo-notices/state.json"
-    if config.exists():
+    if os.path.exists(config):
         try:
             if section := _tray_section(config):
                 settings = _carry_settings(section, paths.config, account)
         except ValueError:
             account.append(f"{config} is damaged, and was skipped.")
-    if state.exists():
+    if os.path.exists(state):
         try:
             account += _carry_state(_state(state), settings.feeds[0].url, store)
         except ValueError:

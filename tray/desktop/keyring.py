@@ -7,12 +7,14 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from tray.core.editing import Row
 from tray.core.errors import KEYRING_LOCKED, SecretError
 from tray.core.settings import Auth, Feed
 from tray.fetch.urls import https_origin
+
+if TYPE_CHECKING:
+    from tray.core.editing import Row
 
 T = TypeVar("T")
 _APPLICATION = {"application": "notice-tray"}
@@ -26,8 +28,7 @@ def secret_of(feed: Feed) -> str:
             if item.is_locked():
                 raise SecretError(KEYRING_LOCKED, retryable=True)
             return str(item.get_secret().decode(errors="replace"))
-        # Some keyrings can't be searched while locked.
-        if any(collection.is_locked() for collection in keyring.get_all_collections(bus)):
+        if _default_is_locked(keyring, bus):  # some keyrings can't be searched while locked
             raise SecretError(KEYRING_LOCKED, retryable=True)
         raise SecretError(f"no secret is stored for {https_origin(feed.url)}")
 
@@ -63,13 +64,10 @@ def unlock() -> None:
 
 
 def is_locked() -> bool:
-    def probe(keyring: Any, bus: Any) -> bool:
-        return any(collection.is_locked() for collection in keyring.get_all_collections(bus))
-
-    return _with_keyring(probe, _PATIENCE)
+    return _with_keyring(_default_is_locked, _PATIENCE)
 
 
-def store_secrets_of(rows: Iterable[Row]) -> None:
+def store_secrets_of(rows: Iterable["Row"]) -> None:
     """Before a draft is saved: stores what was typed, and copies a renamed feed's secret."""
     for row in rows:
         if row.secret:
@@ -78,7 +76,7 @@ def store_secrets_of(rows: Iterable[Row]) -> None:
             store_secret(row.feed, secret_of(row.saved))
 
 
-def forget_secrets_of(rows: Iterable[Row], removed: Iterable[Feed]) -> None:
+def forget_secrets_of(rows: Iterable["Row"], removed: Iterable[Feed]) -> None:
     """After a draft is saved: drops the secrets that no feed can use any more."""
     private = {row.feed.name: row.feed for row in rows if row.feed.auth is not Auth.NONE}
     edited = [row.saved for row in rows if row.saved and row.saved != row.feed]
@@ -91,6 +89,13 @@ def forget_secrets_of(rows: Iterable[Row], removed: Iterable[Feed]) -> None:
 
 def _attributes(feed: Feed) -> dict[str, str]:
     return _APPLICATION | {"feed": feed.name, "origin": f"https://{https_origin(feed.url)}"}
+
+
+def _default_is_locked(keyring: Any, bus: Any) -> bool:
+    try:
+        return bool(keyring.Collection(bus).is_locked())
+    except keyring.ItemNotFoundException:  # it is made with the first secret
+        return False
 
 
 def _unlocked(lockable: Any) -> Any:

@@ -1,5 +1,6 @@
 """The start-up path: shows the icon first, and loads everything else behind it."""
 
+import gc
 import sys
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
@@ -78,6 +79,7 @@ class _Tray(QObject):
         assert self._worker
         log_qt_and_crashes()
         sys.setswitchinterval(0.001)  # so that a few busy checks can't starve the GUI thread
+        gc.freeze()  # or each full collection would stop the GUI to walk all that is loaded
         self._controller = Controller(self._icon, self._worker, self._launch.demo)
         for command, token in self._early:
             self._controller.obey(command, token)

@@ -55,22 +55,22 @@ class Backend(QObject):
 
     def mark_read(self, refs: Iterable[int], read: bool = True) -> None:
         wanted = list(refs)
-        self._change(lambda profile: profile.store.notices.mark_read(wanted, read))
+        self.change(lambda profile: profile.store.notices.mark_read(wanted, read))
 
     def mark_all_read(self) -> None:
-        self._change(lambda profile: profile.store.notices.mark_all_read())
+        self.change(lambda profile: profile.store.notices.mark_all_read())
 
     def pause(self, until: Callable[[datetime], datetime]) -> None:
-        self._change(lambda p: p.store.deadlines.pause(p.clock(), until(p.clock())))
+        self.change(lambda p: p.store.deadlines.pause(p.clock(), until(p.clock())))
 
     def resume(self) -> None:
-        self._change(lambda profile: profile.store.deadlines.resume())
+        self.change(lambda profile: profile.store.deadlines.resume())
 
     def remember(self, name: str, value: str) -> None:
-        self._change(lambda profile: profile.store.memos.set(name, value))
+        self.change(lambda profile: profile.store.memos.set(name, value))
 
     def tell_once(self, message: Message) -> None:
-        self._change(lambda profile: profile.store.memos.tell_once(message))
+        self.change(lambda profile: profile.store.memos.tell_once(message))
 
     def say(self, title: str, body: str) -> None:
         self._tell(lambda service: service.announcer.say(title, body))
@@ -145,7 +145,7 @@ class Backend(QObject):
     def _tell(self, action: Callable[[Service], object]) -> None:
         self._to_worker(lambda: action(self._host.service))
 
-    def _change(self, action: Callable[[Profile], object]) -> None:
+    def change(self, action: Callable[[Profile], object]) -> None:
         self._tell(lambda service: service.change(action))
 
     def answer(self, owner: QObject, then: Callable[[Any], None]) -> Callable[[Any], None]:

@@ -15,6 +15,7 @@ from tray.core.network import Network
 from tray.core.paths import Paths
 from tray.core.profile import wall_clock
 from tray.core.reading import Reader
+from tray.core.rescan import scan_advisories_elsewhere
 from tray.core.service import Service
 from tray.core.status import Overview
 from tray.desktop import keyring
@@ -42,7 +43,7 @@ class ServiceHost(QObject):
         self._paths = paths
         self._shown: tuple[Overview, date] | None = None
         self._bus = Bus(connection, self)
-        self._reader = Reader(keyring.secret_of)
+        self._reader = Reader(keyring.secret_of, partial(scan_advisories_elsewhere, paths))
         notifier = DesktopNotifier(self._bus)
         background = on_threads(lambda call: mailbox.post(partial(self._unless_stopped, call)))
         self.service = Service(paths, self._reader, notifier, background, self._changed, network)

@@ -1,8 +1,10 @@
 """Starts the tray, or hands over to the one that is running. Loads Qt only in the first case."""
 
+import builtins
 import os
 import signal
 import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from jeepney.io.blocking import DBusConnection
@@ -42,6 +44,7 @@ def run_tray(command: Command | None = None, demo: "Demo | None" = None) -> int:
         if not instance.claim(connection, name):  # it may have been on its way out
             return refuse("it is already running, but does not answer")
     try:
+        _load_pyside()
         from tray.ui.app import run
     except ImportError as error:
         from tray.desktop.display import library_advice
@@ -59,6 +62,16 @@ def exit_at_once(code: int) -> NoReturn:
     """A normal exit would abort, or wait, if a thread is still blocked. Nothing is left unsaved."""
     sys.stderr.flush()
     os._exit(code)
+
+
+def _load_pyside() -> None:
+    """Without its import hook, which reads and keeps the source of every module loaded later.
+
+    The hook serves `from __feature__ import ...`, which we don't use.
+    """
+    plain_import = builtins.__import__
+    import_module("PySide6")
+    builtins.__import__ = plain_import
 
 
 def _catch_stop_signals() -> int:

@@ -87,6 +87,11 @@ class ListView(QTreeView):
                 painter.drawText(area, flags, self.empty_text)
 
 
+def letters(widget: QWidget, count: int) -> int:
+    """A length that follows the user's font."""
+    return widget.fontMetrics().horizontalAdvance("n") * count
+
+
 def plain_tooltip(text: str) -> str:
     return f'<p style="white-space: pre-wrap">{escape(text)}</p>'
 

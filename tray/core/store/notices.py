@@ -88,7 +88,7 @@ class Notices:
         self._database.write_each(
             f"""UPDATE notices SET read = :read,
                 announced = CASE WHEN {APPLIES} THEN revision ELSE announced END
-            WHERE {_WITH_TWIN}""",
+            WHERE {_WITH_TWIN if read else "ref = :ref"}""",
             [{"ref": ref, "read": read} for ref in refs],
         )
 

@@ -9,7 +9,7 @@ from tray.core.status import FeedStatus, Overview, clock_time, health_words
 from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.table import Line, Table
-from tray.ui.widgets import ListView, PlainLabel, button, column, row
+from tray.ui.widgets import ListView, PlainLabel, button, column, letters, row
 
 _MOST_WARNINGS = 4
 
@@ -29,9 +29,8 @@ class HealthPage(QWidget):
         self.list = ListView("Feed health")
         self.list.setModel(self.table)
         self.list.set_empty_text("No feeds are being watched. Add one in Settings.")
-        letter = self.fontMetrics().horizontalAdvance("n")
-        for section, letters in enumerate((18, 14, 19, 19)):
-            self.list.header().resizeSection(section, letters * letter)
+        for section, width in enumerate((24, 14, 19, 19)):
+            self.list.header().resizeSection(section, letters(self, width))
         self.details = PlainLabel(selectable=True)
         self.retry_button = button("&Retry now", self._retry)
         self.unlock_button = button("&Unlock the keyring…", backend.unlock_keyring)

@@ -22,7 +22,7 @@ from tray.text import counted, is_web_link
 from tray.ui.backend import Backend
 from tray.ui.notices.detail import DetailPane
 from tray.ui.table import Line, Table
-from tray.ui.widgets import ListView, button, column, row
+from tray.ui.widgets import ListView, button, column, letters, row
 
 PAGE = 200
 _UNITS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600))
@@ -101,11 +101,11 @@ class ListPage(QWidget):
         self._set_filters(unread_only=False)
 
     def _lay_out(self) -> None:
-        header, letter = self.list.header(), self.fontMetrics().horizontalAdvance("n")
+        header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
-        for section, letters in ((0, 14), (1, 18), (3, 12)):
-            header.resizeSection(section, letters * letter)
+        for section, width in ((0, 14), (1, 20), (3, 12)):
+            header.resizeSection(section, letters(self, width))
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.list)
         splitter.addWidget(self.detail)

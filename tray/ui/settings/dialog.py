@@ -17,7 +17,7 @@ from tray.ui.backend import Backend
 from tray.ui.settings.feeds_page import FeedsPage
 from tray.ui.settings.fields import Form, form_page
 from tray.ui.settings.saving import save_draft
-from tray.ui.widgets import PlainLabel, ProblemLabel, button, column, row
+from tray.ui.widgets import PlainLabel, ProblemLabel, button, column, letters, row
 
 _Button = QDialogButtonBox.StandardButton
 _PLAIN_OPTIONS = (*(key for key in OPTION_KEYS if key != "mute"), "gentoo_news", "gentoo_glsa")
@@ -46,8 +46,7 @@ class SettingsDialog(QDialog):
         self.buttons = QDialogButtonBox(_Button.Ok | _Button.Apply | _Button.Cancel)
         self.apply_button = self.buttons.button(_Button.Apply)
         self.setLayout(column(self.config_problem, self.tabs, self.problem, self.buttons))
-        letter = self.fontMetrics().horizontalAdvance("n")
-        self.resize(letter * 90, letter * 56)
+        self.resize(letters(self, 90), letters(self, 56))
 
         for key, value in _fields(self._draft.base).items():
             self.form.show(key, value)

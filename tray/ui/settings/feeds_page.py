@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QHeaderView, QWidget
 
 from tray.core.editing import Draft, Row
 from tray.core.errors import UserError
+from tray.core.feed_lists import Import, export_opml, import_opml
 from tray.core.settings import Feed
-from tray.core.subscriptions import Import, export_opml, import_opml
 from tray.fetch.urls import redact
 from tray.files import write_atomically
 from tray.text import counted

@@ -68,8 +68,8 @@ class Form(QObject):
             field.setChecked(spelled)
         elif isinstance(field, QComboBox):
             field.setCurrentIndex(field.findData(spelled))
-        else:
-            field.setText(", ".join(spelled) if key in self._lists else spelled or "")
+        elif (text := ", ".join(spelled) if key in self._lists else spelled or "") != field.text():
+            field.setText(text)
 
     def value(self, key: str) -> Any:
         """Raises ValueError."""

@@ -9,7 +9,7 @@ from tray.core.settings import DEFAULT_FEED, Settings
 from tray.desktop.entries import autostart_entry
 from tray.ui.backend import Backend
 from tray.ui.settings.saving import save_draft
-from tray.ui.widgets import PlainLabel, ProblemLabel, column
+from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
 
 
 class WelcomeDialog(QDialog):
@@ -44,7 +44,7 @@ class WelcomeDialog(QDialog):
                 self.buttons,
             )
         )
-        width = self.fontMetrics().horizontalAdvance("n") * 56
+        width = letters(self, 56)
         self.resize(width, self.heightForWidth(width))
 
     def _save(self) -> None:
