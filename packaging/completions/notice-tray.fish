@@ -1,0 +1,1 @@
+_NOTICE_TRAY_COMPLETE=fish_source notice-tray | source

@@ -1,0 +1,45 @@
+# Distributed under the terms of the MIT licence
+# shellcheck shell=bash disable=SC2034
+
+EAPI=8
+
+DISTUTILS_USE_PEP517=hatchling
+PYTHON_COMPAT=( python3_{11..13} )
+PYTHON_REQ_USE="sqlite,ssl"
+
+inherit distutils-r1 xdg
+
+DESCRIPTION="System-tray notifier for security advisories, Portage news and any other feed"
+HOMEPAGE="https://wiki.gentoo.org/wiki/No_homepage"
+SRC_URI="notice_tray-${PV}.tar.gz"
+S="${WORKDIR}/notice_tray-${PV}"
+
+LICENSE="MIT"
+SLOT="0"
+KEYWORDS="~amd64"
+RESTRICT="fetch test"
+
+RDEPEND="
+	>=dev-python/click-8.2[${PYTHON_USEDEP}]
+	=dev-python/feedparser-6.0*[${PYTHON_USEDEP}]
+	dev-python/idna[${PYTHON_USEDEP}]
+	dev-python/jeepney[${PYTHON_USEDEP}]
+	dev-python/platformdirs[${PYTHON_USEDEP}]
+	>=dev-python/pyside-6.8:6[${PYTHON_USEDEP},dbus,gui,network,svg,widgets]
+	dev-python/pysocks[${PYTHON_USEDEP}]
+	dev-python/pyyaml[${PYTHON_USEDEP}]
+	dev-python/secretstorage[${PYTHON_USEDEP}]
+	dev-python/tomlkit[${PYTHON_USEDEP}]
+	>=dev-python/urllib3-2.6.3[${PYTHON_USEDEP}]
+	x11-misc/xdg-utils
+"
+
+pkg_nofetch() {
+	einfo "In a checkout, run 'uv build --sdist' and put dist/${SRC_URI} in your DISTDIR."
+}
+
+python_install_all() {
+	DESTDIR="${D}" PREFIX="${EPREFIX}/usr" packaging/install.sh --data-only || die
+	dodoc -r docs
+	distutils-r1_python_install_all
+}

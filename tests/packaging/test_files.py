@@ -1,0 +1,82 @@
+"""The files in packaging/, checked by the tools that will read them."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tray import __version__
+from tray.cli.main import cli
+
+ROOT = Path(__file__).parents[2]
+PACKAGING = ROOT / "packaging"
+
+
+def output(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout + result.stderr
+
+
+@pytest.fixture
+def prefix(tmp_path, monkeypatch):
+    monkeypatch.setenv("PREFIX", str(tmp_path))
+    output(PACKAGING / "install.sh", "--data-only")
+    return tmp_path
+
+
+def test_the_desktop_entry_is_valid_and_has_its_icons(prefix):
+    assert output("desktop-file-validate", prefix / "share/applications/notice-tray.desktop") == ""
+    icons = prefix.glob("share/icons/hicolor/*/apps/notice-tray.*")
+    assert {icon.parts[-3] for icon in icons} == {"48x48", "128x128", "scalable"}
+
+
+def test_the_appstream_metadata_lacks_only_a_homepage(prefix):
+    (metainfo,) = prefix.glob("share/metainfo/*")
+    result = subprocess.run(
+        ["appstreamcli", "validate", "--no-net", metainfo], capture_output=True, text=True
+    )
+    faults = re.findall(r"(?m)^[EW]: \S+ (\S+)", result.stdout)
+    assert "Validation" in result.stdout + result.stderr
+    assert set(faults) <= {"url-homepage-missing"}
+
+
+def test_the_unit_is_valid_and_starts_the_installed_command(prefix, monkeypatch):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(prefix))
+    verify = [
+        "systemd-analyze",
+        "--user",
+        "--man=no",
+        "verify",
+        prefix / "lib/systemd/user/notice-tray.service",
+    ]
+    assert (
+        f"{prefix}/bin/notice-tray" in subprocess.run(verify, capture_output=True, text=True).stderr
+    )
+    (prefix / "bin").mkdir()
+    (prefix / "bin/notice-tray").touch(0o755)
+    assert "notice-tray" not in output(*verify)
+
+
+def test_the_man_page_is_clean_and_names_every_command_and_option(prefix):
+    page = output(
+        "man", "--warnings", "--no-hyphenation", "-l", prefix / "share/man/man1/notice-tray.1"
+    )
+    assert "warning:" not in page
+    for name, command in cli.commands.items():
+        assert re.search(rf"(?m)^ +{name}\b", page), name
+        for option in (o for parameter in command.params for o in parameter.opts if o[0] == "-"):
+            assert option in page
+
+
+def test_the_scripts_pass_shellcheck(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    scripts = [path for kind in ("sh", "bash", "ebuild") for path in PACKAGING.rglob(f"*.{kind}")]
+    assert output("shellcheck", "--external-sources", ".ci/run", *scripts) == ""
+
+
+def test_every_file_has_the_same_version():
+    assert next(PACKAGING.rglob("*.ebuild")).name == f"notice-tray-{__version__}.ebuild"
+    assert f'"notice-tray {__version__}"' in (PACKAGING / "notice-tray.1").read_text()
+    assert f'<release version="{__version__}"' in next(PACKAGING.glob("*.xml")).read_text()
