@@ -111,6 +111,11 @@ def test_list_show_and_read(checked):
     assert (run_json("list"), run_json("read", "--all")) == ([], {"read": 0})
 
 
+def test_a_bare_date_is_the_same_day_in_every_zone(checked, monkeypatch):
+    monkeypatch.setenv("TZ", "PST8")
+    assert "30 September 2026\n" in run("show", "flaw").stdout
+
+
 def test_a_fatal_failure_outranks_a_retryable_one_and_a_hold_is_reported(paths, server, new_server):
     busy = new_server().serve(Reply(503, headers={"Retry-After": "600"}))
     write_config(paths, server.url(), {"name": "busy", "url": busy})

@@ -97,6 +97,11 @@ def test_a_file_as_people_type_it_reads_the_same(config):
     assert load_settings(config(messy)) == clean
 
 
+def test_a_name_may_hold_any_visible_text(config):
+    name = "👩\u200d💻 Café\xa0news"
+    assert load_settings(config(f'[[feed]]\nurl = "a"\nname = "{name}"')).feeds[0].name == name
+
+
 @given(st.integers(1, 300 * 86_400))
 def test_durations_survive_being_written(seconds):
     assert parse_duration(format_duration(timedelta(seconds=seconds))).total_seconds() == seconds

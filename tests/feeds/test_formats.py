@@ -109,6 +109,11 @@ def test_only_a_guid_that_is_an_address_serves_as_the_link():
     ]
 
 
+@pytest.mark.parametrize("serial", [7, 7.0, "7"])
+def test_spellings_of_a_serial(serial):
+    assert parse_feed(bentoo(serial=serial), URL).serial == 7
+
+
 def test_a_relative_link_inherits_no_secret():
     assert "hunter2" not in parse_feed(rss({"title": "t", "link": "#x"}), URL).notices[0].url
 

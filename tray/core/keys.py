@@ -5,6 +5,7 @@ which might be a secret put in the wrong place.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from enum import StrEnum
@@ -15,7 +16,7 @@ from tray.core.settings import Auth, Feed, LocalSource, Settings
 from tray.core.units import format_duration, format_size, parse_duration, parse_size
 from tray.fetch.urls import has_userinfo
 from tray.model import NoticeType, Severity
-from tray.text import one_line
+from tray.text import one_line, printable
 
 Choice = TypeVar("Choice", bound=StrEnum)
 SHORTEST_INTERVAL = timedelta(minutes=5)
@@ -26,7 +27,7 @@ MUTABLE_TYPES = (NoticeType.RELEASE, NoticeType.NEWS, NoticeType.ANNOUNCEMENT)
 def _text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
-    if not value.strip().replace("\xa0", " ").isprintable():
+    if value != printable(value) or re.search(r"[\t\n]", value.strip()):
         raise ValueError("must not hold control characters")
     return value.strip()
 

@@ -1,7 +1,7 @@
 """What the store holds about feeds and notices."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
 from enum import StrEnum
 
 from tray.model import Health, NoticeType, Severity
@@ -68,7 +68,9 @@ class StoredNotice:
 
     @property
     def facts(self) -> str:
-        date = f"{(self.published or self.dated).astimezone():%-d %B %Y, %H:%M}"
+        moment = self.published or self.dated
+        is_bare_date = moment.time() == time()  # which a local zone would move to the day before
+        date = f"{moment:%-d %B %Y}" if is_bare_date else f"{moment.astimezone():%-d %B %Y, %H:%M}"
         return f"{self.severity.capitalize()} · {self.type} · {self.feed} · {date}"
 
     @property

@@ -26,12 +26,12 @@ def extend_document(document: Document, extension: object) -> Document:
     """Without its serial and expiry date a stale copy could pass for current, so both must read."""
     fields = extension if isinstance(extension, dict) else {}
     serial, expires = fields.get("serial"), fields.get("expires")
-    if not re.fullmatch(r"[0-9]{1,18}", str(serial)):
+    if not (digits := re.fullmatch(r"([0-9]{1,18})(?:\.0)?", str(serial))):
         raise UnreadableError("the feed's serial is missing or not a whole number")
     expiry = parse_date(expires) if isinstance(expires, str) else None
     if expires is not None and expiry is None:
         raise UnreadableError(f"the feed's expiry date {one_line(str(expires), 40)!r} is unclear")
-    return replace(document, complete=True, serial=int(str(serial)), expires=expiry)
+    return replace(document, complete=True, serial=int(digits[1]), expires=expiry)
 
 
 def extend_notice(notice: Notice, extension: object, reader: EntryReader) -> Notice | None:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QPixmapCache
 
 from tray.core.opening import FIRST_RUN, WELCOME_DUE
 from tray.core.paths import Paths
@@ -22,6 +23,7 @@ from tray.ui.worker import Worker
 if TYPE_CHECKING:
     from tray.core.demo import Demo
 
+_DRAWING_MS = 2000
 _HOST_PATIENCE_MS = 15_000  # at login the panel may come up well after us
 
 
@@ -29,6 +31,9 @@ class Controller(QObject):
     def __init__(self, icon: TrayIcon, worker: Worker, demo: "Demo | None") -> None:
         super().__init__(icon)
         self._icon = icon
+        # While Qt's pixmap cache holds anything, its timer wakes us every few seconds.
+        self._drawn = QTimer(self, singleShot=True, interval=_DRAWING_MS)
+        self._drawn.timeout.connect(QPixmapCache.clear)
         network = NetworkMonitor(self)
         self.backend = Backend(worker, demo.paths if demo else Paths.of_user(), network.state)
         self.windows = Windows(self.backend)
@@ -56,6 +61,7 @@ class Controller(QObject):
         self._icon.show_state(overview.attention, overview.health, bool(overview.paused_until))
         self._icon.show_tooltip(status_lines(overview, now))
         self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
+        self._drawn.start()
 
     def _popup_activated(self, popup: Popup, action: str, token: str) -> None:
         if action == MARK_READ:

@@ -48,7 +48,7 @@ class FeedDialog(QDialog):
         self.setLayout(column(self.pages, self.problem, buttons))
         self.ok_button.setDefault(True)
         self.form.widgets["url"].setFocus()
-        self.resize(letters(self, 76), 0)
+        self.resize(letters(self, 76), self.sizeHint().height())
 
         self.form.edited.connect(self._start_afresh)
         buttons.accepted.connect(self._submit)

@@ -22,8 +22,6 @@ from tray.fetch.urls import https_origin, local_path
 from tray.model import NoticeType, Severity
 from tray.ui.settings.fields import Form, form_page
 
-_OUTCOME_LINES = 8
-
 
 class FeedForm(QTabWidget):
     """A `row` with no address is a new feed, for which it offers the presets not in `others`."""
@@ -93,7 +91,6 @@ class FeedForm(QTabWidget):
         self.outcome.setAccessibleName("Result of the test")
         self.outcome.setPlaceholderText("Test shows the feed's title and newest entries here.")
         self.outcome.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.outcome.setMinimumHeight(self.fontMetrics().lineSpacing() * _OUTCOME_LINES)
         layout.addRow(self.outcome)
         return page
 

@@ -102,7 +102,7 @@ class Form(QObject):
         field.setAccessibleName(label.replace("&", ""))
         caption = QLabel(f"{label}:")
         caption.setBuddy(field)
-        caption.setMinimumHeight(field.sizeHint().height())
+        caption.setFixedHeight(field.sizeHint().height())
         layout.addRow(caption, column(field, self.problems[key]))
 
     def _edited(self, key: str) -> None:
