@@ -25,17 +25,14 @@ install_system_packages() {
       grep -x installed >/dev/null || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-      say "ask an administrator to run: apt-get install ${missing[*]}"
-      exit 1
-    fi
-    as_root=(sudo)
-  fi
+  ((EUID == 0)) || as_root=(sudo)
   say "installing system packages: ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  # Going on without them is worth a try: the commands need none of Qt's libraries.
+  {
+    "${as_root[@]}" apt-get update -qq &&
+      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  } >&2 || say "that failed; ask an administrator to run: apt-get install ${missing[*]}"
 }
 
 # Puts uv on PATH, installing it inside the checkout if the system has none.

@@ -10,7 +10,7 @@ test_packages=(
   x11-utils
 )
 install_system_packages "${runtime_packages[@]}" "${desktop_packages[@]}" "${test_packages[@]}"
-install_python_packages
+install_python_packages --group dev
 
 cd "$root"
 PATH=$root/.venv/bin:$PATH

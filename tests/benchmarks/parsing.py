@@ -27,9 +27,20 @@ def _bodies():
     yield "deep XML", _xml("<a>" * 140_000 + "</a>" * 140_000)
     yield "deep JSON", _filled("[").encode()
     yield "blank prolog", _xml("", "<?xml version='1.0'?>" + _filled("\n"))
-    for unit in ("<a ", "<a b='", "&", "<!--", "<![", "<?", "</a>", "<br>", "<!x>"):
+    for unit in ("<a ", "<a b='", "&", "<!--", "<![", "<?", "</a>", "<br>", "<!x>", '<a b="<" '):
         yield f"XML of {unit}", _xml(f"<description>{_filled(unit)}</description>")
-    for unit in ("<div>", "<a ", '<a b="', "<script", "<script>", "&a", "\n", "<li>", "\n "):
+    for unit in (
+        "<div>",
+        "<a ",
+        '<a b="',
+        "<script",
+        "<script>",
+        "<!--",
+        "&a",
+        "\n",
+        "<li>",
+        "\n ",
+    ):
         yield f"HTML of {unit!r}", json_feed({"id": "1", "content_html": _filled(unit)})
 
 

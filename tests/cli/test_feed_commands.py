@@ -13,7 +13,7 @@ OPML = """<?xml version="1.0" encoding="{}"?>
   <outline text="Folder"><outline text="Deeper">
     <outline text="Café & Co" xmlUrl="https://one.example/?a=1&b=2"/>
   </outline></outline>
-  <outline title="Café, Co" xmlurl=" https://two.example/feed "/>
+  <outline title="Café <Co> &" xmlurl=" https://two.example/feed "/>
   <outline text="Again" xmlUrl="https://TWO.example:443/feed/"/>
   <outline text="Plain" xmlUrl="http://three.example/"/>
   <outline xmlUrl="https://me:hunter2@four.example/"/>

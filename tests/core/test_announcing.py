@@ -52,6 +52,13 @@ def test_only_a_rise_in_severity_announces_again(rig, publish):
     assert (rig.popups(), rig.unread) == (["a", "Now critical: a"], ["a"])
 
 
+def test_an_escalated_notice_moves_to_the_top(rig, publish):
+    newer = item("newer", date_published="2026-11-01")
+    for severity, order in (("info", ["newer", "old"]), ("critical", ["old", "newer"])):
+        publish(newer, item("old", severity=severity, date_published="2020-01-01"))
+        assert rig.unread == order
+
+
 def test_a_notice_stays_pending_until_a_server_accepts_it(rig, publish):
     rig.screen.accepting = False
     publish(item("a"), item("read meanwhile"))

@@ -132,6 +132,8 @@ def test_a_bad_item_costs_only_itself(watching, server):
         item("bad-news", affects=below("?")),
         item("bad-flaw", "Security", "dire", affects="everything"),
         item("odd", "gossip", 7),
+        item("twice", "release"),
+        item("twice"),
     ]
     server.serve(bentoo(*items, serial=6))
     watching.check()
@@ -140,8 +142,9 @@ def test_a_bad_item_costs_only_itself(watching, server):
         "flaw": ("security", "critical"),
         "bad-flaw": ("security", "warning"),
         "odd": ("news", "info"),
+        "twice": ("release", "info"),
     }
-    for name in ("flaw", "2", "no id", "bad-news", "bad-flaw", "odd"):
+    for name in ("flaw", "2", "no id", "bad-news", "bad-flaw", "odd", "twice"):
         assert any(warning.startswith(f"item {name}:") for warning in watching.status.warnings)
 
 

@@ -124,6 +124,14 @@ def test_remote_feeds_wait_for_the_network_and_local_ones_do_not(
     assert rig.store.feeds.get("remote").failures == 1  # tried, once
 
 
+def test_waiting_gives_the_icon_nothing_to_redraw(rig):
+    rig.network = Network(online=False)
+    rig.configure(REMOTE)
+    before = rig.overview
+    rig.wait(seconds=40)
+    assert rig.overview == before
+
+
 def test_check_now_and_skip_metered_off_do_not_wait(rig):
     rig.network = Network(metered=True)
     rig.configure(REMOTE)

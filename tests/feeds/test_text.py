@@ -16,6 +16,8 @@ from tray.feeds.html import html_to_text
         ("a<script>x<y</script><style>p{}</style><!-- <p> -->b", "ab"),
         ('<a title="x > y" href=z>link</a> &amp; &copy; ?a&copy=1', "link & © ?a&copy=1"),
         ("<p>Vec<T> <1.2 <me@example.org></p>", "Vec<T> <1.2 <me@example.org>"),
+        ("<p>XSS through <script> tags", "XSS through <script> tags"),
+        ("<p>a <!-- b", "a <!-- b"),
         ("plain\n  text\n\nsecond", "plain text\n\nsecond"),
     ],
 )

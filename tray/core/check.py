@@ -153,7 +153,7 @@ def _store_notices(
         inherited=entries.inherited() if document.complete else {},
     )
     entries.insert(feed, result.new, now)
-    entries.update(feed, result.kept)
+    entries.update(feed, result.kept, now)
     entries.mark_left(result.left, now, withdrawn=document.complete)
     return CheckReport(feed.name, len(result.new), result.updated)
 

@@ -59,7 +59,7 @@ class StoredNotice:
     severity: Severity
     published: datetime | None
     updated: datetime | None
-    dated: datetime  # published, unless that is missing or after we first saw it
+    dated: datetime  # its place in the list: when it was published, first seen or last revised
     read: bool
     applies: bool
     reason: str | None

@@ -12,7 +12,7 @@ JITTER = 0.2
 DAY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
 _CLOCK_SLACK = timedelta(minutes=1)
-_SECRET_PROBE = timedelta(minutes=15)
+_SECRET_PROBE = timedelta(minutes=5)
 
 
 class FailureKind(Enum):
@@ -32,8 +32,10 @@ def due_at(state: FeedState, interval: timedelta, now: datetime) -> datetime | N
     """None while halted. No stored time can put a check off for longer than its usual wait."""
     if state.halted:
         return None
-    if not state.next_check or not state.last_attempt or state.last_attempt > now + _CLOCK_SLACK:
+    if not state.next_check or (state.last_attempt or now) > now + _CLOCK_SLACK:
         return now
+    if not state.last_attempt:
+        return min(state.next_check, now)
     longest = _cap(interval) if state.failures else max(interval * (1 + JITTER), _cache_time(state))
     return min(state.next_check, state.last_attempt + longest)
 
@@ -69,6 +71,14 @@ def after_failure(
         fatal_streak=state.fatal_streak + 1,
         halted=failure.kind is FailureKind.GONE,
         next_check=now + _cap(interval),
+    )
+
+
+def while_waiting(state: FeedState, reason: str, now: datetime) -> FeedState:
+    """The feed stays due. A known fatal failure is still the more useful thing to show."""
+    due = replace(state, next_check=state.next_check or now)
+    return (
+        due if state.health is Health.FAILED else replace(due, health=Health.WAITING, error=reason)
     )
 
 

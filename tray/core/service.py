@@ -23,8 +23,8 @@ from tray.core.profile import Clock, Profile, wall_clock
 from tray.core.reading import Reader
 from tray.core.records import FeedState
 from tray.core.runner import CheckRunner
+from tray.core.schedule import while_waiting
 from tray.core.status import Overview, feed_statuses, overview_of, until_words
-from tray.model import Health
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -162,8 +162,8 @@ class Service:
             reason = reason_to_wait(feed.url, self._network, skip_metered=skip_metered)
             if reason is None:
                 ready.append((feed, state))
-            elif state.health is not Health.FAILED and state.error != reason:
-                profile.store.feeds.save(replace(state, health=Health.WAITING, error=reason))
+            elif (waiting := while_waiting(state, reason, now)) != state:
+                profile.store.feeds.save(waiting)
         self._runner.request(ready)
 
     def _follow_portage(self, profile: Profile) -> None:

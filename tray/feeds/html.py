@@ -8,8 +8,9 @@ TAG = re.compile(
     r"""<(?P<end>/?)(?P<name>[a-zA-Z][\w:-]*+)(?:[\s/](?:"[^"<]*+"|'[^'<]*+'|[^<>])*+)?>"""
 )
 _HIDDEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|<[!?][a-z][^<>]*+>"
-    r"|<(script|style|head|template|svg)(?:\s[^<>]*+)?(?<!/)>.*?(?:</\1\s*>|\Z)",
+    r"<!--.*?-->|<[!?][a-z][^<>]*+>|<!--.*(?P<open_comment>)"
+    r"|<(?P<name>script|style|head|template|svg)(?:\s[^<>]*+)?(?<!/)>"
+    r"(?:.*?</(?P=name)\s*>|.*(?P<open_element>))",
     re.IGNORECASE | re.DOTALL,
 )
 _PARAGRAPHS = (
@@ -31,7 +32,8 @@ _BREAKS = (
 
 
 def html_to_text(html: str) -> str:
-    html = _HIDDEN.sub("", html)
+    # What is never closed is no script or comment, but text about one: "XSS through <script>".
+    html = _HIDDEN.sub(lambda found: found[0] if "open" in str(found.lastgroup) else "", html)
     if not any(map(_is_markup, TAG.finditer(html))):
         # Plain text in a field meant for HTML: its blank lines are its paragraphs.
         paragraphs = (" ".join(_unescape(part).split()) for part in re.split(r"\n[ \t]*\n", html))

@@ -1,6 +1,7 @@
 """JSON Feed 1.0 and 1.1."""
 
 import json
+from collections import Counter
 from typing import Any
 
 from tray.feeds import bentoo
@@ -22,6 +23,10 @@ def parse_json_feed(body: bytes, url: str) -> Document:
             notices.append(notice)
         else:
             skipped.add(_string(item, "id").strip())
+    if "_bentoo" in feed:
+        for guid, count in Counter(notice.guid for notice in notices).items():
+            if count > 1:
+                reader.warn(guid, "its id is used again, and only the first is kept")
     title = one_line(decode_entities(_string(feed, "title")))
     document = Document(title, tuple(notices), reader.warnings, skipped=frozenset(skipped))
     if "_bentoo" in feed:

@@ -1,6 +1,7 @@
 """Prepares untrusted XML for a parser: repairs the usual slips, and bounds what it may cost."""
 
 import re
+from functools import partial
 from html.entities import html5
 from itertools import count
 
@@ -24,7 +25,9 @@ _LITERALS = re.compile(_LITERAL, re.DOTALL)
 _SLIP = re.compile(
     rf"(?P<literal>{_LITERAL})"
     r"|&(?!(?:amp|lt|gt|quot|apos);)(?:(?P<name>#?[\w.-]{1,40});)?"
-    r"|<(?![^\W\d][^<>]*+>|/[^\W\d][^<>]*+>|\?[^<>]*+>)",
+    r"|<(?![^\W\d][^<>]*+>|/[^\W\d][^<>]*+>|\?[^<>]*+>)"
+    # A tag after all, if its other "<" is inside an attribute.
+    r"(?P<tag>[\w:-]++(?:\s++[\w:-]++=(?:\"[^\"]{0,4096}+\"|'[^']{0,4096}+'))++\s*+/?>)?",
     re.DOTALL,
 )
 
@@ -62,13 +65,17 @@ def repair(prolog: str, markup: str) -> str:
         if not name:
             if next(slips) > MAX_SLIPS:
                 raise UnreadableError(TOO_DAMAGED)
+            if slip["tag"]:
+                return "<" + _SLIP.sub(
+                    partial(mend, nested=nested), slip["tag"].replace("<", "&lt;")
+                )
             return f"&#{ord(slip[0])};"
         if name not in entities:
             return _reference(name)
         budget -= len(entities[name]) + 32
         if nested or budget < 0:
             raise UnreadableError("refused: its XML entities are nested or expand too far")
-        return _SLIP.sub(lambda inner: mend(inner, nested=True), entities[name])
+        return _SLIP.sub(partial(mend, nested=True), entities[name])
 
     mended = _SLIP.sub(mend, markup)
     _check_depth(mended)

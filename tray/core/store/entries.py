@@ -52,7 +52,11 @@ _INSERT = f"""
     INSERT INTO notices ({", ".join(_CONTENT)}, feed, id, dated)
     VALUES ({", ".join("?" * (len(_CONTENT) + 3))})
 """
-_UPDATE = f"UPDATE notices SET {', '.join(f'{c} = ?' for c in _CONTENT)} WHERE feed = ? AND id = ?"
+_UPDATE = f"""
+    UPDATE notices SET dated = iif(revision < ?, ?, dated),
+        {", ".join(f"{column} = ?" for column in _CONTENT)}
+    WHERE feed = ? AND id = ?
+"""
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -85,8 +89,11 @@ class Entries:
             ((*_row(feed, e), min(e.notice.published or now, now).timestamp()) for e in entries),
         )
 
-    def update(self, feed: Feed, entries: Iterable[Entry]) -> None:
-        self._database.write_each(_UPDATE, (_row(feed, entry) for entry in entries))
+    def update(self, feed: Feed, entries: Iterable[Entry], now: datetime) -> None:
+        """One that is to be announced again moves to the top of the list."""
+        self._database.write_each(
+            _UPDATE, ((e.standing.revision, now.timestamp(), *_row(feed, e)) for e in entries)
+        )
 
     def mark_left(self, refs: Iterable[int], now: datetime, *, withdrawn: bool) -> None:
         self._database.write_each(

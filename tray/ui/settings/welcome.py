@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox
 from tray.core.editing import Draft, Row
 from tray.core.errors import UserError
 from tray.core.presets import presets, presets_for, this_system
-from tray.core.settings import DEFAULT_FEED, Settings
+from tray.core.settings import DEFAULT_FEED, LocalSource, Settings
 from tray.desktop.entries import autostart_entry
+from tray.model import NoticeType
 from tray.ui.backend import Backend
 from tray.ui.settings.saving import save_draft
 from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
@@ -21,8 +22,11 @@ class WelcomeDialog(QDialog):
         offered = [p for p in presets() if p.feed == DEFAULT_FEED or p in fitting]
         self.choices = {preset.feed: QCheckBox(preset.title) for preset in offered}
         self.autostart = QCheckBox("Start at &login")
-        for box in (*self.choices.values(), self.autostart):
-            box.setChecked(True)
+        self.autostart.setChecked(True)
+        # Portage's own advisories are the same ones, less those that don't apply.
+        has_advisories = any(f.name == LocalSource.GLSA.value for f in backend.overview.feeds)
+        for feed, box in self.choices.items():
+            box.setChecked(not (has_advisories and feed.type is NoticeType.SECURITY))
         self.problem = ProblemLabel()
         self.buttons = QDialogButtonBox()
         self.ok_button = self.buttons.addButton("Done", QDialogButtonBox.ButtonRole.AcceptRole)
