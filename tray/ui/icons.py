@@ -1,6 +1,6 @@
 """Draws the icon from its SVG layers: attention, with a mark for health and one for a pause."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
@@ -12,6 +12,7 @@ SIZES = (16, 22, 24, 32, 48, 64)
 _MARKED = (Health.WAITING, Health.RETRYING, Health.FAILED)
 
 
+@cache
 def bundled_icon(name: str) -> QIcon:
     """An empty name gives no icon."""
     return QIcon(str(RESOURCES / f"icons/{name}.svg")) if name else QIcon()

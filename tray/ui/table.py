@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtGui import QFont, QIcon
+from PySide6.QtGui import QFont
 
 from tray.ui.icons import bundled_icon
 from tray.ui.widgets import plain_tooltip
@@ -29,7 +29,6 @@ class Table(QAbstractTableModel):
         self.lines: list[Line] = []
         self._headers = headers
         self._icon_column = icon_column
-        self._icons: dict[str, QIcon] = {}
         self._bold = QFont()
         self._bold.setBold(True)
 
@@ -66,7 +65,5 @@ class Table(QAbstractTableModel):
         if role == _Role.AccessibleTextRole and line.bold and index.column() == 0:
             return f"Unread, {line.cells[0]}"
         if role == _Role.DecorationRole and line.icon and index.column() == self._icon_column:
-            if line.icon not in self._icons:
-                self._icons[line.icon] = bundled_icon(line.icon)
-            return self._icons[line.icon]
+            return bundled_icon(line.icon)
         return None
