@@ -51,6 +51,9 @@ find_uv() {
 # Brings .venv in line with uv.lock. The arguments go to `uv sync`.
 install_python_packages() {
   find_uv
-  [[ -d $root/.venv ]] || say "installing the locked Python packages into .venv"
-  UV_PROJECT_ENVIRONMENT=$root/.venv uv sync --quiet --frozen --compile-bytecode --project "$root" "$@" >&2
+  if [[ ! -d $root/.venv ]]; then
+    say "installing the locked Python packages into .venv"
+    set -- --compile-bytecode "$@"
+  fi
+  UV_PROJECT_ENVIRONMENT=$root/.venv uv sync --quiet --frozen --project "$root" "$@" >&2
 }
