@@ -24,7 +24,7 @@ from tray.core.runner import check_and_wait
 from tray.core.status import (
     FeedStatus,
     Overview,
-    feed_statuses,
+    due_feeds,
     health_words,
     overview_of,
     until_words,
@@ -42,9 +42,8 @@ def check(names: Sequence[str], due: bool, as_json: bool) -> int:
     """Check feeds now and store the result. Announcing is the tray's job."""
     profile = open_profile()
     asked = {profile.feed_named(name).name for name in names} or set(profile.feeds)
-    statuses = [feed for feed in feed_statuses(profile) if feed.name in asked and feed.enabled]
-    now = profile.clock()
-    wanted = {f.name for f in statuses if not due or (f.next_check and f.next_check <= now)}
+    enabled = {name for name in asked if profile.feeds[name].enabled}
+    wanted = enabled & due_feeds(profile) if due else enabled
     reports: dict[str, CheckReport] = {}
     with click.progressbar(
         length=len(wanted),

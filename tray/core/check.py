@@ -59,7 +59,7 @@ def store_reading(profile: Profile, feed: Feed, asked: FeedState, reading: Readi
             state = _with_document(state, reading.document, reading.body_hash)
             report = _store_notices(profile, feed, state, reading.document, judge)
             state = replace(state, established=True)
-        # A whole, current document has just had every one of its notices judged.
+        # Only a whole document that can't expire is sure to have had all its notices judged.
         if failure or not reading.document or reading.document.skipped or state.expires:
             _judge_again(profile, feed, judge)
         moved_to = reading.moved_to if failure is reading.failure else None  # not to a rollback

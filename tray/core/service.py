@@ -8,7 +8,7 @@ import logging
 import random
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from datetime import datetime, timedelta
+from functools import partial
 from typing import TypeVar
 
 from tray.core.announcer import Announcer, Notifier
@@ -17,6 +17,7 @@ from tray.core.check import CheckReport, forget_old
 from tray.core.errors import StoreError
 from tray.core.keeper import ProfileKeeper
 from tray.core.network import Network, reason_to_wait
+from tray.core.outage import StoreOutage
 from tray.core.paths import Paths
 from tray.core.portage_watch import PortageWatch
 from tray.core.profile import Clock, Profile, wall_clock
@@ -24,11 +25,11 @@ from tray.core.reading import Reader
 from tray.core.records import FeedState
 from tray.core.runner import CheckRunner
 from tray.core.schedule import while_waiting
-from tray.core.status import Overview, feed_statuses, overview_of, until_words
+from tray.core.status import Overview, due_feeds, overview_of, until_words
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-_UNSTORED_RETRY = timedelta(minutes=5)
+_OUTAGE_TITLE = "notice-tray can't keep track of notices"
 
 
 class Service:
@@ -54,9 +55,7 @@ class Service:
         self._network = network
         self._asked_for: set[str] = set()
         self._refusals: list[str] = []
-        self._result_lost_at: datetime | None = None
-        self._store_problems_told: set[str] = set()
-        self._store_problem: str | None = None
+        self._outage = StoreOutage(partial(self.announcer.say, _OUTAGE_TITLE))
         self._last_overview = Overview()
 
     @property
@@ -80,10 +79,10 @@ class Service:
         self._changed()
 
     def tick(self) -> None:
-        if self._store_problem:
+        if self._outage.problem:
             self._keeper.close()
             self.use(self._recover)
-        if not self._store_problem:
+        if not self._outage.problem:
             self.use(self._follow_portage)
         self.refresh()
 
@@ -104,8 +103,8 @@ class Service:
             self._asked_for |= {feed.name for feed, _ in wanted}
             self._runner.request(wanted)
 
-        if self._store_problem:
-            self._result_lost_at = None
+        if self._outage.problem:
+            self._outage.result_lost_at = None
             self.tick()
         self.change(request)
 
@@ -129,7 +128,7 @@ class Service:
         self._last_overview = self.use(overview_of) or self._last_overview
         return replace(
             self._last_overview,
-            problems=tuple(filter(None, (self._keeper.config_problem, self._store_problem))),
+            problems=tuple(filter(None, (self._keeper.config_problem, self._outage.problem))),
             checking=frozenset(self._runner.checking),
         )
 
@@ -139,30 +138,24 @@ class Service:
 
     def _refresh(self, profile: Profile) -> None:
         self._keeper.reload()
-        if not self._store_problem:
+        if not self._outage.problem:
             self._start_due(profile)
 
     def _recover(self, profile: Profile) -> None:
         now = self._clock()
         self.announcer.record(profile)
         profile.store.memos.set("last recovery", now.isoformat())  # fails until it is writable
-        # A result that could not be stored left its feed due: don't ask its server every tick.
-        if abs(now - (self._result_lost_at or now - _UNSTORED_RETRY)) >= _UNSTORED_RETRY:
-            self._store_problem = None
+        self._outage.end_if_rested(now)
 
     def _start_due(self, profile: Profile) -> None:
-        statuses = feed_statuses(profile)
-        now = self._clock()
-        due = {feed.name for feed in statuses if feed.next_check and feed.next_check <= now}
+        due = due_feeds(profile) - self._runner.checking
         skip_metered = profile.settings.skip_metered
         ready = []
-        for feed, state in profile.states() if due - self._runner.checking else ():
-            if feed.name not in due or feed.name in self._runner.checking:
-                continue
+        for feed, state in (pair for pair in profile.states() if pair[0].name in due):
             reason = reason_to_wait(feed.url, self._network, skip_metered=skip_metered)
             if reason is None:
                 ready.append((feed, state))
-            elif (waiting := while_waiting(state, reason, now)) != state:
+            elif (waiting := while_waiting(state, reason, self._clock())) != state:
                 profile.store.feeds.save(waiting)
         self._runner.request(ready)
 
@@ -184,15 +177,11 @@ class Service:
         self._changed()
 
     def _result_lost(self, error: StoreError) -> None:
-        self._result_lost_at = self._clock()
+        self._outage.result_lost_at = self._clock()
         self._store_failed(error)
 
     def _store_failed(self, error: StoreError) -> None:
-        problem = str(error)
-        if problem not in self._store_problems_told:
-            self._store_problems_told.add(problem)
-            log.error("%s", problem)
-            self.announcer.say("notice-tray can't keep track of notices", problem)
-        if self._store_problem is None:
-            self._store_problem = problem
+        is_news = not self._outage.problem
+        self._outage.begin(error)
+        if is_news:
             self._changed()

@@ -66,6 +66,11 @@ def feed_statuses(profile: Profile) -> list[FeedStatus]:
     ]
 
 
+def due_feeds(profile: Profile) -> set[str]:
+    statuses, now = feed_statuses(profile), profile.clock()
+    return {feed.name for feed in statuses if feed.next_check and feed.next_check <= now}
+
+
 def overview_of(profile: Profile) -> Overview:
     counts = profile.store.notices.unread_counts()
     attention = Attention.UNREAD if counts else Attention.NONE

@@ -71,7 +71,6 @@ class ServiceHost(QObject):
 
     def start(self) -> None:
         self._tick()
-        self._publish()
 
     def stop(self) -> None:
         for timer in self.findChildren(QTimer):
