@@ -72,6 +72,14 @@ def test_a_dropped_notice_is_withdrawn_and_closed(watching, server):
     assert (watching.unread, watching.screen.open) == ([], {})
 
 
+def test_a_dropped_notice_that_returns_is_the_same_notice(watching, server):
+    before = watching.notices()
+    server.serve(bentoo(serial=6), bentoo(FLAW, serial=7))
+    watching.check()
+    watching.check()
+    assert (watching.notices(inapplicable_too=True), watching.popups()) == (before, [])
+
+
 def test_an_unreadable_package_database_is_reported_and_withdraws_nothing(watching):
     database = watching.portage.root / "var/db/pkg"
     database.rename(database.with_name("aside"))

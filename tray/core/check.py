@@ -146,7 +146,7 @@ def _store_notices(
     result = reconcile(
         feed,
         document,
-        entries.known(feed.name),
+        entries.known(feed.name, [n.guid for n in document.notices] if document.complete else None),
         judge,
         quiet=not state.established and feed.local_source is not LocalSource.NEWS,
         expired=bool(schedule.expiry_problem(state, now)),

@@ -64,10 +64,13 @@ class Entries:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def known(self, feed: str) -> list[KnownEntry]:
+    def known(self, feed: str, reliable_ids: list[str] | None) -> list[KnownEntry]:
+        """With `reliable_ids`, of those that have left the feed only the ones that now return."""
         query = f"""
             SELECT ref, id, marks, left_at IS NULL, own_severity, {_STANDING}
-            FROM notices WHERE feed = ? ORDER BY ref
+            FROM notices WHERE feed = :feed
+                AND (:ids IS NULL OR left_at IS NULL OR id IN (SELECT value FROM json_each(:ids)))
+            ORDER BY ref
         """
         return [
             KnownEntry(
@@ -79,7 +82,8 @@ class Entries:
                 _standing(standing),
             )
             for ref, notice_id, marks, listed, severity, *standing in self._database.stream(
-                query, (feed,)
+                query,
+                {"feed": feed, "ids": None if reliable_ids is None else _to_json(reliable_ids)},
             )
         ]
 
