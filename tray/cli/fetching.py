@@ -17,6 +17,7 @@ from tray.cli.output import (
 )
 from tray.core.keys import FEED_KEYS
 from tray.core.profile import wall_clock
+from tray.core.schedule import expiry_problem
 from tray.feeds import identity
 from tray.feeds.parse import parse_feed
 from tray.fetch import (
@@ -92,8 +93,8 @@ def _parsed(fetched: Fetched) -> Json:
         return {}
     document = parse_feed(fetched.body, fetched.url, fetched.content_type)
     warnings = list(document.warnings)
-    if document.expires and document.expires <= wall_clock():
-        warnings.append(f"the feed expired on {document.expires:%Y-%m-%d}")
+    if expired := expiry_problem(document.expires, wall_clock()):
+        warnings.append(expired)
     taken: set[str] = set()
     entries = identity.distinct(document.notices, by_guid=document.complete)
     # Oldest first, as a check names them.

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from tray.core import schedule
 from tray.core.profile import Profile
-from tray.core.reading import Reading, host_of
+from tray.core.reading import Reading, address_of, host_of
 from tray.core.reconcile import reconcile, with_verdict
 from tray.core.records import FeedState
 from tray.core.schedule import Failure, FailureKind
@@ -50,7 +50,7 @@ def store_reading(profile: Profile, feed: Feed, asked: FeedState, reading: Readi
     store, now = profile.store, profile.clock()
     report, judge = CheckReport(feed.name), _Judge(profile)
     with store.transaction():
-        note_retry_after(profile, asked.moved_to or feed.url, reading)
+        note_retry_after(profile, address_of(feed, asked), reading)
         state = store.feeds.get(feed.name)
         if state is None or state.fingerprint != asked.fingerprint:
             return report  # removed or edited meanwhile
@@ -66,7 +66,7 @@ def store_reading(profile: Profile, feed: Feed, asked: FeedState, reading: Readi
         state = replace(state, package_error=judge.problem, moved_to=moved_to)
         if not failure:
             state = _with_validators(state, reading)
-            if expired := schedule.expiry_problem(state, now):
+            if expired := schedule.expiry_problem(state.expires, now):
                 failure = Failure(FailureKind.FATAL, expired)
         interval = profile.settings.interval_of(feed)
         if failure:
@@ -82,9 +82,8 @@ def store_reading(profile: Profile, feed: Feed, asked: FeedState, reading: Readi
 def note_retry_after(profile: Profile, url: str, reading: Reading) -> None:
     if reading.retry_after:
         now = profile.clock()
-        wait = timedelta(seconds=min(reading.retry_after, schedule.DAY.total_seconds()))
         for host in filter(None, {host_of(url), host_of(reading.answered_by or "")}):
-            profile.store.deadlines.hold(host, now, now + wait)
+            profile.store.deadlines.hold(host, now, now + reading.hold)
 
 
 def judge_afresh(profile: Profile) -> None:
@@ -149,7 +148,7 @@ def _store_notices(
         entries.known(feed.name, [n.guid for n in document.notices] if document.complete else None),
         judge,
         quiet=not state.established and feed.local_source is not LocalSource.NEWS,
-        expired=bool(schedule.expiry_problem(state, now)),
+        expired=bool(schedule.expiry_problem(state.expires, now)),
         inherited=entries.inherited() if document.complete else {},
     )
     entries.insert(feed, result.new, now)

@@ -5,11 +5,12 @@ import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 
 from tray.core.errors import SecretError
 from tray.core.records import FeedState
-from tray.core.schedule import Failure, FailureKind
+from tray.core.schedule import DAY, Failure, FailureKind
 from tray.core.settings import Auth, Feed, LocalSource
 from tray.feeds.parse import parse_feed
 from tray.fetch import (
@@ -47,6 +48,20 @@ class Reading:
     moved_to: str | None = None
     retry_after: float = 0
     answered_by: str | None = None  # the URL whose server sent that Retry-After
+
+    @property
+    def hold(self) -> timedelta:
+        """How long the host must be left alone."""
+        return timedelta(seconds=min(self.retry_after, DAY.total_seconds()))
+
+
+def fatal_reading(reason: str) -> Reading:
+    return Reading(Failure(FailureKind.FATAL, reason))
+
+
+def address_of(feed: Feed, state: FeedState) -> str:
+    """Where the feed's next request goes."""
+    return state.moved_to or feed.url
 
 
 def host_of(url: str) -> str | None:
@@ -115,7 +130,7 @@ class Reader:
         except SecretError as error:
             return Reading(Failure(FailureKind.NO_SECRET, str(error)), moved_to=state.moved_to)
         except UnreadableError as error:
-            return Reading(Failure(FailureKind.FATAL, str(error)))
+            return fatal_reading(str(error))
         except Exception as error:  # noqa: BLE001
             return crashed(feed, error)
 
@@ -135,7 +150,7 @@ class Reader:
         credentials = credentials_for(feed, self._secret_of(feed)) if is_private else None
         try:
             fetched = fetch(
-                state.moved_to or feed.url,
+                address_of(feed, state),
                 validators=Validators(state.etag, state.last_modified),
                 credentials=credentials,
                 retry=NEVER_RETRY if state.failures else None,
@@ -148,7 +163,7 @@ class Reader:
             failed = failed_reading(error)
             lasting = isinstance(error, FatalError) and not error.retry_after
         except UnreadableError as error:
-            failed, lasting = Reading(Failure(FailureKind.FATAL, str(error))), True
+            failed, lasting = fatal_reading(str(error)), True
         if state.moved_to and lasting:  # the verdict on the feed belongs to its configured URL
             unmoved = replace(state, moved_to=None, etag=None, last_modified=None)
             return self._read_feed(feed, unmoved, session)
@@ -156,4 +171,4 @@ class Reader:
 
 
 def crashed(feed: Feed, error: Exception) -> Reading:
-    return Reading(Failure(FailureKind.FATAL, log_fault(feed.name, error)))
+    return fatal_reading(log_fault(feed.name, error))

@@ -7,7 +7,7 @@ starts, so a Retry-After holds for the feeds queued behind it.
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 from queue import SimpleQueue
 
@@ -15,7 +15,7 @@ from tray.core.background import Background, on_threads
 from tray.core.check import CheckReport, store_reading
 from tray.core.errors import StoreError
 from tray.core.profile import Profile
-from tray.core.reading import Reader, Reading, crashed, host_of
+from tray.core.reading import Reader, Reading, address_of, crashed, host_of
 from tray.core.records import FeedState
 from tray.core.schedule import DAY
 from tray.core.settings import Feed
@@ -56,7 +56,7 @@ class CheckRunner:
             if feed.name not in self.checking:
                 self.checking.add(feed.name)
                 # Each file has a lane of its own, since one on a dead mount can hang too.
-                host = host_of(state.moved_to or feed.url) or f"file {feed.name}"
+                host = host_of(address_of(feed, state)) or f"file {feed.name}"
                 lane = self._running.get(host) or self._queued.setdefault(host, _Lane())
                 lane.waiting.append(feed.name)
         self._fill()
@@ -89,7 +89,7 @@ class CheckRunner:
             return CheckReport(name)
         holds = {h: until for h, until in self._unstored_holds.items() if now < until <= now + DAY}
         holds |= profile.store.deadlines.holds(now)
-        if until := holds.get(host_of(state.moved_to or feed.url) or ""):
+        if until := holds.get(host_of(address_of(feed, state)) or ""):
             return CheckReport(name, held_until=until)
         read = partial(self._reader.read, feed, state, self._running[host].session)
         self._background(read, partial(self._store, host, feed, state, now))
@@ -106,8 +106,7 @@ class CheckRunner:
             except Exception as error:  # noqa: BLE001 - this feed's failure, and no other's
                 report = store_reading(self._profile(), feed, asked, crashed(feed, error))
         except StoreError as error:
-            wait = min(reading.retry_after, DAY.total_seconds())
-            self._unstored_holds[host] = began + timedelta(seconds=wait)
+            self._unstored_holds[host] = began + reading.hold
             self._failed(error)
             report = CheckReport(feed.name)
         self._finish(report)

@@ -44,7 +44,7 @@ def after_success(state: FeedState, interval: timedelta, now: datetime, luck: fl
     """`luck` is a random number from 0 to 1."""
     wait = max(interval * (1 - JITTER + 2 * JITTER * luck), _cache_time(state))
     return replace(
-        without_failure(state),
+        _without_failure(state),
         health=Health.OK,
         last_attempt=now,
         last_success=now,
@@ -82,7 +82,7 @@ def while_waiting(state: FeedState, reason: str, now: datetime) -> FeedState:
     )
 
 
-def without_failure(state: FeedState) -> FeedState:
+def _without_failure(state: FeedState) -> FeedState:
     return replace(
         state,
         error=None,
@@ -114,10 +114,10 @@ def is_in_trouble(state: FeedState) -> bool:
     )
 
 
-def expiry_problem(state: FeedState, now: datetime) -> str | None:
-    if state.expires is None or state.expires > now:
+def expiry_problem(expires: datetime | None, now: datetime) -> str | None:
+    if expires is None or expires > now:
         return None
-    return f"the feed expired on {state.expires:%Y-%m-%d}"
+    return f"the feed expired on {expires:%Y-%m-%d}"
 
 
 def _failing_for(state: FeedState, now: datetime) -> float:

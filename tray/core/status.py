@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from tray.core.errors import KEYRING_LOCKED
 from tray.core.profile import Profile
-from tray.core.reading import host_of
+from tray.core.reading import address_of, host_of
 from tray.core.records import FeedState, Selection, StoredNotice
 from tray.core.schedule import due_at, expiry_problem
 from tray.core.settings import Feed, Settings
@@ -14,6 +14,7 @@ from tray.model import Attention, Health, Severity
 from tray.text import counted
 
 MENU_NOTICES = 10
+_MOST_FEEDS = 4
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,6 @@ class FeedStatus:
 
     name: str
     url: str
-    title: str
     enabled: bool
     health: Health
     error: str | None
@@ -89,19 +89,16 @@ def _status(
 ) -> FeedStatus:
     health, error = state.health, state.error
     next_check = due_at(state, interval, now)
-    if next_check and (hold := holds.get(host_of(state.moved_to or feed.url) or "")):
+    if next_check and (hold := holds.get(host_of(address_of(feed, state)) or "")):
         next_check = max(next_check, hold)
-    for problem in filter(None, (expiry_problem(state, now), state.package_error)):
-        health, error = (
-            Health.FAILED,
-            problem if error in (None, problem) else f"{error}; {problem}",
-        )
+    for problem in filter(None, (expiry_problem(state.expires, now), state.package_error)):
+        health = Health.FAILED
+        error = problem if error in (None, problem) else f"{error}; {problem}"
     if not feed.enabled:
         health, error, next_check = Health.WAITING, "disabled", None
     return FeedStatus(
         name=feed.name,
         url=redact(feed.url),
-        title=state.title,
         enabled=feed.enabled,
         health=health,
         error=error,
@@ -139,7 +136,7 @@ def health_words(feed: FeedStatus, now: datetime) -> str:
     return f"{problem} {'retrying' if feed.health is Health.RETRYING else 'trying again'} {when}"
 
 
-def status_lines(overview: Overview, now: datetime, most_feeds: int = 4) -> list[str]:
+def status_lines(overview: Overview, now: datetime) -> list[str]:
     """The summary for the tooltip and the top of the menu, with the worst feeds first."""
     lines = [counted(overview.unread, "unread notice") if overview.unread else "No unread notices"]
     if overview.paused_until:
@@ -148,9 +145,9 @@ def status_lines(overview: Overview, now: datetime, most_feeds: int = 4) -> list
     feeds = [feed for feed in overview.feeds if feed.enabled]
     unwell = [feed for feed in feeds if feed.health is not Health.OK]
     shown = sorted(unwell, key=lambda feed: -feed.health.rank) if len(feeds) > 1 else feeds
-    lines += [f"{feed.name}: {health_words(feed, now)}" for feed in shown[:most_feeds]]
-    if len(shown) > most_feeds:
-        lines.append(f"{counted(len(shown) - most_feeds, 'more feed')} not ok")
+    lines += [f"{feed.name}: {health_words(feed, now)}" for feed in shown[:_MOST_FEEDS]]
+    if len(shown) > _MOST_FEEDS:
+        lines.append(f"{counted(len(shown) - _MOST_FEEDS, 'more feed')} not ok")
     if not shown and not overview.problems and overview.settings:
         lines.append(f"All {len(feeds)} feeds are ok" if feeds else "No feeds are being watched")
     return lines

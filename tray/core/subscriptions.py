@@ -11,9 +11,15 @@ from tray.core.keys import FEED_KEYS
 from tray.core.naming import free_name
 from tray.core.presets import preset_named
 from tray.core.profile import Profile
-from tray.core.reading import Reading, credentials_for, failed_reading, host_of, reading_of
+from tray.core.reading import (
+    Reading,
+    credentials_for,
+    failed_reading,
+    fatal_reading,
+    host_of,
+    reading_of,
+)
 from tray.core.records import FeedState
-from tray.core.schedule import Failure, FailureKind
 from tray.core.settings import Auth, Feed
 from tray.core.status import until_words
 from tray.feeds.discovery import WebPageError
@@ -82,7 +88,7 @@ def try_feed(feed: Feed, secret: str | None, cancel: CancelToken | None = None) 
         except FetchError as error:
             return Trial(feed, failed_reading(error))
         except UnreadableError as error:
-            return Trial(feed, Reading(Failure(FailureKind.FATAL, str(error))))
+            return Trial(feed, fatal_reading(str(error)))
 
 
 def _linked_feed(feed: Feed, page: WebPageError) -> Feed:
