@@ -11,7 +11,7 @@ from tests.support.documents import Portage
 from tests.support.isolation import isolated_environment
 from tests.support.rig import Rig
 from tests.support.server import Server
-from tray.core.paths import Paths
+from tray.profile.paths import Paths
 
 settings.register_profile(
     "seeded",

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.support.desktop import Desktop
 from tests.support.documents import rss
 from tests.support.server import Server, cached
-from tray.core.paths import Paths
+from tray.profile.paths import Paths
 
 _WORDS = "the a flaw in server update before version allows remote users to crash via crafted input"
 

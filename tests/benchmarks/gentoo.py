@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 
 from tests.benchmarks.bench import prose, report
 from tests.support.documents import Portage, advisory, fixed_in
-from tray.core.profile import Profile
-from tray.core.reading import Reader
-from tray.core.runner import check_and_wait
-from tray.core.settings import Settings
-from tray.core.store import Store
+from tray.check.runner import check_and_wait
+from tray.config.settings import Settings
+from tray.profile.profile import Profile
+from tray.sources.web import Reader
+from tray.store import Store
 
 
 def system_root(bench):

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from tests.benchmarks.bench import report
 from tests.support.documents import json_feed, rss
-from tray.feeds.parse import parse_feed
+from tray.formats.parse import parse_feed
 from tray.model import UnreadableError
 
 MIB = 2**20

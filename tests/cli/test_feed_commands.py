@@ -4,9 +4,9 @@ from tests.support.commands import run, run_json
 from tests.support.documents import rss
 from tests.support.rig import write_config
 from tests.support.server import Reply
-from tray.core.config import load_settings
-from tray.core.presets import presets
-from tray.core.subscriptions import feed_from
+from tray.config.presets import presets
+from tray.config.reading import load_settings
+from tray.subscribe.adding import feed_from
 
 OPML = """<?xml version="1.0" encoding="{}"?>
 <opml version="1.0"><body>

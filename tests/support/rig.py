@@ -8,14 +8,14 @@ from itertools import count
 import tomlkit
 
 from tests.support.documents import Portage
-from tray.core.errors import SecretError
-from tray.core.network import Network
-from tray.core.paths import Paths
-from tray.core.reading import Reader
-from tray.core.records import Selection
-from tray.core.service import Service
+from tray.check.network import Network
+from tray.errors import SecretError
 from tray.fetch import CancelToken
 from tray.files import write_atomically
+from tray.profile.paths import Paths
+from tray.service.service import Service
+from tray.sources.web import Reader
+from tray.store.records import Selection
 
 START = datetime(2026, 12, 1, 12, tzinfo=UTC)
 

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QDialogButtonBox, QTabBar, QWidget
 
 from tests.support.documents import rss
 from tests.support.server import Reply, stall
-from tray.core.config import load_settings
-from tray.core.keys import FEED_KEYS, GENTOO_KEYS, OPTION_KEYS
-from tray.core.presets import preset_named, presets_for, this_system
-from tray.core.settings import Feed
+from tray.config.keys import FEED_KEYS, GENTOO_KEYS, OPTION_KEYS
+from tray.config.presets import preset_named, presets_for, this_system
+from tray.config.reading import load_settings
+from tray.config.settings import Feed
 from tray.desktop import keyring
-from tray.desktop.entries import autostart_entry
+from tray.desktop.launchers import autostart_entry
 from tray.ui.settings.dialog import SettingsDialog
 from tray.ui.settings.feed_dialog import FeedDialog
 from tray.ui.settings.quick_add import QuickAddDialog

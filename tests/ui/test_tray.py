@@ -6,9 +6,9 @@ from PySide6.QtCore import QThread
 from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import write_config
 from tests.support.server import Reply, stall
-from tray.core import runner
-from tray.gentoo import glsa
+from tray.check import runner
 from tray.model import Attention, Health
+from tray.systems.portage import glsa
 from tray.ui import host
 from tray.ui.icons import state_image
 from tray.ui.notices.window import NoticesWindow

@@ -5,6 +5,16 @@ from collections.abc import Mapping, Sequence
 
 import click
 
+from tray.check.runner import check_and_wait
+from tray.check.status import (
+    FeedStatus,
+    Overview,
+    due_feeds,
+    health_words,
+    overview_of,
+    until_words,
+)
+from tray.check.storing import CheckReport, forget_old, judge_afresh
 from tray.cli.context import complete_feed_name, json_option, open_profile
 from tray.cli.output import (
     EXIT_FAILED,
@@ -17,20 +27,10 @@ from tray.cli.output import (
     status_json,
     timestamp,
 )
-from tray.core.check import CheckReport, forget_old, judge_afresh
-from tray.core.profile import wall_clock
-from tray.core.reading import Reader
-from tray.core.runner import check_and_wait
-from tray.core.status import (
-    FeedStatus,
-    Overview,
-    due_feeds,
-    health_words,
-    overview_of,
-    until_words,
-)
 from tray.desktop.keyring import secret_of
 from tray.model import Health
+from tray.profile.profile import wall_clock
+from tray.sources.web import Reader
 from tray.text import counted
 
 

@@ -5,11 +5,11 @@ import logging
 import click
 from click.shell_completion import CompletionItem
 
-from tray.core.config import load_settings
-from tray.core.errors import UserError
-from tray.core.opening import open_store
-from tray.core.paths import Paths
-from tray.core.profile import Profile
+from tray.config.reading import load_settings
+from tray.errors import UserError
+from tray.profile.opening import open_store
+from tray.profile.paths import Paths
+from tray.profile.profile import Profile
 
 log = logging.getLogger(__name__)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")

@@ -12,14 +12,14 @@ import click
 
 from tray.cli.context import json_option
 from tray.cli.output import EXIT_FAILED, print_json, print_table
-from tray.core.config import load_settings
-from tray.core.errors import UserError
-from tray.core.paths import Paths
-from tray.core.settings import Auth, Settings
-from tray.core.store import Store
+from tray.config.reading import load_settings
+from tray.config.settings import Auth, Settings
 from tray.desktop import instance, keyring
 from tray.desktop.display import unreachable_display
-from tray.desktop.entries import autostart_entry
+from tray.desktop.launchers import autostart_entry
+from tray.errors import UserError
+from tray.profile.paths import Paths
+from tray.store import Store
 from tray.text import counted
 
 

@@ -6,21 +6,22 @@ from dataclasses import replace
 import click
 from click.shell_completion import CompletionItem
 
+from tray.check.schedule import FailureKind
+from tray.check.storing import note_retry_after, store_reading
 from tray.cli.context import complete_feed_name, open_profile
 from tray.cli.output import complain, say
-from tray.core import feed_lists, subscriptions
-from tray.core.check import note_retry_after, store_reading
-from tray.core.config_edit import Changes
-from tray.core.editing import apply_changes
-from tray.core.errors import SecretError, UserError
-from tray.core.keys import FEED_KEYS
-from tray.core.presets import presets
-from tray.core.profile import Profile
-from tray.core.schedule import FailureKind
-from tray.core.settings import Auth, Feed
-from tray.core.subscriptions import Trial
+from tray.config.editing import Changes
+from tray.config.keys import FEED_KEYS
+from tray.config.presets import presets
+from tray.config.settings import Auth, Feed
 from tray.desktop import keyring
+from tray.errors import SecretError, UserError
 from tray.fetch.urls import redact
+from tray.profile.profile import Profile
+from tray.subscribe import adding as subscriptions
+from tray.subscribe import feed_lists
+from tray.subscribe.adding import Trial
+from tray.subscribe.draft import apply_changes
 from tray.text import counted
 
 

@@ -4,6 +4,7 @@ import math
 
 import click
 
+from tray.check.schedule import expiry_problem
 from tray.cli.context import json_option
 from tray.cli.output import (
     EXIT_FAILED,
@@ -15,11 +16,7 @@ from tray.cli.output import (
     print_table,
     say,
 )
-from tray.core.keys import FEED_KEYS
-from tray.core.profile import wall_clock
-from tray.core.schedule import expiry_problem
-from tray.feeds import identity
-from tray.feeds.parse import parse_feed
+from tray.config.keys import FEED_KEYS
 from tray.fetch import (
     Fetched,
     FetchError,
@@ -31,7 +28,10 @@ from tray.fetch import (
     fetch,
 )
 from tray.fetch.urls import redact
+from tray.formats import identity
+from tray.formats.parse import parse_feed
 from tray.model import UnreadableError
+from tray.profile.profile import wall_clock
 from tray.text import counted
 
 _EXIT_CODES = {"retry": EXIT_RETRY, "fail": EXIT_FAILED}

@@ -7,7 +7,7 @@ import click
 from tray import __version__
 from tray.cli import checking, doctor, feeds, fetching, notices, session
 from tray.cli.output import EXIT_FAILED, EXIT_RETRY, complain, print_json
-from tray.core.errors import UserError
+from tray.errors import UserError
 from tray.logs import log_fault, start_logging
 
 _EXIT_INTERRUPTED = 130

@@ -6,9 +6,9 @@ import click
 
 from tray.cli.context import json_option, open_profile
 from tray.cli.output import print_json, print_table, say, stored_json
-from tray.core.errors import UserError
-from tray.core.profile import Profile
-from tray.core.records import Selection, StoredNotice
+from tray.errors import UserError
+from tray.profile.profile import Profile
+from tray.store.records import Selection, StoredNotice
 from tray.text import counted, printable
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from tray.core.records import StoredNotice
-from tray.core.status import FeedStatus, Overview
+from tray.check.status import FeedStatus, Overview
 from tray.model import Notice, NoticeType, Severity
+from tray.store.records import StoredNotice
 from tray.text import printable
 
 EXIT_FAILED = 1

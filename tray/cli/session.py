@@ -5,14 +5,14 @@ from datetime import timedelta
 import click
 import platformdirs
 
+from tray.check.status import until_words
 from tray.cli.context import json_option, open_profile
 from tray.cli.output import print_json, say, timestamp
-from tray.core.demo import Demo
-from tray.core.paths import Paths
-from tray.core.status import until_words
-from tray.core.units import parse_duration
+from tray.config.units import parse_duration
 from tray.desktop import instance
-from tray.desktop.entries import DesktopEntry, autostart_entry, launcher_entry
+from tray.desktop.launchers import DesktopEntry, autostart_entry, launcher_entry
+from tray.profile.demo import Demo
+from tray.profile.paths import Paths
 from tray.ui.launch import run_tray
 
 _switch = click.argument("wanted", type=click.Choice(["on", "off", "status"], case_sensitive=False))

@@ -9,12 +9,12 @@ from concurrent.futures import Future
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tray.core.errors import KEYRING_LOCKED, SecretError
-from tray.core.settings import Auth, Feed
+from tray.config.settings import Auth, Feed
+from tray.errors import KEYRING_LOCKED, SecretError
 from tray.fetch.urls import https_origin
 
 if TYPE_CHECKING:
-    from tray.core.editing import Row
+    from tray.subscribe.draft import Row
 
 T = TypeVar("T")
 _APPLICATION = {"application": "notice-tray"}

@@ -10,8 +10,8 @@ from html import escape
 from jeepney import DBusAddress, HeaderFields, Message, MessageType, new_method_call
 from PySide6.QtCore import QObject, Signal
 
+from tray.announce.policy import Popup
 from tray.bundled import RESOURCES
-from tray.core.policy import Popup
 from tray.desktop.bus import Bus
 from tray.desktop.instance import NOTIFICATIONS_NAME
 from tray.text import one_line, printable

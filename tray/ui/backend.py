@@ -8,18 +8,18 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
 
-from tray.core.background import on_threads
-from tray.core.errors import UserError
-from tray.core.network import Network
-from tray.core.paths import Paths
-from tray.core.profile import Profile
-from tray.core.records import Selection, StoredNotice
-from tray.core.service import Service
-from tray.core.status import Overview
-from tray.core.store.memos import Message
+from tray.check.network import Network
+from tray.check.status import Overview
 from tray.desktop import instance, keyring
 from tray.desktop.links import open_link
+from tray.errors import UserError
 from tray.logs import log_fault
+from tray.profile.paths import Paths
+from tray.profile.profile import Profile
+from tray.service.background import on_threads
+from tray.service.service import Service
+from tray.store.memos import Message
+from tray.store.records import Selection, StoredNotice
 from tray.ui.host import ServiceHost
 from tray.ui.worker import Mailbox, Worker
 

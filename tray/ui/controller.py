@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QPixmapCache
 
-from tray.core.opening import FIRST_RUN, WELCOME_DUE
-from tray.core.paths import Paths
-from tray.core.policy import Popup
-from tray.core.profile import wall_clock
-from tray.core.status import Overview, status_lines
-from tray.core.store.memos import Message
+from tray.announce.policy import Popup
+from tray.check.status import Overview, status_lines
 from tray.desktop.instance import NO_TRAY_ADVICE, Command
 from tray.desktop.network import NetworkMonitor
 from tray.desktop.notifications import MARK_READ, OPEN
+from tray.profile.opening import FIRST_RUN, WELCOME_DUE
+from tray.profile.paths import Paths
+from tray.profile.profile import wall_clock
+from tray.store.memos import Message
 from tray.ui.backend import Backend
 from tray.ui.menu import menu_items
 from tray.ui.tray_icon import TrayIcon
@@ -21,7 +21,7 @@ from tray.ui.windows import Windows
 from tray.ui.worker import Worker
 
 if TYPE_CHECKING:
-    from tray.core.demo import Demo
+    from tray.profile.demo import Demo
 
 _DRAWING_MS = 2000
 _HOST_PATIENCE_MS = 15_000  # at login the panel may come up well after us

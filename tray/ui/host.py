@@ -10,18 +10,18 @@ from functools import partial
 from jeepney.io.blocking import DBusConnection
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 
-from tray.core.background import on_threads
-from tray.core.network import Network
-from tray.core.paths import Paths
-from tray.core.profile import wall_clock
-from tray.core.reading import Reader
-from tray.core.rescan import scan_advisories_elsewhere
-from tray.core.service import Service
-from tray.core.status import Overview
+from tray.check.network import Network
+from tray.check.status import Overview
 from tray.desktop import keyring
 from tray.desktop.bus import Bus
 from tray.desktop.instance import SECRETS_NAME
 from tray.desktop.notifications import DesktopNotifier
+from tray.profile.paths import Paths
+from tray.profile.profile import wall_clock
+from tray.service.background import on_threads
+from tray.service.service import Service
+from tray.sources.rescan import scan_advisories_elsewhere
+from tray.sources.web import Reader
 from tray.ui.worker import Mailbox
 
 # Timers stand still during suspend and know nothing of clock changes, so none is long: every

@@ -13,7 +13,7 @@ from tray.desktop import instance
 from tray.desktop.instance import Command
 
 if TYPE_CHECKING:
-    from tray.core.demo import Demo
+    from tray.profile.demo import Demo
 
 EXIT_NO_BUS = 2
 

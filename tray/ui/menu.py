@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Protocol
 
-from tray.core.policy import tomorrow_morning
-from tray.core.records import StoredNotice
-from tray.core.status import Overview, status_lines
+from tray.announce.policy import tomorrow_morning
+from tray.check.status import Overview, status_lines
+from tray.store.records import StoredNotice
 from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.tray_icon import QUIT, MenuItem

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QWidget
 
-from tray.core.records import StoredNotice
+from tray.store.records import StoredNotice
 from tray.text import is_web_link
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon

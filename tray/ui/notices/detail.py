@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from tray.core.records import StoredNotice
+from tray.store.records import StoredNotice
 from tray.text import counted, one_line
 from tray.ui.widgets import PlainLabel, column
 

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from PySide6.QtWidgets import QWidget
 
-from tray.core.profile import wall_clock
-from tray.core.status import FeedStatus, Overview, clock_time, health_words
+from tray.check.status import FeedStatus, Overview, clock_time, health_words
+from tray.profile.profile import wall_clock
 from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.table import Line, Table

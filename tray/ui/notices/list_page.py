@@ -14,10 +14,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tray.core.profile import wall_clock
-from tray.core.records import Selection, StoredNotice
-from tray.core.status import Overview
+from tray.check.status import Overview
 from tray.model import Health
+from tray.profile.profile import wall_clock
+from tray.store.records import Selection, StoredNotice
 from tray.text import counted, is_web_link
 from tray.ui.backend import Backend
 from tray.ui.notices.detail import DetailPane

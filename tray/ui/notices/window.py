@@ -6,9 +6,9 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from tray.core.records import StoredNotice
-from tray.core.status import Overview
+from tray.check.status import Overview
 from tray.model import Health
+from tray.store.records import StoredNotice
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon
 from tray.ui.notices.health_page import HealthPage

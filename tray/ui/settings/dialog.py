@@ -6,13 +6,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QWidget
 
-from tray.core.config_edit import Changes
-from tray.core.editing import Draft
-from tray.core.errors import UserError
-from tray.core.keys import MUTABLE_TYPES, OPTION_KEYS
-from tray.core.settings import Settings
-from tray.core.status import Overview
-from tray.desktop.entries import autostart_entry
+from tray.check.status import Overview
+from tray.config.editing import Changes
+from tray.config.keys import MUTABLE_TYPES, OPTION_KEYS
+from tray.config.settings import Settings
+from tray.desktop.launchers import autostart_entry
+from tray.errors import UserError
+from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
 from tray.ui.settings.feeds_page import FeedsPage
 from tray.ui.settings.fields import Form, form_page

@@ -6,13 +6,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from tray.core.editing import Row
-from tray.core.errors import UserError
-from tray.core.presets import presets
-from tray.core.settings import Feed
-from tray.core.subscriptions import Trial, named, refuse_duplicate
+from tray.config.presets import presets
+from tray.config.settings import Feed
+from tray.errors import UserError
 from tray.fetch import CancelToken
 from tray.model import Document
+from tray.subscribe.adding import Trial, named, refuse_duplicate
+from tray.subscribe.draft import Row
 from tray.text import counted
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_form import FeedForm

@@ -12,14 +12,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tray.core.editing import Row
-from tray.core.errors import UserError
-from tray.core.keys import FEED_KEYS
-from tray.core.presets import presets
-from tray.core.settings import Auth, Feed
-from tray.core.subscriptions import address_key, feed_from
+from tray.config.keys import FEED_KEYS
+from tray.config.presets import presets
+from tray.config.settings import Auth, Feed
+from tray.errors import UserError
 from tray.fetch.urls import https_origin, local_path
 from tray.model import NoticeType, Severity
+from tray.subscribe.adding import address_key, feed_from
+from tray.subscribe.draft import Row
 from tray.ui.settings.fields import Form, form_page
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QHeaderView, QWidget
 
-from tray.core.editing import Draft, Row
-from tray.core.errors import UserError
-from tray.core.feed_lists import Import, export_opml, import_opml
-from tray.core.settings import Feed
+from tray.config.settings import Feed
+from tray.errors import UserError
 from tray.fetch.urls import redact
 from tray.files import write_atomically
+from tray.subscribe.draft import Draft, Row
+from tray.subscribe.feed_lists import Import, export_opml, import_opml
 from tray.text import counted
 from tray.ui.backend import Backend
 from tray.ui.notices.health_page import health_label

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tray.core.keys import written
+from tray.config.keys import written
 from tray.ui.widgets import ProblemLabel, column
 
 

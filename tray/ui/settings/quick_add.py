@@ -1,8 +1,8 @@
 """Adding a feed straight from the menu, saved at once."""
 
-from tray.core.editing import Draft
-from tray.core.errors import UserError
-from tray.core.settings import Settings
+from tray.config.settings import Settings
+from tray.errors import UserError
+from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_dialog import FeedDialog
 from tray.ui.settings.saving import save_draft

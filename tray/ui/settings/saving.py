@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from tray.core.editing import Draft, apply_changes
-from tray.core.errors import UserError
-from tray.core.settings import Settings
+from tray.config.settings import Settings
 from tray.desktop import keyring
+from tray.errors import UserError
+from tray.subscribe.draft import Draft, apply_changes
 from tray.ui.backend import Backend
 
 

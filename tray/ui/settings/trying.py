@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from tray.core.check import note_retry_after
-from tray.core.editing import Row
-from tray.core.errors import UserError
-from tray.core.subscriptions import Trial, refuse_if_held, try_feed
+from tray.check.storing import note_retry_after
 from tray.desktop import keyring
+from tray.errors import UserError
 from tray.fetch import CancelToken
+from tray.subscribe.adding import Trial, refuse_if_held, try_feed
+from tray.subscribe.draft import Row
 from tray.ui.backend import Backend
 
 

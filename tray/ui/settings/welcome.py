@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox
 
-from tray.core.editing import Draft, Row
-from tray.core.errors import UserError
-from tray.core.presets import presets, presets_for, this_system
-from tray.core.settings import DEFAULT_FEED, LocalSource, Settings
-from tray.desktop.entries import autostart_entry
+from tray.config.presets import presets, presets_for, this_system
+from tray.config.settings import DEFAULT_FEED, LocalSource, Settings
+from tray.desktop.launchers import autostart_entry
+from tray.errors import UserError
 from tray.model import NoticeType
+from tray.subscribe.draft import Draft, Row
 from tray.ui.backend import Backend
 from tray.ui.settings.saving import save_draft
 from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters

@@ -1,0 +1,124 @@
+import shutil
+
+import pytest
+
+from tests.support.documents import advisory, bentoo, fixed_in, item
+from tray.systems.portage import glsa
+
+ID = "2026-08-02-change"
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The ids of the advisories that get parsed."""
+    ids, parse = [], glsa.parse_advisory
+    monkeypatch.setattr(glsa, "parse_advisory", lambda id, data: ids.append(id) or parse(id, data))
+    return ids
+
+
+def names(rig):
+    return [feed.name for feed in rig.overview.feeds]
+
+
+def test_the_sources_appear_only_with_portage_and_can_be_turned_off(rig, portage):
+    rig.configure()
+    assert names(rig) == []
+    portage.list_unread()
+    portage.advise("202605-01", advisory(fixed_in("2")))
+    rig.wait(seconds=40)
+    assert names(rig) == ["portage-news", "glsa"]
+    rig.configure(gentoo={"news": False})
+    assert names(rig) == ["glsa"]
+
+
+def test_news_is_unread_on_the_first_run_and_withdrawn_by_eselect(rig, portage):
+    portage.news(ID, "A change")
+    portage.list_unread(ID)
+    rig.configure()
+    assert rig.popups() == rig.unread == ["A change"]
+    portage.list_unread()
+    rig.wait(seconds=40)
+    assert (rig.unread, rig.screen.open) == ([], {})
+
+
+@pytest.mark.parametrize("order", ["news first", "feed first", "both at the first check"])
+def test_an_id_in_both_is_one_notice_announced_once_in_the_feeds_version(
+    rig, portage, server, order
+):
+    def news():
+        portage.news(ID)
+        portage.list_unread(ID)
+
+    def feed():
+        server.serve(bentoo(item(ID, title="The feed's title")))
+
+    portage.list_unread()
+    if order == "both at the first check":
+        news(), feed()
+        rig.configure(server.url())
+    else:
+        rig.configure(server.serve(bentoo()))
+        for arrive in (news, feed) if order == "news first" else (feed, news):
+            arrive()
+            rig.check()
+    assert len(rig.popups()) == len(rig.screen.open) == len(rig.notices(inapplicable_too=True)) == 1
+    assert rig.unread == ["The feed's title"]
+    portage.list_unread()
+    rig.wait(seconds=40)
+    assert (rig.unread, rig.screen.open) == ([], {})
+
+
+def test_a_twin_read_with_eselect_can_be_marked_unread_for_good(rig, portage, server):
+    portage.news(ID)
+    portage.list_unread(ID)
+    rig.configure(server.serve(bentoo(item(ID))))
+    portage.list_unread()
+    rig.check()
+    rig.store.notices.mark_read([rig.notices()[0].ref], read=False)
+    rig.check()
+    assert rig.unread == [ID]
+
+
+def test_a_twin_that_the_feed_drops_shows_again_without_a_second_popup(rig, portage, server):
+    portage.news(ID)
+    portage.list_unread(ID)
+    rig.configure(server.serve(bentoo(item(ID)), bentoo()))
+    rig.check()
+    assert (len(rig.popups()), rig.unread) == (1, ["Portage's title"])
+
+
+def test_advisories_follow_syncs_and_emerges_without_needless_parsing(rig, portage, parsed):
+    portage.install("dev-libs/foo-1", repository="gentoo")
+    portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
+    portage.advise("202605-02", advisory(fixed_in("2"), "dev-libs/bar", title="Bar"))
+    rig.configure()
+    assert (rig.popups(), len(parsed)) == (["Foo"], 2)
+
+    portage.uninstall("dev-libs/foo-1")
+    portage.install("dev-libs/bar-1")
+    rig.wait(seconds=40)
+    rig.check()
+    rig.restart()
+    assert (rig.popups(), rig.unread, len(parsed)) == (["Bar"], ["Bar"], 2)
+
+    portage.advise("202605-03", advisory(fixed_in("3"), "dev-libs/bar", title="Bar again"))
+    portage.write("var/lib/portage/glsa_injected", "202605-02\n")
+    rig.wait(seconds=40)
+    assert rig.popups() == rig.unread == ["Bar again"]
+
+
+def test_an_idle_tick_reads_nothing(rig, portage):
+    portage.list_unread()
+    portage.advise("202605-01", advisory(fixed_in("2")))
+    rig.configure()
+    rig.service.tick()
+    assert not rig.pending
+
+
+def test_advisories_that_vanish_fail_visibly_and_withdraw_nothing(rig, portage):
+    portage.install("dev-libs/foo-1")
+    portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
+    rig.configure()
+    shutil.rmtree(portage.root / "var/db/repos")
+    rig.wait(seconds=40)
+    assert (rig.status.health, rig.unread) == ("failed", ["Foo"])

@@ -1,0 +1,90 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.documents import bentoo, item
+from tray.config.reading import load_settings
+
+
+@pytest.fixture
+def old(paths):
+    def write(config=None, state=None):
+        files = {
+            paths.config_home / "bentoo/config.yaml": config,
+            paths.state_home / "bentoo-notices/state.json": state,
+        }
+        for path, text in files.items():
+            if text is not None:
+                path.parent.mkdir(parents=True)
+                path.write_bytes(text.encode())
+        return {path: text.encode() for path, text in files.items() if text is not None}
+
+    return write
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_the_set_up_is_taken_over_once_and_nothing_is_announced_again(rig, server, old, format):
+    records = {
+        "read": {"read": True, "notified": True},
+        "told": {"read": False, "notified": True},
+        "held": {"read": False, "notified": False},
+    }
+    url = server.serve(bentoo(*(item(id, "security") for id in [*records, "fresh"]), serial=7))
+    config = f"""\ufeffoverlay: {{path: /x}}\r
+tray:\r
+  interval: 1h30m  # a comment\r
+  feed_url: "{url}"\r
+  mute:\r
+    - release\r
+  downgrade_critical: yes\r
+  skip_metered: false\r
+  monitors: {{disk: {{enabled: true}}}}\r
+"""
+    state = {
+        "format": format,
+        "serial": 7,
+        "pause_until": "0001-01-01T00:00:00Z",
+        "notices": records,
+    }
+    files = old(config, json.dumps(state))
+    rig.restart()
+    settings = load_settings(rig.paths.config)
+    assert (settings.interval, settings.mute) == (timedelta(minutes=90), ("release",))
+    assert (settings.downgrade_critical, settings.skip_metered) == (True, False)
+    assert "monitors (disk, memory and the like) were not carried" in rig.screen.shown[-1].body
+    rig.restart()
+    assert rig.popups() == ["held", "fresh", "Moving from bentoo-tray"]
+    assert (rig.unread, rig.overview.paused_until) == (["told", "held", "fresh"], None)
+    assert {path: path.read_bytes() for path in files} == files
+
+
+def test_the_serial_and_a_running_pause_carry_over(rig, server, old):
+    state = {"format": 2, "serial": 7, "pause_until": "2200-01-01T03:00:00.123456789+03:00"}
+    old(f"tray: {{feed_url: '{server.serve(bentoo(serial=6))}'}}", json.dumps(state))
+    rig.now = datetime.now(UTC) + timedelta(hours=1)
+    rig.restart()
+    assert "rollback" in rig.status.error
+    assert rig.overview.paused_until == datetime(2200, 1, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(("config", "state"), [("tray: [", "{"), ("- 1", '{"format": 3}')])
+def test_damaged_files_are_reported_and_skipped(rig, old, config, state):
+    old(config, state)
+    rig.restart()
+    assert rig.screen.shown[0].body.count("was skipped") == 2
+    assert not rig.paths.config.exists()
+
+
+def test_one_bad_value_costs_only_itself(rig, old):
+    old("tray: {interval: 1s, mute: [security, news], feed_url: 'https://me:hunter2@x.invalid/'}")
+    rig.restart()
+    assert rig.paths.config.read_text() == 'mute = ["news"]\n'
+    assert "interval was skipped: it must be at least 5m" in rig.screen.shown[0].body
+    assert "hunter2" not in rig.screen.shown[0].body
+
+
+def test_a_config_of_our_own_means_no_takeover(rig, old):
+    old("tray: {interval: 1h}")
+    rig.configure()
+    assert (rig.overview.settings.interval, rig.popups()) == (timedelta(hours=6), [])

@@ -1,0 +1,102 @@
+import pytest
+
+from tests.support.documents import advisory, fixed_in
+from tray.model import UnreadableError
+from tray.systems.portage.glsa import Advisories
+from tray.systems.portage.machine import Machine
+
+
+def verdict(portage, ranges, **fields):
+    portage.advise("202605-01", advisory(ranges, **fields))
+    (notice,) = Advisories(portage.root).read().notices
+    return Machine(portage.root).judge(notice.affects)
+
+
+def vulnerable(relation, version, slot="*"):
+    return f'<vulnerable range="{relation}" slot="{slot}">{version}</vulnerable>'
+
+
+def test_an_advisory_becomes_a_notice(portage):
+    portage.advise("202605-01", advisory(fixed_in("2")))
+    (notice,) = Advisories(portage.root).read().notices
+    assert (notice.guid, notice.url) == ("202605-01", "https://security.gentoo.org/glsa/202605-01")
+    assert (notice.title, notice.summary, notice.type) == (
+        "Foo: overflow",
+        "Foo can crash.",
+        "security",
+    )
+    assert notice.text == "A bad bug.\n\nResolution\n\nUpgrade:\n\n# emerge --sync\n# emerge foo"
+
+
+@pytest.mark.parametrize(
+    ("impact", "severity"),
+    [
+        ("high", "critical"),
+        ("low", "info"),
+        ("minimal", "info"),
+        ("normal", "warning"),
+        ("?", "warning"),
+    ],
+)
+def test_impact_gives_the_severity(portage, impact, severity):
+    portage.advise("202605-01", advisory(fixed_in("2"), impact=impact))
+    assert Advisories(portage.root).read().notices[0].severity == severity
+
+
+@pytest.mark.parametrize(
+    ("ranges", "affected"),
+    [
+        (vulnerable("lt", "1.2-r2"), True),
+        (vulnerable("le", "1.2-r1 "), True),
+        (vulnerable("gt", "1.2-r1"), False),
+        (vulnerable("eq", "1*"), True),
+        (vulnerable("eq", "1.2"), False),
+        (vulnerable("rge", "1.2"), True),
+        (vulnerable("rlt", "1.3"), False),
+        (vulnerable("lt", "2") + '<unaffected range="rge">1.2-r1</unaffected>', False),
+        (vulnerable("lt", "2", slot="3"), True),
+        (vulnerable("lt", "2", slot="3/4"), True),
+        (vulnerable("lt", "2", slot="3/5"), False),
+        (vulnerable("lt", "2:3"), True),
+        (vulnerable("lt", "2:4"), False),
+        ("", False),
+    ],
+)
+def test_ranges(portage, ranges, affected):
+    portage.install("dev-libs/foo-1.2-r1", slot="3/4", repository="any")
+    assert verdict(portage, ranges).applies is affected
+
+
+def test_the_reason_names_the_nearest_fix_in_the_slot(portage):
+    portage.install("dev-libs/foo-1.2", slot="1")
+    fixes = [("2", "1.3"), ("1", "1.9"), ("1", "1.5")]
+    ranges = "".join(f'<unaffected range="ge" slot="{s}">{v}</unaffected>' for s, v in fixes)
+    reason = verdict(portage, ranges + vulnerable("lt", "2")).reason
+    assert reason == "dev-libs/foo-1.2 is installed, fixed in 1.5"
+
+
+def test_the_profile_gives_the_arch(portage):
+    portage.install("dev-libs/foo-1")
+    (portage.root / "etc/portage").mkdir(parents=True)
+    profile = "../../var/db/repos/gentoo/profiles/default/linux/sparc/23.0"
+    (portage.root / "etc/portage/make.profile").symlink_to(profile)
+    assert verdict(portage, fixed_in("2"), arch="ppc  sparc").applies
+    assert not verdict(portage, fixed_in("2"), arch="amd64 arm64").applies
+
+
+def test_injected_and_malformed_advisories_cost_only_themselves(portage):
+    for number, xml in enumerate(
+        [advisory(fixed_in("2"))] * 2 + ["<glsa>", advisory(fixed_in("x")), advisory("", "../..")]
+    ):
+        portage.advise(f"202605-0{number}", xml)
+    portage.write("var/lib/portage/glsa_injected", "\ufeff202605-01\r\n\r\n")
+    document = Advisories(portage.root).read()
+    assert [notice.guid for notice in document.notices] == ["202605-00"]
+    assert document.skipped == {"202605-02", "202605-03", "202605-04"}
+    assert document.warnings[0] == "skipped advisory 202605-02: not well-formed XML"
+
+
+def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
+    portage.write("var/db/repos/gentoo/metadata/glsa/timestamp.chk", "")
+    with pytest.raises(UnreadableError, match="synced"):
+        Advisories(portage.root)

@@ -1,0 +1,1 @@
+"""The schedule, the runner, and storing what a source gave."""

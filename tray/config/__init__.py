@@ -1,0 +1,1 @@
+"""config.toml: its keys, and reading and editing it."""

@@ -1,0 +1,49 @@
+"""The feeds that can be added by name."""
+
+import platform
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from tray.bundled import RESOURCES
+from tray.config.keys import FEED_KEYS
+from tray.config.settings import Feed
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    systems: tuple[str, ...]
+    feed: Feed
+
+
+@cache
+def presets() -> tuple[Preset, ...]:
+    return tuple(
+        Preset(
+            entry["title"],
+            tuple(entry["systems"]),
+            Feed(**{key: FEED_KEYS[key](value) for key, value in entry["feed"].items()}),
+        )
+        for entry in tomllib.loads((RESOURCES / "presets.toml").read_text("utf-8"))["preset"]
+    )
+
+
+def preset_named(name: str) -> Preset | None:
+    return next((preset for preset in presets() if preset.feed.name == name.lower()), None)
+
+
+def presets_for(os_release: Mapping[str, str]) -> list[Preset]:
+    """Those of the closest relative that has any: Ubuntu's on Mint, and not also Debian's."""
+    for system in (os_release.get("ID", ""), *os_release.get("ID_LIKE", "").split()):
+        if fitting := [preset for preset in presets() if system in preset.systems]:
+            return fitting
+    return []
+
+
+def this_system() -> Mapping[str, str]:
+    try:
+        return platform.freedesktop_os_release()
+    except OSError:
+        return {}

@@ -1,1 +1,0 @@
-"""Settings, store, schedule and announcement policy, and the check that joins them. No Qt."""

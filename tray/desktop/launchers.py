@@ -1,0 +1,86 @@
+"""XDG desktop entries that start this very installation: at login, and from the launcher."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from tray.bundled import RESOURCES
+from tray.errors import UserError
+from tray.files import write_atomically
+
+_FILE = "notice-tray.desktop"
+_OFF = re.compile(r"(?im)^(?:Hidden\s*=\s*true|X-GNOME-Autostart-enabled\s*=\s*false)\s*$")
+_SWITCHES = re.compile(r"(?im)^(?:Hidden|X-GNOME-Autostart-enabled)\s*=.*\n?")
+
+
+@dataclass(frozen=True)
+class DesktopEntry:
+    path: Path
+    icon: Path | None = None  # where to install the icon, if anywhere
+
+    @property
+    def is_on(self) -> bool:
+        text = self._text()
+        return bool(text) and not _OFF.search(text)
+
+    @property
+    def is_current(self) -> bool:
+        """False when it starts some other, perhaps deleted, installation."""
+        return f"Exec={exec_value(own_command())}" in self._text().splitlines()
+
+    def turn(self, on: bool) -> None:
+        bundled_icon = RESOURCES / "icons/notice-tray.svg"
+        try:
+            if not on:
+                for path in filter(None, (self.path, self.icon)):
+                    path.unlink(missing_ok=True)
+                return
+            if self.icon:
+                write_atomically(self.icon, bundled_icon.read_bytes())
+            write_atomically(self.path, self._switched_on().encode(errors="surrogateescape"))
+        except OSError as error:
+            raise UserError(f"can't change {self.path}: {error.strerror}") from None
+
+    def _switched_on(self) -> str:
+        """Keeps what the user or the desktop added to an existing entry, such as a delay."""
+        text = _SWITCHES.sub("", self._text())
+        if not re.search(r"(?m)^Exec\s*=", text):
+            text = (RESOURCES / _FILE).read_text("utf-8")
+        line = f"Exec={exec_value(own_command())}"
+        return re.sub(r"(?m)^Exec\s*=.*$", lambda _: line, text, count=1)
+
+    def _text(self) -> str:
+        try:
+            return self.path.read_text("utf-8", errors="surrogateescape")
+        except OSError:
+            return ""
+
+
+def autostart_entry(config_home: Path) -> DesktopEntry:
+    return DesktopEntry(config_home / "autostart" / _FILE)
+
+
+def launcher_entry(data_home: Path) -> DesktopEntry:
+    icon = data_home / "icons/hicolor/scalable/apps/notice-tray.svg"
+    return DesktopEntry(data_home / "applications" / _FILE, icon)
+
+
+def own_command() -> list[str]:
+    script = os.path.abspath(sys.argv[0])
+    if os.path.basename(script) == "notice-tray":
+        return [script]
+    return [sys.executable, "-m", "tray"]
+
+
+def exec_value(command: list[str]) -> str:
+    """Quotes each argument, and then escapes the whole as a string, as the specification asks."""
+
+    def quoted(argument: str) -> str:
+        if re.fullmatch(r"[\w@%+=:,./-]+", argument):
+            return argument
+        return '"' + re.sub(r'(["`$\\])', r"\\\1", argument) + '"'
+
+    line = " ".join(map(quoted, command))
+    return line.replace("\\", "\\\\").replace("\n", "\\n").replace("%", "%%")

@@ -1,0 +1,1 @@
+"""One user's settings and store, kept in step."""

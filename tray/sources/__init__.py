@@ -1,0 +1,1 @@
+"""Where notices come from. Each source gives a document or a problem, and stores nothing."""

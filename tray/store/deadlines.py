@@ -1,0 +1,49 @@
+"""The user's pause, and the times that servers asked us to wait for."""
+
+from datetime import UTC, datetime
+
+from tray.store.database import Database
+
+_PAUSE = "pause"
+_HOST = "host "
+
+
+class Deadlines:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def paused_until(self, now: datetime) -> datetime | None:
+        return self._running(now).get(_PAUSE)
+
+    def pause(self, now: datetime, until: datetime) -> None:
+        self._set(_PAUSE, now, until)
+
+    def resume(self) -> None:
+        self._database.write("DELETE FROM deadlines WHERE name = ?", (_PAUSE,))
+
+    def holds(self, now: datetime) -> dict[str, datetime]:
+        """For each host that must not be contacted yet, when it may be."""
+        running = self._running(now).items()
+        return {name.removeprefix(_HOST): until for name, until in running if name != _PAUSE}
+
+    def hold(self, host: str, now: datetime, until: datetime) -> None:
+        self._set(_HOST + host, now, max(until, self.holds(now).get(host, until)))
+
+    def _set(self, name: str, now: datetime, until: datetime) -> None:
+        with self._database.transaction():
+            self._database.write("DELETE FROM deadlines WHERE until <= ?", (now.timestamp(),))
+            self._database.write(
+                "REPLACE INTO deadlines VALUES (?, ?, ?)",
+                (name, now.timestamp(), until.timestamp()),
+            )
+
+    def _running(self, now: datetime) -> dict[str, datetime]:
+        query = "SELECT name, since, until FROM deadlines WHERE until > ?"
+        running = {}
+        for name, since, until in self._database.rows(query, (now.timestamp(),)):
+            # If the clock was set back, the wait starts again instead of growing by the jump.
+            jump = max(since - now.timestamp(), 0)
+            running[name] = datetime.fromtimestamp(until - jump, UTC)
+            if jump > 1:
+                self._set(name, now, running[name])
+        return running

@@ -1,0 +1,1 @@
+"""Adding, editing, removing and importing feeds."""

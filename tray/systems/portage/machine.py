@@ -1,0 +1,90 @@
+"""Decides whether a notice's package rules match this machine."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tray.model import PackageRule, VersionRange
+from tray.systems.portage.packages import Installed, PackageDatabase
+from tray.systems.portage.versions import parse_version, satisfies
+
+_KERNEL_ARCHES = {
+    "x86_64": "amd64",
+    "i.86": "x86",
+    "aarch64": "arm64",
+    "arm": "arm",
+    "ppc64": "ppc64",
+    "parisc": "hppa",
+    "loong": "loong",
+    **{name: name for name in ("riscv", "sparc", "mips", "s390")},
+}
+_FIXING = (">=", "~>=", "=", ">", "~>")
+
+
+class Verdict(NamedTuple):
+    applies: bool
+    reason: str | None
+
+
+class Machine:
+    """A view of one moment: it remembers what it has read."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._packages = PackageDatabase(root)
+
+    @cached_property
+    def arch(self) -> str:
+        """The profile knows best, since a chroot may differ from the kernel that runs it."""
+        profile = os.path.realpath(self._root / "etc/portage/make.profile")
+        if found := re.search(r"/profiles/default/linux/([^/]+)", profile):
+            return found[1]
+        kernel = os.uname().machine
+        return next((arch for k, arch in _KERNEL_ARCHES.items() if re.match(k, kernel)), kernel)
+
+    def judge(self, rules: Iterable[PackageRule]) -> Verdict:
+        """Raises UnreadableError when the package database exists but can't be read."""
+        findings = [
+            f"{rule.package}-{installed.version} is installed{_fix(rule, installed)}"
+            for rule in rules
+            if not rule.arches or self.arch in rule.arches
+            for installed in self._packages.versions_of(rule.package)
+            if _is_affected(installed, rule)
+        ]
+        if not findings:
+            return Verdict(False, "no affected version is installed")
+        return Verdict(True, "; ".join(dict.fromkeys(findings)))
+
+
+def _is_affected(installed: Installed, rule: PackageRule) -> bool:
+    return (
+        rule.repository in ("", installed.repository)
+        and any(_within(installed, versions) for versions in rule.vulnerable)
+        and not any(_within(installed, versions) for versions in rule.unaffected)
+    )
+
+
+def _within(installed: Installed, versions: VersionRange) -> bool:
+    # A range that names no sub-slot takes any. A package with none has its slot as its sub-slot.
+    slot, _, sub_slot = installed.slot.partition("/")
+    return versions.slot in ("", slot, f"{slot}/{sub_slot or slot}") and all(
+        satisfies(installed.version, *bound) for bound in versions.bounds
+    )
+
+
+def _fix(rule: PackageRule, installed: Installed) -> str:
+    """Names the nearest unaffected version above the installed one, in its slot if there is one."""
+    slot = installed.slot.partition("/")[0]
+    fixes = [
+        (versions.slot.partition("/")[0] not in ("", slot), parse_version(bound), relation, bound)
+        for versions in rule.unaffected
+        for relation, bound in versions.bounds
+        if relation in _FIXING and satisfies(installed.version, "<=", bound)
+    ]
+    if not fixes:
+        return ""
+    *_, relation, bound = min(fixes)
+    return f", fixed {'after' if relation.endswith('>') else 'in'} {bound}"

@@ -1,0 +1,88 @@
+"""Portage's unread news items (GLEP 42)."""
+
+import os
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tray.model import Document, Notice, NoticeType, UnreadableError
+from tray.systems.portage.repositories import Repositories
+from tray.text import one_line, printable
+
+NEWS_LISTS = "var/lib/gentoo/news"
+_ID = re.compile(r"\w[\w+.-]{0,200}", re.ASCII)  # one path component, and never ".."
+_LONGEST_ITEM = 2**20
+
+
+def unread_lists(root: Path) -> dict[str, Path]:
+    """Each repository's list of unread ids. Raises OSError."""
+    names = sorted(os.listdir(root / NEWS_LISTS))
+    found = (re.fullmatch(r"news-(\w[\w-]*)\.unread", name) for name in names)
+    return {match[1]: root / NEWS_LISTS / match[0] for match in found if match}
+
+
+def read_news(root: Path) -> Document:
+    try:
+        listed = {
+            repository: path.read_text("utf-8-sig", errors="replace").split()
+            for repository, path in unread_lists(root).items()
+        }
+    except OSError as error:
+        raise UnreadableError(f"can't read {error.filename} ({error.strerror})") from error
+    repositories = Repositories(root)
+    warnings = list(repositories.warnings)
+    notices: dict[str, Notice] = {}
+    for repository, ids in listed.items():
+        for item in ids:
+            if not _ID.fullmatch(item):
+                warnings.append(f"skipped {one_line(item, 80)!r}: not a news item's name")
+                continue
+            notice = _read_item(repositories.location(repository) / "metadata/news" / item)
+            if notice is None:
+                warnings.append(f"the news item {item} can't be read")
+                text = "This item's file can't be read. Try: eselect news read"
+                notice = Notice(item, item, None, text, text, NoticeType.NEWS, published=_day(item))
+            notices.setdefault(item, notice)
+    return Document("Portage news", tuple(notices.values()), tuple(warnings), complete=True)
+
+
+def _read_item(folder: Path) -> Notice | None:
+    for language in _languages():
+        path = folder / f"{folder.name}.{language}.txt"
+        with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+            return _parse_item(folder.name, printable(file.read(_LONGEST_ITEM)))
+    return None
+
+
+def _parse_item(item: str, content: str) -> Notice:
+    head, *rest = re.split(r"\n[ \t]*\n", content.lstrip(), maxsplit=1)
+    headers = {name.lower(): value for name, value in re.findall(r"(?m)^([\w-]+):(.*)", head)}
+    text = ("".join(rest) if headers else content).strip("\n")
+    return Notice(
+        guid=item,
+        title=one_line(headers.get("title", "")) or item,
+        summary=one_line(text.partition("\n\n")[0]),
+        text=text,
+        type=NoticeType.NEWS,
+        published=_day(headers.get("posted", "").strip()) or _day(item),
+    )
+
+
+def _day(text: str) -> datetime | None:
+    try:
+        return datetime.strptime(text[:10], "%Y-%m-%d").replace(tzinfo=UTC)
+    except ValueError:
+        return None
+
+
+def _languages() -> list[str]:
+    """The user's languages in gettext's order, and then English."""
+    variables = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+    setting = next(filter(None, map(os.environ.get, variables)), "")
+    languages = []
+    for language, region in re.findall(r"(?:^|:)([a-z]{2,3})(?:_([A-Z]{2}))?", setting):
+        if region:
+            languages += [f"{language}-{region}", f"{language}_{region}"]
+        languages.append(language)
+    return [*languages, "en"]

@@ -1,0 +1,71 @@
+"""The installed packages."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from tray.model import UnreadableError
+from tray.systems.portage.versions import VERSION
+
+PACKAGE_DATABASE = "var/db/pkg"
+PACKAGE_NAME = re.compile(r"\w[\w+.-]{0,200}/\w[\w+-]{0,200}", re.ASCII)
+_FOLDER = re.compile(rf"(?P<name>[^-.].*?)-(?P<version>{VERSION})")
+
+
+class Installed(NamedTuple):
+    version: str
+    slot: str
+    repository: str
+
+
+class PackageDatabase:
+    """Reads only the packages it is asked about, and each once: make a new one for each check."""
+
+    def __init__(self, root: Path) -> None:
+        self._folder = str(root / PACKAGE_DATABASE)
+        self._categories: dict[str, dict[str, list[str]]] = {}
+        self._packages: dict[str, list[Installed]] = {}
+
+    def versions_of(self, package: str) -> list[Installed]:
+        if package not in self._packages:
+            try:
+                self._packages[package] = self._read(package)
+            except OSError as error:
+                problem = f"the package database can't be read ({error.filename}: {error.strerror})"
+                raise UnreadableError(problem) from error
+        return self._packages[package]
+
+    def _read(self, package: str) -> list[Installed]:
+        category, name = package.split("/")
+        if category not in self._categories:
+            self._categories[category] = self._list(category)
+        return [
+            Installed(
+                version,
+                self._line(f"{package}-{version}/SLOT") or "0",
+                self._line(f"{package}-{version}/repository"),
+            )
+            for version in self._categories[category].get(name, [])
+        ]
+
+    def _list(self, category: str) -> dict[str, list[str]]:
+        versions: dict[str, list[str]] = {}
+        try:
+            with os.scandir(f"{self._folder}/{category}") as entries:
+                for entry in entries:
+                    if (found := _FOLDER.fullmatch(entry.name)) and entry.is_dir():
+                        versions.setdefault(found["name"], []).append(found["version"])
+        except FileNotFoundError:
+            pass
+        except NotADirectoryError:
+            if not os.path.isdir(self._folder):  # otherwise only a stray file
+                raise
+        return versions
+
+    def _line(self, name: str) -> str:
+        try:
+            with open(f"{self._folder}/{name}", "rb", buffering=0) as file:
+                return file.read(256).decode(errors="replace").strip()
+        except FileNotFoundError:
+            return ""
