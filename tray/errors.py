@@ -1,4 +1,6 @@
-"""Failures whose message is plain words, ready to show to the user."""
+"""The exceptions that carry a `Problem` to whoever will show it."""
+
+from tray.problem import Problem
 
 KEYRING_LOCKED = "the keyring is locked"
 
@@ -6,9 +8,17 @@ KEYRING_LOCKED = "the keyring is locked"
 class UserError(Exception):
     """`retryable` says that trying again later may help."""
 
-    def __init__(self, message: str, *, retryable: bool = False) -> None:
-        super().__init__(message)
+    def __init__(self, problem: Problem | str, retryable: bool = False) -> None:
+        self.problem = Problem("other", text=problem) if isinstance(problem, str) else problem
         self.retryable = retryable
+        super().__init__(self.problem, retryable)
+
+    def __str__(self) -> str:
+        return str(self.problem)
+
+
+class UnreadableError(UserError):
+    """A source can't be turned into notices."""
 
 
 class ConfigError(UserError):

@@ -4,6 +4,7 @@ import logging
 import os
 import traceback
 
+from tray.problem import Problem
 from tray.text import one_line
 
 _LEVELS = {"debug": 10, "info": 20, "warn": 30, "warning": 30, "error": 40}
@@ -26,8 +27,8 @@ def start_logging(default_level: str) -> None:
         logger.error("unknown log level %r: use debug, info, warning or error", wanted)
 
 
-def log_fault(activity: str, error: BaseException) -> str:
-    """Logs where an unexpected exception arose, and returns words for the user.
+def log_fault(activity: str, error: BaseException) -> Problem:
+    """Logs where an unexpected exception arose, and returns the problem to show.
 
     Neither has the exception's own text, which might hold a secret.
     """
@@ -36,4 +37,4 @@ def log_fault(activity: str, error: BaseException) -> str:
     logging.getLogger("tray").error(
         "%s: unexpected %s at %s", activity, type(error).__name__, trail
     )
-    return f"stopped by a fault in notice-tray ({type(error).__name__})"
+    return Problem("fault", kind=type(error).__name__)

@@ -5,13 +5,27 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+from tray.problem import Problem
+
 
 class _Ranked(StrEnum):
-    """Members are declared from mildest to worst."""
+    """Members are declared from mildest to worst, and compare in that order."""
 
     @property
     def rank(self) -> int:
-        return list(type(self)).index(self)
+        return list(type(self).__members__).index(self.name)
+
+    def __lt__(self, other: str) -> bool:
+        return self.rank < type(self)(other).rank
+
+    def __gt__(self, other: str) -> bool:
+        return self.rank > type(self)(other).rank
+
+    def __le__(self, other: str) -> bool:
+        return not self > other
+
+    def __ge__(self, other: str) -> bool:
+        return not self < other
 
     @classmethod
     def named(cls, word: object) -> Self | None:
@@ -45,6 +59,12 @@ class Attention(_Ranked):
     CRITICAL = "critical"
 
 
+class IncidentState(StrEnum):
+    OPEN = "open"
+    RESOLVED = "resolved"
+    SCHEDULED = "scheduled"
+
+
 class VersionRange(NamedTuple):
     """The versions in `slot` (any, if empty) for which every (operator, version) bound holds."""
 
@@ -62,12 +82,44 @@ class PackageRule(NamedTuple):
     arches: tuple[str, ...] = ()
 
 
+class Obstacle(StrEnum):
+    """Why an ordinary upgrade does not end a package's exposure."""
+
+    HELD = "held"
+    NEEDS_PRO = "needs-pro"
+    NEEDS_RESTART = "needs-restart"
+
+
+class Exposure(NamedTuple):
+    """An installed package that a notice hits.
+
+    `family` is shared by packages built from one source, which are announced together. `target`
+    is what the fix command names, if an upgrade helps.
+    """
+
+    package: str
+    installed: str
+    fixed: str | None
+    family: str
+    target: str | None
+    obstacle: Obstacle | None = None
+
+
+class Verdict(NamedTuple):
+    """Whether a notice concerns this machine, and why."""
+
+    applies: bool
+    reason: Problem | None
+    exposures: tuple[Exposure, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Notice:
     """An entry as its publisher wrote it. All text is plain.
 
-    `guid` is the publisher's id, which may be empty or shared. `affects` is None when the notice
-    concerns everyone. `titled` is false when the title was made from the text.
+    `guid` is the publisher's id, which may be empty or shared. `titled` is false when the title
+    was made from the text. A notice concerns everyone unless it has `affects`, which are judged
+    whenever the packages change, or a `verdict` that its source has already reached.
     """
 
     guid: str
@@ -81,24 +133,55 @@ class Notice:
     updated: datetime | None = None
     affects: tuple[PackageRule, ...] | None = None
     titled: bool = True
+    cves: tuple[str, ...] = ()
+    state: IncidentState | None = None
+    verdict: Verdict | None = None
+
+
+class Extent(StrEnum):
+    WINDOW = "window"  # the recent entries: one that is missing has only scrolled out
+    WHOLE = "whole"  # all that are in force: one that is missing has been withdrawn
+
+
+class Twinning(StrEnum):
+    """Two sources may carry one notice under one id. It is then shown once, as the leader's."""
+
+    NONE = "none"
+    LEADS = "leads"
+    FOLLOWS = "follows"
 
 
 @dataclass(frozen=True)
 class Document:
-    """One reading of a feed.
+    """What a source holds at one moment.
 
-    A `complete` document lists every notice in force under a reliable id, so one that is missing
-    has been withdrawn, unless it is in `skipped`. Any other is a window on recent entries.
+    With `trusted_ids`, each guid names one notice for good. `skipped` are the ids of entries that
+    could not be read, and so are not withdrawn. With `has_history`, what the first check finds is
+    old, and is filed as read.
     """
 
     title: str
     notices: tuple[Notice, ...]
-    warnings: tuple[str, ...] = ()
-    complete: bool = False
+    warnings: tuple[Problem, ...] = ()
+    extent: Extent = Extent.WINDOW
+    trusted_ids: bool = False
+    has_history: bool = True
+    twinning: Twinning = Twinning.NONE
     skipped: frozenset[str] = frozenset()
     serial: int | None = None
     expires: datetime | None = None
 
 
-class UnreadableError(Exception):
-    """A source can't be turned into notices. The message is plain words for the user."""
+@dataclass(frozen=True)
+class Coverage:
+    """What a source of advisories had to judge this machine by.
+
+    `data_from` is when the advisories were last known to be current. After `supported_until` the
+    release gets no new ones. Any of the `doubts` means that finding nothing proves nothing.
+    """
+
+    system: str
+    packages_read: int
+    data_from: datetime | None
+    supported_until: datetime | None = None
+    doubts: tuple[Problem, ...] = ()

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from tests.benchmarks.bench import report
 from tests.support.documents import json_feed, rss
+from tray.errors import UnreadableError
 from tray.formats.parse import parse_feed
-from tray.model import UnreadableError
 
 MIB = 2**20
 

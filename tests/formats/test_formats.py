@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.documents import advisory, below, bentoo, fixed_in, item, json_feed, rss
+from tray.errors import UnreadableError
 from tray.formats.opml import read_opml
 from tray.formats.parse import parse_feed
-from tray.model import UnreadableError
 from tray.systems.portage.glsa import parse_advisory
 from tray.text import printable
 
@@ -98,7 +98,7 @@ def test_an_untitled_entry_gets_a_title_from_its_text_and_an_empty_one_is_skippe
     document = parse_feed(rss({"description": "word " * 40}, {"guid": "empty"}), URL)
     (notice,) = document.notices
     assert (notice.title, notice.titled) == ("word " * 15 + "word…", False)
-    assert "item empty" in document.warnings[0]
+    assert "item empty" in str(document.warnings[0])
 
 
 def test_only_a_guid_that_is_an_address_serves_as_the_link():

@@ -7,10 +7,9 @@ from functools import lru_cache
 
 from tray.config.settings import Feed
 from tray.formats import identity
-from tray.model import Document, Notice, NoticeType, PackageRule
+from tray.model import Document, Notice, NoticeType, PackageRule, Verdict
 from tray.store.intake import Entry, KnownEntry, Standing
 from tray.store.records import Cause
-from tray.systems.portage.machine import Verdict
 
 Judge = Callable[[Sequence[PackageRule]], Verdict | None]  # None when it can't tell
 _UNJUDGED = Standing(False, 1, 0, Cause.NEW, False, "the package database could not be read")
@@ -34,8 +33,8 @@ def reconcile(
     expired: bool,
     inherited: Mapping[str, tuple[bool, bool]],
 ) -> Reconciliation:
-    entries = identity.distinct(document.notices, by_guid=document.complete)
-    match = identity.match_by_guid if document.complete else identity.match
+    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
+    match = identity.match_by_guid if document.trusted_ids else identity.match
     pairs = match([m for _, m in entries], [identity.Known(k.marks, k.listed) for k in known])
     taken = {stored.id for stored in known}
     result = Reconciliation()
@@ -61,7 +60,7 @@ def reconcile(
             new_id = identity.public_id(marks, taken)
             result.new.append(Entry(new_id, notice, marks, standing, filtered))
     # An ordinary feed that comes back empty is more likely broken than emptied.
-    if not expired and (entries or document.complete):
+    if not expired and (entries or document.trusted_ids):
         present = set(pairs.values())
         result.left = [
             stored.ref
@@ -77,7 +76,12 @@ def with_verdict(standing: Standing, verdict: Verdict | None) -> Standing:
     comes_to_apply = verdict.applies and not standing.matches
     read = standing.read and not (comes_to_apply and standing.announced < standing.revision)
     return Standing(
-        read, standing.revision, standing.announced, standing.cause, verdict.applies, verdict.reason
+        read,
+        standing.revision,
+        standing.announced,
+        standing.cause,
+        verdict.applies,
+        str(verdict.reason) if verdict.reason else None,
     )
 
 

@@ -9,12 +9,13 @@ from tray.check import schedule
 from tray.check.reconcile import reconcile, with_verdict
 from tray.check.schedule import Failure, FailureKind
 from tray.config.settings import Feed, LocalSource
-from tray.model import Document, PackageRule, UnreadableError
+from tray.errors import UnreadableError
+from tray.model import Document, PackageRule, Verdict
 from tray.profile.profile import Profile
 from tray.sources.web import Reading, address_of, host_of
 from tray.store.records import FeedState
 from tray.store.twins import join_twins
-from tray.systems.portage.machine import Machine, Verdict
+from tray.systems.portage.machine import Machine
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)
@@ -73,7 +74,7 @@ def store_reading(profile: Profile, feed: Feed, asked: FeedState, reading: Readi
             store.feeds.save(schedule.after_failure(state, failure, interval, now))
         else:
             store.feeds.save(schedule.after_success(state, interval, now, profile.random()))
-        if reading.document and reading.document.complete:
+        if reading.document and reading.document.trusted_ids:
             join_twins(store)
     _log(report, failure, reading)
     return report
@@ -121,7 +122,7 @@ def _with_document(state: FeedState, document: Document, body_hash: str | None) 
     return replace(
         state,
         title=document.title,
-        warnings="\n".join(document.warnings[:50]),
+        warnings="\n".join(map(str, document.warnings[:50])),
         serial=document.serial,
         expires=document.expires,
         body_hash=body_hash,
@@ -145,15 +146,17 @@ def _store_notices(
     result = reconcile(
         feed,
         document,
-        entries.known(feed.name, [n.guid for n in document.notices] if document.complete else None),
+        entries.known(
+            feed.name, [n.guid for n in document.notices] if document.trusted_ids else None
+        ),
         judge,
         quiet=not state.established and feed.local_source is not LocalSource.NEWS,
         expired=bool(schedule.expiry_problem(state.expires, now)),
-        inherited=entries.inherited() if document.complete else {},
+        inherited=entries.inherited() if document.trusted_ids else {},
     )
     entries.insert(feed, result.new, now)
     entries.update(feed, result.kept, now)
-    entries.mark_left(result.left, now, withdrawn=document.complete)
+    entries.mark_left(result.left, now, withdrawn=document.trusted_ids)
     return CheckReport(feed.name, len(result.new), result.updated)
 
 

@@ -17,6 +17,7 @@ from tray.cli.output import (
     say,
 )
 from tray.config.keys import FEED_KEYS
+from tray.errors import UnreadableError
 from tray.fetch import (
     Fetched,
     FetchError,
@@ -30,7 +31,6 @@ from tray.fetch import (
 from tray.fetch.urls import redact
 from tray.formats import identity
 from tray.formats.parse import parse_feed
-from tray.model import UnreadableError
 from tray.profile.profile import wall_clock
 from tray.text import counted
 
@@ -92,11 +92,11 @@ def _parsed(fetched: Fetched) -> Json:
     if fetched.outcome is not Outcome.OK:
         return {}
     document = parse_feed(fetched.body, fetched.url, fetched.content_type)
-    warnings = list(document.warnings)
+    warnings = list(map(str, document.warnings))
     if expired := expiry_problem(document.expires, wall_clock()):
         warnings.append(expired)
     taken: set[str] = set()
-    entries = identity.distinct(document.notices, by_guid=document.complete)
+    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
     # Oldest first, as a check names them.
     notices = [notice_json(identity.public_id(marks, taken), n) for n, marks in reversed(entries)]
     return {"warnings": warnings, "notices": notices[::-1]}

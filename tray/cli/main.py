@@ -42,7 +42,7 @@ def run(arguments: Sequence[str]) -> int:
         problem, code = str(error), EXIT_RETRY if error.retryable else EXIT_FAILED
         complain(problem)
     except Exception as error:  # noqa: BLE001 - logged with its place; its text may hold a secret
-        problem, code = log_fault("command", error), EXIT_FAILED
+        problem, code = str(log_fault("command", error)), EXIT_FAILED
     if "--json" in arguments:
         print_json({"error": problem})
     return code

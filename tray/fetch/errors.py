@@ -2,6 +2,7 @@
 
 from tray.fetch.urls import redact
 from tray.fetch.values import Trail
+from tray.problem import Problem
 
 
 class FetchError(Trail, Exception):
@@ -9,6 +10,7 @@ class FetchError(Trail, Exception):
 
     def __init__(self, url: str, reason: str, *, retry_after: float = 0) -> None:
         self.url = redact(url)
+        self.problem = Problem("other", text=reason)
         self.reason = reason
         self.retry_after = retry_after
         self.attempts = 0

@@ -4,17 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from tray.errors import UnreadableError
 from tray.formats.dates import parse_date
 from tray.formats.notice_builder import EntryReader
-from tray.model import (
-    Document,
-    Notice,
-    NoticeType,
-    PackageRule,
-    Severity,
-    UnreadableError,
-    VersionRange,
-)
+from tray.model import Document, Extent, Notice, NoticeType, PackageRule, Severity, VersionRange
 from tray.systems.portage.packages import PACKAGE_NAME
 from tray.systems.portage.versions import COMPARISONS, is_version
 from tray.text import one_line
@@ -31,7 +24,9 @@ def extend_document(document: Document, extension: object) -> Document:
     expiry = parse_date(expires) if isinstance(expires, str) else None
     if expires is not None and expiry is None:
         raise UnreadableError(f"the feed's expiry date {one_line(str(expires), 40)!r} is unclear")
-    return replace(document, complete=True, serial=int(digits[1]), expires=expiry)
+    return replace(
+        document, extent=Extent.WHOLE, trusted_ids=True, serial=int(digits[1]), expires=expiry
+    )
 
 
 def extend_notice(notice: Notice, extension: object, reader: EntryReader) -> Notice | None:

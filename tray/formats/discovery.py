@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from urllib.parse import urljoin
 
+from tray.errors import UnreadableError
 from tray.formats.html import TAG, decode_entities
-from tray.model import UnreadableError
 from tray.text import one_line
 
 _FEED_TYPE = re.compile(r"application/(?:(?:atom|rss|rdf)\+xml|feed\+json)", re.IGNORECASE)

@@ -4,10 +4,11 @@ import json
 from collections import Counter
 from typing import Any
 
+from tray.errors import UnreadableError
 from tray.formats import bentoo
 from tray.formats.html import decode_entities, html_to_text
 from tray.formats.notice_builder import EntryReader
-from tray.model import Document, Notice, UnreadableError
+from tray.model import Document, Notice
 from tray.text import one_line
 
 

@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 from tray.fetch.urls import redact
 from tray.formats.dates import parse_date
 from tray.model import Notice
+from tray.problem import Problem
 from tray.text import one_line, printable
 
 _LONGEST_LINK = 4096
@@ -21,10 +22,10 @@ class EntryReader:
         self._warnings: list[str] = []
 
     @property
-    def warnings(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[Problem, ...]:
         unshown = len(self._warnings) - _MOST_WARNINGS
         more = [f"and {unshown} more warnings"] if unshown > 0 else []
-        return (*self._warnings[:_MOST_WARNINGS], *more)
+        return tuple(Problem("other", text=w) for w in (*self._warnings[:_MOST_WARNINGS], *more))
 
     def warn(self, item: str, problem: str) -> None:
         self._warnings.append(f"item {one_line(item, 80)}: {one_line(problem)}")

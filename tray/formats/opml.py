@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from tray.errors import UnreadableError
 from tray.formats import xmltext
-from tray.model import UnreadableError
 from tray.text import one_line
 
 

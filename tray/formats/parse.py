@@ -2,7 +2,8 @@
 
 import re
 
-from tray.model import Document, UnreadableError
+from tray.errors import UnreadableError
+from tray.model import Document
 
 # Skips a byte order mark, white space, and the zero bytes of UTF-16 and UTF-32.
 _FIRST_CHARACTER = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(.?)", re.DOTALL)

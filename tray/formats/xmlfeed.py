@@ -6,11 +6,13 @@ from typing import Any
 
 import feedparser
 
+from tray.errors import UnreadableError
 from tray.formats import xmltext
 from tray.formats.discovery import WebPageError, linked_feeds
 from tray.formats.html import html_to_text
 from tray.formats.notice_builder import EntryReader
-from tray.model import Document, Notice, UnreadableError
+from tray.model import Document, Notice
+from tray.problem import Problem
 from tray.text import is_web_link, one_line
 
 _ROOT = re.compile(r"<((?:[\w.-]+:)?(rss|feed|rdf))(?=[\s>/])[^<>]*+>", re.IGNORECASE)
@@ -56,14 +58,14 @@ def _run_feedparser(markup: str) -> Any:
         raise UnreadableError(xmltext.TOO_DAMAGED) from error
 
 
-def _check_recovery(markup: str, entries: int) -> tuple[str, ...]:
+def _check_recovery(markup: str, entries: int) -> tuple[Problem, ...]:
     """The lenient parser can swallow entries after a slip, and a silent miss is the worst fault."""
     written = len(re.findall(r"</(?:item|entry)\s*>", markup, re.IGNORECASE))
     if entries < written:
         raise UnreadableError(
             f"the XML is damaged: only {entries} of {written} entries can be read"
         )
-    return ("the XML is not well-formed, and was read leniently",)
+    return (Problem("other", text="the XML is not well-formed, and was read leniently"),)
 
 
 def _notice(position: int, entry: Any, reader: EntryReader) -> Notice | None:

@@ -7,8 +7,8 @@ from itertools import count
 
 from feedparser.encodings import convert_to_utf8
 
+from tray.errors import UnreadableError
 from tray.formats.html import TAG
-from tray.model import UnreadableError
 
 MAX_DEPTH = 200
 MAX_EXPANSION = 2**20

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tray.check.schedule import DAY, Failure, FailureKind
 from tray.config.settings import Auth, Feed, LocalSource
-from tray.errors import SecretError
+from tray.errors import SecretError, UnreadableError
 from tray.fetch import (
     NEVER_RETRY,
     CancelToken,
@@ -27,7 +27,7 @@ from tray.fetch import (
 from tray.fetch.urls import https_origin
 from tray.formats.parse import parse_feed
 from tray.logs import log_fault
-from tray.model import Document, UnreadableError
+from tray.model import Document
 from tray.store.records import FeedState
 from tray.systems.portage.news import read_news
 
@@ -171,4 +171,4 @@ class Reader:
 
 
 def crashed(feed: Feed, error: Exception) -> Reading:
-    return fatal_reading(log_fault(feed.name, error))
+    return fatal_reading(str(log_fault(feed.name, error)))

@@ -11,11 +11,10 @@ from tray.config.keys import FEED_KEYS
 from tray.config.naming import free_name
 from tray.config.presets import preset_named
 from tray.config.settings import Auth, Feed
-from tray.errors import UserError
+from tray.errors import UnreadableError, UserError
 from tray.fetch import CancelToken, FetchError, Session, fetch
 from tray.fetch.urls import https_origin, local_path, split_userinfo
 from tray.formats.discovery import WebPageError
-from tray.model import UnreadableError
 from tray.profile.profile import Profile
 from tray.sources.web import (
     Reading,

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from tray.config.naming import free_name
 from tray.config.settings import Feed
-from tray.errors import UserError
+from tray.errors import UnreadableError, UserError
 from tray.fetch import FetchError, fetch
 from tray.fetch.urls import has_userinfo, https_origin, redact
-from tray.model import UnreadableError
 from tray.subscribe.adding import address_key
 
 _LARGEST_OPML = 4 * 2**20

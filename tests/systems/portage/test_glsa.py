@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.documents import advisory, fixed_in
-from tray.model import UnreadableError
+from tray.errors import UnreadableError
 from tray.systems.portage.glsa import Advisories
 from tray.systems.portage.machine import Machine
 
@@ -72,7 +72,7 @@ def test_the_reason_names_the_nearest_fix_in_the_slot(portage):
     fixes = [("2", "1.3"), ("1", "1.9"), ("1", "1.5")]
     ranges = "".join(f'<unaffected range="ge" slot="{s}">{v}</unaffected>' for s, v in fixes)
     reason = verdict(portage, ranges + vulnerable("lt", "2")).reason
-    assert reason == "dev-libs/foo-1.2 is installed, fixed in 1.5"
+    assert str(reason) == "dev-libs/foo-1.2 is installed, fixed in 1.5"
 
 
 def test_the_profile_gives_the_arch(portage):
@@ -93,7 +93,7 @@ def test_injected_and_malformed_advisories_cost_only_themselves(portage):
     document = Advisories(portage.root).read()
     assert [notice.guid for notice in document.notices] == ["202605-00"]
     assert document.skipped == {"202605-02", "202605-03", "202605-04"}
-    assert document.warnings[0] == "skipped advisory 202605-02: not well-formed XML"
+    assert str(document.warnings[0]) == "skipped advisory 202605-02: not well-formed XML"
 
 
 def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):

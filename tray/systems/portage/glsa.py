@@ -7,16 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from tray.errors import UnreadableError
 from tray.files import stamp
-from tray.model import (
-    Document,
-    Notice,
-    NoticeType,
-    PackageRule,
-    Severity,
-    UnreadableError,
-    VersionRange,
-)
+from tray.model import Document, Extent, Notice, NoticeType, PackageRule, Severity, VersionRange
+from tray.problem import Problem
 from tray.systems.portage.packages import PACKAGE_NAME
 from tray.systems.portage.repositories import Repositories
 from tray.systems.portage.sources import INJECTED, advisory_folder
@@ -66,8 +60,9 @@ class Advisories:
         return Document(
             "Gentoo Linux Security Advisories",
             tuple(notices),
-            (*self._repositories.warnings, *warnings),
-            complete=True,
+            tuple(Problem("other", text=w) for w in (*self._repositories.warnings, *warnings)),
+            extent=Extent.WHOLE,
+            trusted_ids=True,
             skipped=frozenset(skipped),
         )
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from tray.model import PackageRule, VersionRange
+from tray.model import PackageRule, Verdict, VersionRange
+from tray.problem import Problem
 from tray.systems.portage.packages import Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
 
@@ -22,11 +22,6 @@ _KERNEL_ARCHES = {
     **{name: name for name in ("riscv", "sparc", "mips", "s390")},
 }
 _FIXING = (">=", "~>=", "=", ">", "~>")
-
-
-class Verdict(NamedTuple):
-    applies: bool
-    reason: str | None
 
 
 class Machine:
@@ -55,8 +50,8 @@ class Machine:
             if _is_affected(installed, rule)
         ]
         if not findings:
-            return Verdict(False, "no affected version is installed")
-        return Verdict(True, "; ".join(dict.fromkeys(findings)))
+            return Verdict(False, Problem("other", text="no affected version is installed"))
+        return Verdict(True, Problem("other", text="; ".join(dict.fromkeys(findings))))
 
 
 def _is_affected(installed: Installed, rule: PackageRule) -> bool:

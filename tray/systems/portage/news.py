@@ -6,7 +6,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tray.model import Document, Notice, NoticeType, UnreadableError
+from tray.errors import UnreadableError
+from tray.model import Document, Extent, Notice, NoticeType
+from tray.problem import Problem
 from tray.systems.portage.repositories import Repositories
 from tray.text import one_line, printable
 
@@ -44,7 +46,13 @@ def read_news(root: Path) -> Document:
                 text = "This item's file can't be read. Try: eselect news read"
                 notice = Notice(item, item, None, text, text, NoticeType.NEWS, published=_day(item))
             notices.setdefault(item, notice)
-    return Document("Portage news", tuple(notices.values()), tuple(warnings), complete=True)
+    return Document(
+        "Portage news",
+        tuple(notices.values()),
+        tuple(Problem("other", text=w) for w in warnings),
+        extent=Extent.WHOLE,
+        trusted_ids=True,
+    )
 
 
 def _read_item(folder: Path) -> Notice | None:

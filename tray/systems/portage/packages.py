@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.model import UnreadableError
+from tray.errors import UnreadableError
 from tray.systems.portage.versions import VERSION
 
 PACKAGE_DATABASE = "var/db/pkg"

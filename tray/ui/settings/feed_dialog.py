@@ -116,4 +116,4 @@ def _preview(document: Document) -> str:
     newest = sorted(document.notices, key=lambda n: -n.published.timestamp() if n.published else 0)
     lines = [f"{document.title or 'Untitled feed'}: {counted(len(newest), 'item')}"]
     lines += [f"• {notice.title}" for notice in newest[:_NEWEST]]
-    return "\n".join([*lines, *document.warnings])
+    return "\n".join([*lines, *map(str, document.warnings)])

@@ -1,0 +1,3 @@
+"""Checking feeds, their secrets, and what leaves a notice out."""
+
+TEMPLATES: dict[str, str | tuple[str, str]] = {}

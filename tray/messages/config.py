@@ -1,0 +1,3 @@
+"""The config, and subscribing."""
+
+TEMPLATES: dict[str, str | tuple[str, str]] = {}

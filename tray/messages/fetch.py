@@ -1,0 +1,3 @@
+"""Fetching."""
+
+TEMPLATES: dict[str, str | tuple[str, str]] = {}

@@ -1,0 +1,3 @@
+"""Reading feeds and OPML."""
+
+TEMPLATES: dict[str, str | tuple[str, str]] = {}

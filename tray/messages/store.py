@@ -1,0 +1,3 @@
+"""The store, and taking over from bentoo-tray."""
+
+TEMPLATES: dict[str, str | tuple[str, str]] = {}

@@ -1,0 +1,3 @@
+"""Package systems and their advisories."""
+
+TEMPLATES: dict[str, str | tuple[str, str]] = {}

@@ -1,0 +1,96 @@
+"""The seam between a check and whatever it reads."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from typing import Protocol
+
+from tray.errors import UserError
+from tray.fetch import CancelToken, FatalError, FetchError, Session, Validators
+from tray.model import Coverage, Document
+from tray.problem import Problem
+from tray.store.records import FeedState
+
+_LONGEST_HOLD = timedelta(days=1)
+_HOLD_WITHOUT_RETRY_AFTER = timedelta(minutes=1)
+
+
+class FailureKind(Enum):
+    RETRYABLE = auto()
+    FATAL = auto()
+    GONE = auto()
+    NO_SECRET = auto()
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: FailureKind
+    problem: Problem
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The server that answered at `url` must be left alone for a while."""
+
+    url: str
+    duration: timedelta
+
+
+@dataclass(frozen=True)
+class Request:
+    """With `local_only`, files on this machine have changed, and no server may be asked."""
+
+    state: FeedState
+    now: datetime
+    session: Session
+    cancel: CancelToken
+    local_only: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """With no `document`, the notices have not changed.
+
+    `body_hash` stands for what the document was made from, and comes back in the next request's
+    state. There may be both a `failure` and a `document`, made from a copy that was kept.
+    """
+
+    failure: Failure | None = None
+    document: Document | None = None
+    body_hash: str | None = None
+    validators: Validators | None = None
+    max_age: int | None = None
+    moved_to: str | None = None
+    hold: Hold | None = None
+    coverage: Coverage | None = None
+
+
+class Source(Protocol):
+    def address(self, state: FeedState) -> str | None:
+        """Where its next request goes; None if it reads only this machine."""
+
+    def stamp(self) -> str | None:
+        """Cheap, and different whenever the local files that it depends on have changed.
+
+        None if it depends on none, or while they are being changed.
+        """
+
+    def read(self, request: Request) -> Result:
+        """Blocks, on any thread, and writes nothing to the store. May raise UserError."""
+
+
+def unreadable(error: UserError) -> Result:
+    kind = FailureKind.RETRYABLE if error.retryable else FailureKind.FATAL
+    return Result(Failure(kind, error.problem))
+
+
+def unreachable(error: FetchError) -> Result:
+    if not isinstance(error, FatalError):
+        kind = FailureKind.RETRYABLE
+    else:
+        kind = FailureKind.GONE if error.status == 410 else FailureKind.FATAL
+    wait = timedelta(seconds=min(error.retry_after, _LONGEST_HOLD.total_seconds()))
+    if error.status == 429:
+        wait = wait or _HOLD_WITHOUT_RETRY_AFTER
+    hold = Hold(error.responses[-1].url, wait) if wait and error.responses else None
+    return Result(Failure(kind, error.problem), hold=hold)
