@@ -1,3 +1,73 @@
 """Package systems and their advisories."""
 
-TEMPLATES: dict[str, str | tuple[str, str]] = {}
+from tray.language import N_, Nn_
+
+TEMPLATES: dict[str, str | tuple[str, str]] = {
+    # Why an advisory does or does not concern this machine.
+    "not-affected": N_("no affected version is installed"),
+    "affected-fixed": N_("{package} {installed} is installed, fixed in {fixed}"),
+    "affected-unfixed": N_("{package} {installed} is installed, and has no fix"),
+    "affected-held": N_("{package} is held at {installed}, fixed in {fixed}"),
+    "affected-needs-pro": N_(
+        "{package} {installed} is installed, fixed in {fixed}, which needs Ubuntu Pro"
+    ),
+    "affected-needs-restart": N_(
+        "{package} {installed} is running, and the fix in {fixed} is installed: restart to finish"
+    ),
+    "more-affected": Nn_("{count} more package is affected", "{count} more packages are affected"),
+    "portage-affected": N_("{package}-{installed} is installed"),
+    "portage-fixed-in": N_("{package}-{installed} is installed, fixed in {fixed}"),
+    "portage-fixed-after": N_("{package}-{installed} is installed, fixed after {fixed}"),
+    # The system and its release.
+    "system-unknown": N_("no os-release file names this system, so its advisories can't be found"),
+    "system-unsupported": N_("{system} has no security advisories that notice-tray can use"),
+    "system-built-in": N_("the feed glsa already checks this system's advisories"),
+    "system-file-unreadable": N_("can't read {file} ({cause})"),
+    "release-unknown": N_("it is not known whether {system} still gets security advisories"),
+    "release-ended": N_("{system} is past its end of life, and gets no new advisories"),
+    "release-ended-on": N_(
+        "{system} reached its end of life on {day:date}, and gets no new advisories"
+    ),
+    "release-not-covered": N_("none of the advisories is a security update for {system}"),
+    # The installed packages.
+    "packages-unreadable": N_("the package database can't be read ({file}: {cause})"),
+    "packages-damaged": N_("the package database {file} is damaged"),
+    "packages-none": N_("no installed packages were found in {file}"),
+    "packages-busy": N_("the package manager is at work; the packages are read when it is done"),
+    "dpkg-interrupted": N_("some packages are half installed; run: sudo dpkg --configure -a"),
+    "rpm-missing": N_("the package database can't be read, as rpm is missing or does not answer"),
+    # The advisory files.
+    "advisories-none-yet": N_("the advisories have not been downloaded yet"),
+    "advisories-not-cached": N_(
+        "the package manager's cache holds no advisories; run: sudo dnf makecache, or sudo zypper"
+        " refresh"
+    ),
+    "advisories-incomplete": N_("some of the advisory files could not be read"),
+    "advisories-age-unknown": N_("it is not known how old the advisories are"),
+    "advisories-old": N_("the advisories were last known to be current on {day:date}"),
+    "advisories-skipped": Nn_(
+        "{count} advisory could not be read", "{count} advisories could not be read"
+    ),
+    "advisories-empty": N_("the file holds no advisories"),
+    "advisories-damaged": N_("the file is cut short or damaged"),
+    "advisories-shrank": N_("the list is much shorter than the last one, so it counts as cut"),
+    "advisories-foreign": N_("the file is not a list of this system's advisories"),
+    "advisories-other-release": N_("the advisories are for another release than {release}"),
+    "advisories-too-large": N_("the file unpacks to more than the limit of {limit:size}"),
+    "advisory-too-large": N_("one entry is larger than the limit of {limit:size}"),
+    "advisories-not-kept": N_("the advisories can't be kept in {folder} ({cause})"),
+    "child-too-slow": N_("reading it took too long, and was stopped"),
+    # Portage's files.
+    "gentoo-tree-missing": N_(
+        "the gentoo repository is not in {folder}: check its location in repos.conf, or PORTDIR"
+    ),
+    "repos-conf-unreadable": N_("{file} can't be read as a repos.conf file"),
+    "glsa-none": N_("no advisories in {folder}: is the gentoo repository synced?"),
+    "glsa-skipped": N_("skipped advisory {advisory}: {problem}"),
+    "glsa-not-xml": N_("not well-formed XML"),
+    "glsa-not-advisory": N_("not an advisory"),
+    "glsa-bad-package": N_("{name} is not a package name"),
+    "glsa-bad-range": N_("a version range can't be read"),
+    "news-bad-name": N_("skipped {name}: not a news item's name"),
+    "news-unreadable": N_("the news item {item} can't be read"),
+}

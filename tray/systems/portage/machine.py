@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from tray.model import PackageRule, Verdict, VersionRange
-from tray.problem import Problem
+from tray.model import Exposure, PackageRule, Verdict, VersionRange
+from tray.problem import Problem, several
 from tray.systems.portage.packages import Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
+from tray.systems.verdicts import NOT_AFFECTED
 
 _KERNEL_ARCHES = {
     "x86_64": "amd64",
@@ -42,16 +43,16 @@ class Machine:
 
     def judge(self, rules: Iterable[PackageRule]) -> Verdict:
         """Raises UnreadableError when the package database exists but can't be read."""
-        findings = [
-            f"{rule.package}-{installed.version} is installed{_fix(rule, installed)}"
+        findings = dict(
+            _finding(rule, installed)
             for rule in rules
             if not rule.arches or self.arch in rule.arches
             for installed in self._packages.versions_of(rule.package)
             if _is_affected(installed, rule)
-        ]
+        )
         if not findings:
-            return Verdict(False, Problem("other", text="no affected version is installed"))
-        return Verdict(True, Problem("other", text="; ".join(dict.fromkeys(findings))))
+            return NOT_AFFECTED
+        return Verdict(True, several(findings), tuple(findings.values()))
 
 
 def _is_affected(installed: Installed, rule: PackageRule) -> bool:
@@ -70,7 +71,7 @@ def _within(installed: Installed, versions: VersionRange) -> bool:
     )
 
 
-def _fix(rule: PackageRule, installed: Installed) -> str:
+def _finding(rule: PackageRule, installed: Installed) -> tuple[Problem, Exposure]:
     """Names the nearest unaffected version above the installed one, in its slot if there is one."""
     slot = installed.slot.partition("/")[0]
     fixes = [
@@ -79,7 +80,31 @@ def _fix(rule: PackageRule, installed: Installed) -> str:
         for relation, bound in versions.bounds
         if relation in _FIXING and satisfies(installed.version, "<=", bound)
     ]
+    facts = {"package": rule.package, "installed": installed.version}
+    exposure = Exposure(rule.package, installed.version, None, rule.package, None)
+    # A bare name would upgrade the newest slot, and leave this one as it is.
+    atom = rule.package if slot == "0" else f"{rule.package}:{slot}"
     if not fixes:
-        return ""
-    *_, relation, bound = min(fixes)
-    return f", fixed {'after' if relation.endswith('>') else 'in'} {bound}"
+        if way_out := _end_of_ranges(rule, installed):
+            exposure = exposure._replace(fixed=way_out[1] if way_out[0] == "<" else None, target=atom)
+        return Problem("portage-affected", **facts), exposure
+    in_another_slot, _, relation, bound = min(fixes)
+    exposure = exposure._replace(target=rule.package if in_another_slot else atom)
+    if relation.endswith(">"):
+        return Problem("portage-fixed-after", **facts, fixed=bound), exposure
+    return Problem("portage-fixed-in", **facts, fixed=bound), exposure._replace(fixed=bound)
+
+
+def _end_of_ranges(rule: PackageRule, installed: Installed) -> tuple[str, str] | None:
+    """The Bentoo feed names no unaffected versions: its fix is where the vulnerable ones end.
+
+    In a GLSA, which takes any repository, naming none means that there is no fix.
+    """
+    ends = [
+        (relation, bound)
+        for versions in rule.vulnerable
+        if rule.repository and _within(installed, versions)
+        for relation, bound in versions.bounds
+        if relation in ("<", "<=")
+    ]
+    return max(ends, key=lambda end: parse_version(end[1]), default=None)

@@ -3,12 +3,14 @@
 import os
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from tray.errors import UnreadableError
-from tray.model import Document, Extent, Notice, NoticeType
+from tray.language import _
+from tray.model import Document, Extent, Notice, NoticeType, Twinning
 from tray.problem import Problem
+from tray.systems.dates import parse_day
+from tray.systems.installation import unreadable_file
 from tray.systems.portage.repositories import Repositories
 from tray.text import one_line, printable
 
@@ -31,27 +33,29 @@ def read_news(root: Path) -> Document:
             for repository, path in unread_lists(root).items()
         }
     except OSError as error:
-        raise UnreadableError(f"can't read {error.filename} ({error.strerror})") from error
+        raise UnreadableError(unreadable_file(error)) from error
     repositories = Repositories(root)
     warnings = list(repositories.warnings)
     notices: dict[str, Notice] = {}
     for repository, ids in listed.items():
         for item in ids:
             if not _ID.fullmatch(item):
-                warnings.append(f"skipped {one_line(item, 80)!r}: not a news item's name")
+                warnings.append(Problem("news-bad-name", name=repr(one_line(item, 80))))
                 continue
             notice = _read_item(repositories.location(repository) / "metadata/news" / item)
             if notice is None:
-                warnings.append(f"the news item {item} can't be read")
-                text = "This item's file can't be read. Try: eselect news read"
-                notice = Notice(item, item, None, text, text, NoticeType.NEWS, published=_day(item))
+                warnings.append(Problem("news-unreadable", item=item))
+                text = _("This item's file can't be read. Try: eselect news read")
+                notice = Notice(item, item, None, text, text, NoticeType.NEWS, published=parse_day(item))
             notices.setdefault(item, notice)
     return Document(
         "Portage news",
         tuple(notices.values()),
-        tuple(Problem("other", text=w) for w in warnings),
+        tuple(warnings),
         extent=Extent.WHOLE,
         trusted_ids=True,
+        has_history=False,
+        twinning=Twinning.FOLLOWS,
     )
 
 
@@ -73,15 +77,8 @@ def _parse_item(item: str, content: str) -> Notice:
         summary=one_line(text.partition("\n\n")[0]),
         text=text,
         type=NoticeType.NEWS,
-        published=_day(headers.get("posted", "").strip()) or _day(item),
+        published=parse_day(headers.get("posted", "").strip()) or parse_day(item),
     )
-
-
-def _day(text: str) -> datetime | None:
-    try:
-        return datetime.strptime(text[:10], "%Y-%m-%d").replace(tzinfo=UTC)
-    except ValueError:
-        return None
 
 
 def _languages() -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tray.errors import UnreadableError
+from tray.systems.installation import unreadable_database
 from tray.systems.portage.versions import VERSION
 
 PACKAGE_DATABASE = "var/db/pkg"
@@ -32,9 +33,15 @@ class PackageDatabase:
             try:
                 self._packages[package] = self._read(package)
             except OSError as error:
-                problem = f"the package database can't be read ({error.filename}: {error.strerror})"
-                raise UnreadableError(problem) from error
+                raise UnreadableError(unreadable_database(error)) from error
         return self._packages[package]
+
+    def count(self) -> int:
+        try:
+            categories = os.listdir(self._folder) if os.path.lexists(self._folder) else []
+            return sum(len(v) for name in categories for v in self._list(name).values())
+        except OSError as error:
+            raise UnreadableError(unreadable_database(error)) from error
 
     def _read(self, package: str) -> list[Installed]:
         category, name = package.split("/")

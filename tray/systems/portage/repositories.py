@@ -1,36 +1,70 @@
 """Where Portage's repositories are."""
 
 import configparser
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from tray.problem import Problem
+from tray.systems.installation import optional_text
+
 REPOS_CONF = "etc/portage/repos.conf"
+SHIPPED_REPOS_CONF = "usr/share/portage/config/repos.conf"
+MAKE_CONFS = ("etc/make.conf", "etc/portage/make.conf")
+# Portage defines these itself. Every location is put under the root afterwards.
+_ROOTS = {"eprefix": "", "eroot": "/", "root": "/", "portage_configroot": "/"}
+_ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)=(?:"([^"]*)"|'([^']*)'|([^\s#]*))""")
+_LONGEST_PATH = 4096
+_DEEPEST_REFERENCE = 5
 
 
 class Repositories:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._config = configparser.ConfigParser(interpolation=None, strict=False)
-        self.warnings: list[str] = []
-        for file in config_files(root):
+        self.warnings: list[Problem] = []
+        for file in config_files(root / SHIPPED_REPOS_CONF, root / REPOS_CONF):
             try:
                 self._config.read_string(file.read_text("utf-8-sig", errors="replace"))
             except (OSError, configparser.Error):
-                self.warnings.append(f"{file} can't be read as a repos.conf file")
+                self.warnings.append(Problem("repos-conf-unreadable", file=str(file)))
 
     def location(self, name: str) -> Path:
-        configured = self._config.get(name, "location", fallback="").strip()
-        if not configured or "\0" in configured:
-            return self._root / "var/db/repos" / name
+        """PORTDIR overrides repos.conf for the gentoo repository, unless it is left over."""
+        portdir = _portdir(self._root) if name == "gentoo" else ""
+        named = [self._under_root(path) for path in (portdir, self._configured(name)) if path]
+        named = named or [self._root / "var/db/repos" / name]
+        return next(filter(os.path.isdir, named), named[0])
+
+    def _configured(self, name: str) -> str:
+        def value(reference: re.Match[str]) -> str:
+            key = reference[1].lower()
+            return self._config.get(name, key, fallback=_ROOTS.get(key, reference[0]))
+
+        location = self._config.get(name, "location", fallback="").strip()
+        for _ in range(_DEEPEST_REFERENCE):
+            location = re.sub(r"%\(([\w-]+)\)s", value, location)[:_LONGEST_PATH]
+        return location.replace("%%", "%")
+
+    def _under_root(self, configured: str) -> Path:
+        path = Path(configured.replace("\0", ""))
         # A Prefix writes its own root into the path; a chroot does not.
-        if Path(configured).is_relative_to(self._root):
-            return Path(configured)
-        return self._root / configured.lstrip("/")
+        return path if path.is_relative_to(self._root) else self._root / str(path).lstrip("/")
 
 
-def config_files(root: Path) -> Iterator[Path]:
-    """In the order that Portage reads them: later ones win."""
-    pending = [root / REPOS_CONF]
+def _portdir(root: Path) -> str:
+    values = {name.upper(): value for name, value in _ROOTS.items()}
+    for file in config_files(*(root / name for name in MAKE_CONFS)):
+        for name, quoted, literal, bare in _ASSIGNMENT.findall(optional_text(root, file.absolute())):
+            expanded = re.sub(r"\$\{?(\w+)\}?", lambda m: values.get(m[1], ""), quoted or bare)
+            values[name] = literal or expanded[:_LONGEST_PATH]
+    return values.get("PORTDIR", "").strip()
+
+
+def config_files(*paths: Path) -> Iterator[Path]:
+    """Each is a file or a folder. In the order that Portage reads them: later ones win."""
+    pending = list(reversed(paths))
     while pending:
         path = pending.pop()
         try:

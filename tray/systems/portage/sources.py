@@ -1,5 +1,6 @@
 """Finds Portage's files, and notices when they change."""
 
+import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from tray.files import stamp
 from tray.systems.portage.news import NEWS_LISTS, unread_lists
 from tray.systems.portage.packages import PACKAGE_DATABASE
-from tray.systems.portage.repositories import Repositories
+from tray.systems.portage.repositories import MAKE_CONFS, REPOS_CONF, SHIPPED_REPOS_CONF, Repositories
 
 INJECTED = "var/lib/portage/glsa_injected"
 
@@ -25,27 +26,36 @@ def has_news(root: Path) -> bool:
 
 
 def has_advisories(root: Path) -> bool:
-    return os.path.isdir(advisory_folder(Repositories(root)))
+    """Also where Portage is set up but its tree is missing, so that this gets reported."""
+    signs = (REPOS_CONF, SHIPPED_REPOS_CONF, MAKE_CONFS[-1], "etc/portage/make.profile")
+    return any(os.path.lexists(root / sign) for sign in (*signs, "etc/gentoo-release")) or (
+        os.path.isdir(advisory_folder(Repositories(root)))
+    )
 
 
-def packages_stamp(root: Path) -> object:
+def packages_stamp(root: Path) -> str:
     """A merge or unmerge renames a folder within a category, which changes that category."""
     database = root / PACKAGE_DATABASE
     paths = [database]
     with suppress(OSError):
         paths += sorted(database.iterdir())
-    return [stamp(path) for path in paths]
+    return _digest(paths)
 
 
-def news_stamp(root: Path) -> object:
+def news_stamp(root: Path) -> str:
     paths = [root / NEWS_LISTS]
     with suppress(OSError):
         repositories = Repositories(root)
         for name, unread in unread_lists(root).items():
             paths += [unread, repositories.location(name) / "metadata/news"]
-    return [stamp(path) for path in paths]
+    return _digest(paths)
 
 
-def advisories_stamp(root: Path) -> object:
+def advisories_stamp(root: Path) -> str:
     """A sync replaces files by renaming, which changes their folder."""
-    return [stamp(advisory_folder(Repositories(root))), stamp(root / INJECTED)]
+    folder = advisory_folder(Repositories(root))
+    return _digest([folder, folder.parent / "timestamp.chk", root / INJECTED])
+
+
+def _digest(paths: list[Path]) -> str:
+    return hashlib.sha256(repr([stamp(path) for path in paths]).encode()).hexdigest()

@@ -1,0 +1,76 @@
+"""`updateinfo.xml`, in the dialects of Fedora, Red Hat and SUSE."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import BinaryIO
+from urllib.parse import quote
+from xml.etree.ElementTree import Element
+
+from tray.model import Notice
+from tray.systems.dates import parse_day
+from tray.systems.describing import advisory_notice, cves_in
+from tray.systems.rpm.inventory import subject
+from tray.systems.rpm.versions import joined
+from tray.systems.system import Entry, Fix
+from tray.systems.xml_records import records
+from tray.text import one_line
+
+_NUMBERED = re.compile(r"[0-9]{4}[-:]\w")
+
+
+def read_updateinfo(file: BinaryIO) -> Iterator[Entry]:
+    for _, update in records(file, "updates", {"update"}):
+        namespace = update.tag.removesuffix("update")
+        advisory = one_line(update.findtext(f"{namespace}id", ""), 200)
+        if advisory and not _NUMBERED.search(advisory):  # old SUSE names it after its package
+            advisory = one_line(f"{advisory}-{update.get('version', '1')}")
+        fixes: list[Fix] | None = []
+        if update.get("type", "").lower() == "security":
+            fixes = _fixes(update, namespace) if advisory else None
+        yield Entry(advisory, fixes, partial(_notice, advisory, update, namespace))
+
+
+def _fixes(update: Element, namespace: str) -> list[Fix] | None:
+    fixes, retracted = [], update.get("status") == "retracted"
+    for collection in update.iter(f"{namespace}collection"):
+        module = collection.find(f"{namespace}module")
+        stream = "" if module is None else f"{module.get('name')}:{module.get('stream')}"
+        for package in collection.iter(f"{namespace}package"):
+            get = package.attrib.get
+            if not (get("name") and get("version")):
+                return None
+            version = joined(get("epoch", ""), get("version", ""), get("release", ""))
+            name = subject(get("name", ""), get("arch", ""), stream)
+            fixes.append(Fix(name, "0~" if retracted else version))
+    return fixes
+
+
+def _notice(advisory: str, update: Element, namespace: str) -> Notice:
+    title = update.findtext(f"{namespace}title", "")
+    text = update.findtext(f"{namespace}description", "")
+    references = [found.attrib for found in update.iter(f"{namespace}reference")]
+    named = " ".join(f"{found.get('id')} {found.get('title')}" for found in references)
+    links = [found.get("href") for found in references if found.get("type") == "self"]
+    if advisory.startswith("FEDORA-"):
+        links.append(f"https://bodhi.fedoraproject.org/updates/{quote(advisory, safe='')}")
+    links += [found.get("href") for found in references]
+    return advisory_notice(
+        advisory,
+        title=title,
+        url=next(filter(None, links), None),
+        text=text,
+        cves=cves_in(f"{named} {title} {text}"),
+        published=_date(update.find(f"{namespace}issued")),
+        updated=_date(update.find(f"{namespace}updated")),
+        rating=update.findtext(f"{namespace}severity", ""),
+    )
+
+
+def _date(element: Element | None) -> datetime | None:
+    text = "" if element is None else element.get("date", "")
+    with suppress(ValueError, OverflowError, OSError):
+        text = datetime.fromtimestamp(int(text), UTC).isoformat()  # SUSE counts seconds
+    return parse_day(text)

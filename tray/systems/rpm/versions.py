@@ -1,0 +1,12 @@
+"""Version order, as rpm has it."""
+
+
+def compare(one: str, other: str) -> int:
+    """Of two `[epoch:]version-release`."""
+    from univers.rpm import compare_rpm_versions  # most trays never need it
+
+    return int(compare_rpm_versions(one, other))
+
+
+def joined(epoch: str, version: str, release: str) -> str:
+    return f"{version}-{release}" if epoch in ("", "0") else f"{epoch}:{version}-{release}"

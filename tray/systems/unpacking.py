@@ -1,0 +1,72 @@
+"""Opens an advisory file as a stream, however it is compressed."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from tray.errors import UnreadableError
+from tray.problem import Problem
+from tray.systems.installation import unreadable_file
+
+MAX_UNPACKED = 512 * 2**20
+
+
+class Unpacked(io.RawIOBase):
+    """Counts the unpacked bytes, and turns every kind of damage into UnreadableError."""
+
+    def __init__(self, stream: io.BufferedIOBase, damage: tuple[type[Exception], ...]) -> None:
+        self._stream = stream
+        self._damage = damage
+        self._size = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._size
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._stream.readinto(buffer)
+        except self._damage as error:
+            raise UnreadableError(Problem("advisories-damaged")) from error
+        self._size += count
+        if self._size > MAX_UNPACKED:
+            raise UnreadableError(Problem("advisories-too-large", limit=MAX_UNPACKED))
+        return count
+
+
+def _zstd(file: io.BufferedReader) -> Unpacked:
+    from tray.systems import zstandard  # a large library that few files need
+
+    return Unpacked(zstandard.open_frames(file), zstandard.DAMAGE)
+
+
+_OPENERS: dict[bytes, Callable[[io.BufferedReader], Unpacked]] = {
+    b"\x1f\x8b": lambda file: Unpacked(gzip.open(file), (OSError, EOFError, zlib.error)),
+    b"BZh": lambda file: Unpacked(bz2.open(file), (OSError, EOFError)),
+    b"\xfd7zXZ": lambda file: Unpacked(lzma.LZMAFile(file), (OSError, EOFError, lzma.LZMAError)),
+    b"\x28\xb5\x2f\xfd": _zstd,
+    b"\0ZCK1": _zstd,
+    b"": lambda file: Unpacked(file, (OSError,)),
+}
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[BinaryIO]:
+    """Goes by the first bytes, since a mirror may name the file anything."""
+    try:
+        with path.open("rb") as file:
+            start = file.peek(8)
+            if not start:
+                raise UnreadableError(Problem("advisories-empty"))
+            opener = next(opener for magic, opener in _OPENERS.items() if start.startswith(magic))
+            yield io.BufferedReader(opener(file), 2**16)
+    except OSError as error:
+        raise UnreadableError(unreadable_file(error)) from error
