@@ -2,6 +2,8 @@ import select
 import socket
 import socketserver
 import struct
+import subprocess
+import sys
 import threading
 from contextlib import suppress
 
@@ -9,7 +11,9 @@ import pytest
 
 from tests.support.server import Reply
 from tray import __version__
-from tray.fetch import FatalError, Session, fetch
+from tray.fetch import NEVER_RETRY, Credentials, FatalError, RetryableError, Session, fetch
+from tray.fetch.proxies import proxies_for
+from tray.fetch.urls import Origin
 
 
 class Tunnel(socketserver.BaseRequestHandler):
@@ -65,8 +69,73 @@ def test_uses_the_proxy_in_the_environment(server, proxy, monkeypatch, prefix):
     assert (b"Basic bWU6cHc=" in greeting) == ("@" in prefix)
 
 
-def test_an_unusable_proxy_stops_the_request(server, monkeypatch):
+@pytest.mark.parametrize("setting", ["closed://127.0.0.1", "http://", "http://[", "socks9://x"])
+def test_an_unusable_proxy_stops_the_request_before_any_lookup(server, monkeypatch, setting):
+    lookups = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *args: lookups.append(args))
+    monkeypatch.setenv("https_proxy", setting)
     monkeypatch.setenv("no_proxy", "")
     with pytest.raises(FatalError, match="proxy setting"):
         fetch(server.serve(b"x"))
-    assert not server.requests
+    assert not lookups
+
+
+def test_a_proxys_password_may_hold_any_character(server, proxy, monkeypatch):
+    monkeypatch.setenv("https_proxy", f"http://me:p/€@127.0.0.1:{proxy.server_address[1]}")
+    monkeypatch.setenv("no_proxy", "")
+    fetch(server.serve(b"x"))
+    assert Credentials.basic("", "me", "p/€").authorization.encode() in proxy.greetings[0]
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+def test_a_proxy_that_is_down_is_not_blamed_on_the_site(server, monkeypatch, scheme):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("https_proxy", f"{scheme}://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        with pytest.raises(RetryableError) as caught:
+            fetch(server.url().replace("https", "http"), upgrade=True, retry=NEVER_RETRY)
+    assert caught.value.problem.code == "proxy-unreachable"
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "host", "direct"),
+    [
+        ("*", "a.example", True),
+        ("b.example, .example", "a.example", True),
+        ("a.example:8443", "a.example", True),
+        ("a.example:1", "a.example", False),
+        ("10.0.0.0/8", "10.1.2.3", True),
+        ("10.1.2.3:8443", "10.1.2.3", True),
+        ("fd00::/8", "fd00::1", True),
+        ("127.0.0.0/8,localhost", "a.example", False),
+    ],
+)
+def test_no_proxy_spellings(monkeypatch, no_proxy, host, direct):
+    monkeypatch.setenv("no_proxy", no_proxy)
+    assert (proxies_for(Origin(host, 8443)) == {}) == direct
+
+
+def test_an_address_goes_out_with_its_escapes(server):
+    assert fetch(server.serve(b"x", path="/a%7Eb?sig=%41%2F")).body == b"x"
+
+
+def test_a_charset_with_no_value_does_no_harm(server):
+    assert fetch(server.serve(Reply(200, b"x", {"Content-Type": "text/xml; charset"}))).size == 1
+
+
+def test_requests_loads_at_the_first_request_and_can_do_without_charset_detection(server):
+    script = """
+import sys
+from tray.fetch import Session, fetch
+from tray.fetch.footprint import leave_out_charset_detection
+
+leave_out_charset_detection()
+for source in sys.argv[1:]:
+    with Session() as session:
+        fetch(source, session=session)
+    print([name for name in ("requests", "charset_normalizer") if sys.modules.get(name)])
+"""
+    command = [sys.executable, "-c", script, __file__, server.serve(b"x")]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == ("[]\n['requests']\n", "")

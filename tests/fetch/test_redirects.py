@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.server import Reply
-from tray.fetch import Credentials, FatalError, fetch
+from tray.fetch import Credentials, FatalError, Session, fetch
 
 
 def to(location, status=307):
@@ -26,7 +26,7 @@ def test_ten_hops_are_followed_and_eleven_are_not(server):
     [
         (to("/feed"), "loop"),
         (Reply(301), "no address"),
-        (to("http://127.0.0.1:1/"), "not https"),
+        (to("ftp://127.0.0.1/"), "not https"),
         (to("file:///nowhere"), "not https"),
         (to("https://[bad"), "not https"),
     ],
@@ -57,3 +57,36 @@ def test_credentials_stay_with_their_origin(server, new_server):
     fetch(url, credentials=Credentials.bearer(url, "s3cret"))
     sent = [request.headers["Authorization"] for request in server.requests + other_port.requests]
     assert sent == ["Bearer s3cret", None, "Bearer s3cret", None]
+
+
+def cookie_wall(location, status=302):
+    def reply(handler):
+        admitted = handler.headers["Cookie"] == "seen=1"
+        headers = {"Location": location, "Set-Cookie": "seen=1; Path=/; Secure"}
+        (Reply(200, b"in") if admitted else Reply(status, headers=headers))(handler)
+
+    return reply
+
+
+@pytest.mark.parametrize("via", ["/feed", "/bounce"])
+def test_a_cookie_goes_back_within_one_fetch_only(server, via):
+    server.serve(to("/feed", 301), path="/bounce")
+    url = server.serve(cookie_wall(via, 301))
+    with Session() as session:
+        for _ in range(2):
+            server.requests.clear()
+            fetched = fetch(url, session=session)
+            assert (fetched.body, fetched.moved_to) == (b"in", None)
+            assert server.requests[0].headers["Cookie"] is None
+
+
+def test_a_cookie_stays_with_its_host(server):
+    server.serve(b"x", path="/other")
+    fetch(server.serve(cookie_wall(server.url("/other").replace("127.0.0.1", "localhost"))))
+    assert server.requests[1].headers["Cookie"] is None
+
+
+def test_setting_the_same_cookie_again_is_a_loop(server):
+    with pytest.raises(FatalError, match="loop"):
+        fetch(server.serve(Reply(302, headers={"Location": "/feed", "Set-Cookie": "a=b"})))
+    assert len(server.requests) == 2

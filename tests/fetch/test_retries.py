@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.server import Reply, raw
 from tray.fetch import ALWAYS_RETRY, CancelToken, RetryableError, RetryPolicy, fetch
-from tray.fetch.retry import retry_after_seconds
+from tray.fetch.timing import retry_after_seconds, seconds_fresh
 
 
 class Waits(CancelToken):
@@ -72,7 +72,8 @@ def test_a_wait_that_is_not_quick_goes_to_the_caller(server, reply, timeout, sec
     ],
 )
 def test_retry_after_spellings(header, seconds):
-    assert retry_after_seconds(header, datetime(2026, 12, 25, 10, tzinfo=UTC)) == seconds
+    headers = {} if header is None else {"Retry-After": header}
+    assert retry_after_seconds(headers, datetime(2026, 12, 25, 10, tzinfo=UTC)) == seconds
 
 
 def test_a_file_with_an_io_error_is_retried():
@@ -92,3 +93,30 @@ def test_a_pipe_is_read_but_never_retried(tmp_path):
     with pytest.raises(RetryableError, match="timed out") as caught:
         fetch(tmp_path / "silent", timeout=0.1, retry=ALWAYS_RETRY)
     assert caught.value.attempts == 1
+
+
+@pytest.mark.parametrize("year", [2001, 2099])
+def test_a_retry_after_date_is_measured_on_the_servers_clock(server, year):
+    headers = {"Date": f"1 Jan {year} 10:00:00 GMT", "Retry-After": f"1 Jan {year} 10:02:00 GMT"}
+    with pytest.raises(RetryableError) as caught:
+        fetch(server.serve(Reply(503, headers=headers)), cancel=Waits())
+    assert caught.value.retry_after == 120
+
+
+@pytest.mark.parametrize(
+    ("control", "age", "seconds"),
+    [
+        ('public, MAX-AGE="600"', "", 600),
+        ("max-age=600", "590", 10),
+        ("max-age=600", "590, 3", 10),
+        ("max-age=600", "700", 0),
+        ("max-age=600", "-5", 600),
+        ("max-age=600, No-Cache", "", 0),
+        ("no-store,max-age=600", "", 0),
+        ('no-cache="Set-Cookie, no-store", max-age=600', "", 600),
+        ("s-maxage=600", "5", None),
+        ("max-age=soon", "", None),
+    ],
+)
+def test_what_is_left_of_max_age(control, age, seconds):
+    assert seconds_fresh({"Cache-Control": control, "Age": age}) == seconds

@@ -5,19 +5,20 @@ import pytest
 from tests.support.server import Reply, raw
 from tray.fetch import NEVER_RETRY, FatalError, Outcome, RetryableError, Validators, fetch
 from tray.fetch.status import STATUS_TABLE
+from tray.problem import Problem
 
 PROCEED = [200, 201, 202, 203, 302]
 FOLLOW = [300, 301, 303, 307, 308]
 RETRY = [408, 409, 429, 500, 502, 503, 504, 507]
 FAIL = [
-    *(101, 102, 103, 205, 206, 207, 208, 226),
+    *(101, 205, 206, 207, 208, 226),
     *(*range(400, 408), *range(410, 419), *range(421, 427), 428, 431, 451),
     *(501, 505, 506, 508, 510, 511),
 ]
 
 
 def test_the_cases_below_cover_the_whole_table():
-    assert sorted([100, 204, 304, *PROCEED, *FOLLOW, *RETRY, *FAIL]) == list(STATUS_TABLE)
+    assert sorted([100, 102, 103, 204, 304, *PROCEED, *FOLLOW, *RETRY, *FAIL]) == list(STATUS_TABLE)
     assert set(STATUS_TABLE) == {status.value for status in HTTPStatus} - {305}
 
 
@@ -45,16 +46,45 @@ def test_is_retryable(server, status):
     assert caught.value.url == server.url()
 
 
-@pytest.mark.parametrize("status", [*FAIL, 199, 499, 999])
+@pytest.mark.parametrize("status", [*FAIL, 499, 999])
 def test_is_fatal_and_not_retried(server, status):
     with pytest.raises(FatalError, match=str(status)) as caught:
         fetch(server.serve(Reply(status)))
     assert (caught.value.status, caught.value.attempts, len(server.requests)) == (status, 1, 1)
 
 
-def test_a_100_is_only_a_prelude_to_the_real_answer(server):
-    answer = b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
-    assert fetch(server.serve(raw(answer))).body == b"ok"
+def interim(status):
+    return b"HTTP/1.1 %d Wait\r\nLink: </style.css>\r\n\r\n" % status
+
+
+@pytest.mark.parametrize("statuses", [[100], [102], [103], [102, 103, 103, 199]])
+def test_a_1xx_is_only_a_prelude_to_the_real_answer(server, statuses):
+    answer = b"".join(map(interim, statuses)) + b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
+    fetched = fetch(server.serve(raw(answer)))
+    assert (fetched.body, [seen.status for seen in fetched.responses]) == (b"ok", [200])
+
+
+@pytest.mark.parametrize("status", [100, 102, 103, 199])
+def test_a_1xx_and_then_a_close_fails(server, status):
+    with pytest.raises(FatalError, match=str(status)) as caught:
+        fetch(server.serve(raw(interim(status))))
+    assert (caught.value.status, len(server.requests)) == (status, 1)
+
+
+def test_a_1xx_and_then_silence_fails_when_the_time_is_up(server):
+    fetch(server.serve(b"loads requests, which must not use up the time"))
+    with pytest.raises(FatalError, match=r"processing \(102\)"):
+        fetch(server.serve(Reply(102)), timeout=0.5)
+
+
+def test_a_status_is_an_argument_of_its_problem(server):
+    with pytest.raises(FatalError) as caught:
+        fetch(server.serve(Reply(404)))
+    problem = caught.value.problem
+    assert (problem.code, problem.arguments["status"]) == ("http-status", 404)
+    assert (
+        caught.value.reason == str(Problem.from_json(problem.to_json())) == "feed not found (404)"
+    )
 
 
 @pytest.mark.parametrize("status", [202, 204])

@@ -1,7 +1,8 @@
 """Turns an https URL, a `file:` URL or a path into bytes, or into a classified error.
 
 `fetch` returns a `Fetched`, or raises `RetryableError` (trying later may help) or `FatalError`
-(it won't). It logs nothing, keeps no cookies and reads no .netrc. See docs/fetching.md.
+(it won't). It logs nothing, keeps no cookie past one fetch and reads no .netrc.
+See docs/fetching.md.
 """
 
 from tray.fetch.cancel import CancelToken

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from tray.threads import run_on_thread
+
 T = TypeVar("T")
 
 
@@ -46,11 +48,10 @@ class AbandonedError(Exception):
     """The step was cancelled or ran out of time."""
 
 
-class Step(threading.Thread):
+class Step:
     """One blocking step of a fetch, on its own thread."""
 
     def __init__(self, cancel: CancelToken, deadline: float) -> None:
-        super().__init__(name="fetch", daemon=True)
         self.abandoned = False
         self._cancel = cancel
         self._deadline = deadline
@@ -62,34 +63,21 @@ class Step(threading.Thread):
         return min(max(self._deadline - time.monotonic(), 0), 86_400)
 
     def perform(self, work: Callable[[], T]) -> T:
-        results: list[T] = []
-        errors: list[Exception] = []
-
-        def guarded() -> None:
-            try:
-                results.append(work())
-            except Exception as error:  # noqa: BLE001 - raised again on the caller's thread
-                errors.append(error)
-            self._cancel._wake()
-
-        self._work = guarded
-        try:
-            if not self._cancel.cancelled:
-                self.start()
-                self._cancel._wait(lambda: bool(results or errors), self.seconds_left)
-        finally:
-            finished = bool(results or errors)
-            self._release_sockets(abandon=not finished)
-        # Decided before the shutdown, which makes a body of undeclared length look complete.
-        if not finished:
+        if self._cancel.cancelled:
             raise AbandonedError
-        if errors:
-            raise errors.pop()
-        return results.pop()
-
-    def run(self) -> None:
-        self._work()
-        del self._work
+        result = run_on_thread(work, "fetch")
+        try:
+            result.add_done_callback(lambda _: self._cancel._wake())
+            self._cancel._wait(result.done, self.seconds_left)
+        finally:
+            # Decided before the shutdown, which makes a body of undeclared length look complete.
+            self._release_sockets(abandon=not result.done())
+        if self.abandoned:
+            raise AbandonedError
+        try:
+            return result.result()
+        finally:
+            del result  # an error's traceback holds this frame, and would be held by it in turn
 
     def watch(self, connected: socket.socket) -> None:
         """Keeps a duplicate, because TLS takes the original socket object over."""

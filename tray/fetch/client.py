@@ -1,28 +1,43 @@
-"""The fetch itself: attempts, redirects and the waits between them."""
+"""The fetch itself: its attempts, and the waits between them."""
 
 import os
 import re
-import string
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import quote, urldefrag, urljoin
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from tray import __version__
-from tray.fetch.body import Body, BodyTooLargeError
+from tray.fetch.body import Body, BodyTooLargeError, WriteError, empty
 from tray.fetch.cancel import AbandonedError, CancelToken, Step
-from tray.fetch.errors import CancelledError, FatalError, FetchError, RetryableError, too_large
+from tray.fetch.errors import CancelledError, FatalError, FetchError, RetryableError, TooLargeError
+from tray.fetch.exchange import Exchange
 from tray.fetch.local import read_file
-from tray.fetch.retry import RetryPolicy, retry_after_seconds
+from tray.fetch.retry import RetryPolicy
+from tray.fetch.route import Route, as_no_https
 from tray.fetch.session import Session
-from tray.fetch.status import Action, action_for, describe
-from tray.fetch.urls import Origin, https_origin, local_path, redact, split_userinfo
+from tray.fetch.status import Action, status_problem
+from tray.fetch.timing import retry_after_seconds, seconds_fresh
+from tray.fetch.urls import (
+    Origin,
+    as_https,
+    https_origin,
+    is_plain_http,
+    local_path,
+    redact,
+    split_userinfo,
+)
 from tray.fetch.values import Credentials, Fetched, Outcome, ResponseRecord, Validators
+from tray.problem import Problem
 
-MAX_HOPS = 10
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+T = TypeVar("T")
+
 LONGEST_QUICK_WAIT = 5.0
 _ACCEPT = "application/feed+json, application/atom+xml, application/rss+xml, */*;q=0.8"
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
@@ -38,16 +53,26 @@ def fetch(
     max_size: int = 2**20,
     cancel: CancelToken | None = None,
     session: Session | None = None,
+    ca_file: str | os.PathLike[str] | None = None,
+    unpack: bool = False,
+    into: BinaryIO | None = None,
+    upgrade: bool = False,
 ) -> Fetched:
     """Reads `source`, or raises `RetryableError` or `FatalError`.
 
     `timeout` is in seconds for the whole fetch, retries included. `max_size` is in decoded bytes.
-    A user name and password in the URL act as basic `credentials`.
+    A user name and password in the URL act as basic `credentials`. `ca_file` is trusted beside the
+    system's CAs. `unpack` inflates a body that is itself gzip. `into` is a seekable file that gets
+    the body, in place of `Fetched.body`. `upgrade` tries an `http:` or `feed:` address over https.
     """
-    url, login = split_userinfo(os.fspath(source))
+    given = os.fspath(source)
+    url, login = split_userinfo(as_https(given) if upgrade else given)
+    if upgrade and credentials:
+        credentials = replace(credentials, url=as_https(credentials.url))
     with ExitStack() as owned:
         return _Fetch(
             source=url,
+            upgraded=upgrade and is_plain_http(given),
             validators=validators or Validators(),
             credentials=credentials or (Credentials.basic(url, *login) if login else None),
             timeout=timeout,
@@ -55,27 +80,16 @@ def fetch(
             max_size=max_size,
             cancel=cancel or CancelToken(),
             session=session or owned.enter_context(Session()),
+            ca_file=None if ca_file is None else os.fspath(ca_file),
+            unpack=unpack,
+            into=into,
         ).run(retry or RetryPolicy())
-
-
-@dataclass
-class _Response:
-    """Filled in as it arrives, so that one that is broken off can still be reported."""
-
-    body: Body
-    status: int = 0
-    headers: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def action(self) -> Action:
-        if self.status == 302 and self.headers.get("Location"):
-            return Action.FOLLOW
-        return action_for(self.status)
 
 
 @dataclass
 class _Fetch:
     source: str
+    upgraded: bool
     validators: Validators
     credentials: Credentials | None
     timeout: float
@@ -83,15 +97,24 @@ class _Fetch:
     max_size: int
     cancel: CancelToken
     session: Session
+    ca_file: str | None
+    unpack: bool
+    into: BinaryIO | None
     attempts: int = 0
     responses: list[ResponseRecord] = field(default_factory=list)
+    tls: "SSLContext | None" = None
 
     def run(self, retry: RetryPolicy) -> Fetched:
         try:
             fetched = self._with_retries(retry)
         except FetchError as error:
+            error.url = redact(self.source)
             error.attempts, error.responses = self.attempts, tuple(self.responses)
+            with suppress(FetchError):
+                self._empty_the_file()
             raise
+        finally:
+            self.session._forget_cookies()
         return replace(fetched, attempts=self.attempts, responses=tuple(self.responses))
 
     def _with_retries(self, retry: RetryPolicy) -> Fetched:
@@ -101,6 +124,7 @@ class _Fetch:
         while True:
             self.attempts += 1
             answered = len(self.responses)
+            self._empty_the_file()
             try:
                 return self._read(path) if path else self._follow()
             except RetryableError as error:
@@ -117,68 +141,98 @@ class _Fetch:
                     raise
             self.cancel.sleep(wait)
             if self.cancel.cancelled:
-                raise CancelledError(self.source, "cancelled")
+                raise CancelledError(self.source, Problem("cancelled"))
 
-    def _perform(self, work: Callable[[Step], None]) -> None:
-        step = Step(self.cancel, self.deadline)
+    def _empty_the_file(self) -> None:
+        if self.into is not None:
+            try:
+                empty(self.into)
+            except WriteError as error:
+                raise FatalError(self.source, error.problem) from None
+
+    def _perform(self, step: Step, work: Callable[[], T]) -> T:
         try:
-            step.perform(lambda: work(step))
+            return step.perform(work)
         except BodyTooLargeError:
-            raise too_large(self.source, self.max_size) from None
+            raise TooLargeError(self.source, Problem("too-large", limit=self.max_size)) from None
+        except WriteError as error:
+            raise FatalError(self.source, error.problem) from None
         except AbandonedError:
-            self.session.close()
             if self.cancel.cancelled:
-                raise CancelledError(self.source, "cancelled") from None
-            raise RetryableError(self.source, f"timed out after {self.timeout:g} s") from None
+                raise CancelledError(self.source, Problem("cancelled")) from None
+            raise RetryableError(self.source, Problem("timed-out", seconds=self.timeout)) from None
+        finally:
+            if step.abandoned:
+                self.session.close()
 
     def _read(self, path: Path) -> Fetched:
-        body = Body(self.max_size)
+        step = Step(self.cancel, self.deadline)
+        body = Body(self.max_size, self.into, unpack=self.unpack)
         try:
-            self._perform(lambda step: read_file(self.source, path, body, step))
+            self._perform(step, lambda: read_file(self.source, path, body, step))
         finally:
-            self.responses.append(ResponseRecord(redact(self.source), None, len(body.data)))
-        return Fetched(Outcome.OK, path.absolute().as_uri(), bytes(body.data))
+            body.close()
+            self.responses.append(ResponseRecord(redact(self.source), None, body.size))
+        return Fetched(Outcome.OK, path.absolute().as_uri(), body.data)
+
+    def _load_tls(self) -> "SSLContext":
+        """A step of its own, so that the slow imports and reading the CAs can be cancelled."""
+        step = Step(self.cancel, self.deadline)
+
+        def work() -> "SSLContext":
+            from tray.fetch import transport, trust  # noqa: F401 - these load requests and TLS
+
+            return trust.tls_context(self.source, self.ca_file, step)
+
+        return self._perform(step, work)
 
     def _follow(self) -> Fetched:
-        visited = [urldefrag(self.source).url]
-        moved_to, permanent = None, True
-        while (response := self._exchange(visited[-1])).action is Action.FOLLOW:
-            visited.append(self._next_hop(response, visited))
-            permanent = permanent and response.status in (301, 308)
-            moved_to = visited[-1] if permanent else moved_to
-        if response.action is not Action.PROCEED:
-            raise self._status_error(response, visited[-1])
-        return self._result(response, visited[-1], moved_to)
+        self.tls = self.tls or self._load_tls()
+        route = Route(self.source, upgraded=self.upgraded)
+        while (exchange := self._exchange(route, self.tls)).action is Action.FOLLOW:
+            route.follow(exchange)
+        if exchange.action is not Action.PROCEED:
+            raise self._status_error(exchange)
+        return self._result(exchange, route.moved_to)
 
-    def _exchange(self, url: str) -> _Response:
-        origin = https_origin(url)
+    def _exchange(self, route: Route, tls: "SSLContext") -> Exchange:
+        origin = https_origin(route.url)
         assert origin
         headers = self._headers(origin)
-        response = _Response(Body(self.max_size))
+        step = Step(self.cancel, self.deadline)
+        exchange = Exchange(route.url, step, Body(self.max_size))
+        wanted = Body(self.max_size, self.into, unpack=self.unpack)
+        # Taken on this thread, so that an abandoned step can't get the transport of a later fetch.
+        transport = self.session._transport()
 
-        def work(step: Step) -> None:
-            from tray.fetch.transport import read_body
-
-            # The socket's own time-out only ends a thread that was abandoned while connecting.
-            raw = self.session._transport().get(url, origin, headers, step.seconds_left + 1)
-            response.headers, response.status = raw.headers, raw.status
-            read_body(self.source, raw, response.body)
+        def work() -> None:
+            unread = transport.begin(exchange, origin, headers, tls)
+            if exchange.action is Action.PROCEED:
+                exchange.body = wanted
+            transport.finish(exchange, unread)
 
         try:
-            self._perform(work)
+            self._perform(step, work)
         except FetchError as error:
+            if _ended_on_interim(exchange, error):
+                exchange.status = exchange.interim_status
+            if route.upgraded and not exchange.secured and not self._has_answered(origin):
+                raise as_no_https(error) from None
             # Only a feed's body matters: a broken error page must not hide its status.
-            body_is_irrelevant = response.status and response.action is not Action.PROCEED
+            body_is_irrelevant = exchange.status and exchange.action is not Action.PROCEED
             if not body_is_irrelevant or self.cancel.cancelled:
-                error.url = redact(self.source)
                 raise
         finally:
-            if response.status:
-                size = len(response.body.data)
-                self.responses.append(ResponseRecord(redact(url), response.status, size))
-        if response.status < 200:
-            self.session.close()  # the real response may still follow on that connection
-        return response
+            wanted.close()
+            if exchange.status:
+                seen = ResponseRecord(redact(route.url), exchange.status, exchange.body.size)
+                self.responses.append(seen)
+        if exchange.status < 200:
+            self.session.close()  # after a 101 the connection no longer speaks HTTP
+        return exchange
+
+    def _has_answered(self, origin: Origin) -> bool:
+        return any(https_origin(seen.url) == origin for seen in self.responses)
 
     def _headers(self, origin: Origin) -> dict[str, str]:
         wanted = {
@@ -192,7 +246,7 @@ class _Fetch:
         headers = {name: value for name, value in wanted.items() if value}
         for name, value in headers.items():
             if not _HEADER_VALUE.fullmatch(value):
-                raise FatalError(self.source, f"the {name} header has a character HTTP forbids")
+                raise FatalError(self.source, Problem("header-invalid", header=name))
         return headers
 
     def _authorization(self, origin: Origin | None) -> str | None:
@@ -200,55 +254,43 @@ class _Fetch:
             return self.credentials.authorization
         return None
 
-    def _next_hop(self, response: _Response, visited: list[str]) -> str:
-        location = response.headers.get("Location", "").strip()
-        if not location:
-            raise FatalError(self.source, f"redirected ({response.status}) with no address")
-        try:
-            escaped = quote(location, safe=string.punctuation, encoding="latin-1")
-            target = urldefrag(split_userinfo(urljoin(visited[-1], escaped))[0]).url
-        except ValueError:
-            target = ""
-        if https_origin(target) is None:
-            raise FatalError(self.source, "redirected to an address that is not https")
-        if target in visited:
-            raise FatalError(self.source, "redirected in a loop")
-        if len(visited) > MAX_HOPS:
-            raise FatalError(self.source, f"redirected more than {MAX_HOPS} times")
-        return target
+    def _status_error(self, exchange: Exchange) -> FetchError:
+        problem = status_problem(exchange.status)
+        if exchange.status == 401 and self._authorization(https_origin(exchange.url)):
+            problem = Problem("credentials-refused")
+        wait = retry_after_seconds(exchange.headers, datetime.now(UTC))
+        kind = RetryableError if exchange.action is Action.RETRY else FatalError
+        return kind(self.source, problem, retry_after=wait)
 
-    def _status_error(self, response: _Response, url: str) -> FetchError:
-        reason = describe(response.status)
-        if response.status == 401 and self._authorization(https_origin(url)):
-            reason = "the credentials were refused (401)"
-        wait = retry_after_seconds(response.headers.get("Retry-After"), datetime.now(UTC))
-        kind = RetryableError if response.action is Action.RETRY else FatalError
-        return kind(self.source, reason, retry_after=wait)
-
-    def _result(self, response: _Response, url: str, moved_to: str | None) -> Fetched:
-        header = response.headers.get
+    def _result(self, exchange: Exchange, moved_to: str | None) -> Fetched:
+        header = exchange.headers.get
         etag, modified = (_echoable(header(name)) for name in ("ETag", "Last-Modified"))
-        if response.status == 304:
+        if exchange.status == 304:
             outcome = Outcome.NOT_MODIFIED
             validators = Validators(
                 etag or self.validators.etag, modified or self.validators.last_modified
             )
-        elif response.status == 204 or (response.status == 202 and not response.body.data):
+        elif exchange.status == 204 or (exchange.status == 202 and not exchange.body.size):
             outcome, validators = Outcome.NO_CONTENT, self.validators
         else:
             outcome, validators = Outcome.OK, Validators(etag, modified)
-        max_age = re.search(
-            r'(?:^|[\s,])max-age="?([0-9]{1,12})', header("Cache-Control", ""), re.I
-        )
         return Fetched(
             outcome,
-            url,
-            bytes(response.body.data),
+            exchange.url,
+            exchange.body.data,
             validators,
             content_type=header("Content-Type"),
-            max_age=int(max_age[1]) if max_age else None,
+            max_age=seconds_fresh(exchange.headers),
             moved_to=moved_to,
         )
+
+
+def _ended_on_interim(exchange: Exchange, error: FetchError) -> bool:
+    """Whether a 1xx was the server's last word. One that keeps sending them has only timed out."""
+    if not exchange.interim_status:
+        return False
+    code = error.problem.code
+    return code == "connection-dropped" or (code == "timed-out" and exchange.interim_count == 1)
 
 
 def _echoable(value: str | None) -> str | None:
@@ -256,7 +298,6 @@ def _echoable(value: str | None) -> str | None:
     return value if value and _HEADER_VALUE.fullmatch(value) else None
 
 
-def _why_refused(source: str) -> str:
-    if source.lower().startswith("http:"):
-        return "plain http is not secure: try the same address with https"
-    return "not an https address with a host, nor a file"
+def _why_refused(source: str) -> Problem:
+    is_http = source.lower().startswith("http:")
+    return Problem("plain-http") if is_http else Problem("address-unsupported")

@@ -6,16 +6,16 @@ from tray.problem import Problem
 
 
 class FetchError(Trail, Exception):
-    """`url` has no secret in it, `reason` is plain words, and `retry_after` is in seconds."""
+    """`url` has no secret in it, `reason` is `problem` in English, `retry_after` is in seconds."""
 
-    def __init__(self, url: str, reason: str, *, retry_after: float = 0) -> None:
+    def __init__(self, url: str, reason: Problem | str, *, retry_after: float = 0) -> None:
         self.url = redact(url)
-        self.problem = Problem("other", text=reason)
-        self.reason = reason
+        self.problem = Problem("other", text=reason) if isinstance(reason, str) else reason
+        self.reason = str(reason)
         self.retry_after = retry_after
         self.attempts = 0
         self.responses = ()
-        super().__init__(self.url, reason)
+        super().__init__(self.url, self.reason)
 
     def __str__(self) -> str:
         return f"{self.url}: {self.reason}"
@@ -35,11 +35,3 @@ class TooLargeError(FatalError):
 
 class CancelledError(RetryableError):
     """The caller cancelled the fetch."""
-
-
-def too_large(url: str, limit: int) -> TooLargeError:
-    if limit % 2**20 == 0:
-        size = f"{limit >> 20} MiB"
-    else:
-        size = f"{limit >> 10} KiB" if limit % 2**10 == 0 else f"{limit} bytes"
-    return TooLargeError(url, f"larger than the limit of {size}")

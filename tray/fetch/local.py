@@ -5,18 +5,19 @@ import os
 import select
 from pathlib import Path
 
-from tray.fetch.body import Body
+from tray.fetch.body import Body, CutShortError, DamagedError
 from tray.fetch.cancel import Step
 from tray.fetch.errors import FatalError, RetryableError
+from tray.problem import Problem
 
 _CHUNK = 64 * 1024
 _POLL_MS = 100  # how soon a thread that waits on a silent pipe notices that it was abandoned
 _TRANSIENT = {errno.EIO, errno.ESTALE, errno.ETIMEDOUT, errno.EMFILE, errno.ENFILE, errno.ENOMEM}
-_REASONS = {
-    errno.ENOENT: "no such file",
-    errno.ENOTDIR: "no such file",
-    errno.EACCES: "no permission to read the file",
-    errno.EISDIR: "a folder, not a file",
+_PROBLEMS = {
+    errno.ENOENT: Problem("file-not-found"),
+    errno.ENOTDIR: Problem("file-not-found"),
+    errno.EACCES: Problem("file-not-permitted"),
+    errno.EISDIR: Problem("file-is-folder"),
 }
 
 
@@ -27,12 +28,14 @@ def read_file(source: str, path: Path, body: Body, step: Step) -> None:
             _drain(descriptor, body, step)
         finally:
             os.close(descriptor)
+    except (CutShortError, DamagedError):
+        raise FatalError(source, Problem("file-gzip-damaged")) from None
     except ValueError:
-        raise FatalError(source, "not a valid file name") from None
+        raise FatalError(source, Problem("file-name-invalid")) from None
     except OSError as error:
         kind = RetryableError if error.errno in _TRANSIENT else FatalError
-        fallback = f"the file could not be read ({error.strerror})"
-        raise kind(source, _REASONS.get(error.errno or 0, fallback)) from error
+        fallback = Problem("file-read-failed", detail=str(error.strerror))
+        raise kind(source, _PROBLEMS.get(error.errno or 0, fallback)) from error
 
 
 def _drain(descriptor: int, body: Body, step: Step) -> None:
@@ -41,5 +44,6 @@ def _drain(descriptor: int, body: Body, step: Step) -> None:
     while not step.abandoned:
         if readable.poll(_POLL_MS):
             if not (chunk := os.read(descriptor, _CHUNK)):
+                body.finish()
                 return
             body.add(chunk)

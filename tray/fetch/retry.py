@@ -1,11 +1,7 @@
-"""How long to wait before trying again: our own backoff, and the server's Retry-After."""
+"""How long to wait before trying again."""
 
 import math
-import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
-
-_NEVER = 1e12  # seconds; keeps an absurd header a finite number
 
 
 @dataclass(frozen=True)
@@ -29,17 +25,3 @@ class RetryPolicy:
 
 ALWAYS_RETRY = RetryPolicy(limit=None)
 NEVER_RETRY = RetryPolicy(limit=0)
-
-
-def retry_after_seconds(header: str | None, now: datetime) -> float:
-    """Reads seconds or an HTTP date. Absent, unparsable or past is zero."""
-    from email.utils import parsedate_to_datetime
-
-    text = (header or "").strip()
-    if re.fullmatch(r"[0-9]+", text):
-        return min(float(text), _NEVER)
-    try:
-        moment = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return 0
-    return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds())

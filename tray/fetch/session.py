@@ -24,8 +24,12 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _forget_cookies(self) -> None:
+        if self._open:
+            self._open.cookies.clear()
+
     def _transport(self) -> "Transport":
-        from tray.fetch.transport import Transport  # TLS and urllib3 load on the first request
+        from tray.fetch.transport import Transport  # TLS and requests load on the first request
 
         self._open = self._open or Transport()
         return self._open

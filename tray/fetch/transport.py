@@ -1,176 +1,133 @@
-"""One HTTPS request and its response, with library exceptions turned into our own."""
+"""Sends one HTTPS request with requests, and reads its response."""
 
-import http.client
-import socket
 import ssl
-import threading
-import weakref
-import zlib
-from collections.abc import Iterator, Mapping
-from functools import cache
-from typing import Any, cast
+from collections.abc import Mapping
+from typing import Any
 
-import urllib3
-from urllib3 import exceptions
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import BaseHTTPResponse, HTTPConnectionPool
+from urllib3.util import parse_url
 
-from tray.fetch.body import Body
-from tray.fetch.cancel import Step
-from tray.fetch.errors import FatalError, FetchError, RetryableError
-from tray.fetch.proxies import proxy_for
+from tray.fetch.body import CutShortError, DamagedError
+from tray.fetch.connection import current_exchange, watched
+from tray.fetch.errors import FatalError, RetryableError
+from tray.fetch.exchange import Exchange
+from tray.fetch.failures import LIBRARY_ERRORS, classify
+from tray.fetch.proxies import proxies_for
 from tray.fetch.urls import Origin, split_userinfo
 from tray.fetch.values import Credentials
+from tray.problem import Problem
 
 _CHUNK = 64 * 1024
-_CUT_SHORT = "the answer was cut short"
-_LIBRARY_ERRORS = (exceptions.HTTPError, http.client.HTTPException, OSError, ValueError)
-
-_tls_lock = threading.Lock()
-_tls_in_use: weakref.WeakSet[ssl.SSLContext] = weakref.WeakSet()
 
 
-def _tls_context() -> ssl.SSLContext:
-    """Loading the CAs is slow, so open transports share them; a later one loads them afresh."""
-    with _tls_lock:
-        context = next(iter(_tls_in_use), None) or ssl.create_default_context()
-        _tls_in_use.add(context)
-        return context
-
-
-class _Watched(urllib3.connection.HTTPSConnection):
-    """Shows its socket, new or reused, to the step that uses it."""
-
-    def _new_conn(self) -> socket.socket:
-        connected = super()._new_conn()
-        cast(Step, threading.current_thread()).watch(connected)
-        return connected
-
-    def request(self, *args: Any, **kwargs: Any) -> None:
-        if self.sock:
-            cast(Step, threading.current_thread()).watch(self.sock)
-        super().request(*args, **kwargs)
-
-
-@cache
-def _watched(connection_class: type) -> Any:
-    if issubclass(connection_class, _Watched):
-        return connection_class
-    return type("WatchedConnection", (_Watched, connection_class), {})
-
-
-class Transport:
-    """Its methods block, and must run on a `Step`."""
+class Transport(requests.Session):
+    """`begin` and `finish` block, and must run on the exchange's step."""
 
     def __init__(self) -> None:
-        self._managers: dict[str | None, urllib3.PoolManager] = {}
-        self._pools: set[urllib3.HTTPConnectionPool] = set()
+        super().__init__()
+        self.trust_env = False  # or .netrc would replace the Authorization header
+        self._adapter = _Adapter()
+        self.adapters.clear()  # leaves no way to send plain http
+        self.mount("https://", self._adapter)
+        self._proxies_by_origin: dict[Origin, dict[str, str]] = {}
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """We follow redirects ourselves: requests would read their bodies with no size limit."""
+
+    def begin(
+        self, exchange: Exchange, origin: Origin, headers: Mapping[str, str], tls: ssl.SSLContext
+    ) -> BaseHTTPResponse:
+        """Fills in the exchange up to its headers, and returns the body unread."""
+        current_exchange.set(exchange)
+        self._adapter.tls = tls
+        try:
+            if origin not in self._proxies_by_origin:
+                self._proxies_by_origin[origin] = proxies_for(origin)
+            response = self.send(
+                self._prepared(exchange.url, headers),
+                stream=True,
+                proxies=self._proxies_by_origin[origin],
+                # This only ends a thread that was abandoned while connecting.
+                timeout=exchange.step.seconds_left + 1,
+            )
+        except LIBRARY_ERRORS as error:
+            raise classify(exchange.url, error) from None  # the library's text may hold a secret
+        exchange.cookies = frozenset((c.domain, c.path, c.name, c.value) for c in self.cookies)
+        exchange.headers, exchange.status = response.headers, response.status_code
+        unread: BaseHTTPResponse = response.raw
+        return unread
+
+    def finish(self, exchange: Exchange, unread: BaseHTTPResponse) -> None:
+        """Reads the body to its end, which frees the connection for reuse; otherwise closes it."""
+        exchange.body.decode_as(exchange.headers.get("Content-Encoding", ""))
+        try:
+            while chunk := _next_chunk(unread):
+                exchange.body.add(chunk)
+            exchange.body.finish()
+        except DamagedError:
+            raise RetryableError(exchange.url, Problem("answer-damaged")) from None
+        except CutShortError:
+            raise RetryableError(exchange.url, Problem("answer-cut-short")) from None
+        finally:
+            unread.close()
+            unread.release_conn()
+
+    def _prepared(self, url: str, headers: Mapping[str, str]) -> requests.PreparedRequest:
+        request = requests.Request("GET", url).prepare()
+        request.url = parse_url(url).url  # preparing undoes escapes, which breaks a signed address
+        request.headers.update(headers)  # preparing refuses some validators that servers send
+        request.prepare_cookies(self.cookies)
+        return request
+
+
+class _Adapter(HTTPAdapter):
+    """Puts our CAs and our connections in requests' pools."""
+
+    tls: ssl.SSLContext  # for the request in hand
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pools: set[HTTPConnectionPool] = set()
+
+    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        """The context is part of a pool's key, so no connection is reused under other CAs."""
+        host, settings = super().build_connection_pool_key_attributes(*args, **kwargs)
+        return host, {**settings, "ssl_context": self.tls}
+
+    def cert_verify(self, *args: Any, **kwargs: Any) -> None:
+        """The context does the checking. requests would add certifi's CAs to it here."""
+
+    def get_connection_with_tls_context(
+        self, request: requests.PreparedRequest, verify: Any, proxies: Any = None, cert: Any = None
+    ) -> Any:
+        try:
+            pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
+        except ValueError:
+            if proxies:
+                raise FatalError(str(request.url), Problem("proxy-invalid")) from None
+            raise
+        pool.ConnectionCls = watched(pool.ConnectionCls)
+        self._pools.add(pool)
+        return pool
+
+    def proxy_headers(self, proxy: str) -> dict[str, str]:
+        """In UTF-8, like a feed's password; requests can only send Latin-1."""
+        address, login = split_userinfo(proxy)
+        if not login:
+            return {}
+        return {"Proxy-Authorization": Credentials.basic(address, *login).authorization}
 
     def close(self) -> None:
+        """requests only forgets its pools, and leaves their sockets to the garbage collector."""
+        super().close()
         for pool in list(self._pools):
             pool.close()
 
-    def get(
-        self, url: str, origin: Origin, headers: Mapping[str, str], timeout: float
-    ) -> urllib3.BaseHTTPResponse:
-        manager = self._manager(url, proxy_for(origin))
-        try:
-            pool = manager.connection_from_url(url)
-            pool.ConnectionCls = _watched(cast(type, pool.ConnectionCls))
-            self._pools.add(pool)
-            return pool.urlopen(
-                "GET",
-                urllib3.util.parse_url(url).request_uri,
-                headers=headers,
-                timeout=timeout,
-                retries=False,
-                redirect=False,
-                assert_same_host=False,
-                preload_content=False,
-                decode_content=False,
-            )
-        except _LIBRARY_ERRORS as error:
-            raise _classify(url, error) from None  # the library's text may hold a secret
 
-    def _manager(self, url: str, proxy: str | None) -> urllib3.PoolManager:
-        if proxy not in self._managers:
-            try:
-                self._managers[proxy] = _new_manager(proxy)
-            except (exceptions.HTTPError, ValueError):
-                raise FatalError(url, "the system's proxy setting is not valid") from None
-        return self._managers[proxy]
-
-
-def _new_manager(proxy: str | None) -> urllib3.PoolManager:
-    context = _tls_context()
-    if proxy is None:
-        return urllib3.PoolManager(ssl_context=context)
-    address, login = split_userinfo(proxy)
-    if address.startswith("socks"):
-        from urllib3.contrib.socks import SOCKSProxyManager
-
-        username, password = login or (None, None)
-        return SOCKSProxyManager(address, username, password, ssl_context=context)
-    headers = login and {"Proxy-Authorization": Credentials.basic(address, *login).authorization}
-    return urllib3.ProxyManager(address, proxy_headers=headers, ssl_context=context)
-
-
-def read_body(url: str, response: urllib3.BaseHTTPResponse, body: Body) -> None:
-    """Reads to the end, and then frees the connection for reuse; otherwise closes it."""
-    coding = response.headers.get("Content-Encoding", "").strip().lower()
-    add = body.add_compressed if coding in ("gzip", "x-gzip", "deflate") else body.add
+def _next_chunk(response: BaseHTTPResponse) -> bytes:
     try:
-        while chunk := response.read1(_CHUNK, decode_content=False):
-            add(chunk)
-    except zlib.error:
-        raise RetryableError(url, "the compressed answer is damaged") from None
-    except _LIBRARY_ERRORS:
-        raise RetryableError(url, _CUT_SHORT) from None
-    finally:
-        response.close()
-        response.release_conn()
-    if not body.complete:
-        raise RetryableError(url, _CUT_SHORT)
-
-
-def _classify(url: str, error: BaseException) -> FetchError:
-    causes = list(_causes(error))
-
-    def caused_by(*kinds: type[BaseException]) -> bool:
-        return any(isinstance(cause, kinds) for cause in causes)
-
-    for cause in causes:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            return FatalError(url, _certificate_problem(cause.verify_code))
-        if str(cause).startswith("Tunnel connection failed: 407"):
-            return FatalError(url, "the proxy wants credentials (407)")
-    if caused_by(exceptions.ProxyError):
-        return RetryableError(url, "the proxy could not be reached, or refused the connection")
-    if caused_by(socket.gaierror):
-        return RetryableError(url, "the server's name could not be looked up")
-    if caused_by(TimeoutError):
-        return RetryableError(url, "the server took too long")
-    if caused_by(exceptions.NewConnectionError):
-        return RetryableError(url, "could not connect to the server")
-    if caused_by(ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError):
-        return RetryableError(url, "the server dropped the connection")
-    if caused_by(ssl.SSLError):
-        return RetryableError(url, "could not set up a secure connection")
-    if isinstance(error, ValueError):
-        return FatalError(url, "not a valid address")
-    return RetryableError(url, "the server's answer was not valid HTTP")
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        wrapped = (argument for argument in error.args if isinstance(argument, BaseException))
-        error = error.__cause__ or next(wrapped, None) or error.__context__
-
-
-def _certificate_problem(verify_code: int) -> str:
-    problem = {
-        9: "is not valid yet: is this computer's clock right?",
-        10: "has expired",
-        62: "is for another host",
-        64: "is for another host",
-    }.get(verify_code, "is not trusted")
-    return f"the server's certificate {problem}"
+        return response.read1(_CHUNK, decode_content=False)
+    except LIBRARY_ERRORS:
+        raise CutShortError from None

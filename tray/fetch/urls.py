@@ -9,6 +9,12 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?=/)|(?:https?|file):", re.IGNORECASE)
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 # A password with a bare "/", "?" or "#" ends the authority early, leaving a port that is no number.
 _BROKEN_USERINFO = re.compile(r"(?<=//)[^/?#:@\[]*:(?!\d*(?:[/?#]|$)).*@")
+# An empty port, or a password that starts with one of those: not to be sent, and not to be shown.
+_AMBIGUOUS_USERINFO = re.compile(r"[^/?#:@\[]*:[/?#].*@")
+_BEFORE_AUTHORITY = re.compile(r"\s*(?:feed:)?(?:[a-z][a-z0-9+.-]*:)?//", re.IGNORECASE)
+_SURELY_A_FILE = re.compile(r"/|\.\.?/|~/|file:", re.IGNORECASE)
+_UPGRADABLE = re.compile(r"(?:feed:(?://)?)?(https?)://|feed://", re.IGNORECASE)
+_PORT_80 = re.compile(r"^([^/?#]*):0*80(?=[/?#]|$)")
 _PARAMETER = re.compile(r"(?<=[?&;#])([^=&;#?]*)=[^&;#]*")
 _SECRET_NAME = re.compile(r"token|key|secret|pass|pwd|auth|sig|credential|session", re.IGNORECASE)
 
@@ -35,6 +41,24 @@ def https_origin(url: str) -> Origin | None:
     if re.search(r"[\s\\]", parts.netloc) or not url.isprintable():
         return None
     return Origin(parts.hostname, port or 443)
+
+
+def as_https(url: str) -> str:
+    """An `http:` or `feed:` address as https; any other unchanged.
+
+    Port 80 becomes 443 and any other port stays, as when a browser upgrades (RFC 6797, 8.3).
+    """
+    prefix = _UPGRADABLE.match(url)
+    if not prefix or prefix[0].lower() == "https://":
+        return url
+    rest = url[prefix.end() :]
+    return "https://" + (_PORT_80.sub(r"\1", rest) if is_plain_http(url) else rest)
+
+
+def is_plain_http(url: str) -> bool:
+    """True for `http://`, and for a `feed:` address that stands for it."""
+    prefix = _UPGRADABLE.match(url)
+    return prefix is not None and (prefix[1] or "").lower() != "https"
 
 
 def local_path(source: str) -> Path | None:
@@ -66,8 +90,25 @@ def redact(url: str) -> str:
     """The URL less its user name, password and any parameter that is named like a secret."""
     return _PARAMETER.sub(
         lambda found: f"{found[1]}=***" if _SECRET_NAME.search(found[1]) else found[0],
-        without_userinfo(url),
+        _without_typed_userinfo(url),
     )
+
+
+def has_secret(url: str) -> bool:
+    """Whether it has a user name or password, or a parameter that is named like a secret."""
+    return redact(url) != url
+
+
+def _without_typed_userinfo(url: str) -> str:
+    """Also reads `me:pw@host/feed` as an address, although a fetch would take it for a path."""
+    if prefix := _BEFORE_AUTHORITY.match(url):
+        start, rest = prefix[0], url[prefix.end() :]
+    elif _SURELY_A_FILE.match(url):
+        return url
+    else:
+        start, rest = "", url
+    found = _userinfo(f"//{rest}") or _AMBIGUOUS_USERINFO.match(rest)
+    return start + rest[len(found[0]) :] if found else without_userinfo(url)
 
 
 def _userinfo(url: str) -> re.Match[str] | None:

@@ -1,0 +1,27 @@
+"""One request's progress, filled in as it happens so that a broken one can still be reported."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tray.fetch.body import Body
+from tray.fetch.cancel import Step
+from tray.fetch.status import Action, action_for
+
+
+@dataclass
+class Exchange:
+    url: str
+    step: Step
+    body: Body
+    secured: bool = False  # TLS was set up
+    interim_count: int = 0  # of 1xx responses
+    interim_status: int = 0  # the latest of them, until something follows it
+    status: int = 0
+    headers: Mapping[str, str] = field(default_factory=dict)
+    cookies: frozenset[object] = frozenset()  # those that the fetch holds after this response
+
+    @property
+    def action(self) -> Action:
+        if self.status == 302 and self.headers.get("Location"):
+            return Action.FOLLOW
+        return action_for(self.status)

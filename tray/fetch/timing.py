@@ -1,0 +1,49 @@
+"""What a response's headers say about when to ask again."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+_NEVER = 10**12  # seconds; keeps an absurd header a usable number
+_DIRECTIVE = re.compile(r'([\w-]+)(?:=("[^"]*"|[^\s,;]*))?')
+
+
+def retry_after_seconds(headers: Mapping[str, str], now: datetime) -> float:
+    """Absent, unparsable or past is zero.
+
+    A date is measured from the response's own Date, so that neither clock has to be right.
+    """
+    text = headers.get("Retry-After", "")
+    if (seconds := _seconds(text)) is not None:
+        return float(seconds)
+    if (moment := _moment(text)) is None:
+        return 0
+    return max(0, (moment - (_moment(headers.get("Date", "")) or now)).total_seconds())
+
+
+def seconds_fresh(headers: Mapping[str, str]) -> int | None:
+    """What is left of `max-age` (RFC 9111, 4.2); None if the server doesn't say."""
+    directives = _DIRECTIVE.findall(headers.get("Cache-Control", "").lower())
+    # With a value, no-cache is about the headers that it names, and not the body.
+    if ("no-cache", "") in directives or ("no-store", "") in directives:
+        return 0
+    lifetime = _seconds(next((value for name, value in directives if name == "max-age"), ""))
+    if lifetime is None:
+        return None
+    age = _seconds(headers.get("Age", "").partition(",")[0]) or 0
+    return max(0, lifetime - age)
+
+
+def _seconds(text: str) -> int | None:
+    digits = text.strip(' \t"')
+    return int(min(float(digits), _NEVER)) if re.fullmatch(r"[0-9]+", digits) else None
+
+
+def _moment(text: str) -> datetime | None:
+    from email.utils import parsedate_to_datetime  # heavy, and reading a file never needs it
+
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
