@@ -121,7 +121,8 @@ def test_an_address_goes_out_with_its_escapes(server):
 
 
 def test_a_charset_with_no_value_does_no_harm(server):
-    assert fetch(server.serve(Reply(200, b"x", {"Content-Type": "text/xml; charset"}))).size == 1
+    url = server.serve(Reply(200, b"x", {"Content-Type": "text/xml; charset"}))
+    assert fetch(url).content_type == "text/xml; charset"
 
 
 def test_requests_loads_at_the_first_request_and_can_do_without_charset_detection(server):

@@ -71,6 +71,15 @@ def test_ca_file_does_not_excuse_another_host(new_server, private_ca, pem):
     assert refusal(url, ca_file=pem).problem.code == "certificate-wrong-host"
 
 
+def test_ca_file_needs_no_root(new_server, private_ca, pem):
+    issuer = private_ca.create_child_ca()
+    issued = issuer.issue_cert("127.0.0.1")
+    url = new_server(issued).serve(b"x")
+    for trusted in (issuer.cert_pem, issued.cert_chain_pems[0]):
+        pem.write_bytes(trusted.bytes())
+        assert fetch(url, ca_file=pem).body == b"x"
+
+
 def test_ca_file_as_an_editor_saves_it(private_url, pem, home):
     text = f"\ufeff{pem.read_text()}\n# Société\n".replace("\n", "\r\n")
     (home / "ca.crt").write_bytes(text.encode())

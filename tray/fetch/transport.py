@@ -112,6 +112,14 @@ class _Adapter(HTTPAdapter):
         self._pools.add(pool)
         return pool
 
+    def build_response(self, req: requests.PreparedRequest, resp: Any) -> requests.Response:
+        """Hides Content-Type meanwhile: requests 2.32 crashes on a `charset` with no value."""
+        content_type = resp.headers.pop("Content-Type", None)
+        response = super().build_response(req, resp)
+        if content_type is not None:
+            response.headers["Content-Type"] = content_type
+        return response
+
     def proxy_headers(self, proxy: str) -> dict[str, str]:
         """In UTF-8, like a feed's password; requests can only send Latin-1."""
         address, login = split_userinfo(proxy)
