@@ -115,7 +115,7 @@ def test_in_real_doubt_an_entry_is_new(shuffle):
 def test_public_ids_are_unique(size, shape):
     taken = set()
     assert (
-        len({public_id(marks_of(notice), taken) for notice in entries(size, **shape) * 2})
+        len({public_id(notice, marks_of(notice), taken) for notice in entries(size, **shape) * 2})
         == size * 2
     )
 

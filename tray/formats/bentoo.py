@@ -6,8 +6,18 @@ from typing import Any
 
 from tray.errors import UnreadableError
 from tray.formats.dates import parse_date
-from tray.formats.notice_builder import EntryReader
-from tray.model import Document, Extent, Notice, NoticeType, PackageRule, Severity, VersionRange
+from tray.formats.notice_builder import NoticeBuilder, item_name
+from tray.model import (
+    Document,
+    Extent,
+    Notice,
+    NoticeType,
+    PackageRule,
+    Severity,
+    Twinning,
+    VersionRange,
+)
+from tray.problem import Problem
 from tray.systems.portage.packages import PACKAGE_NAME
 from tray.systems.portage.versions import COMPARISONS, is_version
 from tray.text import one_line
@@ -20,30 +30,36 @@ def extend_document(document: Document, extension: object) -> Document:
     fields = extension if isinstance(extension, dict) else {}
     serial, expires = fields.get("serial"), fields.get("expires")
     if not (digits := re.fullmatch(r"([0-9]{1,18})(?:\.0)?", str(serial))):
-        raise UnreadableError("the feed's serial is missing or not a whole number")
+        raise UnreadableError(Problem("serial-unreadable"))
     expiry = parse_date(expires) if isinstance(expires, str) else None
     if expires is not None and expiry is None:
-        raise UnreadableError(f"the feed's expiry date {one_line(str(expires), 40)!r} is unclear")
+        raise UnreadableError(Problem("expiry-unclear", date=one_line(str(expires), 40)))
     return replace(
-        document, extent=Extent.WHOLE, trusted_ids=True, serial=int(digits[1]), expires=expiry
+        document,
+        extent=Extent.WHOLE,
+        trusted_ids=True,
+        twinning=Twinning.LEADS,
+        serial=int(digits[1]),
+        expires=expiry,
     )
 
 
-def extend_notice(notice: Notice, extension: object, reader: EntryReader) -> Notice | None:
+def extend_notice(notice: Notice, extension: object, builder: NoticeBuilder) -> Notice | None:
     fields = extension if isinstance(extension, dict) else {}
     kind, severity = NoticeType.named(fields.get("type")), Severity.named(fields.get("severity"))
+    item = item_name(notice.guid)
     if kind is None:
-        reader.warn(notice.guid, "its type is missing or unknown")
+        builder.warn(Problem("item-type-unknown", item=item))
     if severity is None:
-        reader.warn(notice.guid, "its severity is missing or unknown")
+        builder.warn(Problem("item-severity-unknown", item=item))
         severity = Severity.WARNING if kind is NoticeType.SECURITY else None
     try:
         affects = tuple(map(_rule, _objects(fields.get("affects")))) or None
-    except ValueError as problem:
+    except UnreadableError as error:
         if kind is not NoticeType.SECURITY:
-            reader.warn(notice.guid, f"skipped, as its affects list has {problem}")
+            builder.warn(Problem("item-skipped", item=item, reason=error.problem))
             return None
-        reader.warn(notice.guid, f"taken to apply to everyone, as its affects list has {problem}")
+        builder.warn(Problem("item-applies-to-all", item=item, reason=error.problem))
         affects = None
     return replace(notice, type=kind, severity=severity, affects=affects)
 
@@ -52,17 +68,17 @@ def _objects(value: object) -> list[dict[str, Any]]:
     if value is None:
         return []
     if not isinstance(value, list) or not all(isinstance(entry, dict) for entry in value):
-        raise ValueError("the wrong shape")
+        raise UnreadableError(Problem("affects-wrong-shape"))
     return value
 
 
 def _rule(entry: dict[str, Any]) -> PackageRule:
     package, slot = _word(entry, "cp"), _word(entry, "slot")
     if not PACKAGE_NAME.fullmatch(package):
-        raise ValueError("a bad package name")
+        raise UnreadableError(Problem("affects-bad-package"))
     bounds = tuple((_word(r, "op"), _word(r, "ver")) for r in _objects(entry.get("ranges")))
     if not all(relation in COMPARISONS and is_version(bound) for relation, bound in bounds):
-        raise ValueError("a bad version range")
+        raise UnreadableError(Problem("affects-bad-range"))
     versions = VersionRange(slot.partition("/")[0], bounds)
     return PackageRule(package, (versions,), repository=REPOSITORY)
 
@@ -70,5 +86,5 @@ def _rule(entry: dict[str, Any]) -> PackageRule:
 def _word(entry: dict[str, Any], key: str) -> str:
     value = entry.get(key)
     if value is not None and type(value) not in (str, int):  # a float has lost 1.10's last digit
-        raise ValueError(f"a bad {key}")
+        raise UnreadableError(Problem("affects-bad-value", key=key))
     return "" if value is None else one_line(str(value))

@@ -1,98 +1,172 @@
-"""Decides which entries of a feed are ones we already know. docs/identity.md gives the rule.
-
-Marks are stored with users' data: changing how one is computed needs a migration.
-"""
+"""Decides which entries of a feed are ones we already know. docs/identity.md gives the rule."""
 
 import hashlib
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, Protocol
 
-from tray.formats.html import BULLET
+from tray.formats.addresses import stable_address
+from tray.formats.marks import Known, Marks, digest, marks_of, upgraded
+from tray.formats.misreadings import ascii_outline, could_be_misreading
 from tray.model import Notice
 
-
-class Marks(NamedTuple):
-    """What an entry is recognised by. `title` and `words` are digests; any may be empty."""
-
-    guid: str
-    link: str
-    title: str
-    words: str
-    date: str
-
-    @property
-    def label(self) -> str:
-        return self.title or self.words
-
-
-class Known(NamedTuple):
-    """A stored entry; `listed` if it was in the feed when that last had any entries."""
-
-    marks: Marks
-    listed: bool
+__all__ = [
+    "Known",
+    "Marks",
+    "TakenIds",
+    "distinct",
+    "lookup_keys",
+    "marks_of",
+    "match",
+    "match_by_guid",
+    "public_id",
+    "upgraded",
+]
 
 
-def marks_of(notice: Notice) -> Marks:
-    return Marks(
-        guid=notice.guid,
-        link=re.sub(r"(?i)^https?:", "", notice.url or ""),
-        title=_digest_words(notice.title) if notice.titled else "",
-        words=_digest_words(notice.text),
-        date=notice.published.isoformat() if notice.published else "",
-    )
+class Step(NamedTuple):
+    """Pairs an entry with a stored one that has the `same` marks.
+
+    It `needs` those marks not to be empty. Exactly one entry and one stored entry must have its
+    `unique` marks. With `listed`, the stored entry must be listed.
+    """
+
+    same: tuple[str, ...]
+    needs: tuple[str, ...] = ()
+    unique: tuple[str, ...] = ()
+    listed: bool = False
+
+
+_PLACE = ("guid", "link")
+UNCHANGED = Step((*_PLACE, "title", "words", "date"))
+REDATED = Step((*_PLACE, "title", "words"))
+TEXT_EDITED = Step((*_PLACE, "title", "date"), needs=("title",))
+TEXT_EDITED_AND_REDATED = Step((*_PLACE, "title"), needs=("title",), unique=(*_PLACE, "title"))
+REWRITTEN_BEHIND_GUID = Step(_PLACE, needs=("guid",), unique=_PLACE)
+REWRITTEN_BEHIND_LINK = Step(_PLACE, needs=("link",), unique=_PLACE, listed=True)
+MOVED_WITH_TITLE = Step(("guid", "title"), needs=("guid", "title"), unique=("guid",), listed=True)
+MOVED_WITH_TEXT = Step(("guid", "words"), needs=("guid", "words"), unique=("guid",), listed=True)
+RENUMBERED = Step(("link", "title", "words", "date"))
+RENUMBERED_AND_EDITED = Step(("link", "label", "date"), listed=True)
+RENUMBERED_AND_REDATED = Step(("link", "label"), listed=True)
+
+_STEPS_WITH_GUIDS = (
+    UNCHANGED,
+    REDATED,
+    TEXT_EDITED,
+    TEXT_EDITED_AND_REDATED,
+    REWRITTEN_BEHIND_GUID,
+    REWRITTEN_BEHIND_LINK,
+    MOVED_WITH_TITLE,
+    MOVED_WITH_TEXT,
+)
+
+
+class TakenIds(Protocol):
+    def __contains__(self, notice_id: str, /) -> bool: ...
+
+    def add(self, notice_id: str, /) -> None: ...
 
 
 def distinct(notices: Iterable[Notice], *, by_guid: bool) -> list[tuple[Notice, Marks]]:
     """Drops repeats of one entry within a document."""
     first: dict[Hashable, tuple[Notice, Marks]] = {}
     for notice in notices:
-        marks = marks_of(notice)
+        marks = marks_of(notice, by_guid=by_guid)
         first.setdefault(marks.guid if by_guid else marks, (notice, marks))
     return list(first.values())
 
 
-def public_id(marks: Marks, taken: set[str]) -> str:
-    """An id that no other notice of the feed has; adds it to `taken`."""
-    choice = marks.guid or _digest("\n".join((marks.link, marks.label)))
+def public_id(notice: Notice, marks: Marks, taken: TakenIds) -> str:
+    """The publisher's guid, or an id that no other notice of the feed has; adds it to `taken`."""
+    choice = notice.guid or digest("\n".join((marks.link, marks.label)))
     while choice in taken:
-        choice = f"{marks.guid}#{_digest(repr((choice, *marks)))}"
+        choice = f"{notice.guid}#{digest(repr((choice, notice.guid, *marks[1:])))}"
     taken.add(choice)
     return choice
 
 
+def lookup_keys(marks: Marks) -> tuple[int, int]:
+    """Two signed 64-bit hashes, to index stored entries by.
+
+    A stored entry that is not listed can affect a match only if it shares its first or its second
+    key with an entry. The first serves the steps that compare guids, and the second RENUMBERED.
+    """
+    anchor = stable_address(marks.guid) or f"\n{marks.link or marks.label}"
+    return _hash64(anchor), _hash64("\n".join(marks[1:]))
+
+
 def match_by_guid(entries: Sequence[Marks], known: Sequence[Known]) -> dict[int, int]:
     positions = {stored.marks.guid: index for index, stored in enumerate(known)}
-    return {index: positions[e.guid] for index, e in enumerate(entries) if e.guid in positions}
+    pairs = {index: positions[e.guid] for index, e in enumerate(entries) if e.guid in positions}
+    # An upgrade that did not know the ids to be trusted has shortened those that are addresses.
+    taken = set(pairs.values())
+    shortened = defaultdict(list)
+    for index, stored in enumerate(known):
+        if stored.from_old_reader and index not in taken:
+            shortened[stored.marks.guid].append(index)
+    for index, entry in enumerate(entries):
+        if index not in pairs and (candidates := shortened.get(stable_address(entry.guid))):
+            pairs[index] = candidates.pop()
+    return pairs
 
 
-def match(entries: Sequence[Marks], known: Sequence[Known]) -> dict[int, int]:
-    """Pairs positions in `entries` with positions in `known`, surest evidence first."""
+def match(
+    entries: Sequence[Marks], known: Sequence[Known], same_body: bool = False
+) -> dict[int, int]:
+    """Pairs positions in `entries` with positions in `known`, surest evidence first.
+
+    `known` is in stored order, oldest first. `same_body` says that the document is byte for byte
+    the one that the listed entries came from, so that none of its entries is new.
+    """
     pairing = _Pairing(entries, known)
-    pairing.pair(lambda m: m)
-    pairing.pair(lambda m: (m.guid, m.link, m.title, m.words))
-    pairing.pair(lambda m: m.title and (m.guid, m.link, m.title, m.date))
-    pairing.pair(lambda m: m.title and (m.guid, m.link, m.title), unique=True)
-    pairing.pair(lambda m: m.guid and (m.guid, m.link), unique=True)
-    pairing.pair(lambda m: m.link and (m.guid, m.link), unique=True, listed=True)
-    moved = pairing.unique(lambda m: m.guid)
-    pairing.pair(lambda m: m.guid in moved and m.title and (m.guid, m.title), listed=True)
-    pairing.pair(lambda m: m.guid in moved and m.words and (m.guid, m.words), listed=True)
-
-    if {e.guid for e in entries if e.guid}.isdisjoint(stored.marks.guid for stored in known):
-        # No id survives, so ids say nothing.
-        pairing.pair(lambda m: (m.link, m.title, m.words, m.date))
-        pairing.pair(lambda m: (m.link, m.label, m.date), listed=True)
-        # One entry back under a new id and a new date is as likely to be a recurrence.
-        listed = {(stored.marks.link, stored.marks.label) for stored in known if stored.listed}
-        returning = sum((entry.link, entry.label) in listed for entry in entries)
-        if returning > 1 and any(e.guid for e in (*entries, *(k.marks for k in known))):
-            pairing.pair(lambda m: (m.link, m.label), listed=True)
+    for step in _STEPS_WITH_GUIDS:
+        pairing.take(step)
+    if _no_guid_survives(entries, known):
+        pairing.take(RENUMBERED)
+        pairing.take(RENUMBERED_AND_EDITED)
+        if _several_return_under_new_guids(entries, known):
+            pairing.take(RENUMBERED_AND_REDATED)
+    if any(stored.from_old_reader and stored.listed for stored in known):
+        for clue in (_guid_clue, _link_clue, _text_clue, _title_clue, _time_clue):
+            pairing.take_misread(clue)
+    if same_body:
+        pairing.take_rest_in_order()
     return pairing.pairs
 
 
-_Key = Callable[[Marks], Hashable]
+def _no_guid_survives(entries: Sequence[Marks], known: Sequence[Known]) -> bool:
+    return {e.guid for e in entries if e.guid}.isdisjoint(stored.marks.guid for stored in known)
+
+
+def _several_return_under_new_guids(entries: Sequence[Marks], known: Sequence[Known]) -> bool:
+    """One entry back under a new guid and a new date is as likely to be a recurrence."""
+    listed = [stored.marks for stored in known if stored.listed]
+    before = {(marks.link, marks.label) for marks in listed}
+    returning = sum((entry.link, entry.label) in before for entry in entries)
+    return returning > 1 and any(marks.guid for marks in (*entries, *listed))
+
+
+def _guid_clue(marks: Marks) -> str:
+    return ascii_outline(marks.guid)
+
+
+def _link_clue(marks: Marks) -> str:
+    return ascii_outline(marks.link)
+
+
+def _text_clue(marks: Marks) -> str:
+    return marks.words
+
+
+def _title_clue(marks: Marks) -> str:
+    return marks.title
+
+
+def _time_clue(marks: Marks) -> str:
+    """A day with no time is shared by too many entries."""
+    return "" if "T00:00:00" in marks.date else marks.date
 
 
 class _Pairing:
@@ -101,38 +175,59 @@ class _Pairing:
         self._entries = entries
         self._known = known
 
-    def unique(self, key: _Key) -> set[Hashable]:
-        """The keys that exactly one entry and exactly one known entry have."""
-        if self._finished:
-            return set()
-        now, before = Counter(map(key, self._entries)), Counter(key(k.marks) for k in self._known)
-        return {value for value, count in now.items() if value and count == before[value] == 1}
-
-    def pair(self, key: _Key, *, unique: bool = False, listed: bool = False) -> None:
-        """Pairs, one to one, what is still unpaired and has the same true key."""
-        if self._finished:
+    def take(self, step: Step) -> None:
+        """Pairs, one to one, what is still unpaired and fits the step."""
+        if len(self.pairs) == min(len(self._entries), len(self._known)):
             return
-        allowed = self.unique(key) if unique else None
-        taken = set(self.pairs.values())
+        key = attrgetter(*step.same)
         candidates = defaultdict(list)
-        for index, stored in sorted(enumerate(self._known), key=lambda item: item[1].listed):
-            if index not in taken and (stored.listed or not listed):
-                candidates[key(stored.marks)].append(index)
-        for index, entry in enumerate(self._entries):
-            value = index not in self.pairs and key(entry)
-            if value and candidates.get(value) and (allowed is None or value in allowed):
-                self.pairs[index] = candidates[value].pop()
+        # The listed ones go last, and so are taken first.
+        for index in sorted(self._unpaired_known(), key=lambda index: self._known[index].listed):
+            if self._known[index].listed or not step.listed:
+                candidates[key(self._known[index].marks)].append(index)
+        fitting = [
+            (index, entry)
+            for index, entry in self._unpaired_entries()
+            if key(entry) in candidates and all(getattr(entry, mark) for mark in step.needs)
+        ]
+        if fitting and step.unique:
+            unique_key = attrgetter(*step.unique)
+            unique = self._unique(unique_key, self._known)
+            fitting = [(index, entry) for index, entry in fitting if unique_key(entry) in unique]
+        for index, entry in fitting:
+            if remaining := candidates[key(entry)]:
+                self.pairs[index] = remaining.pop()
 
-    @property
-    def _finished(self) -> bool:
-        return len(self.pairs) == min(len(self._entries), len(self._known))
+    def take_misread(self, clue: Callable[[Marks], str]) -> None:
+        """Pairs by one mark that only they share, unless the others contradict it."""
+        unique = self._unique(clue, [stored for stored in self._known if stored.listed]) - {""}
+        candidates = {
+            clue(self._known[index].marks): index
+            for index in self._unpaired_known()
+            if self._known[index].listed and self._known[index].from_old_reader
+        }
+        for index, entry in self._unpaired_entries():
+            stored = candidates.get(clue(entry)) if clue(entry) in unique else None
+            if stored is not None and could_be_misreading(entry, self._known[stored].marks):
+                self.pairs[index] = stored
+
+    def take_rest_in_order(self) -> None:
+        newest_first = [i for i in reversed(self._unpaired_known()) if self._known[i].listed]
+        unpaired = [index for index, _ in self._unpaired_entries()]
+        self.pairs.update(zip(unpaired, newest_first, strict=False))
+
+    def _unpaired_entries(self) -> list[tuple[int, Marks]]:
+        return [(index, e) for index, e in enumerate(self._entries) if index not in self.pairs]
+
+    def _unpaired_known(self) -> list[int]:
+        taken = set(self.pairs.values())
+        return [index for index in range(len(self._known)) if index not in taken]
+
+    def _unique(self, key: Callable[[Marks], Hashable], known: Iterable[Known]) -> set[Hashable]:
+        """The keys that exactly one entry and exactly one of `known` have."""
+        now, before = Counter(map(key, self._entries)), Counter(key(k.marks) for k in known)
+        return {value for value, count in now.items() if count == before[value] == 1}
 
 
-def _digest_words(text: str) -> str:
-    """Blind to spacing, and to the bullets that stand for list markup."""
-    words = "".join(text.split()).replace(BULLET, "")
-    return _digest(words) if words else ""
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def _hash64(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)

@@ -1,34 +1,46 @@
 """What every format does with the fields of an entry."""
 
+import re
 from datetime import datetime
+from html import unescape
 from urllib.parse import urljoin
 
 from tray.fetch.urls import redact
+from tray.formats.cves import cves_in
 from tray.formats.dates import parse_date
+from tray.formats.incidents import incident_state
 from tray.model import Notice
 from tray.problem import Problem
 from tray.text import one_line, printable
 
+TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+
 _LONGEST_LINK = 4096
 _MOST_WARNINGS = 50
+_PLAIN_LINK = re.compile(r"https?://[a-zA-Z0-9][!-Z^-~]*")  # absolute, with nothing to tidy
+# Publishers write &#146; for the quotation mark that Windows has at that number.
+_WINDOWS_PUNCTUATION = re.compile("[\x80-\x9f]")
 
 
-class EntryReader:
+class NoticeBuilder:
     """Builds the notices of one document, and gathers its warnings."""
 
     def __init__(self, url: str) -> None:
         # A relative link inherits from the feed's address, but must not inherit a secret.
-        self._base = redact(url)
-        self._warnings: list[str] = []
+        self.base = redact(url)
+        self._warnings: list[Problem] = []
+        self._unshown = 0
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
-        unshown = len(self._warnings) - _MOST_WARNINGS
-        more = [f"and {unshown} more warnings"] if unshown > 0 else []
-        return tuple(Problem("other", text=w) for w in (*self._warnings[:_MOST_WARNINGS], *more))
+        more = [Problem("more-warnings", count=self._unshown)] if self._unshown else []
+        return (*self._warnings, *more)
 
-    def warn(self, item: str, problem: str) -> None:
-        self._warnings.append(f"item {one_line(item, 80)}: {one_line(problem)}")
+    def warn(self, problem: Problem) -> None:
+        if len(self._warnings) < _MOST_WARNINGS:
+            self._warnings.append(problem)
+        else:
+            self._unshown += 1
 
     def notice(
         self,
@@ -43,11 +55,13 @@ class EntryReader:
         updated: str,
     ) -> Notice | None:
         """None, with a warning, for an entry with nothing to show."""
-        guid, title, url = printable(guid).strip(), one_line(title), self._link(link)
-        text = printable(text).strip("\n").rstrip() or printable(summary).strip()
-        name = guid or title or str(position)
+        guid = (guid if guid.isprintable() else printable(guid)).strip()
+        whole_title, summary = _clean(title), _clean(summary).strip()
+        title, url = _first_line(whole_title), absolute(link, self.base)
+        text = _clean(text).strip("\n").rstrip() or summary
+        name = guid or title or position
         if not (title or text or url):
-            self.warn(name, "skipped, as it has no title, text or link")
+            self.warn(Problem("item-empty", item=item_name(name)))
             return None
         modified = self._date(name, updated)
         return Notice(
@@ -55,23 +69,49 @@ class EntryReader:
             title=title or one_line(text or url or "", 80),
             titled=bool(title),
             url=url,
-            summary=one_line(summary) or one_line(text),
+            summary=_first_line(summary or text),
             text=text,
             published=self._date(name, published) if published not in ("", updated) else modified,
             updated=modified,
+            cves=cves_in(whole_title, text, "" if summary is text else summary),
+            state=incident_state(text),
         )
 
-    def _link(self, link: str) -> str | None:
-        link = "".join(printable(link).strip().replace(" ", "%20").split())
-        try:
-            return urljoin(self._base, link) if 0 < len(link) <= _LONGEST_LINK else None
-        except ValueError:
-            return None
-
-    def _date(self, item: str, text: str) -> datetime | None:
+    def _date(self, item: str | int, text: str) -> datetime | None:
         if not text.strip():
             return None
         moment = parse_date(text)
         if moment is None:
-            self.warn(item, f"ignored the unclear date {one_line(text, 40)!r}")
+            self.warn(Problem("item-date-unclear", item=item_name(item), date=one_line(text, 40)))
         return moment
+
+
+def item_name(name: str | int) -> str:
+    """How a warning refers to an entry, given its id, title or position."""
+    return one_line(str(name), 80)
+
+
+def absolute(link: str, base: str) -> str | None:
+    """None for a link that is empty, malformed or too long."""
+    if len(link) <= _LONGEST_LINK and _PLAIN_LINK.fullmatch(link):
+        return link
+    link = "".join(printable(link).strip().replace(" ", "%20").split())
+    try:
+        return urljoin(base, link) if 0 < len(link) <= _LONGEST_LINK else None
+    except ValueError:
+        return None
+
+
+def _clean(text: str) -> str:
+    if text.replace("\n", "").isprintable():
+        return text
+    text = _WINDOWS_PUNCTUATION.sub(lambda found: unescape(f"&#{ord(found[0])};"), text)
+    return printable(TERMINAL_CODE.sub("", text))
+
+
+def _first_line(text: str) -> str:
+    """`one_line`, without the cost of folding a long text that it will cut anyway."""
+    if len(text) <= 300 and text.isprintable() and "  " not in text:
+        return text.strip()
+    start = one_line(text[:400])
+    return start if start.endswith("…") and len(start) > 200 else one_line(text)

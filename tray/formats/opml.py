@@ -1,47 +1,77 @@
 """Lists of feeds in OPML."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
 
 from tray.errors import UnreadableError
-from tray.formats import xmltext
-from tray.text import one_line
+from tray.formats import xmltext, xmltree
+from tray.problem import Problem
+from tray.text import one_line, printable
+
+_LONGEST_GROUP = 300
 
 
 class Outline(NamedTuple):
-    """`url` is empty for an outline that is neither a feed nor a folder."""
+    """`url` is as written, and empty for an outline that is neither a feed nor a folder.
+
+    `group` is the path of its folders, joined with "/".
+    """
 
     title: str
     url: str
+    group: str = ""
 
 
 def read_opml(data: bytes) -> list[Outline]:
     prolog, markup = xmltext.split_prolog(xmltext.decode(data))
-    if not markup[:5].lower() == "<opml":
-        raise UnreadableError("not an OPML file")
+    if markup[:5].lower() != "<opml":
+        raise UnreadableError(Problem("not-opml"))
     try:
-        root = ElementTree.fromstring(xmltext.repair(prolog, markup))
-    except ElementTree.ParseError as error:
-        # Decoding may add a line before the root, so count from the end of the original's prolog.
-        line = error.position[0] + data.lower().partition(b"<opml")[0].count(b"\n")
-        raise UnreadableError(f"the OPML is damaged near line {line}") from None
-    outlines = []
-    for element in root.iter():
-        fields = {name.lower(): one_line(value, 4096) for name, value in element.attrib.items()}
-        is_outline = element.tag.rpartition("}")[2].lower() == "outline"
+        return list(_outlines(xmltree.read_tree(prolog, markup), ""))
+    except xmltree.NotWellFormedError as error:
+        line = error.line + len(re.findall(r"\r\n?|\n", prolog))
+        raise UnreadableError(Problem("opml-damaged", line=line)) from None
+
+
+def _outlines(parent: Element, group: str) -> Iterator[Outline]:
+    for element in parent:
+        if element.tag.rpartition(":")[2].lower() != "outline":
+            yield from _outlines(element, group)
+            continue
+        fields = {name.lower(): one_line(value, 4096) for name, value in element.items()}
+        if fields.get("iscomment", "").lower() == "true":
+            continue
+        title, url = fields.get("text") or fields.get("title", ""), fields.get("xmlurl", "")
         is_folder = len(element) or not fields.keys() & {"type", "url", "htmlurl", "xmlurl"}
-        if is_outline and (fields.get("xmlurl") or not is_folder):
-            title = fields.get("text") or fields.get("title", "")
-            outlines.append(Outline(title, fields.get("xmlurl", "")))
-    return outlines
+        if url or not is_folder:
+            yield Outline(title, url, group)
+        if len(element):
+            path = group if url else "/".join(filter(None, (group, title)))
+            yield from _outlines(element, path[:_LONGEST_GROUP].rstrip())
 
 
 def write_opml(outlines: Iterable[Outline]) -> bytes:
-    root = ElementTree.Element("opml", version="2.0")
-    ElementTree.SubElement(ElementTree.SubElement(root, "head"), "title").text = "notice-tray feeds"
-    body = ElementTree.SubElement(root, "body")
-    for title, url in outlines:
-        ElementTree.SubElement(body, "outline", type="rss", text=title, title=title, xmlUrl=url)
+    root = Element("opml", version="2.0")
+    SubElement(SubElement(root, "head"), "title").text = "notice-tray feeds"
+    folders: dict[tuple[str, ...], Element] = {(): SubElement(root, "body")}
+    for outline in outlines:
+        title, url, group = map(printable, outline)
+        path: tuple[str, ...] = ()
+        for name in _folder_names(group):
+            parent, path = folders[path], (*path, name)
+            if path not in folders:
+                folders[path] = SubElement(parent, "outline", text=name, title=name)
+        SubElement(folders[path], "outline", type="rss", text=title, title=title, xmlUrl=url)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _folder_names(group: str) -> list[str]:
+    """A group such as "CI / CD" would not come back the same from two folders, so it is one."""
+    names = group.split("/")
+    if all(name and name == name.strip() for name in names):
+        return names
+    return [group] if group else []

@@ -3,21 +3,24 @@
 import re
 
 from tray.errors import UnreadableError
+from tray.formats.jsonfeed import parse_json_feed
 from tray.model import Document
+from tray.problem import Problem
 
 # Skips a byte order mark, white space, and the zero bytes of UTF-16 and UTF-32.
 _FIRST_CHARACTER = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(.?)", re.DOTALL)
 
 
 def parse_feed(body: bytes, url: str, content_type: str | None = None) -> Document:
-    """Raises UnreadableError. `url` resolves relative links; `content_type` gives a charset."""
+    """Raises UnreadableError. `url` resolves relative links.
+
+    `content_type` decides nothing: servers label feeds wrongly, both their format and charset.
+    """
     start = _FIRST_CHARACTER.match(body)
     if not start or not start[1]:
-        raise UnreadableError("the answer is empty, not a feed")
+        raise UnreadableError(Problem("answer-empty"))
     if start[1] in b"{[":
-        from tray.formats.jsonfeed import parse_json_feed
-
         return parse_json_feed(body, url)
-    from tray.formats.xmlfeed import parse_xml_feed  # feedparser loads only for those who need it
+    from tray.formats.xmlfeed import parse_xml_feed  # w3lib takes 3 MiB
 
-    return parse_xml_feed(body, url, content_type)
+    return parse_xml_feed(body, url)

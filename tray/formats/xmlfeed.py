@@ -1,92 +1,79 @@
 """RSS 0.9x, 1.0 and 2.0, and Atom."""
 
-import io
 import re
-from typing import Any
-
-import feedparser
+from xml.etree.ElementTree import Element
+from xml.parsers.expat import ExpatError
 
 from tray.errors import UnreadableError
-from tray.formats import xmltext
+from tray.formats import xmltext, xmltree
 from tray.formats.discovery import WebPageError, linked_feeds
-from tray.formats.html import html_to_text
-from tray.formats.notice_builder import EntryReader
-from tray.model import Document, Notice
+from tray.formats.notice_builder import NoticeBuilder
+from tray.formats.xmlentries import EntryReader
+from tray.formats.xmlmappings import ATOM, BY_ROOT
+from tray.formats.xmlrecovery import balanced
+from tray.model import Document
 from tray.problem import Problem
-from tray.text import is_web_link, one_line
+from tray.text import one_line
 
-_ROOT = re.compile(r"<((?:[\w.-]+:)?(rss|feed|rdf))(?=[\s>/])[^<>]*+>", re.IGNORECASE)
-_WEB_PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body|meta|title|script|h1|div|p)\b", re.I)
+_ROOT = re.compile(r"<((?:[\w.-]{1,40}:)?(?a:(rss|feed|rdf)))(?=[\s>/])[^<>]*+>", re.IGNORECASE)
+_PAGE_START = re.compile(r"<(?:!doctype\s++html|html|head|body)\b", re.IGNORECASE)
+_PAGE_PART = re.compile(r"<(?:!doctype\s++html|html|head|body|meta|title|script|h1|div|p)\b", re.I)
+_ENTRY_END = re.compile(r"</(?:item|entry)\s*+>", re.IGNORECASE)
 
 
-def parse_xml_feed(body: bytes, url: str, content_type: str | None) -> Document:
-    text = xmltext.decode(body, content_type)
-    prolog, markup = xmltext.split_prolog(text)
-    root = _ROOT.match(markup)
-    if root is None:
-        if _WEB_PAGE.search(text, 0, len(prolog) + 2000):
+def parse_xml_feed(body: bytes, url: str) -> Document:
+    prolog, markup = xmltext.split_prolog(xmltext.decode(body))
+    start = _ROOT.match(markup) or _root_after_other_text(prolog, markup)
+    if start is None:
+        if _PAGE_PART.search(prolog + markup[:2000]):
             raise WebPageError(linked_feeds(markup, url))
-        raise UnreadableError("not a feed: neither RSS, Atom nor JSON Feed")
-    parsed = _run_feedparser(xmltext.repair(prolog, _whole_element(root, markup)))
-    if root[2].lower() != "feed" and not re.search(r"<(?:[\w.-]+:)?channel\b", markup, re.I):
-        raise UnreadableError("not a feed: it has no channel")
-    reader = EntryReader(url)
-    notices = [_notice(position, entry, reader) for position, entry in enumerate(parsed.entries, 1)]
-    warnings = reader.warnings
-    if parsed.bozo:
-        warnings += _check_recovery(markup, len(notices))
-    title = one_line(_plain(parsed.feed.get("title_detail")))
-    return Document(title, tuple(filter(None, notices)), warnings)
+        raise UnreadableError(Problem("unknown-format"))
+    markup = _whole_element(start, markup)
+    root, is_well_formed = _tree(prolog, markup)
+    mapping, builder = BY_ROOT[start[2].lower()], NoticeBuilder(url)
+    reader = EntryReader(root, mapping, builder)
+    channel = root if mapping is ATOM else reader.channel
+    if channel is None:
+        raise UnreadableError(Problem("no-channel"))
+    notices = reader.notices()
+    warnings = builder.warnings
+    if start.start():
+        warnings += (Problem("text-before-feed"),)
+    if not is_well_formed:
+        # A slip can hide the entries after it, and a silent miss is the worst fault.
+        if (written := len(_ENTRY_END.findall(markup))) > len(notices):
+            raise UnreadableError(Problem("xml-entries-lost", readable=len(notices), count=written))
+        warnings += (Problem("xml-read-leniently"),)
+    return Document(one_line(reader.title_of(channel)), tuple(filter(None, notices)), warnings)
 
 
-def _whole_element(root: re.Match[str], markup: str) -> str:
-    """feedparser would read a cut document silently, and its last entry with it."""
-    if root[0].endswith("/>"):
-        return root[0]
-    ends = [end.end() for end in re.finditer(rf"</{re.escape(root[1])}\s*>", markup, re.I)]
-    if not ends:
-        raise UnreadableError("the feed is cut short")
-    return markup[: ends[-1]]
+def _root_after_other_text(prolog: str, markup: str) -> re.Match[str] | None:
+    """A script's warnings may come first. A page or a document that only quotes a feed is none."""
+    root = _ROOT.search(markup)
+    if root is None or _PAGE_START.search(prolog + markup[: root.start()]):
+        return None
+    is_declared = "<?xml" in markup[: root.start()]
+    return root if is_declared or markup.rstrip().endswith(f"</{root[1]}>") else None
 
 
-def _run_feedparser(markup: str) -> Any:
+def _whole_element(start: re.Match[str], markup: str) -> str:
+    """The root, without whatever follows it."""
+    if start[0].endswith("/>"):
+        return start[0]
+    ends = re.compile(rf"</{re.escape(start[1])}\s*+>", re.IGNORECASE).finditer(markup, start.end())
+    end = max((found.end() for found in ends), default=None)
+    if end is None:
+        raise UnreadableError(Problem("feed-cut-short"))
+    return markup[start.start() : end]
+
+
+def _tree(prolog: str, markup: str) -> tuple[Element, bool]:
+    """The root, and whether its tags were in order."""
     try:
-        # Given bytes or text instead of a stream, it would open them as a file or a URL.
-        stream = io.BytesIO(markup.encode())
-        return feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
-    except Exception as error:  # its lenient mode fails in many ways on broken markup
-        raise UnreadableError(xmltext.TOO_DAMAGED) from error
-
-
-def _check_recovery(markup: str, entries: int) -> tuple[Problem, ...]:
-    """The lenient parser can swallow entries after a slip, and a silent miss is the worst fault."""
-    written = len(re.findall(r"</(?:item|entry)\s*>", markup, re.IGNORECASE))
-    if entries < written:
-        raise UnreadableError(
-            f"the XML is damaged: only {entries} of {written} entries can be read"
-        )
-    return (Problem("other", text="the XML is not well-formed, and was read leniently"),)
-
-
-def _notice(position: int, entry: Any, reader: EntryReader) -> Notice | None:
-    fields = dict(entry)  # without the aliases and deprecation warnings of feedparser's own dict
-    guid = fields.get("id", "")
-    links = (link.get("href") for link in fields.get("links", []) if link.get("rel") == "alternate")
-    summary = _plain(fields.get("summary_detail"))
-    return reader.notice(
-        position=position,
-        guid=guid,
-        title=_plain(fields.get("title_detail")),
-        link=next(filter(None, links), guid if fields.get("link") and is_web_link(guid) else ""),
-        summary=summary,
-        text=max(map(_plain, fields.get("content", [])), key=len, default=""),
-        published=fields.get("published", ""),
-        updated=fields.get("updated", ""),
-    )
-
-
-def _plain(detail: Any) -> str:
-    if not detail:
-        return ""
-    value = str(detail.get("value", ""))
-    return html_to_text(value) if "html" in str(detail.get("type")) else value
+        return xmltree.read_tree(prolog, markup), True
+    except xmltree.NotWellFormedError as error:
+        rewritten = balanced(error.mended)
+    try:
+        return xmltree.parse(rewritten), False
+    except ExpatError:
+        raise UnreadableError(Problem("xml-too-damaged")) from None

@@ -1,0 +1,69 @@
+"""What an entry is recognised by.
+
+Marks are stored with users' data: changing how one is computed needs a migration.
+"""
+
+import hashlib
+import re
+from typing import NamedTuple
+
+from tray.formats.addresses import stable_address
+from tray.formats.html import BULLET
+from tray.model import Notice
+
+_SCHEME = re.compile(r"^https?:", re.IGNORECASE)
+
+
+class Marks(NamedTuple):
+    """`title` and `words` are digests; any may be empty."""
+
+    guid: str
+    link: str
+    title: str
+    words: str
+    date: str
+
+    @property
+    def label(self) -> str:
+        return self.title or self.words
+
+
+class Known(NamedTuple):
+    """A stored entry; `listed` if it was in the feed when that last had any entries.
+
+    `from_old_reader` if release 0.1.0 made its marks, as that read some entries differently.
+    """
+
+    marks: Marks
+    listed: bool
+    from_old_reader: bool = False
+
+
+def marks_of(notice: Notice, *, by_guid: bool = False) -> Marks:
+    """With `by_guid` the id is trusted, and so is kept exactly."""
+    return Marks(
+        notice.guid if by_guid else stable_address(notice.guid),
+        stable_address(_SCHEME.sub("", notice.url or "")),
+        _digest_words(notice.title) if notice.titled else "",
+        _digest_words(notice.text),
+        notice.published.isoformat() if notice.published else "",
+    )
+
+
+def upgraded(marks: Marks, *, by_guid: bool = False) -> Marks:
+    """Marks that 0.1.0 stored, with the guid and link as `marks_of` gives them."""
+    guid = marks.guid if by_guid else stable_address(marks.guid)
+    return marks._replace(guid=guid, link=stable_address(marks.link))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _digest_words(text: str) -> str:
+    """Blind to spacing, and to the bullets that stand for list markup."""
+    words = text.replace(" ", "").replace("\n", "")
+    if not words.isprintable():  # other kinds of space
+        words = "".join(words.split())
+    words = words.replace(BULLET, "")
+    return digest(words) if words else ""

@@ -1,0 +1,60 @@
+"""What the title of an entry or of a feed says. The tray loads this at start: keep it light."""
+
+import re
+
+_VERSION = r"(?<![\d.])\d++(?:\.\d++)++|\bv\d++"
+_STAGE = r"(?:alpha|beta|rc|release[ -]candidate|preview|pre-?release)"
+_PRERELEASE_SUFFIX = (
+    rf"[-._~]?(?:{_STAGE}|pre|dev|nightly|canary|snapshot)(?![a-z])"  # 2.0.0-rc.1
+    r"|(?:[ab]|[-.]m|-next\.)\d++(?![a-z])"  # 3.14.0a2, but not 1.1.1a
+    # As a separate word it needs a number or the end: "Beta feedback fixes" is about a beta.
+    rf"| \(?{_STAGE}(?:[ .-]?\d|\)|\s*+$|:| (?:is |now |released|available))"
+)
+_BOILERPLATE = (
+    r"Release notes from (.+)",  # GitHub
+    r"Tags from (.+)",
+    r"Recent Commits to (.+)",
+    r"(.+) - (?:Incident|Notice) History",  # Statuspage, Instatus
+    r"Releases for (.+)",  # Gitea, Forgejo
+    r"Tags for (.+)",
+    r'Feed of "(.+)"',
+    r"PyPI recent updates for (.+)",
+    r"(.+): Recent news updates",  # Arch Linux
+    r"(.+) - Latest (?:topics|posts)",  # Discourse
+    r"(.+?) (?:[-–—|»:] )?(?:(?:RSS|Atom)(?: feed)?)",
+    r"(.+) [-–—|»] Feed",  # WordPress
+)
+_ADVISORY = (
+    r"\s*+(?:\[security\]\s*+)?\[?(?:"
+    r"(?P<issuer>DSA|DLA|USN)[- ](?P<number>\d{1,6}+)(?:-(?P<revision>\d{1,3}+))?"
+    r"|(?:GLSA[- :]{1,2})?(?P<glsa>20\d\d(?:0\d|1[0-2])-\d{2,3}+)"
+    r")(?![\w-])"
+)
+
+
+def is_prerelease(title: str) -> bool:
+    """Judged by the first version in it: "2.0.0, the same as 2.0.0-rc.2" is a release."""
+    version = re.search(_VERSION, title, re.IGNORECASE)
+    return bool(version and re.match(_PRERELEASE_SUFFIX, title[version.end() :], re.IGNORECASE))
+
+
+def short_title(feed_title: str) -> str:
+    """Without the words that a host puts in the title of every feed."""
+    title = " ".join(feed_title.split())
+    for pattern in _BOILERPLATE:
+        if found := re.fullmatch(pattern, title, re.IGNORECASE):
+            return found[1]
+    return title
+
+
+def advisory_key(title_or_id: str) -> str | None:
+    """The id of the Debian, Ubuntu or Gentoo advisory that the text starts with, in one spelling.
+
+    Debian's feed leaves out the "-1" of a first revision, and Portage leaves out "GLSA".
+    """
+    found = re.match(_ADVISORY, title_or_id, re.IGNORECASE | re.ASCII)
+    if not found:
+        return None
+    if found["glsa"]:
+        return f"GLSA-{found['glsa']}"
+    return f"{found['issuer'].upper()}-{int(found['number'])}-{int(found['revision'] or 1)}"

@@ -1,0 +1,117 @@
+"""Rewrites a feed whose tags don't balance as well-formed XML, mostly for unescaped HTML.
+
+An element that is never closed must not swallow what follows it. So it is left empty, unless it is
+an entry or the channel, which end where they must, or a field, which keeps its first text.
+"""
+
+import re
+from html import escape
+
+from tray.errors import UnreadableError
+from tray.formats.html import VOID, attributes_of
+from tray.formats.xmltext import LITERAL, MAX_SLIPS
+from tray.formats.xmltree import MAX_DEPTH
+from tray.problem import Problem
+
+AS_WRITTEN = "as-written"  # the attribute that holds an unclosed tag, which may be text: Vec<T>
+
+_TOKEN = re.compile(rf"""({LITERAL}|<(?:=\s*+"[^"<]*+"|=\s*+'[^'<]*+'|[^<>])*+>)""", re.DOTALL)
+_TAG_NAME = re.compile(r"</?([A-Za-z_][\w:.-]*+)(?=[\s/>])", re.ASCII)
+_ATTRIBUTE_NAME = re.compile(r"[a-z_][a-z0-9_:.-]*")
+_ENTRIES = ("item", "entry")
+_CONTAINERS = (*_ENTRIES, "channel", "feed", "rss", "rdf")
+
+
+def balanced(mended: str) -> str:
+    """`mended` is the root element after `xmltext.mend`. Raises UnreadableError."""
+    _, root, *pieces = _TOKEN.split(mended)
+    if len(pieces) < 3 or not pieces[-2].startswith("</"):  # a comment or CDATA has no end
+        raise UnreadableError(Problem("xml-too-damaged"))
+    writer = _Writer(root)
+    for text, token in zip(pieces[:-3:2], pieces[1:-2:2], strict=True):
+        writer.add_text(text)
+        writer.add_token(token)
+    return writer.finish()
+
+
+class _Writer:
+    def __init__(self, root: str) -> None:
+        found = _TAG_NAME.match(root)
+        if not found:
+            raise UnreadableError(Problem("xml-too-damaged"))
+        self._output = [_start_tag(found[1].lower(), root)]
+        self._names = [found[1].lower()]  # of the open elements
+        self._starts = [(0, root)]  # where each is in the output, and how it was written
+        self._strays = 0
+
+    def add_text(self, text: str) -> None:
+        self._output.append(text.replace("<", "&lt;").replace(">", "&gt;"))
+
+    def add_token(self, token: str) -> None:
+        if token.startswith("<![CDATA["):
+            self._output.append(token)
+        elif found := _TAG_NAME.match(token):
+            name = found[1].lower()
+            if name == self._names[0]:
+                return  # the seam between two documents sent as one
+            if token[1] == "/":
+                self._end(name)
+            else:
+                self._start(name, token)
+        elif token[1] not in "!?":
+            self.add_text(token)  # such as <someone@example.org>
+
+    def finish(self) -> str:
+        while len(self._names) > 1:
+            self._abandon()
+        return "".join((*self._output, f"</{self._names[0]}>"))
+
+    def _start(self, name: str, token: str) -> None:
+        if name == self._names[-1] and _local(name) in _ENTRIES:
+            self._abandon()
+        if token.endswith("/>") or name in VOID:
+            self._output.append(f"{_start_tag(name, token)}</{name}>")
+            return
+        self._names.append(name)
+        self._starts.append((len(self._output), token))
+        self._output.append(_start_tag(name, token))
+        if len(self._names) > MAX_DEPTH:
+            raise UnreadableError(Problem("xml-too-deep", limit=MAX_DEPTH))
+
+    def _end(self, name: str) -> None:
+        if name not in self._names:
+            self._strays += 1
+            if self._strays > MAX_SLIPS:
+                raise UnreadableError(Problem("xml-too-damaged"))
+            return
+        while self._names[-1] != name:
+            self._abandon()
+        self._starts.pop()
+        self._output.append(f"</{self._names.pop()}>")
+
+    def _abandon(self) -> None:
+        """Ends the innermost open element, which has no closing tag."""
+        name, (start, token) = self._names.pop(), self._starts.pop()
+        output = self._output
+        if _local(self._names[-1]) not in _CONTAINERS:
+            output[start] = f'<{name} {AS_WRITTEN}="{escape(token)}"/>'
+        elif _local(name) in _CONTAINERS:
+            output.append(f"</{name}>")
+        else:
+            end = start + 1
+            while end < len(output) and not _TAG_NAME.match(output[end]):
+                end += 1
+            output[end - 1] += f"</{name}>"
+
+
+def _start_tag(name: str, token: str) -> str:
+    attributes = "".join(
+        f' {key}="{escape(value)}"'
+        for key, value in attributes_of(token).items()
+        if _ATTRIBUTE_NAME.fullmatch(key)
+    )
+    return f"<{name}{attributes}>"
+
+
+def _local(name: str) -> str:
+    return name.rpartition(":")[2]
