@@ -105,8 +105,10 @@ def _markup_to_text(html: str) -> str | None:
     if has_preformatted:
         lines = text.replace(_SPACE, " ").replace(_TAB, "\t").split("\n")
         text = "\n".join(line.rstrip() for line in lines)
-    text = _BLANK_LINES.sub("\n\n", text)
-    return (_LONE_BULLET.sub(f"{BULLET} ", text) if BULLET in text else text).strip()
+    text = text.strip()
+    if "\n\n\n" in text:
+        text = _BLANK_LINES.sub("\n\n", text)
+    return _LONE_BULLET.sub(f"{BULLET} ", text) if BULLET in text else text
 
 
 def _folded(text: str) -> str:

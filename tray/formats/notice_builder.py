@@ -15,6 +15,7 @@ from tray.text import one_line, printable
 
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
+_LONGEST_LINE = 300
 _LONGEST_LINK = 4096
 _MOST_WARNINGS = 50
 _PLAIN_LINK = re.compile(r"https?://[a-zA-Z0-9][!-Z^-~]*")  # absolute, with nothing to tidy
@@ -57,7 +58,7 @@ class NoticeBuilder:
         """None, with a warning, for an entry with nothing to show."""
         guid = (guid if guid.isprintable() else printable(guid)).strip()
         whole_title, summary = _clean(title), _clean(summary).strip()
-        title, url = _first_line(whole_title), absolute(link, self.base)
+        title, url = _as_line(whole_title), absolute(link, self.base)
         text = _clean(text).strip("\n").rstrip() or summary
         name = guid or title or position
         if not (title or text or url):
@@ -69,7 +70,7 @@ class NoticeBuilder:
             title=title or one_line(text or url or "", 80),
             titled=bool(title),
             url=url,
-            summary=_first_line(summary or text),
+            summary=_as_line(summary or text),
             text=text,
             published=self._date(name, published) if published not in ("", updated) else modified,
             updated=modified,
@@ -103,15 +104,19 @@ def absolute(link: str, base: str) -> str | None:
 
 
 def _clean(text: str) -> str:
-    if text.replace("\n", "").isprintable():
+    if not text or text.replace("\n", "").isprintable():
         return text
     text = _WINDOWS_PUNCTUATION.sub(lambda found: unescape(f"&#{ord(found[0])};"), text)
     return printable(TERMINAL_CODE.sub("", text))
 
 
-def _first_line(text: str) -> str:
-    """`one_line`, without the cost of folding a long text that it will cut anyway."""
-    if len(text) <= 300 and text.isprintable() and "  " not in text:
-        return text.strip()
-    start = one_line(text[:400])
-    return start if start.endswith("…") and len(start) > 200 else one_line(text)
+def _as_line(text: str) -> str:
+    """Gives what `one_line` does, but quickly for text that is long or has nothing to fold."""
+    start = text[: _LONGEST_LINE + 30].replace("\n\n", " ").replace("\n", " ").strip(" ")
+    if "  " not in start and start.isprintable():
+        if len(text) <= _LONGEST_LINE:
+            return start
+        cut = start.rfind(" ", _LONGEST_LINE * 2 // 3, _LONGEST_LINE)
+        if cut > 0 and len(start) > _LONGEST_LINE:
+            return start[:cut] + "…"
+    return one_line(text, _LONGEST_LINE)

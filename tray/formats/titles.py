@@ -2,7 +2,7 @@
 
 import re
 
-_VERSION = r"(?<![\d.])\d++(?:\.\d++)++|\bv\d++"
+_VERSION = r"(?<![\d.])\d++(?:\.\d++)++|\bv\d++(?:\.\d++)*+"
 _STAGE = r"(?:alpha|beta|rc|release[ -]candidate|preview|pre-?release)"
 _PRERELEASE_SUFFIX = (
     rf"[-._~]?(?:{_STAGE}|pre|dev|nightly|canary|snapshot)(?![a-z])"  # 2.0.0-rc.1

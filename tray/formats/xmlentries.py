@@ -1,24 +1,15 @@
 """Finds the entries in the tree of an XML feed, and reads each by its format's mapping."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from tray.formats.notice_builder import NoticeBuilder, absolute
-from tray.formats.xmlfields import attribute, bare_text, declared_prefixes, plain_text, usual_name
+from tray.formats.xmlfields import attribute, bare_text, plain_text, usual_names
 from tray.formats.xmlmappings import KINDS, Mapping
 from tray.model import Notice
 from tray.text import is_web_link
 
-_ENTRIES = ("item", "entry")
 _ALTERNATE = ("", "alternate", "http://www.iana.org/assignments/relation/alternate")
 _LONGEST_BASE = 512  # every link may repeat it, so a longer one would multiply the feed's size
-
-
-class _Field(NamedTuple):
-    rank: int
-    name: str
-    element: Element
 
 
 class EntryReader:
@@ -27,19 +18,12 @@ class EntryReader:
     def __init__(self, root: Element, mapping: Mapping, builder: NoticeBuilder) -> None:
         self._root = root
         self._builder = builder
-        self._places = mapping.places()
-        self._title_kind = mapping.title_kind
-        # Prefixes are taken to hold for the whole document, where the first declaration wins.
-        prefixes = (
-            {root.tag.lower().rpartition(":")[0]: ""} if "rdf" not in root.tag.lower() else {}
-        )
-        tags = set()
-        for element in root.iter():
-            tags.add(element.tag)
-            if element.keys():
-                for written, usual in declared_prefixes(element).items():
-                    prefixes.setdefault(written, usual)
-        self._names = {tag: usual_name(tag, prefixes) for tag in tags}
+        self._names = usual_names(root)
+        # These go by the tag as it is written.
+        places = mapping.places()
+        self._places = {tag: places[name] for tag, name in self._names.items() if name in places}
+        self._kinds = {tag: KINDS.get(self._names[tag], mapping.title_kind) for tag in self._places}
+        self._entry_tags = {tag for tag, name in self._names.items() if name in ("item", "entry")}
 
     @property
     def channel(self) -> Element | None:
@@ -49,39 +33,34 @@ class EntryReader:
         return self._text(self._fields(channel)[0].get("title"))
 
     def notices(self) -> list[Notice | None]:
-        """One for each entry; None where it was skipped."""
-        entries = self._entries(self._builder.base)
-        return [self._notice(position, *entry) for position, entry in enumerate(entries, 1)]
-
-    def _entries(self, root_base: str) -> Iterator[tuple[Element, str]]:
-        """Each with its base address, in the document's order, wherever a publisher put it."""
-        names = self._names
-        pending = [(self._root, root_base)]
-        while pending:
+        """One for each entry; None where it was skipped. Empties the entries, to save memory."""
+        notices: list[Notice | None] = []
+        pending = [(self._root, self._builder.base)]
+        while pending:  # in the document's order, wherever the publisher put them
             element, base = pending.pop()
             base = _base_in(element, base)
-            is_entry = names[element.tag] in _ENTRIES
+            is_entry = element.tag in self._entry_tags
+            for child in element[::-1]:
+                if child.tag in self._entry_tags or (not is_entry and len(child)):
+                    pending.append((child, base))
             if is_entry:
-                yield element, base
-            pending += [
-                (child, base)
-                for child in element[::-1]
-                if names[child.tag] in _ENTRIES or (not is_entry and len(child))
-            ]
+                notices.append(self._notice(len(notices) + 1, element, base))
+                element.clear()
+        return notices
 
-    def _fields(self, entry: Element) -> tuple[dict[str, _Field], list[Element]]:
+    def _fields(self, entry: Element) -> tuple[dict[str, Element], list[Element]]:
         """The preferred element for each field, and the links."""
-        fields: dict[str, _Field] = {}
+        places = self._places
+        fields: dict[str, Element] = {}
         links = []
-        children = list(entry)
+        children = entry[:]
         for child in children:
-            name = self._names[child.tag]
-            if place := self._places.get(name):
+            if place := places.get(child.tag):
                 field, rank = place
-                is_filled = len(child) or (child.text and not child.text.isspace())
-                if is_filled and (field not in fields or rank < fields[field].rank):
-                    fields[field] = _Field(rank, name, child)
-            elif name == "link":
+                is_filled = (child.text and not child.text.isspace()) or len(child)
+                if is_filled and (field not in fields or rank < places[fields[field].tag][1]):
+                    fields[field] = child
+            elif (name := self._names[child.tag]) == "link":
                 links.append(child)
             elif name in ("media:group", "media:content"):  # a video may have no other text
                 children.extend(e for e in child if self._names[e.tag].startswith("media:"))
@@ -89,25 +68,20 @@ class EntryReader:
 
     def _notice(self, position: int, entry: Element, base: str) -> Notice | None:
         fields, links = self._fields(entry)
-        guid, published, updated = (
-            fields.get("guid"),
-            fields.get("published"),
-            fields.get("updated"),
-        )
-        link = _page_link(links, base) or (_permalink(guid.element) if guid else "")
+        guid = fields.get("guid")
         return self._builder.notice(
             position=position,
-            guid=bare_text(guid.element) if guid else _about(entry),
+            guid=bare_text(guid) or _about(entry),
             title=self._text(fields.get("title")),
-            link=link,
+            link=_page_link(links, base) or _permalink(guid),
             summary=self._text(fields.get("summary")),
             text=self._text(fields.get("text")),
-            published=bare_text(published.element) if published else "",
-            updated=bare_text(updated.element) if updated else "",
+            published=bare_text(fields.get("published")),
+            updated=bare_text(fields.get("updated")),
         )
 
-    def _text(self, field: _Field | None) -> str:
-        return plain_text(field.element, KINDS.get(field.name, self._title_kind)) if field else ""
+    def _text(self, element: Element | None) -> str:
+        return "" if element is None else plain_text(element, self._kinds[element.tag])
 
 
 def _page_link(links: list[Element], base: str) -> str:
@@ -130,7 +104,9 @@ def _page_link(links: list[Element], base: str) -> str:
     return other_form
 
 
-def _permalink(guid: Element) -> str:
+def _permalink(guid: Element | None) -> str:
+    if guid is None:
+        return ""
     address = bare_text(guid)
     is_permalink = attribute(guid, "ispermalink", "true").lower() == "true"
     return address if is_permalink and is_web_link(address) else ""

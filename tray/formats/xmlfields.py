@@ -1,7 +1,7 @@
 """Reads one element of an XML feed: its name whatever its prefix, and its text as plain text."""
 
 import base64
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from html import escape
 from xml.etree.ElementTree import Element
 
@@ -24,21 +24,27 @@ _PREFIXES = {
 }
 
 
-def declared_prefixes(element: Element) -> dict[str, str]:
-    """The usual prefix for each that `element` declares. An undeclared one is taken as written."""
-    declared = {}
-    for key, address in element.items():
-        if key.startswith("xmlns:"):
-            usual = _PREFIXES.get(address.lower().partition("//")[2].rstrip("/#"))
-            if usual is not None:
-                declared[key[6:].lower()] = usual
-    return declared
+def usual_names(root: Element) -> dict[str, str]:
+    """For each tag in the document, its name in lower case with its namespace's usual prefix.
 
-
-def usual_name(tag: str, prefixes: Mapping[str, str]) -> str:
-    written, _, name = tag.lower().rpartition(":")
-    prefix = prefixes.get(written, written)
-    return f"{prefix}:{name}" if prefix else name
+    A prefix's first declaration holds throughout, and one never declared is taken as written.
+    """
+    prefixes: dict[str, str] = {}
+    for element in filter(Element.keys, root.iter()):
+        for key, address in element.items():
+            if key.startswith("xmlns:"):
+                usual = _PREFIXES.get(address.lower().partition("//")[2].rstrip("/#"))
+                if usual is not None:
+                    prefixes.setdefault(key.removeprefix("xmlns:").lower(), usual)
+    root_prefix, _, root_name = root.tag.lower().rpartition(":")
+    if root_name != "rdf":
+        prefixes[root_prefix] = ""  # else a misspelt namespace would hide every entry
+    names = {}
+    for tag in {element.tag for element in root.iter()}:
+        written, _, name = tag.lower().rpartition(":")
+        prefix = prefixes.get(written, written)
+        names[tag] = f"{prefix}:{name}" if prefix else name
+    return names
 
 
 def attribute(element: Element, name: str, default: str = "") -> str:
@@ -49,7 +55,9 @@ def attribute(element: Element, name: str, default: str = "") -> str:
     return default
 
 
-def bare_text(element: Element) -> str:
+def bare_text(element: Element | None) -> str:
+    if element is None:
+        return ""
     return ("".join(element.itertext()) if len(element) else element.text or "").strip()
 
 

@@ -42,7 +42,7 @@ class _Writer:
         self._output = [_start_tag(found[1].lower(), root)]
         self._names = [found[1].lower()]  # of the open elements
         self._starts = [(0, root)]  # where each is in the output, and how it was written
-        self._strays = 0
+        self._slips = 0
 
     def add_text(self, text: str) -> None:
         self._output.append(text.replace("<", "&lt;").replace(">", "&gt;"))
@@ -70,6 +70,8 @@ class _Writer:
         if name == self._names[-1] and _local(name) in _ENTRIES:
             self._abandon()
         if token.endswith("/>") or name in VOID:
+            if not token.endswith("/>"):
+                self._count_slip()
             self._output.append(f"{_start_tag(name, token)}</{name}>")
             return
         self._names.append(name)
@@ -80,9 +82,7 @@ class _Writer:
 
     def _end(self, name: str) -> None:
         if name not in self._names:
-            self._strays += 1
-            if self._strays > MAX_SLIPS:
-                raise UnreadableError(Problem("xml-too-damaged"))
+            self._count_slip()
             return
         while self._names[-1] != name:
             self._abandon()
@@ -91,6 +91,7 @@ class _Writer:
 
     def _abandon(self) -> None:
         """Ends the innermost open element, which has no closing tag."""
+        self._count_slip()
         name, (start, token) = self._names.pop(), self._starts.pop()
         output = self._output
         if _local(self._names[-1]) not in _CONTAINERS:
@@ -103,8 +104,15 @@ class _Writer:
                 end += 1
             output[end - 1] += f"</{name}>"
 
+    def _count_slip(self) -> None:
+        self._slips += 1
+        if self._slips > MAX_SLIPS:
+            raise UnreadableError(Problem("xml-too-damaged"))
+
 
 def _start_tag(name: str, token: str) -> str:
+    if "=" not in token:
+        return f"<{name}>"
     attributes = "".join(
         f' {key}="{escape(value)}"'
         for key, value in attributes_of(token).items()
