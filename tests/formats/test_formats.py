@@ -9,6 +9,7 @@ from tests.support.documents import advisory, below, bentoo, fixed_in, item, jso
 from tray.errors import UnreadableError
 from tray.formats.opml import read_opml
 from tray.formats.parse import parse_feed
+from tray.model import Extent, Twinning
 from tray.systems.portage.glsa import parse_advisory
 from tray.text import printable
 
@@ -82,7 +83,7 @@ def test_the_usual_xml_slips_change_nothing(text, save):
     assert_is_the_sample(parse_feed(save(text), URL))
 
 
-def test_the_servers_charset_counts_only_when_the_document_names_none():
+def test_an_undeclared_encoding_is_detected_and_a_declared_one_beats_the_servers():
     body = rss("Привет").decode()
     assert (
         parse_feed(body.encode("koi8-r"), URL, "text/xml; charset=KOI8-R").notices[0].title
@@ -112,6 +113,23 @@ def test_only_a_guid_that_is_an_address_serves_as_the_link():
 @pytest.mark.parametrize("serial", [7, 7.0, "7"])
 def test_spellings_of_a_serial(serial):
     assert parse_feed(bentoo(serial=serial), URL).serial == 7
+
+
+def test_the_bentoo_feed_is_the_whole_set_under_trusted_ids():
+    document = parse_feed(bentoo(), URL)
+    assert (document.extent, document.twinning) == (Extent.WHOLE, Twinning.LEADS)
+    assert document.trusted_ids
+
+
+@pytest.mark.parametrize(("expired", "codes"), [(True, ["feed-ended"]), (False, [])])
+def test_a_json_feed_that_has_ended_says_so(expired, codes):
+    document = parse_feed(json_feed(item("a"), expired=expired), URL)
+    assert ([warning.code for warning in document.warnings], len(document.notices)) == (codes, 1)
+
+
+def test_warnings_past_fifty_are_only_counted():
+    warnings = parse_feed(rss(*[{"guid": "empty"}] * 53), URL).warnings
+    assert (len(warnings), str(warnings[-1])) == (51, "and 3 more warnings")
 
 
 def test_a_relative_link_inherits_no_secret():
@@ -150,6 +168,8 @@ REFUSED = {
     "none of its items": json_feed(1, {}),
     "too deep": b"[" * 100_000,
     "nest more than": b"<rss><channel>" + b"<a>" * 100_000 + b"</rss>",
+    "more than 200 deep": b"<feed>" + b"<a>" * 200 + b"</a>" * 200 + b"</feed>",
+    "too damaged": b"<feed>" + b"<br>" * 20_001 + b"</feed>",
     "are nested": LAUGHS.encode("utf-16"),
     "expand too far": WIDE.encode(),
 }

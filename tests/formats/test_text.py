@@ -1,9 +1,14 @@
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from tests.support.documents import json_feed
 from tray.formats.dates import parse_date
 from tray.formats.html import html_to_text
+from tray.formats.parse import parse_feed
+from tray.text import one_line
 
 
 @pytest.mark.parametrize(
@@ -38,6 +43,14 @@ def test_html_becomes_readable_text(html, text):
         "Sa, 05 Dec 2026 15:30:00 +0100 (CET)",
         "December 5th, 2026 at 2:30 PM",
         "5.12.2026 15:30 CET",
+        "Sat, 05 Dec 2026 14:30:00 GMT",
+        "Sat, 05 Dec 2026 09:00:00 -0530",
+        "Sun, 06 Dec 2026 00:30:00 AEST",
+        "Sun, 06 Dec 2026 00:00:00 ACST",
+        "Sat Dec  5 14:30:00 2026",
+        "Sat Dec 5 15:30:00 CET 2026",
+        "Sat Dec 05 2026 15:30:00 GMT+0100 (Central European Standard Time)",
+        "Saturday the 5th of December 2026 at 14:30",
     ],
 )
 def test_date_spellings(spelling):
@@ -49,3 +62,10 @@ def test_date_spellings(spelling):
 )
 def test_an_unclear_date_is_not_guessed(unclear):
     assert parse_date(unclear) is None
+
+
+@given(st.lists(st.sampled_from(["a ", "b" * 60, "c" * 97, "\n", "\n\n", " ", "\t"]), min_size=6))
+def test_a_summary_is_the_text_on_one_line(pieces):
+    text = "".join(["x", *pieces])
+    (notice,) = parse_feed(json_feed({"content_text": text}), "https://x.example/").notices
+    assert notice.summary == one_line(text)
