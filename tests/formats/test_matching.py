@@ -1,5 +1,7 @@
 """The steps of the rule in docs/identity.md, addresses, the index keys, and upgrading."""
 
+from random import Random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -127,13 +129,26 @@ def test_the_public_id_is_the_guid_as_published():
     assert public_id(notice, marks_of(notice), set()) == notice.guid
 
 
-MARKS = st.tuples(*[st.sampled_from("-ab")] * 5).map(marks)
-KNOWN = st.builds(Known, MARKS, st.booleans(), st.booleans())
+def near_misses(random):
+    """A few entries, and stored ones that each differ from some entry in a mark or two."""
+    entries = [marks(random.choices("-abc", k=5)) for _ in range(random.randint(1, 3))]
+    known = []
+    for _ in range(random.randint(0, 5)):
+        changes = {
+            field: random.choice(["", "a", "z"]) for field in random.choices(Marks._fields, k=2)
+        }
+        stored = random.choice(entries)._replace(**changes)
+        known.append(Known(stored, random.random() < 0.4, random.random() < 0.3))
+    return entries, known, random.random() < 0.2
 
 
-@settings(max_examples=600)
-@given(st.lists(MARKS, max_size=4, unique=True), st.lists(KNOWN, max_size=8), st.booleans())
-def test_matching_needs_only_the_listed_and_those_that_share_a_key(entries, known, same_body):
+def test_matching_needs_only_the_listed_and_those_that_share_a_key():
+    random = Random(1)
+    for _ in range(3000):
+        assert_the_index_is_enough(*near_misses(random))
+
+
+def assert_the_index_is_enough(entries, known, same_body):
     keys = [lookup_keys(entry) for entry in entries]
     assert all(-(2**63) <= key < 2**63 for pair in keys for key in pair)
 

@@ -82,6 +82,11 @@ def test_a_missing_closing_tag_changes_nothing_but_warns(missing):
     assert [warning.code for warning in document.warnings] == ["xml-read-leniently"]
 
 
+def test_entries_that_are_never_closed_do_not_count_as_nesting():
+    body = rss(*map(str, range(300))).replace(b"</item>", b"")
+    assert len(parse_feed(body, URL).notices) == 300
+
+
 def test_entries_that_a_slip_hides_are_an_error_and_not_a_miss():
     body = rss("a", "b", "c").replace(b">a</title>", b"><![CDATA[</title>")
     with pytest.raises(UnreadableError, match="only 2 of 3 entries"):
