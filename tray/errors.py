@@ -2,16 +2,14 @@
 
 from tray.problem import Problem
 
-KEYRING_LOCKED = "the keyring is locked"
-
 
 class UserError(Exception):
     """`retryable` says that trying again later may help."""
 
-    def __init__(self, problem: Problem | str, retryable: bool = False) -> None:
-        self.problem = Problem("other", text=problem) if isinstance(problem, str) else problem
+    def __init__(self, problem: Problem, retryable: bool = False) -> None:
+        super().__init__(problem, retryable)
+        self.problem = problem
         self.retryable = retryable
-        super().__init__(self.problem, retryable)
 
     def __str__(self) -> str:
         return str(self.problem)
@@ -25,8 +23,16 @@ class ConfigError(UserError):
     pass
 
 
+class BadValueError(ConfigError):
+    """Its words follow a key's name. They never repeat the value, which might be a secret."""
+
+
 class StoreError(UserError):
     pass
+
+
+class DamagedStoreError(StoreError):
+    """Opening the store again with `repair` keeps all that can still be read."""
 
 
 class SecretError(UserError):

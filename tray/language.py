@@ -13,8 +13,20 @@ from tray.bundled import RESOURCES
 DOMAIN = "notice-tray"
 
 
+_is_english = False
+
+
+def use_english() -> None:
+    """For a run whose output is JSON, which is never translated."""
+    global _is_english
+    _is_english = True
+    _catalog.cache_clear()
+
+
 @cache
 def _catalog() -> gettext.NullTranslations:
+    if _is_english:
+        return gettext.NullTranslations()
     return gettext.translation(DOMAIN, RESOURCES / "locale", fallback=True)
 
 

@@ -59,6 +59,19 @@ class Attention(_Ranked):
     CRITICAL = "critical"
 
 
+class SourceKind(StrEnum):
+    """All but WEB are built in. For those, the value is also the feed's usual name."""
+
+    WEB = "web"
+    PORTAGE_NEWS = "portage-news"
+    GLSA = "glsa"
+    ADVISORIES = "advisories"
+
+    @property
+    def lists_advisories(self) -> bool:
+        return self in (SourceKind.GLSA, SourceKind.ADVISORIES)
+
+
 class IncidentState(StrEnum):
     OPEN = "open"
     RESOLVED = "resolved"

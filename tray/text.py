@@ -21,9 +21,5 @@ def one_line(text: str, limit: int = 300) -> str:
     return line[: cut if cut > 0 else limit - 1] + "…"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def is_web_link(url: str | None) -> bool:
     return bool(url and _WEB_LINK.match(url))

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.documents import rss
-from tray.config.editing import Changes, save_changes
-from tray.config.keys import settings_table
+from tray.config.changes import Changes
+from tray.config.editing import save_changes
 from tray.config.presets import presets_for
-from tray.config.reading import load_settings, settings_from
+from tray.config.reading import load_settings, settings_from, settings_table
 from tray.config.settings import DEFAULT_FEED, Auth, Feed, Settings
 from tray.config.units import format_duration, parse_duration
 from tray.errors import ConfigError
@@ -143,7 +143,7 @@ def test_the_tray_goes_on_with_the_last_good_settings_even_after_a_restart(rig, 
     rig.restart()
     rig.check()
     assert (rig.overview.health, rig.popups()) == ("failed", ["a"])
-    assert rig.overview.problems[0].startswith("config.toml: ")
+    assert rig.overview.problems[0].words.startswith("config.toml: ")
     rig.configure(server.url())
     assert rig.overview.health == "ok"
 
@@ -158,7 +158,9 @@ def test_a_config_that_was_never_good_watches_nothing(rig):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_an_edit_changes_only_its_own_lines(config, newline):
     path = config(COMMENTED.replace("\n", newline))
-    save_changes(path, Changes({"interval": "3h"}, {"news": True}, edited={"one": {"name": "1"}}))
+    save_changes(
+        path, Changes({"interval": "3h", "gentoo_news": True}, edited={"one": {"name": "1"}})
+    )
     wanted = COMMENTED.replace("2h", "3h").replace("false", "true").replace('"one"', '"1"')
     assert path.read_bytes().decode() == wanted.replace("\n", newline)
 
@@ -207,7 +209,7 @@ def test_removing_a_feed_keeps_the_comments_around_it(config, removed, kept):
 )
 def test_feeds_can_be_added_and_removed_in_any_layout(config, text, names):
     path = config(text)
-    added = save_changes(path, Changes({"interval": "1h"}, {"glsa": False}, [NEW]))
+    added = save_changes(path, Changes({"interval": "1h", "gentoo_glsa": False}, [NEW]))
     assert [feed.name for feed in added.feeds] == [*names, "new"]
     assert (added.interval, added.gentoo_glsa, added.warnings) == (timedelta(hours=1), False, ())
     assert text.partition("#")[2].split("\n")[0] in path.read_text()
@@ -230,7 +232,7 @@ def test_a_draft_keeps_its_edits_and_those_made_meanwhile():
     del draft.rows[1]
     draft.rebase(Settings(feeds=(replace(one, enabled=False), two, three)))
     assert [row.feed for row in draft.rows] == [replace(one, notify=False, enabled=False), three]
-    assert draft.changes(draft.base) == Changes(edited={"1": {"notify": False}}, removed=("2",))
+    assert draft.changes == Changes(edited={"1": {"notify": False}}, removed=("2",))
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,19 @@
 """The feeds that can be added by name."""
 
-import platform
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
 from tray.bundled import RESOURCES
-from tray.config.keys import FEED_KEYS
+from tray.config.keys import keys_of
 from tray.config.settings import Feed
 
 
 @dataclass(frozen=True)
 class Preset:
+    """`title` is not yet translated."""
+
     title: str
     systems: tuple[str, ...]
     feed: Feed
@@ -24,7 +25,9 @@ def presets() -> tuple[Preset, ...]:
         Preset(
             entry["title"],
             tuple(entry["systems"]),
-            Feed(**{key: FEED_KEYS[key](value) for key, value in entry["feed"].items()}),
+            Feed(
+                **{key: keys_of(Feed)[key].kind.read(value) for key, value in entry["feed"].items()}
+            ),
         )
         for entry in tomllib.loads((RESOURCES / "presets.toml").read_text("utf-8"))["preset"]
     )
@@ -40,10 +43,3 @@ def presets_for(os_release: Mapping[str, str]) -> list[Preset]:
         if fitting := [preset for preset in presets() if system in preset.systems]:
             return fitting
     return []
-
-
-def this_system() -> Mapping[str, str]:
-    try:
-        return platform.freedesktop_os_release()
-    except OSError:
-        return {}

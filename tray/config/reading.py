@@ -1,39 +1,43 @@
 """Reads config.toml."""
 
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tray.config.keys import FEED_KEYS, GENTOO_KEYS, OPTION_KEYS, feed_table
-from tray.config.naming import free_name
+from tray.config.keys import differences, keys_of, table_of
+from tray.config.naming import with_names
 from tray.config.presets import preset_named
-from tray.config.settings import Auth, Feed, Settings
-from tray.errors import ConfigError
+from tray.config.settings import Auth, Feed, Rule, Settings
+from tray.errors import BadValueError, ConfigError
+from tray.problem import Problem
 from tray.text import one_line
 
 _LARGEST_FILE = 4 * 2**20
+TABLES = tuple(dict.fromkeys(key.table for key in keys_of(Settings).values() if key.table))
 
 
 def load_settings(path: Path) -> Settings:
-    return parse_settings(read_config_text(path), path)
+    return parse_settings(read_config_text(path) or "", path)
 
 
-def read_config_text(path: Path) -> str:
-    """A missing file is an empty one. Line endings are left as they are."""
+def read_config_text(path: Path) -> str | None:
+    """None if there is no file. Line endings are left as they are."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             text = file.read(_LARGEST_FILE + 1)
     except FileNotFoundError:
         if path.is_symlink():
-            raise ConfigError(f"{path}: a link to a file that is missing") from None
-        return ""
+            raise ConfigError(Problem("config-dangling").about(path)) from None
+        return None
     except OSError as error:
-        raise ConfigError(f"{path}: can't be read ({error.strerror})") from None
+        problem = Problem("config-unreadable", reason=str(error.strerror))
+        raise ConfigError(problem.about(path)) from None
     except UnicodeDecodeError:
-        raise ConfigError(f"{path}: not in UTF-8; save it again in that encoding") from None
+        raise ConfigError(Problem("config-encoding").about(path)) from None
     if len(text) > _LARGEST_FILE:
-        raise ConfigError(f"{path}: larger than 4 MiB")
+        raise ConfigError(Problem("config-too-large").about(path))
     return text
 
 
@@ -41,71 +45,118 @@ def parse_settings(text: str, path: Path) -> Settings:
     try:
         return settings_from(tomllib.loads(text))
     except RecursionError:
-        raise ConfigError(f"{path}: nested too deeply") from None
+        problem = Problem("config-too-deep")
     except ValueError as error:  # TOMLDecodeError is one, and names its line
-        raise ConfigError(f"{path}: {one_line(str(error))}") from None
+        problem = Problem("config-syntax", detail=one_line(str(error)))
+    except ConfigError as error:
+        problem = error.problem
+    raise ConfigError(problem.about(path))
 
 
-def settings_from(table: Mapping[str, Any]) -> Settings:
-    """Raises ValueError that names the key."""
-    warnings: list[str] = []
-    options = _read(table, OPTION_KEYS | {"gentoo": _as_is, "feed": _as_is}, "", warnings)
-    gentoo = _read(options.pop("gentoo", {}), GENTOO_KEYS, "[gentoo]: ", warnings)
-    options |= {f"gentoo_{key}": value for key, value in gentoo.items()}
-    if "feed" in options:
-        options["feeds"] = _feeds(options.pop("feed"), warnings)
-    return Settings(**options, warnings=tuple(warnings))
+def settings_from(document: Mapping[str, Any]) -> Settings:
+    """Raises ConfigError that names the key."""
+    reader = _TableReader()
+    top = _canonical(document)
+    if "feeds" in top:  # ignoring it would silently watch the wrong feed
+        raise ConfigError(Problem("plural-table", right="feed", wrong="feeds"))
+    tables = {name: top.pop(name) for name in (*TABLES, "feed", "rule") if name in top}
+    values = reader.read(top, Settings)
+    for name in TABLES:
+        values |= reader.read(tables.get(name, {}), Settings, f"[{name}]", name)
+    if "feed" in tables:
+        feeds = [_feed(reader, *each) for each in _numbered(tables["feed"], "feed")]
+        _refuse_shared_names(feeds)
+        values["feeds"] = with_names(feeds, {})
+    rules = [_rule(reader, *each) for each in _numbered(tables.get("rule", []), "rule")]
+    return Settings(**values, rules=tuple(rules), warnings=tuple(reader.warnings))
 
 
-def _as_is(value: object) -> object:
-    return value
-
-
-def _read(
-    table: object, keys: Mapping[str, Callable[[object], Any]], where: str, warnings: list[str]
-) -> dict[str, Any]:
-    if not isinstance(table, Mapping):
-        raise ValueError(f"{where}must be a table")
-    values = {}
-    for spelling, value in table.items():
-        key = canonical_key(spelling)
-        if key in values:
-            raise ValueError(f"{where}{key} is given twice")
-        if key in keys:
-            try:
-                values[key] = keys[key](value)
-            except ValueError as problem:
-                raise ValueError(f"{where}{key} {problem}") from None
-        elif key == "feeds" and not where:  # ignoring it would silently watch the wrong feed
-            raise ValueError("write [[feed]], not [[feeds]]")
-        else:
-            hint = ": it belongs above the first [table]" if key in OPTION_KEYS else ""
-            warnings.append(f"{where}ignored the unknown key {one_line(spelling, 40)}{hint}")
-    return values
+def settings_table(settings: Settings) -> dict[str, Any]:
+    """What `settings_from` reads as these settings."""
+    document: dict[str, Any] = {}
+    for attribute, value in differences(Settings(), settings).items():
+        key = keys_of(Settings)[attribute]
+        (document.setdefault(key.table, {}) if key.table else document)[key.name] = value
+    document["feed"] = list(map(table_of, settings.feeds))
+    return document | ({"rule": list(map(table_of, settings.rules))} if settings.rules else {})
 
 
 def canonical_key(spelling: str) -> str:
     return spelling.lower().replace("-", "_")
 
 
-def _feeds(tables: object, warnings: list[str]) -> tuple[Feed, ...]:
+def _canonical(table: object) -> dict[str, Any]:
+    if not isinstance(table, Mapping):
+        raise ConfigError(Problem("not-a-table"))
+    values = {}
+    for spelling, value in table.items():
+        if (name := canonical_key(spelling)) in values:
+            raise ConfigError(Problem("key-twice", key=one_line(name, 40)))
+        values[name] = value
+    return values
+
+
+class _TableReader:
+    def __init__(self) -> None:
+        self.warnings: list[Problem] = []
+
+    def read(
+        self, table: object, declaring: type, place: str = "", table_name: str = ""
+    ) -> dict[str, Any]:
+        """The values by attribute. `place` goes in front of any problem."""
+
+        def placed(problem: Problem) -> Problem:
+            return problem.about(place) if place else problem
+
+        keys = {key.name: key for key in keys_of(declaring).values() if key.table == table_name}
+        values, name = {}, ""
+        try:
+            for name, value in _canonical(table).items():
+                if name in keys:
+                    values[keys[name].attribute] = keys[name].kind.read(value)
+                elif place and name in keys_of(Settings):
+                    self.warnings.append(placed(Problem("key-misplaced", key=name)))
+                else:
+                    self.warnings.append(placed(Problem("key-unknown", key=one_line(name, 40))))
+        except BadValueError as error:
+            raise ConfigError(placed(Problem("bad-value", key=name, rule=error.problem))) from None
+        except ConfigError as error:
+            raise ConfigError(placed(error.problem)) from None
+        return values
+
+
+def _numbered(tables: object, name: str) -> list[tuple[str, object]]:
     if not isinstance(tables, list):
-        raise ValueError("feed must be a list: start each feed with [[feed]]")
-    feeds = []
-    names: set[str] = set()
-    for number, table in enumerate(tables, 1):
-        where = f"feed {number}: "
-        values = _read(table, FEED_KEYS, where, warnings)
-        if "url" not in values:
-            if not (preset := preset_named(values.get("name", ""))):
-                raise ValueError(f"{where}url is missing")
-            values = _read(feed_table(preset.feed), FEED_KEYS, where, warnings) | values
-        values["name"] = values.get("name") or free_name("", values["url"], names)
-        feed = Feed(**values)
-        if feed.name.casefold() in names:
-            raise ValueError(f"{where}name {feed.name} is already used by another feed")
-        if feed.auth is Auth.BASIC and not feed.username:
-            raise ValueError(f'{where}username is needed with auth = "basic"')
+        raise ConfigError(Problem("not-a-list", table=name))
+    return [(f"{name} {number}", table) for number, table in enumerate(tables, 1)]
+
+
+def _feed(reader: _TableReader, place: str, table: object) -> Feed:
+    values = reader.read(table, Feed, place)
+    if "url" in values:
+        feed = Feed(**values, is_named="name" in values)
+    elif preset := preset_named(values.get("name", "")):
+        feed = replace(preset.feed, **values)
+    else:
+        raise ConfigError(Problem("key-missing", key="url").about(place))
+    if feed.auth is Auth.BASIC and not feed.username:
+        raise ConfigError(Problem("username-needed").about(place))
+    return feed
+
+
+def _refuse_shared_names(feeds: list[Feed]) -> None:
+    names = set()
+    for number, feed in enumerate(feeds, 1):
+        if feed.is_named and feed.name.casefold() in names:
+            raise ConfigError(Problem("name-twice", name=feed.name).about(f"feed {number}"))
         names.add(feed.name.casefold())
-        feeds.append(feed)
-    return tuple(feeds)
+
+
+def _rule(reader: _TableReader, place: str, table: object) -> Rule:
+    rule = Rule(**reader.read(table, Rule, place))
+    # A misspelt key, if ignored, would widen the rule, and a rule can hide advisories.
+    if unknown := _canonical(table).keys() - keys_of(Rule).keys():
+        raise ConfigError(Problem("rule-key-unknown", key=one_line(min(unknown), 40)).about(place))
+    if rule.then is None:
+        raise ConfigError(Problem("key-missing", key="then").about(place))
+    return rule

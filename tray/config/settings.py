@@ -1,14 +1,22 @@
-"""The user's settings, as values."""
+"""The user's settings, and the config key behind each. docs/configuration.md explains them."""
 
 import os
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from enum import Enum, StrEnum
+from enum import StrEnum
 from pathlib import Path
 from typing import Self
 
+from tray.config import kinds
+from tray.config.keys import Page, key
+from tray.config.kinds import FLAG, INTERVAL, TEXT, WORDS, QuietHours, labelled, one_of
 from tray.fetch.urls import local_path
-from tray.model import NoticeType, Severity
+from tray.language import N_
+from tray.model import NoticeType, Severity, SourceKind
+from tray.problem import Problem
+from tray.systems.host import has_portage, offer
+
+_COMMAS = N_("Words, separated by commas")
 
 
 class Auth(StrEnum):
@@ -17,54 +25,176 @@ class Auth(StrEnum):
     BASIC = "basic"
 
 
-class LocalSource(Enum):
-    """Portage's files, read as feeds. The value is the feed's name."""
+class Effect(StrEnum):
+    HIDE = "hide"
+    SILENT = "silent"
+    INFO = "info"
+    WARNING = "warning"
+    CRITICAL = "critical"
 
-    NEWS = "portage-news"
-    GLSA = "glsa"
+
+_AUTH = one_of({Auth.NONE: N_("None"), Auth.BEARER: N_("Token"), Auth.BASIC: N_("Password")})
+_EFFECT = one_of(
+    {
+        Effect.HIDE: N_("Hide it"),
+        Effect.SILENT: N_("List it, with no notification"),
+        Effect.INFO: N_("Treat it as info"),
+        Effect.WARNING: N_("Treat it as a warning"),
+        Effect.CRITICAL: N_("Treat it as critical"),
+    }
+)
+
+
+def resolved_address(address: str, folder: Path) -> str:
+    """A relative path, or one that starts with ~, is made absolute."""
+    if not address or address.lower().startswith("file:") or local_path(address) is None:
+        return address
+    return str(folder / os.path.expanduser(address))
 
 
 @dataclass(frozen=True)
 class Feed:
-    name: str
-    url: str
-    interval: timedelta | None = None
-    severity: Severity = Severity.INFO
-    type: NoticeType = NoticeType.NEWS
-    announce_updates: bool = False
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    max_size: int = 2**20
-    auth: Auth = Auth.NONE
-    username: str = ""
-    notify: bool = True
-    enabled: bool = True
+    """The order of the keys is part of the stored fingerprint, so new ones go at the end."""
 
-    def resolved_in(self, folder: Path) -> Self:
-        """With an address that is a relative path, or starts with ~, made absolute."""
-        if self.url.lower().startswith("file:") or local_path(self.url) is None:
-            return self
-        return replace(self, url=str(folder / os.path.expanduser(self.url)))
+    name: str = key("", kinds.NAME, Page.FEED, N_("&Name"), N_("From the feed's title"))
+    url: str = key(
+        "", kinds.ADDRESS, Page.FEED, N_("&Address"), N_("A feed, a page that links one, or a file")
+    )
+    interval: timedelta | None = key(
+        None, INTERVAL, Page.FEED, N_("&Check every"), N_("The general interval")
+    )
+    severity: Severity = key(
+        Severity.INFO, one_of(labelled(Severity)), Page.NOTICES, N_("&Severity")
+    )
+    type: NoticeType = key(
+        NoticeType.NEWS, one_of(labelled(reversed(NoticeType))), Page.NOTICES, N_("T&ype")
+    )
+    announce_updates: bool = key(
+        False, FLAG, Page.NOTICES, N_("Announce an entry again when its &words change")
+    )
+    include: tuple[str, ...] = key((), WORDS, Page.NOTICES, N_("Only w&ith"), _COMMAS)
+    exclude: tuple[str, ...] = key((), WORDS, Page.NOTICES, N_("Ne&ver with"), _COMMAS)
+    max_size: int = key(2**20, kinds.SIZE, Page.ACCESS, N_("Largest si&ze"))
+    auth: Auth = key(Auth.NONE, _AUTH, Page.ACCESS, N_("A&uthentication"))
+    username: str = key("", TEXT, Page.ACCESS, N_("Use&r name"))
+    notify: bool = key(True, FLAG, Page.NOTICES, N_("Show a notification for each new ent&ry"))
+    enabled: bool = key(True, FLAG, Page.FEED, N_("C&heck this feed"))
+    title: str = key("", TEXT, Page.FEED, N_("&Shown as"), N_("The feed's own title"))
+    group: str = key("", TEXT, Page.FEED, N_("&Group"))
+    ca_file: str = key(
+        "", TEXT, Page.ACCESS, N_("&Private CA"), N_("A PEM file, trusted for this feed alone")
+    )
+    prereleases: bool = key(
+        True, FLAG, Page.NOTICES, N_("Keep alphas, &betas and release candidates")
+    )
+    kind: SourceKind = SourceKind.WEB
+    is_named: bool = field(default=True, compare=False)  # false if the config gives it no name
 
     @property
-    def local_source(self) -> LocalSource | None:
-        return next((source for source in LocalSource if source.value == self.name), None)
+    def is_built_in(self) -> bool:
+        return self.kind is not SourceKind.WEB
+
+    def resolved_in(self, folder: Path) -> Self:
+        url, ca_file = (resolved_address(each, folder) for each in (self.url, self.ca_file))
+        is_same = (url, ca_file) == (self.url, self.ca_file)
+        return self if is_same else replace(self, url=url, ca_file=ca_file)
+
+
+@dataclass(frozen=True)
+class Rule:
+    feeds: tuple[str, ...] = key((), WORDS, Page.RULE, N_("In these &feeds"), N_("All feeds"))
+    title: tuple[str, ...] = key((), WORDS, Page.RULE, N_("&Title has any of"), _COMMAS)
+    text: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Te&xt has any of"), _COMMAS)
+    then: Effect | None = key(None, _EFFECT, Page.RULE, N_("T&hen"))
 
 
 DEFAULT_FEED = Feed("bentoo", "https://obentoo.org/notices.json")
 
 
+def _has_own_advisories(root: Path) -> bool:
+    return not offer(root).built_in
+
+
 @dataclass(frozen=True)
 class Settings:
-    interval: timedelta = timedelta(hours=6)
-    mute: tuple[NoticeType, ...] = ()
-    downgrade_critical: bool = False
-    skip_metered: bool = True
-    system_root: Path = Path("/")
-    gentoo_news: bool = True
-    gentoo_glsa: bool = True
+    interval: timedelta = key(
+        timedelta(hours=6),
+        INTERVAL,
+        Page.GENERAL,
+        N_("Check feeds &every"),
+        N_("Such as 30m, 6h or 1d"),
+    )
+    mute: tuple[NoticeType, ...] = key(
+        (),
+        kinds.MUTED_TYPES,
+        Page.NOTIFICATIONS,
+        "",
+        N_("Muted notices are still listed. Security is never muted."),
+    )
+    downgrade_critical: bool = key(
+        False, FLAG, Page.NOTIFICATIONS, N_("Send critical notices at normal &urgency")
+    )
+    quiet_hours: QuietHours | None = key(
+        None, kinds.QUIET_HOURS, Page.NOTIFICATIONS, N_("&Quiet hours"), N_("Such as 22:00-07:00")
+    )
+    on_notice: tuple[str, ...] = key(
+        (),
+        kinds.COMMAND,
+        Page.NOTIFICATIONS,
+        N_("Also run this &program"),
+        N_("It gets each notice as JSON on its standard input"),
+    )
+    skip_metered: bool = key(
+        True, FLAG, Page.GENERAL, N_("Hold scheduled checks on a metered &connection")
+    )
+    hide_idle_icon: bool = key(
+        False, FLAG, Page.GENERAL, N_("Show the &icon only when something is unread or wrong")
+    )
+    advisories_enabled: bool = key(
+        False,
+        FLAG,
+        Page.MACHINE,
+        N_("&Watch the security advisories for the installed packages"),
+        table="advisories",
+        relevant=_has_own_advisories,
+    )
+    advisories_urls: tuple[str, ...] = key(
+        (),
+        kinds.ADDRESSES,
+        Page.MACHINE,
+        N_("Mirror or fi&les"),
+        N_("The distribution's own addresses"),
+        table="advisories",
+        relevant=_has_own_advisories,
+    )
+    gentoo_news: bool = key(
+        True,
+        FLAG,
+        Page.MACHINE,
+        N_("Show unread &Portage news"),
+        table="gentoo",
+        relevant=has_portage,
+    )
+    gentoo_glsa: bool = key(
+        True,
+        FLAG,
+        Page.MACHINE,
+        N_("Show &security advisories that affect this system"),
+        table="gentoo",
+        relevant=has_portage,
+    )
+    system_root: Path = key(Path("/"), kinds.ROOT, Page.MACHINE, N_("System roo&t"))
     feeds: tuple[Feed, ...] = (DEFAULT_FEED,)
-    warnings: tuple[str, ...] = field(default=(), compare=False)
+    rules: tuple[Rule, ...] = ()
+    warnings: tuple[Problem, ...] = field(default=(), compare=False)
 
     def interval_of(self, feed: Feed) -> timedelta:
         return feed.interval or self.interval
+
+
+# The attribute of Settings that turns each built-in source on.
+SWITCHES = {
+    SourceKind.PORTAGE_NEWS: "gentoo_news",
+    SourceKind.GLSA: "gentoo_glsa",
+    SourceKind.ADVISORIES: "advisories_enabled",
+}

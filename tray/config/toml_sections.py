@@ -16,7 +16,7 @@ import tomlkit
 _HEADER = re.compile(r"^[ \t]*\[.*", re.MULTILINE)
 
 
-@dataclass
+@dataclass(eq=False)
 class Section:
     """`header` is the parsed header line, such as {"feed": [{}]}; it is empty for the top level.
 
@@ -41,6 +41,17 @@ class Section:
         self.header = {}
         self.body = "".join(re.findall(r"(?m)^[ \t]*#.*\n", self.body))
         self.gap = self.gap if self.body else self.gap.lstrip("\n")
+
+
+def remove_table(sections: list[Section], table: Section) -> None:
+    """With its sub-tables, such as [feed.notes], which would else belong to the table before."""
+    header = table.header
+    for later in sections[sections.index(table) + 1 :]:
+        if later.header == header:
+            break
+        if later.header.keys() == header.keys():
+            later.remove()
+    table.remove()
 
 
 def split_sections(text: str) -> list[Section]:

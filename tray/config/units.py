@@ -1,7 +1,10 @@
-"""Durations and sizes, as people write them."""
+"""Durations, times of day and sizes, as people write them."""
 
 import re
-from datetime import timedelta
+from datetime import time, timedelta
+
+from tray.errors import BadValueError
+from tray.problem import Problem
 
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _DURATION_PART = re.compile(
@@ -13,16 +16,16 @@ _BYTES = {"": 1, "k": 10**3, "m": 10**6, "ki": 2**10, "mi": 2**20}
 
 
 def parse_duration(text: str) -> timedelta:
-    """Reads "6h", "1h30m" or "90 min". Raises ValueError with advice."""
+    """Reads "6h", "1h30m" or "90 min". Raises BadValueError."""
     tidy = " ".join(text.lower().split())
     if not tidy or _DURATION_PART.sub("", tidy):
-        raise ValueError("must be a duration with its unit, such as 30m, 6h or 1d")
+        raise BadValueError(Problem("not-a-duration"))
     seconds = sum(
         float(number) * _SECONDS.get(unit, _SECONDS[unit[0]])
         for number, unit in _DURATION_PART.findall(tidy)
     )
     if seconds > _LONGEST.total_seconds():
-        raise ValueError("must be at most a year")
+        raise BadValueError(Problem("duration-too-long"))
     return timedelta(seconds=round(seconds))
 
 
@@ -34,10 +37,19 @@ def format_duration(duration: timedelta) -> str:
     return "".join(parts) or "0s"
 
 
+def parse_time_of_day(text: str) -> time:
+    """Reads "22:00", "7", "7.30" or "10 pm"."""
+    found = re.fullmatch(r"([0-9]{1,2})(?:[:.h]([0-5][0-9])?)? ?([ap]m)?", text.strip().lower())
+    hour, minute = (int(found[1]), int(found[2] or 0)) if found else (0, 0)
+    if not found or (hour, minute) > ((12, 59) if found[3] else (24, 0)):
+        raise BadValueError(Problem("not-a-time"))
+    return time(hour % 12 + 12 * (found[3] == "pm") if found[3] else hour % 24, minute)
+
+
 def parse_size(text: str) -> int:
     found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)\s*((?:[km]i?)?)b?", text.strip().lower())
     if not found:
-        raise ValueError("must be a size such as 512KiB or 4MiB")
+        raise BadValueError(Problem("not-a-size"))
     return round(float(found[1]) * _BYTES[found[2]])
 
 

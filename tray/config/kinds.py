@@ -1,0 +1,187 @@
+"""The kinds of value that a key can hold: how each is read and checked, and written back."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import time, timedelta
+from enum import Enum, StrEnum, auto
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from tray.config import units
+from tray.errors import BadValueError
+from tray.fetch.urls import has_userinfo
+from tray.labels import english_label
+from tray.language import N_
+from tray.model import NoticeType, SourceKind
+from tray.problem import Problem
+from tray.text import one_line, printable
+
+Choice = TypeVar("Choice", bound=StrEnum)
+SHORTEST_INTERVAL = timedelta(minutes=5)
+LARGEST_SIZE = 16 * 2**20
+RESERVED_NAMES = (SourceKind.PORTAGE_NEWS, SourceKind.GLSA)
+# An address typed with no scheme, which would otherwise pass for a relative path.
+BARE_LOGIN = re.compile(r"(?!file:)[^/:@\s]+:(?!//).*@[\w-]", re.IGNORECASE)
+
+
+class Shape(Enum):
+    """Which sort of field edits the value."""
+
+    TEXT = auto()
+    FLAG = auto()
+    WORDS = auto()
+    COMMAND = auto()
+    ONE_OF = auto()
+    SOME_OF = auto()
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`read` raises BadValueError. `choices` have labels that are not yet translated."""
+
+    read: Callable[[object], Any]
+    write: Callable[[Any], Any] = str
+    shape: Shape = Shape.TEXT
+    choices: Mapping[Any, str] = field(default_factory=dict)
+
+    def written(self, value: object) -> Any:
+        """The value as config.toml spells it; None if the key is to be left out."""
+        return None if value is None else self.write(value)
+
+
+class QuietHours(NamedTuple):
+    """In local time. An `end` before the `start` is on the next day."""
+
+    start: time
+    end: time
+
+    def __str__(self) -> str:
+        return f"{self.start:%H:%M}-{self.end:%H:%M}"
+
+
+def one_of(choices: Mapping[Choice, str]) -> Kind:
+    known = {choice.value: choice for choice in choices}
+
+    def read(value: object) -> Choice:
+        if (word := str(value).strip().lower()) not in known:
+            raise BadValueError(Problem("not-a-choice", choices=", ".join(known)))
+        return known[word]
+
+    return Kind(read, str, Shape.ONE_OF, choices)
+
+
+def labelled(choices: Iterable[Choice]) -> dict[Choice, str]:
+    return {choice: english_label(choice) for choice in choices}
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise BadValueError(Problem("not-text"))
+    if value != printable(value) or re.search(r"[\t\n]", value.strip()):
+        raise BadValueError(Problem("control-characters"))
+    return value.strip()
+
+
+def _flag(value: object) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise BadValueError(Problem("not-a-flag"))
+    return str(value).lower() == "true"
+
+
+def _words(value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise BadValueError(Problem("not-words"))
+    return tuple(filter(None, map(one_line, items)))
+
+
+def _command(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(v, str) and "\0" not in v for v in value):
+        raise BadValueError(Problem("not-a-command"))
+    return tuple(value)
+
+
+_MUTABLE = {
+    NoticeType.RELEASE: N_("Mute &releases"),
+    NoticeType.NEWS: N_("Mute n&ews"),
+    NoticeType.ANNOUNCEMENT: N_("Mute announce&ments"),
+}
+
+
+def _muted_types(value: object) -> tuple[NoticeType, ...]:
+    words = _words(value)
+    if any(NoticeType.named(word) is NoticeType.SECURITY for word in words):
+        raise BadValueError(Problem("security-muted"))
+    muted = set(map(one_of(_MUTABLE).read, words))
+    return tuple(kind for kind in _MUTABLE if kind in muted)
+
+
+def _interval(value: object) -> timedelta:
+    if (interval := units.parse_duration(str(value))) < SHORTEST_INTERVAL:
+        raise BadValueError(Problem("interval-too-short"))
+    return interval
+
+
+def _quiet_hours(value: object) -> QuietHours | None:
+    if not (text := _text(value)):
+        return None
+    try:
+        start, end = map(units.parse_time_of_day, re.split(r"[-–—]| to ", text))
+    except (ValueError, BadValueError):
+        raise BadValueError(Problem("not-quiet-hours")) from None
+    if start == end:
+        raise BadValueError(Problem("not-quiet-hours"))
+    return QuietHours(start, end)
+
+
+def _size(value: object) -> int:
+    if not 0 < (size := units.parse_size(str(value))) <= LARGEST_SIZE:
+        raise BadValueError(Problem("size-out-of-range"))
+    return size
+
+
+def _root(value: object) -> Path:
+    if not (root := Path(os.path.expanduser(_text(value)))).is_absolute():
+        raise BadValueError(Problem("not-absolute"))
+    return root
+
+
+def _name(value: object) -> str:
+    if not 0 < len(name := _text(value)) <= 80:
+        raise BadValueError(Problem("name-length"))
+    if name.lower() in RESERVED_NAMES:
+        raise BadValueError(Problem("name-reserved"))
+    return name
+
+
+def _address(value: object) -> str:
+    if not (url := _text(value)):
+        raise BadValueError(Problem("empty-value"))
+    if has_userinfo(url) or BARE_LOGIN.match(url):
+        raise BadValueError(Problem("password-in-address"))
+    return url
+
+
+def _addresses(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value]
+    return tuple(_address(item) for item in items if _text(item))
+
+
+def _listed(values: Iterable[object]) -> list[str]:
+    return [str(value) for value in values]
+
+
+TEXT = Kind(_text)
+FLAG = Kind(_flag, bool, Shape.FLAG)
+WORDS = Kind(_words, _listed, Shape.WORDS)
+COMMAND = Kind(_command, _listed, Shape.COMMAND)
+MUTED_TYPES = Kind(_muted_types, _listed, Shape.SOME_OF, _MUTABLE)
+INTERVAL = Kind(_interval, units.format_duration)
+QUIET_HOURS = Kind(_quiet_hours)
+SIZE = Kind(_size, units.format_size)
+ROOT = Kind(_root)
+NAME = Kind(_name)
+ADDRESS = Kind(_address)
+ADDRESSES = Kind(_addresses, _listed, Shape.WORDS)
