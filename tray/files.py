@@ -1,13 +1,16 @@
 """Changes to files that other processes may be using."""
 
+import errno
 import fcntl
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 Stamp = tuple[int, int, int, int] | None
+_LOCK_PATIENCE = 10
 
 
 def stamp(path: str | Path) -> Stamp:
@@ -21,13 +24,58 @@ def stamp(path: str | Path) -> Stamp:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Raises TimeoutError if another process, perhaps a stopped one, keeps the lock."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        with suppress(OSError):  # NFS can't lock a folder
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        deadline = time.monotonic() + _LOCK_PATIENCE
+        while not _take(descriptor, fcntl.LOCK_EX):
+            if time.monotonic() > deadline:
+                raise TimeoutError(errno.EBUSY, os.strerror(errno.EBUSY))
+            time.sleep(0.01)
         yield
     finally:
         os.close(descriptor)
+
+
+class Claim:
+    """A lock on a file that nobody waits for. It ends with the process at the latest."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._descriptor: int | None = None
+
+    def take(self, *, shared: bool = False) -> bool:
+        """False only if another holds it. Where it can't be locked at all, all may go ahead."""
+        with suppress(OSError):
+            if self._descriptor is None:
+                self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+            if not _take(self._descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX):
+                self.release()
+                return False
+        return True
+
+    def release(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    @property
+    def is_taken(self) -> bool:
+        if not self._path.exists():
+            return False
+        probe = Claim(self._path)
+        try:
+            return not probe.take()
+        finally:
+            probe.release()
+
+
+def _take(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except OSError as error:  # any other error means no locks here, as for a folder on NFS
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o644) -> None:

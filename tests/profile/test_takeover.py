@@ -55,7 +55,7 @@ tray:\r
     assert "monitors (disk, memory and the like) were not carried" in rig.screen.shown[-1].body
     rig.restart()
     assert rig.popups() == ["held", "fresh", "Moving from bentoo-tray"]
-    assert (rig.unread, rig.overview.paused_until) == (["told", "held", "fresh"], None)
+    assert (rig.unread, rig.overview.pause) == (["told", "held", "fresh"], None)
     assert {path: path.read_bytes() for path in files} == files
 
 
@@ -64,8 +64,8 @@ def test_the_serial_and_a_running_pause_carry_over(rig, server, old):
     old(f"tray: {{feed_url: '{server.serve(bentoo(serial=6))}'}}", json.dumps(state))
     rig.now = datetime.now(UTC) + timedelta(hours=1)
     rig.restart()
-    assert "rollback" in rig.status.error
-    assert rig.overview.paused_until == datetime(2200, 1, 1, tzinfo=UTC)
+    assert "rollback" in rig.error
+    assert rig.overview.pause.until == datetime(2200, 1, 1, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(("config", "state"), [("tray: [", "{"), ("- 1", '{"format": 3}')])
@@ -77,10 +77,10 @@ def test_damaged_files_are_reported_and_skipped(rig, old, config, state):
 
 
 def test_one_bad_value_costs_only_itself(rig, old):
-    old("tray: {interval: 1s, mute: [security, news], feed_url: 'https://me:hunter2@x.invalid/'}")
+    old("tray: {interval: soon, mute: [security, news], feed_url: 'https://me:hunter2@x.invalid/'}")
     rig.restart()
     assert rig.paths.config.read_text() == 'mute = ["news"]\n'
-    assert "interval was skipped: it must be at least 5m" in rig.screen.shown[0].body
+    assert "interval was skipped: it must be a duration" in rig.screen.shown[0].body
     assert "hunter2" not in rig.screen.shown[0].body
 
 

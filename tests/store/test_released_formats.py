@@ -8,13 +8,15 @@ from pathlib import Path
 
 from tests.support.rig import START
 from tray.config.reading import load_settings
-from tray.store.schema import FORMAT
+from tray.store.schema import STEPS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def test_every_format_has_a_fixture():
-    assert {path.name for path in FIXTURES.iterdir()} == {f"format-{n + 1}" for n in range(FORMAT)}
+    assert {path.name for path in FIXTURES.iterdir()} == {
+        f"format-{n + 1}" for n in range(len(STEPS))
+    }
 
 
 def test_format_1_opens_whole_and_repeats_nothing(rig, home):
@@ -43,7 +45,7 @@ def test_format_1_opens_whole_and_repeats_nothing(rig, home):
     assert load_settings(rig.paths.config).warnings == ()
     assert notices() == stored
     assert [feed.health for feed in rig.overview.feeds] == ["ok", "ok", "failed", "waiting", "ok"]
-    assert rig.overview.paused_until == START + timedelta(hours=5)
+    assert rig.overview.pause.until == START + timedelta(hours=5)
     assert rig.store.deadlines.holds(START) == {"busy.invalid": START + timedelta(hours=2)}
     assert rig.store.feeds.get("bentoo").serial == 7
 

@@ -9,7 +9,9 @@ from tests.support.documents import rss
 from tray.check import storing as check
 from tray.errors import StoreError
 from tray.store import Store
-from tray.store.schema import FORMAT
+from tray.store.schema import STEPS
+
+FORMAT = len(STEPS)
 
 
 def test_the_file_is_private_and_names_its_format(paths):
@@ -63,11 +65,11 @@ def test_a_fault_while_storing_undoes_the_whole_check_and_spares_other_feeds(
         patch.setattr(
             check,
             "_with_validators",
-            lambda s, r: with_validators(s, r) if s.name == "other" else 1 / 0,
+            lambda s, *more: with_validators(s, *more) if s.name == "other" else 1 / 0,
         )
         rig.check()
     rig.expected_faults = 1
-    assert "a fault in notice-tray (ZeroDivisionError)" in rig.status.error
+    assert "a fault in notice-tray (ZeroDivisionError)" in rig.error
     assert rig.popups() == ["b"]
     rig.check()
     assert rig.popups() == ["a"]
@@ -77,13 +79,13 @@ def test_a_fault_while_reading_is_that_feeds_failure(rig, server, caplog):
     def broken_keyring(feed):
         raise KeyError("hunter2")
 
-    rig.reader._secret_of = broken_keyring
+    rig.secrets.get = broken_keyring
     rig.configure(
         {"name": "private", "url": server.url("/p"), "auth": "bearer"}, server.serve(rss())
     )
     rig.expected_faults = 1
     assert [feed.health for feed in rig.overview.feeds] == ["failed", "ok"]
-    assert "hunter2" not in caplog.text + rig.status.error
+    assert "hunter2" not in caplog.text + rig.error
 
 
 def test_search_finds_all_words_in_any_case_and_takes_them_literally(rig, server):

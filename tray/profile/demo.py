@@ -17,7 +17,7 @@ class Demo:
 
     def __init__(self) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="notice-tray-demo-"))
-        self.paths = Paths(self._folder / "config", self._folder / "state")
+        self.paths = Paths.under(self._folder)
         self._feed = self.paths.config.with_name("notices.json")
         root = json.dumps(str(_DATA / "root"), ensure_ascii=False)
         config = f'system_root = {root}\n\n[[feed]]\nname = "demo"\nurl = "{self._feed.name}"\n'

@@ -2,42 +2,76 @@
 
 import logging
 import os
+import time
+from contextlib import suppress
 
+from tray.errors import DamagedStoreError
+from tray.problem import Problem
 from tray.profile.paths import Paths
+from tray.profile.takeover import take_over
 from tray.store import Store
 from tray.store.memos import Message
 
 log = logging.getLogger(__name__)
 FIRST_RUN = "first run"
 WELCOME_DUE = "welcome due"
+_VERIFIED = "last verified"
+_QUICK_TO_VERIFY = 2**20
 
 
-def open_store(paths: Paths, *, signal_changes: bool = False) -> Store:
+def open_store(paths: Paths, *, patience: float = 60, repair: bool = False) -> Store:
     """On the very first run, also takes over from bentoo-tray. Raises UserError."""
-    store = Store(paths.state, signal_changes=signal_changes)
+    store = Store(paths.state, patience=patience, repair=repair)
     try:
-        if store.set_aside:
-            body = f"It was set aside as {store.set_aside}, and the feeds are being read afresh."
-            _tell(store, Message("damaged", "The notice-tray store was damaged", body))
+        _report_losses(paths, store)
+        if not store.opened.set_aside:
+            verify_now_and_then(store, always=store.path.stat().st_size < _QUICK_TO_VERIFY)
         if store.memos.get(FIRST_RUN) is None:
             _first_run(paths, store)
-    except BaseException:
+    except BaseException as error:
         store.close()
+        if isinstance(error, DamagedStoreError) and not store.opened.set_aside:
+            return open_store(paths, patience=patience, repair=True)
         raise
     return store
 
 
-def _first_run(paths: Paths, store: Store) -> None:
-    from tray.profile.takeover import take_over
+def verify_now_and_then(store: Store, *, always: bool = False) -> None:
+    """That reads the whole file, so it is done only once a day."""
+    today = str(int(time.time() // 86_400))
+    if always or store.memos.get(_VERIFIED) != today:
+        store.verify()
+        store.memos.set(_VERIFIED, today)
 
+
+def _report_losses(paths: Paths, store: Store) -> None:
+    _, is_new, set_aside, rescued = store.opened
+    if set_aside:
+        account = (
+            Problem("store-set-aside", path=str(set_aside))
+            if rescued is None
+            else Problem("store-rebuilt", path=str(set_aside), count=rescued)
+        )
+        _tell(store, Message("damaged", Problem("store-was-damaged"), (account,)))
+    marker = paths.store_marker
+    if not os.path.exists(marker):
+        with suppress(OSError):
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.touch()
+    elif is_new:
+        _tell(store, Message("lost", Problem("store-was-lost"), (Problem("store-made-anew"),)))
+
+
+def _first_run(paths: Paths, store: Store) -> None:
     with store.transaction():
-        is_new = store.memos.get(FIRST_RUN) is None and not os.path.lexists(paths.config)
+        if store.memos.get(FIRST_RUN) is not None:  # another process was quicker
+            return
+        is_new = not os.path.lexists(paths.config)
         if account := is_new and take_over(paths, store):
-            _tell(store, Message("takeover", "Moving from bentoo-tray", account))
-        if store.memos.get(FIRST_RUN) is None:
-            store.memos.set(FIRST_RUN, WELCOME_DUE if is_new and not account else "done")
+            _tell(store, Message("takeover", Problem("takeover"), account))
+        store.memos.set(FIRST_RUN, WELCOME_DUE if is_new and not account else "done")
 
 
 def _tell(store: Store, message: Message) -> None:
-    log.warning("%s: %s", message.title, message.body)
-    store.memos.tell_once(message)
+    log.warning("%s: %s", message.title, " ".join(map(str, message.lines)))
+    store.memos.tell(message)

@@ -1,5 +1,6 @@
 """Where a user's files are."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,12 +10,23 @@ import platformdirs
 
 @dataclass(frozen=True)
 class Paths:
+    home: Path
     config_home: Path
     state_home: Path
+    data_home: Path
 
     @classmethod
     def of_user(cls) -> Self:
-        return cls(platformdirs.user_config_path(), platformdirs.user_state_path())
+        return cls(
+            Path.home(),
+            platformdirs.user_config_path(),
+            platformdirs.user_state_path(),
+            platformdirs.user_data_path(),
+        )
+
+    @classmethod
+    def under(cls, folder: Path) -> Self:
+        return cls(folder, folder / "config", folder / "state", folder / "data")
 
     @property
     def config(self) -> Path:
@@ -23,3 +35,23 @@ class Paths:
     @property
     def state(self) -> Path:
         return self.state_home / "notice-tray/state.sqlite3"
+
+    @property
+    def advisories(self) -> Path:
+        """The last good copies of the distribution's files."""
+        return self.state.with_name("advisories")
+
+    @property
+    def announcing_lock(self) -> Path:
+        """Held while a notification is on its way, so that two notifiers can't both send it."""
+        return self.state.with_name("announcing.lock")
+
+    @property
+    def checking_lock(self) -> Path:
+        """Held by the `check` command, so that a notifier can wait for its whole batch."""
+        return self.state.with_name("checking.lock")
+
+    @property
+    def store_marker(self) -> Path:
+        """Says that there has been a store. It lies elsewhere, to outlive the store's folder."""
+        return self.data_home / f"notice-tray/had-store-{zlib.crc32(bytes(self.state)):08x}"

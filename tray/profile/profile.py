@@ -1,26 +1,27 @@
 """A user's settings and store, kept in step."""
 
-import hashlib
 import json
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import partial
+from pathlib import Path
 
-from tray.check.reconcile import filtered_out
-from tray.check.schedule import after_edit
-from tray.config.keys import feed_table, settings_table
-from tray.config.reading import settings_from
-from tray.config.settings import Feed, LocalSource, Settings
-from tray.errors import UserError
+from tray.config.changes import Changes
+from tray.config.naming import with_names
+from tray.config.reading import parse_settings, read_config_text, settings_from, settings_table
+from tray.config.settings import DEFAULT_FEED, Feed, Settings
+from tray.errors import ConfigError, UserError
+from tray.problem import Problem
+from tray.profile.aligning import align, forgotten
+from tray.profile.built_in import built_in_feeds
 from tray.profile.paths import Paths
 from tray.store import Store
 from tray.store.records import FeedState
-from tray.store.twins import join_twins
-from tray.systems.portage.sources import has_advisories, has_news, has_portage
 
 Clock = Callable[[], datetime]
+# Set for a profile that 0.1.0 or bentoo-tray ran. Any other watches nothing until it is told to.
+IMPLIES_DEFAULT_FEED = "no config means the default feed"
 _LAST_GOOD = "last good settings"
 
 
@@ -30,7 +31,7 @@ def wall_clock() -> datetime:
 
 @dataclass
 class Profile:
-    """`feeds` are those in the settings, with paths made absolute, and Portage's sources."""
+    """`feeds` are those in the settings, with paths made absolute, and the built-in ones."""
 
     paths: Paths
     store: Store
@@ -39,78 +40,96 @@ class Profile:
     settings: Settings = field(default_factory=lambda: Settings(feeds=()))
     feeds: dict[str, Feed] = field(default_factory=dict)
 
+    def read_settings(self) -> Settings:
+        """Raises ConfigError."""
+        text = read_config_text(self.paths.config)
+        return self._parse(self._no_config if text is None else text, self.paths.config)
+
+    def last_good_settings(self) -> Settings:
+        """With none, no feed at all: the default one may not be what the user wants."""
+        try:
+            return settings_from(json.loads(self.store.memos.get(_LAST_GOOD) or '{"feed": []}'))
+        except (ValueError, ConfigError):
+            return Settings(feeds=())
+
     def adopt(self, settings: Settings) -> None:
         """Makes these the settings in force, and brings the stored feeds in line."""
         feeds = [feed.resolved_in(self.paths.config.parent) for feed in settings.feeds]
-        feeds += self._local_sources(settings)
+        feeds += built_in_feeds(settings, self.store.feeds.all())
         wanted = {feed.name: feed for feed in feeds}
-        stored = {name: state.fingerprint for name, state in self.store.feeds.active().items()}
-        if stored != {feed.name: _fingerprint(feed) for feed in feeds}:
-            with self.store.transaction():
-                self._align(wanted)
-                join_twins(self.store)
+        align(self.store, settings, wanted, self.clock())
         # Rebuilt from the values, so that no comment or unknown key is copied into the state.
         self.store.memos.set(_LAST_GOOD, json.dumps(settings_table(settings)))
         self.settings, self.feeds = settings, wanted
 
-    def last_good_settings(self) -> Settings:
-        """With none, no feed at all: the default one may not be what the user wants."""
-        return settings_from(json.loads(self.store.memos.get(_LAST_GOOD) or '{"feed": []}'))
+    @property
+    def is_out_of_step(self) -> bool:
+        """A built-in source has come or gone, or another process has changed the stored feeds."""
+        stored = self.store.feeds.all()
+        built_in = [feed for feed in self.feeds.values() if feed.is_built_in]
+        active = {name for name, state in stored.items() if not state.retired_at}
+        return active != self.feeds.keys() or built_in != [*built_in_feeds(self.settings, stored)]
+
+    def save(self, changes: Changes) -> Settings:
+        """Raises UserError. A renamed feed keeps its notices.
+
+        Of a removed feed only the unread ones are kept, hidden, in case it is added again.
+        """
+        from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
+
+        feeds = self.store.feeds
+        with self.store.transaction():  # so that a running tray sees both changes as one
+            settings = save_changes(self.paths.config, changes, self._parse, self._no_config)
+            for state in filter(None, map(feeds.get, changes.removed)):
+                self.store.marking.forget_all_but_unread(state.name)
+                feeds.save(replace(forgotten(state), retired_at=self.clock()))
+            for old, new in changes.renamed.items():
+                if old != new and feeds.get(old):
+                    feeds.rename(old, new)
+            self.adopt(settings)
+        return settings
 
     def feed_named(self, name: str) -> Feed:
         for feed in self.feeds.values():
             if feed.name.casefold() == name.casefold():
                 return feed
-        raise UserError(f"no feed is named {name}; `notice-tray status` lists them")
+        raise UserError(Problem("no-such-feed", name=name))
 
     def states(self) -> Iterator[tuple[Feed, FeedState]]:
-        stored = self.store.feeds.active()
-        return ((feed, stored[name]) for name, feed in self.feeds.items() if name in stored)
+        stored = self.store.feeds.all()
+        for name, feed in self.feeds.items():
+            if (state := stored.get(name)) and not state.retired_at:
+                yield feed, state
 
     def make_due(self, wanted: Callable[[FeedState], bool]) -> None:
-        with self.store.transaction():
-            for _, state in self.states():
-                if wanted(state):
-                    self.store.feeds.save(replace(state, next_check=None))
+        if any(wanted(state) for _, state in self.states()):
+            with self.store.transaction():
+                for _, state in self.states():
+                    if wanted(state):
+                        self.store.feeds.save(replace(state, next_check=None))
 
-    def _local_sources(self, settings: Settings) -> Iterator[Feed]:
-        root = settings.system_root
-        for source, wanted, is_present in (
-            (LocalSource.NEWS, settings.gentoo_news, has_news),
-            (LocalSource.GLSA, settings.gentoo_glsa, has_advisories),
-        ):
-            # One whose files vanish from under Portage must fail visibly, not disappear.
-            known = self.store.feeds.get(source.value)
-            was_present = known and known.url == str(root) and has_portage(root)
-            if wanted and (was_present or is_present(root)):
-                yield Feed(source.value, str(root))
+    @property
+    def _no_config(self) -> str:
+        return "" if self.store.memos.get(IMPLIES_DEFAULT_FEED) else "feed = []\n"
 
-    def _align(self, wanted: dict[str, Feed]) -> None:
-        feeds = self.store.feeds
-        active = feeds.active()
-        known = feeds.retired() | active
-        unclaimed = {
-            state.url: state
-            for state in known.values()
-            if state.name not in wanted and not Feed(state.name, state.url).local_source
-        }
-        for feed in wanted.values():
-            state = known.get(feed.name)
-            if state and feed.name not in active and state.url != feed.url:
-                feeds.delete(feed.name)  # an old name, reused for another feed
-                state = None
-            if state is None and (state := unclaimed.pop(feed.url, None)):
-                feeds.rename(state.name, feed.name)
-                state = replace(state, name=feed.name)
-            state = state or FeedState(feed.name, feed.url)
-            if state.fingerprint != _fingerprint(feed):
-                feeds.save(replace(after_edit(state, feed.url), fingerprint=_fingerprint(feed)))
-                self.store.entries.apply_settings(feed, partial(filtered_out, feed))
-            elif feed.name not in active:
-                feeds.save(state)
-        for name in active.keys() - wanted.keys():
-            feeds.retire(name, self.clock())
+    def _parse(self, text: str, path: Path) -> Settings:
+        was_emptied = not text.strip() and path.exists()
+        if was_emptied and self.last_good_settings().feeds not in ((), (DEFAULT_FEED,)):
+            raise ConfigError(Problem("config-emptied").about(path))
+        settings = parse_settings(text, path)
+        if not all(feed.is_named for feed in settings.feeds):
+            states = sorted(self.store.feeds.all().values(), key=lambda s: not s.retired_at)
+            stored = {state.url: state.name for state in states}
+            earlier = {
+                f.url: stored.get(f.resolved_in(path.parent).url, "") for f in settings.feeds
+            }
+            settings = replace(settings, feeds=with_names(settings.feeds, earlier))
+        return replace(settings, warnings=(*settings.warnings, *self._idle_rules(settings)))
 
-
-def _fingerprint(feed: Feed) -> str:
-    return hashlib.sha256(json.dumps(feed_table(feed)).encode()).hexdigest()[:16]
+    def _idle_rules(self, settings: Settings) -> Iterator[Problem]:
+        if settings.rules:
+            feeds = (*settings.feeds, *built_in_feeds(settings, self.store.feeds.all()))
+            names = {feed.name.casefold() for feed in feeds}
+            for number, rule in enumerate(settings.rules, 1):
+                for name in (name for name in rule.feeds if name.casefold() not in names):
+                    yield Problem("rule-feed-unknown", number=number, name=name)

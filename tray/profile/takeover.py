@@ -3,73 +3,95 @@
 import json
 import os
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from tray.config.keys import FEED_KEYS, MUTABLE_TYPES, OPTION_KEYS, written
+from tray.config.changes import Changes
+from tray.config.keys import keys_of
+from tray.config.kinds import ADDRESS, MUTED_TYPES
 from tray.config.settings import DEFAULT_FEED, Settings
+from tray.config.units import parse_duration
+from tray.errors import BadValueError, ConfigError
 from tray.formats.dates import parse_date
+from tray.problem import Problem
 from tray.profile.paths import Paths
-from tray.profile.profile import wall_clock
+from tray.profile.profile import IMPLIES_DEFAULT_FEED, wall_clock
 from tray.store import Store
-from tray.store.records import FeedState
-from tray.text import counted, printable
+from tray.store.records import FeedState, Pause
+from tray.text import printable
 
 _OPTIONS = ("interval", "mute", "downgrade_critical", "skip_metered")
+_SHORTEST_INTERVAL = timedelta(hours=1)  # bentoo-tray's own
 
 
-def take_over(paths: Paths, store: Store) -> str:
+def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
     """An account for the user of what was and wasn't carried over; empty if there was nothing."""
-    account: list[str] = []
+    account: list[Problem] = []
     settings = Settings()
-    config = paths.config_home / "bentoo/config.yaml"
+    configs = (paths.config_home / "bentoo/config.yaml", paths.home / ".bentoo/config.yaml")
     state = paths.state_home / "bentoo-notices/state.json"
-    if os.path.exists(config):
+    if config := next(filter(os.path.exists, configs), None):
         try:
-            if section := _tray_section(config):
-                settings = _carry_settings(section, paths.config, account)
-        except ValueError:
-            account.append(f"{config} is damaged, and was skipped.")
+            section = _tray_section(config)
+        except ConfigError as error:
+            account.append(error.problem)
+        else:
+            settings = _carry_settings(section, paths.config, account) if section else settings
     if os.path.exists(state):
         try:
             account += _carry_state(_state(state), settings.feeds[0].url, store)
         except ValueError:
-            account.append(f"{state} is damaged or in an unknown format, and was skipped.")
-    return "\n".join(account)
+            account.append(Problem("takeover-state-damaged", path=str(state)))
+    if account:
+        store.memos.set(IMPLIES_DEFAULT_FEED, "yes")
+    return tuple(account)
 
 
 def _tray_section(path: Path) -> dict[str, Any] | None:
-    import yaml
+    import yaml  # heavy, and needed once in a profile's life
 
+    damaged = ConfigError(Problem("takeover-config-damaged", path=str(path)))
     try:
-        whole = yaml.safe_load(path.read_bytes()) or {}
-    except (OSError, yaml.YAMLError, RecursionError) as error:
-        raise ValueError from error
+        text = path.read_bytes()
+        # bentoo-tray writes no tags, and PyYAML fails on some in ways that it does not declare.
+        for token in yaml.scan(text, yaml.SafeLoader):
+            if isinstance(token, yaml.TagToken):
+                line = token.start_mark.line + 1
+                raise ConfigError(Problem("takeover-config-tagged", path=str(path), line=line))
+        whole = yaml.safe_load(text) or {}
+    except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
+        raise damaged from error
     if not isinstance(whole, dict) or not isinstance(whole.get("tray") or {}, dict):
-        raise ValueError
+        raise damaged
     return whole.get("tray")
 
 
-def _carry_settings(section: dict[str, Any], target: Path, account: list[str]) -> Settings:
-    from tray.config.editing import Changes, save_changes
+def _carry_settings(section: dict[str, Any], target: Path, account: list[Problem]) -> Settings:
+    from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
 
     values = {key: value for key, value in section.items() if value not in (None, "")}
     if isinstance(muted := values.get("mute"), list):  # one stray type must not cost the others
-        values["mute"] = [w for w in muted if isinstance(w, str) and w.lower() in MUTABLE_TYPES]
+        values["mute"] = [
+            word for word in muted if isinstance(word, str) and word.lower() in MUTED_TYPES.choices
+        ]
         if len(values["mute"]) < len(muted):
-            account.append("Only release, news and announcement can be muted.")
-    readers = {key: OPTION_KEYS[key] for key in _OPTIONS} | {"feed_url": FEED_KEYS["url"]}
+            account.append(Problem("takeover-mute"))
+    kinds = {key: keys_of(Settings)[key].kind for key in _OPTIONS} | {"feed_url": ADDRESS}
     options = {}
-    for key in (key for key in readers if key in values):
+    for key in (key for key in kinds if key in values):
         try:
-            options[key] = written(readers[key](values[key]))
-        except ValueError as problem:
-            account.append(f"{key} was skipped: it {problem}.")
+            if key == "interval" and parse_duration(str(values[key])) < _SHORTEST_INTERVAL:
+                values[key] = kinds[key].written(_SHORTEST_INTERVAL)
+                account.append(Problem("takeover-interval"))
+            options[key] = kinds[key].written(kinds[key].read(values[key]))
+        except BadValueError as error:
+            account.append(Problem("takeover-bad-value", key=key, rule=error.problem))
     url = options.pop("feed_url", None)
     changes = Changes(options, edited={DEFAULT_FEED.name: {"url": url}} if url else {})
-    account.insert(0, f"Your settings were taken over into {target}.")
+    account.insert(0, Problem("takeover-settings", path=str(target)))
     if "monitors" in section:
-        account.append("Its monitors (disk, memory and the like) were not carried over.")
+        account.append(Problem("takeover-monitors"))
     return save_changes(target, changes)
 
 
@@ -85,21 +107,21 @@ def _state(path: Path) -> dict[str, Any]:
     return state
 
 
-def _carry_state(state: dict[str, Any], url: str, store: Store) -> Iterator[str]:
+def _carry_state(state: dict[str, Any], url: str, store: Store) -> Iterator[Problem]:
     records = state.get("notices") or {}
     usable = [
         (printable(notice_id), record.get("read") is True, record.get("notified") is True)
         for notice_id, record in records.items()
         if isinstance(record, dict)
     ]
-    store.entries.inherit(usable)
+    store.intake.inherit(usable)
     serial = state.get("serial")
     if type(serial) is int and 0 < serial < 2**63:
         # Its first check is behind it, so whatever it has no record of is news, not history.
         store.feeds.save(FeedState(DEFAULT_FEED.name, url, established=True, serial=serial))
     now, pause = wall_clock(), parse_date(str(state.get("pause_until")))
     if pause and pause > now:
-        store.deadlines.pause(now, pause)
-    yield f"What you had read or been told of ({counted(len(usable), 'notice')}) was taken over."
+        store.deadlines.pause(now, Pause(pause))
+    yield Problem("takeover-notices", count=len(usable))
     if len(usable) < len(records):
-        yield f"Skipped {counted(len(records) - len(usable), 'damaged record')}."
+        yield Problem("takeover-records-damaged", count=len(records) - len(usable))

@@ -5,18 +5,22 @@ from pathlib import Path
 from tray.store.database import Database
 from tray.store.deadlines import Deadlines
 from tray.store.feeds import FeedStates
-from tray.store.intake import Entries
+from tray.store.intake import Intake
+from tray.store.marking import Marking
 from tray.store.memos import Memos
 from tray.store.notices import Notices
+from tray.store.opening import open_file
 
 
 class Store(Database):
-    """Every method of every part may raise StoreError."""
+    """Every method of every part may raise StoreError. `opened` says how the file was found."""
 
-    def __init__(self, path: Path, *, signal_changes: bool = False) -> None:
-        super().__init__(path, signal_changes=signal_changes)
+    def __init__(self, path: Path, *, patience: float = 60, repair: bool = False) -> None:
+        self.opened = open_file(path, patience, repair=repair)
+        super().__init__(path, self.opened.connection)
         self.feeds = FeedStates(self)
-        self.entries = Entries(self)
+        self.intake = Intake(self)
         self.notices = Notices(self)
+        self.marking = Marking(self)
         self.deadlines = Deadlines(self)
         self.memos = Memos(self)

@@ -1,73 +1,102 @@
-"""Opens the SQLite file, runs statements, and says in words what went wrong."""
+"""Runs statements on the SQLite file, and turns what goes wrong into problems."""
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from tray.errors import StoreError
-from tray.files import locked, stamp
-from tray.store.schema import FORMAT, MIGRATIONS
+from tray.errors import DamagedStoreError, StoreError
+from tray.files import stamp
+from tray.problem import Problem
+from tray.store.columns import UNDECODABLE
+from tray.store.migrating import format_of
+from tray.store.schema import STEPS
 
+T = TypeVar("T")
 Parameters = Sequence[Any] | Mapping[str, Any]
-_BUSY_SECONDS = 60
-_PRAGMAS = (
-    "page_size = 16384",  # a search reads the whole table
-    "journal_mode = WAL",
-    "synchronous = NORMAL",  # a power cut may lose the last commits, but only whole ones
-    "foreign_keys = ON",
-)
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_BUSY = Problem("store-busy")
+_REASONS = {
+    sqlite3.SQLITE_FULL: Problem("disk-full"),
+    sqlite3.SQLITE_IOERR: Problem("disk-failing"),
+    sqlite3.SQLITE_READONLY: Problem("store-read-only"),
+    sqlite3.SQLITE_CANTOPEN: Problem("store-unopened"),
+    sqlite3.SQLITE_BUSY: _BUSY,
+}
 
 
-class _DamagedError(StoreError):
-    pass
+def damaged(path: Path) -> DamagedStoreError:
+    return DamagedStoreError(Problem("store-damaged", path=str(path)), retryable=True)
 
 
-def to_seconds(moment: datetime | None) -> float | None:
-    return moment.timestamp() if moment else None
+@contextmanager
+def store_errors(path: Path) -> Iterator[None]:
+    def unusable(reason: Problem | str) -> StoreError:
+        problem = Problem("store-unusable", path=str(path), reason=reason)
+        return StoreError(problem, retryable=reason == _BUSY)
 
-
-def from_seconds(seconds: float | None) -> datetime | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    try:
+        yield
+    except OSError as error:
+        raise unusable(_BUSY if isinstance(error, TimeoutError) else str(error.strerror)) from error
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        is_bad_text = str(error).startswith("Could not decode")  # Python's own, so it has no code
+        if is_bad_text or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise damaged(path) from error
+        if not isinstance(error, sqlite3.OperationalError):
+            raise
+        raise unusable(_REASONS.get(code, Problem("store-unexpected"))) from error
 
 
 class Database:
-    """For use on one thread. With `signal_changes`, each commit nudges a running tray."""
+    """For use on one thread. Each commit nudges whoever watches the file."""
 
-    def __init__(self, path: Path, *, signal_changes: bool = False) -> None:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
-        self.set_aside: Path | None = None
-        self._signal_changes = signal_changes
-        with self._in_words():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with locked(path.parent):  # one process at a time creates, migrates or replaces it
-                try:
-                    self._open()
-                except _DamagedError:
-                    self.set_aside = self._move_aside()
-                    self._open()
+        self._connection = connection
+        self._rollbacks = 0
+        with store_errors(path):
             self._inode = path.stat().st_ino
 
     @property
     def replaced(self) -> bool:
-        """Another process set the file aside, or the user deleted it."""
+        """Another process set the file aside, or the user deleted or emptied it."""
         found = stamp(self.path)
-        return found is None or found[0] != self._inode
+        return found is None or found[0] != self._inode or not found[1]
+
+    @property
+    def epoch(self) -> tuple[int, int]:
+        """Changes when anything but our own commits may have changed the data."""
+        return self.rows("PRAGMA data_version")[0][0], self._rollbacks
+
+    @property
+    def generation(self) -> tuple[int, ...]:
+        """Changes whenever the data may have."""
+        return *self.epoch, self._connection.total_changes
 
     def close(self) -> None:
         self._connection.close()
 
     def rows(self, statement: str, parameters: Parameters = ()) -> list[Any]:
-        return list(self.stream(statement, parameters))
+        with store_errors(self.path):
+            return self._connection.execute(statement, parameters).fetchall()
 
-    def stream(self, statement: str, parameters: Parameters = ()) -> Iterator[Any]:
-        with self._in_words():
-            yield from self._connection.execute(statement, parameters)
+    def stream(
+        self, statement: str, parameters: Parameters, decode: Callable[[Any], T]
+    ) -> Iterator[T]:
+        with store_errors(self.path):
+            cursor = self._connection.execute(statement, parameters)
+            with self.decoding():
+                yield from map(decode, cursor)
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except UNDECODABLE as error:
+            raise damaged(self.path) from error
 
     def write(self, statement: str, parameters: Parameters = ()) -> None:
         self.write_each(statement, [parameters])
@@ -83,64 +112,28 @@ class Database:
             yield
             return
         changes = self._connection.total_changes
-        with self._in_words(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
-            yield
-        if self._signal_changes and self._connection.total_changes != changes:
-            with suppress(OSError):
-                os.utime(self.path)  # the tray watches it, and a commit only changes its log
-
-    def _open(self) -> None:
-        # Only if missing: closing any descriptor of an open database would drop SQLite's locks.
-        with suppress(FileExistsError):
-            os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
-        self._connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
-            self._prepare()
+            with store_errors(self.path), self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                self.refuse_if_upgraded()
+                yield
         except BaseException:
-            self.close()
+            self._rollbacks += 1
             raise
+        if self._connection.total_changes != changes:
+            self.nudge()
 
-    def _prepare(self) -> None:
-        ((version,),) = self.rows("PRAGMA user_version")
-        if version > FORMAT:
-            raise StoreError(f"{self.path} is from a newer release: upgrade notice-tray")
-        foreign = version <= 0 and self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
-        if foreign or self.rows("PRAGMA quick_check(1)") != [("ok",)]:
-            raise _DamagedError(f"{self.path} is damaged")
-        for pragma in _PRAGMAS:
-            self.rows(f"PRAGMA {pragma}")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            self._connection.executescript(
-                f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT"
-            )
+    def refuse_if_upgraded(self) -> None:
+        with store_errors(self.path):
+            if format_of(self._connection) > len(STEPS):
+                raise StoreError(Problem("restart-needed"))
 
-    def _move_aside(self) -> Path:
-        names = (self.path.with_name(f"{self.path.name}.damaged-{n}") for n in count(1))
-        target = next(name for name in names if not name.exists())
-        for suffix in ("-wal", "-shm", ""):
-            with suppress(FileNotFoundError):
-                os.rename(f"{self.path}{suffix}", f"{target}{suffix}")
-        return target
+    def verify(self) -> None:
+        """Reads the whole file, and raises DamagedStoreError if a page or an index is unsound."""
+        if self.rows("PRAGMA integrity_check(1)") != [("ok",)]:
+            raise damaged(self.path)
 
-    @contextmanager
-    def _in_words(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise StoreError(f"can't use {self.path}: {error.strerror}") from error
-        except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in _DAMAGE:
-                raise _DamagedError(f"{self.path} is damaged", retryable=True) from error
-            if not isinstance(error, sqlite3.OperationalError):
-                raise
-            problem = {
-                sqlite3.SQLITE_FULL: "the disk is full",
-                sqlite3.SQLITE_IOERR: "the disk is full or failing",
-                sqlite3.SQLITE_READONLY: "it or its folder is read-only",
-                sqlite3.SQLITE_CANTOPEN: "it can't be opened, or its folder is read-only",
-                sqlite3.SQLITE_BUSY: "another program keeps it busy",
-            }.get(code, "it does not hold what we expect")
-            retryable = code == sqlite3.SQLITE_BUSY
-            raise StoreError(f"can't use {self.path}: {problem}", retryable=retryable) from error
+    def nudge(self) -> None:
+        """A commit changes only the log beside the file, so watchers need this to hear of it."""
+        with suppress(OSError):
+            os.utime(self.path)

@@ -3,8 +3,10 @@
 from datetime import UTC, datetime
 
 from tray.store.database import Database
+from tray.store.records import Pause
 
 _PAUSE = "pause"
+_TOTAL_PAUSE = "total pause"
 _HOST = "host "
 
 
@@ -12,19 +14,23 @@ class Deadlines:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def paused_until(self, now: datetime) -> datetime | None:
-        return self._running(now).get(_PAUSE)
+    def paused(self, now: datetime) -> Pause | None:
+        running = self._running(now)
+        until = running.get(_TOTAL_PAUSE) or running.get(_PAUSE)
+        return Pause(until, _TOTAL_PAUSE in running) if until else None
 
-    def pause(self, now: datetime, until: datetime) -> None:
-        self._set(_PAUSE, now, until)
+    def pause(self, now: datetime, pause: Pause) -> None:
+        with self._database.transaction():
+            self.resume()
+            self._set(_TOTAL_PAUSE if pause.total else _PAUSE, now, pause.until)
 
     def resume(self) -> None:
-        self._database.write("DELETE FROM deadlines WHERE name = ?", (_PAUSE,))
+        self._database.write("DELETE FROM deadlines WHERE name IN (?, ?)", (_PAUSE, _TOTAL_PAUSE))
 
     def holds(self, now: datetime) -> dict[str, datetime]:
         """For each host that must not be contacted yet, when it may be."""
         running = self._running(now).items()
-        return {name.removeprefix(_HOST): until for name, until in running if name != _PAUSE}
+        return {name.removeprefix(_HOST): end for name, end in running if name.startswith(_HOST)}
 
     def hold(self, host: str, now: datetime, until: datetime) -> None:
         self._set(_HOST + host, now, max(until, self.holds(now).get(host, until)))
@@ -41,9 +47,10 @@ class Deadlines:
         query = "SELECT name, since, until FROM deadlines WHERE until > ?"
         running = {}
         for name, since, until in self._database.rows(query, (now.timestamp(),)):
-            # If the clock was set back, the wait starts again instead of growing by the jump.
-            jump = max(since - now.timestamp(), 0)
-            running[name] = datetime.fromtimestamp(until - jump, UTC)
+            with self._database.decoding():
+                # If the clock was set back, the wait starts again instead of growing by the jump.
+                jump = max(since - now.timestamp(), 0)
+                running[name] = datetime.fromtimestamp(until - jump, UTC)
             if jump > 1:
                 self._set(name, now, running[name])
         return running

@@ -1,14 +1,17 @@
-"""Small things to remember: named values, and messages that the user gets once."""
+"""Small things to remember: named values, messages to give once, and calls of the hook."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from tray.problem import Problem
+from tray.store.columns import decode_problems, encode_problems
 from tray.store.database import Database
 
 
 class Message(NamedTuple):
     name: str
-    title: str
-    body: str
+    title: Problem
+    lines: tuple[Problem, ...]
 
 
 class Memos:
@@ -24,11 +27,36 @@ class Memos:
             self._database.write("REPLACE INTO memos VALUES (?, ?)", (name, value))
 
     def tell_once(self, message: Message) -> None:
-        self._database.write("INSERT OR IGNORE INTO messages VALUES (?, ?, ?, 0)", message)
+        self._insert("INSERT OR IGNORE", message)
+
+    def tell(self, message: Message) -> None:
+        """Also if one of that name has been delivered before."""
+        self._insert("REPLACE", message)
 
     def undelivered(self) -> list[Message]:
-        query = "SELECT name, title, body FROM messages WHERE NOT delivered"
-        return [Message(*row) for row in self._database.rows(query)]
+        return list(
+            self._database.stream(
+                "SELECT name, title, body FROM messages WHERE NOT delivered",
+                (),
+                lambda row: Message(row[0], Problem.from_json(row[1]), decode_problems(row[2])),
+            )
+        )
 
     def mark_delivered(self, name: str) -> None:
         self._database.write("UPDATE messages SET delivered = 1 WHERE name = ?", (name,))
+
+    def queue_hook_calls(self, notices: Iterable[str]) -> None:
+        self._database.write_each("INSERT INTO hook_calls VALUES (NULL, ?)", ([n] for n in notices))
+
+    def next_hook_call(self) -> tuple[int, str] | None:
+        rows = self._database.rows("SELECT number, notice FROM hook_calls ORDER BY number LIMIT 1")
+        return rows[0] if rows else None
+
+    def end_hook_call(self, number: int) -> None:
+        self._database.write("DELETE FROM hook_calls WHERE number = ?", (number,))
+
+    def _insert(self, verb: str, message: Message) -> None:
+        self._database.write(
+            f"{verb} INTO messages VALUES (?, ?, ?, 0)",
+            (message.name, message.title.to_json(), encode_problems(message.lines)),
+        )

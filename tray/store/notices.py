@@ -1,28 +1,34 @@
-"""Notices as the user meets them: listed, read and announced."""
+"""Finds notices, as the user meets them."""
 
-import json
-import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from tray.model import NoticeType, Severity
-from tray.store.database import Database, Parameters, from_seconds
-from tray.store.records import Cause, Selection, StoredNotice
+from tray.model import IncidentState, NoticeType, Severity
+from tray.problem import Problem
+from tray.store.columns import decode_exposures, decode_problem, from_seconds, to_json
+from tray.store.conditions import APPLIES, SHOWN, UNANNOUNCED, UNREAD, WATCHED, conditions_of
+from tray.store.database import Database, Parameters
+from tray.store.records import Cause, Order, Selection, StoredNotice
 
-# The index notices_unread serves a query only if that repeats these conditions word for word.
-APPLIES = "matches AND NOT withdrawn AND filtered IS NULL"
-_SHOWN = "twin IS NULL AND +feed IN (SELECT name FROM feeds WHERE retired_at IS NULL)"
-_UNREAD = f"NOT read AND {APPLIES} AND {_SHOWN}"
+_LABEL = "(SELECT label FROM feeds WHERE name = feed)"
 _SELECT = f"""
     SELECT ref, feed, id, title, url, summary, type, severity, published, updated, dated, read,
-        {APPLIES}, CASE WHEN withdrawn THEN 'withdrawn' ELSE coalesce(filtered, finding) END,
-        revision, cause
+        {APPLIES}, withdrawn AND matches, coalesce(left_out, reason), revision, cause, {_LABEL},
+        cves, state, snoozed_until, exposures, silent, held, advisory
     FROM notices
 """
-_NEWEST_FIRST = "ORDER BY dated DESC, ref DESC"
-_WITH_TWIN = "ref = :ref OR twin = :ref OR ref = (SELECT twin FROM notices WHERE ref = :ref)"
-_MOST_SEARCH_WORDS = 16
+_NEWEST_FIRST = "dated DESC, ref DESC"
+_ORDERS = {
+    Order.SEVERITY: "CASE severity WHEN 'critical' THEN 2 WHEN 'warning' THEN 1 ELSE 0 END",
+    Order.FEED: f"{_LABEL} COLLATE NOCASE",
+    Order.TITLE: "title COLLATE NOCASE",
+    Order.STATE: "CASE state WHEN 'open' THEN 3 WHEN 'scheduled' THEN 2 ELSE state NOTNULL END",
+}
+# Read or not, and whatever the user's rules make of it: the package is vulnerable all the same.
+_EXPOSING = f"exposures IS NOT NULL AND NOT withdrawn AND type = 'security' AND {WATCHED}"
+_WITHDRAWN = Problem("withdrawn")
 
 
 class Notices:
@@ -30,114 +36,115 @@ class Notices:
         self._database = database
 
     def select(self, selection: Selection) -> list[StoredNotice]:
-        parameters: dict[str, Any] = {"feed": selection.feed, "limit": selection.limit or -1}
-        words = selection.search.split()[:_MOST_SEARCH_WORDS]
-        # The ASCII part of a word needs one pass where its cases need several, so it goes first.
-        parts = [max(re.findall("[!-~]*", word), key=len) for word in words]
-        wanted = filter(None, dict.fromkeys((*parts, *words)))
-        conditions = [_containing(word[:200], parameters) for word in wanted]
-        conditions.append(_SHOWN)
-        if selection.unread_only:
-            conditions.append("NOT read")
-        if not selection.inapplicable_too:
-            conditions.append(APPLIES)
-        if selection.feed:
-            conditions.append("feed = :feed")
+        where, parameters = conditions_of(selection)
+        order = _order(selection)
 
-        def among(table: str, *more: str) -> list[StoredNotice]:
-            where = " AND ".join((*more, *conditions))
-            refs = f"SELECT ref FROM {table} WHERE {where} {_NEWEST_FIRST} LIMIT :limit"
-            return self._where(f"ref IN ({refs})", parameters)
+        def among(table: str, condition: str = "1") -> list[StoredNotice]:
+            refs = f"SELECT ref FROM {table} WHERE {condition} AND {where} ORDER BY {order}"
+            limited = f"ref IN ({refs} LIMIT {selection.limit or -1:d})"
+            return list(self._where(limited, parameters, order))
 
-        if not words:
+        if not selection.search.strip():
             return among("notices")
         # A common word fills the page from the newest few. For a rare one, reading the whole
         # table in the order it is stored is far quicker than by date.
-        newest = among("notices", f"ref IN (SELECT ref FROM notices {_NEWEST_FIRST} LIMIT 1000)")
-        return newest if len(newest) == selection.limit else among("notices NOT INDEXED")
+        if order == _NEWEST_FIRST:
+            few = f"ref IN (SELECT ref FROM notices ORDER BY {_NEWEST_FIRST} LIMIT 1000)"
+            if len(newest := among("notices", few)) == selection.limit:
+                return newest
+        return among("notices NOT INDEXED")
+
+    def stream(self, selection: Selection) -> Iterator[StoredNotice]:
+        """All that fit, one at a time."""
+        return self._where(*conditions_of(selection), _order(selection))
 
     def get(self, ref: int) -> StoredNotice | None:
-        """For a Portage news item that a feed also carries, the feed's version."""
+        """For one that hides behind its twin, that twin."""
         shown = "ref = (SELECT coalesce(twin, ref) FROM notices WHERE ref = ?)"
-        return next(iter(self._where(f"{shown} AND {_SHOWN}", (ref,))), None)
+        return next(self._where(f"{shown} AND {SHOWN}", (ref,)), None)
 
     def with_id(self, notice_id: str) -> list[StoredNotice]:
-        return self._where(f"id = ? AND {_SHOWN}", (notice_id,))
+        return list(self._where(f"id = ? AND {SHOWN}", (notice_id,)))
 
     def text(self, ref: int) -> str:
         rows = self._database.rows("SELECT text FROM notices WHERE ref = ?", (ref,))
-        return rows[0][0] if rows else ""
+        return str(rows[0][0]) if rows else ""
 
-    def unread_counts(self) -> dict[Severity, int]:
-        query = f"SELECT severity, count(*) FROM notices WHERE {_UNREAD} GROUP BY severity"
-        return {Severity(severity): count for severity, count in self._database.rows(query)}
+    def words(self) -> Iterator[tuple[int, str, str, str]]:
+        """The ref, feed, title and text of each notice, newest first."""
+        query = f"SELECT ref, feed, title, text FROM notices WHERE {SHOWN} ORDER BY {_NEWEST_FIRST}"
+        return self._database.stream(query, (), lambda row: (row[0], row[1], row[2], row[3]))
+
+    def unread_counts(self) -> Counter[Severity]:
+        """By urgency."""
+        query = f"""SELECT iif(state = 'resolved', 'info', severity) AS urgency, count(*)
+            FROM notices WHERE {UNREAD} GROUP BY urgency"""
+        return Counter(dict(self._database.stream(query, (), lambda r: (Severity(r[0]), r[1]))))
 
     def still_unread(self, refs: Iterable[int]) -> set[int]:
-        query = f"""
-            SELECT asked.value FROM json_each(?) AS asked WHERE EXISTS (
-                SELECT 1 FROM notices WHERE {_UNREAD} AND ref = (
-                    SELECT coalesce(twin, ref) FROM notices WHERE ref = asked.value))
-        """
-        return {ref for (ref,) in self._database.rows(query, (json.dumps(list(refs)),))}
+        return self._those(refs, UNREAD)
+
+    def still_unannounced(self, refs: Iterable[int]) -> set[int]:
+        return self._those(refs, UNANNOUNCED)
 
     def unannounced(self) -> list[StoredNotice]:
-        return self._where(f"announced < revision AND {_UNREAD}")
+        return list(self._where(UNANNOUNCED))
 
-    def mark_read(self, refs: Iterable[int], read: bool = True) -> None:
-        """One that does not apply yet is still announced when it comes to."""
-        self._database.write_each(
-            f"""UPDATE notices SET read = :read,
-                announced = CASE WHEN {APPLIES} THEN revision ELSE announced END
-            WHERE {_WITH_TWIN if read else "ref = :ref"}""",
-            [{"ref": ref, "read": read} for ref in refs],
-        )
+    def told_elsewhere(self, notices: Iterable[StoredNotice]) -> set[int]:
+        """The refs of those whose advisory the user has heard of through another feed."""
+        query = """SELECT 1 FROM notices WHERE advisory = ? AND +feed != ?
+            AND announced AND left_out IS NULL AND NOT silent LIMIT 1"""
+        return {
+            notice.ref
+            for notice in notices
+            if notice.advisory and self._database.rows(query, (notice.advisory, notice.feed))
+        }
 
-    def mark_all_read(self) -> int:
-        with self._database.transaction():
-            rows = self._database.rows(f"SELECT ref FROM notices WHERE {_UNREAD}")
-            self.mark_read(ref for (ref,) in rows)
-        return len(rows)
+    def open_incidents(self) -> list[StoredNotice]:
+        return list(self._where(f"state = 'open' AND left_at IS NULL AND {APPLIES} AND {SHOWN}"))
 
-    def mark_announced(self, notices: Iterable[StoredNotice]) -> None:
-        """Only the revision that was shown: a later one remains to be announced."""
-        self._database.write_each(
-            f"UPDATE notices SET announced = max(announced, :revision) WHERE {_WITH_TWIN}",
-            [{"ref": notice.ref, "revision": notice.revision} for notice in notices],
-        )
+    def exposing(self) -> list[StoredNotice]:
+        """The security notices that hit an installed package."""
+        return list(self._where(_EXPOSING, order="+dated DESC, ref DESC"))
 
-    def forget(self, left_before: datetime) -> None:
-        self._database.write(
-            f"DELETE FROM notices WHERE left_at < ? AND (read OR NOT ({APPLIES}))",
-            (left_before.timestamp(),),
-        )
+    def exposed_package_count(self) -> int:
+        query = f"""SELECT count(DISTINCT json_extract(value, '$[0]')) FROM
+            (SELECT exposures FROM notices WHERE {_EXPOSING} AND json_valid(exposures)) AS hit,
+            json_each(hit.exposures)"""
+        return int(self._database.rows(query)[0][0])
 
-    def _where(self, condition: str, parameters: Parameters = ()) -> list[StoredNotice]:
-        query = f"{_SELECT} WHERE {condition} {_NEWEST_FIRST}"
-        return [_notice(row) for row in self._database.stream(query, parameters)]
+    def _those(self, refs: Iterable[int], condition: str) -> set[int]:
+        query = f"""
+            SELECT asked.value FROM json_each(?) AS asked WHERE EXISTS (
+                SELECT 1 FROM notices WHERE {condition} AND ref = (
+                    SELECT coalesce(twin, ref) FROM notices WHERE ref = asked.value))
+        """
+        return {ref for (ref,) in self._database.rows(query, (to_json(list(refs)),))}
 
-
-def _containing(word: str, parameters: dict[str, Any]) -> str:
-    """LIKE ignores the case of ASCII letters only, so others are tried in their usual cases."""
-    spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.title()}
-    tests = []
-    for spelling in spellings:
-        name = f"word{len(parameters)}"
-        escaped = spelling.replace("!", "!!").replace("%", "!%").replace("_", "!_")
-        parameters[name] = f"%{escaped}%"
-        tests += [f"{column} LIKE :{name} ESCAPE '!'" for column in ("title", "id", "text")]
-    return f"({' OR '.join(tests)})"
+    def _where(
+        self, condition: str, parameters: Parameters = (), order: str = _NEWEST_FIRST
+    ) -> Iterator[StoredNotice]:
+        query = f"{_SELECT} WHERE {condition} ORDER BY {order}"
+        return self._database.stream(query, parameters, _notice)
 
 
-def _notice(row: tuple[Any, ...]) -> StoredNotice:
+def _order(selection: Selection) -> str:
+    if selection.order is Order.DATE:
+        return _NEWEST_FIRST if selection.descending else "dated, ref"
+    return f"{_ORDERS[selection.order]} {'DESC' * selection.descending}, {_NEWEST_FIRST}"
+
+
+def _notice(row: Sequence[Any]) -> StoredNotice:
     ref, feed, notice_id, title, url, summary, kind, severity, published, updated = row[:10]
-    dated, read, applies, reason, revision, cause = row[10:]
+    dated, read, applies, withdrawn, reason, revision, cause, source, cves, state = row[10:20]
+    snoozed_until, exposures, silent, held, advisory = row[20:]
     return StoredNotice(
         ref,
         feed,
         notice_id,
-        title,
-        url,
-        summary,
+        str.__str__(title),
+        url and str.__str__(url),
+        str.__str__(summary),
         NoticeType(kind),
         Severity(severity),
         from_seconds(published),
@@ -145,7 +152,15 @@ def _notice(row: tuple[Any, ...]) -> StoredNotice:
         datetime.fromtimestamp(dated, UTC),
         bool(read),
         bool(applies),
-        reason,
-        revision,
+        _WITHDRAWN if withdrawn else decode_problem(reason),
+        int(revision),
         Cause(cause),
+        source or feed,
+        tuple(cves.split()),
+        state and IncidentState(state),
+        from_seconds(snoozed_until),
+        decode_exposures(exposures),
+        bool(silent),
+        bool(held),
+        advisory,
     )

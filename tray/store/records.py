@@ -1,97 +1,171 @@
 """What the store holds about feeds and notices."""
 
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
-from tray.model import Health, NoticeType, Severity
-from tray.text import one_line
+from tray.model import (
+    Coverage,
+    Exposure,
+    Health,
+    IncidentState,
+    NoticeType,
+    Severity,
+    SourceKind,
+    Twinning,
+    Verdict,
+)
+from tray.problem import Problem
 
 
 @dataclass(frozen=True)
 class FeedState:
     name: str
     url: str
+    kind: SourceKind = SourceKind.WEB
     fingerprint: str = ""  # of the feed's settings, to notice an edit
-    title: str = ""
-    established: bool = False  # its quiet first check is over
+    enabled: bool = True
+    retired_at: datetime | None = None  # when it left the config; its notices are then hidden
+    title: str = ""  # the feed's own
+    label: str = ""  # what it is shown as
+    twinning: Twinning = Twinning.NONE
+    established: bool = False  # its first check is over
+
     health: Health = Health.PENDING
-    error: str | None = None
-    package_error: str | None = None
-    warnings: str = ""
+    problem: Problem | None = None
+    package_problem: Problem | None = None  # why its notices could not be judged
+    warnings: tuple[Problem, ...] = ()
     failures: int = 0
     fatal_streak: int = 0
     failing_for: float = 0  # seconds spent retrying; sleep and time offline don't count
     halted: bool = False
     needs_secret: bool = False
-    alerted: bool = False
+    alerted: bool = False  # the user was told that it is failing
+
     last_attempt: datetime | None = None
     last_success: datetime | None = None
     next_check: datetime | None = None
     max_age: int | None = None
+    gap_at: datetime | None = None  # when it last held nothing that we knew
+    haste: int = 0  # how many times gaps have halved its interval
+    newest_at: datetime | None = None
+    stale_after: datetime | None = None  # a silence until then would be unlike it
+
     etag: str | None = None
     last_modified: str | None = None
+    etag_frozen: bool = False  # it stayed the same while the feed changed, so it is not sent
+    last_modified_frozen: bool = False
+    body_seen_at: datetime | None = None  # when the server last sent the whole body
     body_hash: str | None = None
+    by_old_reader: bool = False  # its entries were last read by 0.1.0, which read some otherwise
     moved_to: str | None = None
+    https_guessed: bool = False  # it was given as http, and has not yet answered over https
     serial: int | None = None
     expires: datetime | None = None
+    stamp: str | None = None  # of the local files that it was last read from
+    coverage: Coverage | None = None
 
 
 class Cause(StrEnum):
     """Why a notice is to be announced."""
 
     NEW = "new"
+    FIRST_SCAN = "first-scan"
     UPDATED = "updated"
     ESCALATED = "escalated"
+    RESOLVED = "resolved"
+    REMINDER = "reminder"
+
+
+class NoticeState(NamedTuple):
+    """Where a notice stands with the user and the machine.
+
+    `revision` grows each time it deserves announcing again. `announced` is the last revision that
+    the user was told of.
+    """
+
+    read: bool
+    revision: int
+    announced: int
+    cause: Cause
+    verdict: Verdict
+
+
+class Treatment(NamedTuple):
+    """What the feed's filters and the user's rules make of a notice."""
+
+    left_out: Problem | None = None
+    silent: bool = False
+    severity: Severity | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class StoredNotice:
-    """A notice without its full text. `revision` grows each time it deserves announcing again."""
+    """A notice without its full text. `source` is what its feed is shown as."""
 
     ref: int
     feed: str
     id: str
     title: str
-    url: str | None
-    summary: str
-    type: NoticeType
-    severity: Severity
-    published: datetime | None
-    updated: datetime | None
-    dated: datetime  # its place in the list: when it was published, first seen or last revised
-    read: bool
-    applies: bool
-    reason: str | None
-    revision: int
-    cause: Cause
+    url: str | None = None
+    summary: str = ""
+    type: NoticeType = NoticeType.NEWS
+    severity: Severity = Severity.INFO
+    published: datetime | None = None
+    updated: datetime | None = None
+    # Its place in the list: when it was published, first seen or last revised.
+    dated: datetime = datetime.fromisoformat("1970-01-01T00:00Z")  # noqa: RUF009
+    read: bool = False
+    applies: bool = True
+    reason: Problem | None = None
+    revision: int = 1
+    cause: Cause = Cause.NEW
+    source: str = ""
+    cves: tuple[str, ...] = ()
+    state: IncidentState | None = None
+    snoozed_until: datetime | None = None
+    exposures: tuple[Exposure, ...] = ()
+    silent: bool = False
+    held: bool = False  # a pause or the quiet hours kept it back
+    advisory: str | None = None  # equal for one advisory, whichever feed carries it
 
     @property
-    def facts(self) -> str:
-        moment = self.published or self.dated
-        is_bare_date = moment.time() == time()  # which a local zone would move to the day before
-        date = f"{moment:%-d %B %Y}" if is_bare_date else f"{moment.astimezone():%-d %B %Y, %H:%M}"
-        return f"{self.severity.capitalize()} · {self.type} · {self.feed} · {date}"
+    def urgency(self) -> Severity:
+        """An incident that is over is calm, however grave it was."""
+        return Severity.INFO if self.state is IncidentState.RESOLVED else self.severity
 
-    @property
-    def relevance(self) -> str:
-        """Why it does or does not apply, as a sentence."""
-        if not self.applies:
-            return f"Does not apply: {self.reason}"
-        return f"Applies: {self.reason}" if self.reason else "Applies to everyone"
 
-    def with_summary(self, text: str) -> str:
-        """The full text, under the summary unless that only repeats its start."""
-        repeats = one_line(text).startswith(self.summary.removesuffix("…"))
-        return text if repeats else f"{self.summary}\n\n{text}".strip()
+class Order(StrEnum):
+    DATE = "date"
+    SEVERITY = "severity"
+    FEED = "feed"
+    TITLE = "title"
+    STATE = "state"
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Which notices to list. Every word of `search` must be in the title, id or text."""
+    """Which notices to list.
+
+    Every word of `search` must be in the title, id, text, CVEs or feed's name. `severity` is the
+    lowest one. `unread_only` leaves the snoozed out.
+    """
 
     unread_only: bool = False
+    snoozed_only: bool = False
     inapplicable_too: bool = False
-    feed: str | None = None
+    feeds: tuple[str, ...] | None = None
+    severity: Severity = Severity.INFO
+    state: IncidentState | None = None
     search: str = ""
+    order: Order = Order.DATE
+    descending: bool = True
     limit: int | None = None
+
+
+class Pause(NamedTuple):
+    """A `total` one holds critical security notices too."""
+
+    until: datetime
+    total: bool = False

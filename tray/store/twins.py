@@ -1,14 +1,22 @@
-"""Makes one notice of a Portage news item and the Bentoo feed's item with the same id.
+"""Makes one notice of two that a leading and a following source carry under one id.
 
-The news row points at its twin and is hidden. Reading or announcing either one marks both.
+The follower's row points at its twin, and is hidden. Marking either one marks both.
 """
 
-from tray.config.settings import LocalSource
 from tray.store.database import Database
 
-_CARRIED = """
-    NOT carried.withdrawn AND carried.feed IN (
-        SELECT name FROM feeds WHERE serial IS NOT NULL AND retired_at IS NULL)
+# A twin hides only behind a notice that is shown.
+_LEADS = """
+    leader.matches AND NOT leader.withdrawn AND leader.left_out IS NULL AND leader.feed IN (
+        SELECT name FROM feeds WHERE twinning = 'leads' AND enabled AND retired_at IS NULL)
+"""
+_PAIRS = f"""
+    SELECT follower.ref, leader.ref, follower.twin IS NULL, follower.read, follower.withdrawn,
+        follower.announced > 0, leader.read, leader.announced > 0
+    FROM notices AS follower CROSS JOIN notices AS leader
+    WHERE follower.feed IN (SELECT name FROM feeds WHERE twinning = 'follows')
+        AND leader.id = follower.id AND {_LEADS}
+        AND coalesce(follower.twin, leader.ref) = leader.ref
 """
 
 
@@ -16,27 +24,19 @@ def join_twins(database: Database) -> None:
     with database.transaction():
         database.write(f"""
             UPDATE notices SET twin = NULL WHERE twin IS NOT NULL AND NOT EXISTS (
-                SELECT 1 FROM notices AS carried WHERE carried.ref = notices.twin AND {_CARRIED})
+                SELECT 1 FROM notices AS leader WHERE leader.ref = notices.twin AND {_LEADS})
         """)
-        pairs = database.rows(
-            f"""
-            SELECT news.ref, carried.ref, news.twin IS NULL, news.read, news.withdrawn,
-                news.announced > 0, carried.read, carried.announced > 0
-            FROM notices AS news CROSS JOIN notices AS carried
-            WHERE news.feed = ? AND carried.id = news.id AND {_CARRIED}
-                AND coalesce(news.twin, carried.ref) = carried.ref
-            """,
-            (LocalSource.NEWS.value,),
-        )
-        for news, carried, just_met, news_read, left_list, news_told, feed_read, feed_told in pairs:
-            if just_met or (left_list and not news_read):
-                # Leaving Portage's list means it was read there. A quiet first check is no reading.
-                read = bool(news_read or left_list or (feed_read and feed_told))
+        for follower, leader, just_met, *marks in database.rows(_PAIRS):
+            follower_read, read_at_source, follower_told, leader_read, leader_told = marks
+            if just_met or (read_at_source and not follower_read):
+                # An item leaves a following source when the user reads it there. A leader that
+                # is read but was never announced was only filed as history, which doesn't count.
+                read = bool(follower_read or read_at_source or (leader_read and leader_told))
                 database.write_each(
                     """UPDATE notices SET twin = ?, read = ?, announced = max(announced, ?)
                     WHERE ref = ?""",
                     [
-                        (twin, read, read or news_told or feed_told, ref)
-                        for twin, ref in ((carried, news), (None, carried))
+                        (twin, read, read or follower_told or leader_told, ref)
+                        for twin, ref in ((leader, follower), (None, leader))
                     ],
                 )

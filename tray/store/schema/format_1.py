@@ -1,10 +1,6 @@
-"""The store's format. Step n takes `PRAGMA user_version` from n - 1 to n.
+"""Format 1, of release 0.1.0. Times are Unix seconds."""
 
-A released step is never edited: a change of format is a new step. Times are Unix seconds.
-"""
-
-MIGRATIONS = [
-    """
+SCRIPT = """
     CREATE TABLE feeds (
         name TEXT PRIMARY KEY,
         url TEXT NOT NULL,
@@ -76,6 +72,4 @@ MIGRATIONS = [
         delivered INTEGER NOT NULL
     );
     CREATE TABLE inherited (id TEXT PRIMARY KEY, read INTEGER NOT NULL, announced INTEGER NOT NULL);
-    """,
-]
-FORMAT = len(MIGRATIONS)
+"""

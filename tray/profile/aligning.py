@@ -1,0 +1,120 @@
+"""Brings the stored feeds in line with the settings."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from tray.config.keys import table_of
+from tray.config.naming import shown_name
+from tray.config.settings import Feed, Settings
+from tray.model import Health, SourceKind
+from tray.profile.treatment import treatment_of
+from tray.store import Store
+from tray.store.intake import Defaults
+from tray.store.records import FeedState
+from tray.store.twins import join_twins
+
+_RULES = "rules in force"
+
+
+def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: datetime) -> None:
+    prints = {name: _fingerprint(feed, settings) for name, feed in wanted.items()}
+    rules = json.dumps(list(map(table_of, settings.rules)))
+
+    def is_in_line() -> bool:
+        active = {name: s for name, s in store.feeds.all().items() if not s.retired_at}
+        return active.keys() == wanted.keys() and all(
+            (state.fingerprint, state.enabled, state.kind)
+            == (prints[name], wanted[name].enabled, wanted[name].kind)
+            for name, state in active.items()
+        )
+
+    rules_changed = (store.memos.get(_RULES) or "[]") != rules
+    if is_in_line() and not rules_changed:
+        return
+    with store.transaction():
+        _follow_renames(store, wanted)
+        for name, feed in wanted.items():
+            state = _state_for(store, feed)
+            is_edited = state.fingerprint != prints[name]
+            state = after_edit(state, feed.url) if is_edited else state
+            store.feeds.save(
+                replace(
+                    state,
+                    fingerprint=prints[name],
+                    enabled=feed.enabled,
+                    label=shown_name(feed, state.title),
+                    retired_at=None,
+                )
+            )
+            # A retired feed has missed any change of the rules.
+            if is_edited or rules_changed or state.retired_at:
+                treat = partial(treatment_of, feed, settings.rules)
+                quietly = rules_changed or not is_edited
+                store.intake.treat_again(defaults_of(feed), treat, quietly=quietly)
+        for state in list(store.feeds.all().values()):
+            if state.name not in wanted and not state.retired_at:
+                store.feeds.save(replace(state, retired_at=now))
+        store.memos.set(_RULES, rules)
+        join_twins(store)
+
+
+def defaults_of(feed: Feed) -> Defaults:
+    return Defaults(feed.name, feed.type, feed.severity)
+
+
+def after_edit(state: FeedState, url: str) -> FeedState:
+    """Any edit may be the cure for a failure. A new URL also voids what the old one told us."""
+    if url != state.url:
+        return replace(
+            forgotten(state),
+            url=url,
+            # A name that is used again may be for another feed, whose history is no news.
+            established=state.established and not state.retired_at,
+            retired_at=state.retired_at,
+        )
+    if state.health is Health.OK and state.kind is not SourceKind.ADVISORIES:
+        return state
+    return replace(state, halted=False, next_check=None)
+
+
+def forgotten(state: FeedState) -> FeedState:
+    """Less all that checks have found, but for what its stored notices still need."""
+    return FeedState(
+        state.name, state.url, state.kind, title=state.title, by_old_reader=state.by_old_reader
+    )
+
+
+def _follow_renames(store: Store, wanted: Mapping[str, Feed]) -> None:
+    """A feed that is renamed by hand is known by its address, and a built-in one by its kind."""
+
+    def identity(each: Feed | FeedState) -> str:
+        return each.url if each.kind is SourceKind.WEB else each.kind
+
+    def is_claimed(state: FeedState) -> bool:
+        return state.name in wanted and wanted[state.name].kind is state.kind
+
+    unclaimed = {identity(s): s.name for s in store.feeds.all().values() if not is_claimed(s)}
+    for feed in sorted(wanted.values(), key=lambda feed: not feed.is_built_in):
+        state = store.feeds.get(feed.name)
+        is_own = state and is_claimed(state) and not (state.retired_at and state.url != feed.url)
+        if not is_own and (old_name := unclaimed.pop(identity(feed), None)):
+            store.feeds.rename(old_name, feed.name)
+
+
+def _state_for(store: Store, feed: Feed) -> FeedState:
+    state = store.feeds.get(feed.name)
+    if state and state.kind is not feed.kind:
+        store.feeds.delete(feed.name)
+        state = None
+    return state or FeedState(feed.name, feed.url, feed.kind)
+
+
+def _fingerprint(feed: Feed, settings: Settings) -> str:
+    table = table_of(feed)
+    if feed.kind is SourceKind.ADVISORIES:
+        table["urls"] = settings.advisories_urls
+    return hashlib.sha256(json.dumps(table).encode()).hexdigest()[:16]

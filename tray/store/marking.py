@@ -1,0 +1,157 @@
+"""Marks notices as read, unread, snoozed or announced. The user's own markings can be undone."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from tray.store.columns import from_seconds, to_json
+from tray.store.conditions import APPLIES, UNREAD, conditions_of
+from tray.store.database import Database
+from tray.store.records import Cause, Selection, StoredNotice
+
+_MOST_UNDOS = 20
+_CHOSEN = "(SELECT value FROM json_each(:refs))"
+_WITH_TWINS = f"""ref IN (SELECT value FROM json_each(:refs)
+    UNION SELECT ref FROM notices WHERE twin IN {_CHOSEN}
+    UNION SELECT twin FROM notices WHERE ref IN {_CHOSEN})"""
+# One that does not apply yet is still announced when it comes to.
+_SEEN = f"announced = iif({APPLIES}, revision, announced), held = 0"
+
+
+class Mark(StrEnum):
+    READ = "read"
+    UNREAD = "unread"
+    SNOOZED = "snoozed"
+
+
+class Undoable(NamedTuple):
+    mark: Mark
+    notices: int
+
+
+class Marking:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(self, notices: Iterable[StoredNotice]) -> int:
+        """Only the revision that was shown: one that has been revised since stays unread."""
+        with self._database.transaction():
+            return self._read(self._unrevised(notices))
+
+    def read_all(self, selection: Selection | None = None) -> int:
+        """Every unread notice that the selection lists, whatever its limit."""
+        selection = selection or Selection()
+        where, parameters = conditions_of(selection)
+        unread = "NOT read" if selection.snoozed_only else UNREAD
+        with self._database.transaction():
+            query = f"SELECT ref FROM notices WHERE {unread} AND {where}"
+            return self._read([ref for (ref,) in self._database.rows(query, parameters)])
+
+    def unread(self, notices: Iterable[StoredNotice]) -> int:
+        """Brings no notification."""
+        refs = [notice.ref for notice in notices]
+        return self._mark(Mark.UNREAD, refs, f"read = 0, snoozed_until = NULL, {_SEEN}")
+
+    def snooze(self, notices: Iterable[StoredNotice], now: datetime, until: datetime) -> int:
+        times = f"snoozed_at = {now.timestamp()}, snoozed_until = {until.timestamp()}"
+        with self._database.transaction():
+            return self._mark(Mark.SNOOZED, self._unrevised(notices), f"read = 0, {times}, {_SEEN}")
+
+    def next_wake(self) -> datetime | None:
+        query = "SELECT min(snoozed_until) FROM notices WHERE snoozed_until IS NOT NULL"
+        return next(self._database.stream(query, (), lambda row: from_seconds(row[0])))
+
+    def wake(self, now: datetime) -> None:
+        """Makes the notices whose snooze is over due for announcing again."""
+        moment = {"now": now.timestamp(), "cause": Cause.REMINDER}
+        is_over = "snoozed_until <= :now"
+        clock_went_back = "snoozed_until IS NOT NULL AND snoozed_at > :now + 1"
+        probe = f"""SELECT 1 FROM notices WHERE snoozed_until IS NOT NULL
+            AND ({is_over} OR {clock_went_back})"""
+        if self._database.rows(f"{probe} LIMIT 1", moment):
+            self._database.write(
+                f"""UPDATE notices SET snoozed_until = :now + snoozed_until - snoozed_at,
+                    snoozed_at = :now WHERE {clock_went_back}""",
+                moment,
+            )
+            self._database.write(
+                f"""UPDATE notices SET snoozed_until = NULL, revision = revision + 1,
+                    announced = iif(twin IS NULL, announced, revision + 1), cause = :cause,
+                    dated = :now WHERE {is_over}""",
+                moment,
+            )
+
+    def last(self) -> Undoable | None:
+        query = "SELECT kind, count FROM markings ORDER BY number DESC LIMIT 1"
+        return next(self._database.stream(query, (), lambda r: Undoable(Mark(r[0]), r[1])), None)
+
+    def undo(self) -> Undoable | None:
+        """Takes the last marking back, but not from a notice that has been revised since."""
+        with self._database.transaction():
+            undone = self.last()
+            query = "SELECT earlier FROM markings ORDER BY number DESC LIMIT 1"
+            for earlier in list(self._database.stream(query, (), lambda row: json.loads(row[0]))):
+                self._database.write_each(
+                    """UPDATE notices SET read = ?, snoozed_at = ?, snoozed_until = ?
+                    WHERE ref = ? AND revision = ?""",
+                    earlier,
+                )
+            self._database.write(
+                "DELETE FROM markings WHERE number = (SELECT max(number) FROM markings)"
+            )
+        return undone
+
+    def announced(self, notices: Iterable[StoredNotice]) -> None:
+        """Only the revision that was shown: a later one remains to be announced."""
+        self._database.write_each(
+            """UPDATE notices SET announced = max(announced, min(revision, :revision)), held = 0
+            WHERE ref = :ref OR twin = :ref OR ref = (SELECT twin FROM notices WHERE ref = :ref)""",
+            [{"ref": notice.ref, "revision": notice.revision} for notice in notices],
+        )
+
+    def held(self, notices: Iterable[StoredNotice]) -> None:
+        self._database.write_each(
+            "UPDATE notices SET held = 1 WHERE ref = ?", [(notice.ref,) for notice in notices]
+        )
+
+    def forget(self, left_before: datetime) -> None:
+        self._database.write(
+            f"DELETE FROM notices WHERE left_at < ? AND (read OR NOT ({APPLIES}))",
+            (left_before.timestamp(),),
+        )
+
+    def forget_all_but_unread(self, feed: str) -> None:
+        self._database.write(
+            f"DELETE FROM notices WHERE feed = ? AND (read OR NOT ({APPLIES}))", (feed,)
+        )
+
+    def _unrevised(self, notices: Iterable[StoredNotice]) -> list[int]:
+        query = """SELECT ref FROM json_each(?) AS shown CROSS JOIN notices
+            WHERE ref = json_extract(value, '$[0]') AND revision <= json_extract(value, '$[1]')"""
+        shown = to_json([(notice.ref, notice.revision) for notice in notices])
+        return list({ref for (ref,) in self._database.rows(query, (shown,))})
+
+    def _read(self, refs: list[int]) -> int:
+        return self._mark(Mark.READ, refs, f"read = 1, snoozed_until = NULL, {_SEEN}")
+
+    def _mark(self, mark: Mark, refs: list[int], assignments: str) -> int:
+        if not refs:
+            return 0
+        chosen = {"refs": to_json(refs)}
+        query = f"""SELECT read, snoozed_at, snoozed_until, ref, revision
+            FROM notices WHERE {_WITH_TWINS}"""
+        with self._database.transaction():
+            before = self._database.rows(query, chosen)
+            self._database.write(f"UPDATE notices SET {assignments} WHERE {_WITH_TWINS}", chosen)
+            if self._database.rows(query, chosen) != before:
+                self._database.write(
+                    "INSERT INTO markings VALUES (NULL, ?, ?, ?)",
+                    (mark, len(refs), to_json(before)),
+                )
+                self._database.write(
+                    "DELETE FROM markings WHERE number <= (SELECT max(number) FROM markings) - ?",
+                    (_MOST_UNDOS,),
+                )
+        return len(refs)

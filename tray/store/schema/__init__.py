@@ -1,0 +1,14 @@
+"""The store's format. Step n takes `PRAGMA user_version` from n - 1 to n.
+
+A released step is never edited: a change of format is a new step.
+"""
+
+import sqlite3
+from collections.abc import Callable
+
+from tray.store.schema import format_1, format_2
+from tray.store.schema.scripts import run_script
+
+Step = Callable[[sqlite3.Connection], None]
+
+STEPS: list[Step] = [lambda connection: run_script(connection, format_1.SCRIPT), format_2.migrate]
