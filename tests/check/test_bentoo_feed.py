@@ -20,7 +20,7 @@ def test_the_first_check_is_quiet_but_for_security_that_applies(rig, server):
     elsewhere = item("elsewhere", "security", "critical", below("9", "dev-libs/bar"))
     rig.configure(server.serve(bentoo(FLAW, elsewhere, item("old", "release", "critical"))))
     assert rig.popups() == rig.unread == ["flaw"]
-    assert rig.notices(unread_only=True)[0].reason == "dev-libs/foo-1.2.1 is installed"
+    assert str(rig.notices(unread_only=True)[0].reason) == "dev-libs/foo-1.2.1 is installed"
     assert len(rig.notices(inapplicable_too=True)) == 3
 
 
@@ -86,7 +86,7 @@ def test_an_unreadable_package_database_is_reported_and_withdraws_nothing(watchi
     database.write_text("not a folder")
     watching.check()
     assert (watching.status.health, watching.unread) == ("failed", ["flaw"])
-    assert "package database can't be read" in watching.status.error
+    assert "package database can't be read" in watching.error
     database.unlink()
     database.with_name("aside").rename(database)
     watching.wait(seconds=40)
@@ -108,7 +108,7 @@ def test_a_refused_body_changes_nothing_stored(watching, server, body, reason):
     server.serve(Reply(200, body, {"ETag": '"bad"'}), Reply(304))
     watching.check()
     assert (watching.status.health, watching.notices(inapplicable_too=True)) == ("failed", before)
-    assert reason in watching.status.error
+    assert reason in watching.error
     watching.check()
     assert server.requests[-1].headers["If-None-Match"] == '"v1"'
 
@@ -117,7 +117,7 @@ def test_an_expired_feed_fails_and_announces_but_withdraws_nothing(watching, ser
     for items in ([item("new")], [item("flaw", "security", "critical", below("0.1"))]):
         server.serve(bentoo(*items, serial=6, expires="2026-11-01T00:00:00Z"))
         watching.check()
-        assert (watching.status.health, watching.status.error) == (
+        assert (watching.status.health, watching.error) == (
             "failed",
             "the feed expired on 2026-11-01",
         )
@@ -153,7 +153,7 @@ def test_a_bad_item_costs_only_itself(watching, server):
         "twice": ("release", "info"),
     }
     for name in ("flaw", "2", "no id", "bad-news", "bad-flaw", "odd", "twice"):
-        assert any(warning.startswith(f"item {name}:") for warning in watching.status.warnings)
+        assert any(str(warning).startswith(f"item {name}:") for warning in watching.status.warnings)
 
 
 def test_a_new_url_clears_the_failure_validators_and_serial(watching, server):

@@ -6,7 +6,6 @@ from tests.support.documents import rss
 from tests.support.server import Reply, cached
 from tray.check.runner import MAX_HOSTS, check_and_wait
 from tray.sources import web as reading
-from tray.sources.web import Reader
 
 
 def watch(rig, server, *replies, **keys):
@@ -42,7 +41,7 @@ def test_a_feed_that_comes_back_repeats_nothing_however_long_the_gap(rig, server
 
 def test_an_unread_notice_outlives_the_window_and_a_read_one_does_for_90_days(rig, server):
     watch(rig, server, rss("read"), rss("unread"), rss("kept"))
-    rig.store.notices.mark_read([rig.notices()[0].ref])
+    rig.store.marking.read([rig.notices()[0]])
     rig.wait(days=89)
     assert len(rig.notices()) == 3
     rig.wait(days=2)
@@ -95,7 +94,7 @@ def test_a_future_date_does_not_pin_a_notice_to_the_top(rig, server):
 
 def test_an_oversized_feed_says_how_to_raise_the_limit_and_recovers_on_the_edit(rig, server):
     watch(rig, server, rss(*map(str, range(50))), max_size="1KiB")
-    assert "1 KiB; raise the feed's max_size" in rig.status.error
+    assert "1 KiB; raise the feed's max_size" in rig.error
     rig.configure({"name": "test", "url": server.url(), "max_size": "1MiB"})
     assert rig.status.health == "ok"
 
@@ -161,5 +160,5 @@ def test_a_stalled_host_delays_no_other(rig, server, new_server):
         order.append(report.feed)
         released.set()
 
-    check_and_wait(profile, Reader(None), profile.states(), finished)
+    check_and_wait(profile, None, profile.feeds, finished)
     assert order == ["quick", "test"]

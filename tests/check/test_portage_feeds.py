@@ -74,7 +74,7 @@ def test_a_twin_read_with_eselect_can_be_marked_unread_for_good(rig, portage, se
     rig.configure(server.serve(bentoo(item(ID))))
     portage.list_unread()
     rig.check()
-    rig.store.notices.mark_read([rig.notices()[0].ref], read=False)
+    rig.store.marking.unread([rig.notices()[0]])
     rig.check()
     assert rig.unread == [ID]
 

@@ -1,40 +1,22 @@
-"""Notices a sync, an emerge or `eselect news read` by comparing a few folders' timestamps.
+"""Notices a change on this machine by comparing a few timestamps.
 
 Looking once a tick needs no watches to renew after a rename, and caps the scans that a long
-emerge can cause.
+upgrade can cause.
 """
 
-from collections.abc import Callable
-from pathlib import Path
-
-from tray.check.storing import judge_afresh
-from tray.config.settings import LocalSource
+from tray.check.judging import judge_if_packages_changed
 from tray.profile.profile import Profile
-from tray.systems.portage.sources import advisories_stamp, news_stamp, packages_stamp
-
-_STAMPS: dict[str, Callable[[Path], object]] = {
-    LocalSource.NEWS.value: news_stamp,
-    LocalSource.GLSA.value: advisories_stamp,
-}
+from tray.sources.catalog import source_of
 
 
-class PortageWatch:
-    def __init__(self) -> None:
-        self._packages: object = None
-        self._sources: dict[str, object] = {}
-
-    def catch_up(self, profile: Profile, busy: set[str]) -> set[str]:
-        """Judges again if packages changed, and names the sources that need a new reading.
-
-        A `busy` source is left for next time: its reading may have begun before the change.
-        """
-        root = profile.settings.system_root
-        if (packages := packages_stamp(root)) != self._packages:
-            judge_afresh(profile)
-            self._packages = packages
-        stamps = {
-            name: _STAMPS[name](root) for name in _STAMPS.keys() & profile.feeds.keys() - busy
-        }
-        changed = {name for name, stamp in stamps.items() if stamp != self._sources.get(name)}
-        self._sources |= stamps
-        return changed
+def catch_up(profile: Profile) -> list[str]:
+    """Judges again if packages changed, and names the sources whose local files did."""
+    judge_if_packages_changed(profile)
+    changed = []
+    for feed, state in profile.states():
+        if feed.is_built_in:
+            source = source_of(profile, feed)
+            has_data = state.coverage or source.address(state) is None
+            if has_data and source.stamp() not in (None, state.stamp):
+                changed.append(feed.name)
+    return changed

@@ -4,6 +4,7 @@ import ipaddress
 from dataclasses import dataclass
 
 from tray.fetch.urls import https_origin
+from tray.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -14,13 +15,13 @@ class Network:
     metered: bool = False
 
 
-def reason_to_wait(url: str, network: Network, *, skip_metered: bool) -> str | None:
-    origin = https_origin(url)
+def reason_to_wait(url: str | None, network: Network, *, skip_metered: bool) -> Problem | None:
+    origin = https_origin(url or "")
     if origin is None or _is_loopback(origin.host):
         return None
     if not network.online:
-        return "the computer is offline"
-    return "the connection is metered" if network.metered and skip_metered else None
+        return Problem("offline")
+    return Problem("metered") if network.metered and skip_metered else None
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,124 +1,159 @@
 """Decides what a fresh document means for the notices that we have. Pure."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-from tray.config.settings import Feed
+from tray.config.settings import Feed, Rule
 from tray.formats import identity
-from tray.model import Document, Notice, NoticeType, PackageRule, Verdict
-from tray.store.intake import Entry, KnownEntry, Standing
-from tray.store.records import Cause
+from tray.formats.identity import Marks
+from tray.formats.titles import advisory_key
+from tray.model import Document, Extent, IncidentState, Notice, NoticeType, PackageRule, Verdict
+from tray.problem import Problem
+from tray.profile.treatment import treatment_of
+from tray.store.intake import Entry, KnownEntry
+from tray.store.records import Cause, NoticeState
 
 Judge = Callable[[Sequence[PackageRule]], Verdict | None]  # None when it can't tell
-_UNJUDGED = Standing(False, 1, 0, Cause.NEW, False, "the package database could not be read")
+_UNJUDGED = NoticeState(False, 1, 0, Cause.NEW, Verdict(False, Problem("unjudged")))
+_FOR_EVERYONE = Verdict(True, None)
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """`old_reader` and `same_body` say that 0.1.0 last read the feed, and that very body.
+
+    `inherited` has, by id, whether bentoo-tray had a notice as read and as announced.
+    """
+
+    judge: Judge
+    taken_ids: identity.TakenIds
+    rules: Sequence[Rule] = ()
+    first_check: bool = False
+    expired: bool = False
+    old_reader: bool = False
+    same_body: bool = False
+    inherited: Mapping[str, tuple[bool, bool]] = field(default_factory=dict)
 
 
 @dataclass
 class Reconciliation:
+    """`has_gap` if the feed has moved on so far that entries may have passed through it unseen."""
+
     new: list[Entry] = field(default_factory=list)
     kept: list[Entry] = field(default_factory=list)
     left: list[int] = field(default_factory=list)
     updated: int = 0
+    has_gap: bool = False
 
 
 def reconcile(
     feed: Feed,
     document: Document,
+    entries: Sequence[tuple[Notice, Marks]],
     known: Sequence[KnownEntry],
-    judge: Judge,
-    *,
-    quiet: bool,
-    expired: bool,
-    inherited: Mapping[str, tuple[bool, bool]],
+    given: Circumstances,
 ) -> Reconciliation:
-    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
-    match = identity.match_by_guid if document.trusted_ids else identity.match
-    pairs = match([m for _, m in entries], [identity.Known(k.marks, k.listed) for k in known])
-    taken = {stored.id for stored in known}
+    """`entries` are the document's distinct ones."""
+    pairs = _pairs(document, [marks for _, marks in entries], known, given)
     result = Reconciliation()
     # Feeds list the newest first; storing the oldest first keeps that order among equal dates.
     for index, (notice, marks) in reversed(list(enumerate(entries))):
-        filtered = filtered_out(feed, notice.title, notice.text)
-        if index in pairs:
-            stored = known[pairs[index]]
-            standing = _judged(stored.standing, notice, judge)
-            if expired and stored.standing.matches and not standing.matches:
-                continue  # keeps its old conditions: nothing is withdrawn on an expired word
-            if cause := _reason_to_repeat(feed, stored, notice, marks):
-                standing = _revised(standing, cause)
-                result.updated += 1
-            result.kept.append(Entry(stored.id, notice, marks, standing, filtered))
-        else:
-            standing = _judged(_UNJUDGED, notice, judge)
-            if notice.guid in inherited:
-                read, announced = inherited[notice.guid]
-                standing = standing._replace(read=read, announced=int(read or announced))
-            elif quiet and not (notice.type is NoticeType.SECURITY and standing.matches):
-                standing = standing._replace(read=True)
-            new_id = identity.public_id(marks, taken)
-            result.new.append(Entry(new_id, notice, marks, standing, filtered))
-    # An ordinary feed that comes back empty is more likely broken than emptied.
-    if not expired and (entries or document.trusted_ids):
+        treatment = treatment_of(feed, given.rules, notice.title, notice.text)
+        advisory = advisory_key(notice.guid if feed.kind.lists_advisories else notice.title)
+        if index not in pairs:
+            state = _first_state(feed, document, notice, given)
+            new_id = identity.public_id(notice, marks, given.taken_ids)
+            result.new.append(Entry(new_id, notice, marks, state, treatment, advisory))
+            continue
+        stored = known[pairs[index]]
+        state = _judged(stored.state, notice, given.judge)
+        if given.expired and stored.state.verdict.applies and not state.verdict.applies:
+            continue  # an expired feed may be an old copy, so it can't call a notice off
+        if cause := _reason_to_repeat(feed, stored, notice, marks, given):
+            state = _revised(state, cause)
+            result.updated += 1
+        result.kept.append(Entry(stored.id, notice, marks, state, treatment, advisory))
+    is_whole = document.extent is Extent.WHOLE
+    # A window that comes back empty is more likely broken than emptied.
+    if not given.expired and (entries or is_whole):
         present = set(pairs.values())
         result.left = [
             stored.ref
             for index, stored in enumerate(known)
             if stored.listed and index not in present and stored.marks.guid not in document.skipped
         ]
+    # A feed of one entry replaces it each time, which says nothing.
+    is_all_new = len(entries) > 1 and not pairs and bool(result.left)
+    result.has_gap = is_all_new and not is_whole and not given.first_check
     return result
 
 
-def with_verdict(standing: Standing, verdict: Verdict | None) -> Standing:
+def with_verdict(state: NoticeState, verdict: Verdict | None) -> NoticeState:
+    """One that was filed away while it did not apply becomes unread when it comes to."""
     if verdict is None:
-        return standing
-    comes_to_apply = verdict.applies and not standing.matches
-    read = standing.read and not (comes_to_apply and standing.announced < standing.revision)
-    return Standing(
-        read,
-        standing.revision,
-        standing.announced,
-        standing.cause,
-        verdict.applies,
-        str(verdict.reason) if verdict.reason else None,
-    )
+        return state
+    comes_to_apply = verdict.applies and not state.verdict.applies
+    read = state.read and not (comes_to_apply and state.announced < state.revision)
+    return NoticeState(read, state.revision, state.announced, state.cause, verdict)
 
 
-def filtered_out(feed: Feed, title: str, text: str) -> str | None:
-    """Why the feed's words leave an entry out, if they do."""
-    if not (feed.include or feed.exclude):
-        return None
-    content = " ".join(f"{title} {text}".casefold().split())
-    # Doubt is settled towards announcing: an include word may be part of a longer word.
-    if feed.include and not any(word.casefold() in content for word in feed.include):
-        return "has none of the feed's include words"
-    excluded = next((word for word in feed.exclude if _whole(word).search(content)), None)
-    return excluded and f"has the excluded word “{excluded}”"
+def _pairs(
+    document: Document, entries: Sequence[Marks], known: Sequence[KnownEntry], given: Circumstances
+) -> dict[int, int]:
+    stored = [identity.Known(each.marks, each.listed, given.old_reader) for each in known]
+    if document.trusted_ids:
+        return identity.match_by_guid(entries, stored)
+    return identity.match(entries, stored, same_body=given.same_body)
 
 
-@lru_cache(maxsize=256)
-def _whole(word: str) -> re.Pattern[str]:
-    letter = r"[0-9a-z\xe0-\u052f]"  # scripts that put no spaces between words match anywhere
-    return re.compile(f"(?<!{letter}){re.escape(word.casefold())}(?!{letter})")
+def _first_state(
+    feed: Feed, document: Document, notice: Notice, given: Circumstances
+) -> NoticeState:
+    state = _judged(_UNJUDGED, notice, given.judge)
+    if notice.guid in given.inherited:
+        read, announced = given.inherited[notice.guid]
+        return state._replace(read=read, announced=int(read or announced))
+    if given.same_body:  # 0.1.0 overlooked it, but it is no newer than the rest
+        return state._replace(read=True)
+    if not given.first_check:
+        return state
+    is_threat = notice.type is NoticeType.SECURITY and state.verdict.applies
+    if is_threat and feed.kind.lists_advisories:
+        return state._replace(cause=Cause.FIRST_SCAN)
+    is_current = is_threat or notice.state is IncidentState.OPEN or not document.has_history
+    return state._replace(read=not is_current)
 
 
-def _judged(standing: Standing, notice: Notice, judge: Judge) -> Standing:
-    verdict = Verdict(True, None) if notice.affects is None else judge(notice.affects)
-    return with_verdict(standing, verdict)
+def _judged(state: NoticeState, notice: Notice, judge: Judge) -> NoticeState:
+    if notice.affects is None:
+        return with_verdict(state, notice.verdict or _FOR_EVERYONE)
+    return with_verdict(state, judge(notice.affects))
 
 
 def _reason_to_repeat(
-    feed: Feed, stored: KnownEntry, notice: Notice, marks: identity.Marks
+    feed: Feed, stored: KnownEntry, notice: Notice, marks: Marks, given: Circumstances
 ) -> Cause | None:
-    if (notice.severity or feed.severity).rank > (stored.own_severity or feed.severity).rank:
+    if given.same_body:
+        return None
+    if (notice.severity or feed.severity) > (stored.own_severity or feed.severity):
         return Cause.ESCALATED
-    reworded = (marks.title, marks.words) != (stored.marks.title, stored.marks.words)
-    return Cause.UPDATED if feed.announce_updates and reworded else None
+    is_resolved = notice.state is IncidentState.RESOLVED
+    if stored.incident and notice.state is not stored.incident:
+        if is_resolved and stored.incident is IncidentState.OPEN:
+            return Cause.RESOLVED
+        if notice.state is IncidentState.OPEN:
+            return Cause.UPDATED
+    is_reworded = (marks.title, marks.words) != (stored.marks.title, stored.marks.words)
+    if given.old_reader:  # the words may differ by the reader alone, so the date must agree
+        is_reworded &= bool(stored.updated and notice.updated and notice.updated > stored.updated)
+    if feed.announce_updates and is_reworded:
+        return Cause.RESOLVED if is_resolved else Cause.UPDATED
+    return None
 
 
-def _revised(standing: Standing, cause: Cause) -> Standing:
-    never_shown = not standing.read and not standing.announced
-    return standing._replace(
-        read=False, revision=standing.revision + 1, cause=standing.cause if never_shown else cause
+def _revised(state: NoticeState, cause: Cause) -> NoticeState:
+    """To a user who has never seen it, a changed notice is still a new one."""
+    is_unseen = not state.read and not state.announced and cause is not Cause.RESOLVED
+    return state._replace(
+        read=False, revision=state.revision + 1, cause=state.cause if is_unseen else cause
     )

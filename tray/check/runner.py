@@ -1,33 +1,38 @@
 """Runs checks: several hosts at once, and one host's feeds in turn on one connection.
 
-Only the reading leaves the owner's thread. Each result is stored before that host's next feed
+Only the reading leaves the loop's thread. Each result is stored before that host's next feed
 starts, so a Retry-After holds for the feeds queued behind it.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from queue import SimpleQueue
 
 from tray.check.schedule import DAY
-from tray.check.storing import CheckReport, store_reading
-from tray.config.settings import Feed
-from tray.errors import StoreError
-from tray.fetch import Session
+from tray.check.storing import Check, CheckReport, host_of, store_fault, store_result
+from tray.errors import StoreError, UserError
+from tray.fetch import CancelToken, Session
+from tray.logs import log_fault
+from tray.loop import Loop, PlainLoop
 from tray.profile.profile import Profile
-from tray.service.background import Background, on_threads
-from tray.sources.web import Reader, Reading, address_of, crashed, host_of
-from tray.store.records import FeedState
+from tray.sources.catalog import source_of
+from tray.sources.secrets import SecretStore
+from tray.sources.source import Request, Result, Source, unreadable
 
-MAX_HOSTS = 8
+MAX_HOSTS = 16
+_SLOW_AFTER = 1.0  # seconds; a host that is silent for so long stops counting against that
+_MOST_LANES = 256
 
 
 @dataclass
 class _Lane:
-    waiting: deque[str] = field(default_factory=deque)
+    waiting: deque[tuple[str, bool]] = field(default_factory=deque)  # name, and if local only
     session: Session = field(default_factory=Session)
+    has_moved: bool = True
+    is_slow: bool = False
 
 
 class CheckRunner:
@@ -36,43 +41,64 @@ class CheckRunner:
     def __init__(
         self,
         profile: Callable[[], Profile],
-        reader: Reader,
-        background: Background,
+        secrets: SecretStore,
+        loop: Loop,
         finished: Callable[[CheckReport], None],
         failed: Callable[[StoreError], None],
     ) -> None:
         self.checking: set[str] = set()
+        self.cancel = CancelToken()
         self._profile = profile
-        self._reader = reader
-        self._background = background
+        self._secrets = secrets
+        self._loop = loop
         self._finished = finished
         self._failed = failed
         self._queued: dict[str, _Lane] = {}
         self._running: dict[str, _Lane] = {}
         self._unstored_holds: dict[str, datetime] = {}
+        self._patience = loop.timer(self._pass_slow_lanes)
 
-    def request(self, feeds: Iterable[tuple[Feed, FeedState]]) -> None:
-        for feed, state in feeds:
-            if feed.name not in self.checking:
-                self.checking.add(feed.name)
-                # Each file has a lane of its own, since one on a dead mount can hang too.
-                host = host_of(address_of(feed, state)) or f"file {feed.name}"
-                lane = self._running.get(host) or self._queued.setdefault(host, _Lane())
-                lane.waiting.append(feed.name)
+    def request(self, names: Iterable[str], *, local_only: bool = False) -> None:
+        """With `local_only` no server is asked. A feed that is being checked is left out."""
+        profile = self._profile()
+        wanted = (name for name in names if name in profile.feeds and name not in self.checking)
+        states = filter(None, map(profile.store.feeds.get, wanted))
+        # A failing feed goes last, so that a hold which it brings can't starve the others.
+        for state in sorted(states, key=lambda state: state.failures > 0):
+            address = source_of(profile, profile.feeds[state.name]).address(state)
+            # Each file has a lane of its own, since one on a dead mount can hang too.
+            host = (not local_only and host_of(address)) or f"local {state.name}"
+            lane = self._running.get(host) or self._queued.setdefault(host, _Lane())
+            lane.waiting.append((state.name, local_only and address is not None))
+            self.checking.add(state.name)
         self._fill()
 
     def _fill(self) -> None:
-        while self._queued and len(self._running) < MAX_HOSTS:
+        while self._queued and self._has_room():
             host = next(iter(self._queued))
             self._running[host] = self._queued.pop(host)
             self._advance(host)
+        if self._queued and self._patience.remaining is None:
+            for lane in self._running.values():
+                lane.has_moved = False
+            self._patience.start(_SLOW_AFTER)
+
+    def _has_room(self) -> bool:
+        brisk = sum(not lane.is_slow for lane in self._running.values())
+        return brisk < MAX_HOSTS and len(self._running) < _MOST_LANES
+
+    def _pass_slow_lanes(self) -> None:
+        for lane in self._running.values():
+            lane.is_slow = not lane.has_moved
+        self._fill()
 
     def _advance(self, host: str) -> None:
         lane = self._running[host]
+        lane.has_moved = True
         while lane.waiting:
-            name = lane.waiting.popleft()
+            name, local_only = lane.waiting.popleft()
             try:
-                report = self._start(host, name)
+                report = self._start(host, name, local_only)
             except StoreError as error:
                 self._failed(error)
                 report = CheckReport(name)
@@ -81,56 +107,79 @@ class CheckRunner:
             self._finish(report)
         self._running.pop(host).session.close()
 
-    def _start(self, host: str, name: str) -> CheckReport | None:
+    def _start(self, host: str, name: str, local_only: bool) -> CheckReport | None:
         """A report if the check is over without having begun."""
         profile = self._profile()
         feed, state, now = profile.feeds.get(name), profile.store.feeds.get(name), profile.clock()
         if feed is None or state is None:
             return CheckReport(name)
+        source = source_of(profile, feed, self._secrets)
+        address = None if local_only else source.address(state)
         holds = {h: until for h, until in self._unstored_holds.items() if now < until <= now + DAY}
         holds |= profile.store.deadlines.holds(now)
-        if until := holds.get(host_of(address_of(feed, state)) or ""):
+        if until := holds.get(host_of(address) or ""):
             return CheckReport(name, held_until=until)
-        read = partial(self._reader.read, feed, state, self._running[host].session)
-        self._background(read, partial(self._store, host, feed, state, now))
+        check = Check(feed, state, address, source.stamp(), local_only)
+        request = Request(state, now, self._running[host].session, self.cancel, local_only)
+        self._loop.in_background(
+            partial(_read, source, request), partial(self._end, host, check, now)
+        )
         return None
 
-    def _store(
-        self, host: str, feed: Feed, asked: FeedState, began: datetime, reading: Reading
-    ) -> None:
+    def _end(self, host: str, check: Check, began: datetime, result: Result) -> None:
+        if self.cancel.cancelled:  # a fetch that quitting cut short is no failure of its feed
+            return
         try:
-            try:
-                report = store_reading(self._profile(), feed, asked, reading)
-            except StoreError:
-                raise
-            except Exception as error:  # noqa: BLE001 - this feed's failure, and no other's
-                report = store_reading(self._profile(), feed, asked, crashed(feed, error))
+            report = self._store(check, result)
         except StoreError as error:
-            self._unstored_holds[host] = began + reading.hold
+            if result.hold:
+                self._unstored_holds[host] = began + result.hold.duration
             self._failed(error)
-            report = CheckReport(feed.name)
-        self._finish(report)
-        self._advance(host)
-        self._fill()
+            report = CheckReport(check.feed.name)
+        try:
+            self._finish(report)
+        finally:
+            self._advance(host)
+            self._fill()
+
+    def _store(self, check: Check, result: Result) -> CheckReport:
+        try:
+            return store_result(self._profile(), check, result)
+        except StoreError:
+            raise
+        except Exception as error:  # noqa: BLE001 - this feed's failure, and no other's
+            store_fault(self._profile(), check, log_fault(check.feed.name, error))
+            return CheckReport(check.feed.name)
 
     def _finish(self, report: CheckReport) -> None:
         self.checking.discard(report.feed)
         self._finished(report)
 
 
+def _read(source: Source, request: Request) -> Result:
+    """Never raises: whatever goes wrong is this feed's failure, and no other's."""
+    try:
+        return source.read(request)
+    except UserError as error:
+        return unreadable(error)
+    except Exception as error:  # noqa: BLE001
+        return unreadable(UserError(log_fault(request.state.name, error)))
+
+
 def check_and_wait(
     profile: Profile,
-    reader: Reader,
-    feeds: Iterable[tuple[Feed, FeedState]],
-    finished: Callable[[CheckReport], None],
+    secrets: SecretStore,
+    names: Iterable[str],
+    finished: Callable[[CheckReport], None] = lambda _: None,
+    *,
+    local_only: bool = False,
 ) -> None:
     """For a caller with no event loop. Raises StoreError."""
 
     def stop(error: StoreError) -> None:
         raise error
 
-    calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
-    runner = CheckRunner(lambda: profile, reader, on_threads(calls.put), finished, stop)
-    runner.request(feeds)
-    while runner.checking:
-        calls.get()()
+    with closing(PlainLoop()) as loop:
+        runner = CheckRunner(lambda: profile, secrets, loop, finished, stop)
+        runner.request(names, local_only=local_only)
+        loop.run_until(lambda: not runner.checking)

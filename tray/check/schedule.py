@@ -1,11 +1,12 @@
 """When a feed is checked next, and what a check's result does to its health. Pure."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
-from enum import Enum, auto
 
 from tray.fetch import RetryPolicy
 from tray.model import Health
+from tray.problem import Problem
+from tray.sources.source import Failure, FailureKind
 from tray.store.records import FeedState
 
 JITTER = 0.2
@@ -13,19 +14,7 @@ DAY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
 _CLOCK_SLACK = timedelta(minutes=1)
 _SECRET_PROBE = timedelta(minutes=5)
-
-
-class FailureKind(Enum):
-    RETRYABLE = auto()
-    FATAL = auto()
-    GONE = auto()
-    NO_SECRET = auto()
-
-
-@dataclass(frozen=True)
-class Failure:
-    kind: FailureKind
-    reason: str
+_SHORTEST_IN_HASTE = timedelta(minutes=5)
 
 
 def due_at(state: FeedState, interval: timedelta, now: datetime) -> datetime | None:
@@ -36,26 +25,35 @@ def due_at(state: FeedState, interval: timedelta, now: datetime) -> datetime | N
         return now
     if not state.last_attempt:
         return min(state.next_check, now)
-    longest = _cap(interval) if state.failures else max(interval * (1 + JITTER), _cache_time(state))
+    longest = _cap(interval) if state.failures else _healthy_wait(state, interval, draw=1)
     return min(state.next_check, state.last_attempt + longest)
 
 
-def after_success(state: FeedState, interval: timedelta, now: datetime, luck: float) -> FeedState:
-    """`luck` is a random number from 0 to 1."""
-    wait = max(interval * (1 - JITTER + 2 * JITTER * luck), _cache_time(state))
+def after_success(state: FeedState, interval: timedelta, now: datetime, draw: float) -> FeedState:
+    """`draw` is a random number from 0 to 1, which spreads the checks of many users."""
     return replace(
-        _without_failure(state),
+        state,
         health=Health.OK,
+        problem=None,
+        failures=0,
+        fatal_streak=0,
+        failing_for=0,
+        halted=False,
+        needs_secret=False,
+        https_guessed=False,
+        alerted=state.alerted and bool(state.package_problem),
         last_attempt=now,
         last_success=now,
-        next_check=now + wait,
+        next_check=now + _healthy_wait(state, interval, draw),
     )
 
 
 def after_failure(
     state: FeedState, failure: Failure, interval: timedelta, now: datetime
 ) -> FeedState:
-    tried = replace(state, error=failure.reason, last_attempt=now, halted=False, needs_secret=False)
+    tried = replace(
+        state, problem=failure.problem, last_attempt=now, halted=False, needs_secret=False
+    )
     if failure.kind is FailureKind.NO_SECRET:
         return replace(
             tried, health=Health.WAITING, needs_secret=True, next_check=now + _SECRET_PROBE
@@ -74,34 +72,17 @@ def after_failure(
     )
 
 
-def while_waiting(state: FeedState, reason: str, now: datetime) -> FeedState:
+def while_waiting(state: FeedState, reason: Problem, now: datetime) -> FeedState:
     """The feed stays due. A known fatal failure is still the more useful thing to show."""
     due = replace(state, next_check=state.next_check or now)
-    return (
-        due if state.health is Health.FAILED else replace(due, health=Health.WAITING, error=reason)
-    )
+    if state.health is Health.FAILED:
+        return due
+    return replace(due, health=Health.WAITING, problem=reason)
 
 
-def _without_failure(state: FeedState) -> FeedState:
-    return replace(
-        state,
-        error=None,
-        failures=0,
-        fatal_streak=0,
-        failing_for=0,
-        halted=False,
-        needs_secret=False,
-        alerted=state.alerted and bool(state.package_error),
-    )
-
-
-def after_edit(state: FeedState, url: str) -> FeedState:
-    """Any edit may be the cure for a failure. A new URL also voids what the old one told us."""
-    if url != state.url:
-        return FeedState(state.name, url, title=state.title, established=state.established)
-    if state.health is Health.OK:
-        return state
-    return replace(state, halted=False, next_check=None)
+def with_package_problem(state: FeedState, problem: Problem | None) -> FeedState:
+    alerted = state.alerted and bool(problem or state.failures)
+    return replace(state, package_problem=problem, alerted=alerted)
 
 
 def is_in_trouble(state: FeedState) -> bool:
@@ -110,14 +91,22 @@ def is_in_trouble(state: FeedState) -> bool:
         state.fatal_streak >= 2
         or state.halted  # it will never get its second failure
         or state.failing_for >= DAY.total_seconds()
-        or state.package_error
+        or state.package_problem
     )
 
 
-def expiry_problem(expires: datetime | None, now: datetime) -> str | None:
+def expiry_problem(expires: datetime | None, now: datetime) -> Problem | None:
     if expires is None or expires > now:
         return None
-    return f"the feed expired on {expires:%Y-%m-%d}"
+    return Problem("feed-expired", day=expires.date().isoformat())
+
+
+def _healthy_wait(state: FeedState, interval: timedelta, draw: float) -> timedelta:
+    """A server's max-age lengthens it, unless waiting that long has cost us entries."""
+    spread = 1 - JITTER + 2 * JITTER * draw
+    if state.haste:
+        return max(interval / (1 << state.haste), _SHORTEST_IN_HASTE) * spread
+    return max(interval * spread, timedelta(seconds=min(state.max_age or 0, DAY.total_seconds())))
 
 
 def _failing_for(state: FeedState, now: datetime) -> float:
@@ -129,7 +118,3 @@ def _failing_for(state: FeedState, now: datetime) -> float:
 
 def _cap(interval: timedelta) -> timedelta:
     return max(interval, _HOUR)
-
-
-def _cache_time(state: FeedState) -> timedelta:
-    return timedelta(seconds=min(state.max_age or 0, DAY.total_seconds()))

@@ -1,24 +1,40 @@
-"""The quick half of a check: stores a reading, in one transaction."""
+"""The quick half of a check: stores a result, in one transaction."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from tray.check import schedule
-from tray.check.reconcile import reconcile, with_verdict
-from tray.check.schedule import Failure, FailureKind
-from tray.config.settings import Feed, LocalSource
-from tray.errors import UnreadableError
-from tray.model import Document, PackageRule, Verdict
+from tray.check import rhythm, schedule
+from tray.check.judging import PackageJudge, judge_feed
+from tray.check.reconcile import Circumstances, Reconciliation, reconcile
+from tray.config.naming import shown_name
+from tray.config.settings import Feed
+from tray.fetch.urls import https_origin
+from tray.formats import identity
+from tray.model import Document, Extent, Twinning
+from tray.problem import Problem
+from tray.profile.aligning import defaults_of
 from tray.profile.profile import Profile
-from tray.sources.web import Reading, address_of, host_of
+from tray.sources.source import Failure, FailureKind, Result
+from tray.store.memos import Message
 from tray.store.records import FeedState
 from tray.store.twins import join_twins
-from tray.systems.portage.machine import Machine
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)
+_MOST_WARNINGS = 50
+_LAST_CLEARED = "last cleared"
+
+
+@dataclass(frozen=True)
+class Check:
+    """A check as it began: its feed, that feed's state and stamp, and where the request went."""
+
+    feed: Feed
+    state: FeedState
+    address: str | None = None
+    stamp: str | None = None
+    local_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,148 +47,185 @@ class CheckReport:
     held_until: datetime | None = None
 
 
-class _Judge:
-    """Turns an unreadable package database into "can't tell", and remembers why."""
-
-    def __init__(self, profile: Profile) -> None:
-        self.problem: str | None = None
-        self._machine = Machine(profile.settings.system_root)
-
-    def __call__(self, rules: Sequence[PackageRule]) -> Verdict | None:
-        try:
-            return self._machine.judge(rules)
-        except UnreadableError as error:
-            self.problem = str(error)
-            return None
+def host_of(url: str | None) -> str | None:
+    origin = https_origin(url or "")
+    return str(origin) if origin else None
 
 
-def store_reading(profile: Profile, feed: Feed, asked: FeedState, reading: Reading) -> CheckReport:
-    """`asked` is the feed's state when the reading began."""
-    store, now = profile.store, profile.clock()
-    report, judge = CheckReport(feed.name), _Judge(profile)
+def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
+    store, feed = profile.store, check.feed
+    changes, judge = Reconciliation(), PackageJudge(profile.settings.system_root)
     with store.transaction():
-        note_retry_after(profile, address_of(feed, asked), reading)
+        note_hold(profile, check.address, result)
         state = store.feeds.get(feed.name)
-        if state is None or state.fingerprint != asked.fingerprint:
-            return report  # removed or edited meanwhile
-        failure = reading.failure or _rollback(state, reading.document)
-        if reading.document and not failure:
-            state = _with_document(state, reading.document, reading.body_hash)
-            report = _store_notices(profile, feed, state, reading.document, judge)
-            state = replace(state, established=True)
-        # Only a whole document that can't expire is sure to have had all its notices judged.
-        if failure or not reading.document or reading.document.skipped or state.expires:
-            _judge_again(profile, feed, judge)
-        moved_to = reading.moved_to if failure is reading.failure else None  # not to a rollback
-        state = replace(state, package_error=judge.problem, moved_to=moved_to)
-        if not failure:
-            state = _with_validators(state, reading)
-            if expired := schedule.expiry_problem(state.expires, now):
-                failure = Failure(FailureKind.FATAL, expired)
-        interval = profile.settings.interval_of(feed)
-        if failure:
-            store.feeds.save(schedule.after_failure(state, failure, interval, now))
+        if state is None or state.fingerprint != check.state.fingerprint:
+            return CheckReport(feed.name)  # removed or edited meanwhile
+        refusal = _rollback(state, result.document)
+        document = None if refusal else result.document
+        if document:
+            state, changes = _store_document(profile, feed, state, document, result, judge)
+        # Unless every stored notice was just judged with the document, they are judged here.
+        if not document or document.skipped or state.expires:
+            judge_feed(profile, feed.name, judge)
+        state = replace(
+            state,
+            stamp=check.stamp,
+            coverage=result.coverage or state.coverage,
+            package_problem=judge.problem,
+        )
+        failure = refusal or result.failure
+        if check.local_only:  # no server was asked, so its health and schedule stand
+            state = schedule.with_package_problem(state, failure.problem if failure else None)
         else:
-            store.feeds.save(schedule.after_success(state, interval, now, profile.random()))
-        if reading.document and reading.document.trusted_ids:
+            # The address that served a refused document is not one to move to.
+            state = replace(state, moved_to=None if refusal else result.moved_to)
+            state = state if failure else _with_validators(state, result, profile.clock())
+            state = _rescheduled(profile, feed, state, failure)
+        store.feeds.save(state)
+        if state.twinning is not Twinning.NONE:
             join_twins(store)
-    _log(report, failure, reading)
+    report = CheckReport(feed.name, len(changes.new), changes.updated)
+    _log(report, failure, document)
     return report
 
 
-def note_retry_after(profile: Profile, url: str, reading: Reading) -> None:
-    if reading.retry_after:
-        now = profile.clock()
-        for host in filter(None, {host_of(url), host_of(reading.answered_by or "")}):
-            profile.store.deadlines.hold(host, now, now + reading.hold)
-
-
-def judge_afresh(profile: Profile) -> None:
-    """Follows a change in the installed packages, with no request."""
-    judge = _Judge(profile)
+def store_fault(profile: Profile, check: Check, problem: Problem) -> None:
+    """Does as little as it can, since storing the result has just failed."""
     with profile.store.transaction():
-        for feed, state in profile.states():
-            if feed.enabled and (state.serial is not None or feed.local_source):
-                judge.problem = None
-                _judge_again(profile, feed, judge)
-                if judge.problem != state.package_error:
-                    alerted = state.alerted and bool(judge.problem or state.failures)
-                    state = replace(state, package_error=judge.problem, alerted=alerted)
-                    profile.store.feeds.save(state)
+        if state := profile.store.feeds.get(check.feed.name):
+            failure, interval = Failure(FailureKind.FATAL, problem), profile.settings.interval
+            state = replace(state, stamp=check.stamp)
+            profile.store.feeds.save(
+                schedule.after_failure(state, failure, interval, profile.clock())
+            )
+
+
+def note_hold(profile: Profile, address: str | None, result: Result) -> None:
+    if hold := result.hold:
+        now = profile.clock()
+        for host in filter(None, {host_of(address), host_of(hold.url)}):
+            profile.store.deadlines.hold(host, now, now + hold.duration)
 
 
 def forget_old(profile: Profile) -> None:
-    long_ago = profile.clock() - RETENTION
-    profile.store.notices.forget(long_ago)
-    profile.store.feeds.forget_retired(long_ago)
+    """Does so once a day, since it reads every old notice that is still unread."""
+    store, now = profile.store, profile.clock()
+    if store.memos.get(_LAST_CLEARED) != (today := now.date().isoformat()):
+        with store.transaction():
+            store.marking.forget(now - RETENTION)
+            store.feeds.forget_retired(now - RETENTION)
+            store.memos.set(_LAST_CLEARED, today)
 
 
 def _rollback(state: FeedState, document: Document | None) -> Failure | None:
     if document is None or state.serial is None:
         return None
     if document.serial is None:
-        return Failure(FailureKind.FATAL, "refused as a rollback: the feed has lost its serial")
+        return Failure(FailureKind.FATAL, Problem("serial-lost"))
     if document.serial < state.serial:
-        serials = f"serial {document.serial} is lower than {state.serial}"
-        return Failure(FailureKind.FATAL, f"refused as a rollback: {serials}")
+        problem = Problem("serial-lower", serial=document.serial, accepted=state.serial)
+        return Failure(FailureKind.FATAL, problem)
     return None
 
 
-def _with_document(state: FeedState, document: Document, body_hash: str | None) -> FeedState:
-    return replace(
+def _store_document(
+    profile: Profile,
+    feed: Feed,
+    state: FeedState,
+    document: Document,
+    result: Result,
+    judge: PackageJudge,
+) -> tuple[FeedState, Reconciliation]:
+    intake, now = profile.store.intake, profile.clock()
+    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
+    if document.trusted_ids:
+        known = intake.known_by_id(feed.name, [notice.guid for notice, _ in entries])
+    else:
+        known = intake.known_like(feed.name, (marks for _, marks in entries))
+    circumstances = Circumstances(
+        judge,
+        intake.taken_ids(feed.name),
+        profile.settings.rules,
+        first_check=not state.established,
+        expired=bool(schedule.expiry_problem(document.expires, now)),
+        old_reader=state.by_old_reader,
+        same_body=state.by_old_reader and result.body_hash == state.body_hash,
+        inherited=intake.inherited() if document.trusted_ids else {},
+    )
+    changes = reconcile(feed, document, entries, known, circumstances)
+    intake.insert(defaults_of(feed), changes.new, now)
+    intake.update(defaults_of(feed), changes.kept, now)
+    intake.mark_left(changes.left, now, withdrawn=document.extent is Extent.WHOLE)
+
+    if changes.has_gap and state.body_hash:  # it has none just after its address was changed
+        state = _note_gap(profile, feed, state)
+    if document.extent is Extent.WINDOW:
+        state = rhythm.with_history(state, intake.recent_dates(feed.name, rhythm.HISTORY))
+    if (changes.new or changes.updated) and result.body_hash != state.body_hash:
+        state = _with_frozen_validators(state, result)
+    state = replace(
         state,
+        established=True,
         title=document.title,
-        warnings="\n".join(map(str, document.warnings[:50])),
+        label=shown_name(feed, document.title),
+        twinning=document.twinning,
+        warnings=document.warnings[:_MOST_WARNINGS],
         serial=document.serial,
         expires=document.expires,
-        body_hash=body_hash,
+        body_hash=result.body_hash,
+        by_old_reader=state.by_old_reader and not entries,
+    )
+    return state, changes
+
+
+def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> FeedState:
+    if feed.notify and not rhythm.has_recent_gap(state, profile.clock()):
+        title = Problem("gap-title", feed=state.label)
+        profile.store.memos.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
+    return rhythm.after_gap(state, profile.clock())
+
+
+def _with_frozen_validators(state: FeedState, result: Result) -> FeedState:
+    """The feed has changed, so a validator that has not would hide its next change too."""
+    if result.validators is None:
+        return state
+    etag, modified = result.validators.etag, result.validators.last_modified
+    return replace(
+        state,
+        etag_frozen=state.etag_frozen or bool(etag and etag == state.etag),
+        last_modified_frozen=state.last_modified_frozen
+        or bool(modified and modified == state.last_modified),
     )
 
 
-def _with_validators(state: FeedState, reading: Reading) -> FeedState:
-    state = replace(state, max_age=reading.max_age)
+def _with_validators(state: FeedState, result: Result, now: datetime) -> FeedState:
+    state = replace(state, max_age=result.max_age)
     # They must describe the body that is stored, which another process may have just replaced.
-    if reading.validators is None or not state.body_hash or reading.body_hash != state.body_hash:
+    if result.validators is None or not state.body_hash or result.body_hash != state.body_hash:
         return state
     return replace(
-        state, etag=reading.validators.etag, last_modified=reading.validators.last_modified
+        state,
+        etag=result.validators.etag,
+        last_modified=result.validators.last_modified,
+        body_seen_at=now if result.saw_body else state.body_seen_at,
     )
 
 
-def _store_notices(
-    profile: Profile, feed: Feed, state: FeedState, document: Document, judge: _Judge
-) -> CheckReport:
-    entries, now = profile.store.entries, profile.clock()
-    result = reconcile(
-        feed,
-        document,
-        entries.known(
-            feed.name, [n.guid for n in document.notices] if document.trusted_ids else None
-        ),
-        judge,
-        quiet=not state.established and feed.local_source is not LocalSource.NEWS,
-        expired=bool(schedule.expiry_problem(state.expires, now)),
-        inherited=entries.inherited() if document.trusted_ids else {},
-    )
-    entries.insert(feed, result.new, now)
-    entries.update(feed, result.kept, now)
-    entries.mark_left(result.left, now, withdrawn=document.trusted_ids)
-    return CheckReport(feed.name, len(result.new), result.updated)
+def _rescheduled(
+    profile: Profile, feed: Feed, state: FeedState, failure: Failure | None
+) -> FeedState:
+    now, interval = profile.clock(), profile.settings.interval_of(feed)
+    if not failure and (expired := schedule.expiry_problem(state.expires, now)):
+        failure = Failure(FailureKind.FATAL, expired)
+    if failure:
+        return schedule.after_failure(state, failure, interval, now)
+    return schedule.after_success(rhythm.calmed(state, now), interval, now, profile.random())
 
 
-def _judge_again(profile: Profile, feed: Feed, judge: _Judge) -> None:
-    changed = [
-        (ref, judged)
-        for ref, rules, standing in profile.store.entries.conditional(feed.name)
-        if (judged := with_verdict(standing, judge(rules))) != standing
-    ]
-    profile.store.entries.set_standings(changed)
-
-
-def _log(report: CheckReport, failure: Failure | None, reading: Reading) -> None:
-    for warning in reading.document.warnings if reading.document else ():
+def _log(report: CheckReport, failure: Failure | None, document: Document | None) -> None:
+    for warning in document.warnings if document else ():
         log.warning("%s: %s", report.feed, warning)
     if failure:
-        log.info("%s: %s", report.feed, failure.reason)
+        log.info("%s: %s", report.feed, failure.problem)
     else:
         log.info("%s: checked, %d new, %d updated", report.feed, report.new, report.updated)

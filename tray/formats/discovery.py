@@ -33,6 +33,10 @@ class WebPageError(UnreadableError):
         super().__init__(Problem("web-page"))
         self.feeds = feeds
 
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        """A large page is parsed in a child process, which sends this error back."""
+        return WebPageError, (self.feeds,)
+
 
 class _Kind(IntEnum):
     ADVERTISED = 1

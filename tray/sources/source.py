@@ -58,6 +58,7 @@ class Result:
     failure: Failure | None = None
     document: Document | None = None
     body_hash: str | None = None
+    saw_body: bool = False  # the server sent all of it, and not only word that it is unchanged
     validators: Validators | None = None
     max_age: int | None = None
     moved_to: str | None = None

@@ -1,174 +1,135 @@
-"""The slow half of a check: reaches a feed and parses it. Stores nothing, so any thread will do."""
+"""A feed on the web, or in a file."""
 
 import hashlib
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
-from tray.check.schedule import DAY, Failure, FailureKind
-from tray.config.settings import Auth, Feed, LocalSource
+from tray.config.settings import Auth, Feed
 from tray.errors import SecretError, UnreadableError
 from tray.fetch import (
     NEVER_RETRY,
-    CancelToken,
-    Credentials,
     FatalError,
     Fetched,
     FetchError,
     Outcome,
-    Session,
     TooLargeError,
     Validators,
     fetch,
 )
-from tray.fetch.urls import https_origin
+from tray.fetch.urls import as_https, https_origin
 from tray.formats.parse import parse_feed
-from tray.logs import log_fault
 from tray.model import Document
+from tray.problem import Problem
+from tray.sources.child import in_child
+from tray.sources.secrets import credentials_for
+from tray.sources.source import Failure, FailureKind, Request, Result, unreachable, unreadable
 from tray.store.records import FeedState
-from tray.systems.portage.news import read_news
 
 log = logging.getLogger(__name__)
 _PARSING = threading.Lock()  # two at once are no quicker, and only crowd out the GUI thread
-SecretSource = Callable[[Feed], str]  # raises SecretError
+_LARGEST_PARSED_HERE = 2**20
+_LONGEST_TRUST = timedelta(days=1)  # then a request without validators shows if they are frozen
 
 
-@dataclass(frozen=True)
-class Reading:
-    """With no `failure` and no `document`, nothing has changed."""
+class WebSource:
+    """`secret_of` is asked only for a private feed, and raises SecretError."""
 
-    failure: Failure | None = None
-    document: Document | None = None
-    body_hash: str | None = None
-    validators: Validators | None = None
-    max_age: int | None = None
-    moved_to: str | None = None
-    retry_after: float = 0
-    answered_by: str | None = None  # the URL whose server sent that Retry-After
+    def __init__(self, feed: Feed, secret_of: Callable[[Feed], str]) -> None:
+        self._feed = feed
+        self._secret_of = secret_of
 
-    @property
-    def hold(self) -> timedelta:
-        """How long the host must be left alone."""
-        return timedelta(seconds=min(self.retry_after, DAY.total_seconds()))
+    def address(self, state: FeedState) -> str | None:
+        url = state.moved_to or as_https(self._feed.url)
+        return url if https_origin(url) else None
+
+    def stamp(self) -> None:
+        return None
+
+    def read(self, request: Request) -> Result:
+        state = request.state
+        try:
+            return self.fetch_and_parse(request)
+        except SecretError as error:
+            return Result(Failure(FailureKind.NO_SECRET, error.problem), moved_to=state.moved_to)
+        except FetchError as error:
+            failed = fetch_failure(error)
+            is_lasting = isinstance(error, FatalError) and not error.retry_after
+        except UnreadableError as error:
+            failed, is_lasting = unreadable(error), not error.retryable
+        if state.moved_to and is_lasting:  # only its configured address can say that it is gone
+            unmoved = replace(state, moved_to=None, etag=None, last_modified=None)
+            return self.read(replace(request, state=unmoved))
+        return failed
+
+    def fetch_and_parse(self, request: Request) -> Result:
+        """Raises SecretError, FetchError or UnreadableError."""
+        feed, state = self._feed, request.state
+        is_private = feed.auth is not Auth.NONE and self.address(state)
+        # Asked for as http, a site that lacks https is told from one that is merely down.
+        url = feed.url.replace("https:", "http:", 1) if state.https_guessed else feed.url
+        fetched = fetch(
+            state.moved_to or url,
+            validators=_validators_to_send(request),
+            credentials=credentials_for(feed, self._secret_of(feed)) if is_private else None,
+            retry=NEVER_RETRY if state.failures else None,
+            max_size=feed.max_size,
+            cancel=request.cancel,
+            session=request.session,
+            ca_file=feed.ca_file or None,
+            unpack=True,
+            upgrade=True,
+        )
+        log.debug("%s: status %s, %d bytes", state.name, fetched.status, fetched.size)
+        return _result_of(fetched, request)
 
 
-def fatal_reading(reason: str) -> Reading:
-    return Reading(Failure(FailureKind.FATAL, reason))
+def fetch_failure(error: FetchError) -> Result:
+    if isinstance(error, TooLargeError):
+        return Result(Failure(FailureKind.FATAL, Problem("feed-too-large", problem=error.problem)))
+    return unreachable(error)
 
 
-def address_of(feed: Feed, state: FeedState) -> str:
-    """Where the feed's next request goes."""
-    return state.moved_to or feed.url
+def _validators_to_send(request: Request) -> Validators:
+    state = request.state
+    if not state.body_seen_at or abs(request.now - state.body_seen_at) >= _LONGEST_TRUST:
+        return Validators()
+    return Validators(
+        None if state.etag_frozen else state.etag,
+        None if state.last_modified_frozen else state.last_modified,
+    )
 
 
-def host_of(url: str) -> str | None:
-    origin = https_origin(url)
-    return str(origin) if origin else None
-
-
-def credentials_for(feed: Feed, secret: str) -> Credentials:
-    if feed.auth is Auth.BASIC:
-        return Credentials.basic(feed.url, feed.username, secret)
-    return Credentials.bearer(feed.url, secret)
-
-
-def reading_of(fetched: Fetched, state: FeedState) -> Reading:
-    """Raises UnreadableError."""
-    log.debug("%s: status %s, %d bytes", state.name, fetched.status, fetched.size)
-    unchanged = Reading(max_age=fetched.max_age, moved_to=state.moved_to)
+def _result_of(fetched: Fetched, request: Request) -> Result:
+    state = request.state
+    unchanged = Result(max_age=fetched.max_age, moved_to=state.moved_to)
     if fetched.outcome is Outcome.NO_CONTENT:
         return unchanged
     if fetched.outcome is Outcome.NOT_MODIFIED:
-        max_age = state.max_age if fetched.max_age is None else fetched.max_age
+        etag, last_modified = fetched.validators.etag, fetched.validators.last_modified
         return replace(
-            unchanged, body_hash=state.body_hash, validators=fetched.validators, max_age=max_age
+            unchanged,
+            body_hash=state.body_hash,
+            validators=Validators(etag or state.etag, last_modified or state.last_modified),
+            max_age=state.max_age if fetched.max_age is None else fetched.max_age,
         )
     body_hash = hashlib.sha256(fetched.body).hexdigest()
-    document = None
-    if body_hash != state.body_hash:
-        with _PARSING:
-            document = parse_feed(fetched.body, fetched.url, fetched.content_type)
-    return Reading(
-        document=document,
+    is_known = body_hash == state.body_hash and not state.by_old_reader
+    return Result(
+        document=None if is_known else _parsed(fetched, request),
         body_hash=body_hash,
+        saw_body=True,
         validators=fetched.validators,
         max_age=fetched.max_age,
         moved_to=fetched.moved_to or state.moved_to,
     )
 
 
-def failed_reading(error: FetchError) -> Reading:
-    kind = FailureKind.FATAL if isinstance(error, FatalError) else FailureKind.RETRYABLE
-    advice = "; raise the feed's max_size (up to 16MiB)" if isinstance(error, TooLargeError) else ""
-    is_gone = kind is FailureKind.FATAL and error.status == 410
-    return Reading(
-        Failure(FailureKind.GONE if is_gone else kind, error.reason + advice),
-        retry_after=error.retry_after,
-        answered_by=error.responses[-1].url if error.responses else None,
-    )
-
-
-class Reader:
-    """`delegate_scan` may get changed advisories stored some other way, and says if it did."""
-
-    def __init__(
-        self, secret_of: SecretSource, delegate_scan: Callable[[], bool] = lambda: False
-    ) -> None:
-        self._delegate_scan = delegate_scan
-        self.cancel = CancelToken()
-        self._secret_of = secret_of
-
-    def read(self, feed: Feed, state: FeedState, session: Session) -> Reading:
-        """Never raises: whatever goes wrong is this feed's failure, and no other's."""
-        try:
-            if source := feed.local_source:
-                return self._read_portage(source, Path(feed.url), state)
-            return self._read_feed(feed, state, session)
-        except SecretError as error:
-            return Reading(Failure(FailureKind.NO_SECRET, str(error)), moved_to=state.moved_to)
-        except UnreadableError as error:
-            return fatal_reading(str(error))
-        except Exception as error:  # noqa: BLE001
-            return crashed(feed, error)
-
-    def _read_portage(self, source: LocalSource, root: Path, state: FeedState) -> Reading:
-        if source is LocalSource.NEWS:
-            return Reading(document=read_news(root))
-        from tray.systems.portage.glsa import Advisories
-
-        advisories = Advisories(root)
-        fingerprint = advisories.fingerprint()
-        if fingerprint == state.body_hash or self._delegate_scan():
-            return Reading()
-        return Reading(document=advisories.read(), body_hash=fingerprint)
-
-    def _read_feed(self, feed: Feed, state: FeedState, session: Session) -> Reading:
-        is_private = feed.auth is not Auth.NONE and https_origin(feed.url)
-        credentials = credentials_for(feed, self._secret_of(feed)) if is_private else None
-        try:
-            fetched = fetch(
-                address_of(feed, state),
-                validators=Validators(state.etag, state.last_modified),
-                credentials=credentials,
-                retry=NEVER_RETRY if state.failures else None,
-                max_size=feed.max_size,
-                cancel=self.cancel,
-                session=session,
-            )
-            return reading_of(fetched, state)
-        except FetchError as error:
-            failed = failed_reading(error)
-            lasting = isinstance(error, FatalError) and not error.retry_after
-        except UnreadableError as error:
-            failed, lasting = fatal_reading(str(error)), True
-        if state.moved_to and lasting:  # the verdict on the feed belongs to its configured URL
-            unmoved = replace(state, moved_to=None, etag=None, last_modified=None)
-            return self._read_feed(feed, unmoved, session)
-        return failed
-
-
-def crashed(feed: Feed, error: Exception) -> Reading:
-    return fatal_reading(str(log_fault(feed.name, error)))
+def _parsed(fetched: Fetched, request: Request) -> Document:
+    arguments = fetched.body, fetched.url, fetched.content_type
+    if len(fetched.body) > _LARGEST_PARSED_HERE:  # one step of that could hold up every thread
+        return in_child(request.cancel, parse_feed, *arguments)
+    with _PARSING:
+        return parse_feed(*arguments)
