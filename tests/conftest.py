@@ -71,7 +71,7 @@ def server(new_server):
 
 @pytest.fixture
 def paths(home):
-    return Paths(home / "config", home / "state")
+    return Paths.under(home)
 
 
 @pytest.fixture

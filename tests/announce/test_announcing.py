@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.documents import bentoo, item
 from tests.support.server import Reply
-from tray.announce.policy import tomorrow_morning
+from tray.announce.quiet import tomorrow_morning
 
 
 @pytest.fixture
@@ -34,18 +34,18 @@ def test_up_to_three_go_singly_and_more_become_a_summary(rig, publish):
     publish(*several(3))
     assert rig.popups() == ["info 0", "info 1", "info 2"]
     publish(*several(7))
-    assert rig.popups() == ["4 new notices from test"]
+    assert rig.popups() == ["4 new notices"]
 
 
 def test_critical_ones_go_singly_up_to_five(rig, publish):
     publish(*several(8, "security", "critical"), item("other"))
     singles = [f"critical {n}" for n in range(5)]
-    assert rig.popups() == [*singles, "3 more critical notices from test", "other"]
+    assert rig.popups() == [*singles, "3 more critical notices", "other"]
 
 
 def test_only_a_rise_in_severity_announces_again(rig, publish):
     publish(item("a", severity="warning"))
-    rig.store.notices.mark_all_read()
+    rig.store.marking.read_all()
     publish(item("a", severity="info"))
     assert rig.unread == []
     publish(item("a", severity="critical"))
@@ -63,7 +63,7 @@ def test_a_notice_stays_pending_until_a_server_accepts_it(rig, publish):
     rig.screen.accepting = False
     publish(item("a"), item("read meanwhile"))
     rig.restart()
-    rig.store.notices.mark_read([rig.store.notices.with_id("read meanwhile")[0].ref])
+    rig.store.marking.read([rig.store.notices.with_id("read meanwhile")[0]])
     rig.screen.accepting = True
     rig.wait()
     assert rig.popups() == ["a"]
@@ -71,16 +71,16 @@ def test_a_notice_stays_pending_until_a_server_accepts_it(rig, publish):
 
 def test_a_summary_closes_when_all_its_notices_are_read(rig, publish):
     publish(*several(4))
-    first, *rest = (notice.ref for notice in rig.notices())
-    for refs, still_open in (([first], 1), (rest, 0)):
-        rig.store.notices.mark_read(refs)
+    first, *rest = rig.notices()
+    for notices, still_open in (([first], 1), (rest, 0)):
+        rig.store.marking.read(notices)
         rig.settle()
         assert len(rig.screen.open) == still_open
 
 
 def test_marking_unread_brings_no_popup(rig, server):
     rig.configure(server.serve(bentoo(item("history"))))
-    rig.store.notices.mark_read([rig.notices()[0].ref], read=False)
+    rig.store.marking.unread([rig.notices()[0]])
     rig.settle()
     assert (rig.unread, rig.popups()) == (["history"], [])
 

@@ -26,7 +26,7 @@ def test_a_full_disk_is_said_once_floods_nobody_and_is_recovered_from(rig, serve
             rig.wait(hours=1)
         overview = rig.overview
     assert (overview.health, len(server.requests)) == ("failed", 2)
-    assert "the disk is full" in overview.problems[0]
+    assert "the disk is full" in overview.problems[0].words
     assert rig.popups() == ["notice-tray can't keep track of notices"]
     rig.wait(seconds=40)
     assert (rig.overview.health, rig.popups()) == ("ok", ["a"])

@@ -180,7 +180,7 @@ class Life(RuleBasedStateMachine):
 
     @rule()
     def read_everything(self):
-        self.rig.store.notices.mark_all_read()
+        self.rig.store.marking.read_all()
         read = {id for id in self.unread if self.applies(id)}
         self.unread -= read
         self.due -= read
@@ -188,7 +188,7 @@ class Life(RuleBasedStateMachine):
 
     @invariant()
     def each_notice_that_applies_is_announced_exactly_once(self):
-        paused = self.rig.overview.paused_until
+        paused = self.rig.overview.pause
         ready = {
             id
             for id in self.due

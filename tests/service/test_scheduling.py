@@ -5,7 +5,7 @@ import pytest
 from tests.support.documents import rss
 from tests.support.server import Reply, cached
 from tray.check.network import Network
-from tray.check.status import status_lines
+from tray.service.overview import status_lines
 
 HOUR = timedelta(hours=1)
 REMOTE = {"name": "remote", "url": "https://feeds.invalid/"}  # the tests' proxy setting stops it
@@ -39,7 +39,7 @@ def test_a_restart_makes_no_request_that_was_not_due(rig, server):
 def test_retries_slow_down_to_the_cap_and_only_the_first_is_quick(rig, server, interval, cap):
     rig.configure(server.serve(Reply(503)), interval=interval)
     assert (
-        status_lines(rig.overview, rig.now)[1]
+        status_lines(rig.overview, rig.now)[1].text
         == "test: server unavailable (503), retrying at 12:01"
     )
     for failure in range(1, 12):
@@ -52,7 +52,7 @@ def test_a_failed_feed_recovers_unaided(rig, server):
     rig.configure(server.serve(Reply(404), rss("a")), interval="10m")
     assert (rig.status.health, minutes_to_next_check(rig)) == ("failed", 60)
     rig.wait(hours=1)
-    assert (rig.status.health, rig.status.error) == ("ok", None)
+    assert (rig.status.health, rig.error) == ("ok", None)
 
 
 def test_gone_halts_until_check_now_or_an_edit(rig, server):
@@ -101,9 +101,9 @@ def test_a_clock_set_back_does_not_stretch_a_hold_or_a_pause(rig, server):
     rig.configure(server.serve(Reply(503, headers={"Retry-After": "3600"}), rss("a")))
     rig.pause(hours=1)
     rig.wait(days=-400)
-    assert (len(server.requests), rig.overview.paused_until) == (1, rig.now + HOUR)
+    assert (len(server.requests), rig.overview.pause.until) == (1, rig.now + HOUR)
     rig.wait(hours=1)
-    assert (rig.status.health, rig.overview.paused_until) == ("ok", None)
+    assert (rig.status.health, rig.overview.pause) == ("ok", None)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_remote_feeds_wait_for_the_network_and_local_ones_do_not(
     rig.configure(REMOTE, server.serve(rss("a")), {"name": "file", "url": "../../feed.xml"})
     rig.wait(days=3)
     assert [feed.health for feed in rig.overview.feeds] == ["waiting", "ok", "ok"]
-    assert (reason in rig.status.error, rig.popups()) == (True, [])
+    assert (reason in rig.error, rig.popups()) == (True, [])
     rig.service.set_network(Network())
     rig.settle()
     assert rig.store.feeds.get("remote").failures == 1  # tried, once

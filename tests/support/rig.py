@@ -12,10 +12,10 @@ from tray.check.network import Network
 from tray.errors import SecretError
 from tray.fetch import CancelToken
 from tray.files import write_atomically
+from tray.problem import Problem
 from tray.profile.paths import Paths
 from tray.service.service import Service
-from tray.sources.web import Reader
-from tray.store.records import Selection
+from tray.store.records import Pause, Selection
 
 START = datetime(2026, 12, 1, 12, tzinfo=UTC)
 
@@ -30,6 +30,53 @@ def write_config(paths, *feeds, **options):
 class Impatient(CancelToken):
     def sleep(self, seconds):
         pass
+
+
+class ManualTimer:
+    def __init__(self, fire):
+        self.fire, self.remaining = fire, None
+
+    def start(self, seconds):
+        self.remaining = seconds
+
+    def stop(self):
+        self.remaining = None
+
+
+class ManualLoop:
+    """Runs nothing until the test says so. Background work waits in `pending` with the rest."""
+
+    def __init__(self):
+        self.pending, self.timers = deque(), []
+        self.post = self.pending.append
+
+    def timer(self, fire):
+        self.timers.append(ManualTimer(fire))
+        return self.timers[-1]
+
+    def when_readable(self, descriptor, call):
+        self.readable = call
+
+    def in_background(self, work, then):
+        self.pending.append(lambda: then(work()))
+
+    def advance(self, seconds):
+        """Fires the timers that run out meanwhile, in their order."""
+        while running := [timer for timer in self.timers if timer.remaining is not None]:
+            first = min(running, key=lambda timer: timer.remaining)
+            step = min(first.remaining, seconds)
+            seconds -= step
+            for timer in running:
+                timer.remaining -= step
+            if first.remaining > 0:
+                return
+            first.stop()
+            first.fire()
+
+
+class NoSecrets:
+    def get(self, feed):
+        raise SecretError(Problem("keyring-absent"))
 
 
 class Screen:
@@ -54,17 +101,17 @@ class Screen:
 
 
 class Rig:
-    def __init__(self, home, reader=None):
-        self.paths = Paths(home / "config", home / "state")
+    def __init__(self, home):
+        self.paths = Paths.under(home)
         self.portage = Portage(home / "root")
         self.now = START
         self.network = Network()
-        self.pending = deque()
+        self.loop = ManualLoop()
+        self.pending = self.loop.pending
         self.screen = Screen(self.pending.append)
-        self.reader = reader or Reader(self._no_secret)
-        self.reader.cancel = Impatient()
+        self.secrets = NoSecrets()
         self.service = None
-        self._luck = random.Random(1).random
+        self._random = random.Random(1).random
 
     def configure(self, *feeds, **options):
         write_config(self.paths, *feeds, **options)
@@ -78,14 +125,15 @@ class Rig:
         self.stop()
         self.service = Service(
             self.paths,
-            self.reader,
+            self.loop,
             self.screen,
-            lambda work, then: self.pending.append(lambda: then(work())),
+            self.secrets,
             lambda: None,
             self.network,
             lambda: self.now,
-            self._luck,
+            self._random,
         )
+        self.service.runner.cancel = Impatient()
         self.wait()
 
     def stop(self):
@@ -94,8 +142,9 @@ class Rig:
 
     def settle(self):
         self.run_pending()
-        self.service.announce()
-        self.run_pending()
+        for _ in range(2):  # the second finds what the first has closed, queued or caused
+            self.service.announce()
+            self.run_pending()
 
     def run_pending(self):
         while self.pending:
@@ -114,8 +163,8 @@ class Rig:
         self.service.check_now()
         self.settle()
 
-    def pause(self, **duration):
-        self.store.deadlines.pause(self.now, self.now + timedelta(**duration))
+    def pause(self, total=False, **duration):
+        self.store.deadlines.pause(self.now, Pause(self.now + timedelta(**duration), total))
 
     def popups(self):
         """The titles shown since the last call."""
@@ -142,6 +191,6 @@ class Rig:
     def unread(self):
         return [notice.title for notice in self.notices(unread_only=True)]
 
-    @staticmethod
-    def _no_secret(feed):
-        raise SecretError("no keyring in this test")
+    @property
+    def error(self):
+        return str(self.status.problem) if self.status.problem else None

@@ -1,21 +1,32 @@
 """Delivers notifications, and keeps those on screen true.
 
 One goes out at a time, and is recorded once the server has accepted it. So a crash repeats at
-most one, and a refusal loses none.
+most one, and a refusal loses none. A lock that is held from the last look at the store until that
+record keeps a second notifier of the same user from sending it too.
 """
 
+import json
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Protocol
 
-from tray.announce.policy import Popup, plan_announcements, trouble_popup
+from tray.announce.policy import plan_announcements
+from tray.announce.popups import Popup, message_popup, trouble_popup
+from tray.announce.quiet import pause_in_force
 from tray.check.schedule import is_in_trouble
 from tray.check.status import feed_statuses
-from tray.profile.profile import Profile
+from tray.files import Claim
+from tray.loop import Loop
+from tray.profile.profile import Clock, Profile
+from tray.store.as_json import stored_json
+from tray.store.records import Pause
 
 log = logging.getLogger(__name__)
+ANSWER_SECONDS = 10
+_REST_AFTER_SILENCE = timedelta(minutes=5)
 
 
 class Notifier(Protocol):
@@ -26,38 +37,65 @@ class Notifier(Protocol):
 
 
 class Announcer:
-    """`accepted` is called after each delivery, and should lead to another `announce`."""
+    """`moved_on` is called after each delivery, and should lead to `continue_batch`."""
 
-    def __init__(self, notifier: Notifier, accepted: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        notifier: Notifier,
+        loop: Loop,
+        claim: Claim,
+        clock: Clock,
+        moved_on: Callable[[], None],
+    ) -> None:
         self.on_screen: dict[int, Popup] = {}
         self._notifier = notifier
-        self._accepted = accepted
+        self._claim = claim
+        self._clock = clock
+        self._moved_on = moved_on
         self._batch: deque[Popup] = deque()
+        self._batch_pause: Pause | None = None
+        self._sending: Popup | None = None
         self._unrecorded: list[Popup] = []
-        self._sending = False
+        self._unanswered: dict[Hashable, tuple[int, datetime]] = {}  # how often, and when last
+        self._patience = loop.timer(self._give_up_waiting)
 
     def say(self, title: str, body: str, done: Callable[[bool], None] = lambda _: None) -> None:
         """An answer to something that the user just did: shown now or never."""
         self._notifier.show(Popup(title, body), 0, lambda popup_id: done(popup_id is not None))
 
     def announce(self, profile: Profile) -> None:
-        """Sends the next notification, if any. Sends nothing while the last can't be recorded."""
+        """Plans a batch, unless one is going out, and sends its next notification."""
+        self.record(profile)
+        # A batch is planned once: planning again after five critical ones would show five more.
+        if not self._sending and not self.continue_batch(profile):
+            self._batch_pause = _pause(profile)
+            self._batch.extend(p for p in self._plan(profile) if not self._is_resting(p))
+            self.continue_batch(profile)
+
+    def continue_batch(self, profile: Profile) -> bool:
+        """Whether one is on its way. Sends nothing while the last can't be recorded."""
         self.record(profile)
         if self._sending:
-            return
-        # A batch is planned once: planning again after five critical ones would show five more.
-        while self._batch and not self._is_still_wanted(profile, self._batch[0]):
-            self._batch.popleft()
-        self._batch = self._batch or deque(self._plan(profile))
-        if self._batch:
-            self._send(self._batch.popleft())
+            return True
+        try:
+            if self._batch and (_pause(profile) != self._batch_pause or not self._claim.take()):
+                self._batch.clear()
+            while self._batch and not self._sending:
+                if _is_still_wanted(profile, popup := self._batch.popleft()):
+                    self._send(popup)
+        finally:
+            if not self._sending:
+                self._claim.release()
+        return bool(self._sending)
 
     def record(self, profile: Profile) -> None:
         store = profile.store
         while self._unrecorded:
             popup = self._unrecorded[0]
             with store.transaction():
-                store.notices.mark_announced(popup.notices)
+                store.marking.announced(popup.notices)
+                if profile.settings.on_notice:
+                    store.memos.queue_hook_calls(json.dumps(stored_json(n)) for n in popup.notices)
                 if popup.message:
                     store.memos.mark_delivered(popup.message)
                 for state in map(store.feeds.get, popup.feeds):
@@ -81,54 +119,100 @@ class Announcer:
 
     def close_all(self) -> None:
         """Their buttons would do nothing once we are gone."""
+        self._patience.stop()
+        self._claim.release()
         while self.on_screen:
             self._notifier.close(self.on_screen.popitem()[0])
 
     def _plan(self, profile: Profile) -> list[Popup]:
-        store, now = profile.store, profile.clock()
-        paused = bool(store.deadlines.paused_until(now))
+        store = profile.store
         pending = store.notices.unannounced()
-        plan = plan_announcements(pending, profile.settings, profile.feeds, paused=paused)
+        told = store.notices.told_elsewhere(pending)
+        plan = plan_announcements(pending, profile.settings, profile.feeds, self._batch_pause, told)
         if plan.silenced:
-            store.notices.mark_announced(plan.silenced)
-        if paused:
+            store.marking.announced(plan.silenced)
+        if plan.held:
+            store.marking.held(plan.held)
+        if self._batch_pause:
             return plan.popups
         popups = plan.popups
         if troubled := {
             feed.name
             for feed, state in profile.states()
-            if feed.enabled and is_in_trouble(state) and not state.alerted
+            if not state.alerted and feed.enabled and is_in_trouble(state)
         }:
             statuses = [status for status in feed_statuses(profile) if status.name in troubled]
-            popups.append(trouble_popup(statuses, now))
-        return popups + [Popup(m.title, m.body, message=m.name) for m in store.memos.undelivered()]
-
-    def _is_still_wanted(self, profile: Profile, popup: Popup) -> bool:
-        refs = (notice.ref for notice in popup.notices)
-        return not popup.notices or bool(profile.store.notices.still_unread(refs))
+            popups.append(trouble_popup(statuses, profile.clock()))
+        return popups + list(map(message_popup, store.memos.undelivered()))
 
     def _send(self, popup: Popup) -> None:
-        refs = [notice.ref for notice in popup.notices]
         earlier = (
             popup_id
             for popup_id, shown in self.on_screen.items()
-            if refs and [notice.ref for notice in shown.notices] == refs
+            if popup.notices and _subject(shown) == _subject(popup)
         )
 
         def done(popup_id: int | None) -> None:
-            self._sending = False
+            if self._sending is popup:  # else the answer is late, and we have gone on
+                self._sending = None
+                self._patience.stop()
             if popup_id is None:
                 self._batch.clear()
+                if not self._sending:
+                    self._claim.release()
                 return
-            log.info("announced: %s", popup.title)
+            log.info("announced: %s", ", ".join(_logged(popup)))
             self.on_screen[popup_id] = popup
+            self._unanswered.pop(_subject(popup), None)
             self._unrecorded.append(popup)
-            self._accepted()
+            self._moved_on()
 
-        self._sending = True
+        self._sending = popup
+        self._patience.start(ANSWER_SECONDS)
         self._notifier.show(popup, next(earlier, 0), done)
+
+    def _give_up_waiting(self) -> None:
+        if popup := self._sending:
+            log.warning("the notification server does not answer")
+            times, _ = self._unanswered.get(_subject(popup), (0, None))
+            self._unanswered[_subject(popup)] = times + 1, self._clock()
+            self._sending = None
+            self._moved_on()
+
+    def _is_resting(self, popup: Popup) -> bool:
+        """One that got no answer may have been shown, so it is tried again ever more rarely."""
+        if unanswered := self._unanswered.get(_subject(popup)):
+            times, last = unanswered
+            return abs(self._clock() - last) < _REST_AFTER_SILENCE * times**2
+        return False
+
+
+def _pause(profile: Profile) -> Pause | None:
+    now = profile.clock()
+    return pause_in_force(profile.store.deadlines.paused(now), profile.settings.quiet_hours, now)
+
+
+def _subject(popup: Popup) -> Hashable:
+    return tuple(notice.ref for notice in popup.notices), popup.feeds, popup.message
+
+
+def _logged(popup: Popup) -> list[str]:
+    """What it was about, in words that don't depend on the user's language."""
+    return [notice.title for notice in popup.notices[:5]] or [*popup.feeds] or [str(popup.message)]
+
+
+def _is_still_wanted(profile: Profile, popup: Popup) -> bool:
+    store = profile.store
+    if popup.message:
+        return any(message.name == popup.message for message in store.memos.undelivered())
+    if popup.feeds:
+        return any(state and not state.alerted for state in map(store.feeds.get, popup.feeds))
+    enabled = (
+        n for n in popup.notices if n.feed in profile.feeds and profile.feeds[n.feed].enabled
+    )
+    return bool(store.notices.still_unannounced(notice.ref for notice in enabled))
 
 
 def _is_failing(profile: Profile, name: str) -> bool:
     feed, state = profile.feeds.get(name), profile.store.feeds.get(name)
-    return bool(feed and feed.enabled and state and (state.failures or state.package_error))
+    return bool(feed and feed.enabled and state and (state.failures or state.package_problem))

@@ -1,94 +1,112 @@
-"""Which notifications to show, and what they say. Pure."""
+"""Which notifications to show. Pure."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from tray.check.status import FeedStatus, health_words
+from tray.announce.popups import Popup, Topic, packages_popup, summary_popup, topic_popup
 from tray.config.settings import Feed, Settings
 from tray.model import NoticeType, Severity
-from tray.store.records import Cause, StoredNotice
-from tray.text import counted, one_line
+from tray.store.records import Cause, Pause, StoredNotice
 
 MOST_ORDINARY = 3
 MOST_CRITICAL = 5
-_SUMMARY_LINES = 5
-
-
-@dataclass(frozen=True)
-class Popup:
-    """A notification, in plain text, about `notices`, troubled `feeds`, or a stored `message`."""
-
-    title: str
-    body: str
-    urgency: Severity = Severity.WARNING
-    notices: tuple[StoredNotice, ...] = ()
-    feeds: tuple[str, ...] = ()
-    message: str | None = None
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`silenced` notices stay unread, but will never pop up."""
+    """`silenced` notices stay unread, but will never pop up. `held` ones wait out a pause."""
 
-    popups: list[Popup]
-    silenced: list[StoredNotice]
+    popups: list[Popup] = field(default_factory=list)
+    silenced: list[StoredNotice] = field(default_factory=list)
+    held: list[StoredNotice] = field(default_factory=list)
 
 
 def plan_announcements(
-    pending: Sequence[StoredNotice], settings: Settings, feeds: Mapping[str, Feed], *, paused: bool
+    pending: Sequence[StoredNotice],
+    settings: Settings,
+    feeds: Mapping[str, Feed],
+    pause: Pause | None = None,
+    told_elsewhere: Container[int] = (),
 ) -> Plan:
-    """`pending` is newest first."""
-    critical: list[StoredNotice] = []
-    ordinary: list[StoredNotice] = []
-    silenced = []
+    """`pending` is newest first. `told_elsewhere` has the refs of advisories already heard of."""
+    plan = Plan()
+    pending = [each for each in pending if each.feed in feeds and feeds[each.feed].enabled]
+    audible: list[StoredNotice] = []
     for notice in pending:
-        feed = feeds.get(notice.feed)
-        is_critical = notice.severity is Severity.CRITICAL
-        if feed is None or not feed.enabled:
+        is_muted = notice.silent or not feeds[notice.feed].notify or notice.type in settings.mute
+        is_asked_for = notice.cause is Cause.REMINDER
+        (plan.silenced if is_muted and not is_asked_for else audible).append(notice)
+    repeats = _repeats(audible, feeds, told_elsewhere)
+    plan.silenced.extend(notice for notice in audible if notice.ref in repeats)
+    audible = [notice for notice in audible if notice.ref not in repeats]
+
+    first_scan = [n for n in audible if n.cause is Cause.FIRST_SCAN and n.exposures]
+    in_first_scan = {notice.ref for notice in first_scan}
+    topics = list(_topics([n for n in audible if n.ref not in in_first_scan], feeds))
+    if first_scan and _gets_through(first_scan, pause):
+        plan.popups.append(packages_popup(first_scan))
+    passing = []
+    for topic in topics:
+        if _gets_through(topic.notices, pause):
+            passing.append(topic)
+        else:
+            plan.held.extend(notice for notice in topic.notices if not notice.held)
+    plan.popups.extend(_batch(passing))
+    if settings.downgrade_critical:
+        plan.popups[:] = [replace(p, urgency=min(p.urgency, Severity.WARNING)) for p in plan.popups]
+    return plan
+
+
+def _repeats(
+    notices: Sequence[StoredNotice], feeds: Mapping[str, Feed], told_elsewhere: Container[int]
+) -> set[int]:
+    """Those that would tell of an advisory a second time. The one judged for this machine wins."""
+    scan_has_news = any(
+        n.cause is Cause.FIRST_SCAN and n.ref not in told_elsewhere for n in notices
+    )
+    repeats, carriers = set(), dict[str, str]()
+    for notice in sorted(notices, key=lambda notice: not feeds[notice.feed].kind.lists_advisories):
+        if notice.advisory and notice.cause in (Cause.NEW, Cause.FIRST_SCAN):
+            is_second = carriers.setdefault(notice.advisory, notice.feed) != notice.feed
+            is_counted = notice.cause is Cause.FIRST_SCAN and scan_has_news  # to give a true total
+            if (is_second or notice.ref in told_elsewhere) and not is_counted:
+                repeats.add(notice.ref)
+    return repeats
+
+
+def _topics(notices: Sequence[StoredNotice], feeds: Mapping[str, Feed]) -> Iterator[Topic]:
+    """Advisories that share a package, also by way of a third one, are one topic."""
+    by_package: list[tuple[set[str], list[StoredNotice]]] = []
+    for notice in notices:
+        families = {exposure.family for exposure in notice.exposures}
+        is_news = notice.cause is Cause.NEW and feeds[notice.feed].kind.lists_advisories
+        if not (families and is_news):
+            yield Topic((notice,))
             continue
-        if not feed.notify or notice.type in settings.mute:
-            silenced.append(notice)
-        elif not paused or (is_critical and notice.type is NoticeType.SECURITY):
-            (critical if is_critical else ordinary).append(notice)
-    groups = [[notice] for notice in critical[:MOST_CRITICAL]] + [critical[MOST_CRITICAL:]]
-    groups += [ordinary] if len(ordinary) > MOST_ORDINARY else [[notice] for notice in ordinary]
-    return Plan([_popup(group, settings) for group in groups if group], silenced)
+        joined = [group for group in by_package if group[0] & families]
+        by_package = [group for group in by_package if not group[0] & families]
+        earlier = [each for _, members in joined for each in members]
+        by_package.append((families.union(*(names for names, _ in joined)), [*earlier, notice]))
+    yield from (Topic(tuple(members), tuple(sorted(names))) for names, members in by_package)
 
 
-def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
-    names = tuple(feed.name for feed in feeds)
-    subject = f"{names[0]} is" if len(names) == 1 else f"{len(names)} feeds are"
-    lines = [f"{feed.name}: {health_words(feed, now)}" for feed in feeds]
-    return Popup(f"{subject} not working", _first_lines(lines), feeds=names)
+def _gets_through(notices: Sequence[StoredNotice], pause: Pause | None) -> bool:
+    if pause is None or pause.total:
+        return pause is None
+    return any(n.urgency is Severity.CRITICAL and n.type is NoticeType.SECURITY for n in notices)
 
 
-def tomorrow_morning(now: datetime) -> datetime:
-    return datetime.combine(now.astimezone().date() + timedelta(days=1), time(8)).astimezone()
-
-
-def _popup(notices: list[StoredNotice], settings: Settings) -> Popup:
-    urgency = max((notice.severity for notice in notices), key=lambda severity: severity.rank)
-    if len(notices) == 1:
-        (notice,) = notices
-        source = f"{notice.feed}: {notice.reason}" if notice.reason else notice.feed
-        title, body = _headline(notice), f"{notice.summary}\n{one_line(source)}".strip()
-    else:
-        kind = "more critical notice" if urgency is Severity.CRITICAL else "new notice"
-        (feed, count), *_ = Counter(notice.feed for notice in notices).most_common()
-        title = counted(len(notices), kind) + (f" from {feed}" if count == len(notices) else "")
-        body = _first_lines([one_line(_headline(notice), 80) for notice in notices])
-    if urgency is Severity.CRITICAL and settings.downgrade_critical:
-        urgency = Severity.WARNING
-    return Popup(title, body, urgency, tuple(notices))
-
-
-def _headline(notice: StoredNotice) -> str:
-    prefixes = {Cause.UPDATED: "Updated: ", Cause.ESCALATED: f"Now {notice.severity}: "}
-    return prefixes.get(notice.cause, "") + notice.title
-
-
-def _first_lines(lines: list[str]) -> str:
-    more = [f"and {len(lines) - _SUMMARY_LINES:,} more"] if len(lines) > _SUMMARY_LINES else []
-    return "\n".join(lines[:_SUMMARY_LINES] + more)
+def _batch(topics: Sequence[Topic]) -> Iterator[Popup]:
+    held: list[Topic] = []
+    critical: list[Topic] = []
+    ordinary: list[Topic] = []
+    for topic in topics:
+        if any(notice.held for notice in topic.notices):
+            held.append(topic)
+        else:
+            (critical if topic.urgency is Severity.CRITICAL else ordinary).append(topic)
+    yield from map(topic_popup, critical[:MOST_CRITICAL])
+    if rest := critical[MOST_CRITICAL:]:
+        yield summary_popup(rest, after_others=True) if len(rest) > 1 else topic_popup(rest[0])
+    for group, most_singly in ((held, 1), (ordinary, MOST_ORDINARY)):
+        yield from [summary_popup(group)] if len(group) > most_singly else map(topic_popup, group)

@@ -6,6 +6,8 @@ import socket
 from importlib.util import find_spec
 from pathlib import Path
 
+from tray.language import _
+
 
 def unreachable_display() -> str | None:
     """Only a local display is tried."""
@@ -21,14 +23,14 @@ def unreachable_display() -> str | None:
         with socket.socket(socket.AF_UNIX) as probe:
             if probe.connect_ex(path[:107]) == 0:
                 return None
-    return f"the display {wayland or x11} does not answer" if sockets else None
+    return _("the display {name} does not answer").format(name=wayland or x11) if sockets else None
 
 
 def missing_library() -> str | None:
     """Qt's own hint always blames libxcb-cursor0; the loader names the real one."""
     qt = find_spec("PySide6")
     if qt is None or qt.origin is None:
-        return "PySide6 is not installed: install notice-tray again"
+        return _("PySide6 is not installed: install notice-tray again")
     plugins = Path(qt.origin).parent / "Qt/plugins/platforms"
     platform = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
     try:
@@ -41,7 +43,9 @@ def missing_library() -> str | None:
 
 def library_advice(error: Exception) -> str:
     library = str(error).partition(": ")[0]
-    return f"Qt can't load {library}: install the system package that provides it"
+    return _("Qt can't load {library}: install the system package that provides it").format(
+        library=library
+    )
 
 
 if __name__ == "__main__":

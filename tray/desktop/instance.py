@@ -13,10 +13,6 @@ ADDRESS_PATH = "/app/notice_tray/NoticeTray"
 WATCHER_NAME = "org.kde.StatusNotifierWatcher"
 NOTIFICATIONS_NAME = "org.freedesktop.Notifications"
 SECRETS_NAME = "org.freedesktop.secrets"
-NO_TRAY_ADVICE = (
-    "On GNOME, install and enable the AppIndicator extension. Elsewhere, add a system tray to "
-    "your panel. Notifications work without one, and starting notice-tray again opens its window."
-)
 _TIMEOUT = 5
 _PRIMARY_OWNER = 1
 

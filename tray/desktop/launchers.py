@@ -9,6 +9,7 @@ from pathlib import Path
 from tray.bundled import RESOURCES
 from tray.errors import UserError
 from tray.files import write_atomically
+from tray.problem import Problem
 
 _FILE = "notice-tray.desktop"
 _OFF = re.compile(r"(?im)^(?:Hidden\s*=\s*true|X-GNOME-Autostart-enabled\s*=\s*false)\s*$")
@@ -41,7 +42,9 @@ class DesktopEntry:
                 write_atomically(self.icon, bundled_icon.read_bytes())
             write_atomically(self.path, self._switched_on().encode(errors="surrogateescape"))
         except OSError as error:
-            raise UserError(f"can't change {self.path}: {error.strerror}") from None
+            raise UserError(
+                Problem("entry-unchanged", path=str(self.path), reason=str(error.strerror))
+            ) from None
 
     def _switched_on(self) -> str:
         """Keeps what the user or the desktop added to an existing entry, such as a delay."""

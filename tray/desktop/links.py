@@ -2,9 +2,9 @@
 
 import os
 import subprocess
-import threading
 
 from tray.text import is_web_link
+from tray.threads import run_on_thread
 
 _VERDICT_SECONDS = 3
 
@@ -25,7 +25,7 @@ def open_link(url: str, activation_token: str = "") -> bool:
         )
         return opener.wait(_VERDICT_SECONDS) == 0
     except subprocess.TimeoutExpired:  # it has become the browser
-        threading.Thread(target=opener.wait, daemon=True).start()
+        run_on_thread(opener.wait, "browser")
         return True
     except OSError:
         return False

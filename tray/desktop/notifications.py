@@ -10,14 +10,15 @@ from html import escape
 from jeepney import DBusAddress, HeaderFields, Message, MessageType, new_method_call
 from PySide6.QtCore import QObject, Signal
 
-from tray.announce.policy import Popup
+from tray.announce.popups import Popup
 from tray.bundled import RESOURCES
 from tray.desktop.bus import Bus
 from tray.desktop.instance import NOTIFICATIONS_NAME
+from tray.language import _
 from tray.text import one_line, printable
 
 log = logging.getLogger(__name__)
-OPEN, MARK_READ = "default", "mark-read"
+OPEN, MARK_READ, SNOOZE = "default", "mark-read", "snooze"
 _SERVER = DBusAddress("/org/freedesktop/Notifications", NOTIFICATIONS_NAME, NOTIFICATIONS_NAME)
 _DEFAULT_TIMEOUT = -1
 
@@ -56,13 +57,13 @@ class DesktopNotifier(QObject):
 
     def _notify(self, popup: Popup, replaces: int) -> Message:
         body = printable(popup.body)
-        actions = [OPEN, "Open"] if popup.notices or popup.feeds else []
-        actions += [MARK_READ, "Mark as read"] if popup.notices else []
+        actions = [OPEN, _("Open")] if popup.notices or popup.feeds else []
+        actions += [MARK_READ, _("Mark as read"), SNOOZE, _("Snooze")] if popup.notices else []
         arguments = (
             "notice-tray",
             replaces,
             str(RESOURCES / "icons/notice-tray.svg"),
-            one_line(popup.title),
+            one_line(popup.heading),
             escape(body, quote=False) if "body-markup" in self._capabilities else body,
             actions if "actions" in self._capabilities else [],
             {"urgency": ("y", popup.urgency.rank), "desktop-entry": ("s", "notice-tray")},
@@ -80,7 +81,7 @@ class DesktopNotifier(QObject):
             case "ActionInvoked", (int(popup_id), str(action)):
                 (owner, token), self._token = self._token, (0, "")
                 self.activated.emit(popup_id, action, token if owner == popup_id else "")
-            case "NotificationClosed", (int(popup_id), _):
+            case "NotificationClosed", (int(popup_id), int()):
                 self.closed.emit(popup_id)
 
     def _on_owner_changed(self, old: str, new: str) -> None:

@@ -3,26 +3,29 @@
 import logging
 from collections.abc import Callable
 
-from tray.config.reading import load_settings
 from tray.config.settings import Settings
 from tray.errors import ConfigError, StoreError
 from tray.files import Stamp, stamp
+from tray.problem import Problem
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile
 
 log = logging.getLogger(__name__)
+_PATIENCE = 4  # seconds; a store that is busy for longer is shown as a problem
 
 
-class ProfileKeeper:
-    def __init__(self, paths: Paths, clock: Clock, luck: Callable[[], float]) -> None:
-        self.config_problem: str | None = None
+class LiveProfile:
+    def __init__(self, paths: Paths, clock: Clock, random: Callable[[], float]) -> None:
+        self.config_problem: Problem | None = None
         self._paths = paths
         self._clock = clock
-        self._luck = luck
+        self._random = random
         self._profile: Profile | None = None
         self._settings: Settings | None = None
         self._config_stamp: tuple[Stamp, bool] | None = None
+        self._has_been_open = False
+        self._needs_repair = False
 
     @property
     def is_stale(self) -> bool:
@@ -30,38 +33,58 @@ class ProfileKeeper:
 
     def profile(self) -> Profile:
         """Opens it if need be. Raises StoreError."""
+        if self.is_stale:
+            self.close()
         if self._profile is None:
             try:
-                store = open_store(self._paths)
+                store = open_store(self._paths, patience=_PATIENCE, repair=self._needs_repair)
             except ConfigError as error:  # bentoo-tray's settings could not be saved
-                raise StoreError(str(error)) from error
-            profile = Profile(self._paths, store, self._clock, self._luck)
+                raise StoreError(error.problem) from error
+            except StoreError as error:
+                if self._has_been_open and error.problem.code == "store-too-new":
+                    raise StoreError(Problem("restart-needed")) from error
+                raise
+            self._needs_repair = False
+            profile = Profile(self._paths, store, self._clock, self._random)
             try:
-                self._adopt_config(profile)
+                self._read_config(profile)
+                self._adopt(profile)
             except BaseException:
                 store.close()
                 raise
-            self._profile = profile
+            self._profile, self._has_been_open = profile, True
         return self._profile
 
     def reload(self) -> None:
-        self._adopt_config(self.profile())
+        profile = self.profile()
+        profile.store.refuse_if_upgraded()
+        self._read_config(profile)
+        if (self._settings and self._settings is not profile.settings) or profile.is_out_of_step:
+            self._adopt(profile)
 
-    def close(self) -> None:
+    def close(self, *, to_repair: bool = False) -> None:
+        # If the damaged file has been replaced, another process has already repaired it.
+        self._needs_repair |= to_repair and not self.is_stale
         profile, self._profile = self._profile, None
         if profile:
             profile.store.close()
 
-    def _adopt_config(self, profile: Profile) -> None:
+    def _adopt(self, profile: Profile) -> None:
         """While the config is broken, the last good settings stay in force."""
-        path = self._paths.config
-        if (current := (stamp(path), path.is_symlink())) != self._config_stamp:
-            self._config_stamp = current
-            try:
-                self._settings, self.config_problem = load_settings(path), None
-                for warning in self._settings.warnings:
-                    log.warning("%s: %s", path, warning)
-            except ConfigError as error:
-                log.error("%s", error)
-                self.config_problem = str(error).removeprefix(f"{path.parent}/")
         profile.adopt(self._settings or profile.last_good_settings())
+
+    def _read_config(self, profile: Profile) -> None:
+        path = self._paths.config
+        if (current := (stamp(path), path.is_symlink())) == self._config_stamp:
+            return
+        try:
+            self._settings, self.config_problem = profile.read_settings(), None
+            for warning in self._settings.warnings:
+                log.warning("%s: %s", path, warning)
+        except ConfigError as error:
+            log.error("%s", error)
+            cause = error.problem.arguments.get("problem")  # without the whole path in front
+            self.config_problem = (
+                cause.about(path.name) if isinstance(cause, Problem) else error.problem
+            )
+        self._config_stamp = current

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from tray.errors import StoreError
+from tray.problem import Problem
 
 log = logging.getLogger(__name__)
 _REST = timedelta(minutes=5)
@@ -13,14 +14,14 @@ _REST = timedelta(minutes=5)
 class StoreOutage:
     """`problem` is set while it lasts. `tell` hears of each distinct problem once."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self.problem: str | None = None
+    def __init__(self, tell: Callable[[Problem], None]) -> None:
+        self.problem: Problem | None = None
         self.result_lost_at: datetime | None = None
         self._tell = tell
-        self._told: set[str] = set()
+        self._told: set[Problem] = set()
 
     def begin(self, error: StoreError) -> None:
-        self.problem = str(error)
+        self.problem = error.problem
         if self.problem not in self._told:
             self._told.add(self.problem)
             log.error("%s", self.problem)

@@ -1,75 +1,88 @@
-"""What the tray does, with no Qt: keeps the profile open, starts due checks, and announces.
+"""What the notifier does: keeps the profile open, starts due checks, and announces.
 
-It lives on one thread. Its host calls `tick` regularly, `refresh` when a file may have changed,
-and `announce` and `overview` some time after each call of `changed`.
+It lives on its loop's thread. `Clockwork` decides when each of its methods is called.
 """
 
 import logging
 import random
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 from tray.announce.announcer import Announcer, Notifier
-from tray.check.local_changes import PortageWatch
+from tray.announce.hook import Hook
+from tray.check.local_changes import catch_up
 from tray.check.network import Network, reason_to_wait
 from tray.check.runner import CheckRunner
 from tray.check.schedule import while_waiting
-from tray.check.status import Overview, due_feeds, overview_of, until_words
 from tray.check.storing import CheckReport, forget_old
-from tray.errors import StoreError
+from tray.errors import DamagedStoreError, StoreError
+from tray.files import Claim
+from tray.labels import until_time
+from tray.language import _
+from tray.loop import Loop
+from tray.problem import Problem
+from tray.profile.opening import verify_now_and_then
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile, wall_clock
-from tray.service.background import Background
-from tray.service.live_profile import ProfileKeeper
+from tray.service.live_profile import LiveProfile
 from tray.service.outage import StoreOutage
-from tray.sources.web import Reader
+from tray.service.overview import Overseer, Overview
+from tray.sources.catalog import source_of
+from tray.sources.secrets import SecretStore
 from tray.store.records import FeedState
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-_OUTAGE_TITLE = "notice-tray can't keep track of notices"
+Wanted = Callable[[FeedState], bool]
+_MOST_REFUSALS = 5
 
 
 class Service:
+    """`changed` says that `announce` and `overview` are worth calling again."""
+
     def __init__(
         self,
         paths: Paths,
-        reader: Reader,
+        loop: Loop,
         notifier: Notifier,
-        background: Background,
+        secrets: SecretStore,
         changed: Callable[[], None],
         network: Network,
         clock: Clock = wall_clock,
-        luck: Callable[[], float] = random.random,
+        random: Callable[[], float] = random.random,
     ) -> None:
-        self.announcer = Announcer(notifier, self.announce)
-        self._keeper = ProfileKeeper(paths, clock, luck)
-        self._runner = CheckRunner(
-            self.profile, reader, background, self._finished, self._result_lost
-        )
-        self._portage = PortageWatch()
+        claim = Claim(paths.announcing_lock)
+        self.announcer = Announcer(notifier, loop, claim, clock, self._continue_batch)
+        self.runner = CheckRunner(self.profile, secrets, loop, self._finished, self._result_lost)
+        self._live = LiveProfile(paths, clock, random)
+        self._hook = Hook(loop, self.change)
+        self._overseer = Overseer()
+        self._outage = StoreOutage(self._tell_of_outage)
         self._changed = changed
         self._clock = clock
         self._network = network
         self._asked_for: set[str] = set()
         self._refusals: list[str] = []
-        self._outage = StoreOutage(partial(self.announcer.say, _OUTAGE_TITLE))
+        self._retry_afterwards: dict[str, list[Wanted]] = {}
         self._last_overview = Overview()
 
     @property
     def busy(self) -> bool:
-        return bool(self._runner.checking)
+        return bool(self.runner.checking)
 
     def profile(self) -> Profile:
         """Raises StoreError."""
-        return self._keeper.profile()
+        return self._live.profile()
 
     def use(self, action: Callable[[Profile], T]) -> T | None:
         """Runs `action`; if the store fails it, shows that and returns None."""
         try:
-            return action(self.profile())
+            try:
+                return action(self.profile())
+            except DamagedStoreError:
+                self._live.close(to_repair=True)
+                return action(self.profile())
         except StoreError as error:
             self._store_failed(error)
             return None
@@ -80,28 +93,23 @@ class Service:
 
     def tick(self) -> None:
         if self._outage.problem:
-            self._keeper.close()
+            self._live.close()
             self.use(self._recover)
-        if not self._outage.problem:
-            self.use(self._follow_portage)
         self.refresh()
+        if not self._outage.problem:
+            self.use(self._follow_local_changes)
 
     def refresh(self) -> None:
-        if self._keeper.is_stale:
-            self._keeper.close()
         self.change(self._refresh)
 
     def check_now(self, names: Collection[str] | None = None) -> None:
         """Overrides our own backoff and the network's state, but never a Retry-After."""
 
         def request(profile: Profile) -> None:
-            wanted = [
-                (feed, state)
-                for feed, state in profile.states()
-                if feed.enabled and (names is None or feed.name in names)
-            ]
-            self._asked_for |= {feed.name for feed, _ in wanted}
-            self._runner.request(wanted)
+            feeds = profile.feeds.values()
+            wanted = [f.name for f in feeds if f.enabled and (names is None or f.name in names)]
+            self._asked_for.update(wanted)
+            self.runner.request(wanted)
 
         if self._outage.problem:
             self._outage.result_lost_at = None
@@ -116,29 +124,35 @@ class Service:
         else:
             self.refresh()
 
-    def retry(self, wanted: Callable[[FeedState], bool]) -> None:
+    def retry(self, wanted: Wanted) -> None:
+        """A check that is under way began too early to gain, so it is asked about afterwards."""
+        for name in self.runner.checking:
+            self._retry_afterwards.setdefault(name, []).append(wanted)
         self.use(lambda profile: profile.make_due(wanted))
         self.refresh()
 
     def announce(self) -> None:
         self.use(self.announcer.announce)
         self.use(self.announcer.close_outdated)
+        self.use(self._hook.run_next)
 
     def overview(self) -> Overview:
-        self._last_overview = self.use(overview_of) or self._last_overview
+        self._last_overview = self.use(self._overseer.overview) or self._last_overview
         return replace(
             self._last_overview,
-            problems=tuple(filter(None, (self._keeper.config_problem, self._outage.problem))),
-            checking=frozenset(self._runner.checking),
+            problems=tuple(filter(None, (self._live.config_problem, self._outage.problem))),
+            checking=frozenset(self.runner.checking),
         )
 
     def close(self) -> None:
+        self.runner.cancel.cancel()
         self.announcer.close_all()
-        self._keeper.close()
+        self._live.close()
 
     def _refresh(self, profile: Profile) -> None:
-        self._keeper.reload()
+        self._live.reload()
         if not self._outage.problem:
+            profile.store.marking.wake(self._clock())
             self._start_due(profile)
 
     def _recover(self, profile: Profile) -> None:
@@ -148,40 +162,67 @@ class Service:
         self._outage.end_if_rested(now)
 
     def _start_due(self, profile: Profile) -> None:
-        due = due_feeds(profile) - self._runner.checking
-        skip_metered = profile.settings.skip_metered
-        ready = []
-        for feed, state in (pair for pair in profile.states() if pair[0].name in due):
-            reason = reason_to_wait(feed.url, self._network, skip_metered=skip_metered)
-            if reason is None:
-                ready.append((feed, state))
-            elif (waiting := while_waiting(state, reason, self._clock())) != state:
-                profile.store.feeds.save(waiting)
-        self._runner.request(ready)
+        statuses, now, ready = self._overseer.board.statuses(profile), self._clock(), []
+        for name in (feed.name for feed in statuses if feed.is_due(now)):
+            state = profile.store.feeds.get(name)
+            if state is None or name in self.runner.checking:
+                continue
+            address = source_of(profile, profile.feeds[name]).address(state)
+            skip_metered = profile.settings.skip_metered
+            if reason := reason_to_wait(address, self._network, skip_metered=skip_metered):
+                self._wait(profile, state, reason)
+            else:
+                ready.append(name)
+        self.runner.request(ready)
 
-    def _follow_portage(self, profile: Profile) -> None:
-        if changed := self._portage.catch_up(profile, self._runner.checking):
-            self._runner.request(pair for pair in profile.states() if pair[0].name in changed)
+    def _wait(self, profile: Profile, state: FeedState, reason: Problem) -> None:
+        if while_waiting(state, reason, self._clock()) != state:
+            with profile.store.transaction():  # a command may be checking it just now
+                if current := profile.store.feeds.get(state.name):
+                    profile.store.feeds.save(while_waiting(current, reason, self._clock()))
+
+    def _follow_local_changes(self, profile: Profile) -> None:
+        self.runner.request(catch_up(profile), local_only=True)
+        if not self.busy:
+            self._tidy(profile)
+
+    def _tidy(self, profile: Profile) -> None:
+        forget_old(profile)
+        verify_now_and_then(profile.store)
+
+    def _continue_batch(self) -> None:
+        self.use(self.announcer.continue_batch)
+        self._changed()
 
     def _finished(self, report: CheckReport) -> None:
         if report.feed in self._asked_for and report.held_until:
-            until = until_words(report.held_until, self._clock())
-            self._refusals.append(f"{report.feed}: the server asked us to wait {until}")
+            until = until_time(report.held_until, self._clock())
+            self._refusals.append(Problem("host-on-hold", until=until).about(report.feed).words)
         self._asked_for.discard(report.feed)
         if self._refusals and not self._asked_for:
-            log.info("not checked: %s", "; ".join(self._refusals))
-            self.announcer.say("Not checked yet", "\n".join(self._refusals[:5]))
+            self.announcer.say(_("Not checked yet"), "\n".join(self._refusals[:_MOST_REFUSALS]))
             self._refusals.clear()
-        if not self.busy:
-            self.use(forget_old)
+        if reasons := self._retry_afterwards.pop(report.feed, None):
+
+            def is_wanted(state: FeedState) -> bool:
+                return state.name == report.feed and any(wanted(state) for wanted in reasons)
+
+            self.use(lambda profile: profile.make_due(is_wanted))
+            self.refresh()
         self._changed()
 
     def _result_lost(self, error: StoreError) -> None:
-        self._outage.result_lost_at = self._clock()
-        self._store_failed(error)
+        if isinstance(error, DamagedStoreError):  # the feed is still due once that is repaired
+            self._live.close(to_repair=True)
+        else:
+            self._outage.result_lost_at = self._clock()
+            self._store_failed(error)
 
     def _store_failed(self, error: StoreError) -> None:
         is_news = not self._outage.problem
         self._outage.begin(error)
         if is_news:
             self._changed()
+
+    def _tell_of_outage(self, problem: Problem) -> None:
+        self.announcer.say(_("notice-tray can't keep track of notices"), problem.words)

@@ -1,37 +1,29 @@
-"""Changes to the settings: gathered in a draft, then applied to the config and the store."""
+"""Changes to the settings, gathered before they are saved."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tray.config.editing import Changes, save_changes
-from tray.config.keys import FEED_KEYS, GENTOO_KEYS, OPTION_KEYS, differences, written
-from tray.config.settings import Auth, Feed, Settings
-from tray.fetch.urls import https_origin
-from tray.profile.profile import Profile
-
-
-def apply_changes(profile: Profile, changes: Changes) -> Settings:
-    """Raises UserError. A removed feed's notices go with it; a renamed one keeps them."""
-    settings = save_changes(profile.paths.config, changes)
-    feeds = profile.store.feeds
-    with profile.store.transaction():
-        for name in changes.removed:
-            feeds.delete(name)
-        for name, values in changes.edited.items():
-            if "name" in values and feeds.get(name):
-                feeds.delete(values["name"])
-                feeds.rename(name, values["name"])
-        profile.adopt(settings)
-    return settings
+from tray.config.changes import Changes
+from tray.config.keys import differences
+from tray.config.settings import SWITCHES, Auth, Feed, Settings
+from tray.fetch.urls import as_https, https_origin
+from tray.model import SourceKind
+from tray.sources.source import Result
+from tray.systems.host import offer
 
 
 @dataclass(frozen=True)
 class Row:
-    """A feed in a draft. `saved` is the feed as the config has it; None for an added one."""
+    """A feed in a draft. `saved` is the feed as the config has it; None for an added one.
+
+    `https_guessed` if its address was given as http. `first_result` is what its trial read.
+    """
 
     feed: Feed
     saved: Feed | None = None
     secret: str | None = field(default=None, repr=False)
+    https_guessed: bool = False
+    first_result: Result | None = field(default=None, repr=False, compare=False)
 
     @property
     def keeps_secret(self) -> bool:
@@ -39,19 +31,27 @@ class Row:
         return bool(
             self.saved
             and Auth.NONE not in (self.saved.auth, self.feed.auth)
-            and https_origin(self.saved.url) == https_origin(self.feed.url)
+            and https_origin(as_https(self.saved.url)) == https_origin(as_https(self.feed.url))
         )
 
 
 class Draft:
-    """The user's unsaved edits, which survive a change made to the config meanwhile."""
+    """The user's unsaved edits, which survive a change made to the config meanwhile.
+
+    `options` holds the wanted values of everything but the feeds, the rules included.
+    """
 
     def __init__(self, base: Settings) -> None:
         self.reset(base)
 
     def reset(self, base: Settings) -> None:
-        self.base = base
+        self.base = self.options = base
         self.rows = [Row(feed, feed) for feed in base.feeds]
+
+    def copy(self) -> "Draft":
+        other = Draft(self.base)
+        other.options, other.rows = self.options, list(self.rows)
+        return other
 
     def feeds_besides(self, row: Row | None) -> list[Feed]:
         """With the old names of renamed feeds, which stay taken until the draft is saved."""
@@ -63,10 +63,10 @@ class Draft:
         """Adds `new`, or makes the edit from `old` to it on that feed as it is now."""
         for position, row in enumerate(self.rows):
             if old and row.feed.name == old.feed.name:
-                edits = _edits(Row(new.feed, old.feed))
-                self.rows[position] = Row(replace(row.feed, **edits), row.saved, new.secret)
+                feed = replace(row.feed, **_edits(old.feed, new.feed))
+                self.rows[position] = replace(new, feed=feed, saved=row.saved)
                 return position
-        self.rows.append(Row(new.feed, None, new.secret))
+        self.rows.append(replace(new, saved=None))
         return len(self.rows) - 1
 
     @property
@@ -80,25 +80,41 @@ class Draft:
         rows = []
         for feed in settings.feeds:
             if row := mine.get(feed.name):
-                rows.append(Row(replace(feed, **_edits(row)), feed, row.secret))
+                edited = replace(feed, **_edits(row.saved, row.feed))
+                rows.append(replace(row, feed=edited, saved=feed))
             elif feed.name not in removed:
                 rows.append(Row(feed, feed))
+        rules = settings.rules if self.options.rules == self.base.rules else self.options.rules
+        self.options = replace(settings, rules=rules, **_edits(self.base, self.options))
         self.base, self.rows = settings, rows + [row for row in self.rows if not row.saved]
 
-    def changes(self, options: Settings) -> Changes:
-        """`options` holds the wanted values of everything but the feeds."""
+    @property
+    def changes(self) -> Changes:
         return Changes(
-            options=differences(self.base, options, OPTION_KEYS),
-            gentoo=differences(self.base, options, GENTOO_KEYS, "gentoo_"),
+            options=differences(self.base, self.options),
             added=tuple(row.feed for row in self.rows if not row.saved),
             edited={
-                row.saved.name: {key: written(value) for key, value in _edits(row).items()}
+                row.saved.name: differences(row.saved, row.feed)
                 for row in self.rows
                 if row.saved and row.saved != row.feed
             },
             removed=tuple(feed.name for feed in self.removed),
+            rules=None if self.options.rules == self.base.rules else self.options.rules,
         )
 
+    @property
+    def is_changed(self) -> bool:
+        return self.changes != Changes() or any(row.secret for row in self.rows)
 
-def _edits(row: Row) -> dict[str, Any]:
-    return {key: getattr(row.feed, key) for key in differences(row.saved, row.feed, FEED_KEYS)}
+    def watch_advisories(self, instead_of: str | None = None) -> None:
+        """`instead_of` names a feed that announces every advisory, and is removed."""
+        is_built_in = offer(self.options.system_root).built_in
+        switch: dict[str, Any] = {
+            SWITCHES[SourceKind.GLSA if is_built_in else SourceKind.ADVISORIES]: True
+        }
+        self.options = replace(self.options, **switch)
+        self.rows = [row for row in self.rows if row.feed.name != instead_of]
+
+
+def _edits(old: object, new: object) -> dict[str, Any]:
+    return {attribute: getattr(new, attribute) for attribute in differences(old, new)}

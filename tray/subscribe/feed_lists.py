@@ -1,67 +1,88 @@
 """Imports and exports the list of feeds as OPML."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tray.config.naming import free_name
+from tray.config.naming import free_name, without_secrets
 from tray.config.settings import Feed
 from tray.errors import UnreadableError, UserError
 from tray.fetch import FetchError, fetch
-from tray.fetch.urls import has_userinfo, https_origin, redact
-from tray.subscribe.adding import address_key
+from tray.fetch.urls import as_https, has_secret, has_userinfo, https_origin, local_path, redact
+from tray.formats.opml import Outline, read_opml, write_opml
+from tray.formats.titles import short_title
+from tray.language import ngettext, number
+from tray.problem import Problem
+from tray.subscribe.addresses import address_key
+from tray.subscribe.draft import Row
+from tray.text import one_line
 
 _LARGEST_OPML = 4 * 2**20
 
 
 @dataclass(frozen=True)
 class Import:
-    feeds: list[Feed]
-    skipped: list[str]
+    rows: list[Row]
+    skipped: list[Problem]
+
+    @property
+    def summary(self) -> str:
+        count = len(self.rows)
+        return ngettext(
+            "Imported {count} feed, skipped {skipped}.",
+            "Imported {count} feeds, skipped {skipped}.",
+            count,
+        ).format(count=number(count), skipped=number(len(self.skipped)))
 
 
-def import_opml(source: str | Path, existing: Sequence[Feed]) -> Import:
+def import_opml(source: str, existing: Sequence[Feed]) -> Import:
     """Makes no request for the feeds: each gets its quiet first check later."""
-    from tray.formats.opml import read_opml
-
     try:
-        outlines = read_opml(fetch(source, max_size=_LARGEST_OPML).body)
+        outlines = read_opml(fetch(source, max_size=_LARGEST_OPML, unpack=True, upgrade=True).body)
     except FetchError as error:
-        raise UserError(str(error)) from None
+        raise UserError(error.problem.about(error.url)) from None
     except UnreadableError as error:
-        raise UserError(f"{redact(str(source))}: {error}") from None
+        raise UserError(error.problem.about(redact(source))) from None
+    is_local = local_path(as_https(source)) is not None
     watched = {address_key(feed.url): feed.name for feed in existing}
     taken = {feed.name.casefold() for feed in existing}
     result = Import([], [])
-    for title, url in outlines:
-        if problem := _why_not(url, watched):
-            result.skipped.append(f"{redact(title or url)}: {problem}")
-        else:
-            feed = Feed(free_name("" if title == url else title, url, taken), url)
-            watched[address_key(url)] = feed.name
-            taken.add(feed.name.casefold())
-            result.feeds.append(feed)
+    for outline in outlines:
+        url = as_https(outline.url)
+        # Programs write the address where they have no title.
+        title = "" if outline.title == outline.url else without_secrets(outline.title)
+        if problem := _why_not(url, watched, is_local):
+            result.skipped.append(problem.about(title or redact(url)))
+            continue
+        name, shown = free_name(title, url, taken), one_line(short_title(title), 60)
+        feed = Feed(name, url, title="" if shown == name else shown, group=one_line(outline.group))
+        watched[address_key(url)] = name
+        taken.add(name.casefold())
+        result.rows.append(Row(feed, https_guessed=url != outline.url))
     return result
 
 
-def _why_not(url: str, watched: dict[object, str]) -> str | None:
+def export_opml(feeds: Sequence[Feed]) -> tuple[bytes, list[Problem]]:
+    """Also warns of each address that holds a secret."""
+
+    def outline(feed: Feed) -> Outline:
+        url = Path(feed.url).as_uri() if os.path.isabs(feed.url) else feed.url
+        return Outline(feed.title or feed.name, url, feed.group)
+
+    warnings = [Problem("export-has-secret", name=f.name) for f in feeds if has_secret(f.url)]
+    return write_opml(map(outline, feeds)), warnings
+
+
+def _why_not(url: str, watched: dict[object, str], is_local: bool) -> Problem | None:
     if not url:
-        return "it has no feed address"
+        return Problem("outline-without-address")
     if has_userinfo(url):
-        return "its address holds a password; add it by itself, so that goes to the keyring"
-    if url.lower().startswith("http:"):
-        return f"plain http is not secure; try adding https:{redact(url)[5:]}"
-    if not (https_origin(url) or (url.startswith("file:") and url.isprintable())):
-        return "its address is not https"
+        return Problem("outline-with-password")
+    if url.lower().startswith("file:") and url.isprintable():
+        if not is_local:
+            return Problem("outline-local-file")
+    elif not https_origin(url):
+        return Problem("outline-not-https")
     name = watched.get(address_key(url))
-    return name and f"already watched, as {name}"
-
-
-def export_opml(feeds: Iterable[Feed]) -> bytes:
-    from tray.formats.opml import Outline, write_opml
-
-    return write_opml(
-        Outline(feed.name, Path(feed.url).as_uri() if os.path.isabs(feed.url) else feed.url)
-        for feed in feeds
-    )
+    return Problem("outline-watched", name=name) if name else None

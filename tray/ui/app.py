@@ -3,21 +3,36 @@
 import gc
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, NoReturn
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
+from jeepney.io.blocking import DBusConnection
 from PySide6.QtCore import QObject, QSocketNotifier, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from tray.desktop.bus import Bus
+from tray.desktop.display import missing_library, unreachable_display
 from tray.desktop.instance import TRAY_NAME, Command
-from tray.ui.launch import EXIT_NO_BUS, Launch, exit_at_once, refuse
+from tray.language import _
+from tray.ui.exits import EXIT_NO_BUS, exit_at_once, refuse
 from tray.ui.tray_icon import TrayIcon
 
 if TYPE_CHECKING:
+    from tray.profile.demo import Demo
     from tray.ui.controller import Controller
     from tray.ui.worker import Worker
 
 _ICON_HEAD_START_MS = 50  # time for the panel to fetch the icon before we get busy
+
+
+class Launch(NamedTuple):
+    """`signals` becomes readable when the process is asked to stop."""
+
+    connection: DBusConnection
+    has_watcher: bool
+    signals: int
+    command: Command | None
+    demo: "Demo | None"
 
 
 def run(launch: Launch) -> NoReturn:
@@ -36,9 +51,7 @@ def run(launch: Launch) -> NoReturn:
 
 def _explain_failed_start(kind: QtMsgType, _context: object, _message: str) -> None:
     if kind is QtMsgType.QtFatalMsg:  # Qt would abort next
-        from tray.desktop.display import missing_library, unreachable_display
-
-        reason = missing_library() or unreachable_display() or "Qt can't open the display"
+        reason = missing_library() or unreachable_display() or _("Qt can't open the display")
         exit_at_once(refuse(reason))
 
 
@@ -68,8 +81,9 @@ class _Tray(QObject):
     def _start_worker(self) -> None:
         from tray.ui.worker import Worker
 
-        self._worker = Worker()
-        self._worker.loaded.connect(self._take_control)
+        # Most of the product is loaded there, while the icon already answers.
+        self._worker = Worker(partial(import_module, "tray.ui.host"))
+        self._worker.prepared.connect(self._take_control)
         self._worker.start()
 
     def _take_control(self) -> None:
@@ -93,4 +107,4 @@ class _Tray(QObject):
             self._early.append((command, token))
 
     def _bus_lost(self) -> None:
-        QApplication.exit(refuse("the session bus was lost", EXIT_NO_BUS))
+        QApplication.exit(refuse(_("the session bus was lost"), EXIT_NO_BUS))

@@ -1,6 +1,7 @@
 """What the menu and the windows can ask for. Called on the GUI thread; nothing here blocks it."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import Future
 from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
@@ -9,21 +10,32 @@ from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
 
 from tray.check.network import Network
-from tray.check.status import Overview
-from tray.desktop import instance, keyring
+from tray.config.settings import Rule, Settings
+from tray.desktop import instance
+from tray.desktop.keyring import Keyring
 from tray.desktop.links import open_link
 from tray.errors import UserError
+from tray.fetch import CancelToken
+from tray.language import _
 from tray.logs import log_fault
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
-from tray.service.background import on_threads
+from tray.service.machine import Machine, machine_of
+from tray.service.overview import Overview
 from tray.service.service import Service
 from tray.store.memos import Message
-from tray.store.records import Selection, StoredNotice
+from tray.store.records import Pause, Selection, StoredNotice
+from tray.subscribe.draft import Draft, Row
+from tray.subscribe.rule_preview import Preview, preview
+from tray.subscribe.subscriptions import Saved, Subscriptions
+from tray.subscribe.trial import Trial
+from tray.threads import run_on_thread
 from tray.ui.host import ServiceHost
-from tray.ui.worker import Mailbox, Worker
+from tray.ui.loop import Mailbox
+from tray.ui.worker import Worker
 
 T = TypeVar("T")
+Until = Callable[[datetime], datetime]  # from now to the end
 
 
 class Backend(QObject):
@@ -36,6 +48,8 @@ class Backend(QObject):
         super().__init__()
         self.paths = paths
         self.overview = Overview()
+        self._keyring = Keyring()
+        self._subscriptions = Subscriptions(self._on_profile, self._keyring)
         self._to_worker = worker.mailbox.post
         self._to_gui = Mailbox(self).post
         self._host: ServiceHost  # made and used on the worker only
@@ -43,6 +57,9 @@ class Backend(QObject):
 
     def stop(self) -> None:
         self._to_worker(lambda: self._host.stop())
+        self._to_worker(self._keyring.close)
+
+    # Checking and announcing.
 
     def check_now(self, names: Collection[str] | None = None) -> None:
         self._tell(lambda service: service.check_now(names))
@@ -50,51 +67,64 @@ class Backend(QObject):
     def set_network(self, network: Network) -> None:
         self._tell(lambda service: service.set_network(network))
 
-    def retry_private_feeds(self, names: Collection[str] = ()) -> None:
-        self._tell(lambda service: service.retry(lambda s: s.needs_secret or s.name in names))
-
-    def mark_read(self, refs: Iterable[int], read: bool = True) -> None:
-        wanted = list(refs)
-        self.change(lambda profile: profile.store.notices.mark_read(wanted, read))
-
-    def mark_all_read(self) -> None:
-        self.change(lambda profile: profile.store.notices.mark_all_read())
-
-    def pause(self, until: Callable[[datetime], datetime]) -> None:
-        self.change(lambda p: p.store.deadlines.pause(p.clock(), until(p.clock())))
+    def pause(self, until: Until, *, total: bool = False) -> None:
+        self._change(lambda p: p.store.deadlines.pause(p.clock(), Pause(until(p.clock()), total)))
 
     def resume(self) -> None:
-        self.change(lambda profile: profile.store.deadlines.resume())
-
-    def remember(self, name: str, value: str) -> None:
-        self.change(lambda profile: profile.store.memos.set(name, value))
+        self._change(lambda profile: profile.store.deadlines.resume())
 
     def tell_once(self, message: Message) -> None:
-        self.change(lambda profile: profile.store.memos.tell_once(message))
+        self._change(lambda profile: profile.store.memos.tell_once(message))
 
     def say(self, title: str, body: str) -> None:
         self._tell(lambda service: service.announcer.say(title, body))
 
     def test_notification(self, owner: QObject, then: Callable[[bool], None]) -> None:
-        title, body = "Test notification", "New notices will appear like this."
-        self._tell(lambda service: service.announcer.say(title, body, self.answer(owner, then)))
-
-    def open_notice(self, notice: StoredNotice, token: str = "") -> None:
-        def opened(success: bool | UserError) -> None:
-            if success is True:
-                self.mark_read([notice.ref])
-            else:
-                self.say("The link could not be opened", f"Is a web browser set up?\n{notice.url}")
-
-        self.in_background(self, partial(open_link, notice.url or "", token), opened)
+        title, body = _("Test notification"), _("New notices will appear like this.")
+        self._tell(lambda service: service.announcer.say(title, body, self._answer(owner, then)))
 
     def unlock_keyring(self) -> None:
-        def unlocked(problem: UserError | None) -> None:
-            if problem:
-                self.say("The keyring was not unlocked", str(problem))
-            self.retry_private_feeds()
+        def unlocked(error: UserError | None) -> None:
+            if error:
+                self.say(_("The keyring was not unlocked"), error.problem.words)
+            self._tell(lambda service: service.retry(lambda state: state.needs_secret))
 
-        self.in_background(self, keyring.unlock, unlocked)
+        self.in_background(self, self._keyring.unlock, unlocked)
+
+    # Notices. Each marking can be undone.
+
+    def mark_read(self, notices: Iterable[StoredNotice]) -> None:
+        shown = list(notices)
+        self._change(lambda profile: profile.store.marking.read(shown))
+
+    def mark_unread(self, notices: Iterable[StoredNotice]) -> None:
+        shown = list(notices)
+        self._change(lambda profile: profile.store.marking.unread(shown))
+
+    def mark_all_read(self, selection: Selection | None = None) -> None:
+        self._change(lambda profile: profile.store.marking.read_all(selection))
+
+    def snooze(self, notices: Iterable[StoredNotice], until: Until) -> None:
+        shown = list(notices)
+        self._change(lambda p: p.store.marking.snooze(shown, p.clock(), until(p.clock())))
+
+    def undo(self) -> None:
+        self._change(lambda profile: profile.store.marking.undo())
+
+    def open_link(self, url: str, token: str = "", notices: Sequence[StoredNotice] = ()) -> None:
+        """Marks the notices as read if it opens."""
+
+        def opened(success: bool | UserError) -> None:
+            if success is True:
+                self.mark_read(notices)
+            else:
+                advice = _("Is a web browser set up?")
+                self.say(_("The link could not be opened"), f"{advice}\n{url}")
+
+        self.in_background(self, partial(open_link, url, token), opened)
+
+    def open_notice(self, notice: StoredNotice, token: str = "") -> None:
+        self.open_link(notice.url or "", token, [notice])
 
     def select(
         self, owner: QObject, selection: Selection, then: Callable[[list[StoredNotice]], None]
@@ -105,28 +135,55 @@ class Backend(QObject):
     def text_of(self, owner: QObject, ref: int, then: Callable[[str], None]) -> None:
         self._ask(owner, lambda profile: profile.store.notices.text(ref), "", then)
 
+    def machine(self, owner: QObject, then: Callable[[Machine | None], None]) -> None:
+        self._ask(owner, machine_of, None, then)
+
+    def remember(self, name: str, value: str) -> None:
+        self._change(lambda profile: profile.store.memos.set(name, value))
+
     def recall(self, owner: QObject, name: str, then: Callable[[str | None], None]) -> None:
         self._ask(owner, lambda profile: profile.store.memos.get(name), None, then)
 
-    def edit(
-        self, owner: QObject, action: Callable[[Profile], T], then: Callable[[T | UserError], None]
+    # Settings.
+
+    def try_out(
+        self,
+        owner: QObject,
+        row: Row,
+        cancel: CancelToken,
+        then: Callable[[Trial | UserError], None],
     ) -> None:
-        answer = self.answer(owner, then)
+        """Once cancelled, there is no answer."""
+        work = partial(self._subscriptions.try_out, row, cancel)
+        self.in_background(owner, work, lambda result: None if cancel.cancelled else then(result))
 
-        def run(service: Service) -> None:
-            answer(_result_or_problem(lambda: action(service.profile())))
-            service.refresh()
+    def save(
+        self, owner: QObject, draft: Draft, then: Callable[[Settings | UserError], None]
+    ) -> None:
+        """Saves the draft as it is now, also if `owner` closes meanwhile."""
+        answer = self._answer(owner, then)
 
-        self._tell(run)
+        def saved(result: Saved | UserError) -> None:
+            if isinstance(result, Saved) and result.warning:
+                self.say(_("An unused secret is still in the keyring"), result.warning.words)
+            answer(result.settings if isinstance(result, Saved) else result)
+
+        self.in_background(self, partial(self._subscriptions.save, draft.copy()), saved)
+
+    def preview_rule(
+        self, owner: QObject, rule: Rule, earlier: Sequence[Rule], then: Callable[[Preview], None]
+    ) -> None:
+        self._ask(owner, lambda p: preview(p, rule, earlier), Preview(0, [], 0), then)
 
     def in_background(
         self, owner: QObject, work: Callable[[], T], then: Callable[[T | UserError], None]
     ) -> None:
         """For what may block for long: the network, the keyring, another program."""
-        on_threads(lambda call: call())(partial(_result_or_problem, work), self.answer(owner, then))
+        answer = self._answer(owner, then)
+        run_on_thread(lambda: answer(_result_or_error(work)), "background")
 
     def _start_host(self, mailbox: Mailbox, network: Network) -> None:
-        self._host = ServiceHost(mailbox, instance.connect(), self.paths, network)
+        self._host = ServiceHost(mailbox, instance.connect(), self.paths, self._keyring, network)
         self._host.overview_changed.connect(self._show)
         self._host.popup_activated.connect(self.popup_activated)
         self._host.start()
@@ -135,27 +192,40 @@ class Backend(QObject):
         self.overview = overview
         self.overview_changed.emit(overview)
 
+    def _on_profile(self, action: Callable[[Profile], T]) -> T:
+        """Blocks, and so is only for a background thread."""
+        outcome: Future[T | UserError] = Future()
+
+        def run(service: Service) -> None:
+            outcome.set_result(_result_or_error(lambda: action(service.profile())))
+            service.refresh()
+
+        self._tell(run)
+        if isinstance(result := outcome.result(), UserError):
+            raise result
+        return result
+
     def _ask(
         self, owner: QObject, query: Callable[[Profile], T], nothing: T, then: Callable[[T], None]
     ) -> None:
         """If the store fails the answer is `nothing`, and the overview shows why."""
-        answer = self.answer(owner, then)
+        answer = self._answer(owner, then)
         self._tell(lambda service: answer(service.use(query) or nothing))
 
     def _tell(self, action: Callable[[Service], object]) -> None:
         self._to_worker(lambda: action(self._host.service))
 
-    def change(self, action: Callable[[Profile], object]) -> None:
+    def _change(self, action: Callable[[Profile], object]) -> None:
         self._tell(lambda service: service.change(action))
 
-    def answer(self, owner: QObject, then: Callable[[Any], None]) -> Callable[[Any], None]:
+    def _answer(self, owner: QObject, then: Callable[[Any], None]) -> Callable[[Any], None]:
         return lambda result: self._to_gui(lambda: then(result) if isValid(owner) else None)
 
 
-def _result_or_problem(work: Callable[[], T]) -> T | UserError:
+def _result_or_error(work: Callable[[], T]) -> T | UserError:
     try:
         return work()
-    except UserError as problem:
-        return problem
+    except UserError as error:
+        return error
     except Exception as error:  # noqa: BLE001 - the window that waits must hear something
         return UserError(log_fault("background work", error))

@@ -1,18 +1,20 @@
 """Joins the icon, the windows and the backend."""
 
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QPixmapCache
 
-from tray.announce.policy import Popup
-from tray.check.status import Overview, status_lines
-from tray.desktop.instance import NO_TRAY_ADVICE, Command
+from tray.announce.popups import Popup
+from tray.desktop.instance import Command
 from tray.desktop.network import NetworkMonitor
-from tray.desktop.notifications import MARK_READ, OPEN
+from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE
+from tray.problem import Problem
 from tray.profile.opening import FIRST_RUN, WELCOME_DUE
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
+from tray.service.overview import Overview, status_lines
 from tray.store.memos import Message
 from tray.ui.backend import Backend
 from tray.ui.menu import menu_items
@@ -23,6 +25,7 @@ from tray.ui.worker import Worker
 if TYPE_CHECKING:
     from tray.profile.demo import Demo
 
+_SNOOZE = timedelta(hours=1)
 _DRAWING_MS = 2000
 _HOST_PATIENCE_MS = 15_000  # at login the panel may come up well after us
 
@@ -58,14 +61,16 @@ class Controller(QObject):
 
     def _show(self, overview: Overview) -> None:
         now = wall_clock()
-        self._icon.show_state(overview.attention, overview.health, bool(overview.paused_until))
-        self._icon.show_tooltip(status_lines(overview, now))
+        self._icon.show_state(overview.attention, overview.health, overview.is_paused)
+        self._icon.show_tooltip([line.text for line in status_lines(overview, now)])
         self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
         self._drawn.start()
 
     def _popup_activated(self, popup: Popup, action: str, token: str) -> None:
         if action == MARK_READ:
-            self.backend.mark_read(notice.ref for notice in popup.notices)
+            self.backend.mark_read(popup.notices)
+        elif action == SNOOZE:
+            self.backend.snooze(popup.notices, lambda now: now + _SNOOZE)
         elif action == OPEN:
             self.windows.activation_token = token
             if len(popup.notices) == 1:
@@ -83,7 +88,9 @@ class Controller(QObject):
 
     def _advise_if_no_tray(self) -> None:
         if not self._icon.has_host:
-            self.backend.tell_once(Message("no tray", "There is no system tray", NO_TRAY_ADVICE))
+            self.backend.tell_once(
+                Message("no tray", Problem("no-tray"), (Problem("no-tray-advice"),))
+            )
 
     def _continue_demo(self, demo: "Demo") -> None:
         demo.publish_later_notice()

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Protocol
 
-from tray.announce.policy import tomorrow_morning
-from tray.check.status import Overview, status_lines
+from tray.announce.quiet import tomorrow_morning
+from tray.service.overview import Overview, status_lines
 from tray.store.records import StoredNotice
 from tray.text import one_line
 from tray.ui.backend import Backend
@@ -24,7 +24,7 @@ class Navigator(Protocol):
 def menu_items(
     overview: Overview, now: datetime, backend: Backend, go: Navigator
 ) -> list[MenuItem]:
-    items = [MenuItem(one_line(line, 120)) for line in status_lines(overview, now)]
+    items = [MenuItem(one_line(line.text, 120)) for line in status_lines(overview, now)]
     if any(feed.can_unlock for feed in overview.feeds):
         items.append(MenuItem("Unlock the keyring…", backend.unlock_keyring))
     if overview.newest:
@@ -40,7 +40,7 @@ def menu_items(
         MenuItem("Check now", backend.check_now),
         MenuItem("Mark all as read", backend.mark_all_read if overview.unread else None),
     ]
-    if overview.paused_until:
+    if overview.pause:
         items.append(MenuItem("Resume", backend.resume))
     else:
         items += [

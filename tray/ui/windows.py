@@ -31,7 +31,7 @@ class Windows(QObject):
         if is_web_link(notice.url):
             self._backend.open_notice(notice, self._take_token())
         else:
-            self._backend.mark_read([notice.ref])
+            self._backend.mark_read([notice])
             self._notices().show_notice(notice)
 
     def show_notices(self, *, unread_only: bool = False) -> None:

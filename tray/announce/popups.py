@@ -1,0 +1,145 @@
+"""What notifications say. Pure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from tray.check.status import FeedStatus, health_words
+from tray.language import _, ngettext, number
+from tray.model import IncidentState, Severity
+from tray.store.memos import Message
+from tray.store.records import Cause, StoredNotice
+from tray.text import one_line
+
+_SUMMARY_LINES = 5
+_NAMED_SOURCES = 3
+
+
+@dataclass(frozen=True)
+class Popup:
+    """A notification, in plain text, about `notices`, troubled `feeds`, or a stored `message`."""
+
+    title: str
+    body: str
+    urgency: Severity = Severity.WARNING
+    notices: tuple[StoredNotice, ...] = ()
+    feeds: tuple[str, ...] = ()
+    message: str | None = None
+    source: str = ""
+
+    @property
+    def heading(self) -> str:
+        """The source comes first, since servers cut or fold what is long."""
+        return f"{self.source}: {self.title}" if self.source else self.title
+
+
+@dataclass(frozen=True)
+class Topic:
+    """What gets one notification: a notice, or all the advisories on some `packages`."""
+
+    notices: tuple[StoredNotice, ...]
+    packages: tuple[str, ...] = ()
+
+    @property
+    def urgency(self) -> Severity:
+        return max(notice.urgency for notice in self.notices)
+
+    @property
+    def headline(self) -> str:
+        if self.packages:
+            return ngettext(
+                "{names} needs a security update",
+                "{names} need security updates",
+                len(self.packages),
+            ).format(names=_listed(self.packages))
+        return headline(self.notices[0])
+
+
+def headline(notice: StoredNotice) -> str:
+    if notice.cause is Cause.REMINDER:
+        pattern = _("Reminder: {title}")
+    elif notice.state is IncidentState.RESOLVED:
+        pattern = _("Resolved: {title}")
+    elif notice.cause is Cause.ESCALATED:
+        is_critical = notice.severity is Severity.CRITICAL
+        pattern = _("Now critical: {title}") if is_critical else _("Now warning: {title}")
+    else:
+        pattern = _("Updated: {title}") if notice.cause is Cause.UPDATED else "{title}"
+    return pattern.format(title=notice.title)
+
+
+def topic_popup(topic: Topic) -> Popup:
+    first = topic.notices[0]
+    if topic.packages:
+        body = _first_lines([one_line(notice.title, 80) for notice in topic.notices])
+    else:
+        body = f"{first.summary}\n{one_line(first.reason.words) if first.reason else ''}".strip()
+    return Popup(topic.headline, body, topic.urgency, topic.notices, source=first.source)
+
+
+def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Popup:
+    """`after_others` says that more of its kind have just been shown singly."""
+    notices = tuple(notice for topic in topics for notice in topic.notices)
+    sources = list(dict.fromkeys(notice.source for notice in notices))
+    count = len(topics)
+    if after_others:
+        title = ngettext("{count} more critical notice", "{count} more critical notices", count)
+    elif all(topic.packages for topic in topics):
+        return packages_popup(notices)
+    else:
+        title = ngettext("{count} new notice", "{count} new notices", count)
+    lines = [
+        one_line(f"{topic.notices[0].source}: " * (len(sources) > 1) + topic.headline, 80)
+        for topic in sorted(topics, key=lambda topic: topic.urgency, reverse=True)
+    ]
+    urgency = max(topic.urgency for topic in topics)
+    title = title.format(count=number(count))
+    return Popup(title, _first_lines(lines), urgency, notices, source=_listed(sources))
+
+
+def packages_popup(notices: Sequence[StoredNotice]) -> Popup:
+    worst: dict[str, Severity] = {}
+    for notice in sorted(notices, key=lambda notice: notice.severity, reverse=True):
+        for exposure in notice.exposures:
+            worst.setdefault(exposure.package, notice.severity)
+    title = ngettext(
+        "{count} package has security updates", "{count} packages have security updates", len(worst)
+    ).format(count=number(len(worst)))
+    if critical := sum(severity is Severity.CRITICAL for severity in worst.values()):
+        title = ngettext(
+            "{packages}, {count} critical", "{packages}, {count} critical", critical
+        ).format(packages=title, count=number(critical))
+    urgency = max(notice.urgency for notice in notices)
+    return Popup(
+        title, _first_lines(list(worst)), urgency, tuple(notices), source=notices[0].source
+    )
+
+
+def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
+    names = tuple(feed.name for feed in feeds)
+    if len(feeds) == 1:
+        title = _("{feed} is not working").format(feed=feeds[0].label)
+        return Popup(title, health_words(feeds[0], now), feeds=names)
+    title = ngettext("{count} feed is not working", "{count} feeds are not working", len(feeds))
+    lines = [f"{feed.label}: {health_words(feed, now)}" for feed in feeds]
+    return Popup(title.format(count=number(len(feeds))), _first_lines(lines), feeds=names)
+
+
+def message_popup(message: Message) -> Popup:
+    body = "\n".join(line.words for line in message.lines)
+    return Popup(message.title.words, body, message=message.name)
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(names[:_NAMED_SOURCES])
+    more = len(names) - _NAMED_SOURCES
+    return f"{shown} {_and_more(more)}" if more > 0 else shown
+
+
+def _first_lines(lines: list[str]) -> str:
+    more = len(lines) - _SUMMARY_LINES
+    return "\n".join(lines[:_SUMMARY_LINES] + ([_and_more(more)] if more > 0 else []))
+
+
+def _and_more(count: int) -> str:
+    return ngettext("and {count} more", "and {count} more", count).format(count=number(count))

@@ -1,0 +1,38 @@
+"""When notifications are held back. Pure."""
+
+from datetime import datetime, time, timedelta
+
+from tray.config.kinds import QuietHours
+from tray.store.records import Pause
+
+
+def quiet_until(hours: QuietHours | None, now: datetime) -> datetime | None:
+    """When the quiet hours end, if they are on now. They go by the clock on the wall."""
+    if hours is None:
+        return None
+    start, end, reading = *hours, now.astimezone().time()
+    is_quiet = start <= reading < end if start < end else not end <= reading < start
+    return next_time_of_day(end, now) if is_quiet else None
+
+
+def next_time_of_day(wanted: time, now: datetime) -> datetime:
+    """The first moment after `now` at which the local clock reads `wanted`, or jumps past it."""
+    today = now.astimezone().date()
+    moments = []
+    for day in (today, today + timedelta(days=1)):
+        reading = datetime.combine(day, wanted)
+        # A change of the clocks shows a time twice, or skips it.
+        both = sorted(reading.replace(fold=fold).astimezone() for fold in (0, 1))
+        while both[0].astimezone().replace(tzinfo=None) < reading:
+            both = [both[0] + timedelta(minutes=1)]
+        moments += both
+    return min(moment for moment in moments if moment > now)
+
+
+def tomorrow_morning(now: datetime) -> datetime:
+    return datetime.combine(now.astimezone().date() + timedelta(days=1), time(8)).astimezone()
+
+
+def pause_in_force(pause: Pause | None, hours: QuietHours | None, now: datetime) -> Pause | None:
+    until = quiet_until(hours, now)
+    return pause or (Pause(until) if until else None)

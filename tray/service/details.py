@@ -1,0 +1,32 @@
+"""One notice in words, for the window and the `show` command."""
+
+from datetime import datetime, time
+
+from tray.labels import label, until_time
+from tray.language import _, day, time_of_day
+from tray.store.records import StoredNotice
+from tray.text import one_line
+
+
+def facts(notice: StoredNotice, now: datetime) -> str:
+    moment = notice.published or notice.dated
+    is_bare_date = moment.time() == time()  # which a local zone would move to the day before
+    date = day(moment) if is_bare_date else f"{day(moment.astimezone())}, {time_of_day(moment)}"
+    parts = [label(notice.severity), label(notice.state or notice.type), notice.source, date]
+    if notice.snoozed_until:
+        parts.append(_("snoozed {until}").format(until=until_time(notice.snoozed_until, now)))
+    return " · ".join(parts)
+
+
+def relevance(notice: StoredNotice) -> str | None:
+    """Why it does or does not apply. A plain feed can't tell, so nothing is claimed for it."""
+    if notice.reason is None:
+        return None
+    pattern = _("Applies: {reason}") if notice.applies else _("Does not apply: {reason}")
+    return pattern.format(reason=notice.reason.words)
+
+
+def with_summary(notice: StoredNotice, text: str) -> str:
+    """The full text, under the summary unless that only repeats its start."""
+    repeats = one_line(text).startswith(notice.summary.removesuffix("…"))
+    return text if repeats else f"{notice.summary}\n\n{text}".strip()

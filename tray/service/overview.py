@@ -1,0 +1,157 @@
+"""All that a front end shows at a glance, as values and in words."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tray.announce.quiet import quiet_until
+from tray.check.status import FeedStatus, StatusBoard, health_words
+from tray.config.settings import Settings
+from tray.labels import until_time
+from tray.language import _, ngettext, number
+from tray.model import Attention, Health, Severity
+from tray.problem import Problem
+from tray.profile.profile import Profile
+from tray.store import Store
+from tray.store.marking import Undoable
+from tray.store.records import Pause, Selection, StoredNotice
+
+MENU_NOTICES = 10
+_MOST_FEEDS = 4
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`problems` are those of the config and the store. `incidents` are the open ones.
+
+    `generation` differs whenever anything stored may have changed.
+    """
+
+    feeds: tuple[FeedStatus, ...] = ()
+    unread: int = 0
+    attention: Attention = Attention.NONE
+    newest: tuple[StoredNotice, ...] = ()
+    incidents: tuple[StoredNotice, ...] = ()
+    exposed_packages: int = 0
+    undoable: Undoable | None = None
+    next_wake: datetime | None = None
+    pause: Pause | None = None
+    quiet_until: datetime | None = None
+    problems: tuple[Problem, ...] = ()
+    checking: frozenset[str] = frozenset()
+    settings: Settings | None = None
+    generation: object = field(default=None, repr=False)
+
+    @property
+    def health(self) -> Health:
+        if self.problems:
+            return Health.FAILED
+        return max({feed.health for feed in self.feeds if feed.enabled}, default=Health.OK)
+
+    @property
+    def is_paused(self) -> bool:
+        return bool(self.pause or self.quiet_until)
+
+    @property
+    def is_idle(self) -> bool:
+        """There is nothing to see, and nothing is wrong."""
+        has_news = self.unread or self.incidents or self.exposed_packages
+        return bool(self.feeds) and not has_news and self.health <= Health.PENDING
+
+
+class Overseer:
+    """Makes overviews of one profile after another, reading only what may have changed."""
+
+    def __init__(self) -> None:
+        self.board = StatusBoard()
+        self._stored = Overview()
+
+    def overview(self, profile: Profile) -> Overview:
+        store, now = profile.store, profile.clock()
+        if (generation := (store, store.generation)) != self._stored.generation:
+            self._stored = replace(_of_notices(store), generation=generation)
+        return replace(
+            self._stored,
+            feeds=tuple(self.board.statuses(profile)),
+            pause=store.deadlines.paused(now),
+            quiet_until=quiet_until(profile.settings.quiet_hours, now),
+            settings=profile.settings,
+        )
+
+
+def _of_notices(store: Store) -> Overview:
+    counts = store.notices.unread_counts()
+    attention = Attention.UNREAD if counts else Attention.NONE
+    return Overview(
+        unread=counts.total(),
+        attention=Attention.CRITICAL if Severity.CRITICAL in counts else attention,
+        newest=tuple(store.notices.select(Selection(unread_only=True, limit=MENU_NOTICES))),
+        incidents=tuple(store.notices.open_incidents()),
+        exposed_packages=store.notices.exposed_package_count(),
+        undoable=store.marking.last(),
+        next_wake=store.marking.next_wake(),
+    )
+
+
+class Subject(Enum):
+    NOTICES = auto()
+    MACHINE = auto()
+    HEALTH = auto()
+    SETTINGS = auto()
+
+
+class StatusLine(NamedTuple):
+    """`subject`, and `feed` if it is about one, say where to find out more."""
+
+    text: str
+    subject: Subject
+    feed: str | None = None
+
+
+def unread_words(count: int) -> str:
+    return ngettext("{count} unread notice", "{count} unread notices", count).format(
+        count=number(count)
+    )
+
+
+def exposed_words(count: int) -> str:
+    return ngettext(
+        "{count} package needs security updates", "{count} packages need security updates", count
+    ).format(count=number(count))
+
+
+def pause_words(overview: Overview, now: datetime) -> str | None:
+    if pause := overview.pause:
+        pattern = _("Paused {until}, critical notices too") if pause.total else _("Paused {until}")
+        return pattern.format(until=until_time(pause.until, now))
+    if overview.quiet_until:
+        return _("Quiet hours {until}").format(until=until_time(overview.quiet_until, now))
+    return None
+
+
+def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
+    """The summary for the tooltip and the top of the menu, with the worst feeds first."""
+    unread = unread_words(overview.unread) if overview.unread else _("No unread notices")
+    lines = [StatusLine(unread, Subject.NOTICES)]
+    if overview.exposed_packages:
+        lines.append(StatusLine(exposed_words(overview.exposed_packages), Subject.MACHINE))
+    if paused := pause_words(overview, now):
+        lines.append(StatusLine(paused, Subject.NOTICES if overview.pause else Subject.SETTINGS))
+    lines += [StatusLine(problem.words, Subject.HEALTH) for problem in overview.problems]
+    feeds = [feed for feed in overview.feeds if feed.enabled]
+    unwell = [feed for feed in feeds if feed.health is not Health.OK]
+    shown = sorted(unwell, key=lambda feed: feed.health, reverse=True) if len(feeds) > 1 else feeds
+    lines += [
+        StatusLine(f"{feed.label}: {health_words(feed, now)}", Subject.HEALTH, feed.name)
+        for feed in shown[:_MOST_FEEDS]
+    ]
+    if (more := len(shown) - _MOST_FEEDS) > 0:
+        words = ngettext("{count} more feed not ok", "{count} more feeds not ok", more)
+        lines.append(StatusLine(words.format(count=number(more)), Subject.HEALTH))
+    if not shown and not overview.problems and overview.settings:
+        words = ngettext("{count} feed is ok", "All {count} feeds are ok", len(feeds))
+        nothing = StatusLine(_("No feeds are being watched"), Subject.SETTINGS)
+        all_ok = StatusLine(words.format(count=number(len(feeds))), Subject.HEALTH)
+        lines.append(all_ok if feeds else nothing)
+    return lines

@@ -1,0 +1,36 @@
+"""Turning this machine's advisories on."""
+
+from tray.config.presets import preset_named
+from tray.config.settings import Feed, Settings
+from tray.fetch.urls import https_origin
+from tray.language import _
+from tray.subscribe.addresses import address_key
+from tray.systems.host import offer
+
+
+def offer_words(settings: Settings) -> str:
+    """Names the system, and the site that would be contacted."""
+    offered = offer(settings.system_root)
+    if offered.unsupported:
+        return offered.unsupported.words
+    origins = filter(None, map(https_origin, settings.advisories_urls))
+    sites = (
+        ", ".join(dict.fromkeys(map(str, origins))) if settings.advisories_urls else offered.site
+    )
+    if sites:
+        pattern = _(
+            "The advisories for {system} are fetched from {site}, and matched on this machine. "
+            "Nothing about it is sent."
+        )
+    else:
+        pattern = _("The advisories for {system} are read from files on this machine.")
+    return pattern.format(system=offered.system, site=sites)
+
+
+def superseded_feed(settings: Settings) -> Feed | None:
+    """The watched feed, if any, that announces all of this distribution's advisories."""
+    preset = preset_named(offer(settings.system_root).replaces_preset or "")
+    if preset is None:
+        return None
+    same = (f for f in settings.feeds if address_key(f.url) == address_key(preset.feed.url))
+    return next(same, next((f for f in settings.feeds if f.name == preset.feed.name), None))

@@ -1,0 +1,131 @@
+"""The one way to try feeds out and save them, for the dialogs and the commands alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, Protocol, TypeVar
+
+from tray.check.storing import Check, host_of, note_hold, store_result
+from tray.config.changes import Changes
+from tray.config.settings import SWITCHES, Auth, Feed, Settings
+from tray.errors import SecretError, UserError
+from tray.fetch import CancelToken
+from tray.labels import until_time
+from tray.problem import Problem
+from tray.profile.profile import Profile
+from tray.sources.secrets import SecretStore
+from tray.subscribe.addresses import named, refuse_duplicate
+from tray.subscribe.draft import Draft, Row
+from tray.subscribe.trial import Trial, try_feed
+
+T = TypeVar("T")
+
+
+class OnProfile(Protocol):
+    def __call__(self, action: Callable[[Profile], T], /) -> T:
+        """Runs `action` on the thread that owns the profile, and waits for it."""
+
+
+class Saved(NamedTuple):
+    settings: Settings
+    warning: Problem | None = None
+
+
+class Subscriptions:
+    """Every method blocks, on the network or the keyring, and raises UserError."""
+
+    def __init__(self, on_profile: OnProfile, secrets: SecretStore) -> None:
+        self._on_profile = on_profile
+        self._secrets = secrets
+
+    def try_out(self, row: Row, cancel: CancelToken | None = None) -> Trial:
+        """Honours and records a Retry-After, as a check does."""
+        folder, now = self._on_profile(lambda p: (p.paths.config.parent, p.clock()))
+        self._on_profile(partial(_refuse_if_held, url=row.feed.url))
+        secret = row.secret
+        if row.saved and row.keeps_secret and not secret:
+            secret = self._secrets.get(row.saved)
+        resolved = replace(row, feed=row.feed.resolved_in(folder))
+        trial = try_feed(resolved, secret, now, cancel or CancelToken())
+        self._on_profile(lambda profile: note_hold(profile, trial.row.feed.url, trial.result))
+        if trial.is_from_page:  # but for its address, the feed stays as it was typed
+            row = replace(trial.row, feed=replace(trial.row.feed, ca_file=row.feed.ca_file))
+        return replace(trial, row=row)
+
+    def save(self, draft: Draft) -> Saved:
+        """Secrets go first, so that no feed is checked without its own."""
+        try:
+            self._store_secrets(draft.rows)
+        except SecretError as error:
+            raise UserError(Problem("secret-not-saved", problem=error.problem), True) from None
+        settings = self._on_profile(partial(_apply, draft=draft))
+        return Saved(settings, self._delete_unused_secrets(draft.rows, draft.removed))
+
+    def add(self, rows: Sequence[Row]) -> Saved:
+        draft = Draft(self._on_profile(lambda profile: profile.settings))
+        draft.rows += rows
+        return self.save(draft)
+
+    def remove(self, feed: Feed) -> Saved:
+        """A built-in source is turned off."""
+        options = {SWITCHES[feed.kind]: False} if feed.is_built_in else {}
+        settings = self._on_profile(lambda p: p.save(Changes(options, removed=[feed.name])))
+        return Saved(settings, self._delete_unused_secrets([], [feed]))
+
+    def set_secret(self, feed: Feed, secret: str) -> None:
+        self._secrets.set(feed, secret)
+        self._secrets.delete(feed, keep=feed)
+        self._on_profile(lambda profile: profile.make_due(lambda state: state.name == feed.name))
+
+    def _store_secrets(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            if row.secret and row.feed.auth is not Auth.NONE:
+                self._secrets.set(row.feed, row.secret)
+            elif row.saved and row.keeps_secret and row.saved.name != row.feed.name:
+                self._secrets.set(row.feed, self._secrets.get(row.saved))
+
+    def _delete_unused_secrets(
+        self, rows: Sequence[Row], removed: Sequence[Feed]
+    ) -> Problem | None:
+        private = {row.feed.name: row.feed for row in rows if row.feed.auth is not Auth.NONE}
+        edited = [row.saved for row in rows if row.saved and row.saved != row.feed]
+        try:
+            for feed in (*removed, *edited):
+                successor = private.get(feed.name)
+                is_used = successor and Row(successor, feed).keeps_secret
+                if feed.auth is not Auth.NONE and not is_used:
+                    self._secrets.delete(feed, keep=successor)
+        except SecretError as error:
+            return Problem("secret-not-deleted", problem=error.problem)
+        return None
+
+
+def accepted(row: Row, trial: Trial | None, others: Sequence[Feed]) -> Row:
+    """Named, and with what its trial read, so that adding it costs one request in all."""
+    result = trial.result if trial and trial.result.document else None
+    if not row.saved or row.saved.url != row.feed.url:
+        refuse_duplicate([row.feed.url, result.moved_to if result else None], others)
+    title = result.document.title if result and result.document else ""
+    return replace(row, feed=named(row.feed, title, others), first_result=result)
+
+
+def _refuse_if_held(profile: Profile, url: str) -> None:
+    now = profile.clock()
+    if until := profile.store.deadlines.holds(now).get(host_of(url) or ""):
+        raise UserError(Problem("host-on-hold", until=until_time(until, now)), retryable=True)
+
+
+def _apply(profile: Profile, draft: Draft) -> Settings:
+    """One transaction, so that a running tray never finds a new feed due and asks for it again."""
+    with profile.store.transaction():
+        settings = profile.save(draft.changes)
+        for row in draft.rows:
+            feed, state = profile.feeds.get(row.feed.name), profile.store.feeds.get(row.feed.name)
+            if feed is None or state is None:
+                continue
+            if row.first_result and not state.last_attempt:
+                store_result(profile, Check(feed, state), row.first_result)
+            elif row.secret or row.https_guessed:
+                guessed = row.https_guessed and not state.last_success
+                profile.store.feeds.save(replace(state, next_check=None, https_guessed=guessed))
+    return settings

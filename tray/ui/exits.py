@@ -1,0 +1,18 @@
+"""The ways that the tray's process ends."""
+
+import os
+import sys
+from typing import NoReturn
+
+EXIT_NO_BUS = 2
+
+
+def refuse(reason: str, code: int = 1) -> int:
+    print(f"notice-tray: {reason}", file=sys.stderr)
+    return code
+
+
+def exit_at_once(code: int) -> NoReturn:
+    """A normal exit would abort, or wait, if a thread is still blocked. Nothing is left unsaved."""
+    sys.stderr.flush()
+    os._exit(code)
