@@ -39,7 +39,7 @@ class Bench(ExitStack):
     def __init__(self, home, authority):
         super().__init__()
         self.home = home
-        self.paths = Paths(home / "config", home / "state")
+        self.paths = Paths.under(home)
         self.servers = []
         self._authority = authority
 

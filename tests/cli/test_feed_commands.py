@@ -6,7 +6,7 @@ from tests.support.rig import write_config
 from tests.support.server import Reply
 from tray.config.presets import presets
 from tray.config.reading import load_settings
-from tray.subscribe.adding import feed_from
+from tray.subscribe.addresses import row_from
 
 OPML = """<?xml version="1.0" encoding="{}"?>
 <opml version="1.0"><body>
@@ -81,7 +81,7 @@ def test_add_refuses_a_duplicate_a_taken_name_and_http_before_any_request(paths,
 def test_every_preset_can_be_named_and_is_in_the_help():
     help_text = "".join(run("add", "--help").stdout.split())
     for preset in presets():
-        assert feed_from(preset.feed.name.upper()) == (preset.feed, None)
+        assert row_from(preset.feed.name.upper()).feed == preset.feed
         assert preset.feed.name in help_text
     assert len(presets()) == 7
 

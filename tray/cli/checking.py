@@ -5,74 +5,87 @@ from collections.abc import Mapping, Sequence
 
 import click
 
+from tray.check.local_changes import catch_up
 from tray.check.runner import check_and_wait
-from tray.check.status import (
-    FeedStatus,
-    Overview,
-    due_feeds,
-    health_words,
-    overview_of,
-    until_words,
-)
-from tray.check.storing import CheckReport, forget_old, judge_afresh
-from tray.cli.context import complete_feed_name, json_option, open_profile
+from tray.check.status import FeedStatus, feed_statuses, health_detail
+from tray.check.storing import CheckReport, forget_old
+from tray.cli.context import complete_feed_name, json_option, open_keyring, open_profile
 from tray.cli.output import (
     EXIT_FAILED,
     EXIT_RETRY,
-    Json,
     feed_json,
     print_json,
     print_table,
     say,
     status_json,
-    timestamp,
 )
-from tray.desktop.keyring import secret_of
+from tray.cli.waybar import print_for_waybar
+from tray.files import Claim
+from tray.labels import label, until_time
+from tray.language import _, number
 from tray.model import Health
-from tray.profile.profile import wall_clock
-from tray.sources.web import Reader
-from tray.text import counted
+from tray.problem import Problem
+from tray.profile.profile import Profile, wall_clock
+from tray.service.overview import Overseer, Overview, exposed_words, pause_words, unread_words
+from tray.store.as_json import Json, timestamp
 
 
-@click.command()
+@click.command(help=_("Check feeds now and store the result. Announcing is the tray's job."))
 @click.argument("names", nargs=-1, metavar="[NAME]...", shell_complete=complete_feed_name)
-@click.option("--due", is_flag=True, help="Only the feeds whose time has come.")
+@click.option("--due", is_flag=True, help=_("Only the feeds whose time has come."))
+@click.option("--quiet", is_flag=True, help=_("Print only problems."))
 @json_option
-def check(names: Sequence[str], due: bool, as_json: bool) -> int:
-    """Check feeds now and store the result. Announcing is the tray's job."""
+def check(names: Sequence[str], due: bool, quiet: bool, as_json: bool) -> int:
     profile = open_profile()
     asked = {profile.feed_named(name).name for name in names} or set(profile.feeds)
-    enabled = {name for name in asked if profile.feeds[name].enabled}
-    wanted = enabled & due_feeds(profile) if due else enabled
-    reports: dict[str, CheckReport] = {}
-    with click.progressbar(
-        length=len(wanted),
-        label="Checking",
-        show_pos=True,
-        file=sys.stderr,
-        hidden=not (wanted and sys.stderr.isatty()),
-    ) as progress:
-
-        def finished(report: CheckReport) -> None:
-            reports[report.feed] = report
-            progress.update(1)
-
-        pairs = [pair for pair in profile.states() if pair[0].name in wanted]
-        check_and_wait(profile, Reader(secret_of), pairs, finished)
-    if any(report.held_until for report in reports.values()):
-        judge_afresh(profile)
+    wanted = [
+        feed.name
+        for feed in feed_statuses(profile)
+        if feed.name in asked and feed.enabled and (not due or feed.is_due(profile.clock()))
+    ]
+    reports = _run_checks(profile, wanted, show_progress=not quiet)
     forget_old(profile)
-    overview = overview_of(profile)
+    overview = Overseer().overview(profile)
     feeds = [feed for feed in overview.feeds if feed.name in asked]
+    checked = [feed for feed in feeds if feed.name in reports]
+    unwell = [f for f in checked if f.health is not Health.OK or reports[f.name].held_until]
     if as_json:
         print_json(status_json(overview, (_checked_json(f, reports.get(f.name)) for f in feeds)))
-    else:
+    elif not quiet:
         _print_status(overview, feeds, reports)
-    healths = {feed.health for feed in feeds if feed.name in reports}
-    if Health.FAILED in healths:
+    elif unwell:
+        print_table([_row(feed, reports[feed.name]) for feed in unwell])
+    if any(feed.health is Health.FAILED for feed in unwell):
         return EXIT_FAILED
-    is_unfinished = healths - {Health.OK} or any(r.held_until for r in reports.values())
-    return EXIT_RETRY if is_unfinished else 0
+    return EXIT_RETRY if unwell else 0
+
+
+def _run_checks(
+    profile: Profile, names: list[str], *, show_progress: bool
+) -> dict[str, CheckReport]:
+    """A running tray waits for the end of this, and then announces all of it as one batch."""
+    reports: dict[str, CheckReport] = {}
+    keyring, claim = open_keyring(), Claim(profile.paths.checking_lock)
+    any(claim.take(shared=True) for _attempt in range(1000))  # a notifier may be looking at it
+    try:
+        with click.progressbar(
+            length=len(names),
+            label=_("Checking"),
+            show_pos=True,
+            file=sys.stderr,
+            hidden=not (names and show_progress and sys.stderr.isatty()),
+        ) as progress:
+
+            def finished(report: CheckReport) -> None:
+                reports[report.feed] = report
+                progress.update(1)
+
+            check_and_wait(profile, keyring, names, finished)
+        check_and_wait(profile, keyring, catch_up(profile), local_only=True)
+    finally:
+        claim.release()
+        profile.store.nudge()
+    return reports
 
 
 def _checked_json(feed: FeedStatus, report: CheckReport | None) -> Json:
@@ -81,31 +94,45 @@ def _checked_json(feed: FeedStatus, report: CheckReport | None) -> Json:
     return feed_json(feed) | counts | {"held_until": timestamp(report.held_until)}
 
 
-@click.command()
+@click.command(help=_("Show each feed's health. Makes no request."))
+@click.option("--waybar", is_flag=True, help=_("Print one line of JSON for waybar."))
+@click.option("--follow", is_flag=True, help=_("With --waybar, print another at each change."))
 @json_option
-def status(as_json: bool) -> None:
-    """Show each feed's health. Makes no request."""
-    overview = overview_of(open_profile())
+def status(waybar: bool, follow: bool, as_json: bool) -> None:
+    if follow and not waybar:
+        raise click.UsageError(_("--follow goes with --waybar"))
+    if waybar:
+        print_for_waybar(follow=follow)
+        return
+    overview = Overseer().overview(open_profile())
     if as_json:
         print_json(status_json(overview, map(feed_json, overview.feeds)))
     else:
         _print_status(overview, overview.feeds, {})
 
 
+def _row(feed: FeedStatus, report: CheckReport | None) -> tuple[str, str, str]:
+    now = wall_clock()
+    if report and report.held_until:
+        hold = Problem("host-on-hold", until=until_time(report.held_until, now))
+        words = _("not checked: {problem}").format(problem=hold.words)
+    elif report and feed.health is Health.OK:
+        words = _("{new} new, {updated} updated").format(
+            new=number(report.new), updated=number(report.updated)
+        )
+    else:
+        words = health_detail(feed, now)
+    return feed.name, label(feed.health).lower(), words
+
+
 def _print_status(
     overview: Overview, feeds: Sequence[FeedStatus], reports: Mapping[str, CheckReport]
 ) -> None:
-    now, rows = wall_clock(), []
+    rows = []
     for feed in feeds:
-        words = health_words(feed, now).removeprefix(f"{feed.health}").lstrip(",: ")
-        report = reports.get(feed.name)
-        if report and report.held_until:
-            words = (
-                f"not checked: the server asked us to wait {until_words(report.held_until, now)}"
-            )
-        elif report and feed.health is Health.OK:
-            words = f"{report.new} new, {report.updated} updated"
-        rows.append((feed.name, feed.health, words))
-    print_table(rows or [("No feeds are being watched. Add one with `notice-tray add`.",)])
-    paused = f"; paused {until_words(overview.paused_until, now)}" if overview.paused_until else ""
-    say(counted(overview.unread, "unread notice") + paused)
+        rows.append(_row(feed, reports.get(feed.name)))
+        rows += [("", "", warning.words) for warning in feed.cautions]
+    print_table(rows or [(_("No feeds are being watched. Add one with `notice-tray add`."),)])
+    exposed = exposed_words(overview.exposed_packages) if overview.exposed_packages else None
+    parts = (unread_words(overview.unread), exposed, pause_words(overview, wall_clock()))
+    say("; ".join(filter(None, parts)))

@@ -1,34 +1,67 @@
-"""The user's profile, opened for the length of one command."""
+"""What the commands share: the user's profile, open for the length of one, and some options."""
 
 import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
 
 from tray.config.reading import load_settings
-from tray.errors import UserError
+from tray.desktop.keyring import Keyring
+from tray.errors import BadValueError, UserError
+from tray.language import _
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
+from tray.subscribe.subscriptions import Subscriptions
 
 log = logging.getLogger(__name__)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+T = TypeVar("T")
+json_option = click.option("--json", "as_json", is_flag=True, help=_("Print one JSON document."))
+
+
+def read_with(read: Callable[[str], T]) -> Callable[[str], T]:
+    """The type of a parameter that is read as a config value is."""
+
+    def convert(text: str) -> T:
+        try:
+            return read(text)
+        except BadValueError as error:
+            raise click.BadParameter(error.problem.words) from None
+
+    return convert
 
 
 def open_profile(*, with_settings: bool = True) -> Profile:
     paths = Paths.of_user()
-    profile = Profile(paths, open_store(paths, signal_changes=True))
+    profile = Profile(paths, open_store(paths))
     click.get_current_context().call_on_close(profile.store.close)
     if with_settings:
-        profile.adopt(load_settings(paths.config))
+        profile.adopt(profile.read_settings())
+        profile.store.marking.wake(profile.clock())
         for warning in profile.settings.warnings:
             log.warning("%s: %s", paths.config, warning)
     return profile
 
 
+def open_keyring() -> Keyring:
+    keyring = Keyring()
+    click.get_current_context().call_on_close(keyring.close)
+    return keyring
+
+
+def subscriptions_of(profile: Profile) -> Subscriptions:
+    def on_profile(action: Callable[[Profile], T]) -> T:
+        return action(profile)
+
+    return Subscriptions(on_profile, open_keyring())
+
+
 def complete_feed_name(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
+    config = Paths.of_user().config
     try:
-        feeds = load_settings(Paths.of_user().config).feeds
+        feeds = load_settings(config).feeds if config.exists() else ()
     except UserError:
         return []
     return [CompletionItem(feed.name) for feed in feeds if feed.name.startswith(start)]

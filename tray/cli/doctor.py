@@ -1,8 +1,9 @@
 """doctor: checks what the tray depends on, and says how to fix what is wrong."""
 
+import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from enum import StrEnum
 from shutil import which
@@ -10,17 +11,21 @@ from typing import NamedTuple
 
 import click
 
-from tray.cli.context import json_option
+from tray.announce.hook import last_failure
+from tray.cli.context import json_option, open_keyring
 from tray.cli.output import EXIT_FAILED, print_json, print_table
 from tray.config.reading import load_settings
 from tray.config.settings import Auth, Settings
-from tray.desktop import instance, keyring
+from tray.desktop import instance
 from tray.desktop.display import unreachable_display
 from tray.desktop.launchers import autostart_entry
-from tray.errors import UserError
+from tray.errors import ConfigError, DamagedStoreError, UserError
+from tray.language import _, ngettext, number
+from tray.problem import Problem
+from tray.profile.opening import open_store
 from tray.profile.paths import Paths
-from tray.store import Store
-from tray.text import counted
+from tray.profile.profile import Profile
+from tray.service.machine import basis_words, machine_of
 
 
 class Level(StrEnum):
@@ -35,18 +40,18 @@ class Finding(NamedTuple):
     detail: str
 
 
-@click.command()
+@click.command(help=_("Check the desktop, the config and the store, and say how to fix each."))
 @json_option
 def doctor(as_json: bool) -> int:
-    """Check the desktop, the config and the store, and say how to fix each."""
     paths = Paths.of_user()
-    config, settings = _config(paths)
+    settings, of_profile = _profile(paths)
     findings = [_display(), _libraries(), *_services(), _keyring(settings), _link_opener()]
-    findings += [config, _store(paths), _autostart(paths)]
+    findings += [*of_profile, _autostart(paths)]
     if as_json:
         print_json([finding._asdict() for finding in findings])
     else:
-        print_table([(level, name, detail) for name, level, detail in findings])
+        levels = {Level.OK: _("ok"), Level.NOTE: _("note"), Level.PROBLEM: _("problem")}
+        print_table([(levels[level], name, detail) for name, level, detail in findings])
     return EXIT_FAILED if any(finding.level is Level.PROBLEM for finding in findings) else 0
 
 
@@ -55,79 +60,116 @@ def _judged(name: str, problem: str | None, fine: str) -> Finding:
 
 
 def _display() -> Finding:
-    problem = unreachable_display() if instance.has_display() else "none is set"
-    return _judged("display", problem and f"{problem}: run this in a graphical session", "found")
+    problem = unreachable_display() if instance.has_display() else _("none is set")
+    advice = _("{problem}: run this in a graphical session").format(problem=problem)
+    return _judged(_("display"), problem and advice, _("found"))
 
 
 def _libraries() -> Finding:
     # In another process, since loading Qt can abort.
     probe = [sys.executable, "-P", "-m", "tray.desktop.display"]
     result = subprocess.run(probe, capture_output=True, text=True, check=False)
-    crashed = "they crash on loading: install notice-tray again" if result.returncode else None
-    return _judged("Qt libraries", result.stdout or crashed, "all load")
+    crashed = _("they crash on loading: install notice-tray again") if result.returncode else None
+    return _judged(_("Qt libraries"), result.stdout or crashed, _("all load"))
 
 
 def _services() -> Iterator[Finding]:
-    bus = instance.connect()
-    advice = "not reachable: log in to a desktop, or set DBUS_SESSION_BUS_ADDRESS"
-    yield _judged("session bus", None if bus else advice, "connected")
+    bus, host, server = instance.connect(), _("tray host"), _("notification server")
+    advice = _("not reachable: log in to a desktop, or set DBUS_SESSION_BUS_ADDRESS")
+    yield _judged(_("session bus"), None if bus else advice, _("connected"))
     if bus is None:
-        for name in ("tray host", "notification server"):
-            yield Finding(name, Level.NOTE, "unknown until the session bus works")
+        for name in (host, server):
+            yield Finding(name, Level.NOTE, _("unknown until the session bus works"))
         return
     with bus:
         if instance.has_owner(bus, instance.WATCHER_NAME):
-            yield Finding("tray host", Level.OK, "found")
+            yield Finding(host, Level.OK, _("found"))
         else:
-            yield Finding("tray host", Level.NOTE, f"none found. {instance.NO_TRAY_ADVICE}")
+            advice = Problem("no-tray-advice").words
+            yield Finding(host, Level.NOTE, _("none found. {advice}").format(advice=advice))
         has_server = instance.is_available(bus, instance.NOTIFICATIONS_NAME)
-        advice = "none found: install and start one, such as dunst or mako"
-        yield _judged("notification server", None if has_server else advice, "found")
+        advice = _("none found: install and start one, such as dunst or mako")
+        yield _judged(server, None if has_server else advice, _("found"))
 
 
 def _keyring(settings: Settings) -> Finding:
-    is_needed = any(feed.enabled and feed.auth is not Auth.NONE for feed in settings.feeds)
+    name = _("keyring")
     try:
-        if not keyring.is_locked():
-            return Finding("keyring", Level.OK, "unlocked")
-        problem = "locked: choose Unlock in the tray's menu"
+        if not open_keyring().is_locked():
+            return Finding(name, Level.OK, _("unlocked"))
+        problem = _("locked: choose Unlock in the tray's menu")
     except UserError as error:
-        problem = f"{error}: start one, such as gnome-keyring, KWallet or KeePassXC"
-    if is_needed:
-        return Finding("keyring", Level.PROBLEM, problem)
-    return Finding("keyring", Level.NOTE, f"{problem} (only private feeds need it)")
+        advice = _("{problem}: start one, such as gnome-keyring, KWallet or KeePassXC")
+        problem = advice.format(problem=error.problem.words)
+    if any(feed.enabled and feed.auth is not Auth.NONE for feed in settings.feeds):
+        return Finding(name, Level.PROBLEM, problem)
+    return Finding(
+        name, Level.NOTE, _("{problem} (only private feeds need it)").format(problem=problem)
+    )
 
 
 def _link_opener() -> Finding:
-    advice = "xdg-open is missing: install xdg-utils"
-    return _judged("links", None if which("xdg-open") else advice, "opened by xdg-open")
+    advice = _("xdg-open is missing: install xdg-utils")
+    return _judged(_("links"), None if which("xdg-open") else advice, _("opened by xdg-open"))
 
 
-def _config(paths: Paths) -> tuple[Finding, Settings]:
+def _profile(paths: Paths) -> tuple[Settings, list[Finding]]:
     try:
-        settings = load_settings(paths.config)
-    except UserError as error:
-        return _judged("config", f"{error}. Correct it in an editor", ""), Settings(feeds=())
-    detail = "; ".join(
-        [f"{paths.config}: {counted(len(settings.feeds), 'feed')}", *settings.warnings]
-    )
-    return Finding("config", Level.NOTE if settings.warnings else Level.OK, detail), settings
-
-
-def _store(paths: Paths) -> Finding:
-    try:
-        with closing(Store(paths.state)) as store, store.transaction():
+        with closing(open_store(paths)) as store:
+            store.verify()
             store.write("DELETE FROM memos WHERE name IS NULL")  # fails if it is read-only
+            profile = Profile(paths, store)
+            settings, config = _config(paths, profile.read_settings)
+            findings = [config, Finding(_("store"), Level.OK, str(paths.state))]
+            if aside := store.opened.set_aside:
+                detail = _("was damaged, and is set aside as {path}").format(path=aside)
+                findings[1] = Finding(_("store"), Level.NOTE, detail)
+            if config.level is not Level.PROBLEM:
+                profile.adopt(settings)
+                findings += [_advisories(profile), *_hook(profile)]
+            return settings, findings
+    except DamagedStoreError:
+        raise  # it is repaired, and the command runs again
     except UserError as error:
-        return _judged("store", f"{error}. Check its folder's permissions and free space", "")
-    if store.set_aside:
-        return Finding("store", Level.NOTE, f"was damaged, and is set aside as {store.set_aside}")
-    return Finding("store", Level.OK, str(paths.state))
+        settings, config = _config(paths, lambda: load_settings(paths.config))
+        advice = _("{problem}. Check its folder's permissions and free space")
+        return settings, [
+            config,
+            _judged(_("store"), advice.format(problem=error.problem.words), ""),
+        ]
+
+
+def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Finding]:
+    try:
+        settings = read()
+    except ConfigError as error:
+        advice = _("{problem}. Correct it in an editor").format(problem=error.problem.words)
+        return Settings(feeds=()), _judged(_("config"), advice, "")
+    count = len(settings.feeds)
+    feeds = ngettext("{count} feed", "{count} feeds", count).format(count=number(count))
+    detail = "; ".join([f"{paths.config}: {feeds}", *(each.words for each in settings.warnings)])
+    return settings, Finding(_("config"), Level.NOTE if settings.warnings else Level.OK, detail)
+
+
+def _advisories(profile: Profile) -> Finding:
+    machine = machine_of(profile)
+    parts = [basis_words(machine, profile.clock()), *(doubt.words for doubt in machine.doubts)]
+    level = Level.NOTE if machine.is_watched and machine.doubts else Level.OK
+    return Finding(_("advisories"), level, "; ".join(filter(None, parts)))
+
+
+def _hook(profile: Profile) -> Iterator[Finding]:
+    if command := profile.settings.on_notice:
+        failure = last_failure(profile.store, command)
+        missing = _("{program} is not found, or can't be run").format(program=command[0])
+        problem = None if which(os.path.expanduser(command[0])) else missing
+        yield _judged("on_notice", failure.words if failure else problem, command[0])
 
 
 def _autostart(paths: Paths) -> Finding:
     entry = autostart_entry(paths.config_home)
     if entry.is_on and entry.is_current:
-        return Finding("autostart", Level.OK, "on")
-    state = "starts another command" if entry.is_on else "off"
-    return Finding("autostart", Level.NOTE, f"{state}: run `notice-tray autostart on`")
+        return Finding(_("autostart"), Level.OK, _("on"))
+    state = _("starts another command") if entry.is_on else _("off")
+    advice = _("{state}: run `notice-tray autostart on`").format(state=state)
+    return Finding(_("autostart"), Level.NOTE, advice)

@@ -1,145 +1,172 @@
 """add, remove, secret, import and export."""
 
+import os
 import sys
 from dataclasses import replace
 
 import click
 from click.shell_completion import CompletionItem
 
-from tray.check.schedule import FailureKind
-from tray.check.storing import note_retry_after, store_reading
-from tray.cli.context import complete_feed_name, open_profile
+from tray.cli.context import read_with, complete_feed_name, open_profile, subscriptions_of
 from tray.cli.output import complain, say
-from tray.config.editing import Changes
-from tray.config.keys import FEED_KEYS
+from tray.config import kinds
 from tray.config.presets import presets
 from tray.config.settings import Auth, Feed
-from tray.desktop import keyring
-from tray.errors import SecretError, UserError
+from tray.errors import UserError
 from tray.fetch.urls import redact
+from tray.language import _, ngettext, number
+from tray.model import SourceKind
+from tray.problem import Problem
 from tray.profile.profile import Profile
-from tray.subscribe import adding as subscriptions
-from tray.subscribe import feed_lists
-from tray.subscribe.adding import Trial
-from tray.subscribe.draft import apply_changes
-from tray.text import counted
+from tray.subscribe import addresses, feed_lists
+from tray.subscribe.advisories import offer_words, superseded_feed
+from tray.subscribe.draft import Draft
+from tray.subscribe.subscriptions import accepted
+from tray.systems.host import offer
 
 
 def _complete_preset(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
-    fitting = (preset for preset in presets() if preset.feed.name.startswith(start))
-    return [CompletionItem(preset.feed.name, help=preset.title) for preset in fitting]
+    titles = {preset.feed.name: _(preset.title) for preset in presets()}
+    titles[SourceKind.ADVISORIES] = _("This machine's security advisories")
+    return [CompletionItem(n, help=title) for n, title in titles.items() if n.startswith(start)]
 
 
-@click.command()
+@click.command(
+    help=_(
+        "Check a feed, or a page that links one, and start watching it.\n\n"
+        "`add advisories` watches the security advisories for this machine's packages.\n\n"
+        "Presets: {names}."
+    ).format(names=", ".join(preset.feed.name for preset in presets()))
+)
 @click.argument("source", metavar="URL|PRESET", shell_complete=_complete_preset)
-@click.option("--name", metavar="N", help="Instead of one made from the feed's title.")
-@click.option("--bearer", is_flag=True, help="Ask for a token, to keep in the keyring.")
-@click.option("--username", metavar="U", type=FEED_KEYS["username"], help="Ask for U's password.")
-@click.option("--max-size", metavar="SIZE", type=FEED_KEYS["max_size"], help="Instead of 1MiB.")
+@click.option("--name", metavar="N", help=_("Instead of one made from the feed's title."))
+@click.option("--bearer", is_flag=True, help=_("Ask for a token, to keep in the keyring."))
+@click.option(
+    "--username", metavar="U", type=read_with(kinds.TEXT.read), help=_("Ask for U's password.")
+)
+@click.option(
+    "--max-size", metavar="SIZE", type=read_with(kinds.SIZE.read), help=_("Instead of 1MiB.")
+)
+@click.option("--ca-file", metavar="FILE", help=_("Also trust this CA, for this feed alone."))
 def add(
-    source: str, name: str | None, bearer: bool, username: str | None, max_size: int | None
+    source: str,
+    name: str | None,
+    bearer: bool,
+    username: str | None,
+    max_size: int | None,
+    ca_file: str | None,
 ) -> None:
-    """Check a feed, or a page that links one, and start watching it.
-
-    Presets: bentoo, gentoo-news, gentoo-security, arch-news, debian-security, ubuntu-security,
-    github-status.
-    """
     if bearer and username:
-        raise click.UsageError("give either --bearer or --username")
+        raise click.UsageError(_("give either --bearer or --username"))
     profile = open_profile()
-    others = list(profile.feeds.values())
-    feed, secret = subscriptions.feed_from(source)
-    feed = replace(feed, name=name or feed.name, max_size=max_size or feed.max_size)
-    subscriptions.refuse_duplicate([feed.url], others)
-    subscriptions.named(feed, "", others)  # refuses a bad name before any request
+    if source.lower() == SourceKind.ADVISORIES and not os.path.isfile(source):
+        _add_advisories(profile)
+        return
+    subscriptions, others = subscriptions_of(profile), list(profile.feeds.values())
+    row = addresses.row_from(source)
+    feed = replace(
+        row.feed,
+        name=name or row.feed.name,
+        max_size=max_size or row.feed.max_size,
+        ca_file=os.path.abspath(os.path.expanduser(ca_file)) if ca_file else "",
+    )
+    row = replace(row, feed=feed)
+    accepted(row, None, others)  # refuses a duplicate or a bad name before any request
     if bearer or username:
         feed = replace(feed, auth=Auth.BEARER if bearer else Auth.BASIC, username=username or "")
-        secret = _ask_secret(feed)
-    trial = _try(profile, feed, secret)
-    document = trial.reading.document
-    assert document
-    subscriptions.refuse_duplicate([trial.feed.url, trial.reading.moved_to], others)
-    feed = subscriptions.named(trial.feed, document.title, others)
-    if secret and feed.auth is not Auth.NONE:
-        keyring.store_secret(feed, secret)
-    # One transaction, so that a running tray never finds the feed due and asks for it again.
-    with profile.store.transaction():
-        apply_changes(profile, Changes(added=[feed]))
-        if state := profile.store.feeds.get(feed.name):
-            store_reading(profile, profile.feeds[feed.name], state, trial.reading)
-    say(f"Added {feed.name} ({redact(feed.url)}), with {counted(len(document.notices), 'notice')}.")
+        row = replace(row, feed=feed, secret=_ask_secret(feed))
+    trial = subscriptions.try_out(row)
+    if error := trial.error:
+        raise UserError(error.problem.about(redact(trial.row.feed.url)), error.retryable)
+    row = accepted(trial.row, trial, others)
+    subscriptions.add([row])
+    count = len(trial.result.document.notices) if trial.result.document else 0
+    words = ngettext(
+        "Added {name} ({url}), with {count} notice.",
+        "Added {name} ({url}), with {count} notices.",
+        count,
+    )
+    say(words.format(name=row.feed.name, url=redact(row.feed.url), count=number(count)))
 
 
-def _try(profile: Profile, feed: Feed, secret: str | None) -> Trial:
-    subscriptions.refuse_if_held(profile, feed.url)
-    trial = subscriptions.try_feed(feed, secret)
-    note_retry_after(profile, trial.feed.url, trial.reading)
-    if trial.reading.document is None:
-        failure = trial.reading.failure
-        retryable = bool(failure and failure.kind is FailureKind.RETRYABLE)
-        raise UserError(f"{redact(trial.feed.url)}: {trial.problem}", retryable=retryable)
-    return trial
+def _add_advisories(profile: Profile) -> None:
+    offered, draft = offer(profile.settings.system_root), Draft(profile.settings)
+    if offered.unsupported:
+        raise UserError(offered.unsupported)
+    old = superseded_feed(profile.settings)
+    question = _("{name} announces every advisory, whether or not it applies. Remove it?")
+    switches = bool(
+        old and sys.stdin.isatty() and click.confirm(question.format(name=old.name), default=True)
+    )
+    draft.watch_advisories(instead_of=old.name if old and switches else None)
+    subscriptions_of(profile).save(draft)
+    say(offer_words(profile.settings))
+    say(_("The tray reads them now; without it, run `notice-tray check`."))
+    if old and not switches:
+        advice = _("{name} still announces those that don't apply: `notice-tray remove {name}`.")
+        say(advice.format(name=old.name))
 
 
-@click.command()
+@click.command(help=_("Stop watching a feed, and forget its notices and its secret."))
 @click.argument("name", shell_complete=complete_feed_name)
 def remove(name: str) -> None:
-    """Stop watching a feed, and forget its notices and its secret."""
     profile = open_profile()
     feed = profile.feed_named(name)
-    if source := feed.local_source:
-        apply_changes(profile, Changes(gentoo={source.name.lower(): False}, removed=[feed.name]))
-    else:
-        apply_changes(profile, Changes(removed=[feed.name]))
-    say(f"Removed {feed.name}.")
-    try:
-        keyring.forget_secrets_of([], [feed])
-    except SecretError as problem:
-        complain(f"warning: its secret was not deleted, because {problem}")
+    saved = subscriptions_of(profile).remove(feed)
+    say(_("Removed {name}.").format(name=feed.name))
+    if saved.warning:
+        _warn(saved.warning)
 
 
-@click.command()
+@click.command(
+    help=_("Put a feed's token or password in the keyring. Prompts, or reads standard input.")
+)
 @click.argument("name", shell_complete=complete_feed_name)
 def secret(name: str) -> None:
-    """Put a feed's token or password in the keyring. Prompts, or reads standard input."""
     profile = open_profile()
     feed = profile.feed_named(name)
     if feed.auth is Auth.NONE:
-        raise UserError(f'{feed.name} is public: first set its auth to "bearer" or "basic"')
-    keyring.store_secret(feed, _ask_secret(feed))
-    keyring.forget_secrets(feed.name, keep=feed)
-    profile.make_due(lambda state: state.name == feed.name)
-    say(f"Stored the secret of {feed.name} in the keyring.")
+        raise UserError(Problem("feed-is-public", name=feed.name))
+    subscriptions_of(profile).set_secret(feed, _ask_secret(feed))
+    say(_("Stored the secret of {name} in the keyring.").format(name=feed.name))
 
 
 def _ask_secret(feed: Feed) -> str:
     if sys.stdin.isatty():
-        label = "Token" if feed.auth is Auth.BEARER else f"Password of {feed.username}"
-        typed = str(click.prompt(label, hide_input=True, err=True))
+        password = _("Password of {user}").format(user=feed.username)
+        prompt = _("Token") if feed.auth is Auth.BEARER else password
+        typed = str(click.prompt(prompt, hide_input=True, err=True))
     else:
         typed = sys.stdin.buffer.readline(65_536).decode("utf-8-sig", "replace").rstrip("\r\n")
     if not typed.strip():
-        raise UserError("the secret is empty")
+        raise UserError(Problem("secret-empty"))
     return typed
 
 
-@click.command("import")
+@click.command("import", help=_("Add the feeds of an OPML file."))
 @click.argument("file", type=click.Path(allow_dash=True))
 def import_command(file: str) -> None:
-    """Add the feeds of an OPML file."""
     profile = open_profile()
     source = "/dev/stdin" if file == "-" else file
     result = feed_lists.import_opml(source, list(profile.feeds.values()))
-    if result.feeds:
-        apply_changes(profile, Changes(added=result.feeds))
-    lines = [f"Added {feed.name} ({redact(feed.url)})" for feed in result.feeds]
-    lines += [f"Skipped {reason}" for reason in result.skipped]
-    lines.append(f"Imported {counted(len(result.feeds), 'feed')}, skipped {len(result.skipped)}.")
-    say("\n".join(lines))
+    if result.rows:
+        subscriptions_of(profile).add(result.rows)
+    lines = [
+        _("Added {name} ({url})").format(name=row.feed.name, url=redact(row.feed.url))
+        for row in result.rows
+    ]
+    lines += [_("Skipped {problem}").format(problem=each.words) for each in result.skipped]
+    say("\n".join([*lines, result.summary]))
 
 
-@click.command()
+@click.command(help=_("Print the feeds as OPML."))
 def export() -> None:
-    """Print the feeds as OPML."""
-    feeds = [feed for feed in open_profile().feeds.values() if not feed.local_source]
-    click.echo(feed_lists.export_opml(feeds), nl=False)
+    feeds = [feed for feed in open_profile().feeds.values() if not feed.is_built_in]
+    document, warnings = feed_lists.export_opml(feeds)
+    click.echo(document, nl=False)
+    for warning in warnings:
+        _warn(warning)
+
+
+def _warn(problem: Problem) -> None:
+    complain(_("warning: {problem}").format(problem=problem.words))

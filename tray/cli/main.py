@@ -5,25 +5,27 @@ from collections.abc import Sequence
 import click
 
 from tray import __version__
-from tray.cli import checking, doctor, feeds, fetching, notices, session
+from tray.cli import affected, checking, doctor, feeds, fetching, notices, session, watching
 from tray.cli.output import EXIT_FAILED, EXIT_RETRY, complain, print_json
-from tray.errors import UserError
+from tray.errors import DamagedStoreError, UserError
+from tray.fetch.footprint import leave_out_charset_detection
+from tray.language import _, use_english
 from tray.logs import log_fault, start_logging
+from tray.profile.opening import open_store
+from tray.profile.paths import Paths
 
 _EXIT_INTERRUPTED = 130
 
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, message="notice-tray %(version)s")
-def cli() -> None:
-    """Watches notice feeds from the system tray. With no command, starts the tray.
-
-    \b
-    Exit codes: 0 success, 75 a retry may help, 1 it won't, 2 bad usage.
-    """
-
-
-for module in (checking, doctor, feeds, fetching, notices, session):
+cli = click.version_option(__version__, message="notice-tray %(version)s")(
+    click.Group(
+        help=_(
+            "Watches notice feeds from the system tray. With no command, starts the tray.\n\n"
+            "Exit codes: 0 success, 75 a retry may help, 1 it won't, 2 bad usage."
+        ),
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+)
+for module in (affected, checking, doctor, feeds, fetching, notices, session, watching):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             cli.add_command(command)
@@ -31,8 +33,11 @@ for module in (checking, doctor, feeds, fetching, notices, session):
 
 def run(arguments: Sequence[str]) -> int:
     start_logging("warning")
+    leave_out_charset_detection()
+    if as_json := "--json" in arguments:
+        use_english()
     try:
-        return int(cli.main(list(arguments), "notice-tray", standalone_mode=False) or 0)
+        return _run_repairing(arguments)
     except click.ClickException as error:
         error.show()
         problem, code = error.format_message(), error.exit_code
@@ -40,9 +45,20 @@ def run(arguments: Sequence[str]) -> int:
         problem, code = "interrupted", _EXIT_INTERRUPTED
     except UserError as error:
         problem, code = str(error), EXIT_RETRY if error.retryable else EXIT_FAILED
-        complain(problem)
+        complain(error.problem.words)
     except Exception as error:  # noqa: BLE001 - logged with its place; its text may hold a secret
         problem, code = str(log_fault("command", error)), EXIT_FAILED
-    if "--json" in arguments:
+    if as_json:
         print_json({"error": problem})
     return code
+
+
+def _run_repairing(arguments: Sequence[str]) -> int:
+    def invoke() -> int:
+        return int(cli.main(list(arguments), "notice-tray", standalone_mode=False) or 0)
+
+    try:
+        return invoke()
+    except DamagedStoreError:
+        open_store(Paths.of_user(), repair=True).close()
+        return invoke()

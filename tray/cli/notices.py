@@ -1,73 +1,173 @@
-"""list, show and read."""
+"""list, show, read, unread, snooze and undo."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import TypeVar
 
 import click
 
-from tray.cli.context import json_option, open_profile
-from tray.cli.output import print_json, print_table, say, stored_json
+from tray.cli.context import read_with, complete_feed_name, json_option, open_profile
+from tray.cli.output import print_json, print_json_array, print_table, say
+from tray.config.units import parse_duration
 from tray.errors import UserError
+from tray.labels import label, until_time
+from tray.language import _, ngettext, number
+from tray.model import Severity
+from tray.problem import Problem
 from tray.profile.profile import Profile
+from tray.service.details import facts, relevance, with_summary
+from tray.store.as_json import stored_json, timestamp
 from tray.store.records import Selection, StoredNotice
-from tray.text import counted, printable
+from tray.text import printable
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
-@click.command("list")
-@click.option("--all", "everything", is_flag=True, help="Also the read and the inapplicable.")
+def _filters(command: Command) -> Command:
+    severities = click.Choice([severity.value for severity in Severity], case_sensitive=False)
+    for option in (
+        click.option("--search", metavar="WORDS", help=_("Only those with all of these words.")),
+        click.option(
+            "--severity", type=severities, help=_("Only those of this severity or higher.")
+        ),
+        click.option(
+            "--feed",
+            "feeds",
+            metavar="NAME",
+            multiple=True,
+            shell_complete=complete_feed_name,
+            help=_("Only those of this feed."),
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def _selection(
+    profile: Profile, feeds: Sequence[str], severity: str | None, search: str | None
+) -> Selection:
+    return Selection(
+        feeds=tuple(profile.feed_named(name).name for name in feeds) or None,
+        severity=Severity(severity or Severity.INFO),
+        search=printable(search or ""),
+    )
+
+
+@click.command("list", help=_("List the unread notices that apply, newest first."))
+@click.option(
+    "--all", "everything", is_flag=True, help=_("Also the read, snoozed, hidden and inapplicable.")
+)
+@_filters
 @json_option
-def list_command(everything: bool, as_json: bool) -> None:
-    """List the unread notices that apply, newest first."""
-    selection = Selection(unread_only=not everything, inapplicable_too=everything)
-    notices = open_profile().store.notices.select(selection)
+def list_command(
+    everything: bool, feeds: Sequence[str], severity: str | None, search: str | None, as_json: bool
+) -> None:
+    profile = open_profile()
+    selection = _selection(profile, feeds, severity, search)
+    notices = profile.store.notices.stream(
+        replace(selection, unread_only=not everything, inapplicable_too=everything)
+    )
     if as_json:
-        print_json([stored_json(notice) for notice in notices])
-    elif notices:
-        heading = ("REF", "DATE", "SEVERITY", "FEED", "TITLE")
-        print_table([heading, *map(_row, notices)])
+        print_json_array(map(stored_json, notices))
+    elif rows := list(map(_row, notices)):
+        print_table([(_("REF"), _("DATE"), _("SEVERITY"), _("FEED"), _("TITLE")), *rows])
     else:
-        say("No notices." if everything else "No unread notices.")
+        say(_("No notices.") if everything else _("No unread notices."))
 
 
 def _row(notice: StoredNotice) -> tuple[str, ...]:
-    state = " (does not apply)" if not notice.applies else " (read)" if notice.read else ""
+    remarks = [label(notice.state).lower()] if notice.state else []
+    if not notice.applies:
+        is_hidden = notice.reason and notice.reason.code == "hidden-by-rule"
+        remarks.append(notice.reason.words if notice.reason and is_hidden else _("does not apply"))
+    elif notice.snoozed_until or notice.read:
+        remarks.append(_("snoozed") if notice.snoozed_until else _("read"))
+    title = f"{notice.title} ({', '.join(remarks)})" if remarks else notice.title
     date = f"{notice.dated.astimezone():%Y-%m-%d}"
-    return str(notice.ref), date, notice.severity, notice.feed, notice.title + state
+    return str(notice.ref), date, label(notice.severity).lower(), notice.feed, title
 
 
-@click.command()
+@click.command(help=_("Print one notice. REF is from `list`, or the notice's id."))
 @click.argument("ref")
 @json_option
 def show(ref: str, as_json: bool) -> None:
-    """Print one notice. REF is from `list`, or the notice's id."""
     profile = open_profile()
     notice = _find(profile, ref)
     text = profile.store.notices.text(notice.ref)
     if as_json:
         print_json(stored_json(notice) | {"text": text})
         return
-    lines = (notice.title, notice.facts, notice.relevance, notice.url)
-    say("\n".join(filter(None, lines)) + f"\n\n{notice.with_summary(text)}".rstrip())
+    lines = (notice.title, facts(notice, profile.clock()), relevance(notice), notice.url)
+    say("\n".join(filter(None, lines)) + f"\n\n{with_summary(notice, text)}".rstrip())
 
 
-@click.command()
+@click.command(help=_("Mark notices as read."))
 @click.argument("refs", nargs=-1, metavar="REF...")
-@click.option("--all", "everything", is_flag=True, help="Every unread notice.")
+@click.option("--all", "everything", is_flag=True, help=_("Every unread notice."))
+@_filters
 @json_option
-def read(refs: Sequence[str], everything: bool, as_json: bool) -> None:
-    """Mark notices as read."""
+def read(
+    refs: Sequence[str],
+    everything: bool,
+    feeds: Sequence[str],
+    severity: str | None,
+    search: str | None,
+    as_json: bool,
+) -> None:
     if bool(refs) == everything:
-        raise click.UsageError("give either REF... or --all")
+        raise click.UsageError(_("give either REF... or --all"))
+    if refs and (feeds or severity or search):
+        raise click.UsageError(_("--feed, --severity and --search go with --all"))
     profile = open_profile()
     if everything:
-        count = profile.store.notices.mark_all_read()
+        count = profile.store.marking.read_all(_selection(profile, feeds, severity, search))
     else:
-        found = {_find(profile, ref).ref for ref in refs}
-        profile.store.notices.mark_read(found)
-        count = len(found)
+        count = profile.store.marking.read(_find_all(profile, refs))
+    words = ngettext("Marked {count} notice as read.", "Marked {count} notices as read.", count)
+    print_json({"read": count}) if as_json else say(words.format(count=number(count)))
+
+
+@click.command(help=_("Mark notices as unread."))
+@click.argument("refs", nargs=-1, required=True, metavar="REF...")
+@json_option
+def unread(refs: Sequence[str], as_json: bool) -> None:
+    profile = open_profile()
+    count = profile.store.marking.unread(_find_all(profile, refs))
+    words = ngettext("Marked {count} notice as unread.", "Marked {count} notices as unread.", count)
+    print_json({"unread": count}) if as_json else say(words.format(count=number(count)))
+
+
+@click.command(help=_("Put a notice away for a while, such as 2h. It is then announced again."))
+@click.argument("ref")
+@click.argument("duration", type=read_with(parse_duration))
+@json_option
+def snooze(ref: str, duration: timedelta, as_json: bool) -> None:
+    if not duration:
+        raise click.UsageError(_("DURATION must be above zero"))
+    profile = open_profile()
+    now = profile.clock()
+    profile.store.marking.snooze([_find(profile, ref)], now, now + duration)
     if as_json:
-        print_json({"read": count})
+        print_json({"snoozed_until": timestamp(now + duration)})
     else:
-        say(f"Marked {counted(count, 'notice')} as read.")
+        say(_("Snoozed {until}.").format(until=until_time(now + duration, now)))
+
+
+@click.command(help=_("Take back the last marking as read, unread or snoozed."))
+@json_option
+def undo(as_json: bool) -> None:
+    undone = open_profile().store.marking.undo()
+    count = undone.notices if undone else 0
+    words = ngettext("Put {count} notice back.", "Put {count} notices back.", count)
+    if as_json:
+        print_json({"undone": count})
+    else:
+        say(words.format(count=number(count)) if undone else _("There is nothing to undo."))
+
+
+def _find_all(profile: Profile, refs: Sequence[str]) -> list[StoredNotice]:
+    return list(dict.fromkeys(_find(profile, ref) for ref in refs))
 
 
 def _find(profile: Profile, ref: str) -> StoredNotice:
@@ -76,8 +176,8 @@ def _find(profile: Profile, ref: str) -> StoredNotice:
         return notice
     found = notices.with_id(printable(ref))
     if len(found) > 1:
-        choices = ", ".join(f"{notice.ref} in {notice.feed}" for notice in found)
-        raise UserError(f"several feeds have the id {ref}; use a REF: {choices}")
+        choices = ", ".join(f"{notice.ref} ({notice.feed})" for notice in found)
+        raise UserError(Problem("shared-notice-id", id=ref, choices=choices))
     if not found:
-        raise UserError(f"no notice is {ref}; `notice-tray list --all` shows them")
+        raise UserError(Problem("no-such-notice", ref=ref))
     return found[0]

@@ -2,20 +2,19 @@
 
 import json
 import sys
+import tempfile
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
-from typing import Any
 
 import click
 
-from tray.check.status import FeedStatus, Overview
-from tray.model import Notice, NoticeType, Severity
-from tray.store.records import StoredNotice
+from tray.check.status import FeedStatus
+from tray.service.overview import Overview
+from tray.store.as_json import Json, timestamp
 from tray.text import printable
 
 EXIT_FAILED = 1
 EXIT_RETRY = 75
-Json = dict[str, Any]
+_CHUNK = 2**20
 
 
 def say(text: str, *, err: bool = False) -> None:
@@ -30,7 +29,7 @@ def complain(text: str) -> None:
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, [*widths[:-1], 0])) for row in rows)
+    lines = ("  ".join(map(str.ljust, row, [*widths[:-1], 0])).rstrip() for row in rows)
     say("\n".join(lines))
 
 
@@ -38,46 +37,43 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
-def timestamp(moment: datetime | None) -> str | None:
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
-
-
-def notice_json(notice_id: str, notice: Notice | StoredNotice) -> Json:
-    return {
-        "id": notice_id,
-        "title": notice.title,
-        "url": notice.url,
-        "summary": notice.summary or None,
-        "type": notice.type or NoticeType.NEWS,
-        "severity": notice.severity or Severity.INFO,
-        "published": timestamp(notice.published),
-        "updated": timestamp(notice.updated),
-    }
-
-
-def stored_json(notice: StoredNotice) -> Json:
-    return notice_json(notice.id, notice) | {
-        "ref": str(notice.ref),
-        "feed": notice.feed,
-        "read": notice.read,
-        "applies": notice.applies,
-        "reason": notice.reason,
-    }
+def print_json_array(items: Iterable[Json]) -> None:
+    """However long it is, in little memory, and whole or not at all."""
+    encode = json.JSONEncoder(separators=(",\n    ", ": ")).encode  # far quicker than `indent`
+    with tempfile.SpooledTemporaryFile(_CHUNK, "w+") as spool:
+        separator = "["
+        for item in items:
+            spool.write(f"{separator}\n  {{\n    {encode(item)[1:-1]}\n  }}")
+            separator = ","
+        spool.write("[]\n" if separator == "[" else "\n]\n")
+        spool.seek(0)
+        while chunk := spool.read(_CHUNK):
+            click.echo(chunk, nl=False, color=True)
 
 
 def feed_json(feed: FeedStatus) -> Json:
+    problem = feed.problem
+    causes = problem.arguments["problems"] if problem and problem.code == "several" else None
+    first = causes[0] if isinstance(causes, tuple) else problem
     return {
         "name": feed.name,
+        "title": feed.label,
         "url": feed.url,
         "enabled": feed.enabled,
         "health": feed.health,
-        "error": feed.error,
-        "warnings": feed.warnings,
+        "error": str(problem) if problem else None,
+        "error_code": first.code if first else None,
+        "warnings": list(map(str, feed.warnings)),
         "last_success": timestamp(feed.last_success),
         "next_check": timestamp(feed.next_check),
     }
 
 
 def status_json(overview: Overview, feeds: Iterable[Json]) -> Json:
-    paused_until = timestamp(overview.paused_until)
-    return {"unread": overview.unread, "paused_until": paused_until, "feeds": list(feeds)}
+    return {
+        "unread": overview.unread,
+        "paused_until": timestamp(overview.pause.until if overview.pause else None),
+        "quiet_until": timestamp(overview.quiet_until),
+        "affected_packages": overview.exposed_packages,
+        "feeds": list(feeds),
+    }

@@ -1,72 +1,79 @@
 """pause, resume, and the commands that start, reach or install the tray."""
 
-from datetime import timedelta
+from datetime import time, timedelta
 
 import click
-import platformdirs
 
-from tray.check.status import until_words
-from tray.cli.context import json_option, open_profile
-from tray.cli.output import print_json, say, timestamp
-from tray.config.units import parse_duration
+from tray.announce.quiet import next_time_of_day
+from tray.cli.context import read_with, json_option, open_profile
+from tray.cli.output import print_json, say
+from tray.config.units import parse_duration, parse_time_of_day
 from tray.desktop import instance
 from tray.desktop.launchers import DesktopEntry, autostart_entry, launcher_entry
+from tray.labels import until_time
+from tray.language import _
 from tray.profile.demo import Demo
 from tray.profile.paths import Paths
+from tray.store.as_json import timestamp
+from tray.store.records import Pause
 from tray.ui.launch import run_tray
 
 _switch = click.argument("wanted", type=click.Choice(["on", "off", "status"], case_sensitive=False))
 
 
-@click.command()
-@click.argument("duration", type=parse_duration)
+@click.command(
+    help=_("Hold notifications for a while, such as 1h. Critical security ones still come.")
+)
+@click.argument("duration", type=read_with(parse_duration), required=False)
+@click.option(
+    "--until", metavar="HH:MM", type=read_with(parse_time_of_day), help=_("Instead of DURATION.")
+)
+@click.option("--all", "total", is_flag=True, help=_("Hold critical security notices too."))
 @json_option
-def pause(duration: timedelta, as_json: bool) -> None:
-    """Hold notifications for a while, such as 1h. Critical security ones still come."""
-    if not duration:
-        raise click.UsageError("DURATION must be above zero")
+def pause(duration: timedelta | None, until: time | None, total: bool, as_json: bool) -> None:
+    if (duration is None) == (until is None):
+        raise click.UsageError(_("give either DURATION or --until"))
+    if duration == timedelta(0):
+        raise click.UsageError(_("DURATION must be above zero"))
     profile = open_profile(with_settings=False)
     now = profile.clock()
-    profile.store.deadlines.pause(now, now + duration)
+    end = now + duration if duration else next_time_of_day(until or time(), now)
+    profile.store.deadlines.pause(now, Pause(end, total))
     if as_json:
-        print_json({"paused_until": timestamp(now + duration)})
+        print_json({"paused_until": timestamp(end)})
     else:
-        say(f"Paused {until_words(now + duration, now)}.")
+        say(_("Paused {until}.").format(until=until_time(end, now)))
 
 
-@click.command()
+@click.command(help=_("End a pause."))
 @json_option
 def resume(as_json: bool) -> None:
-    """End a pause."""
     open_profile(with_settings=False).store.deadlines.resume()
     if as_json:
         print_json({"paused_until": None})
     else:
-        say("Resumed.")
+        say(_("Resumed."))
 
 
-@click.command()
+@click.command(help=_("Open the settings, starting the tray if need be."))
 def settings() -> int:
-    """Open the settings, starting the tray if need be."""
     if instance.send_to_running(instance.Command.SHOW_SETTINGS):
         return 0
     return run_tray(instance.Command.SHOW_SETTINGS)
 
 
-@click.command("quit")
+@click.command("quit", help=_("Stop the tray."))
 @json_option
 def quit_command(as_json: bool) -> None:
-    """Stop the tray."""
     was_running = instance.send_to_running(instance.Command.QUIT)
     if as_json:
         print_json({"was_running": was_running})
     else:
-        say("Stopped the tray." if was_running else "The tray is not running.")
+        say(_("Stopped the tray.") if was_running else _("The tray is not running."))
 
 
-@click.command()
+@click.command(help=_("Run the tray on bundled data, in a throw-away profile, with no network."))
 def demo() -> int:
-    """Run the tray on bundled data, in a throw-away profile, with no network."""
     profile = Demo()
     try:
         return run_tray(demo=profile)
@@ -74,18 +81,16 @@ def demo() -> int:
         profile.clean_up()
 
 
-@click.command()
+@click.command(help=_("Start at login."))
 @_switch
 def autostart(wanted: str) -> None:
-    """Start at login."""
     _operate(autostart_entry(Paths.of_user().config_home), wanted)
 
 
-@click.command()
+@click.command(help=_("Put notice-tray and its icon in the application launcher, for this user."))
 @_switch
 def launcher(wanted: str) -> None:
-    """Put notice-tray and its icon in the application launcher, for this user."""
-    _operate(launcher_entry(platformdirs.user_data_path()), wanted)
+    _operate(launcher_entry(Paths.of_user().data_home), wanted)
 
 
 def _operate(entry: DesktopEntry, wanted: str) -> None:

@@ -1,0 +1,72 @@
+"""watch: a second host for the service, with no display and no Qt."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import closing
+
+import click
+
+from tray.announce.popups import Popup, headline
+from tray.check.network import Network
+from tray.cli.context import open_keyring
+from tray.cli.output import complain, say
+from tray.labels import label
+from tray.language import _
+from tray.loop import Loop, PlainLoop
+from tray.profile.paths import Paths
+from tray.service.clockwork import Clockwork
+from tray.stop_signals import catch_stop_signals
+from tray.store.as_json import stored_json
+from tray.store.records import StoredNotice
+from tray.text import one_line
+
+_ONLY_ID = 1  # a line can't be taken back, so there is nothing to tell apart
+
+
+class Printer:
+    """A notifier that prints. It does so off the loop, since a full pipe blocks."""
+
+    def __init__(self, loop: Loop, *, as_json: bool) -> None:
+        self.is_unheard = False
+        self._loop = loop
+        self._as_json = as_json
+
+    def show(self, popup: Popup, replaces: int, done: Callable[[int | None], None]) -> None:
+        self._loop.in_background(lambda: self._print(popup), done)
+
+    def close(self, popup_id: int) -> None:
+        pass
+
+    def _print(self, popup: Popup) -> int | None:
+        try:
+            if popup.notices:
+                say("\n".join(map(self._line, popup.notices)))
+            else:
+                complain(one_line(f"{popup.heading}: {popup.body}", 2000))
+        except OSError:
+            self.is_unheard = True
+            return None
+        return _ONLY_ID
+
+    def _line(self, notice: StoredNotice) -> str:
+        if self._as_json:
+            return json.dumps(stored_json(notice))
+        parts = (label(notice.urgency), f"{notice.source}: {headline(notice)}", notice.url)
+        return "  ".join(one_line(part, 4096) for part in parts if part)
+
+
+@click.command(help=_("Check feeds and print each new notice on one line, until stopped."))
+@click.option("--json", "as_json", is_flag=True, help=_("Print each notice as JSON."))
+def watch(as_json: bool) -> None:
+    stops: list[bool] = []
+    with closing(PlainLoop()) as loop:
+        loop.when_readable(catch_stop_signals(), lambda: stops.append(True))
+        printer = Printer(loop, as_json=as_json)
+        clockwork = Clockwork(
+            Paths.of_user(), loop, printer, open_keyring(), Network(), lambda _: None
+        )
+        clockwork.start()
+        loop.run_until(lambda: stops or printer.is_unheard)
+        clockwork.stop()
+    os._exit(0)  # a normal exit would wait for a line that is stuck in a full pipe

@@ -1,0 +1,56 @@
+"""The status as waybar's custom module wants it."""
+
+import json
+from contextlib import closing
+from datetime import datetime
+from html import escape
+
+import click
+
+from tray.loop import PlainLoop
+from tray.model import Attention, Health
+from tray.profile.paths import Paths
+from tray.profile.profile import wall_clock
+from tray.service.onlooker import Onlooker
+from tray.service.overview import Overview, status_lines
+from tray.stop_signals import catch_stop_signals
+from tray.store.as_json import Json
+from tray.text import one_line
+
+
+def print_for_waybar(*, follow: bool) -> None:
+    last_line, stops = "", []
+
+    def show(overview: Overview) -> None:
+        nonlocal last_line
+        if (line := json.dumps(waybar_json(overview, wall_clock()))) != last_line:
+            last_line = line
+            click.echo(line)
+
+    with closing(PlainLoop()) as loop, closing(Onlooker(Paths.of_user(), loop, show)) as onlooker:
+        if follow:
+            loop.when_readable(catch_stop_signals(), lambda: stops.append(True))
+        onlooker.look()
+        loop.run_until(lambda: stops or not follow)
+
+
+def waybar_json(overview: Overview, now: datetime) -> Json:
+    """waybar reads the text and the tooltip as Pango markup."""
+    lines = [line.text for line in status_lines(overview, now)]
+    notices = dict.fromkeys((*overview.incidents, *overview.newest))
+    lines += [f"• {notice.source}: {notice.title}" for notice in notices]
+    state = _state(overview)
+    return {
+        "text": str(overview.unread),
+        "tooltip": "\n".join(escape(one_line(line, 120)) for line in lines),
+        "class": state,
+        "alt": state,
+    }
+
+
+def _state(overview: Overview) -> str:
+    if overview.attention is Attention.CRITICAL:
+        return "critical"
+    if overview.health > Health.PENDING:
+        return overview.health.value
+    return "paused" if overview.is_paused else "unread" if overview.unread else "ok"
