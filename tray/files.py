@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 Stamp = tuple[int, int, int, int] | None
-_LOCK_PATIENCE = 10
 
 
 def stamp(path: str | Path) -> Stamp:
@@ -23,11 +22,11 @@ def stamp(path: str | Path) -> Stamp:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, patience: float = 10) -> Iterator[None]:
     """Raises TimeoutError if another process, perhaps a stopped one, keeps the lock."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        deadline = time.monotonic() + _LOCK_PATIENCE
+        deadline = time.monotonic() + patience
         while not _take(descriptor, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
                 raise TimeoutError(errno.EBUSY, os.strerror(errno.EBUSY))

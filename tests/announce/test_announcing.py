@@ -93,7 +93,8 @@ def test_a_pause_survives_a_restart_and_holds_all_but_critical_security(rig, pub
     )
     assert rig.popups() == ["a"]
     rig.wait(hours=1)
-    assert rig.popups() == ["b", "c"]
+    (summary,) = rig.screen.shown
+    assert (summary.title, summary.body) == ("2 new notices", "b\nc")
 
 
 def test_tomorrow_morning_is_eight_by_the_local_clock_across_a_change_of_time(monkeypatch):

@@ -162,3 +162,24 @@ def test_a_new_url_clears_the_failure_validators_and_serial(watching, server):
     watching.configure(server.serve(bentoo(FLAW, item("new"), serial=1), path="/mirror"))
     assert (watching.status.health, watching.unread) == ("ok", ["new", "flaw"])
     assert server.requests[-1].headers["If-None-Match"] is None
+
+
+def test_a_disabled_feed_is_judged_again_but_never_pops_up(rig, server):
+    rig.configure(server.serve(bentoo(FLAW)))
+    rig.configure({"name": "test", "url": server.url(), "enabled": False})
+    rig.portage.install("dev-libs/foo-1")
+    rig.wait(seconds=40)
+    assert (rig.unread, rig.popups()) == (["flaw"], [])
+    rig.portage.uninstall("dev-libs/foo-1")
+    rig.wait(seconds=40)
+    assert rig.unread == []
+
+
+def test_a_notice_that_does_not_apply_is_not_read_with_the_rest_and_comes_when_it_does(rig, server):
+    rig.configure(server.serve(bentoo(), bentoo(FLAW, item("other", affects=below("1.2.3")))))
+    rig.check()
+    assert rig.store.marking.read_all() == 0
+    rig.store.marking.read(rig.store.notices.with_id("other"))
+    rig.portage.install("dev-libs/foo-1")
+    rig.wait(seconds=40)
+    assert rig.popups() == ["flaw", "other"]

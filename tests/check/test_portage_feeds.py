@@ -2,18 +2,19 @@ import shutil
 
 import pytest
 
-from tests.support.documents import advisory, bentoo, fixed_in, item
-from tray.systems.portage import glsa
+from tests.support.documents import advisory, below, bentoo, fixed_in, item
+from tray.sources import portage as sources
 
 ID = "2026-08-02-change"
+BAR = "dev-libs/bar needs a security update"
 
 
 @pytest.fixture
-def parsed(monkeypatch):
-    """The ids of the advisories that get parsed."""
-    ids, parse = [], glsa.parse_advisory
-    monkeypatch.setattr(glsa, "parse_advisory", lambda id, data: ids.append(id) or parse(id, data))
-    return ids
+def scans(monkeypatch):
+    """One item for each child that parses the advisories."""
+    children, in_child = [], sources.in_child
+    monkeypatch.setattr(sources, "in_child", lambda *a: children.append(a) or in_child(*a))
+    return children
 
 
 def names(rig):
@@ -87,24 +88,24 @@ def test_a_twin_that_the_feed_drops_shows_again_without_a_second_popup(rig, port
     assert (len(rig.popups()), rig.unread) == (1, ["Portage's title"])
 
 
-def test_advisories_follow_syncs_and_emerges_without_needless_parsing(rig, portage, parsed):
+def test_advisories_follow_syncs_and_emerges_without_needless_parsing(rig, portage, scans):
     portage.install("dev-libs/foo-1", repository="gentoo")
     portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
     portage.advise("202605-02", advisory(fixed_in("2"), "dev-libs/bar", title="Bar"))
     rig.configure()
-    assert (rig.popups(), len(parsed)) == (["Foo"], 2)
+    assert (rig.popups(), len(scans)) == (["1 package has security updates"], 1)
 
     portage.uninstall("dev-libs/foo-1")
     portage.install("dev-libs/bar-1")
     rig.wait(seconds=40)
     rig.check()
     rig.restart()
-    assert (rig.popups(), rig.unread, len(parsed)) == (["Bar"], ["Bar"], 2)
+    assert (rig.popups(), rig.unread, len(scans)) == ([BAR], ["Bar"], 1)
 
     portage.advise("202605-03", advisory(fixed_in("3"), "dev-libs/bar", title="Bar again"))
     portage.write("var/lib/portage/glsa_injected", "202605-02\n")
     rig.wait(seconds=40)
-    assert rig.popups() == rig.unread == ["Bar again"]
+    assert (rig.popups(), rig.unread) == ([BAR], ["Bar again"])
 
 
 def test_an_idle_tick_reads_nothing(rig, portage):
@@ -122,3 +123,43 @@ def test_advisories_that_vanish_fail_visibly_and_withdraw_nothing(rig, portage):
     shutil.rmtree(portage.root / "var/db/repos")
     rig.wait(seconds=40)
     assert (rig.status.health, rig.unread) == ("failed", ["Foo"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "fields"),
+    [({"enabled": False}, {}), ({"exclude": ["change"]}, {}), ({}, {"affects": below("2")})],
+    ids=["disabled", "filtered out", "not applying"],
+)
+def test_a_twin_hides_only_behind_a_notice_that_is_shown(rig, portage, server, keys, fields):
+    portage.list_unread()
+    url = server.serve(bentoo(item(ID, **fields)))
+    rig.configure(url)
+    rig.configure({"name": "test", "url": url, **keys})
+    portage.news(ID)
+    portage.list_unread(ID)
+    rig.wait(seconds=40)
+    assert rig.popups() == rig.unread == ["Portage's title"]
+
+
+def test_a_hidden_twin_comes_out_when_its_feed_is_disabled(rig, portage, server):
+    portage.news(ID)
+    portage.list_unread(ID)
+    rig.configure(server.serve(bentoo(item(ID))))
+    rig.configure({"name": "test", "url": server.url(), "enabled": False})
+    assert "Portage's title" in rig.unread
+
+
+def test_a_source_that_is_being_read_is_not_started_again_and_misses_no_change(rig, portage):
+    portage.list_unread()
+    rig.configure()
+    portage.news(ID)
+    portage.list_unread(ID)
+    rig.service.tick()
+    portage.list_unread(ID, "2026-09-09-later")
+    rig.service.tick()
+    rig.service.check_now()
+    assert len(rig.pending) == 1
+    rig.settle()
+    portage.list_unread()
+    rig.wait(seconds=40)
+    assert rig.unread == []

@@ -1,4 +1,8 @@
+import gzip
+import socket
+
 import pytest
+import trustme
 
 from tests.support.commands import run, run_json
 from tests.support.documents import rss
@@ -70,11 +74,11 @@ def test_add_refuses_with_the_reason_and_saves_nothing(paths, server, reply, cod
     assert paths.config.read_bytes() == before
 
 
-def test_add_refuses_a_duplicate_a_taken_name_and_http_before_any_request(paths, server):
+def test_add_refuses_a_duplicate_and_a_taken_name_before_any_request(paths, server):
     write_config(paths, server.url())
     assert "already watched" in run("add", server.url() + "/#x").stderr
     assert "already named" in run("add", server.url("/other"), "--name", "TEST").stderr
-    assert "with https" in run("add", server.url().replace("https", "http")).stderr
+    assert "already watched" in run("add", server.url().replace("https", "http")).stderr
     assert not server.requests
 
 
@@ -109,15 +113,15 @@ def test_import_reads_nested_folders_and_says_what_it_skipped(paths, tmp_path, e
     assert watched(paths) == {
         "café-co": "https://one.example/?a=1&b=2",
         "café-co-2": "https://two.example/feed",
+        "plain": "https://three.example/",
     }
     for words in (
         "Again: already watched",
-        "try adding https://three",
         "password",
         "Bookmark: it has no",
     ):
         assert words in report
-    assert report.endswith("Imported 2 feeds, skipped 4.\n")
+    assert report.endswith("Imported 3 feeds, skipped 3.\n")
     assert "hunter2" not in report
 
 
@@ -147,3 +151,104 @@ def test_the_shell_completes_commands_presets_and_feeds(paths, monkeypatch, word
     monkeypatch.setenv("COMP_WORDS", f"notice-tray {words}")
     monkeypatch.setenv("COMP_CWORD", str(len(words.split())))
     assert run().stdout.split() == [f"plain,{offer}"]
+
+
+def test_a_first_add_brings_only_what_was_asked_for(paths, server):
+    paths.config.unlink()
+    assert run_json("check")["feeds"] == []
+    run("add", server.serve(rss()), "--name", "x")
+    assert list(watched(paths)) == ["x"]
+
+
+@pytest.mark.parametrize("scheme", ["http://", "feed://", "feed:https://"])
+def test_add_tries_another_scheme_over_https(paths, server, scheme):
+    url = server.serve(gzip.compress(rss("a")), path="/feed.xml.gz")
+    assert run("add", url.replace("https://", scheme), "--name", "x").returncode == 0
+    assert watched(paths) == {"x": url}
+
+
+def test_an_http_address_whose_site_has_no_https_is_said_so_when_added_or_imported(paths):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/feed"
+        assert "no https" in run("add", url).stderr
+        run("import", "-", input=f'<opml><body><outline text="x" xmlUrl="{url}"/></body></opml>')
+        (feed,) = run_json("check", code=1)["feeds"]
+    assert (feed["error_code"], feed["url"]) == ("no-https", url.replace("http", "https"))
+
+
+def test_add_tries_each_feed_of_a_page_until_one_reads(paths, server):
+    link = '<link rel=alternate type="application/rss+xml" href="{}">'.format
+    page = f'<html>{link("/comments/feed")}{link("/gone")}<a href="/rss.xml">Subscribe</a>'
+    good = server.serve(rss(), path="/rss.xml")
+    run("add", server.serve(page.encode()), "--name", "x")
+    paths_asked = [request.path for request in server.requests]
+    assert (paths_asked, watched(paths)) == (
+        ["/feed", "/gone", "/comments/feed", "/rss.xml"],
+        {"x": good},
+    )
+
+
+def test_a_feed_added_again_under_its_name_keeps_its_unread_notices(server):
+    run("add", server.serve(rss("old"), rss("unread", "old")), "--name", "x")
+    run("check")
+    run("remove", "x")
+    assert run_json("list", "--all") == []
+    run("add", server.serve(rss("history", "unread"), path="/corrected"), "--name", "x")
+    assert [notice["id"] for notice in run_json("list")] == ["unread"]
+
+
+def test_a_list_from_a_server_adds_no_file(paths, server):
+    opml = b'<opml><body><outline text="x" xmlUrl="file:///srv/feed.xml"/></body></opml>'
+    assert "can't add a file" in run("import", server.serve(opml)).stdout
+    assert watched(paths) == {}
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "me:hunter2@{}/x",
+        "me:hun/hunter2@{}/x",
+        "hunter2@{}/x",
+        "{}/x?token=hunter2",
+        "http://me:hunter2@{}/x",
+    ],
+)
+def test_a_secret_in_a_typed_address_reaches_no_message_or_log(server, monkeypatch, typed):
+    monkeypatch.setenv("NOTICE_TRAY_LOG_LEVEL", "debug")
+    address = typed.format(f"localhost:{server.server_address[1]}")
+    for command in ("add", "fetch", "import"):
+        result = run(command, address)
+        assert (result.returncode, "hunter2" in result.stdout + result.stderr) == (1, False)
+
+
+def test_a_token_in_an_address_makes_no_name_and_export_warns_of_it(paths, server):
+    url = server.url("/feed?token=hunter2")
+    server.serve(rss(title=f"Feed at {url}"), path="/feed?token=hunter2")
+    run("add", url)
+    assert list(watched(paths)) == ["feed-at"]
+    assert "hunter2" not in run("status", "--json").stdout
+    assert "feed-at holds a token" in run("export").stderr
+
+
+def test_folders_and_titles_survive_import_and_export(paths):
+    run("import", "-", input=OPML.format("utf-8"))
+    imported = load_settings(paths.config).feeds
+    assert (imported[0].group, imported[0].title) == ("Folder/Deeper", "Café & Co")
+    exported = run("export").stdout
+    write_config(paths)
+    run("import", "-", input=exported)
+    assert set(load_settings(paths.config).feeds) == set(imported)
+
+
+def test_a_private_ca_is_trusted_for_its_own_feed_alone(paths, new_server, tmp_path):
+    private = trustme.CA()
+    private.cert_pem.write_to_path(tmp_path / "ca.pem")
+    server = new_server(private.issue_cert("127.0.0.1"))
+    assert "ca_file" in run("add", server.serve(rss())).stderr
+    run("add", server.url(), "--name", "x", "--ca-file", tmp_path / "ca.pem")
+    other = {"name": "other", "url": server.serve(rss(), path="/other")}
+    write_config(
+        paths, {"name": "x", "url": server.url(), "ca_file": str(tmp_path / "ca.pem")}, other
+    )
+    assert [feed["health"] for feed in run_json("check", code=1)["feeds"]] == ["ok", "failed"]

@@ -19,6 +19,9 @@ FLAW_JSON = {
     "severity": "critical",
     "published": "2026-09-30T00:00:00Z",
     "updated": None,
+    "cves": [],
+    "state": None,
+    "snoozed_until": None,
 }
 
 
@@ -71,7 +74,7 @@ def test_fetch_exit_codes(server, reply, code, wanted):
 
 def test_fetch_reads_a_pipe_and_keeps_escapes_from_the_terminal():
     feed = bentoo(item("a", title="red\x1b[31m \x9b2J\u202eevil\ud800")).decode()
-    assert "red[31m 2Jevil\n" in run("fetch", "-", input=feed).stdout
+    assert "  red ›2Jevil\n" in run("fetch", "-", input=feed).stdout
 
 
 def test_check_and_status_have_their_documented_shape(checked, server):
@@ -94,7 +97,7 @@ def test_list_show_and_read(checked):
     (notice,) = run_json("list")
     reason = "dev-libs/foo-1 is installed"
     extra = {"ref": notice["ref"], "feed": "test", "read": False, "applies": True, "reason": reason}
-    assert notice == FLAW_JSON | extra
+    assert notice == FLAW_JSON | extra | {"source": "test"}
     assert {n["id"]: n["applies"] for n in run_json("list", "--all")} == {
         "flaw": True,
         "old": True,
@@ -164,8 +167,8 @@ def test_checking_a_public_feed_loads_neither_qt_nor_the_keyring(paths, server):
     write_config(paths, server.serve(rss("a")))
     script = "import sys, tray.cli.main as m; m.run(['check']); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "feedparser" in modules
-    assert not {"PySide6", "secretstorage"} & set(modules)
+    assert "requests" in modules
+    assert not {"PySide6", "secretstorage", "keyring", "feedparser"} & set(modules)
 
 
 def test_check_shows_progress_on_a_terminal(paths, server):
@@ -174,3 +177,30 @@ def test_check_shows_progress_on_a_terminal(paths, server):
     shown = subprocess.check_output([sys.executable, "-c", script], stdin=subprocess.DEVNULL)
     assert b"Checking" in shown
     assert b"1/1" in shown
+
+
+def test_check_due_judges_again_when_the_packages_have_changed(checked, portage, server):
+    portage.uninstall("dev-libs/foo-1")
+    assert (run_json("check", "--due")["unread"], len(server.requests)) == (0, 1)
+
+
+def test_a_failure_has_english_words_and_a_code(paths, server):
+    write_config(paths, server.url())
+    (feed,) = run_json("check", code=1)["feeds"]
+    assert (feed["error"], feed["error_code"]) == ("feed not found (404)", "http-status")
+
+
+def test_a_quiet_check_prints_only_problems(paths, server):
+    good = {"name": "good", "url": server.serve(rss("a"), path="/good")}
+    write_config(paths, good)
+    result = run("check", "--quiet")
+    assert (result.returncode, result.stdout + result.stderr) == (0, "")
+    write_config(paths, good, server.url())
+    (line,) = run("check", "--quiet").stdout.splitlines()
+    assert line.startswith("test  failed  feed not found (404)")
+
+
+def test_a_plain_feed_makes_no_claim_about_whom_it_applies_to(paths, server):
+    write_config(paths, server.serve(rss("a")))
+    run("check")
+    assert "pplies" not in run("show", "a").stdout

@@ -1,6 +1,9 @@
+import re
 import tomllib
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,9 +12,11 @@ from hypothesis import strategies as st
 from tests.support.documents import rss
 from tray.config.changes import Changes
 from tray.config.editing import save_changes
+from tray.config.keys import Page, key, keys_of, table_of
+from tray.config.kinds import SIZE, Kind
 from tray.config.presets import presets_for
 from tray.config.reading import load_settings, settings_from, settings_table
-from tray.config.settings import DEFAULT_FEED, Auth, Feed, Settings
+from tray.config.settings import DEFAULT_FEED, Auth, Effect, Feed, Rule, Settings
 from tray.config.units import format_duration, parse_duration
 from tray.errors import ConfigError
 from tray.model import NoticeType, Severity
@@ -62,6 +67,11 @@ def test_every_key_is_read_and_written_back(config):
         downgrade_critical = true
         skip_metered = false
         system_root = "/mnt"
+        quiet_hours = "22:00-07:00"
+        on_notice = ["a", " b "]
+        hide_idle_icon = true
+        advisories = { enabled = true, urls = ["list"] }
+        rule = [{ feeds = ["a"], title = ["b*"], text = ["c"], then = "hide" }]
         gentoo = { news = false, glsa = false }
         [[feed]]
         name = "a"
@@ -75,6 +85,10 @@ def test_every_key_is_read_and_written_back(config):
         max_size = "4MiB"
         auth = "basic"
         username = "me"
+        title = "A"
+        group = "B"
+        ca_file = "~/ca.pem"
+        prereleases = false
         notify = false
         enabled = false"""
     settings = load_settings(config(text))
@@ -123,6 +137,12 @@ def test_durations_survive_being_written(seconds):
         ('[[feed]]\nurl = "a"\nauth = "basic"', "username is needed"),
         ('feed = [{name = "a", url = "a"}, {name = "A", url = "b"}]', "feed 2: name A is already"),
         ('[[feed]]\nurl = "https://me:hunter2@x.example/"', "url must not hold a user name"),
+        ('[[feed]]\nurl = "me:hunter2@x.example/feed"', "url must not hold a user name"),
+        ('quiet_hours = "22:00"', "quiet_hours must be two different times"),
+        ('quiet_hours = "22:00-25:00"', "quiet_hours must be two different times"),
+        ('on_notice = "script --token hunter2"', "on_notice must be a program and its arguments"),
+        ('[[rule]]\ntitle = "a"', "rule 1: then is missing"),
+        ('[[rule]]\ntitel = "a"\nthen = "hide"', "rule 1: a rule has no key titel"),
         ("a = 1".encode("utf-16"), "not in UTF-8"),
     ],
 )
@@ -245,3 +265,53 @@ def test_a_draft_keeps_its_edits_and_those_made_meanwhile():
 )
 def test_presets_that_fit_a_system(os_release, names):
     assert [preset.feed.name for preset in presets_for(os_release)] == names
+
+
+def test_removing_a_feed_takes_its_sub_tables(config):
+    notes = '[feed.notes]\nowner = "ops"\n[[feed.log]]\nday = 1\n'
+    path = config(
+        COMMENTED.replace("\n# about gentoo", f"{notes}\n# about gentoo") + "[feed.late]\n"
+    )
+    save_changes(path, Changes(removed=["two"]))
+    assert tomllib.loads(path.read_text())["feed"] == [
+        {"name": "one", "url": "https://one.example/", "colour": "red"}
+    ]
+
+
+def test_a_value_is_written_by_its_keys_kind():
+    @dataclass(frozen=True)
+    class Limits:
+        count: int = key(1, Kind(int, int), Page.GENERAL, "Count")
+        size: int = key(1, SIZE, Page.GENERAL, "Size")
+
+    assert table_of(Limits(2048, 2048)) == {"count": 2048, "size": "2KiB"}
+
+
+RULES = [Rule(title=(letter,), then=Effect.HIDE) for letter in "abcde"]
+
+
+@given(*[st.lists(st.sampled_from(RULES), unique=True)] * 2)
+def test_rules_are_saved_in_any_order_and_a_rule_that_stays_keeps_its_comment(config, old, new):
+    tables = (f'[[Rule]]\ntitle = "{r.title[0]}"  # why {r.title[0]}\nthen = "hide"\n' for r in old)
+    path = config(COMMENTED + "".join(tables))
+    assert save_changes(path, Changes(rules=new)).rules == tuple(new)
+    assert path.read_text().startswith(COMMENTED)
+    if [rule for rule in old if rule in new] == [rule for rule in new if rule in old]:
+        for letter in (rule.title[0] for rule in new if rule in old):
+            assert f'"{letter}"  # why {letter}' in path.read_text()
+
+
+def test_a_rule_follows_a_renamed_feed(config):
+    path = config(f'{COMMENTED}[[rule]]\nfeeds = ["ONE", "two"]\nthen = "silent"')
+    (rule,) = save_changes(path, Changes(edited={"one": {"name": "1"}})).rules
+    assert rule.feeds == ("1", "two")
+
+
+def test_the_manual_explains_every_key():
+    manual = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
+    names = [
+        key.name for declaring in (Settings, Feed, Rule) for key in keys_of(declaring).values()
+    ]
+    assert Counter(
+        re.findall(r"(?m)^\| (?:`\[\w+\]` )?`(\w+)` \|.*\|.*\|", manual.partition("## Presets")[0])
+    ) == Counter(names)

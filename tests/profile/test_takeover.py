@@ -84,6 +84,21 @@ def test_one_bad_value_costs_only_itself(rig, old):
     assert "hunter2" not in rig.screen.shown[0].body
 
 
+def test_the_older_place_is_found_and_a_short_interval_raised_to_an_hour(rig, home):
+    (home / ".bentoo").mkdir()
+    (home / ".bentoo/config.yaml").write_text("tray: {interval: 10m}")
+    rig.restart()
+    assert load_settings(rig.paths.config).interval == timedelta(hours=1)
+    assert "raised to one hour" in rig.screen.shown[-1].body
+
+
+@pytest.mark.parametrize("value", ["!!timestamp x", "!!int x", "!!bool x", "!env X", "!!binary é"])
+def test_a_yaml_tag_is_named_with_its_line(rig, old, value):
+    old(f"tray:\n  interval: {value}")
+    rig.restart()
+    assert "has a YAML tag on line 2" in rig.screen.shown[0].body
+
+
 def test_a_config_of_our_own_means_no_takeover(rig, old):
     old("tray: {interval: 1h}")
     rig.configure()

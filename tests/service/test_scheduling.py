@@ -72,7 +72,7 @@ def test_retry_after_binds_the_whole_host_across_restarts_and_check_now_says_so(
     rig.restart()
     rig.check()
     assert len(server.requests) == 1
-    assert rig.screen.shown[-1].body.startswith("test: the server asked us to wait until 12:00")
+    assert "test: the server asked us to wait until 12:00" in rig.screen.shown[-1].body
     rig.wait(hours=1)
     assert [feed.health for feed in rig.overview.feeds] == ["ok", "ok"]
 

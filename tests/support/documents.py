@@ -42,6 +42,17 @@ def rss(*entries, title="Test Feed"):
     return f'<rss version="2.0"><channel><title>{title}</title>\n{items}</channel></rss>'.encode()
 
 
+def status_page(*updates):
+    """A Statuspage feed with one incident. The newest update comes first."""
+    when = "<small>Dec <var data-var='date'> 1</var>, <var data-var='time'>11:00</var> UTC</small>"
+    html = "".join(
+        f"<p>{when}<br><strong>{update}</strong> - Some words.</p>" for update in updates
+    )
+    return f"""<feed xmlns="http://www.w3.org/2005/Atom"><title>Example Status</title><entry>
+        <id>tag:status.example,2005:Incident/1</id><title>Outage</title>
+        <content type="html">{escape(html)}</content></entry></feed>""".encode()
+
+
 def advisory(ranges, package="dev-libs/foo", impact="normal", arch="*", title="Foo: overflow"):
     return f"""<?xml version="1.0" encoding="UTF-8"?>
         <glsa><title>{title}</title><synopsis>Foo can

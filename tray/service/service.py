@@ -98,6 +98,7 @@ class Service:
         self.refresh()
         if not self._outage.problem:
             self.use(self._follow_local_changes)
+            self.use(self._tidy)
 
     def refresh(self) -> None:
         self.change(self._refresh)
@@ -183,8 +184,6 @@ class Service:
 
     def _follow_local_changes(self, profile: Profile) -> None:
         self.runner.request(catch_up(profile), local_only=True)
-        if not self.busy:
-            self._tidy(profile)
 
     def _tidy(self, profile: Profile) -> None:
         forget_old(profile)

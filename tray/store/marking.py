@@ -78,8 +78,7 @@ class Marking:
             )
             self._database.write(
                 f"""UPDATE notices SET snoozed_until = NULL, revision = revision + 1,
-                    announced = iif(twin IS NULL, announced, revision + 1), cause = :cause,
-                    dated = :now WHERE {is_over}""",
+                    cause = :cause, dated = :now WHERE {is_over}""",
                 moment,
             )
 
@@ -140,11 +139,13 @@ class Marking:
         if not refs:
             return 0
         chosen = {"refs": to_json(refs)}
+        # A twin that was read at its own source stays read, or it would mark ours read again.
+        rows = _WITH_TWINS if mark is Mark.READ else f"ref IN {_CHOSEN}"
         query = f"""SELECT read, snoozed_at, snoozed_until, ref, revision
-            FROM notices WHERE {_WITH_TWINS}"""
+            FROM notices WHERE {rows}"""
         with self._database.transaction():
             before = self._database.rows(query, chosen)
-            self._database.write(f"UPDATE notices SET {assignments} WHERE {_WITH_TWINS}", chosen)
+            self._database.write(f"UPDATE notices SET {assignments} WHERE {rows}", chosen)
             if self._database.rows(query, chosen) != before:
                 self._database.write(
                     "INSERT INTO markings VALUES (NULL, ?, ?, ?)",

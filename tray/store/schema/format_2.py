@@ -72,7 +72,7 @@ _CONVERT = """
         WHERE feed IN (SELECT name FROM feeds WHERE kind = 'web' AND serial IS NULL);
     UPDATE notices SET reason = as_problem(reason), left_out = as_problem(left_out),
         id_key = lookup_key(marks, 0), content_key = lookup_key(marks, 1),
-        advisory = advisory_key(iif(feed = 'glsa', 'GLSA ' || id, title)),
+        advisory = advisory_key(iif(feed = 'glsa', id, title)),
         cves = cves_in(title || ' ' || text);
     UPDATE messages SET title = as_problem(title), body = as_problem(body);
     INSERT INTO memos SELECT 'no config means the default feed', 'yes'

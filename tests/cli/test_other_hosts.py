@@ -1,0 +1,105 @@
+"""`watch` and `status --waybar`, as real processes."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+from collections import Counter
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.commands import COMMAND, run, run_json
+from tests.support.documents import bentoo, item, rss
+from tests.support.rig import write_config
+from tests.support.server import stall
+from tests.support.services import NotificationServer
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def start():
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            process = subprocess.Popen([COMMAND, *arguments], stdout=subprocess.PIPE, bufsize=0)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def next_line(process):
+    assert select.select([process.stdout], [], [], 20)[0], "nothing was printed"
+    return process.stdout.readline().decode()
+
+
+def test_watch_prints_each_notice_on_one_line_with_no_qt(start, paths, server):
+    write_config(paths, server.serve(bentoo(item("a", "security", title="Two\nlines\x1b[2J"))))
+    watch = start("watch")
+    assert next_line(watch) == "Info  test: Two lines  https://notices.example/a\n"
+    server.serve(bentoo(*(item(str(n)) for n in range(7))))
+    run("check")
+    assert [next_line(watch).split()[2] for _ in range(7)] == list("0123456")
+    with open(f"/proc/{watch.pid}/maps") as maps:
+        assert "libQt" not in maps.read()
+
+
+def test_watch_stops_cleanly_during_a_stalled_fetch(start, paths, server):
+    write_config(paths, server.serve(stall))
+    watch = start("watch")
+    eventually(lambda: server.requests)
+    watch.terminate()
+    assert (watch.wait(10), run_json("status")["feeds"][0]["health"]) == (0, "pending")
+
+
+def test_a_notice_that_nobody_was_left_to_read_is_printed_next_time(start, paths, server):
+    write_config(paths, server.serve(bentoo(item("a", "security"))))
+    unheard = start("watch")
+    unheard.stdout.close()
+    assert unheard.wait(20) == 0
+    assert json.loads(next_line(start("watch", "--json")))["id"] == "a"
+
+
+def test_two_watches_and_a_tray_announce_each_notice_once_between_them(
+    desktop, start, paths, server, home
+):
+    told = home / "told"
+    append = f"import sys; open({str(told)!r}, 'a').write(sys.stdin.read())"
+    write_config(paths, server.serve(bentoo()), on_notice=[sys.executable, "-c", append])
+    run("check")
+    told.touch()
+    with NotificationServer() as notifications:
+        watches = [start("watch", "--json") for _ in range(2)]
+        desktop.start_tray()
+        items = []
+        for batch in range(4):
+            items += [item(f"{batch}.{n}", severity="critical") for n in range(3)]
+            server.serve(bentoo(*items))
+            run("check")
+            eventually(lambda: told.read_text().count("\n") >= len(items))
+        announced = Counter(shown["title"].split()[-1] for shown in notifications.shown)
+    for watch in watches:
+        watch.terminate()
+        announced.update(json.loads(line)["id"] for line in watch.stdout)
+    hooked = Counter(json.loads(line)["id"] for line in told.read_text().splitlines())
+    assert announced == hooked == Counter(each["id"] for each in items)
+
+
+def test_waybar_gets_escaped_text_and_a_line_at_each_change(start, paths, server):
+    write_config(paths, server.serve(rss(), rss({"title": "<b>AT&T"})))
+    run("check")
+    follower = start("status", "--waybar", "--follow")
+    assert json.loads(next_line(follower))["class"] == "ok"
+    run("check")
+    while (status := json.loads(next_line(follower)))["text"] == "0":
+        pass
+    assert (status["text"], status["class"]) == ("1", "unread")
+    assert status["tooltip"].endswith("test: &lt;b&gt;AT&amp;T")
+    paths.config.write_text("[[")
+    assert json.loads(run("status", "--waybar").stdout)["class"] == "failed"
+    os.kill(follower.pid, signal.SIGTERM)
+    assert follower.wait(10) == 0

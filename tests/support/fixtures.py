@@ -1,0 +1,20 @@
+"""Profiles as earlier releases stored them."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def rehomed(number, name, home):
+    return (FIXTURES / f"format-{number}" / name).read_text().replace("/srv/fixture", str(home))
+
+
+def install_fixture(number, paths, home):
+    shutil.copytree(FIXTURES / f"format-{number}", paths.config.parent)
+    paths.config.write_text(rehomed(number, "config.toml", home))
+    paths.state.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(paths.state)) as store:
+        store.executescript(rehomed(number, "state.sql", home))
