@@ -5,7 +5,8 @@ set -eu
 # shellcheck source=packaging/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
-install_system_packages "${runtime_packages[@]}" "${desktop_packages[@]}" newsboat
+install_system_packages "${runtime_packages[@]}" "${desktop_packages[@]}" newsboat \
+  debsecan dnf openscap-scanner rpm
 install_python_packages --group dev
 
 cd "$root"

@@ -69,7 +69,12 @@ class _Check:
     """One reading: downloads, scans if anything changed, and keeps what proved good."""
 
     def __init__(
-        self, root: Path, system: ScannedSystem, urls: Sequence[str], folder: Folder, request: Request
+        self,
+        root: Path,
+        system: ScannedSystem,
+        urls: Sequence[str],
+        folder: Folder,
+        request: Request,
     ) -> None:
         self._system, self._folder, self._request = system, folder, request
         self._urls = {key_of(url): url for url in urls}
@@ -212,7 +217,9 @@ class _Check:
         )
 
     def _fail_for_want_of_data(self) -> None:
-        self._fail(Problem("advisories-none-yet") if self._urls else Problem("advisories-not-cached"))
+        self._fail(
+            Problem("advisories-none-yet") if self._urls else Problem("advisories-not-cached")
+        )
 
     def _fail(self, problem: Problem) -> None:
         """The first failure is the one that is shown."""

@@ -113,7 +113,7 @@ class Folder:
             file.seek(0)
             copy = Copy(
                 hashlib.file_digest(file, "sha256").hexdigest(),
-                min(path and modified(path) or request.now, request.now),
+                min((path and modified(path)) or request.now, request.now),
                 local_stamp or fetched.validators.etag,
                 fetched.validators.last_modified,
                 kept.unpacked_size if kept else 0,

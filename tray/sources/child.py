@@ -49,7 +49,7 @@ def in_child(cancel: "CancelToken", read: Callable[P, T], *args: P.args, **kwarg
     finally:
         child.kill()  # does nothing to one that has exited
         child.wait()
-    if child.returncode:
+    if child.returncode or not answer.result():
         raise UnreadableError(Problem("child-failed"), retryable=True)
     value = pickle.loads(answer.result())
     if isinstance(value, UserError):

@@ -33,7 +33,7 @@ class Scanner:
 
     def read(self, path: Path, *, last_size: int = 0, may_be_empty: bool = False) -> int:
         """Returns the unpacked size. A file that raises UnreadableError has changed nothing."""
-        found, restated, unreadable = [], set(), set()
+        found, restated, unreadable = [], set[tuple[str, str]](), set[str]()
         count, has_fixes = 0, False
         with unpacked(path) as file:
             for entry in self._system.entries(file):

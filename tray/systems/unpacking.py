@@ -48,10 +48,18 @@ def _zstd(file: io.BufferedReader) -> Unpacked:
     return Unpacked(zstandard.open_frames(file), zstandard.DAMAGE)
 
 
+def _gzip(file: io.BufferedReader) -> Unpacked:
+    return Unpacked(gzip.GzipFile(fileobj=file), (OSError, EOFError, zlib.error))
+
+
+def _xz(file: io.BufferedReader) -> Unpacked:
+    return Unpacked(lzma.LZMAFile(file), (OSError, EOFError, lzma.LZMAError))
+
+
 _OPENERS: dict[bytes, Callable[[io.BufferedReader], Unpacked]] = {
-    b"\x1f\x8b": lambda file: Unpacked(gzip.open(file), (OSError, EOFError, zlib.error)),
-    b"BZh": lambda file: Unpacked(bz2.open(file), (OSError, EOFError)),
-    b"\xfd7zXZ": lambda file: Unpacked(lzma.LZMAFile(file), (OSError, EOFError, lzma.LZMAError)),
+    b"\x1f\x8b": _gzip,
+    b"BZh": lambda file: Unpacked(bz2.BZ2File(file), (OSError, EOFError)),
+    b"\xfd7zXZ": _xz,
     b"\x28\xb5\x2f\xfd": _zstd,
     b"\0ZCK1": _zstd,
     b"": lambda file: Unpacked(file, (OSError,)),

@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.documents import advisory, fixed_in
 from tray.errors import UnreadableError
-from tray.systems.portage.glsa import Advisories
+from tray.model import Exposure, PackageRule, VersionRange
+from tray.systems.portage.glsa_files import Advisories
 from tray.systems.portage.machine import Machine
 
 
@@ -100,3 +101,26 @@ def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
     portage.write("var/db/repos/gentoo/metadata/glsa/timestamp.chk", "")
     with pytest.raises(UnreadableError, match="synced"):
         Advisories(portage.root)
+
+
+@pytest.mark.parametrize(
+    ("slot", "unaffected", "fixed", "target"),
+    [
+        ("0", '<unaffected range="ge">2</unaffected>', "2", "dev-libs/foo"),
+        ("1/5", '<unaffected range="ge" slot="1">2</unaffected>', "2", "dev-libs/foo:1"),
+        ("1", '<unaffected range="ge" slot="2">2</unaffected>', "2", "dev-libs/foo"),
+        ("0", '<unaffected range="gt">2</unaffected>', None, "dev-libs/foo"),
+        ("0", "", None, None),
+    ],
+)
+def test_the_exposure_names_what_to_upgrade(portage, slot, unaffected, fixed, target):
+    portage.install("dev-libs/foo-1", slot=slot)
+    exposures = verdict(portage, unaffected + vulnerable("lt", "2")).exposures
+    assert exposures == (Exposure("dev-libs/foo", "1", fixed, "dev-libs/foo", target),)
+
+
+def test_a_rule_of_the_bentoo_feed_is_fixed_where_its_range_ends(portage):
+    portage.install("dev-libs/foo-1")
+    rule = PackageRule("dev-libs/foo", (VersionRange("", (("<", "2"),)),), repository="bentoo")
+    (exposure,) = Machine(portage.root).judge([rule]).exposures
+    assert (exposure.fixed, exposure.target) == ("2", "dev-libs/foo")

@@ -56,3 +56,30 @@ def test_every_repository_is_read_from_its_own_location(portage):
     portage.list_unread(ID, repository="overlay")
     portage.list_unread()
     assert [notice.title for notice in read_news(portage.root).notices] == ["From the overlay"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("etc/portage/repos.conf", "[gentoo]\nlocation = %(EPREFIX)s/srv/tree\n"),
+        (
+            "etc/portage/repos.conf",
+            "[DEFAULT]\ntop = %(EROOT)ssrv\n[gentoo]\nlocation=%(top)s/tree",
+        ),
+        ("usr/share/portage/config/repos.conf", "[gentoo]\nlocation = /srv/tree\n"),
+        ("etc/portage/make.conf", '#PORTDIR=/no\r\nTOP=/srv\r\nPORTDIR="${EPREFIX}$TOP/tree"\r\n'),
+        ("etc/portage/make.conf/paths", "export PORTDIR='/srv/tree' # moved\n"),
+        ("etc/make.conf", "PORTDIR=/srv/tree\n"),
+    ],
+)
+def test_the_gentoo_tree_is_found_however_it_is_set(portage, name, text):
+    portage.write(name, text)
+    assert Repositories(portage.root).location("gentoo") == portage.root / "srv/tree"
+
+
+def test_portdir_comes_first_if_it_exists(portage):
+    portage.write("etc/portage/make.conf", "PORTDIR=/usr/portage\n")
+    portage.write("etc/portage/repos.conf", "[gentoo]\nlocation = /srv/tree\n")
+    for tree in "srv/tree", "usr/portage":
+        (portage.root / tree).mkdir(parents=True)
+        assert Repositories(portage.root).location("gentoo") == portage.root / tree

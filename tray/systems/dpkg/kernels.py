@@ -52,7 +52,9 @@ class Kernels:
 
     def alike(self, release: str) -> list[Image]:
         """The images that a restart could replace this one with."""
-        return [i for i in self.images if i.package.settled and flavour(i.release) == flavour(release)]
+        return [
+            i for i in self.images if i.package.settled and flavour(i.release) == flavour(release)
+        ]
 
     def exposure(
         self, release: str, installed: str, fixed: str | None, *, fix_is_installed: bool

@@ -7,4 +7,4 @@ from functools import lru_cache
 def compare(one: str, other: str) -> int:
     from univers.debian import compare_versions  # brings attrs, which most trays never need
 
-    return int(compare_versions(one, other))
+    return int(compare_versions(one, other))  # type: ignore[no-untyped-call]

@@ -86,7 +86,9 @@ def _finding(rule: PackageRule, installed: Installed) -> tuple[Problem, Exposure
     atom = rule.package if slot == "0" else f"{rule.package}:{slot}"
     if not fixes:
         if way_out := _end_of_ranges(rule, installed):
-            exposure = exposure._replace(fixed=way_out[1] if way_out[0] == "<" else None, target=atom)
+            exposure = exposure._replace(
+                fixed=way_out[1] if way_out[0] == "<" else None, target=atom
+            )
         return Problem("portage-affected", **facts), exposure
     in_another_slot, _, relation, bound = min(fixes)
     exposure = exposure._replace(target=rule.package if in_another_slot else atom)

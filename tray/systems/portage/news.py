@@ -46,7 +46,9 @@ def read_news(root: Path) -> Document:
             if notice is None:
                 warnings.append(Problem("news-unreadable", item=item))
                 text = _("This item's file can't be read. Try: eselect news read")
-                notice = Notice(item, item, None, text, text, NoticeType.NEWS, published=parse_day(item))
+                notice = Notice(
+                    item, item, None, text, text, NoticeType.NEWS, published=parse_day(item)
+                )
             notices.setdefault(item, notice)
     return Document(
         "Portage news",

@@ -56,7 +56,9 @@ class Repositories:
 def _portdir(root: Path) -> str:
     values = {name.upper(): value for name, value in _ROOTS.items()}
     for file in config_files(*(root / name for name in MAKE_CONFS)):
-        for name, quoted, literal, bare in _ASSIGNMENT.findall(optional_text(root, file.absolute())):
+        for name, quoted, literal, bare in _ASSIGNMENT.findall(
+            optional_text(root, file.absolute())
+        ):
             expanded = re.sub(r"\$\{?(\w+)\}?", lambda m: values.get(m[1], ""), quoted or bare)
             values[name] = literal or expanded[:_LONGEST_PATH]
     return values.get("PORTDIR", "").strip()

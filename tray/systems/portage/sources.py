@@ -8,7 +8,12 @@ from pathlib import Path
 from tray.files import stamp
 from tray.systems.portage.news import NEWS_LISTS, unread_lists
 from tray.systems.portage.packages import PACKAGE_DATABASE
-from tray.systems.portage.repositories import MAKE_CONFS, REPOS_CONF, SHIPPED_REPOS_CONF, Repositories
+from tray.systems.portage.repositories import (
+    MAKE_CONFS,
+    REPOS_CONF,
+    SHIPPED_REPOS_CONF,
+    Repositories,
+)
 
 INJECTED = "var/lib/portage/glsa_injected"
 

@@ -1,0 +1,186 @@
+"""A full scan beside each distribution's own tool, offline, and how its cost grows.
+
+Set BENCHMARK_DISTROS to a folder of real data, laid out as docs/advisories.md says.
+"""
+
+import bz2
+import gzip
+import hashlib
+import lzma
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+import zlib
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks.bench import prose, report
+from tests.support import distros
+from tests.support.checks import Checks
+from tray.fetch import CancelToken
+from tray.sources.advisories import AdvisorySource
+from tray.sources.advisories_scan import Choice
+from tray.sources.child import in_child
+from tray.systems import host
+
+_RUNS = 7
+_PACKAGES = [f"package{n}" for n in range(1200)]
+_PEAK = """(
+    __import__("tray.sources.advisories_scan").sources.advisories_scan.scan(
+        system, files, folder / "none", "", ended_stored=True
+    ),
+    int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024,
+)[1]"""
+
+
+def _real(bench, name, pattern):
+    """The root, and the advisory files unpacked and joined."""
+    folder, root = Path(os.environ["BENCHMARK_DISTROS"], name), bench.home / name
+    root.mkdir()
+    subprocess.run(["tar", "xf", folder / "root.tar.xz", "-C", root], check=True)
+    unpack = {".xz": lzma.decompress, ".bz2": bz2.decompress}
+    return root, b"".join(unpack[p.suffix](p.read_bytes()) for p in sorted(folder.glob(pattern)))
+
+
+def _fix(n, version="2-1"):
+    """One advisory in twenty hits."""
+    return {_PACKAGES[n % 1200]: version if n % 20 == 0 else "1-1"}
+
+
+def _with_packages(machine):
+    machine.packages |= {name: distros.stanza(name, "1-1") for name in _PACKAGES}
+    machine.save()
+    return machine.root
+
+
+def _debian(bench):
+    if "BENCHMARK_DISTROS" in os.environ:
+        return _real(bench, "debian", "D?A-list.xz")
+    entries = (
+        distros.dsa(f"DSA-{n}-1", _fix(n), codename="buster" if n % 5 == 0 else "jessie")
+        for n in range(9000)
+    )
+    machine = distros.DebianRoot(bench.home / "debian", "10", "buster")
+    return _with_packages(machine), "".join(entries).encode()
+
+
+def _ubuntu(bench):
+    if "BENCHMARK_DISTROS" in os.environ:
+        return _real(bench, "ubuntu", "*.oval.xml.bz2")
+    notices = (distros.usn(f"USN-{n}-1", _fix(n), text=prose(n, 200)) for n in range(600))
+    return _with_packages(distros.UbuntuRoot(bench.home / "ubuntu")), distros.oval(*notices)
+
+
+def _fedora(bench):
+    if "BENCHMARK_DISTROS" in os.environ:
+        root, data = _real(bench, "rpm", "fedora-*-updateinfo.xml.xz")
+    else:
+        machine = distros.RpmRoot(bench.home / "rpm")
+        machine.install(dict.fromkeys(_PACKAGES, "1-1"))
+        updates = (distros.update(f"F-2026-{n}", _fix(n), text=prose(n, 400)) for n in range(3000))
+        root, data = machine.root, distros.updateinfo(*updates).encode()
+    return root, data
+
+
+def _debsecan(bench, root, data):
+    """It wants its own format, which holds only this release's lines."""
+    names, lines = [], []
+    for entry in data.decode().split("\n["):
+        for source, version in re.findall(r"\[buster\] - (\S+) +(\d\S*)", entry):
+            lines.append(f"{source},{len(names)},S  F,{version},\n")
+            names.append(f"{entry.split()[3]},,\n")
+    text = f"VERSION 1\n{''.join(names)}\n{''.join(lines)}\n"
+    (bench.home / "buster").write_bytes(zlib.compress(text.encode()))
+    status = root / "var/lib/dpkg/status"
+    return ["debsecan", "--suite=buster", f"--source={bench.home.as_uri()}", f"--status={status}"]
+
+
+def _oscap(bench, root, data):
+    (bench.home / "oval.xml").write_bytes(data)
+    evaluate = ["oscap", "oval", "eval", "--skip-valid", bench.home / "oval.xml"]
+    return ["env", f"OSCAP_PROBE_ROOT={root}", *evaluate]
+
+
+def _dnf(bench, root, data):
+    """From a repository on the disk, with dnf's own index already built."""
+    repodata = bench.home / "repository/repodata"
+    repodata.mkdir(parents=True)
+    primary = b'<metadata xmlns="http://linux.duke.edu/metadata/common" packages="0"/>'
+    listed = ""
+    for kind, content in {"primary": primary, "updateinfo": data}.items():
+        packed = gzip.compress(content, 1)
+        (repodata / f"{kind}.xml.gz").write_bytes(packed)
+        listed += (
+            f'<data type="{kind}"><checksum type="sha256">{hashlib.sha256(packed).hexdigest()}'
+            f'</checksum><location href="repodata/{kind}.xml.gz"/></data>'
+        )
+    space = "http://linux.duke.edu/metadata/repo"
+    (repodata / "repomd.xml").write_text(f'<repomd xmlns="{space}">{listed}</repomd>')
+    (bench.home / ".rpmmacros").write_text("%_dbpath /usr/lib/sysimage/rpm\n")
+    dnf = ["dnf", "-q", "--noplugins", f"--installroot={root}", "--releasever=19", "--repo=local"]
+    dnf.append(f"--repofrompath=local,{repodata.parent.as_uri()}")
+    subprocess.run([*dnf, "makecache"], check=True, capture_output=True)
+    return [*dnf, "--cacheonly", "updateinfo", "list", "--security"]
+
+
+def _tenfold(data):
+    """Each copy has ids of its own, so ten times as many advisories hit."""
+
+    def copies(part):
+        ids = re.compile(rb"\b(D[SL]A-|USN-|(?:FEDORA|F)-\d+-|:(?:def|tst|obj|ste|var):)")
+        return b"".join(ids.sub(rb"\g<1>%d" % n, part) for n in range(10, 20))
+
+    sections = rb"(<(updates|definitions|tests|objects|states|variables)>)(.*?)(</\2>)"
+    if data.startswith(b"["):
+        return copies(data)
+    return re.sub(sections, lambda m: m[1] + copies(m[3]) + m[4], data, flags=re.DOTALL)
+
+
+def _scan(bench, root, path):
+    """Seconds for a first check, the child's start included, and how many advisories hit."""
+    with tempfile.TemporaryDirectory(dir=bench.home) as folder:
+        checks = Checks(AdvisorySource(root, [str(path)], Path(folder)))
+        began = time.perf_counter()
+        checks.read()
+        return time.perf_counter() - began, len(checks.notices)
+
+
+def _peak_mib(bench, root, path):
+    names = {"system": host.scanned_system(root), "files": [[Choice(path)]], "folder": bench.home}
+    return in_child(CancelToken(), eval, _PEAK, names)
+
+
+def _native(command):
+    began = time.perf_counter()
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    seconds = time.perf_counter() - began
+    hits = re.findall(r"(?m)^(?:D[SL]A|FEDORA|F)-[\d-]+|^Definition \S+(?<!:100:) true", output)
+    return seconds, len(set(hits))
+
+
+def full_scan(bench):
+    for tool, build, prepare, pack in (
+        ("debsecan", _debian, _debsecan, bytes),
+        ("oscap", _ubuntu, _oscap, bz2.compress),
+        ("dnf", _fedora, _dnf, lambda data: lzma.compress(data, preset=1)),
+    ):
+        root, data = build(bench)
+        small, large = bench.home / "small", bench.home / "large"
+        small.write_bytes(pack(data))
+        if shutil.which(tool):
+            command = prepare(bench, root, data)
+            runs = [(*_scan(bench, root, small), *_native(command)) for _ in range(_RUNS)]
+            ours, our_hits, theirs, their_hits = map(median, zip(*runs, strict=True))
+            figure = f"{ours:.2f} s / {theirs:.2f} s; {our_hits} / {their_hits} advisories"
+            report(f"{len(data) / 1e6:.1f} MB, ours / {tool}, median of {_RUNS}", figure)
+        else:
+            report(tool, "not installed")
+        large.write_bytes(pack(_tenfold(data)))
+        runs = [[_scan(bench, root, path)[0] for path in (small, large)] for _ in range(3)]
+        once, tenfold = map(median, zip(*runs, strict=True))
+        low, high = (_peak_mib(bench, root, path) for path in (small, large))
+        figure = f"{tenfold / once:.1f}x the time; {high:.0f} / {low:.0f} MiB = {high / low:.2f}x"
+        report("  ten times the file", figure)

@@ -1,0 +1,99 @@
+import pytest
+
+from tests.support.distros import UbuntuRoot, oval, updateinfo, usn
+from tray.errors import UnreadableError
+from tray.model import Exposure, Obstacle
+from tray.systems import host
+
+KERNEL = oval(usn("USN-1-1", kernel=(r"6.8.0-\d+(-generic|-generic-64k)", "6.8.0-40")))
+FOO = oval(usn("USN-1-1", {"libfoo1": "2-1"}))
+
+
+@pytest.fixture
+def ubuntu(home):
+    made = UbuntuRoot(home / "root")
+    made.install("libfoo1", "1-1", source="foo (9)")
+    return made
+
+
+def test_the_binary_package_is_compared(ubuntu, scan):
+    notices = [usn("USN-1-1", {"libfoo1": "2-1"}), usn("USN-2-1", {"foo": "10", "libfoo1": "1-1"})]
+    (notice,) = scan(ubuntu, oval(*notices, usn("LSN-0100-1", {"libfoo1": "2-1"}))).values()
+    assert notice.verdict.exposures == (Exposure("libfoo1", "1-1", "2-1", "foo", "libfoo1"),)
+    assert (notice.title, notice.cves) == ("USN-1-1: A vulnerability", ("CVE-2026-1000",))
+    assert notice.text == "It was discovered that input was mishandled."
+
+
+@pytest.mark.parametrize(
+    ("rating", "severity"),
+    [("Critical", "critical"), ("High", "critical"), ("Low", "info"), ("None", "warning")],
+)
+def test_severity_is_the_publishers(ubuntu, scan, rating, severity):
+    data = oval(usn("USN-1-1", {"libfoo1": "2"}, severity=rating))
+    assert scan(ubuntu, data)["USN-1-1"].severity == severity
+
+
+def test_a_fix_in_pro_is_critical_only_for_those_who_can_get_it(ubuntu, scan):
+    data = oval(usn("USN-1-1", {"libfoo1": "2"}, severity="Critical", pro=True))
+
+    def outcome():
+        notice = scan(ubuntu, data)["USN-1-1"]
+        return notice.severity, *notice.verdict.exposures[0][-2:]
+
+    assert outcome() == ("warning", None, Obstacle.NEEDS_PRO)
+    before = host.scanned_system(ubuntu.root).stamp()
+    ubuntu.attach_pro()
+    assert outcome() == ("critical", "libfoo1", None)
+    assert host.scanned_system(ubuntu.root).stamp() != before
+
+
+@pytest.mark.parametrize(
+    ("running", "hit"),
+    [
+        ("6.8.0-39-generic", True),
+        ("6.8.0-9-generic-64k", True),
+        ("6.8.0-40-generic", False),
+        ("6.8.0-100-generic", False),
+        ("6.8.0-39-aws", False),
+        ("6.5.0-39-generic", False),
+        ("custom", False),
+    ],
+)
+def test_kernel_notices_test_uname(ubuntu, scan, running, hit):
+    assert bool(scan(ubuntu, KERNEL, [running])) is hit
+
+
+def test_a_fixed_kernel_of_the_same_flavour_needs_only_a_restart(ubuntu, rows):
+    old = ["6.8.0-31-generic"]
+    ubuntu.install("linux-image-6.8.0-31-generic", "6.8.0-31.31")
+    ubuntu.install("linux-image-virtual", "6.8.0-31.31", depends="linux-image-6.8.0-31-generic")
+    assert [row.target for row in rows(ubuntu, KERNEL)] == ["linux-image-virtual"]
+    ubuntu.install("linux-image-6.8.0-1010-aws", "6.8.0-1010.10")
+    assert [row.obstacle for row in rows(ubuntu, KERNEL, old)] == [None]
+    ubuntu.install("linux-image-unsigned-6.8.0-40-generic", "6.8.0-40.40")
+    assert [row.obstacle for row in rows(ubuntu, KERNEL, old)] == [Obstacle.NEEDS_RESTART]
+
+
+def test_a_test_of_an_unknown_kind_is_a_doubt(ubuntu, scan):
+    data = oval(usn("USN-1-1", {"libfoo1": "2"}), usn("USN-2-1", {"bar": "2"}))
+    assert scan(ubuntu, data.replace(b"less than", b"equals", 1)) == {}
+    assert scan.doubts == ["advisories-skipped"]
+
+
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (oval(usn("USN-1-1", {"libfoo1": "2"}), codename="jammy"), "advisories-other-release"),
+        (oval(), "advisories-empty"),
+        (FOO[:-5], "advisories-damaged"),
+        (FOO.replace(b"dpkginfo", b"textfilecontent54"), "advisories-foreign"),
+        (updateinfo(), "advisories-foreign"),
+        (b"<html>oval_definitions</html>", "advisories-foreign"),
+        (b'<!DOCTYPE a [<!ENTITY b "c">]>' + FOO, "advisories-foreign"),
+    ],
+    ids=range(7),
+)
+def test_a_file_that_is_not_whole_or_not_ours_is_refused(ubuntu, scan, data, code):
+    with pytest.raises(UnreadableError) as caught:
+        scan(ubuntu, data)
+    assert caught.value.problem.code == code

@@ -1,0 +1,144 @@
+import bz2
+import gzip
+import lzma
+import random
+import subprocess
+
+import pytest
+
+from tests.support.distros import RpmRoot, update, updateinfo
+from tray.errors import UnreadableError
+from tray.model import Exposure, Obstacle
+from tray.systems import host, unpacking, xml_records
+
+CURL = updateinfo(update("FEDORA-2026-1", {"libcurl": "1:8.1-1"}, severity="Important"))
+
+
+@pytest.fixture(scope="module")
+def fedora(tmp_path_factory):
+    made = RpmRoot(tmp_path_factory.mktemp("fedora"))
+    made.install({"libcurl": "1:8.0-1"}, source="curl")
+    made.install({"nodejs": "18.1-1"}, module="nodejs:18")
+    return made
+
+
+def test_an_update_becomes_a_notice(fedora, scan):
+    (notice,) = scan(fedora, CURL).values()
+    assert notice.url == "https://bodhi.fedoraproject.org/updates/FEDORA-2026-1"
+    assert (notice.severity, notice.cves) == ("critical", ("CVE-2026-1000",))
+    assert notice.verdict.exposures == (
+        Exposure("libcurl", "1:8.0-1", "1:8.1-1", "curl", "libcurl"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("fixes", "details", "hit"),
+    [
+        ({"libcurl": "1:8.0-1"}, {}, False),
+        ({"libcurl": "1:8.0^git-1"}, {}, True),
+        ({"libcurl": "9-1"}, {}, False),
+        ({"libcurl": "2:9-1"}, {"type": "bugfix"}, False),
+        ({"libcurl": "2:9-1"}, {"arch": "i686"}, False),
+        ({"nodejs": "18.2-1"}, {"module": "nodejs:18"}, True),
+        ({"nodejs": "20.2-1"}, {"module": "nodejs:20"}, False),
+    ],
+)
+def test_what_counts(fedora, scan, fixes, details, hit):
+    assert bool(scan(fedora, updateinfo(update("RHSA-2026:1", fixes, **details)))) is hit
+
+
+def test_suses_dialect(fedora, scan):
+    data = CURL.replace("FEDORA-2026-1", "curl").replace("2026-05-04 10:00:00", "1213720862")
+    data = data.replace("<updates>", '<updates xmlns="http://suse.example/updateinfo">')
+    assert str(scan(fedora, data)["curl-7"].published.date()) == "2008-06-17"
+    assert not scan(fedora, data.replace("stable", "retracted"))
+
+
+def test_an_id_given_twice_is_one_notice_with_the_highest_fix(fedora, rows):
+    twice = (update("FEDORA-2026-1", {"libcurl": f"1:{v}-1"}) for v in ("9", "10", "9"))
+    assert [row.fixed for row in rows(fedora, updateinfo(*twice))] == ["1:10-1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("etc/dnf/plugins/versionlock.list", "# a lock\nlibcurl-1:8.0-1.*\n"),
+        ("etc/dnf/versionlock.toml", '[[packages]]\nname = "libcurl"\n'),
+        ("etc/dnf/dnf.conf", "[main]\nexcludepkgs=kernel*,lib*\n"),
+        ("etc/zypp/locks", "type: package\nsolvable_name: libcurl\n"),
+    ],
+)
+def test_a_locked_package_is_held(fedora, rows, request, name, text):
+    request.addfinalizer(fedora.write(name, text).unlink)
+    assert [(row.obstacle, row.target) for row in rows(fedora, CURL)] == [(Obstacle.HELD, None)]
+
+
+@pytest.mark.parametrize(
+    ("name", "build", "uname"),
+    [
+        ("kernel-core", "6.{}-200.fc43", "6.{}-200.fc43.x86_64"),
+        ("kernel-default", "6.4.0-150600.{}.1", "6.4.0-150600.{}-default"),
+    ],
+)
+def test_the_running_kernel_is_judged_until_the_restart(home, rows, name, build, uname):
+    machine = RpmRoot(home / "root")
+    data = updateinfo(update("X-2026-1", {name: build.format(10)}))
+    machine.install({name: build.format(9)})
+    assert [row.target for row in rows(machine, data, [uname.format(9)])] == [name]
+    machine.install({name: build.format(10)}, beside=True)
+    assert [row.obstacle for row in rows(machine, data, [uname.format(9)])] == ["needs-restart"]
+    assert rows(machine, data, [uname.format(10)]) == rows(machine, data) == []
+
+
+def test_the_command_names_only_what_is_installed(fedora):
+    command = host.fix_command(fedora.root, ["libcurl", "absent", "--all", "a;b"])
+    assert command == "sudo dnf upgrade --refresh libcurl"
+
+
+def zchunk(data, folder, *options):
+    (folder / "plain").write_bytes(data)
+    (folder / "dictionary").write_bytes(data[:400])
+    command = ["zck", *options, "-s", "<pkglist", "-o", "packed", "plain"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return (folder / "packed").read_bytes()
+
+
+PACKERS = {
+    "gzip": lambda data, _: gzip.compress(data),
+    "bzip2": lambda data, _: bz2.compress(data),
+    "xz": lambda data, _: lzma.compress(data),
+    "zstd": lambda data, _: subprocess.check_output(["zstd"], input=data),
+    "zchunk": zchunk,
+    "zchunk with a dictionary": lambda data, folder: zchunk(data, folder, "-D", "dictionary"),
+    "zchunk with more checksums": lambda data, folder: zchunk(data, folder, "-u"),
+}
+
+
+@pytest.mark.parametrize("packing", PACKERS)
+def test_each_compression_is_read_and_damage_is_only_ever_a_problem(fedora, scan, home, packing):
+    packed = PACKERS[packing](CURL.encode(), home)
+    assert list(scan(fedora, packed)) == ["FEDORA-2026-1"]
+    system, chance = host.scanned_system(fedora.root), random.Random(1)
+
+    def is_refused(data):
+        (home / "damaged").write_bytes(data)
+        try:
+            with unpacking.unpacked(home / "damaged") as file:
+                list(system.entries(file))
+        except UnreadableError:
+            return True
+        return False
+
+    assert all(is_refused(packed[:cut]) for cut in range(0, len(packed), 3))
+    places = chance.sample(range(len(packed)), 100)
+    assert any([is_refused(packed[:at] + chance.randbytes(1) + packed[at + 1 :]) for at in places])  # noqa: C419
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(unpacking, "MAX_UNPACKED"), (xml_records, "MAX_RECORD")]
+)
+def test_past_a_limit_a_file_is_refused(fedora, scan, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 2**17)
+    data = updateinfo(update("X-2026-1", {"a": "1-1"}, text="a" * 2**19))
+    with pytest.raises(UnreadableError, match="limit of 128 KiB"):
+        scan(fedora, gzip.compress(data.encode()))

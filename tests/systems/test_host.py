@@ -1,0 +1,147 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.distros import DebianRoot, Root
+from tests.support.documents import advisory, fixed_in
+from tray.model import Coverage
+from tray.problem import Problem
+from tray.systems import host
+
+NOW = datetime(2026, 12, 26, 12, tzinfo=UTC)
+DEBIAN = ("salsa.debian.org", "debian-security")
+UBUNTU = ("security-metadata.canonical.com", "ubuntu-security")
+
+
+def system(root, fields):
+    return Root(root, **dict(field.split("=") for field in fields.split()))
+
+
+@pytest.mark.parametrize(
+    ("fields", "name", "source"),
+    [
+        ("ID=debian VERSION_ID=12 VERSION_CODENAME=bookworm", "Debian 12", DEBIAN),
+        (
+            "ID=devuan NAME=Devuan VERSION_ID=5 VERSION_CODENAME=daedalus",
+            "Devuan 5 (Debian 12)",
+            DEBIAN,
+        ),
+        (
+            "ID=linuxmint NAME=LMDE VERSION_ID=6 DEBIAN_CODENAME=bookworm",
+            "LMDE 6 (Debian 12)",
+            DEBIAN,
+        ),
+        ("ID=pi ID_LIKE=debian VERSION_ID=13 VERSION_CODENAME=trixie", "pi 13 (Debian 13)", DEBIAN),
+        ("ID=ubuntu VERSION_ID=24.04 VERSION_CODENAME=noble", "Ubuntu 24.04", UBUNTU),
+        (
+            "ID=pop ID_LIKE=debian VERSION_ID=22 UBUNTU_CODENAME=jammy",
+            "pop 22 (Ubuntu 22.04)",
+            UBUNTU,
+        ),
+        ("ID=rocky NAME=Rocky VERSION_ID=9.5", "Rocky 9.5", (None, None)),
+    ],
+)
+def test_the_offer_names_the_system_and_the_site(home, fields, name, source):
+    offer = host.offer(system(home, fields).root)
+    assert (offer.system, (offer.site, offer.replaces_preset)) == (name, source)
+    assert (offer.unsupported, offer.built_in) == (None, False)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "ID=debian VERSION_CODENAME=trixie",
+        "ID=kali ID_LIKE=debian VERSION_ID=2026.1 VERSION_CODENAME=kali-rolling",
+        "ID=centos ID_LIKE=rhel VERSION_ID=9",
+        "ID=opensuse-tumbleweed VERSION_ID=20260101",
+        "ID=alpine VERSION_ID=3.20",
+        "ID=ubuntu UBUNTU_CODENAME=../x",
+    ],
+)
+def test_a_system_with_no_usable_advisories_says_so(home, fields):
+    assert host.offer(system(home, fields).root).unsupported.code == "system-unsupported"
+
+
+def test_os_release_is_read_as_saved_and_within_the_root(home):
+    assert host.offer(home) == host.Offer("", unsupported=Problem("system-unknown"))
+    Root(home).write("opt/release", '\ufeff# Ours\r\nID=\'x\'\r\n\r\nNAME="A \\"B\\"" \r\n')
+    (home / "etc/os-release").unlink()
+    (home / "etc/os-release").symlink_to("/opt/release")
+    assert host.os_release(home) == {"ID": "x", "NAME": 'A "B"'}
+
+
+@pytest.mark.parametrize(
+    ("fields", "codes"),
+    [
+        ("ID=debian VERSION_ID=12 VERSION_CODENAME=bookworm", []),
+        ("ID=debian VERSION_ID=11 VERSION_CODENAME=bullseye", ["release-ended-on"]),
+        ("ID=debian VERSION_ID=30 VERSION_CODENAME=later", ["release-unknown"]),
+        ("ID=debian VERSION_ID=31 VERSION_CODENAME=listed", []),
+        ("ID=ubuntu VERSION_CODENAME=focal", ["release-ended-on"]),
+        ("ID=fedora VERSION_ID=43 SUPPORT_END=2026-12-26", []),
+        ("ID=fedora VERSION_ID=43 SUPPORT_END=2026-12-25", ["release-ended-on"]),
+        ("ID=fedora VERSION_ID=19", ["release-ended"]),
+        ("ID=rhel VERSION_ID=9.6", []),
+        ("ID=rhel VERSION_ID=30", ["release-unknown"]),
+    ],
+)
+def test_a_release_past_its_end_or_unknown_is_a_doubt(home, fields, codes):
+    table = "version,series,eol,eol-lts\n31,listed,2026-01-01,2030-01-01\n"
+    system(home, fields).write("usr/share/distro-info/debian.csv", table)
+    release = host.scanned_system(home).release()
+    own = (release.doubt,) if release.doubt else ()
+    coverage = Coverage(release.name, 1, NOW, release.supported_until, own)
+    assert [doubt.code for doubt in host.doubts(coverage, NOW)] == codes
+
+
+@pytest.mark.parametrize(
+    ("data_from", "codes"),
+    [
+        (NOW - timedelta(days=7), []),
+        (NOW - timedelta(days=8), ["advisories-old"]),
+        (None, ["advisories-age-unknown"]),
+    ],
+)
+def test_old_data_is_a_doubt(data_from, codes):
+    assert [doubt.code for doubt in host.doubts(Coverage("", 1, data_from), NOW)] == codes
+
+
+def test_the_command_takes_only_valid_names_that_are_installed(home):
+    debian = DebianRoot(home)
+    for name in "g++", "a;b", "--purge":
+        debian.install(name, "1")
+    debian.install("gone", "1", status="deinstall ok config-files")
+    targets = ["g++", "a;b", "--purge", "gone", "absent", "g++\n"]
+    assert (
+        host.fix_command(home, targets) == "sudo apt update && sudo apt install --only-upgrade g++"
+    )
+    debian.remove("g++")
+    assert host.fix_command(home, targets) is None
+
+
+def test_the_command_on_gentoo(portage):
+    portage.install("dev-libs/foo-1")
+    command = host.fix_command(portage.root, ["dev-libs/foo:3", "dev-libs/bar", "dev-libs/foo:$x"])
+    assert command == "sudo emerge --ask --oneshot --update dev-libs/foo:3"
+
+
+@pytest.mark.parametrize(
+    ("fields", "versions"),
+    [
+        ("ID=debian VERSION_ID=12", ["1.9-1", "1.10-1", "1.10~rc1-1", "?"]),
+        ("ID=fedora", ["9-1", "1:2-1", "10-1"]),
+        ("ID=gentoo", ["1.10_rc1", "1.10", "1.9"]),
+    ],
+)
+def test_highest_goes_by_the_systems_order(portage, fields, versions):
+    portage.install("dev-libs/foo-1")
+    assert host.highest(system(portage.root, fields).root, versions) == versions[1]
+
+
+def test_glsa_is_there_with_a_tree_or_with_portages_settings(portage, home):
+    portage.install("dev-libs/foo-1")
+    assert (host.has_portage(portage.root), host.has_glsa(portage.root)) == (True, False)
+    portage.advise("202605-01", advisory(fixed_in("2")))
+    assert host.offer(portage.root) == host.Offer("Gentoo", built_in=True)
+    Root(home / "bare").write("etc/portage/make.conf", "")
+    assert host.has_glsa(home / "bare")
