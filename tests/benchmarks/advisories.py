@@ -100,12 +100,19 @@ def _debsecan(bench, root, data):
 
 def _oscap(bench, root, data):
     (bench.home / "oval.xml").write_bytes(data)
+    for folder in (
+        "etc/apt/apt.conf.d",
+        "var/lib/apt/lists/partial",
+        "var/cache/apt/archives/partial",
+    ):
+        (root / folder).mkdir(parents=True, exist_ok=True)  # it reads the packages through apt
+    shutil.copytree("/usr/share/dpkg", root / "usr/share/dpkg")
     evaluate = ["oscap", "oval", "eval", "--skip-valid", bench.home / "oval.xml"]
     return ["env", f"OSCAP_PROBE_ROOT={root}", *evaluate]
 
 
 def _dnf(bench, root, data):
-    """From a repository on the disk, with dnf's own index already built."""
+    """From a repository on the disk. Its first run after a download also builds an index."""
     repodata = bench.home / "repository/repodata"
     repodata.mkdir(parents=True)
     primary = b'<metadata xmlns="http://linux.duke.edu/metadata/common" packages="0"/>'
@@ -124,6 +131,11 @@ def _dnf(bench, root, data):
     dnf.append(f"--repofrompath=local,{repodata.parent.as_uri()}")
     subprocess.run([*dnf, "makecache"], check=True, capture_output=True)
     return [*dnf, "--cacheonly", "updateinfo", "list", "--security"]
+
+
+def _drop_index(root):
+    for path in root.glob("var/cache/dnf/*.solv*"):
+        path.unlink()
 
 
 def _tenfold(data):
@@ -172,10 +184,16 @@ def full_scan(bench):
         small.write_bytes(pack(data))
         if shutil.which(tool):
             command = prepare(bench, root, data)
-            runs = [(*_scan(bench, root, small), *_native(command)) for _ in range(_RUNS)]
+            runs = []
+            for _ in range(_RUNS):
+                _drop_index(root)
+                runs.append((*_scan(bench, root, small), *_native(command)))
             ours, our_hits, theirs, their_hits = map(median, zip(*runs, strict=True))
             figure = f"{ours:.2f} s / {theirs:.2f} s; {our_hits} / {their_hits} advisories"
             report(f"{len(data) / 1e6:.1f} MB, ours / {tool}, median of {_RUNS}", figure)
+            if tool == "dnf":
+                again = median(_native(command)[0] for _ in range(_RUNS))
+                report("  dnf again, from its index", f"{again:.2f} s")
         else:
             report(tool, "not installed")
         large.write_bytes(pack(_tenfold(data)))

@@ -4,6 +4,7 @@ Its garbage then costs the tray nothing, and it can be ended at any moment. Run 
 is that process.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -77,6 +78,7 @@ def _await(answer: Future[bytes], cancel: "CancelToken") -> None:
 
 
 def _serve() -> None:
+    gc.disable()  # parsing makes many objects and no cycles, so looking for any only takes time
     start_logging("warning")
     # The answer gets a descriptor of its own, so that a library that prints can't spoil it.
     output = os.fdopen(os.dup(1), "wb")
