@@ -30,7 +30,8 @@ class Key:
     """`label` and `hint` are not yet translated.
 
     A key of `[table]` is held in the attribute `table_name`. `relevant` is given the system root,
-    and says whether the dialog shows the key.
+    and says whether the dialog shows the key. A page shows its keys by rising `place`, and then
+    in the order of their declaration.
     """
 
     kind: Kind
@@ -39,6 +40,7 @@ class Key:
     hint: str = ""
     table: str = ""
     relevant: Callable[[Path], bool] = lambda _root: True
+    place: int = 0
     attribute: str = ""
     default: Any = None
 

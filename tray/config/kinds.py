@@ -104,9 +104,9 @@ def _command(value: object) -> tuple[str, ...]:
 
 
 _MUTABLE = {
-    NoticeType.RELEASE: N_("Mute &releases"),
+    NoticeType.RELEASE: N_("Mute re&leases"),
     NoticeType.NEWS: N_("Mute n&ews"),
-    NoticeType.ANNOUNCEMENT: N_("Mute announce&ments"),
+    NoticeType.ANNOUNCEMENT: N_("Mute &announcements"),
 }
 
 

@@ -56,9 +56,14 @@ def resolved_address(address: str, folder: Path) -> str:
 class Feed:
     """The order of the keys is part of the stored fingerprint, so new ones go at the end."""
 
-    name: str = key("", kinds.NAME, Page.FEED, N_("&Name"), N_("From the feed's title"))
+    name: str = key("", kinds.NAME, Page.FEED, N_("&Name"), N_("From the feed's title"), place=-1)
     url: str = key(
-        "", kinds.ADDRESS, Page.FEED, N_("&Address"), N_("A feed, a page that links one, or a file")
+        "",
+        kinds.ADDRESS,
+        Page.FEED,
+        N_("&Address"),
+        N_("A feed, a page that links one, or a file"),
+        place=-2,
     )
     interval: timedelta | None = key(
         None, INTERVAL, Page.FEED, N_("&Check every"), N_("The general interval")
@@ -70,22 +75,24 @@ class Feed:
         NoticeType.NEWS, one_of(labelled(reversed(NoticeType))), Page.NOTICES, N_("T&ype")
     )
     announce_updates: bool = key(
-        False, FLAG, Page.NOTICES, N_("Announce an entry again when its &words change")
+        False, FLAG, Page.NOTICES, N_("Announce an entry again when its &words change"), place=2
     )
     include: tuple[str, ...] = key((), WORDS, Page.NOTICES, N_("Only w&ith"), _COMMAS)
     exclude: tuple[str, ...] = key((), WORDS, Page.NOTICES, N_("Ne&ver with"), _COMMAS)
-    max_size: int = key(2**20, kinds.SIZE, Page.ACCESS, N_("Largest si&ze"))
-    auth: Auth = key(Auth.NONE, _AUTH, Page.ACCESS, N_("A&uthentication"))
-    username: str = key("", TEXT, Page.ACCESS, N_("Use&r name"))
-    notify: bool = key(True, FLAG, Page.NOTICES, N_("Show a notification for each new ent&ry"))
+    max_size: int = key(2**20, kinds.SIZE, Page.ACCESS, N_("Largest si&ze"), place=1)
+    auth: Auth = key(Auth.NONE, _AUTH, Page.ACCESS, N_("A&uthentication"), place=-2)
+    username: str = key("", TEXT, Page.ACCESS, N_("Use&r name"), place=-2)
+    notify: bool = key(
+        True, FLAG, Page.NOTICES, N_("Show a notification for each new ent&ry"), place=1
+    )
     enabled: bool = key(True, FLAG, Page.FEED, N_("C&heck this feed"))
-    title: str = key("", TEXT, Page.FEED, N_("&Shown as"), N_("The feed's own title"))
-    group: str = key("", TEXT, Page.FEED, N_("&Group"))
+    title: str = key("", TEXT, Page.FEED, N_("&Shown as"), N_("The feed's own title"), place=-1)
+    group: str = key("", TEXT, Page.FEED, N_("&Group"), N_("None"), place=-1)
     ca_file: str = key(
         "", TEXT, Page.ACCESS, N_("&Private CA"), N_("A PEM file, trusted for this feed alone")
     )
     prereleases: bool = key(
-        True, FLAG, Page.NOTICES, N_("Keep alphas, &betas and release candidates")
+        True, FLAG, Page.NOTICES, N_("Keep alphas, &betas and release candidates"), place=2
     )
     kind: SourceKind = SourceKind.WEB
     is_named: bool = field(default=True, compare=False)  # false if the config gives it no name
@@ -102,10 +109,12 @@ class Feed:
 
 @dataclass(frozen=True)
 class Rule:
-    feeds: tuple[str, ...] = key((), WORDS, Page.RULE, N_("In these &feeds"), N_("All feeds"))
+    feeds: tuple[str, ...] = key(
+        (), WORDS, Page.RULE, N_("In these &feeds"), N_("With none ticked, in all feeds."), place=1
+    )
     title: tuple[str, ...] = key((), WORDS, Page.RULE, N_("&Title has any of"), _COMMAS)
     text: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Te&xt has any of"), _COMMAS)
-    then: Effect | None = key(None, _EFFECT, Page.RULE, N_("T&hen"))
+    then: Effect | None = key(None, _EFFECT, Page.RULE, N_("T&hen"), place=2)
 
 
 DEFAULT_FEED = Feed("bentoo", "https://obentoo.org/notices.json")

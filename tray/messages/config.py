@@ -30,6 +30,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "not-a-flag": N_("must be true or false"),
     "not-words": N_('must be a list of words, such as ["one", "two"]'),
     "not-a-command": N_('must be a program and its arguments, such as ["my-script", "--flag"]'),
+    "quote-unclosed": N_("must close each quote that it opens, and not end in a backslash"),
     "not-a-choice": N_("must be one of {choices}"),
     "security-muted": N_("can't hold security: those notices are never muted"),
     "not-a-duration": N_("must be a duration with its unit, such as 30m, 6h or 1d"),
@@ -55,6 +56,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "no-feed-linked": N_("a web page, not a feed: a sign-in portal? It links to no feed"),
     "already-watched": N_("that feed is already watched, as {name}"),
     "name-taken": N_("another feed is already named {name}"),
+    "feed-not-added": N_("That address can't be watched: {problem}"),
     "bad-name": N_("the name {rule}"),
     "outline-without-address": N_("it has no feed address"),
     "outline-with-password": N_(
