@@ -4,10 +4,12 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from tray.bundled import RESOURCES
 from tray.config.keys import keys_of
 from tray.config.settings import Feed
+from tray.systems.host import has_portage
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Preset:
     title: str
     systems: tuple[str, ...]
     feed: Feed
+    needs_portage: bool = False
 
 
 @cache
@@ -28,9 +31,15 @@ def presets() -> tuple[Preset, ...]:
             Feed(
                 **{key: keys_of(Feed)[key].kind.read(value) for key, value in entry["feed"].items()}
             ),
+            entry.get("needs_portage", False),
         )
         for entry in tomllib.loads((RESOURCES / "presets.toml").read_text("utf-8"))["preset"]
     )
+
+
+def presets_shown(root: Path) -> list[Preset]:
+    """Those worth listing on the system under `root`. Any other can still be added by name."""
+    return [preset for preset in presets() if not preset.needs_portage or has_portage(root)]
 
 
 def preset_named(name: str) -> Preset | None:
