@@ -15,6 +15,7 @@ from tray.store.memos import Message
 log = logging.getLogger(__name__)
 FIRST_RUN = "first run"
 WELCOME_DUE = "welcome due"
+TAKEOVER_DUE = "takeover due"
 _VERIFIED = "last verified"
 _QUICK_TO_VERIFY = 2**20
 
@@ -69,7 +70,9 @@ def _first_run(paths: Paths, store: Store) -> None:
         is_new = not os.path.lexists(paths.config)
         if account := is_new and take_over(paths, store):
             _tell(store, Message("takeover", Problem("takeover"), account))
-        store.memos.set(FIRST_RUN, WELCOME_DUE if is_new and not account else "done")
+            store.memos.set(FIRST_RUN, TAKEOVER_DUE)
+        else:
+            store.memos.set(FIRST_RUN, WELCOME_DUE if is_new else "done")
 
 
 def _tell(store: Store, message: Message) -> None:
