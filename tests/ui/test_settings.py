@@ -2,71 +2,35 @@ from datetime import timedelta
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAccessible
-from PySide6.QtWidgets import QDialogButtonBox, QTabBar, QWidget
 
+from tests.support.dialogs import apply, feed_dialog, fill, open_settings, saved
 from tests.support.documents import rss
 from tests.support.server import Reply, stall
-from tray.config.keys import FEED_KEYS, GENTOO_KEYS, OPTION_KEYS
-from tray.config.presets import preset_named, presets_for, this_system
-from tray.config.reading import load_settings
+from tray.config.presets import preset_named
 from tray.config.settings import Feed
-from tray.desktop import keyring
+from tray.desktop.keyring import Keyring
 from tray.desktop.launchers import autostart_entry
-from tray.ui.settings.dialog import SettingsDialog
 from tray.ui.settings.feed_dialog import FeedDialog
 from tray.ui.settings.quick_add import QuickAddDialog
-from tray.ui.settings.welcome import WelcomeDialog
-
-Button = QDialogButtonBox.StandardButton
 
 
 @pytest.fixture
 def dialog(app, server):
     app.start(server.serve(rss("a")))
-    app.choose("Settings…")
-    return app.window(SettingsDialog)
+    return open_settings(app)
 
 
-def saved(app):
-    return load_settings(app.paths.config)
-
-
-def feed_dialog(dialog, button):
-    dialog.feeds.list.select_row(0)
-    button.click()
-    return next(found for found in dialog.findChildren(FeedDialog) if found.isVisible())
-
-
-def fill(dialog, **texts):
-    for key, text in texts.items():
-        dialog.form.show(key, text)
-
-
-def apply(app, dialog):
-    dialog.apply_button.click()
-    app.until(dialog.tabs.isEnabled)
-
-
-def test_every_config_key_has_a_field_and_every_control_a_name(app, dialog):
-    editor = feed_dialog(dialog, dialog.feeds.add_button)
-    fields = {key.split()[0].removeprefix("gentoo_") for key in dialog.form.widgets}
-    assert fields >= OPTION_KEYS.keys() | GENTOO_KEYS.keys()
-    assert editor.form.widgets.keys() >= FEED_KEYS.keys()
-    app.windows.show_notices()
-    for window in app.windows.open.values():
-        for widget in window.findChildren(QWidget):
-            is_inner = widget.window().windowType() is Qt.WindowType.Popup or isinstance(
-                widget, QTabBar
-            )
-            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not is_inner:
-                described = QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
-                assert described or widget.accessibleName(), widget
+@pytest.fixture
+def keyring(desktop):
+    desktop.start_keyring()
+    opened = Keyring()
+    yield opened
+    opened.close()
 
 
 def test_apply_takes_effect_at_once_and_cancel_saves_nothing(app, dialog):
     assert not dialog.apply_button.isEnabled()
-    fill(dialog, interval="2 hours", autostart=True, gentoo_glsa=False, **{"mute news": True})
+    fill(dialog, interval="2 hours", autostart=True, gentoo_glsa=False, mute=("news",))
     apply(app, dialog)
     app.until(lambda: app.overview.settings.interval == timedelta(hours=2))
     assert (saved(app).mute, saved(app).gentoo_glsa) == (("news",), False)
@@ -74,14 +38,14 @@ def test_apply_takes_effect_at_once_and_cancel_saves_nothing(app, dialog):
     assert (dialog.isVisible(), dialog.apply_button.isEnabled()) == (True, False)
     before = app.paths.config.read_bytes()
     fill(dialog, interval="3h")
-    dialog.buttons.button(Button.Cancel).click()
+    dialog.buttons.cancel.click()
     app.until(lambda: not app.windows.open)
     assert app.paths.config.read_bytes() == before
 
 
 def test_an_error_shows_beside_its_field_on_its_page(app, dialog):
     fill(dialog, interval="1m")
-    dialog.buttons.button(Button.Ok).click()
+    dialog.buttons.ok.click()
     problem = dialog.form.problems["interval"]
     assert (problem.isVisible(), problem.text()) == (True, "This must be at least 5m.")
     fill(dialog, interval="5m")
@@ -94,7 +58,7 @@ def test_a_save_does_not_undo_an_edit_made_meanwhile(app, dialog):
     path.write_text(f"skip_metered = false  # mine\n{path.read_text()}")
     app.until(lambda: not dialog.form.value("skip_metered"))
     path.write_text(f'{path.read_text()}\n[[feed]]\nname = "unseen"\nurl = "x"\n')
-    dialog.buttons.button(Button.Ok).click()
+    dialog.buttons.ok.click()
     app.until(lambda: not app.windows.open)
     assert (saved(app).interval, len(saved(app).feeds)) == (timedelta(hours=2), 2)
     assert "skip_metered = false  # mine" in path.read_text()
@@ -108,9 +72,9 @@ def test_a_broken_config_is_shown_and_not_overwritten(app, dialog):
     assert (dialog.problem.isVisible(), app.paths.config.read_text()) == (True, "[[")
 
 
-def test_a_preset_takes_four_clicks_from_the_icon(app, qtbot):
+def test_a_preset_takes_two_clicks_in_the_dialog(app, qtbot):
     app.start()
-    app.choose("Add feed…")
+    app.windows.show_add_feed()
     editor = app.window(QuickAddDialog)
     last = editor.pages.presets.visualItemRect(
         editor.pages.presets.item(editor.pages.presets.count() - 1)
@@ -123,7 +87,7 @@ def test_a_preset_takes_four_clicks_from_the_icon(app, qtbot):
 
 def test_a_pasted_address_is_checked_and_named(app, server, qtbot):
     app.start()
-    app.choose("Add feed…")
+    app.windows.show_add_feed()
     editor = app.window(QuickAddDialog)
     qtbot.keyClicks(editor.focusWidget(), server.serve(rss("a", title="My Blog")))
     qtbot.keyClick(editor.focusWidget(), Qt.Key.Key_Return)
@@ -162,8 +126,8 @@ def test_the_test_button_honours_a_retry_after(app, dialog, server):
 def test_typing_over_a_preset_drops_its_settings(dialog, qtbot):
     editor = feed_dialog(dialog, dialog.feeds.add_button)
     editor.pages.presets.setCurrentRow(2)
-    editor.form.widgets["url"].selectAll()
-    qtbot.keyClicks(editor.form.widgets["url"], "https://other.example/")
+    editor.pages.address.selectAll()
+    qtbot.keyClicks(editor.pages.address, "https://other.example/")
     assert editor.pages.read().feed == Feed("", "https://other.example/")
 
 
@@ -175,7 +139,7 @@ def test_a_duplicate_is_refused_beside_the_address(app, dialog, server):
 
 
 def test_renaming_keeps_the_notices_and_removing_takes_them(app, dialog, server):
-    assert dialog.feeds.table.lines[0].cells == ("test", "OK", server.url())
+    assert dialog.feeds.table.lines[0].cells == ("test", "", "OK", server.url())
     editor = feed_dialog(dialog, dialog.feeds.edit_button)
     fill(editor, name="renamed", include=("a", "b c"))
     editor.ok_button.click()
@@ -189,9 +153,8 @@ def test_renaming_keeps_the_notices_and_removing_takes_them(app, dialog, server)
 
 
 def test_a_password_typed_in_the_address_goes_to_the_keyring_and_follows_the_feed(
-    app, desktop, dialog, server
+    app, desktop, keyring, dialog, server
 ):
-    desktop.start_keyring()
     url = server.serve(rss(title="Private"), path="/private")
     editor = feed_dialog(dialog, dialog.feeds.add_button)
     fill(editor, url=url.replace("//", "//me:hunter2@"))
@@ -200,7 +163,7 @@ def test_a_password_typed_in_the_address_goes_to_the_keyring_and_follows_the_fee
     apply(app, dialog)
     app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok", "ok"])
     private = saved(app).feeds[1]
-    assert (private.url, private.username, keyring.secret_of(private)) == (url, "me", "hunter2")
+    assert (private.url, private.username, keyring.get(private)) == (url, "me", "hunter2")
     assert server.requests[-1].headers["Authorization"] == "Basic bWU6aHVudGVyMg=="
 
     dialog.feeds.edit_button.click()
@@ -211,7 +174,7 @@ def test_a_password_typed_in_the_address_goes_to_the_keyring_and_follows_the_fee
     fill(editor, url=url)
     editor.ok_button.click()
     apply(app, dialog)
-    assert keyring.secret_of(saved(app).feeds[1]) == "hunter2"
+    assert keyring.get(saved(app).feeds[1]) == "hunter2"
     app.until(lambda: desktop.secret_labels() == ["notice-tray: renamed"])
 
 
@@ -233,15 +196,3 @@ def test_the_test_notification_says_whether_it_was_taken(app, dialog):
     app.notifications.refusing = True
     dialog.test_button.click()
     app.until(lambda: "No notification server" in dialog.test_result.text())
-
-
-def test_the_welcome_comes_on_a_first_launch_and_checking_does_not_wait_for_it(app):
-    app.start(configured=False)
-    welcome = app.window(WelcomeDialog)
-    assert app.overview.feeds[0].health != "pending"
-    next(iter(welcome.choices.values())).click()
-    welcome.ok_button.click()
-    app.until(lambda: not app.windows.open)
-    fitting = [preset.feed for preset in presets_for(this_system()) if preset.feed.name != "bentoo"]
-    assert list(saved(app).feeds) == fitting
-    assert autostart_entry(app.paths.config_home).is_on

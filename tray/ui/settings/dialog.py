@@ -1,141 +1,163 @@
 """The settings dialog."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QDialog, QTabWidget
 
-from tray.check.status import Overview
-from tray.config.editing import Changes
-from tray.config.keys import MUTABLE_TYPES, OPTION_KEYS
+from tray.config.keys import Key, Page, keys_of
+from tray.config.kinds import FLAG
 from tray.config.settings import Settings
 from tray.desktop.launchers import autostart_entry
 from tray.errors import UserError
+from tray.language import N_, _
+from tray.model import SourceKind
+from tray.service.overview import Overview
+from tray.store.records import StoredNotice
 from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
+from tray.ui.settings.advisories_offer import AdvisoriesOffer
 from tray.ui.settings.feeds_page import FeedsPage
-from tray.ui.settings.fields import Form, form_page
-from tray.ui.settings.saving import save_draft
-from tray.ui.widgets import PlainLabel, ProblemLabel, button, column, letters, row
+from tray.ui.settings.fields import field_for
+from tray.ui.settings.form import Form
+from tray.ui.settings.frame import Buttons, ScrollingPage, fit, form_layout
+from tray.ui.settings.rules_page import RulesPage
+from tray.ui.widgets import PlainLabel, ProblemLabel, button, column, row
 
-_Button = QDialogButtonBox.StandardButton
-_PLAIN_OPTIONS = (*(key for key in OPTION_KEYS if key != "mute"), "gentoo_news", "gentoo_glsa")
-_MUTE_LABELS = ("Mute &releases", "Mute n&ews", "Mute announce&ments")
+_AUTOSTART = Key(FLAG, Page.GENERAL, N_("Start at &login"), attribute="autostart")
 
 
 class SettingsDialog(QDialog):
+    """Every page edits one draft, which OK and Apply save."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
         self._autostart = autostart_entry(backend.paths.config_home)
         self._draft = Draft(backend.overview.settings or Settings(feeds=()))
+        self._keys = keys_of(Settings)
         self._saving = False
-        self.setWindowTitle("Settings – notice-tray")
-        self.form = Form(self, OPTION_KEYS)
+        self.setWindowTitle(_("Settings – notice-tray"))
+        self.form = Form(self, map(field_for, (*self._keys.values(), _AUTOSTART)))
         self.feeds = FeedsPage(backend, self._draft)
-        self.test_button = button("Send a &test notification", self._send_test)
+        self.rules = RulesPage(backend, self._draft)
+        self.advisories = AdvisoriesOffer(self._draft)
+        self.test_button = button(_("Send a &test notification"), self._send_test)
         self.test_result = PlainLabel()
         self.tabs = QTabWidget()
-        self.tabs.setAccessibleName("Settings pages")
-        self.tabs.addTab(self.feeds, "&Feeds")
-        self.tabs.addTab(self._general_page(), "&General")
-        self.tabs.addTab(self._notifications_page(), "&Notifications")
-        self.tabs.addTab(self._gentoo_page(), "Gent&oo")
+        self.tabs.setAccessibleName(_("Settings pages"))
+        self.tabs.addTab(self.feeds, _("&Feeds"))
+        self.tabs.addTab(self.rules, _("&Rules"))
+        self._pages = {page: self._add_page(page) for page in self.form.pages}
         self.config_problem, self.problem = ProblemLabel(), ProblemLabel()
-        self.buttons = QDialogButtonBox(_Button.Ok | _Button.Apply | _Button.Cancel)
-        self.apply_button = self.buttons.button(_Button.Apply)
+        self.buttons = Buttons(self, _("OK"))
+        self.apply_button = button(_("Apply"), partial(self._save, close=False))
+        self.buttons.addButton(self.apply_button, Buttons.ButtonRole.ApplyRole)
         self.setLayout(column(self.config_problem, self.tabs, self.problem, self.buttons))
-        self.resize(letters(self, 90), letters(self, 56))
 
-        for key, value in _fields(self._draft.base).items():
-            self.form.show(key, value)
+        self.form.show_all(self._draft.options, self._keys)
         self.form.show("autostart", self._autostart.is_on)
-        self.form.edited.connect(self._update_buttons)
-        self.feeds.edited.connect(self._update_buttons)
+        for attribute, field in self.form.fields.items():
+            field.edited.connect(partial(self._field_edited, attribute))
+        self.feeds.edited.connect(self._refresh)
+        self.rules.edited.connect(self._refresh)
+        self.advisories.switched.connect(self._show_draft)
         self.buttons.accepted.connect(partial(self._save, close=True))
-        self.apply_button.clicked.connect(lambda: self._save(close=False))
-        self.buttons.rejected.connect(self.reject)
         backend.overview_changed.connect(self._show)
+        self._show_relevant_keys()
         self._show(backend.overview)
+        fit(self, 96, 56)
 
-    def _general_page(self) -> QWidget:
-        page, layout = form_page()
-        self.form.text(layout, "interval", "Check feeds &every", "Such as 30m, 6h or 1d")
-        self.form.flag(layout, "skip_metered", "Hold scheduled checks on a &metered connection")
-        self.form.flag(layout, "autostart", "Start at &login")
-        layout.addRow(PlainLabel(f"\nThese settings are kept in {self._backend.paths.config}"))
-        return page
+    def edit_feed(self, name: str) -> None:
+        """A source that is built in has its settings on the machine's page."""
+        feeds = self._backend.overview.feeds
+        if any(feed.name == name and feed.kind is not SourceKind.WEB for feed in feeds):
+            self.show_machine_page()
+        else:
+            self.tabs.setCurrentWidget(self.feeds)
+            self.feeds.edit(name)
 
-    def _notifications_page(self) -> QWidget:
-        page, layout = form_page()
-        for kind, label in zip(MUTABLE_TYPES, _MUTE_LABELS, strict=True):
-            self.form.flag(layout, f"mute {kind}", label)
-        layout.addRow(PlainLabel("Muted notices are still listed. Security is never muted.\n"))
-        self.form.flag(layout, "downgrade_critical", "Send critical notices at normal &urgency")
-        layout.addRow(row(self.test_button, None))
-        layout.addRow(self.test_result)
-        return page
+    def make_rule(self, notice: StoredNotice) -> None:
+        self.tabs.setCurrentWidget(self.rules)
+        self.rules.start_from(notice)
 
-    def _gentoo_page(self) -> QWidget:
-        page, layout = form_page()
-        layout.addRow(PlainLabel("These take effect only where Portage is found."))
-        self.form.flag(layout, "gentoo_news", "Show unread &Portage news")
-        self.form.flag(layout, "gentoo_glsa", "Show &security advisories that affect this system")
-        self.form.text(layout, "system_root", "System &root", "/")
-        return page
+    def show_machine_page(self) -> None:
+        self.tabs.setCurrentWidget(self._pages[Page.MACHINE])
+
+    def _add_page(self, page: Page) -> ScrollingPage:
+        layout = form_layout()
+        if page is Page.MACHINE:
+            layout.addRow(self.advisories)
+        self.form.lay_out(page, layout)
+        if page is Page.GENERAL:
+            where = _("These settings are kept in {path}").format(path=self._backend.paths.config)
+            layout.addRow(PlainLabel(f"\n{where}", selectable=True))
+        elif page is Page.NOTIFICATIONS:
+            layout.addRow(row(self.test_button, None))
+            layout.addRow(self.test_result)
+        made = ScrollingPage(column(layout, None))
+        self.tabs.addTab(made, _(page.value))
+        return made
 
     def _show(self, overview: Overview) -> None:
-        self.config_problem.show_problem("\n".join(overview.problems))
-        if overview.settings and not self._saving:
-            self._rebase(overview.settings)
-        self.feeds.refresh()
+        self.config_problem.show_problem("\n".join(each.words for each in overview.problems))
+        if overview.settings and overview.settings != self._draft.base and not self._saving:
+            self._draft.rebase(overview.settings)
+            self._show_draft()
+        else:
+            self._refresh()
+
+    def _show_draft(self) -> None:
+        """Leaves alone a field that already says the same, or is half typed."""
+        options = self._draft.options
+        for attribute, value in self.form.good_values(self._keys).items():
+            if value != getattr(options, attribute):
+                self.form.show(attribute, getattr(options, attribute))
+        self._show_relevant_keys()
+        self._refresh()
+
+    def _show_relevant_keys(self) -> None:
+        saved = self._draft.base
+        for attribute, key in self._keys.items():
+            is_futile = key.table == "advisories" and self.advisories.is_futile
+            self.form.set_visible(attribute, key.relevant(saved.system_root) and not is_futile)
+
+    def _field_edited(self, attribute: str) -> None:
+        if attribute in self._keys:
+            self._draft.options = replace(self._draft.options, **self.form.good_values([attribute]))
+        self.advisories.refresh()
         self._update_buttons()
 
-    def _rebase(self, settings: Settings) -> None:
-        """Follows an edit made elsewhere, in every field that the user has not touched."""
-        before, after = _fields(self._draft.base), _fields(settings)
-        for key in (key for key in after if after[key] != before[key]):
-            with suppress(ValueError):
-                if self.form.value(key) == before[key]:
-                    self.form.show(key, after[key])
-        self._draft.rebase(settings)
+    def _refresh(self) -> None:
+        self.feeds.refresh()
+        self.rules.refresh()
+        self.advisories.refresh()
+        self._update_buttons()
 
-    def _options(self) -> Settings:
-        """Raises ValueError."""
-        values = {key: self.form.value(key) for key in _PLAIN_OPTIONS}
-        muted = tuple(kind for kind in MUTABLE_TYPES if self.form.value(f"mute {kind}"))
-        return replace(self._draft.base, mute=muted, **values)
-
-    def _has_changes(self) -> bool:
-        try:
-            return self._draft.changes(self._options()) != Changes() or any(
-                each.secret for each in self._draft.rows
-            )
-        except ValueError:
-            return True
+    @property
+    def _moves_autostart(self) -> bool:
+        return bool(self.form.value("autostart") != self._autostart.is_on)
 
     def _update_buttons(self) -> None:
-        moves_autostart = self.form.value("autostart") != self._autostart.is_on
-        self.apply_button.setEnabled(not self._saving and (moves_autostart or self._has_changes()))
-        self.buttons.button(_Button.Ok).setEnabled(not self._saving)
+        has_mistake = len(self.form.good_values(self._keys)) < len(self._keys)
+        is_touched = has_mistake or self._draft.is_changed or self._moves_autostart
+        self.apply_button.setEnabled(is_touched and not self._saving)
+        self.buttons.ok.setEnabled(not self._saving)
         self.tabs.setEnabled(not self._saving)
 
     def _save(self, *, close: bool) -> None:
         self.problem.show_problem(None)
-        if self.form.values(_PLAIN_OPTIONS) is None:
+        if self.form.values(self._keys) is None:
             return
         try:
-            if self.form.value("autostart") != self._autostart.is_on:
+            if self._moves_autostart:
                 self._autostart.turn(self.form.value("autostart"))
-        except UserError as problem:
-            self.problem.show_problem(problem)
+        except UserError as error:
+            self.problem.show_problem(error.problem.words)
             return
-        if self._has_changes():
+        if self._draft.is_changed:
             self._saving = True
-            save_draft(
-                self._backend, self, self._draft, self._options(), partial(self._saved, close)
-            )
+            self._backend.save(self, self._draft, partial(self._saved, close))
         elif close:
             self.accept()
         self._update_buttons()
@@ -143,25 +165,19 @@ class SettingsDialog(QDialog):
     def _saved(self, close: bool, result: Settings | UserError) -> None:
         self._saving = False
         if isinstance(result, UserError):
-            self.problem.show_problem(result)
+            self.problem.show_problem(result.problem.words)
+            self._update_buttons()
         elif close:
             self.accept()
         else:
             self._draft.reset(result)
-            for key, value in _fields(result).items():
-                self.form.show(key, value)
+            self.form.show_all(result, self._keys)
             self.feeds.note.clear()
-            self.feeds.refresh()
-        self._update_buttons()
+            self._show_draft()
 
     def _send_test(self) -> None:
         def sent(accepted: bool) -> None:
-            failed = "No notification server took it. Install one, such as dunst or mako."
-            self.test_result.setText("Sent." if accepted else failed)
+            failed = _("No notification server took it. Install one, such as dunst or mako.")
+            self.test_result.setText(_("Sent.") if accepted else failed)
 
         self._backend.test_notification(self, sent)
-
-
-def _fields(settings: Settings) -> dict[str, object]:
-    muted = {f"mute {kind}": kind in settings.mute for kind in MUTABLE_TYPES}
-    return {key: getattr(settings, key) for key in _PLAIN_OPTIONS} | muted

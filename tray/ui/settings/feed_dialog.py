@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from tray.config.presets import presets
-from tray.config.settings import Feed
+from tray.config.settings import Feed, Settings
 from tray.errors import UserError
 from tray.fetch import CancelToken
+from tray.language import _, ngettext, number
 from tray.model import Document
-from tray.subscribe.adding import Trial, named, refuse_duplicate
+from tray.subscribe.addresses import refuse_duplicate
 from tray.subscribe.draft import Row
-from tray.text import counted
+from tray.subscribe.subscriptions import accepted
+from tray.subscribe.trial import Trial
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_form import FeedForm
-from tray.ui.settings.trying import try_row
-from tray.ui.widgets import ProblemLabel, button, column, letters
+from tray.ui.settings.frame import Buttons, fit
+from tray.ui.widgets import ProblemLabel, button, column
 
 _NEWEST = 5
 
@@ -33,26 +35,27 @@ class FeedDialog(QDialog):
         self._backend = backend
         self._others = others
         self._cancel = CancelToken()
-        # The addresses that need no test, with their titles.
-        self._vouched = dict.fromkeys([self.row.feed.url, *(p.feed.url for p in presets())], "")
-        self._verb, self._insisting = ("OK", "Save anyway") if row else ("Add", "Add anyway")
-        self.setWindowTitle("Edit feed" if row else "Add feed")
+        self._needs_no_test = {self.row.feed.url, *(preset.feed.url for preset in presets())}
+        self._passed = Trial(row, row.first_result) if row and row.first_result else None
+        self._has_failed = False
+        self._verb = _("OK") if row else _("Add")
+        self._insisting = _("Save anyway") if row else _("Add anyway")
+        self.setWindowTitle(_("Edit feed") if row else _("Add feed"))
 
-        self.pages = FeedForm(self.row, others)
+        root = (backend.overview.settings or Settings()).system_root
+        self.pages = FeedForm(self.row, others, root)
         self.form = self.pages.form
         self.problem = ProblemLabel()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.ok_button = buttons.addButton(self._verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.test_button = button("&Test", partial(self._test, then_submit=False))
-        buttons.addButton(self.test_button, QDialogButtonBox.ButtonRole.ResetRole)
-        self.setLayout(column(self.pages, self.problem, buttons))
-        self.ok_button.setDefault(True)
-        self.form.widgets["url"].setFocus()
-        self.resize(letters(self, 76), self.sizeHint().height())
+        self.buttons = Buttons(self, self._verb)
+        self.ok_button = self.buttons.ok
+        self.test_button = button(_("&Test"), partial(self._test, then_submit=False))
+        self.buttons.addButton(self.test_button, Buttons.ButtonRole.ResetRole)
+        self.setLayout(column(self.pages, self.problem, self.buttons))
+        self.pages.address.setFocus()
+        fit(self, 76)
 
         self.form.edited.connect(self._start_afresh)
-        buttons.accepted.connect(self._submit)
-        buttons.rejected.connect(self.reject)
+        self.buttons.accepted.connect(self._submit)
         self.finished.connect(self._start_afresh)
 
     def deliver(self) -> None:
@@ -64,25 +67,29 @@ class FeedDialog(QDialog):
         if not self.test_button.isEnabled():
             self._set_testing(False)
         self.problem.show_problem(None)
+        self._has_failed = False
         self.ok_button.setText(self._verb)
 
     def _submit(self) -> None:
         row = self.pages.read()
         if row is None:
             return
-        field, url = "url", row.feed.url
+        url = row.feed.url
+        trial = self._passed if self._passed and self._passed.row.feed.url == url else None
         try:
             if url != self.row.feed.url:
                 refuse_duplicate([url], self._others)
-            if url not in self._vouched and self.ok_button.text() != self._insisting:
+            if not (trial or url in self._needs_no_test or self._has_failed):
                 self._test(then_submit=True)
                 return
-            field = "name"
-            self.row = replace(row, feed=named(row.feed, self._vouched.get(url, ""), self._others))
-        except UserError as problem:
-            self.form.refuse(field, problem)
-        else:
-            self.deliver()
+            self.row = accepted(row, trial, self._others)
+        except UserError as error:
+            is_address = error.problem.code == "already-watched"
+            self.form.refuse("url" if is_address else "name", error.problem.words)
+            return
+        if trial and _as_read(trial.row) != _as_read(row):
+            self.row = replace(self.row, first_result=None)
+        self.deliver()
 
     def _test(self, *, then_submit: bool) -> None:
         if row := self.pages.read():
@@ -90,30 +97,42 @@ class FeedDialog(QDialog):
             self.form.problems["url"].show_problem(None)
             self._set_testing(True)
             self._cancel = CancelToken()
-            try_row(self._backend, self, row, self._cancel, partial(self._tested, then_submit))
+            self._backend.try_out(self, row, self._cancel, partial(self._tested, then_submit))
 
     def _set_testing(self, testing: bool) -> None:
         self.test_button.setEnabled(not testing)
         self.ok_button.setEnabled(not testing)
-        self.pages.outcome.setPlainText("Testing…" if testing else "")
+        self.pages.outcome.setPlainText(_("Testing…") if testing else "")
 
     def _tested(self, then_submit: bool, trial: Trial | UserError) -> None:
         self._set_testing(False)
-        if isinstance(trial, UserError) or trial.reading.document is None:
-            self.form.refuse("url", trial if isinstance(trial, UserError) else trial.problem)
-            self.ok_button.setText(self._insisting)
-            return
-        if trial.is_from_page:
-            self.pages.show_feed(trial.feed)
-        self._vouched[self.form.value("url")] = trial.reading.document.title
-        self.pages.setCurrentIndex(0)
-        self.pages.outcome.setPlainText(_preview(trial.reading.document))
-        if then_submit:
-            self._submit()
+        if isinstance(trial, UserError):
+            self._failed(trial)
+        elif document := trial.result.document:
+            if trial.is_from_page:
+                self.pages.show_row(trial.row)
+            self._passed = trial
+            self.pages.setCurrentIndex(0)
+            self.pages.outcome.setPlainText(_preview(document))
+            if then_submit:
+                self._submit()
+        elif error := trial.error:
+            self._failed(error)
+
+    def _failed(self, error: UserError) -> None:
+        self._passed, self._has_failed = None, True
+        self.form.refuse("url", error.problem.words)
+        self.ok_button.setText(self._insisting)
+
+
+def _as_read(row: Row) -> tuple[Feed, str | None]:
+    """Without the keys that can't change what a trial reads."""
+    return replace(row.feed, name="", title="", group="", interval=None), row.secret
 
 
 def _preview(document: Document) -> str:
     newest = sorted(document.notices, key=lambda n: -n.published.timestamp() if n.published else 0)
-    lines = [f"{document.title or 'Untitled feed'}: {counted(len(newest), 'item')}"]
+    heading = ngettext("{title}: {count} item", "{title}: {count} items", len(newest))
+    lines = [heading.format(title=document.title or _("Untitled feed"), count=number(len(newest)))]
     lines += [f"• {notice.title}" for notice in newest[:_NEWEST]]
-    return "\n".join([*lines, *map(str, document.warnings)])
+    return "\n".join([*lines, *(warning.words for warning in document.warnings)])

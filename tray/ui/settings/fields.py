@@ -1,123 +1,219 @@
-"""A form whose fields are config keys, checked by the config's own readers."""
+"""One field for each shape of config value. Each is checked by the config's own reader."""
 
-from collections.abc import Callable, Iterable, Mapping
+import csv
+import shlex
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QFormLayout,
-    QLabel,
     QLineEdit,
-    QTabWidget,
+    QListWidget,
+    QListWidgetItem,
     QWidget,
 )
 
-from tray.config.keys import written
-from tray.ui.widgets import ProblemLabel, column
+from tray.config.keys import Key
+from tray.config.kinds import Shape
+from tray.errors import BadValueError
+from tray.language import _
+from tray.problem import Problem
+from tray.ui.widgets import PlainLabel, column, plain_tooltip
+
+_LONGEST_TEXT = 2**22  # as long as a config can be; Qt would cut a text at 32,767 characters
 
 
-class Form(QObject):
-    """Holds the fields of any number of layouts. Each shows its own error beneath it."""
+class Field(QObject):
+    """`has_caption` is false where the widget shows its own label."""
 
     edited = Signal()
+    has_caption = True
+    widget: QWidget
 
-    def __init__(self, parent: QObject, readers: Mapping[str, Callable[[object], Any]]) -> None:
-        super().__init__(parent)
-        self.widgets: dict[str, Any] = {}
-        self.problems: dict[str, ProblemLabel] = {}
-        self._readers = readers
-        self._lists: set[str] = set()
-        self._optional: set[str] = set()
+    def __init__(self, key: Key) -> None:
+        super().__init__()
+        self.key = key
+        self.label = _(key.label) if key.label else ""
+        self.hint = _(key.hint) if key.hint else ""
 
-    def text(
-        self, layout: QFormLayout, key: str, label: str, hint: str = "", *, optional: bool = False
-    ) -> QLineEdit:
-        """An `optional` field that is left empty gives None."""
-        field = QLineEdit(placeholderText=hint)
-        field.textChanged.connect(lambda: self._edited(key))
-        self._add(layout, key, label, field)
-        if optional:
-            self._optional.add(key)
-        return field
+    def show(self, value: Any) -> None:
+        raise NotImplementedError
 
-    def words(self, layout: QFormLayout, key: str, label: str, hint: str) -> None:
-        self.text(layout, key, label, hint)
-        self._lists.add(key)
+    def value(self) -> Any:
+        """Raises BadValueError."""
+        raise NotImplementedError
 
-    def choice(
-        self, layout: QFormLayout, key: str, label: str, choices: Iterable[str]
-    ) -> QComboBox:
-        field = QComboBox()
-        for choice in choices:
-            field.addItem(choice.capitalize(), str(choice))
-        field.currentIndexChanged.connect(lambda: self._edited(key))
-        self._add(layout, key, label, field)
-        return field
+    def _describe(self, widget: QWidget) -> None:
+        widget.setAccessibleName(self.label.replace("&", ""))
+        widget.setAccessibleDescription(self.hint)
+        widget.setToolTip(plain_tooltip(self.hint) if self.hint else "")
 
-    def flag(self, layout: QFormLayout, key: str, label: str) -> QCheckBox:
-        field = self.widgets[key] = QCheckBox(label)
-        field.toggled.connect(self.edited)
-        layout.addRow(field)
-        return field
 
-    def show(self, key: str, value: object) -> None:
-        field, spelled = self.widgets[key], written(value)
-        if isinstance(field, QCheckBox):
-            field.setChecked(spelled)
-        elif isinstance(field, QComboBox):
-            field.setCurrentIndex(field.findData(spelled))
-        elif (text := ", ".join(spelled) if key in self._lists else spelled or "") != field.text():
-            field.setText(text)
+class TextField(Field):
+    widget: QLineEdit
 
-    def value(self, key: str) -> Any:
-        """Raises ValueError."""
-        field = self.widgets[key]
-        if isinstance(field, QCheckBox):
-            return field.isChecked()
-        typed = field.currentData() if isinstance(field, QComboBox) else field.text()
-        if key in self._optional and not typed.strip():
-            return None
-        return self._readers[key](typed.split(",") if key in self._lists else typed)
+    def __init__(self, key: Key) -> None:
+        super().__init__(key)
+        self.widget = QLineEdit(placeholderText=self.hint, maxLength=_LONGEST_TEXT)
+        self.widget.textChanged.connect(self.edited)
+        self._describe(self.widget)
 
-    def values(self, keys: Iterable[str]) -> dict[str, Any] | None:
-        """None, with each error shown, if any field is wrong."""
-        values, wrong = {}, []
-        for key in keys:
-            try:
-                values[key] = self.value(key)
-            except ValueError as problem:
-                wrong.append((key, f"This {problem}."))
-        for key, words in reversed(wrong):
-            self.refuse(key, words)
-        return None if wrong else values
+    def show(self, value: Any) -> None:
+        written = self.key.kind.written(value)
+        if (text := "" if written is None else self._joined(written)) != self.widget.text():
+            self.widget.setText(text)
+            self.widget.setCursorPosition(0)
 
-    def refuse(self, key: str, problem: object) -> None:
-        self.problems[key].show_problem(problem)
-        _reveal(self.widgets[key])
+    def value(self) -> Any:
+        text = self.widget.text()
+        if not text.strip() and not self.key.default:
+            return self.key.default
+        return self.key.kind.read(self._split(text))
 
-    def _add(self, layout: QFormLayout, key: str, label: str, field: QWidget) -> None:
-        self.widgets[key], self.problems[key] = field, ProblemLabel()
-        field.setAccessibleName(label.replace("&", ""))
-        caption = QLabel(f"{label}:")
-        caption.setBuddy(field)
-        caption.setFixedHeight(field.sizeHint().height())
-        layout.addRow(caption, column(field, self.problems[key]))
+    def _joined(self, written: Any) -> str:
+        return str(written)
 
-    def _edited(self, key: str) -> None:
-        self.problems[key].show_problem(None)
+    def _split(self, text: str) -> object:
+        return text
+
+
+class WordsField(TextField):
+    """A value that holds a comma stands in double quotes, as in a CSV file."""
+
+    def _joined(self, written: list[str]) -> str:
+        def quoted(word: str) -> str:
+            needs_quotes = "," in word or word.startswith('"')
+            return '"' + word.replace('"', '""') + '"' if needs_quotes else word
+
+        return ", ".join(map(quoted, written))
+
+    def _split(self, text: str) -> list[str]:
+        try:
+            lines = csv.reader(text.splitlines(), skipinitialspace=True)
+            return [word for line in lines for word in line]
+        except csv.Error:  # a word far longer than any title
+            raise BadValueError(Problem("not-words")) from None
+
+
+class CommandField(TextField):
+    """Quoted as for a shell, though no shell runs it."""
+
+    def _joined(self, written: list[str]) -> str:
+        return shlex.join(written)
+
+    def _split(self, text: str) -> list[str]:
+        try:
+            return shlex.split(text)
+        except ValueError:
+            raise BadValueError(Problem("quote-unclosed")) from None
+
+
+class FlagField(Field):
+    has_caption = False
+    widget: QCheckBox
+
+    def __init__(self, key: Key) -> None:
+        super().__init__(key)
+        self.widget = QCheckBox(self.label)
+        self.widget.toggled.connect(self.edited)
+        self._describe(self.widget)
+
+    def show(self, value: bool) -> None:
+        self.widget.setChecked(value)
+
+    def value(self) -> bool:
+        return self.widget.isChecked()
+
+
+class OneOfField(Field):
+    widget: QComboBox
+
+    def __init__(self, key: Key) -> None:
+        super().__init__(key)
+        self._choices = list(key.kind.choices)
+        self.widget = QComboBox()
+        self.widget.addItems([_(label) for label in key.kind.choices.values()])
+        self.widget.currentIndexChanged.connect(self.edited)
+        self._describe(self.widget)
+
+    def show(self, value: object) -> None:
+        self.widget.setCurrentIndex(-1 if value is None else self._choices.index(value))
+
+    def value(self) -> Any:
+        index = self.widget.currentIndex()
+        return None if index < 0 else self._choices[index]
+
+
+class SomeOfField(Field):
+    def __init__(self, key: Key) -> None:
+        super().__init__(key)
+        self.has_caption = bool(self.label)
+        self.boxes = {choice: QCheckBox(_(label)) for choice, label in key.kind.choices.items()}
+        for box in self.boxes.values():
+            box.toggled.connect(self.edited)
+        self.widget = _with_hint(self.hint, *self.boxes.values())
+
+    def show(self, value: tuple[object, ...]) -> None:
+        for choice, box in self.boxes.items():
+            box.setChecked(choice in value)
+
+    def value(self) -> tuple[object, ...]:
+        return tuple(choice for choice, box in self.boxes.items() if box.isChecked())
+
+
+class NamesField(Field):
+    """Names ticked in a list. `labels` are by name; a name that it lacks is listed too."""
+
+    def __init__(self, key: Key, labels: Mapping[str, str]) -> None:
+        super().__init__(key)
+        self.list = QListWidget()
+        self.items: dict[str, QListWidgetItem] = {}
+        self._labels = labels
+        self._describe(self.list)
+        self.list.setFixedHeight(self.list.fontMetrics().lineSpacing() * 6)
+        self.list.itemChanged.connect(self.edited)
+        self.widget = _with_hint(self.hint, self.list)
+
+    def show(self, value: tuple[str, ...]) -> None:
+        """The ticked ones come first, spelt and ordered as they were given."""
+        labels = {name.casefold(): label for name, label in self._labels.items()}
+        ticked = {name.casefold() for name in value}
+        self.list.clear()
+        self.items = {}
+        for name in dict.fromkeys(
+            [*value, *(n for n in self._labels if n.casefold() not in ticked)]
+        ):
+            unknown = _("{name} (no such feed)").format(name=name)
+            item = self.items[name] = QListWidgetItem(labels.get(name.casefold(), unknown))
+            item.setCheckState(Qt.CheckState.Checked if name in value else Qt.CheckState.Unchecked)
+            self.list.addItem(item)
         self.edited.emit()
 
-
-def _reveal(field: QWidget) -> None:
-    for tabs in field.window().findChildren(QTabWidget):
-        for index in range(tabs.count()):
-            if (page := tabs.widget(index)) and page.isAncestorOf(field):
-                tabs.setCurrentIndex(index)
-    field.setFocus()
+    def value(self) -> tuple[str, ...]:
+        checked = Qt.CheckState.Checked
+        return tuple(name for name, item in self.items.items() if item.checkState() is checked)
 
 
-def form_page() -> tuple[QWidget, QFormLayout]:
-    page = QWidget()
-    return page, QFormLayout(page)
+_FIELDS: dict[Shape, Callable[[Key], Field]] = {
+    Shape.TEXT: TextField,
+    Shape.WORDS: WordsField,
+    Shape.COMMAND: CommandField,
+    Shape.FLAG: FlagField,
+    Shape.ONE_OF: OneOfField,
+    Shape.SOME_OF: SomeOfField,
+}
+
+
+def field_for(key: Key) -> Field:
+    return _FIELDS[key.kind.shape](key)
+
+
+def _with_hint(hint: str, *controls: QWidget) -> QWidget:
+    layout = column(*controls, *([PlainLabel(hint)] if hint else []))
+    layout.setContentsMargins(0, 0, 0, 0)
+    whole = QWidget()
+    whole.setLayout(layout)
+    whole.setFocusProxy(controls[0])
+    return whole

@@ -2,10 +2,10 @@
 
 from tray.config.settings import Settings
 from tray.errors import UserError
+from tray.language import _
 from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_dialog import FeedDialog
-from tray.ui.settings.saving import save_draft
 
 
 class QuickAddDialog(FeedDialog):
@@ -17,12 +17,13 @@ class QuickAddDialog(FeedDialog):
         draft = Draft(self._settings)
         draft.rows.append(self.row)
         self.ok_button.setEnabled(False)
-        save_draft(self._backend, self, draft, self._settings, self._saved)
+        self._backend.save(self, draft, self._saved)
 
     def _saved(self, result: Settings | UserError) -> None:
         self.ok_button.setEnabled(True)
         if isinstance(result, UserError):
-            self.problem.show_problem(result)
+            self.problem.show_problem(result.problem.words)
         else:
-            self._backend.say(f"Watching {self.row.feed.name}", "New entries will appear here.")
+            title = _("Watching {feed}").format(feed=self.row.feed.title or self.row.feed.name)
+            self._backend.say(title, _("New entries will appear here."))
             self.accept()

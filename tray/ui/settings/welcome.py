@@ -1,77 +1,160 @@
-"""The first launch: which feeds to watch, and whether to start at login."""
+"""The first launch: what to watch, and whether to start at login."""
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox
+from functools import partial
 
-from tray.config.presets import presets, presets_for, this_system
-from tray.config.settings import DEFAULT_FEED, LocalSource, Settings
+from PySide6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QStyle
+
+from tray.config.settings import Feed, Settings
 from tray.desktop.launchers import autostart_entry
 from tray.errors import UserError
-from tray.model import NoticeType
+from tray.fetch import CancelToken
+from tray.language import _
+from tray.problem import Problem
+from tray.subscribe.addresses import address_key, row_from
+from tray.subscribe.advisories import offer_words
 from tray.subscribe.draft import Draft, Row
+from tray.subscribe.subscriptions import accepted
+from tray.subscribe.suggestions import suggestions, with_advisories
+from tray.subscribe.trial import Trial
+from tray.systems.host import offer
 from tray.ui.backend import Backend
-from tray.ui.settings.saving import save_draft
+from tray.ui.settings.frame import Buttons, ScrollingPage, fit
 from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
+
+_WIDTH = 68
 
 
 class WelcomeDialog(QDialog):
+    """Saves nothing, and contacts nobody, until it is answered."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
-        self.setWindowTitle("Welcome to notice-tray")
-        fitting = presets_for(this_system())
-        offered = [p for p in presets() if p.feed == DEFAULT_FEED or p in fitting]
-        self.choices = {preset.feed: QCheckBox(preset.title) for preset in offered}
-        self.autostart = QCheckBox("Start at &login")
-        self.autostart.setChecked(True)
-        # Portage's own advisories are the same ones, less those that don't apply.
-        has_advisories = any(f.name == LocalSource.GLSA.value for f in backend.overview.feeds)
-        for feed, box in self.choices.items():
-            box.setChecked(not (has_advisories and feed.type is NoticeType.SECURITY))
-        self.problem = ProblemLabel()
-        self.buttons = QDialogButtonBox()
-        self.ok_button = self.buttons.addButton("Done", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.buttons.addButton("Not now", QDialogButtonBox.ButtonRole.RejectRole)
-        self.buttons.accepted.connect(self._save)
-        self.buttons.rejected.connect(self.reject)
+        self._cancel = CancelToken()
+        self._autostart = autostart_entry(backend.paths.config_home)
+        self.setWindowTitle(_("Welcome to notice-tray"))
+        root = self._settings.system_root
         introduction = PlainLabel(
-            "notice-tray sits in your system tray and tells you once about each new notice. "
-            "Its icon shows when a feed stops working.\n\nWatch these feeds:"
-        )
-        later = PlainLabel("You can add any other feed from the icon's menu.\n")
-        self.setLayout(
-            column(
-                introduction,
-                *self.choices.values(),
-                later,
-                self.autostart,
-                self.problem,
-                self.buttons,
+            _(
+                "notice-tray sits in your system tray and tells you once about each new notice. "
+                "Its icon shows when a feed stops working."
             )
         )
-        width = letters(self, 56)
-        self.resize(width, self.heightForWidth(width))
+        advice = Problem("no-tray-advice").words
+        self.tray_advice = PlainLabel(
+            _("No system tray was found, so there is no icon. {advice}").format(advice=advice)
+        )
+        self.tray_advice.hide()
+        self.advisories = _box(_("&Watch the security advisories for this machine"), True)
+        self.source = PlainLabel(offer_words(self._settings))
+        self._has_advisories = not offer(root).unsupported
+        if self._has_advisories:
+            indicator = self.style().pixelMetric(QStyle.PixelMetric.PM_IndicatorWidth)
+            self.source.setIndent(indicator + letters(self, 1))
+        self.choices = {
+            preset.feed: _box(_(preset.title), ticked) for preset, ticked in suggestions(root)
+        }
+        self.address = QLineEdit(placeholderText=_("Paste its address, or leave this empty"))
+        self.address.setAccessibleName(_("Another feed or status page"))
+        caption = QLabel(_("&Another feed or status page:"))
+        caption.setBuddy(self.address)
+        self.autostart = _box(_("Start at &login"), True)
+        self.problem = ProblemLabel()
+        self.buttons = Buttons(self, _("Done"), _("Not now"))
+        self.ok_button = self.buttons.ok
 
-    def _save(self) -> None:
-        settings = self._backend.overview.settings or Settings()
-        draft = Draft(settings)
-        for feed, box in self.choices.items():
-            watched = [each for each in draft.rows if each.feed.name == feed.name]
-            if box.isChecked() and not watched:
-                draft.rows.append(Row(feed))
-            elif watched and not box.isChecked():
-                draft.rows.remove(watched[0])
+        layout = column(introduction, self.tray_advice)
+        watched = (self.advisories, self.source, *self.choices.values())
+        for section in (watched, (caption, self.address), (self.autostart,)):
+            layout.addSpacing(letters(self, 1))
+            layout.addLayout(column(*section))
+        layout.addStretch()
+        self._page = ScrollingPage(layout)
+        self.setLayout(column(self._page, self.problem, self.buttons))
+        self.advisories.setVisible(self._has_advisories)
+        self.address.setFocus()
+        self.buttons.accepted.connect(self._answer)
+        self.finished.connect(lambda: self._cancel.cancel())
+        fit(self, _WIDTH)
+
+    def set_has_tray(self, has_tray: bool) -> None:
+        if self.tray_advice.isHidden() != has_tray:
+            self.tray_advice.setVisible(not has_tray)
+            fit(self, _WIDTH)
+
+    @property
+    def _settings(self) -> Settings:
+        return self._backend.overview.settings or Settings(feeds=())
+
+    def _answer(self) -> None:
+        self._set_busy(True)
+        draft = Draft(self._settings)
+        if self._has_advisories:
+            draft.options = with_advisories(draft.options, self.advisories.isChecked())
         try:
-            if self.autostart.isChecked():
-                autostart_entry(self._backend.paths.config_home).turn(True)
-        except UserError as problem:
-            self.problem.show_problem(problem)
+            for feed, box in self.choices.items():
+                if box.isChecked() and not _watches(draft, feed):
+                    _add(draft, Row(feed), None)
+            pasted = row_from(typed) if (typed := self.address.text().strip()) else None
+        except UserError as error:
+            self._failed(error)
+            return
+        if pasted and not _watches(draft, pasted.feed):
+            self._backend.try_out(self, pasted, self._cancel, partial(self._tried, draft))
         else:
-            self.ok_button.setEnabled(False)
-            save_draft(self._backend, self, draft, settings, self._saved)
+            self._save(draft)
+
+    def _tried(self, draft: Draft, trial: Trial | UserError) -> None:
+        if isinstance(trial, UserError):
+            self._failed(trial)
+            return
+        try:
+            if error := trial.error:
+                raise error
+            if not _watches(draft, trial.row.feed):
+                _add(draft, trial.row, trial)
+        except UserError as refusal:
+            self._failed(UserError(Problem("feed-not-added", problem=refusal.problem)))
+        else:
+            self._save(draft)
+
+    def _save(self, draft: Draft) -> None:
+        try:
+            if self.autostart.isChecked() != self._autostart.is_on:
+                self._autostart.turn(self.autostart.isChecked())
+        except UserError as error:
+            self._failed(error)
+        else:
+            self._backend.save(self, draft, self._saved)
 
     def _saved(self, result: Settings | UserError) -> None:
-        self.ok_button.setEnabled(True)
         if isinstance(result, UserError):
-            self.problem.show_problem(result)
+            self._failed(result)
         else:
             self.accept()
+
+    def _failed(self, error: UserError) -> None:
+        self._set_busy(False)
+        self.problem.show_problem(error.problem.words)
+        self.address.setFocus()
+        fit(self, _WIDTH)
+
+    def _set_busy(self, busy: bool) -> None:
+        self.problem.show_problem(None)
+        self._page.setEnabled(not busy)
+        self.ok_button.setEnabled(not busy)
+        self.ok_button.setText(_("Checking…") if busy else _("Done"))
+
+
+def _box(label: str, ticked: bool) -> QCheckBox:
+    box = QCheckBox(label)
+    box.setChecked(ticked)
+    return box
+
+
+def _watches(draft: Draft, feed: Feed) -> bool:
+    return any(address_key(each.feed.url) == address_key(feed.url) for each in draft.rows)
+
+
+def _add(draft: Draft, row: Row, trial: Trial | None) -> None:
+    draft.rows.append(accepted(row, trial, draft.feeds_besides(None)))
