@@ -3,8 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from tray.profile.profile import wall_clock
+from tray.service import details
 from tray.store.records import StoredNotice
-from tray.text import counted, one_line
+from tray.text import one_line
 from tray.ui.widgets import PlainLabel, column
 
 
@@ -35,10 +37,14 @@ class DetailPane(QWidget):
             self.text.clear()
         self._notice = notice
         if notice is None:
-            self.title.setText(f"{counted(selected, 'notice')} selected" if selected else "")
+            self.title.setText(f"{selected} selected" if selected else "")
             self.facts.clear()
             return
-        facts = (notice.facts, one_line(notice.relevance), one_line(notice.url or ""))
+        facts = (
+            details.facts(notice, wall_clock()),
+            details.relevance(notice),
+            one_line(notice.url or ""),
+        )
         self.title.setText(notice.title)
         self.facts.setText("\n".join(filter(None, facts)))
 
@@ -46,4 +52,4 @@ class DetailPane(QWidget):
         """Leaves the reader's place alone when the text is the same."""
         if self._notice and self._notice.ref == ref and text != self._text:
             self._text = text
-            self.text.setPlainText(self._notice.with_summary(text))
+            self.text.setPlainText(details.with_summary(self._notice, text))

@@ -4,8 +4,10 @@ from datetime import datetime
 
 from PySide6.QtWidgets import QWidget
 
-from tray.check.status import FeedStatus, Overview, clock_time, health_words
+from tray.check.status import FeedStatus, health_words
+from tray.labels import at_time
 from tray.profile.profile import wall_clock
+from tray.service.overview import Overview
 from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.table import Line, Table
@@ -67,7 +69,7 @@ class HealthPage(QWidget):
 
 def _line(feed: FeedStatus, overview: Overview, now: datetime) -> Line:
     def when(moment: datetime | None, otherwise: str) -> str:
-        return clock_time(moment, now).removeprefix("on ") if moment else otherwise
+        return at_time(moment, now).removeprefix("on ") if moment else otherwise
 
     is_due = feed.next_check and feed.next_check <= now
     cells = (
@@ -75,6 +77,6 @@ def _line(feed: FeedStatus, overview: Overview, now: datetime) -> Line:
         health_label(feed, overview),
         when(feed.last_success, "never"),
         "due" if is_due else when(feed.next_check, "none"),
-        (feed.error or "") if feed.enabled else "",
+        feed.problem.words if feed.problem and feed.enabled else "",
     )
     return Line(feed.name, cells, feed.health)

@@ -14,11 +14,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tray.check.status import Overview
 from tray.model import Health
 from tray.profile.profile import wall_clock
+from tray.service.overview import Overview
 from tray.store.records import Selection, StoredNotice
-from tray.text import counted, is_web_link
+from tray.text import is_web_link
 from tray.ui.backend import Backend
 from tray.ui.notices.detail import DetailPane
 from tray.ui.table import Line, Table
@@ -32,7 +32,7 @@ def age_words(moment: datetime, now: datetime) -> str:
     seconds = int((now - moment).total_seconds())
     for unit, length in _UNITS:
         if seconds >= length:
-            return counted(seconds // length, unit)
+            return f"{seconds // length} {unit}"
     return f"{seconds // 60} min" if seconds >= 60 else "just now"
 
 
@@ -144,7 +144,7 @@ class ListPage(QWidget):
             selection = Selection(
                 unread_only=self.unread_only.isChecked(),
                 inapplicable_too=self.inapplicable.isChecked(),
-                feed=self.feed.currentData(),
+                feeds=self.feed.currentData() and (self.feed.currentData(),),
                 search=self.search.text(),
                 limit=self._limit,
             )
@@ -201,7 +201,8 @@ class ListPage(QWidget):
 
     def _toggle_read(self) -> None:
         selected = self._selected()
-        self._backend.mark_read((n.ref for n in selected), not all(n.read for n in selected))
+        all_read = all(n.read for n in selected)
+        (self._backend.mark_unread if all_read else self._backend.mark_read)(selected)
         self._load()
 
 

@@ -4,10 +4,10 @@ import re
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
-from tray.check.status import Overview
 from tray.model import Health
+from tray.service.overview import Overview
 from tray.store.records import StoredNotice
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon
@@ -20,11 +20,15 @@ _SIZE = "notices window size"
 
 class NoticesWindow(QWidget):
     settings_wanted = Signal()
+    edit_feed_wanted = Signal(str)
+    rule_wanted = Signal(object)
+    advisories_wanted = Signal()
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
         self.setWindowTitle("Notices – notice-tray")
+        self.commands = QMenu(self)
         self.problems = ProblemLabel()
         self.notices = ListPage(backend)
         self.health = HealthPage(backend)
@@ -54,7 +58,10 @@ class NoticesWindow(QWidget):
         self.tabs.setCurrentWidget(self.notices)
         self.notices.show_notice(notice)
 
-    def show_health(self) -> None:
+    def show_machine(self) -> None:
+        self.show_unread()
+
+    def show_health(self, feed_name: str | None = None) -> None:
         self.tabs.setCurrentWidget(self.health)
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -63,7 +70,7 @@ class NoticesWindow(QWidget):
         super().closeEvent(event)
 
     def _show(self, overview: Overview) -> None:
-        self.problems.show_problem("\n".join(overview.problems))
+        self.problems.show_problem("\n".join(p.words for p in overview.problems))
         worst = Health.OK if overview.problems else overview.health
         self.tabs.setTabIcon(1, bundled_icon(worst if worst.rank > Health.PENDING.rank else ""))
         self.notices.show_overview(overview)
