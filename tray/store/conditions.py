@@ -24,11 +24,15 @@ def conditions_of(selection: Selection) -> tuple[str, dict[str, Any]]:
     optional = {
         "NOT read AND snoozed_until IS NULL": selection.unread_only,
         "snoozed_until IS NOT NULL": selection.snoozed_only,
-        APPLIES: not selection.inapplicable_too,
+        "left_out IS NOT NULL": selection.hidden_only,
+        APPLIES: not (selection.inapplicable_too or selection.hidden_only),
         "+feed IN (SELECT value FROM json_each(:feeds))": selection.feeds is not None,
         f"severity IN ({severities})": selection.severity is not Severity.INFO,
         "state = :state": selection.state,
+        "+ref <= :last_ref AND NOT (revision > 1 AND dated > :moment)": selection.horizon,
     }
+    if horizon := selection.horizon:
+        parameters |= {"last_ref": horizon.last_ref, "moment": horizon.moment.timestamp()}
     words = selection.search.split()[:_MOST_SEARCH_WORDS]
     # The ASCII part of a word needs one pass where its cases need several, so it goes first.
     parts = [max(re.findall("[!-~]*", word), key=len) for word in words]

@@ -10,7 +10,7 @@ from tray.problem import Problem
 from tray.store.columns import decode_exposures, decode_problem, from_seconds, to_json
 from tray.store.conditions import APPLIES, SHOWN, UNANNOUNCED, UNREAD, WATCHED, conditions_of
 from tray.store.database import Database, Parameters
-from tray.store.records import Cause, Order, Selection, StoredNotice
+from tray.store.records import Cause, Horizon, Order, Selection, StoredNotice
 
 _LABEL = "(SELECT label FROM feeds WHERE name = feed)"
 _SELECT = f"""
@@ -57,6 +57,9 @@ class Notices:
     def stream(self, selection: Selection) -> Iterator[StoredNotice]:
         """All that fit, one at a time."""
         return self._where(*conditions_of(selection), _order(selection))
+
+    def horizon(self, now: datetime) -> Horizon:
+        return Horizon(self._database.rows("SELECT max(ref) FROM notices")[0][0] or 0, now)
 
     def get(self, ref: int) -> StoredNotice | None:
         """For one that hides behind its twin, that twin."""

@@ -144,12 +144,20 @@ class Order(StrEnum):
     STATE = "state"
 
 
+class Horizon(NamedTuple):
+    """How far the store had got at one moment."""
+
+    last_ref: int
+    moment: datetime
+
+
 @dataclass(frozen=True)
 class Selection:
     """Which notices to list.
 
     Every word of `search` must be in the title, id, text, CVEs or feed's name. `severity` is the
-    lowest one. `unread_only` leaves the snoozed out.
+    lowest one. `unread_only` leaves the snoozed out. `hidden_only` gives those that a rule or a
+    feed's filter left out. `horizon` leaves out any that arrived, or were revised, after it.
     """
 
     unread_only: bool = False
@@ -162,6 +170,8 @@ class Selection:
     order: Order = Order.DATE
     descending: bool = True
     limit: int | None = None
+    hidden_only: bool = False
+    horizon: Horizon | None = None
 
 
 class Pause(NamedTuple):

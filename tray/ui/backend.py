@@ -24,7 +24,7 @@ from tray.service.machine import Machine, machine_of
 from tray.service.overview import Overview
 from tray.service.service import Service
 from tray.store.memos import Message
-from tray.store.records import Pause, Selection, StoredNotice
+from tray.store.records import Horizon, Pause, Selection, StoredNotice
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.rule_preview import Preview, preview
 from tray.subscribe.subscriptions import Saved, Subscriptions
@@ -131,6 +131,9 @@ class Backend(QObject):
     ) -> None:
         nothing: list[StoredNotice] = []
         self._ask(owner, lambda profile: profile.store.notices.select(selection), nothing, then)
+
+    def horizon(self, owner: QObject, then: Callable[[Horizon | None], None]) -> None:
+        self._ask(owner, lambda p: p.store.notices.horizon(p.clock()), None, then)
 
     def text_of(self, owner: QObject, ref: int, then: Callable[[str], None]) -> None:
         self._ask(owner, lambda profile: profile.store.notices.text(ref), "", then)
