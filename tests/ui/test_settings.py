@@ -3,13 +3,24 @@ from datetime import timedelta
 import pytest
 from PySide6.QtCore import Qt
 
-from tests.support.dialogs import apply, feed_dialog, fill, open_settings, saved
+from tests.support.dialogs import (
+    apply,
+    child,
+    feed_dialog,
+    fill,
+    make_system,
+    open_settings,
+    saved,
+    shown_words,
+)
 from tests.support.documents import rss
 from tests.support.server import Reply, stall
 from tray.config.presets import preset_named
 from tray.config.settings import Feed
 from tray.desktop.keyring import Keyring
 from tray.desktop.launchers import autostart_entry
+from tray.systems.host import offer
+from tray.ui.settings.batch_dialog import BatchDialog
 from tray.ui.settings.feed_dialog import FeedDialog
 from tray.ui.settings.quick_add import QuickAddDialog
 
@@ -196,3 +207,136 @@ def test_the_test_notification_says_whether_it_was_taken(app, dialog):
     app.notifications.refusing = True
     dialog.test_button.click()
     app.until(lambda: "No notification server" in dialog.test_result.text())
+
+
+@pytest.mark.parametrize("scheme", ["https", "http", "feed"])
+def test_adding_a_feed_costs_one_request_whatever_its_scheme(app, server, scheme):
+    app.start()
+    dialog = open_settings(app)
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    fill(editor, url=server.serve(rss("a")).replace("https", scheme))
+    editor.test_button.click()
+    app.until(lambda: "1 item" in editor.pages.outcome.toPlainText())
+    fill(editor, group="Work")
+    editor.ok_button.click()
+    apply(app, dialog)
+    app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok"])
+    assert saved(app).feeds == (Feed("test-feed", server.url(), group="Work"),)
+    assert len(server.requests) == 1
+    assert dialog.feeds.table.lines[0].cells[:3] == ("Test Feed", "Work", "OK")
+
+
+def test_a_trial_is_not_stored_for_a_feed_that_has_changed_since(app, dialog, server):
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    fill(editor, url=server.serve(rss("a"), path="/new"))
+    editor.test_button.click()
+    app.until(lambda: "1 item" in editor.pages.outcome.toPlainText())
+    fill(editor, max_size="10B")
+    editor.ok_button.click()
+    apply(app, dialog)
+    app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok", "failed"])
+
+
+def test_commas_and_spaces_survive_an_edit_of_something_else(app, server):
+    include, command = ["1,000 users", '"quoted"', "x"], ["my script", "--say", "it's $5", ""]
+    app.start({"name": "a", "url": server.serve(rss()), "include": include}, on_notice=command)
+    dialog = open_settings(app)
+    assert not dialog.apply_button.isEnabled()
+    dialog.edit_feed("a")
+    editor = child(dialog, FeedDialog)
+    fill(editor, title="Mine", prereleases=False)
+    editor.ok_button.click()
+    fill(dialog, quiet_hours="10pm-7", hide_idle_icon=True)
+    apply(app, dialog)
+    after = saved(app)
+    assert after.feeds == (
+        Feed("a", server.url(), include=tuple(include), title="Mine", prereleases=False),
+    )
+    assert after.on_notice == tuple(command)
+    assert (str(after.quiet_hours), after.hide_idle_icon) == ("22:00-07:00", True)
+
+
+def test_a_command_with_an_open_quote_is_refused(app, dialog):
+    fill(dialog, on_notice="say 'hello")
+    dialog.buttons.ok.click()
+    assert dialog.form.problems["on_notice"].isVisible()
+    assert "quote" in dialog.form.problems["on_notice"].text()
+
+
+def test_export_warns_of_a_token_in_an_address(app, server, home):
+    app.start({"name": "mine", "url": server.url("/f?token=abcdef0123456789"), "enabled": False})
+    feeds = open_settings(app).feeds
+    feeds.export_file(str(home / "feeds.opml"))
+    assert "the address of mine holds a token" in feeds.note.text()
+
+
+def test_several_feeds_are_changed_and_removed_at_once(app, server):
+    severities = {"a": "info", "b": "warning", "c": "critical"}
+    app.start(
+        *(
+            {"name": n, "url": server.serve(rss(), path=f"/{n}"), "severity": s}
+            for n, s in severities.items()
+        )
+    )
+    dialog = open_settings(app)
+    dialog.feeds.list.selectAll()
+    dialog.feeds.edit_button.click()
+    batch = child(dialog, BatchDialog)
+    fill(batch, interval="1m", enabled=False)
+    batch.buttons.ok.click()
+    assert batch.form.problems["interval"].isVisible()
+    fill(batch, interval="1h")
+    batch.buttons.ok.click()
+    apply(app, dialog)
+    assert [(f.interval, f.enabled, f.severity) for f in saved(app).feeds] == [
+        (timedelta(hours=1), False, severity) for severity in severities.values()
+    ]
+    dialog.feeds.list.selectAll()
+    dialog.feeds.remove_button.click()
+    assert dialog.feeds.note.text().startswith("3 feeds and their notices")
+    apply(app, dialog)
+    assert saved(app).feeds == ()
+
+
+@pytest.mark.parametrize("system", ["debian", "ubuntu"])
+def test_whoever_watches_the_security_preset_is_offered_the_switch(app, portage, system):
+    make_system(portage, system)
+    app.start({"name": f"{system}-security", "enabled": False})
+    dialog = open_settings(app)
+    dialog.show_machine_page()
+    assert system.capitalize() in dialog.advisories.source.text()
+    assert offer(portage.root).site in dialog.advisories.source.text()
+    assert dialog.advisories.switch_button.isVisible()
+    dialog.advisories.switch_button.click()
+    assert dialog.form.value("advisories_enabled")
+    assert not dialog.advisories.switch_button.isVisible()
+    apply(app, dialog)
+    assert (saved(app).feeds, saved(app).advisories_enabled) == ((), True)
+
+
+@pytest.mark.parametrize("was_on", [False, True])
+def test_with_no_source_the_page_says_so_and_only_lets_it_be_turned_off(app, portage, was_on):
+    make_system(portage, "arch")
+    app.start(advisories={"enabled": was_on})
+    dialog = open_settings(app)
+    dialog.show_machine_page()
+    assert dialog.advisories.source.text().startswith("Arch Linux has no security advisories")
+    assert dialog.form.fields["advisories_enabled"].widget.isVisible() == was_on
+
+
+@pytest.mark.parametrize(("system", "is_named"), [("debian", False), ("gentoo", True)])
+def test_gentoo_is_named_only_where_portage_is_found(app, portage, system, is_named):
+    make_system(portage, system)
+    app.start()
+    dialog = open_settings(app)
+    assert ("Portage" in shown_words(dialog)) == is_named
+    dialog.tabs.setCurrentIndex(0)
+    assert ("entoo" in shown_words(feed_dialog(dialog, dialog.feeds.add_button))) == is_named
+
+
+def test_editing_a_built_in_source_turns_to_the_machines_page(app, portage):
+    make_system(portage, "gentoo")
+    app.start()
+    dialog = open_settings(app)
+    dialog.edit_feed("glsa")
+    assert dialog.form.fields["gentoo_glsa"].widget.isVisible()
