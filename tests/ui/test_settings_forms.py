@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -21,6 +22,7 @@ from tray.config.settings import Effect, Feed, Rule, Settings
 from tray.ui.settings.batch_dialog import BatchDialog
 from tray.ui.settings.dialog import SettingsDialog
 from tray.ui.settings.fields import field_for
+from tray.ui.settings.frame import ScrollingPage
 from tray.ui.settings.quick_add import QuickAddDialog
 from tray.ui.settings.rule_dialog import RuleDialog
 from tray.ui.settings.takeover import TakeoverDialog
@@ -64,6 +66,19 @@ def test_every_control_has_a_name_and_no_mnemonics_clash(app, portage, system):
                     labels.append(widget.text())
             letters = Counter(re.findall(r"&(\w)", " ".join(labels).lower()))
             assert max(letters.values(), default=1) == 1, labels
+
+
+def test_the_tab_key_goes_down_each_form(app):
+    app.start()
+    for dialog in every_dialog(app):
+        for _ in each_page(dialog):
+            page = next(filter(QWidget.isVisible, dialog.findChildren(ScrollingPage)))
+            tops, widget = [], page.content
+            while (widget := widget.nextInFocusChain()) is not page.content:
+                takes_tab = widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+                if takes_tab and widget.isVisible() and page.isAncestorOf(widget):
+                    tops.append(widget.mapTo(page, widget.rect().topLeft()).y())
+            assert all(below > above - 10 for above, below in pairwise(tops)), (dialog, tops)
 
 
 class Wordy(gettext.NullTranslations):

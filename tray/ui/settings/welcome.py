@@ -4,11 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QStyle
 
+from tray.config.presets import Preset
 from tray.config.settings import Feed, Settings
 from tray.desktop.launchers import autostart_entry
 from tray.errors import UserError
 from tray.fetch import CancelToken
 from tray.language import _
+from tray.model import NoticeType
 from tray.problem import Problem
 from tray.subscribe.addresses import address_key, row_from
 from tray.subscribe.advisories import offer_words
@@ -52,7 +54,7 @@ class WelcomeDialog(QDialog):
             indicator = self.style().pixelMetric(QStyle.PixelMetric.PM_IndicatorWidth)
             self.source.setIndent(indicator + letters(self, 1))
         self.choices = {
-            preset.feed: _box(_(preset.title), ticked) for preset, ticked in suggestions(root)
+            preset.feed: _box(_label(preset), ticked) for preset, ticked in suggestions(root)
         }
         self.address = QLineEdit(placeholderText=_("Paste its address, or leave this empty"))
         self.address.setAccessibleName(_("Another feed or status page"))
@@ -144,6 +146,13 @@ class WelcomeDialog(QDialog):
         self._page.setEnabled(not busy)
         self.ok_button.setEnabled(not busy)
         self.ok_button.setText(_("Checking…") if busy else _("Done"))
+
+
+def _label(preset: Preset) -> str:
+    """Tells a security feed apart from the machine's own advisories."""
+    if preset.feed.type is NoticeType.SECURITY:
+        return _("{title}, also for what is not installed").format(title=_(preset.title))
+    return _(preset.title)
 
 
 def _box(label: str, ticked: bool) -> QCheckBox:
