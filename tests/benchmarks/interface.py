@@ -1,14 +1,18 @@
 """Benchmarks that measure from inside the real tray, by way of `probe.py`."""
 
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from itertools import count
 
 from tests.benchmarks.bench import feed_of_50
 from tests.support.commands import run
-from tests.support.documents import bentoo, item
+from tests.support.documents import Portage, advisory, bentoo, fixed_in, item
 from tests.support.rig import write_config
 from tests.support.server import Reply
+
+_EFFECTS = ("hide", "silent", "info", "warning", "critical")
 
 
 def _probe(bench, scenario):
@@ -35,9 +39,26 @@ def large_store(bench):
         path = bench.home / f"{n}.xml"
         path.write_bytes(head + b"".join(items) + tail[tail.index(b"</channel>") :])
         feeds.append({"name": f"feed{n}", "url": str(path)})
-    write_config(bench.paths, *feeds)
+    rules = [
+        {"title": [f"entry {n * 17}"], "text": ["remote*"], "then": _EFFECTS[n % len(_EFFECTS)]}
+        for n in range(50)
+    ]
+    write_config(bench.paths, *feeds, rule=rules)
+    assert run("check").returncode == 0
+    with closing(sqlite3.connect(bench.paths.store)) as store, store:
+        store.execute("UPDATE notices SET read = 0, announced = revision")  # the costliest state
+    _advise(Portage(bench.home / "root"))
     assert run("check").returncode == 0
     _probe(bench, "large_store")
+
+
+def _advise(portage):
+    """1,260 advisories on 227 packages, as on a machine that has long gone without updates."""
+    for n in range(227):
+        portage.install(f"dev-libs/package{n}x-1.0", repository="gentoo")
+    for n in range(1260):
+        xml = advisory(fixed_in(f"2.{n}"), f"dev-libs/package{n % 227}x")
+        portage.advise(f"202601-{n}", xml)
 
 
 def soak(bench):

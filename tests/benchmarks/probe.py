@@ -7,14 +7,17 @@ import os
 import sys
 import time
 import traceback
-from statistics import median
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 from shiboken6 import getAllValidWrappers
 
 from tests.benchmarks.bench import report, resident_mib
-from tray.ui import app, host
+from tray.files import write_atomically
+from tray.service import clockwork
+from tray.store.records import Order
+from tray.ui import app
 from tray.ui.launch import run_tray
 
 
@@ -23,35 +26,69 @@ def settled(backend):
     return overview.feeds and not overview.checking and overview.health == "ok"
 
 
-def stall(controller):
-    gaps, last = [], time.perf_counter()
-    while not settled(controller.backend):
+def timed(what, act, is_done):
+    """Reports how long it took, and the longest that the GUI thread was kept from its events."""
+    began = last = time.perf_counter()
+    longest, rounds_after = 0, 3  # painting comes a round or two later
+    act()
+    while rounds_after:
         yield lambda: True
-        gaps.append(time.perf_counter() - last)
-        last += gaps[-1]
-    report("longest GUI stall while checking 100 feeds", f"{max(gaps) * 1000:.0f} ms")
+        now = time.perf_counter()
+        longest, last = max(longest, now - last), now
+        rounds_after -= bool(is_done())
+    report(what, f"{(last - began) * 1000:.0f} ms, longest stall {longest * 1000:.0f} ms")
+
+
+def stall(controller):
+    yield from timed("checking 100 feeds", lambda: None, lambda: settled(controller.backend))
 
 
 def large_store(controller):
-    yield lambda: settled(controller.backend)
-    began = time.perf_counter()
-    controller.windows.show_notices()
+    backend = controller.backend
+    yield lambda: settled(backend)
+    yield from rest()
+
+    def opened():
+        (window,) = controller.windows.open.values()
+        return window.notices.notices and window.windowHandle().isExposed()
+
+    show = controller.windows.show_notices
+    yield from timed("first opening with 50,000 notices and 50 rules", show, opened)
     (window,) = controller.windows.open.values()
     page = window.notices
-    yield lambda: page.notices and window.windowHandle().isExposed()
-    window.repaint()
-    report("first opening with 50,000 notices", f"{(time.perf_counter() - began) * 1000:.0f} ms")
-    for search in ("crafted", "entry 999 feed7", "zebra", "street"):
-        seconds = []
-        for _ in range(5):
-            page.search.clear()
-            yield lambda: not page.loading
-            began = time.perf_counter()
-            page.search.setText(search)
-            yield lambda: not page.loading
-            window.repaint()
-            seconds.append(time.perf_counter() - began)
-        report(f"search {search!r}, {len(page.notices)} shown", f"{median(seconds) * 1000:.0f} ms")
+
+    def loaded():
+        return not page.listing.loading
+
+    def until_unread_changes(what, act):
+        before = backend.overview.unread
+        yield from timed(what, act, lambda: backend.overview.unread != before and loaded())
+
+    for search in ("crafted", "entry 999 feed7", "zebra", ""):
+        yield from timed(f"search {search!r}", partial(page.filters.search.setText, search), loaded)
+    for order in (*list(Order)[1:], Order.DATE):
+        yield from timed(f"sort by {order}", partial(page.columns.sort_by, order), loaded)
+    for _ in range(8):
+        page.list.scrollToBottom()
+        yield loaded
+    yield from timed("scrolling to the tenth page", page.list.scrollToBottom, loaded)
+    yield from until_unread_changes("mark all as read", page.triage.all_read_button.click)
+    yield from until_unread_changes("undo that", page.triage.undo_button.click)
+
+    def change_a_rule():
+        config = backend.paths.config
+        write_atomically(config, config.read_bytes().replace(b'"entry 0"', b'"entry 1*"'))
+
+    yield from until_unread_changes("applying a changed rule", change_a_rule)
+    machine = window.machine
+    what = "This machine, 1,260 advisories on 227 packages"
+    yield from timed(what, window.show_machine, lambda: len(machine.table.lines) == 227)
+    yield from timed("Feed health", window.show_health, lambda: True)
+
+
+def rest():
+    end = time.monotonic() + 1
+    yield lambda: time.monotonic() > end
 
 
 def soak(controller):
@@ -66,11 +103,14 @@ def soak(controller):
             show()
             (window,) = windows.open.values()
             yield lambda window=window: window.windowHandle().isExposed()
+            if show == windows.show_notices:
+                window.show_machine()
+                yield lambda window=window: window.machine.machine and window.notices.notices
+                window.show_health()
             window.close()
             yield lambda: not windows.open
         if round_number in (10, 100):
-            end = time.monotonic() + 1
-            yield lambda end=end: time.monotonic() > end
+            yield from rest()
             objects = sum(isinstance(wrapper, QObject) for wrapper in getAllValidWrappers())
             children = len(controller.parent().parent().findChildren(QObject))
             counts = (len(os.listdir(f"/proc/self/{kind}")) for kind in ("fd", "task"))

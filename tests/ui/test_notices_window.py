@@ -4,7 +4,7 @@ from PySide6.QtGui import QColor, QPalette
 
 from tests.support.documents import below, bentoo, item, rss
 from tests.support.server import Reply
-from tray.ui.notices.list_page import PAGE
+from tray.ui.notices.listing import PAGE
 from tray.ui.notices.window import NoticesWindow
 
 FEED = bentoo(
@@ -35,23 +35,22 @@ def titles(window):
 
 def test_the_list_and_the_pane_show_feed_text_as_text(app, window):
     page = window.notices
-    assert page.table.lines[0].cells == ("Critical", "test", "<b>flaw</b>", "just now")
+    assert page.table.lines[0].cells == ("Critical", "test", "<b>flaw</b>", "", "just now")
     assert [line.bold for line in page.table.lines] == [True, True, False, False]
-    assert app.until(page.detail.text.toPlainText) == "<img src=x>\n\nUpgrade."
-    assert "Applies: dev-libs/foo-1 is installed\nhttps://" in page.detail.facts.text()
+    assert app.until(page.detail.text.toPlainText).endswith("\n\n<img src=x>\n\nUpgrade.")
+    assert "Applies: dev-libs/foo-1 is installed" in page.detail.facts.text()
     assert page.detail.title.textFormat() is Qt.TextFormat.PlainText
     assert "&lt;b&gt;" in page.table.index(0, 2).data(Qt.ItemDataRole.ToolTipRole)
 
 
 def test_filters(app, window):
     page = window.notices
-    page.feed.setCurrentText("other")
+    page.filters.feed.choose("feed:other")
     app.until(lambda: titles(window) == ["blog"])
-    page.unread_only.click()
-    app.until(lambda: page.list.empty_text == "Nothing is unread." and not titles(window))
-    page.feed.setCurrentText("All feeds")
-    page.unread_only.click()
-    page.inapplicable.click()
+    page.filters.view.choose("unread")
+    app.until(lambda: page.list.empty_text == "No notice fits these filters." and not titles(window))
+    page.filters.clear_button.click()
+    page.filters.view.choose("everything")
     app.until(lambda: "elsewhere" in titles(window))
 
 
@@ -97,11 +96,12 @@ def test_the_health_view_explains_a_failure_and_retries(app, window, server):
     server.serve(Reply(403), rss(), path="/b")
     app.choose("Check now")
     page = window.health
+    window.show_health()
     app.until(lambda: page.table.lines[1].cells[1] == "Failed")
     page.list.select_row(1)
-    assert page.details.text().startswith("other: access denied (403), trying again ")
+    assert "access denied (403), trying again " in page.details.toPlainText()
     before = len(server.requests)
-    page.retry_button.click()
+    page.check_button.click()
     app.until(lambda: page.table.lines[1].cells[1] == "OK")
     assert [request.path for request in server.requests[before:]] == ["/b"]
 

@@ -1,8 +1,9 @@
-"""A throw-away profile with a bundled feed and package database."""
+"""A throw-away profile with made-up feeds, packages and advisories."""
 
 import json
 import shutil
 import tempfile
+from email.utils import formatdate
 from pathlib import Path
 
 from tray.bundled import RESOURCES
@@ -19,10 +20,15 @@ class Demo:
         self._folder = Path(tempfile.mkdtemp(prefix="notice-tray-demo-"))
         self.paths = Paths.under(self._folder)
         self._feed = self.paths.config.with_name("notices.json")
-        root = json.dumps(str(_DATA / "root"), ensure_ascii=False)
-        config = f'system_root = {root}\n\n[[feed]]\nname = "demo"\nurl = "{self._feed.name}"\n'
-        write_atomically(self.paths.config, config.encode())
+        root = self._copy_root()
+        system_root = f"system_root = {json.dumps(str(root), ensure_ascii=False)}\n\n"
+        config = system_root.encode() + (_DATA / "config.toml").read_bytes()
+        write_atomically(self.paths.config, config)
         write_atomically(self._feed, (_DATA / "notices.json").read_bytes())
+        _weekday, day, month, _year, time, _zone = formatdate(usegmt=True).split()  # in English
+        status = (_DATA / "status.json").read_text("utf-8")
+        status = status.replace("$now", f"{month} {day}, {time[:5]} UTC")
+        write_atomically(self._feed.with_name("status.json"), status.encode())
 
     def publish_later_notice(self) -> None:
         feed = json.loads(self._feed.read_bytes())
@@ -32,3 +38,12 @@ class Demo:
 
     def clean_up(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _copy_root(self) -> Path:
+        """The advisories count as current from when their files were written."""
+        root = self._folder / "root"
+        for file in filter(Path.is_file, (_DATA / "root").rglob("*")):
+            copy = root / file.relative_to(_DATA / "root")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+        return root

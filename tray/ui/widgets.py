@@ -12,6 +12,8 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QSizePolicy,
+    QSplitter,
     QTreeView,
     QVBoxLayout,
     QWidget,
@@ -27,6 +29,15 @@ class PlainLabel(QLabel):
         self.setText(text)
         if selectable:
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+
+class Heading(PlainLabel):
+    def __init__(self) -> None:
+        super().__init__(selectable=True)
+        font = self.font()
+        font.setBold(True)
+        font.setPointSizeF(font.pointSizeF() * 1.2)
+        self.setFont(font)
 
 
 class ProblemLabel(PlainLabel):
@@ -101,6 +112,15 @@ def button(label: str, clicked: Callable[[], object]) -> QPushButton:
     made.setAutoDefault(False)
     made.clicked.connect(lambda: clicked())
     return made
+
+
+def split(upper: QWidget, lower: QWidget, shares: tuple[int, int] = (1, 1)) -> QSplitter:
+    splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+    splitter.addWidget(upper)
+    splitter.addWidget(lower)
+    splitter.setSizes([1000 * share for share in shares])
+    splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+    return splitter
 
 
 def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:

@@ -1,55 +1,56 @@
 """One notice in full."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
+from tray.language import _, ngettext, number
 from tray.profile.profile import wall_clock
 from tray.service import details
 from tray.store.records import StoredNotice
 from tray.text import one_line
-from tray.ui.widgets import PlainLabel, column
+from tray.ui.notices.linked_text import LinkedText
+from tray.ui.notices.passages import LONGEST_TEXT, Passage, cve_link, excerpt, link_to, listed
+from tray.ui.widgets import Heading, PlainLabel, column
+
+_GAP = Passage("\n\n")
 
 
 class DetailPane(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._notice: StoredNotice | None = None
-        self._text: str | None = None
-        self.title = PlainLabel(selectable=True)
-        font = self.title.font()
-        font.setBold(True)
-        font.setPointSizeF(font.pointSizeF() * 1.2)
-        self.title.setFont(font)
+        self.notice: StoredNotice | None = None
+        self.title = Heading()
         self.facts = PlainLabel(selectable=True)
-        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.text.setAccessibleName("Text of the notice")
-        self.text.setTextInteractionFlags(
-            Qt.TextInteractionFlag.TextSelectableByMouse
-            | Qt.TextInteractionFlag.TextSelectableByKeyboard
-        )
-        layout = column(self.title, self.facts, self.text)
+        self.text = LinkedText(_("Text of the notice"))
+        self.cut_note = PlainLabel(selectable=True)
+        self.cut_note.hide()
+        layout = column(self.title, self.facts, self.text, self.cut_note)
         layout.setContentsMargins(0, 6, 0, 0)
         self.setLayout(layout)
 
     def show_notice(self, notice: StoredNotice | None, selected: int) -> None:
-        if not (notice and self._notice and notice.ref == self._notice.ref):
-            self._text = None
-            self.text.clear()
-        self._notice = notice
+        if not (notice and self.notice and notice.ref == self.notice.ref):
+            self.text.show_passages(())
+            self.cut_note.hide()
+        self.notice = notice
         if notice is None:
-            self.title.setText(f"{selected} selected" if selected else "")
+            words = ngettext("{count} notice selected", "{count} notices selected", selected)
+            self.title.setText(words.format(count=number(selected)) if selected else "")
             self.facts.clear()
             return
-        facts = (
-            details.facts(notice, wall_clock()),
-            details.relevance(notice),
-            one_line(notice.url or ""),
-        )
-        self.title.setText(notice.title)
-        self.facts.setText("\n".join(filter(None, facts)))
+        facts = (details.facts(notice, wall_clock()), details.relevance(notice))
+        self.title.setText(one_line(notice.title))
+        self.facts.setText("\n".join(one_line(fact) for fact in facts if fact))
 
     def show_text(self, ref: int, text: str) -> None:
-        """Leaves the reader's place alone when the text is the same."""
-        if self._notice and self._notice.ref == ref and text != self._text:
-            self._text = text
-            self.text.setPlainText(details.with_summary(self._notice, text))
+        notice = self.notice
+        if notice is None or notice.ref != ref:
+            return
+        body = excerpt(details.with_summary(notice, text[: LONGEST_TEXT + 1]))
+        passages = [link_to(notice.url), _GAP, *body.passages] if notice.url else body.passages
+        shown = {passage.text.upper() for passage in passages if passage.link}
+        if cves := [cve for cve in notice.cves if cve not in shown]:
+            passages += [_GAP, *listed(map(cve_link, cves))]
+        self.text.show_passages(passages)
+        note = _("This text is too long to show in full. This command prints it: {command}")
+        self.cut_note.setText(note.format(command=f"notice-tray show {ref}"))
+        self.cut_note.setVisible(body.is_cut)

@@ -2,81 +2,116 @@
 
 from datetime import datetime
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tray.check.status import FeedStatus, health_words
-from tray.labels import at_time
+from tray.labels import at_time, label
+from tray.language import _
+from tray.model import Health, SourceKind
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
 from tray.text import one_line
 from tray.ui.backend import Backend
+from tray.ui.notices.linked_text import LinkedText
+from tray.ui.notices.passages import Passage
 from tray.ui.table import Line, Table
-from tray.ui.widgets import ListView, PlainLabel, button, column, letters, row
+from tray.ui.widgets import ListView, button, column, letters, row, split
 
-_MOST_WARNINGS = 4
+_LONGEST_LINE = 1000
 
 
-def health_label(feed: FeedStatus, overview: Overview) -> str:
-    if feed.name in overview.checking:
-        return "Checking…"
-    return {"ok": "OK"}.get(feed.health, feed.health.capitalize()) if feed.enabled else "Disabled"
+def has_caution(feed: FeedStatus) -> bool:
+    """It answers well, and yet something may have been missed."""
+    return feed.enabled and feed.health is Health.OK and bool(feed.cautions)
 
 
 class HealthPage(QWidget):
+    edit_wanted = Signal(str)
+    settings_wanted = Signal()
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
         self._feeds: tuple[FeedStatus, ...] = ()
-        self.table = Table(self, ("Feed", "Health", "Last success", "Next check", "Problem"), 1)
-        self.list = ListView("Feed health")
+        headings = (_("Feed"), _("Health"), _("Last success"), _("Next check"), _("Problem"))
+        self.table = Table(self, headings, 1)
+        self.list = ListView(_("Feed health"))
         self.list.setModel(self.table)
-        self.list.set_empty_text("No feeds are being watched. Add one in Settings.")
-        for section, width in enumerate((24, 14, 19, 19)):
+        self.list.set_empty_text(_("No feeds are being watched. Add one in Settings."))
+        for section, width in enumerate((22, 14, 17, 17)):
             self.list.header().resizeSection(section, letters(self, width))
-        self.details = PlainLabel(selectable=True)
-        self.retry_button = button("&Retry now", self._retry)
-        self.unlock_button = button("&Unlock the keyring…", backend.unlock_keyring)
-        check_all = button("&Check all now", backend.check_now)
-        buttons = row(self.retry_button, self.unlock_button, None, check_all)
-        self.setLayout(column(self.list, self.details, buttons))
+        self.details = LinkedText(_("Details of the feed"))
+        self.check_button = button(_("Check no&w"), self._check)
+        self.edit_button = button(_("E&dit…"), self._edit)
+        self.unlock_button = button(_("&Unlock the keyring…"), backend.unlock_keyring)
+        check_all = button(_("&Check all now"), backend.check_now)
+        check_all.setToolTip("F5")
+        buttons = row(self.check_button, self.edit_button, self.unlock_button, None, check_all)
+        self.setLayout(column(split(self.list, self.details, (3, 1)), buttons))
         self.list.selectionModel().selectionChanged.connect(self._show_selected)
+        self.list.doubleClicked.connect(self._edit)
 
     def show_overview(self, overview: Overview) -> None:
         now, self._feeds = wall_clock(), overview.feeds
         self.table.show([_line(feed, overview, now) for feed in self._feeds])
         if self._feeds and not self.list.selected_rows():
-            ranks = [feed.health.rank * feed.enabled for feed in self._feeds]
-            self.list.select_row(ranks.index(max(ranks)))
+            self.show_feed(max(self._feeds, key=_trouble).name)
         self.unlock_button.setVisible(any(feed.can_unlock for feed in self._feeds))
         self._show_selected()
+
+    def show_feed(self, name: str) -> None:
+        names = [feed.name for feed in self._feeds]
+        if name in names:
+            self.list.select_row(names.index(name))
 
     def _selected(self) -> FeedStatus | None:
         return next((self._feeds[number] for number in self.list.selected_rows()), None)
 
     def _show_selected(self) -> None:
         feed = self._selected()
-        self.retry_button.setEnabled(bool(feed and feed.enabled))
+        self.check_button.setEnabled(bool(feed and feed.enabled))
+        self.edit_button.setEnabled(bool(feed))
         lines = []
         if feed:
-            lines = [f"{feed.name}: {health_words(feed, wall_clock())}", one_line(feed.url)]
-            lines += [f"Warning: {warning}" for warning in feed.warnings[:_MOST_WARNINGS]]
-        self.details.setText("\n".join(lines))
+            title = feed.label if feed.label == feed.name else f"{feed.label} ({feed.name})"
+            lines = [f"{title}: {health_words(feed, wall_clock())}", feed.url]
+            lines += [_("Warning: {problem}").format(problem=each.words) for each in feed.warnings]
+        text = "\n".join(one_line(line, _LONGEST_LINE) for line in lines)
+        self.details.show_passages([Passage(text)])
 
-    def _retry(self) -> None:
+    def _check(self) -> None:
         if feed := self._selected():
             self._backend.check_now([feed.name])
 
+    def _edit(self) -> None:
+        """A built-in feed has no form of its own, only a switch in the settings."""
+        if (feed := self._selected()) and feed.kind is SourceKind.WEB:
+            self.edit_wanted.emit(feed.name)
+        elif feed:
+            self.settings_wanted.emit()
+
+
+def _trouble(feed: FeedStatus) -> tuple[bool, Health, bool]:
+    return feed.enabled, feed.health, bool(feed.cautions)
+
+
+def _health_label(feed: FeedStatus, overview: Overview) -> str:
+    if feed.name in overview.checking:
+        return _("Checking…")
+    if has_caution(feed):
+        return _("Warning")
+    return label(feed.health) if feed.enabled else _("Disabled")
+
 
 def _line(feed: FeedStatus, overview: Overview, now: datetime) -> Line:
-    def when(moment: datetime | None, otherwise: str) -> str:
-        return at_time(moment, now).removeprefix("on ") if moment else otherwise
-
-    is_due = feed.next_check and feed.next_check <= now
+    next_check = at_time(feed.next_check, now) if feed.next_check else _("none")
+    problems = (feed.problem, *feed.cautions) if feed.enabled else ()
     cells = (
-        feed.name,
-        health_label(feed, overview),
-        when(feed.last_success, "never"),
-        "due" if is_due else when(feed.next_check, "none"),
-        feed.problem.words if feed.problem and feed.enabled else "",
+        feed.label,
+        _health_label(feed, overview),
+        at_time(feed.last_success, now) if feed.last_success else _("never"),
+        _("due") if feed.is_due(now) else next_check,
+        "; ".join(problem.words for problem in problems if problem),
     )
-    return Line(feed.name, cells, feed.health)
+    return Line(feed.name, cells, "warning" if has_caution(feed) else feed.health)

@@ -1,212 +1,211 @@
-"""The list of notices, with its search and filters."""
+"""The list of notices, between its filters and what can be done with them."""
 
-from datetime import datetime
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QCheckBox,
-    QComboBox,
-    QHeaderView,
-    QLineEdit,
-    QSplitter,
-    QWidget,
-)
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QAbstractItemView, QWidget
 
+from tray.language import _
 from tray.model import Health
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
-from tray.store.records import Selection, StoredNotice
-from tray.text import is_web_link
+from tray.store.records import StoredNotice
 from tray.ui.backend import Backend
+from tray.ui.notices.columns import Columns, headings, is_unread, line_of
 from tray.ui.notices.detail import DetailPane
-from tray.ui.table import Line, Table
-from tray.ui.widgets import ListView, button, column, letters, row
+from tray.ui.notices.filters import EVERYTHING, HIDDEN, SNOOZED, UNREAD, FilterBar
+from tray.ui.notices.listing import Listing
+from tray.ui.notices.triage import TriageBar, with_key
+from tray.ui.table import Table
+from tray.ui.widgets import ListView, column, split
 
-PAGE = 200
-_UNITS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600))
-
-
-def age_words(moment: datetime, now: datetime) -> str:
-    seconds = int((now - moment).total_seconds())
-    for unit, length in _UNITS:
-        if seconds >= length:
-            return f"{seconds // length} {unit}"
-    return f"{seconds // 60} min" if seconds >= 60 else "just now"
+_AGES_MS = 60_000
+_LONGEST_SEARCH = 200
 
 
 class ListPage(QWidget):
+    """Lists nothing until `restore`, `show_unread` or `show_notice` says what to list."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
-        self.notices: list[StoredNotice] = []
-        self.loading = False
         self._backend = backend
-        self._limit = PAGE
-        self._outdated = False
-        self._wanted: StoredNotice | None = None
+        self._generation: object = None
+        self._is_steered = False
+        self._is_new_list = True
+        self._once_loaded: Callable[[], None] | None = None
 
-        self.search = QLineEdit(placeholderText="Search (Ctrl+F)", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search notices")
-        self.feed = QComboBox()
-        self.feed.setAccessibleName("Filter by feed")
-        self.feed.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.unread_only = QCheckBox("&Unread only")
-        self.inapplicable = QCheckBox("Show those that &don't apply")
-        self.table = Table(self, ("Severity", "Feed", "Title", "Age"))
-        self.list = ListView("Notices")
+        self.listing = Listing(backend, self)
+        self.filters = FilterBar()
+        self.table = Table(self, headings())
+        self.list = ListView(_("Notices"))
         self.list.setModel(self.table)
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.columns = Columns(self.list.header())
         self.detail = DetailPane()
-        self.open_button = button("&Open link", self._open)
-        self.read_button = button("Mark as &read", self._toggle_read)
-        self.all_read_button = button("Mark &all as read", backend.mark_all_read)
-        self._lay_out()
+        reading_area = split(self.list, self.detail)
+        self.triage = TriageBar(backend, self, reading_area, self.list)
+        self.triage.menu.addAction(with_key(_("S&earch"), "Ctrl+F"), self.start_search)
+        self.triage.menu.addMenu(self.columns.sort_menu)
+        self.triage.menu.addMenu(self.columns.shown_menu)
+        self.setLayout(column(self.filters, reading_area, self.triage))
 
-        self.search.textChanged.connect(self._filters_changed)
-        self.search.returnPressed.connect(self.list.setFocus)
-        self.feed.currentIndexChanged.connect(self._filters_changed)
-        self.unread_only.toggled.connect(self._filters_changed)
-        self.inapplicable.toggled.connect(self._filters_changed)
+        self.listing.loaded.connect(self._show_loaded)
+        self.filters.changed.connect(self._select)
+        self.filters.search.returnPressed.connect(self.list.setFocus)
+        self.columns.sorted.connect(self._select)
         self.list.selectionModel().selectionChanged.connect(self._show_selected)
         self.list.verticalScrollBar().valueChanged.connect(self._load_more_at_the_end)
-        self.list.doubleClicked.connect(self._open)
-        for key, act in (
-            ("Return", self._open),
-            ("Enter", self._open),
-            ("Space", self._toggle_read),
-        ):
-            shortcut = QShortcut(QKeySequence(key), self.list, act)
-            shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)  # ignored as an argument
+        self.detail.text.link_chosen.connect(self._open_link)
+        self.triage.marked.connect(self.listing.reload)
+        self.triage.all_read_wanted.connect(self._mark_all_read)
+        self.triage.unread_wanted.connect(self._go_to_unread)
+        ages = QTimer(self, interval=_AGES_MS)
+        ages.timeout.connect(self.listing.reload)
+        ages.start()
         self._show_selected()
 
+    @property
+    def notices(self) -> list[StoredNotice]:
+        return self.listing.notices
+
     def show_overview(self, overview: Overview) -> None:
-        names = [feed.name for feed in overview.feeds]
-        if [self.feed.itemData(i) for i in range(self.feed.count())] != [None, *names]:
-            chosen = self.feed.currentData()
-            self.feed.blockSignals(True)
-            self.feed.clear()
-            for name in (None, *names):
-                self.feed.addItem(name or "All feeds", name)
-            self.feed.setCurrentIndex(names.index(chosen) + 1 if chosen in names else 0)
-            self.feed.blockSignals(False)
-        self.all_read_button.setEnabled(overview.unread > 0)
-        self._load()
+        before = self.filters.selection()
+        self.filters.show_feeds(overview.feeds)
+        self.triage.show_undoable(overview.undoable)
+        if self.filters.selection() != before:
+            self._select()
+        elif overview.generation != self._generation:
+            self.listing.reload()
+        self._generation = overview.generation
 
     def show_unread(self) -> None:
-        self._set_filters(unread_only=True)
+        self._is_steered = True
+        self.filters.set_aside({"view": UNREAD})
 
     def show_notice(self, notice: StoredNotice) -> None:
-        self._wanted = notice
-        self._set_filters(unread_only=False)
+        self._is_steered = True
+        self._once_loaded = partial(self._find, notice)
+        self.filters.set_aside({} if notice.applies else {"view": EVERYTHING})
 
-    def _lay_out(self) -> None:
-        header = self.list.header()
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
-        for section, width in ((0, 14), (1, 20), (3, 12)):
-            header.resizeSection(section, letters(self, width))
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        splitter.addWidget(self.list)
-        splitter.addWidget(self.detail)
-        splitter.setSizes([1000, 1000])
-        layout = column(
-            row(self.search, self.feed, self.unread_only, self.inapplicable),
-            splitter,
-            row(self.open_button, self.read_button, None, self.all_read_button),
-        )
-        layout.setStretchFactor(splitter, 1)
-        self.setLayout(layout)
+    def start_search(self) -> None:
+        self.filters.search.setFocus()
+        self.filters.search.selectAll()
 
-    def _set_filters(self, *, unread_only: bool) -> None:
-        self.search.clear()
-        self.feed.setCurrentIndex(0)
-        self.inapplicable.setChecked(False)
-        self.unread_only.setChecked(unread_only)
-        self._filters_changed()
+    def saved(self) -> dict[str, object]:
+        return {"columns": self.columns.saved(), "filters": self.filters.preferred}
 
-    def _filters_changed(self) -> None:
-        self._limit = PAGE
+    def restore(self, saved: Mapping[str, object]) -> None:
+        columns, filters = saved.get("columns"), saved.get("filters")
+        self.columns.restore(columns if isinstance(columns, dict) else {})
+        self.filters.preferred = filters if isinstance(filters, dict) else {}
+        if self._is_steered:
+            self._select()
+        else:
+            self.filters.set_aside(self.filters.preferred, self.filters.search.text())
+
+    def _select(self) -> None:
+        order, descending = self.columns.order, self.columns.descending
+        self._is_new_list = True
         self.list.scrollToTop()
-        self._load()
+        self.listing.select(replace(self.filters.selection(), order=order, descending=descending))
 
     def _load_more_at_the_end(self, position: int) -> None:
-        is_at_end = position and position == self.list.verticalScrollBar().maximum()
-        if is_at_end and len(self.notices) == self._limit:
-            self._limit *= 2
-            self._load()
+        if position and position == self.list.verticalScrollBar().maximum():
+            self.listing.load_more()
 
-    def _load(self) -> None:
-        """One query at a time, so that fast typing can't queue up searches."""
-        self._outdated = self.loading
-        if not self.loading:
-            self.loading = True
-            selection = Selection(
-                unread_only=self.unread_only.isChecked(),
-                inapplicable_too=self.inapplicable.isChecked(),
-                feeds=self.feed.currentData() and (self.feed.currentData(),),
-                search=self.search.text(),
-                limit=self._limit,
-            )
-            self._backend.select(self, selection, self._loaded)
-
-    def _loaded(self, notices: list[StoredNotice]) -> None:
-        self.loading = False
-        place, now = max(self.list.currentIndex().row(), 0), wall_clock()
-        self.notices = notices
-        self.table.show([_line(notice, now) for notice in notices])
+    def _show_loaded(self) -> None:
+        notices, now = self.notices, wall_clock()
+        # When the selected notice leaves the list, the next takes its place.
+        place = 0 if self._is_new_list else min(self.list.selected_rows(), default=0)
+        self._is_new_list &= self.listing.loading
+        self.table.show([line_of(notice, now) for notice in notices])
+        self.columns.set_has_states(any(notice.state for notice in notices))
         self.list.set_empty_text(self._empty_text())
         if notices and not self.list.selected_rows():
             self.list.select_row(min(place, len(notices) - 1))
         self._show_selected()
-        if self._outdated:
-            self._load()
-        elif wanted := self._wanted:
-            self._wanted = None
-            refs = [notice.ref for notice in notices]
-            if wanted.ref in refs:
-                self.list.select_row(refs.index(wanted.ref))
+        view = self.filters.view.value
+        self.triage.set_has_unread(
+            any(map(is_unread, notices))
+            or (view == SNOOZED and bool(notices))
+            or (view != HIDDEN and self._may_have_more_unread())
+        )
+        if not self.listing.loading and (act := self._once_loaded):
+            self._once_loaded = None
+            act()
+
+    def _may_have_more_unread(self) -> bool:
+        loaded = sum(map(is_unread, self.notices))
+        return self.listing.has_more and self._backend.overview.unread > loaded
+
+    def _find(self, notice: StoredNotice) -> None:
+        refs = [each.ref for each in self.notices]
+        if notice.ref in refs:
+            self.list.select_row(refs.index(notice.ref))
+        elif not self.filters.is_narrowed:
+            self._once_loaded = partial(self._find, notice)
+            values = {"view": EVERYTHING, "feed": f"feed:{notice.feed}"}
+            self.filters.set_aside(values, notice.id[:_LONGEST_SEARCH])
+
+    def _go_to_unread(self, step: int, *, may_load: bool = True) -> None:
+        """Goes round at the end. For one beyond the loaded rows, it turns to the Unread view."""
+        place = self.list.currentIndex().row()
+        unread = [row for row, notice in enumerate(self.notices) if is_unread(notice)][::step]
+        ahead = [row for row in unread if (row - place) * step > 0]
+        view = self.filters.view
+        if not ahead and step > 0 and may_load and self._may_have_more_unread():
+            if view.value == UNREAD:
+                self._once_loaded = partial(self._go_to_unread, step, may_load=False)
+                self.listing.load_more()
             else:
-                self.search.setText(wanted.id)
+                self._once_loaded = partial(self._go_on_from, self.detail.notice)
+                self.filters.set_aside(
+                    self.filters.values() | {"view": UNREAD}, self.filters.search.text()
+                )
+        elif unread:
+            self.list.select_row((ahead or unread)[0])
+
+    def _go_on_from(self, notice: StoredNotice | None) -> None:
+        if notice and is_unread(notice):
+            self._go_to_unread(1)
 
     def _empty_text(self) -> str:
-        feeds = self._backend.overview.feeds
-        if self.search.text().strip():
-            return "No notice matches this search."
+        feeds, view = self._backend.overview.feeds, self.filters.view.value
+        if self.filters.search.text().strip():
+            if view in (HIDDEN, EVERYTHING):
+                return _("No notice matches this search.")
+            return _("No notice matches this search. Hidden notices are left out of this view.")
         if not feeds:
-            return "No feeds are being watched. Add one in Settings."
-        if self.unread_only.isChecked():
-            return "Nothing is unread."
+            return _("No feeds are being watched. Add one in Settings.")
+        if self.filters.is_narrowed:
+            return _("No notice fits these filters.")
+        of_view = {
+            UNREAD: _("Nothing is unread."),
+            SNOOZED: _("Nothing is snoozed."),
+            HIDDEN: _("No rule or feed filter has hidden a notice."),
+        }
+        if view in of_view:
+            return of_view[view]
         if any(feed.enabled and feed.health is not Health.OK for feed in feeds):
-            return "No notices yet. Feed health shows which feeds have not been read."
-        return "No notices concern this computer."
-
-    def _selected(self) -> list[StoredNotice]:
-        return [self.notices[n] for n in self.list.selected_rows() if n < len(self.notices)]
+            return _("No notices yet. Feed health shows which feeds have not been read.")
+        return _("No notices concern this computer.")
 
     def _show_selected(self) -> None:
-        selected = self._selected()
+        selected = [self.notices[n] for n in self.list.selected_rows() if n < len(self.notices)]
         notice = selected[0] if len(selected) == 1 else None
-        all_read = bool(selected) and all(each.read for each in selected)
-        self.read_button.setText("Mark as un&read" if all_read else "Mark as &read")
-        self.read_button.setEnabled(bool(selected))
-        self.open_button.setEnabled(bool(notice and is_web_link(notice.url)))
+        self.triage.show_selected(selected)
         self.detail.show_notice(notice, len(selected))
         if notice:
-            self._backend.text_of(self, notice.ref, lambda t: self.detail.show_text(notice.ref, t))
+            self._backend.text_of(self, notice.ref, partial(self.detail.show_text, notice.ref))
 
-    def _open(self) -> None:
-        if self.open_button.isEnabled():
-            self._backend.open_notice(self._selected()[0])
+    def _open_link(self, url: str) -> None:
+        """The notice's own link marks it as read, as "Open link" does."""
+        notice = self.detail.notice
+        self._backend.open_link(url, notices=[notice] if notice and notice.url == url else [])
 
-    def _toggle_read(self) -> None:
-        selected = self._selected()
-        all_read = all(n.read for n in selected)
-        (self._backend.mark_unread if all_read else self._backend.mark_read)(selected)
-        self._load()
-
-
-def _line(notice: StoredNotice, now: datetime) -> Line:
-    title = notice.title if notice.applies else f"{notice.title} (does not apply)"
-    cells = (notice.severity.capitalize(), notice.feed, title, age_words(notice.dated, now))
-    return Line(notice.ref, cells, notice.severity, bold=notice.applies and not notice.read)
+    def _mark_all_read(self) -> None:
+        if self.listing.shown:
+            self._backend.mark_all_read(self.listing.shown)
+            self.listing.reload()
