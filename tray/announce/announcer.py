@@ -11,11 +11,11 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Protocol
 
 from tray.announce.policy import plan_announcements
 from tray.announce.popups import Popup, message_popup, trouble_popup
 from tray.announce.quiet import pause_in_force
+from tray.announce.screen import Delivery, Notifier, Screen
 from tray.check.schedule import is_in_trouble
 from tray.check.status import feed_statuses
 from tray.files import Claim
@@ -25,15 +25,7 @@ from tray.store.as_json import stored_json
 from tray.store.records import Pause
 
 log = logging.getLogger(__name__)
-ANSWER_SECONDS = 10
 _REST_AFTER_SILENCE = timedelta(minutes=5)
-
-
-class Notifier(Protocol):
-    def show(self, popup: Popup, replaces: int, done: Callable[[int | None], None]) -> None:
-        """Later calls `done` with the server's id for it, or None if it was not accepted."""
-
-    def close(self, popup_id: int) -> None: ...
 
 
 class Announcer:
@@ -47,8 +39,7 @@ class Announcer:
         clock: Clock,
         moved_on: Callable[[], None],
     ) -> None:
-        self.on_screen: dict[int, Popup] = {}
-        self._notifier = notifier
+        self.screen = Screen(notifier, loop)
         self._claim = claim
         self._clock = clock
         self._moved_on = moved_on
@@ -57,11 +48,10 @@ class Announcer:
         self._sending: Popup | None = None
         self._unrecorded: list[Popup] = []
         self._unanswered: dict[Hashable, tuple[int, datetime]] = {}  # how often, and when last
-        self._patience = loop.timer(self._give_up_waiting)
 
     def say(self, title: str, body: str, done: Callable[[bool], None] = lambda _: None) -> None:
         """An answer to something that the user just did: shown now or never."""
-        self._notifier.show(Popup(title, body), 0, lambda popup_id: done(popup_id is not None))
+        self.screen.show(Delivery(Popup(title, body), done, lambda: done(False)))
 
     def announce(self, profile: Profile) -> None:
         """Plans a batch, unless one is going out, and sends its next notification."""
@@ -82,7 +72,7 @@ class Announcer:
                 self._batch.clear()
             while self._batch and not self._sending:
                 if _is_still_wanted(profile, popup := self._batch.popleft()):
-                    self._send(popup)
+                    self._send(popup, self._read_since_shown(profile))
         finally:
             if not self._sending:
                 self._claim.release()
@@ -105,24 +95,26 @@ class Announcer:
 
     def close_outdated(self, profile: Profile) -> None:
         """Closes those whose notices are all read or withdrawn, or whose feeds have recovered."""
-        refs = [notice.ref for popup in self.on_screen.values() for notice in popup.notices]
-        unread = profile.store.notices.still_unread(refs) if refs else set()
-        for popup_id, popup in list(self.on_screen.items()):
+        read = self._read_since_shown(profile)
+        for popup_id, popup in list(self.screen.shown.items()):
             is_current = (
                 popup.message
-                or any(notice.ref in unread for notice in popup.notices)
+                or popup.is_remark
+                or any(notice.ref not in read for notice in popup.notices)
                 or any(_is_failing(profile, name) for name in popup.feeds)
             )
             if not is_current:
-                del self.on_screen[popup_id]
-                self._notifier.close(popup_id)
+                self.screen.close(popup_id)
 
     def close_all(self) -> None:
         """Their buttons would do nothing once we are gone."""
-        self._patience.stop()
         self._claim.release()
-        while self.on_screen:
-            self._notifier.close(self.on_screen.popitem()[0])
+        self.screen.close_all()
+
+    def _read_since_shown(self, profile: Profile) -> set[int]:
+        """The refs of the notices on screen that are now read, snoozed or withdrawn."""
+        refs = {notice.ref for popup in self.screen.shown.values() for notice in popup.notices}
+        return refs - profile.store.notices.still_unread(refs) if refs else refs
 
     def _plan(self, profile: Profile) -> list[Popup]:
         store = profile.store
@@ -145,43 +137,32 @@ class Announcer:
             popups.append(trouble_popup(statuses, profile.clock()))
         return popups + list(map(message_popup, store.memos.undelivered()))
 
-    def _send(self, popup: Popup) -> None:
-        earlier = (
-            popup_id
-            for popup_id, shown in self.on_screen.items()
-            if popup.notices and _subject(shown) == _subject(popup)
-        )
-
-        def done(popup_id: int | None) -> None:
+    def _send(self, popup: Popup, read: set[int]) -> None:
+        def answered(is_accepted: bool) -> None:
             if self._sending is popup:  # else the answer is late, and we have gone on
                 self._sending = None
-                self._patience.stop()
-            if popup_id is None:
+            if not is_accepted:
                 self._batch.clear()
                 if not self._sending:
                     self._claim.release()
                 return
             log.info("announced: %s", ", ".join(_logged(popup)))
-            self.on_screen[popup_id] = popup
-            self._unanswered.pop(_subject(popup), None)
-            self._unrecorded.append(popup)
+            self._unanswered.pop(popup.subject, None)
+            self._unrecorded.append(popup)  # alone, also if it was folded into an earlier one
             self._moved_on()
 
-        self._sending = popup
-        self._patience.start(ANSWER_SECONDS)
-        self._notifier.show(popup, next(earlier, 0), done)
-
-    def _give_up_waiting(self) -> None:
-        if popup := self._sending:
-            log.warning("the notification server does not answer")
-            times, _ = self._unanswered.get(_subject(popup), (0, None))
-            self._unanswered[_subject(popup)] = times + 1, self._clock()
+        def timed_out() -> None:
+            times, _ = self._unanswered.get(popup.subject, (0, None))
+            self._unanswered[popup.subject] = times + 1, self._clock()
             self._sending = None
             self._moved_on()
 
+        self._sending = popup
+        self.screen.show(Delivery(popup, answered, timed_out, read))
+
     def _is_resting(self, popup: Popup) -> bool:
         """One that got no answer may have been shown, so it is tried again ever more rarely."""
-        if unanswered := self._unanswered.get(_subject(popup)):
+        if unanswered := self._unanswered.get(popup.subject):
             times, last = unanswered
             return abs(self._clock() - last) < _REST_AFTER_SILENCE * times**2
         return False
@@ -190,10 +171,6 @@ class Announcer:
 def _pause(profile: Profile) -> Pause | None:
     now = profile.clock()
     return pause_in_force(profile.store.deadlines.paused(now), profile.settings.quiet_hours, now)
-
-
-def _subject(popup: Popup) -> Hashable:
-    return tuple(notice.ref for notice in popup.notices), popup.feeds, popup.message
 
 
 def _logged(popup: Popup) -> list[str]:

@@ -1,6 +1,6 @@
 """What notifications say. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -17,7 +17,10 @@ _NAMED_SOURCES = 3
 
 @dataclass(frozen=True)
 class Popup:
-    """A notification, in plain text, about `notices`, troubled `feeds`, or a stored `message`."""
+    """A notification, in plain text, about `notices`, troubled `feeds`, or a stored `message`.
+
+    `folded` are those about feeds or a message that it has taken in for lack of room.
+    """
 
     title: str
     body: str
@@ -26,6 +29,20 @@ class Popup:
     feeds: tuple[str, ...] = ()
     message: str | None = None
     source: str = ""
+    folded: tuple["Popup", ...] = ()
+
+    @property
+    def subject(self) -> Hashable:
+        return tuple(notice.ref for notice in self.notices), self.feeds, self.message
+
+    @property
+    def is_remark(self) -> bool:
+        """It only answers something that the user did, and nothing stored stands behind it."""
+        return not (self.notices or self.feeds or self.message)
+
+    @property
+    def is_about_packages(self) -> bool:
+        return bool(self.notices) and all(notice.exposures for notice in self.notices)
 
     @property
     def heading(self) -> str:
@@ -128,6 +145,44 @@ def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
 def message_popup(message: Message) -> Popup:
     body = "\n".join(line.words for line in message.lines)
     return Popup(message.title.words, body, message=message.name)
+
+
+def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
+    """One in place of both. It leads with `newest`, which is why its banner comes again."""
+    repeated = {notice.ref for notice in newest.notices}
+    older = [n for n in host.notices if n.ref not in read and n.ref not in repeated]
+    others = [
+        each
+        for each in host.folded or (host,)
+        if not (each.notices or each.is_remark or each.subject == newest.subject)
+    ]
+    if not (older or others):
+        return newest
+    notices = (*newest.notices, *older)
+    folded = others if newest.notices or newest.is_remark else [newest, *others]
+    is_summary = len(newest.notices) > 1 and not newest.is_about_packages
+    if is_summary:
+        title = ngettext("{count} new notice", "{count} new notices", len(notices))
+        title = title.format(count=number(len(notices)))
+        source = _listed(list(dict.fromkeys(notice.source for notice in notices)))
+    else:
+        more = len(older) + len(others)
+        title = ngettext("{title} (+{count} more)", "{title} (+{count} more)", more)
+        title, source = title.format(title=newest.title, count=number(more)), newest.source
+    lines = [] if newest.notices else [newest.body]
+    lines += [one_line(f"{each.heading}: {each.body}") for each in others]
+    listed = sorted(notices if is_summary else older, key=lambda n: n.urgency, reverse=True)
+    lines += [one_line(f"{notice.source}: {headline(notice)}", 80) for notice in listed]
+    return Popup(
+        title,
+        _first_lines(lines),
+        max(newest.urgency, host.urgency),
+        notices,
+        feeds=tuple(dict.fromkeys(name for each in folded for name in each.feeds)),
+        message=next((each.message for each in folded if each.message), None),
+        source=source,
+        folded=tuple(folded),
+    )
 
 
 def _listed(names: Sequence[str]) -> str:

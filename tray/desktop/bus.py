@@ -12,7 +12,9 @@ Handler = Callable[[Message], None]
 
 
 class Bus(QObject):
-    """Calls have no time-out: the bus itself answers for a peer that goes away."""
+    """Calls have no time-out. The bus answers for a peer that goes away, but not for one that
+    hangs: a caller that tries again should `forget` its earlier call.
+    """
 
     lost = Signal()
 
@@ -30,14 +32,19 @@ class Bus(QObject):
         self._notifier.setEnabled(False)
         self._connection.close()
 
-    def call(self, message: Message, replied: Handler | None = None) -> None:
-        serial = next(self._connection.outgoing_serial)
+    def call(self, message: Message, replied: Handler | None = None) -> int:
+        """Returns its serial."""
+        serial: int = next(self._connection.outgoing_serial)
         if replied:
             self._awaited[serial] = replied
         try:
             self._connection.send(message, serial=serial)
         except OSError:
             self._lose()
+        return serial
+
+    def forget(self, serial: int) -> None:
+        self._awaited.pop(serial, None)
 
     def subscribe(self, handler: Handler, **rule: str) -> None:
         self._listen(MatchRule(type="signal", **rule), handler)

@@ -4,8 +4,11 @@ Ids and capabilities belong to one run of one server, so both are dropped when i
 """
 
 import logging
+from collections import deque
 from collections.abc import Callable
+from datetime import timedelta
 from html import escape
+from typing import NamedTuple
 
 from jeepney import DBusAddress, HeaderFields, Message, MessageType, new_method_call
 from PySide6.QtCore import QObject, Signal
@@ -15,12 +18,30 @@ from tray.bundled import RESOURCES
 from tray.desktop.bus import Bus
 from tray.desktop.instance import NOTIFICATIONS_NAME
 from tray.language import _
+from tray.model import Severity
 from tray.text import one_line, printable
 
 log = logging.getLogger(__name__)
 OPEN, MARK_READ, SNOOZE = "default", "mark-read", "snooze"
+SNOOZE_LENGTH = timedelta(hours=1)
 _SERVER = DBusAddress("/org/freedesktop/Notifications", NOTIFICATIONS_NAME, NOTIFICATIONS_NAME)
 _DEFAULT_TIMEOUT = -1
+_MOST_UNANSWERED = 4  # a late answer to one of the last few still spares the user a repeat
+
+
+class _Habits(NamedTuple):
+    """What a server does that its capabilities don't tell."""
+
+    lowest_urgency: Severity = Severity.INFO
+    slots: int | None = None
+
+
+_HABITS = {
+    # It gives low urgency no banner, and keeps three notifications for each application.
+    "gnome-shell": _Habits(Severity.WARNING, slots=3),
+    # It leaves low urgency out of the history.
+    "Plasma": _Habits(Severity.WARNING),
+}
 
 
 class DesktopNotifier(QObject):
@@ -28,37 +49,59 @@ class DesktopNotifier(QObject):
     closed = Signal(object)
     server_left = Signal()
     server_appeared = Signal()
+    slots_known = Signal(object)  # how many of ours the server keeps; None for any number
 
     def __init__(self, bus: Bus) -> None:
         super().__init__(bus)
         self._bus = bus
         self._server: str | None = None
         self._capabilities: list[str] = []
+        self._habits = _Habits()
+        self._question = 0  # the serial of the last question about the server
+        self._notify_calls: deque[int] = deque()
         self._token: tuple[int, str] = (0, "")
         bus.subscribe(self._on_signal, interface=NOTIFICATIONS_NAME)
         bus.watch_name(NOTIFICATIONS_NAME, self._on_owner_changed)
 
     def show(self, popup: Popup, replaces: int, done: Callable[[int | None], None]) -> None:
-        def notified(reply: Message) -> None:
-            done(reply.body[0] if _is_answer(reply, "u") else None)
+        """Asks about the server each time. One that hangs thus gets no pile of notifications to
+        show when it wakes: an earlier one that is still at its questions is dropped.
+        """
 
-        def introduced(reply: Message) -> None:
+        def got_capabilities(reply: Message) -> None:
             if _is_answer(reply, "as"):
                 self._server = reply.header.fields[HeaderFields.sender]
                 self._capabilities = reply.body[0]
-                self._bus.call(self._notify(popup, replaces), notified)
+                self._ask("GetServerInformation", got_name)
             else:
                 done(None)
 
-        self._bus.call(new_method_call(_SERVER, "GetCapabilities"), introduced)
+        def got_name(reply: Message) -> None:
+            name = reply.body[0] if _is_answer(reply, "ssss") else ""
+            self._habits = _HABITS.get(name, _Habits())
+            self.slots_known.emit(self._habits.slots)
+            self._notify_calls.append(self._bus.call(self._notify(popup, replaces), notified))
+            if len(self._notify_calls) > _MOST_UNANSWERED:
+                self._bus.forget(self._notify_calls.popleft())
+
+        def notified(reply: Message) -> None:
+            done(reply.body[0] if _is_answer(reply, "u") else None)
+
+        self._ask("GetCapabilities", got_capabilities)
 
     def close(self, popup_id: int) -> None:
         self._bus.call(new_method_call(_SERVER, "CloseNotification", "u", (popup_id,)))
 
+    def _ask(self, method: str, answered: Callable[[Message], None]) -> None:
+        self._bus.forget(self._question)
+        self._question = self._bus.call(new_method_call(_SERVER, method), answered)
+
     def _notify(self, popup: Popup, replaces: int) -> Message:
         body = printable(popup.body)
         actions = [OPEN, _("Open")] if popup.notices or popup.feeds else []
-        actions += [MARK_READ, _("Mark as read"), SNOOZE, _("Snooze")] if popup.notices else []
+        if popup.notices:
+            actions += [MARK_READ, _("Mark as read"), SNOOZE, _("Snooze 1 hour")]
+        urgency = max(popup.urgency, self._habits.lowest_urgency)
         arguments = (
             "notice-tray",
             replaces,
@@ -66,7 +109,7 @@ class DesktopNotifier(QObject):
             one_line(popup.heading),
             escape(body, quote=False) if "body-markup" in self._capabilities else body,
             actions if "actions" in self._capabilities else [],
-            {"urgency": ("y", popup.urgency.rank), "desktop-entry": ("s", "notice-tray")},
+            {"urgency": ("y", urgency.rank), "desktop-entry": ("s", "notice-tray")},
             _DEFAULT_TIMEOUT,
         )
         return new_method_call(_SERVER, "Notify", "susssasa{sv}i", arguments)

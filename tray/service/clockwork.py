@@ -6,7 +6,7 @@ A front end makes one of these on a `Loop`, and needs no timer of its own.
 from collections.abc import Callable
 from datetime import date, datetime
 
-from tray.announce.announcer import Notifier
+from tray.announce.screen import Notifier
 from tray.check.network import Network
 from tray.files import Claim
 from tray.loop import Loop, Timer

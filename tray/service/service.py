@@ -9,8 +9,9 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TypeVar
 
-from tray.announce.announcer import Announcer, Notifier
+from tray.announce.announcer import Announcer
 from tray.announce.hook import Hook
+from tray.announce.screen import Notifier
 from tray.check.local_changes import catch_up
 from tray.check.network import Network, reason_to_wait
 from tray.check.runner import CheckRunner

@@ -35,10 +35,11 @@ class ServiceHost(QObject):
         self._clockwork = clockwork = Clockwork(paths, self._loop, notifier, secrets, network, show)
         self.service = clockwork.service
 
-        on_screen = self.service.announcer.on_screen
+        screen = self.service.announcer.screen
         notifier.activated.connect(self._activated)
-        notifier.closed.connect(lambda popup_id: on_screen.pop(popup_id, None))
-        notifier.server_left.connect(lambda: on_screen.clear())
+        notifier.closed.connect(lambda popup_id: screen.shown.pop(popup_id, None))
+        notifier.server_left.connect(lambda: screen.shown.clear())
+        notifier.slots_known.connect(self._limit_slots)
         notifier.server_appeared.connect(lambda: clockwork.changed())
         self._bus.watch_name(SECRETS_NAME, lambda *_: clockwork.keyring_changed())
         secrets_path = "/org/freedesktop/secrets"
@@ -53,6 +54,9 @@ class ServiceHost(QObject):
         self._bus.close()
         self.deleteLater()
 
+    def _limit_slots(self, slots: int | None) -> None:
+        self.service.announcer.screen.slots = slots
+
     def _activated(self, popup_id: int, action: str, token: str) -> None:
-        if popup := self.service.announcer.on_screen.get(popup_id):
+        if popup := self.service.announcer.screen.shown.get(popup_id):
             self.popup_activated.emit(popup, action, token)
