@@ -1,8 +1,11 @@
 import os
 import sys
 
+from tray.desktop.instance import find_session_bus
+
 
 def main() -> None:
+    find_session_bus()
     if len(sys.argv) == 1 and "_NOTICE_TRAY_COMPLETE" not in os.environ:
         from tray.ui.launch import run_tray  # not through the commands, which are slower to load
 

@@ -2,6 +2,7 @@
 
 import os
 from enum import StrEnum
+from urllib.parse import quote
 
 from jeepney import DBusAddress, DBusErrorResponse, MessageType, new_method_call
 from jeepney.bus_messages import DBusNameFlags, message_bus
@@ -29,6 +30,17 @@ def has_display() -> bool:
     return any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
 
 
+def find_session_bus() -> None:
+    """Under cron and some user units, nothing names the user's bus.
+
+    It is named in the environment, where the keyring, Qt and child processes look too.
+    """
+    folder = os.environ.get("XDG_RUNTIME_DIR")
+    is_named = os.environ.get("DBUS_SESSION_BUS_ADDRESS")
+    if folder and not is_named and os.path.exists(socket := os.path.join(folder, "bus")):
+        os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={quote(os.fsencode(socket))}"
+
+
 def connect() -> DBusConnection | None:
     try:
         return open_dbus_connection()
@@ -54,7 +66,9 @@ def is_available(connection: DBusConnection, name: str) -> bool:
 def send(connection: DBusConnection, name: str, command: Command) -> bool:
     """Whether a running tray took the command."""
     address = DBusAddress(ADDRESS_PATH, name, TRAY_NAME)
-    call = new_method_call(address, command, "s", (os.environ.get("XDG_ACTIVATION_TOKEN", ""),))
+    # Older launchers, such as GNOME 43's, give the token only under its name on X11.
+    token = os.environ.get("XDG_ACTIVATION_TOKEN") or os.environ.get("DESKTOP_STARTUP_ID", "")
+    call = new_method_call(address, command, "s", (token,))
     try:
         reply = connection.send_and_get_reply(call, timeout=_TIMEOUT)
     except OSError:

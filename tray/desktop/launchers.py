@@ -3,8 +3,11 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import platformdirs
 
 from tray.bundled import RESOURCES
 from tray.errors import UserError
@@ -14,12 +17,23 @@ from tray.problem import Problem
 _FILE = "notice-tray.desktop"
 _OFF = re.compile(r"(?im)^(?:Hidden\s*=\s*true|X-GNOME-Autostart-enabled\s*=\s*false)\s*$")
 _SWITCHES = re.compile(r"(?im)^(?:Hidden|X-GNOME-Autostart-enabled)\s*=.*\n?")
+# Gentoo's python-exec runs one Python's copy of a script, which goes when that Python does.
+_PYTHON_EXEC = re.compile(r"/lib(?:64)?/python-exec/[^/]+(?=/notice-tray$)")
+_WINDOW_ENTRY = """[Desktop Entry]
+Type=Application
+Name=notice-tray
+Exec={command}
+Icon={icon}
+NoDisplay=true
+StartupWMClass=notice-tray
+"""
 
 
 @dataclass(frozen=True)
 class DesktopEntry:
     path: Path
     icon: Path | None = None  # where to install the icon, if anywhere
+    is_for_login: bool = False
 
     @property
     def is_on(self) -> bool:
@@ -51,6 +65,8 @@ class DesktopEntry:
         text = _SWITCHES.sub("", self._text())
         if not re.search(r"(?m)^Exec\s*=", text):
             text = (RESOURCES / _FILE).read_text("utf-8")
+            if self.is_for_login:  # no window opens then, so a busy pointer would wait in vain
+                text = text.replace("StartupNotify=true", "StartupNotify=false")
         line = f"Exec={exec_value(own_command())}"
         return re.sub(r"(?m)^Exec\s*=.*$", lambda _: line, text, count=1)
 
@@ -62,7 +78,7 @@ class DesktopEntry:
 
 
 def autostart_entry(config_home: Path) -> DesktopEntry:
-    return DesktopEntry(config_home / "autostart" / _FILE)
+    return DesktopEntry(config_home / "autostart" / _FILE, is_for_login=True)
 
 
 def launcher_entry(data_home: Path) -> DesktopEntry:
@@ -70,10 +86,28 @@ def launcher_entry(data_home: Path) -> DesktopEntry:
     return DesktopEntry(data_home / "applications" / _FILE, icon)
 
 
+def provide_window_icon(data_home: Path) -> None:
+    """GNOME on Wayland takes a window's icon only from a desktop entry.
+
+    Where none is installed, this keeps one that no launcher lists. It has a name of its own, so
+    that it never hides one that is installed later.
+    """
+    entry = data_home / "applications/app.notice_tray.Windows.desktop"
+    folders = (data_home, *platformdirs.site_data_dir(multipath=True).split(os.pathsep))
+    text = _WINDOW_ENTRY.format(
+        command=exec_value(own_command()), icon=RESOURCES / "icons/notice-tray.svg"
+    )
+    with suppress(OSError):  # the windows then have the desktop's plain icon
+        if any(Path(folder, "applications", _FILE).exists() for folder in folders):
+            entry.unlink(missing_ok=True)
+        elif not entry.exists() or entry.read_bytes() != os.fsencode(text):
+            write_atomically(entry, os.fsencode(text))
+
+
 def own_command() -> list[str]:
     script = os.path.abspath(sys.argv[0])
     if os.path.basename(script) == "notice-tray":
-        return [script]
+        return [_PYTHON_EXEC.sub("/bin", script)]
     return [sys.executable, "-m", "tray"]
 
 
