@@ -28,7 +28,7 @@ class App:
         if configured:
             write_config(self.paths, *feeds, **options)
         self._worker.start()
-        self.controller = Controller(self.icon, self._worker, None)
+        self.controller = Controller(self._bus, self.icon, self._worker, None)
         self.backend, self.windows = self.controller.backend, self.controller.windows
         self.until(lambda: self.overview.settings and not self.overview.checking)
 

@@ -15,6 +15,7 @@ from tray.store.memos import Message
 log = logging.getLogger(__name__)
 FIRST_RUN = "first run"
 WELCOME_DUE = "welcome due"
+TAKEOVER_DUE = "takeover due"
 _VERIFIED = "last verified"
 _QUICK_TO_VERIFY = 2**20
 

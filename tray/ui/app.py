@@ -61,7 +61,7 @@ class _Tray(QObject):
         self._launch = launch
         self._controller: Controller | None = None
         self._early = [(launch.command, "")] if launch.command else []
-        bus = Bus(launch.connection, self)
+        self._bus = bus = Bus(launch.connection, self)
         self._icon = TrayIcon(bus, launch.has_watcher)
         self._icon.clicked.connect(partial(self._obey, Command.SHOW_NOTICES, ""))
         bus.lost.connect(self._bus_lost)
@@ -79,7 +79,7 @@ class _Tray(QObject):
             self._worker.stop()
 
     def _start_worker(self) -> None:
-        from tray.ui.worker import Worker
+        from tray.ui.worker import Worker  # this and what follows would delay the icon
 
         # Most of the product is loaded there, while the icon already answers.
         self._worker = Worker(partial(import_module, "tray.ui.host"))
@@ -87,14 +87,14 @@ class _Tray(QObject):
         self._worker.start()
 
     def _take_control(self) -> None:
-        from tray.ui.controller import Controller
+        from tray.ui.controller import Controller  # loaded only now, behind the icon
         from tray.ui.diagnostics import log_qt_and_crashes
 
         assert self._worker
         log_qt_and_crashes()
         sys.setswitchinterval(0.001)  # so that a few busy checks can't starve the GUI thread
         gc.freeze()  # or each full collection would stop the GUI to walk all that is loaded
-        self._controller = Controller(self._icon, self._worker, self._launch.demo)
+        self._controller = Controller(self._bus, self._icon, self._worker, self._launch.demo)
         for command, token in self._early:
             self._controller.obey(command, token)
 

@@ -1,22 +1,27 @@
 """Joins the icon, the windows and the backend."""
 
-from datetime import timedelta
+import os
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
-from PySide6.QtGui import QPixmapCache
+from PySide6.QtGui import QGuiApplication, QPixmapCache
 
 from tray.announce.popups import Popup
+from tray.desktop.appearance import Appearance
+from tray.desktop.bus import Bus
 from tray.desktop.instance import Command
+from tray.desktop.launchers import provide_window_icon
 from tray.desktop.network import NetworkMonitor
-from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE
+from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE, SNOOZE_LENGTH
 from tray.problem import Problem
-from tray.profile.opening import FIRST_RUN, WELCOME_DUE
+from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE, WELCOME_DUE
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview, status_lines
 from tray.store.memos import Message
 from tray.ui.backend import Backend
+from tray.ui.icons import UNWATCHED
 from tray.ui.menu import menu_items
 from tray.ui.tray_icon import TrayIcon
 from tray.ui.windows import Windows
@@ -25,13 +30,12 @@ from tray.ui.worker import Worker
 if TYPE_CHECKING:
     from tray.profile.demo import Demo
 
-_SNOOZE = timedelta(hours=1)
 _DRAWING_MS = 2000
 _HOST_PATIENCE_MS = 15_000  # at login the panel may come up well after us
 
 
 class Controller(QObject):
-    def __init__(self, icon: TrayIcon, worker: Worker, demo: "Demo | None") -> None:
+    def __init__(self, bus: Bus, icon: TrayIcon, worker: Worker, demo: "Demo | None") -> None:
         super().__init__(icon)
         self._icon = icon
         # While Qt's pixmap cache holds anything, its timer wakes us every few seconds.
@@ -39,14 +43,19 @@ class Controller(QObject):
         self._drawn.timeout.connect(QPixmapCache.clear)
         network = NetworkMonitor(self)
         self.backend = Backend(worker, demo.paths if demo else Paths.of_user(), network.state)
-        self.windows = Windows(self.backend)
+        self.windows = Windows(self.backend, lambda: icon.has_host)
+        self.windows.opening.connect(Appearance(bus).follow)
         network.changed.connect(self.backend.set_network)
         self.backend.overview_changed.connect(self._show)
         self.backend.popup_activated.connect(self._popup_activated)
-        self.backend.recall(self, FIRST_RUN, self._welcome_once)
+        self.backend.recall(self, FIRST_RUN, self._greet_once)
         QTimer.singleShot(_HOST_PATIENCE_MS, self, self._advise_if_no_tray)
         if demo:
             QTimer.singleShot(demo.LATER_MS, self, lambda: self._continue_demo(demo))
+            self.windows.show_machine()
+        elif _takes_icons_from_entries():
+            provide = partial(provide_window_icon, self.backend.paths.data_home)
+            self.backend.in_background(self, provide, lambda _: None)
 
     def obey(self, command: Command, token: str) -> None:
         self.windows.activation_token = token
@@ -61,30 +70,41 @@ class Controller(QObject):
 
     def _show(self, overview: Overview) -> None:
         now = wall_clock()
-        self._icon.show_state(overview.attention, overview.health, overview.is_paused)
+        is_watching = overview.settings is None or any(feed.enabled for feed in overview.feeds)
+        attention = overview.attention if is_watching or overview.unread else UNWATCHED
+        self._icon.show_state(attention, overview.health, overview.is_paused)
         self._icon.show_tooltip([line.text for line in status_lines(overview, now)])
         self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
+        hides_when_idle = overview.settings and overview.settings.hide_idle_icon
+        self._icon.set_shown(not (hides_when_idle and is_watching and overview.is_idle))
         self._drawn.start()
 
     def _popup_activated(self, popup: Popup, action: str, token: str) -> None:
         if action == MARK_READ:
             self.backend.mark_read(popup.notices)
         elif action == SNOOZE:
-            self.backend.snooze(popup.notices, lambda now: now + _SNOOZE)
+            self.backend.snooze(popup.notices, lambda now: now + SNOOZE_LENGTH)
         elif action == OPEN:
             self.windows.activation_token = token
-            if len(popup.notices) == 1:
-                self.windows.open_notice(popup.notices[0])
-            elif popup.feeds:
-                self.windows.show_health()
-            else:
-                self.windows.show_notices(unread_only=True)
+            self._open(popup)
 
-    def _welcome_once(self, first_run: str | None) -> None:
-        if first_run == WELCOME_DUE:
+    def _open(self, popup: Popup) -> None:
+        if not popup.notices:
+            self.windows.show_health(popup.feeds[0])
+        elif popup.is_about_packages:
+            self.windows.show_machine()
+        elif len(popup.notices) == 1 and not popup.folded:
+            self.windows.open_notice(popup.notices[0])
+        else:
+            self.windows.show_notices(unread_only=True)
+
+    def _greet_once(self, first_run: str | None) -> None:
+        if first_run in (WELCOME_DUE, TAKEOVER_DUE):
             self.backend.remember(FIRST_RUN, "done")
-            if not self.backend.paths.config.exists():
-                self.windows.show_welcome()
+        if first_run == TAKEOVER_DUE:
+            self.windows.show_takeover()
+        elif first_run == WELCOME_DUE and not self.backend.paths.config.exists():
+            self.windows.show_welcome()
 
     def _advise_if_no_tray(self) -> None:
         if not self._icon.has_host:
@@ -95,3 +115,8 @@ class Controller(QObject):
     def _continue_demo(self, demo: "Demo") -> None:
         demo.publish_later_notice()
         self.backend.check_now()
+
+
+def _takes_icons_from_entries() -> bool:
+    desktops = os.environ.get("XDG_CURRENT_DESKTOP", "").split(":")
+    return "GNOME" in desktops and QGuiApplication.platformName().startswith("wayland")

@@ -1,57 +1,133 @@
 """What the tray's menu holds."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Protocol
 
 from tray.announce.quiet import tomorrow_morning
-from tray.service.overview import Overview, status_lines
+from tray.language import _, ngettext, number, time_of_day
+from tray.model import Health
+from tray.service.overview import MENU_NOTICES, Overview, StatusLine, status_lines
+from tray.store.marking import Mark, Undoable
 from tray.store.records import StoredNotice
 from tray.text import one_line
 from tray.ui.backend import Backend
-from tray.ui.tray_icon import QUIT, MenuItem
+from tray.ui.tray_icon import MenuItem, quit_item
 
 _SEPARATOR = MenuItem()
 
 
 class Navigator(Protocol):
+    def explain(self, line: StatusLine) -> None: ...
     def open_notice(self, notice: StoredNotice) -> None: ...
     def show_notices(self, *, unread_only: bool = False) -> None: ...
     def show_settings(self) -> None: ...
     def show_add_feed(self) -> None: ...
+    def show_pause(self) -> None: ...
 
 
 def menu_items(
     overview: Overview, now: datetime, backend: Backend, go: Navigator
 ) -> list[MenuItem]:
-    items = [MenuItem(one_line(line.text, 120)) for line in status_lines(overview, now)]
+    return _joined(
+        [*_status(overview, now, backend, go)],
+        [*_incidents(overview, go)],
+        [*_unread(overview, go)],
+        [*_commands(overview, backend)],
+        [*_pauses(overview, now, backend, go)],
+        [MenuItem(_("Notices…"), go.show_notices), *_application(go)],
+    )
+
+
+def window_items(
+    overview: Overview, now: datetime, backend: Backend, go: Navigator
+) -> list[MenuItem]:
+    """The same for the window, which is all that there is with no tray, less the notices."""
+    return _joined(
+        [*_status(overview, now, backend, go)],
+        [*_commands(overview, backend)],
+        [*_pauses(overview, now, backend, go)],
+        _application(go),
+    )
+
+
+def _joined(*sections: list[MenuItem]) -> list[MenuItem]:
+    return [item for section in sections if section for item in (_SEPARATOR, *section)][1:]
+
+
+def _status(
+    overview: Overview, now: datetime, backend: Backend, go: Navigator
+) -> Iterator[MenuItem]:
+    unwell = {feed.name: feed.health for feed in overview.feeds if feed.health > Health.PENDING}
+    for line in status_lines(overview, now):
+        icon = unwell.get(line.feed or "", "")
+        yield MenuItem(one_line(line.text, 120), partial(go.explain, line), icon)
     if any(feed.can_unlock for feed in overview.feeds):
-        items.append(MenuItem("Unlock the keyring…", backend.unlock_keyring))
-    if overview.newest:
-        items.append(_SEPARATOR)
-    items += [
-        MenuItem(one_line(notice.title, 70), partial(go.open_notice, notice), notice.severity)
-        for notice in overview.newest
-    ]
+        yield MenuItem(_("Unlock the keyring…"), backend.unlock_keyring)
+
+
+def _incidents(overview: Overview, go: Navigator) -> Iterator[MenuItem]:
+    for notice in overview.incidents[:MENU_NOTICES]:
+        words = _("Ongoing: {incident}").format(incident=_named(notice))
+        yield MenuItem(words, partial(go.open_notice, notice), notice.urgency)
+    if (more := len(overview.incidents) - MENU_NOTICES) > 0:
+        words = ngettext("{count} more ongoing…", "{count} more ongoing…", more)
+        yield MenuItem(words.format(count=number(more)), go.show_notices)
+
+
+def _unread(overview: Overview, go: Navigator) -> Iterator[MenuItem]:
+    listed_above = {notice.ref for notice in overview.incidents[:MENU_NOTICES]}
+    for notice in overview.newest:
+        if notice.ref not in listed_above:
+            yield MenuItem(_named(notice), partial(go.open_notice, notice), notice.urgency)
     if more := overview.unread - len(overview.newest):
-        items.append(MenuItem(f"{more:,} more…", partial(go.show_notices, unread_only=True)))
-    items += [
-        _SEPARATOR,
-        MenuItem("Check now", backend.check_now),
-        MenuItem("Mark all as read", backend.mark_all_read if overview.unread else None),
-    ]
-    if overview.pause:
-        items.append(MenuItem("Resume", backend.resume))
+        words = ngettext("{count} more…", "{count} more…", more).format(count=number(more))
+        yield MenuItem(words, partial(go.show_notices, unread_only=True))
+
+
+def _named(notice: StoredNotice) -> str:
+    return f"{one_line(notice.source, 30)}: {one_line(notice.title, 70)}"
+
+
+def _commands(overview: Overview, backend: Backend) -> Iterator[MenuItem]:
+    yield MenuItem(_("Check now"), backend.check_now)
+    yield MenuItem(_("Mark all as read"), backend.mark_all_read if overview.unread else None)
+    if overview.undoable:
+        yield MenuItem(_undo_words(overview.undoable), backend.undo)
+
+
+def _undo_words(undoable: Undoable) -> str:
+    mark, count = undoable
+    if mark is Mark.READ:
+        words = ngettext(
+            "Undo marking {count} notice as read", "Undo marking {count} notices as read", count
+        )
+    elif mark is Mark.UNREAD:
+        words = ngettext(
+            "Undo marking {count} notice as unread", "Undo marking {count} notices as unread", count
+        )
     else:
-        items += [
-            MenuItem("Pause for 1 hour", partial(backend.pause, lambda t: t + timedelta(hours=1))),
-            MenuItem("Pause until 08:00 tomorrow", partial(backend.pause, tomorrow_morning)),
-        ]
+        words = ngettext("Undo snoozing {count} notice", "Undo snoozing {count} notices", count)
+    return words.format(count=number(count))
+
+
+def _pauses(
+    overview: Overview, now: datetime, backend: Backend, go: Navigator
+) -> Iterator[MenuItem]:
+    if overview.pause:
+        yield MenuItem(_("Resume"), backend.resume)
+    else:
+        hour = timedelta(hours=1)
+        yield MenuItem(_("Pause for 1 hour"), partial(backend.pause, lambda start: start + hour))
+        words = _("Pause until {time} tomorrow").format(time=time_of_day(tomorrow_morning(now)))
+        yield MenuItem(words, partial(backend.pause, tomorrow_morning))
+    yield MenuItem(_("Pause…"), go.show_pause)
+
+
+def _application(go: Navigator) -> list[MenuItem]:
     return [
-        *items,
-        _SEPARATOR,
-        MenuItem("Notices…", go.show_notices),
-        MenuItem("Add feed…", go.show_add_feed),
-        MenuItem("Settings…", go.show_settings),
-        QUIT,
+        MenuItem(_("Add feed…"), go.show_add_feed),
+        MenuItem(_("Settings…"), go.show_settings),
+        quit_item(),
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from jeepney import Message, MessageType
 from jeepney.bus_messages import message_bus
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
@@ -10,42 +11,70 @@ from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
 from tray.desktop.bus import Bus
 from tray.desktop.instance import WATCHER_NAME
-from tray.model import Attention, Health
+from tray.desktop.menu_hosts import MenuHost, identify_host, menu_label
+from tray.language import _
 from tray.ui.icons import bundled_icon, state_icon
 
 
 class MenuItem(NamedTuple):
-    """With no `run` it is a line of status, and with no `label` a separator."""
+    """With no `run` it is disabled, and with no `label` a separator."""
 
     label: str = ""
     run: Callable[[], object] | None = None
     icon: str = ""
 
 
-QUIT = MenuItem("Quit", lambda: QApplication.exit(0))
+def quit_item() -> MenuItem:
+    return MenuItem(_("Quit"), lambda: QApplication.exit(0))
+
+
+def fill_menu(menu: QMenu, items: Sequence[MenuItem], host: MenuHost) -> list[QAction]:
+    """New actions each time: hosts don't redraw an item that turns into a separator."""
+    menu.clear()
+    for item in items:
+        if item.label:
+            action = menu.addAction(bundled_icon(item.icon), menu_label(item.label, host))
+            action.setEnabled(item.run is not None)
+        else:
+            menu.addSeparator()
+    return menu.actions()
 
 
 class TrayIcon(QObject):
-    """`has_watcher` says whether a StatusNotifier host is there now."""
+    """`has_watcher` says whether a StatusNotifier host is there now.
+
+    Qt chooses D-Bus only when an icon is made, and from then on follows the host's restarts by
+    itself. So a new icon is made for a host that comes late, and each time that it is shown again.
+    """
 
     clicked = Signal()
 
     def __init__(self, bus: Bus, has_watcher: bool) -> None:
         super().__init__(bus)
-        self._over_dbus = has_watcher
-        self._state = (Attention.NONE, Health.PENDING, False)
+        self._bus = bus
+        self._has_watcher = has_watcher
+        self._host = MenuHost.OTHER
+        self._is_shown = True
+        self._state = ("none", "pending", False)
         self._tooltip = "notice-tray"
-        self._items: Sequence[MenuItem] = (MenuItem("Starting…"), QUIT)
+        self._items: Sequence[MenuItem] = (MenuItem(_("Starting…")), quit_item())
         self._create()
-        bus.watch_name(WATCHER_NAME, lambda _old, new: self._host_is_there(bool(new)))
+        bus.watch_name(WATCHER_NAME, lambda _old, new: self._watcher_changed(new))
         # It may have come between the first look and that subscription.
-        bus.call(message_bus.NameHasOwner(WATCHER_NAME), lambda r: self._host_is_there(r.body[0]))
+        bus.call(message_bus.GetNameOwner(WATCHER_NAME), self._watcher_looked_up)
 
     @property
     def has_host(self) -> bool:
-        return self._over_dbus or QSystemTrayIcon.isSystemTrayAvailable()
+        return self._has_watcher or (
+            not self._over_dbus and QSystemTrayIcon.isSystemTrayAvailable()
+        )
 
-    def show_state(self, attention: Attention, health: Health, paused: bool) -> None:
+    def set_shown(self, shown: bool) -> None:
+        if shown != self._is_shown:
+            self._is_shown = shown
+            self._renew()
+
+    def show_state(self, attention: str, health: str, paused: bool) -> None:
         if (attention, health, paused) != self._state:
             self._state = attention, health, paused
             self._icon.setIcon(state_icon(*self._state))
@@ -65,16 +94,30 @@ class TrayIcon(QObject):
         if looks(before) != looks(items):
             self._fill_menu()
 
-    def _host_is_there(self, is_there: bool) -> None:
-        """Qt chooses D-Bus only when an icon is made, and from then on follows restarts itself."""
-        if is_there and not self._over_dbus:
-            self._over_dbus = True
-            self._icon.hide()
-            self._icon.deleteLater()
-            self._menu.deleteLater()
-            self._create()
+    def _watcher_looked_up(self, reply: Message) -> None:
+        is_there = reply.header.message_type is MessageType.method_return
+        self._watcher_changed(reply.body[0] if is_there else "")
+
+    def _watcher_changed(self, owner: str) -> None:
+        self._has_watcher = bool(owner)
+        if owner:
+            if not self._over_dbus:
+                self._renew()
+            identify_host(self._bus, owner, self._host_identified)
+
+    def _host_identified(self, host: MenuHost) -> None:
+        if host is not self._host:
+            self._host = host
+            self._fill_menu()
+
+    def _renew(self) -> None:
+        self._icon.hide()
+        self._icon.deleteLater()
+        self._menu.deleteLater()
+        self._create()
 
     def _create(self) -> None:
+        self._over_dbus = self._has_watcher
         self._menu = QMenu()
         self._menu.triggered.connect(self._triggered)
         self._fill_menu()
@@ -82,18 +125,10 @@ class TrayIcon(QObject):
         self._icon.setToolTip(self._tooltip)
         self._icon.setContextMenu(self._menu)
         self._icon.activated.connect(self._activated)
-        self._icon.show()
+        self._icon.setVisible(self._is_shown)
 
     def _fill_menu(self) -> None:
-        """New actions each time: hosts don't redraw an item that turns into a separator."""
-        self._menu.clear()
-        for item in self._items:
-            if item.label:
-                label = menu_label(item.label, over_dbus=self._over_dbus)
-                action = self._menu.addAction(bundled_icon(item.icon), label)
-                action.setEnabled(item.run is not None)
-            else:
-                self._menu.addSeparator()
+        fill_menu(self._menu, self._items, self._host if self._over_dbus else MenuHost.QT)
 
     def _triggered(self, action: QAction) -> None:
         if run := self._items[self._menu.actions().index(action)].run:
@@ -102,15 +137,3 @@ class TrayIcon(QObject):
     def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason is QSystemTrayIcon.ActivationReason.Trigger:
             self.clicked.emit()
-
-
-def menu_label(text: str, *, over_dbus: bool) -> str:
-    """Keeps `&` and `_` from being read as the mark of a mnemonic."""
-    if not over_dbus:
-        return text.replace("&", "&&")
-    # Qt turns only the first & into _, and passes the rest on as they are.
-    if "_" not in text:
-        return text.replace("&", "&&", 1)
-    # An escaped & arrives as a mnemonic, and then GTK hosts unescape the underscores twice.
-    before, _, after = text.partition("_")
-    return f"{before.replace('&', '+')}&_{after.replace('_', '__')}"

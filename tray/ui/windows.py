@@ -1,19 +1,29 @@
-"""Opens each window at most once, and loads its code only then. A closed one is destroyed."""
+"""Opens each window at most once. A closed one is destroyed.
+
+Their modules are imported only when needed, since an idle tray would pay for them in memory.
+"""
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QMenu, QWidget
 
+from tray.desktop.menu_hosts import MenuHost
+from tray.profile.profile import wall_clock
+from tray.service.overview import StatusLine, Subject
 from tray.store.records import StoredNotice
 from tray.text import is_web_link
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon
+from tray.ui.menu import window_items
+from tray.ui.tray_icon import fill_menu
 
 if TYPE_CHECKING:
     from tray.ui.notices.window import NoticesWindow
+    from tray.ui.settings.dialog import SettingsDialog
 
 Window = TypeVar("Window", bound=QWidget)
 
@@ -21,61 +31,118 @@ Window = TypeVar("Window", bound=QWidget)
 class Windows(QObject):
     """Set `activation_token` first to let the next window or link take the focus on Wayland."""
 
-    def __init__(self, backend: Backend) -> None:
+    opening = Signal()
+
+    def __init__(self, backend: Backend, has_tray: Callable[[], bool]) -> None:
         super().__init__(backend)
         self.activation_token = ""
         self.open: dict[type, QWidget] = {}
         self._backend = backend
+        self._has_tray = has_tray
+        self._unseen: StoredNotice | None = None  # shown in a window that is not yet in front
 
     def open_notice(self, notice: StoredNotice) -> None:
+        """It is read once it has been seen, and a compositor may refuse to raise the window."""
         if is_web_link(notice.url):
             self._backend.open_notice(notice, self._take_token())
         else:
-            self._backend.mark_read([notice])
-            self._notices().show_notice(notice)
+            window = self._notices()
+            window.show_notice(notice)
+            self._unseen = notice
+            self._read_if_seen(window)
+
+    def explain(self, line: StatusLine) -> None:
+        if line.subject is Subject.MACHINE:
+            self.show_machine()
+        elif line.subject is Subject.HEALTH:
+            self.show_health(line.feed)
+        elif line.subject is Subject.NOTICES:
+            self.show_notices(unread_only=bool(self._backend.overview.unread))
+        elif self._backend.paths.config.exists():
+            self.show_settings()
+        else:
+            self.show_welcome()
 
     def show_notices(self, *, unread_only: bool = False) -> None:
         window = self._notices()
         if unread_only:
             window.show_unread()
 
-    def show_health(self) -> None:
-        self._notices().show_health()
+    def show_health(self, feed_name: str | None = None) -> None:
+        self._notices().show_health(feed_name)
+
+    def show_machine(self) -> None:
+        self._notices().show_machine()
 
     def show_settings(self) -> None:
-        from tray.ui.settings.dialog import SettingsDialog
-
-        self._present(SettingsDialog)
+        self._settings()
 
     def show_add_feed(self) -> None:
         from tray.ui.settings.quick_add import QuickAddDialog
 
         self._present(QuickAddDialog)
 
+    def show_pause(self) -> None:
+        from tray.ui.pause_dialog import PauseDialog
+
+        self._present(PauseDialog)
+
     def show_welcome(self) -> None:
         from tray.ui.settings.welcome import WelcomeDialog
 
-        self._present(WelcomeDialog)
+        self._present(WelcomeDialog, lambda welcome: welcome.set_has_tray(self._has_tray()))
+
+    def show_takeover(self) -> None:
+        from tray.ui.settings.takeover import TakeoverDialog
+
+        self._present(TakeoverDialog)
 
     def close_all(self) -> None:
         for window in list(self.open.values()):
             window.close()
 
+    def _settings(self) -> "SettingsDialog":
+        from tray.ui.settings.dialog import SettingsDialog
+
+        return self._present(SettingsDialog)
+
     def _notices(self) -> "NoticesWindow":
         from tray.ui.notices.window import NoticesWindow
 
-        is_new = NoticesWindow not in self.open
-        window = self._present(NoticesWindow)
-        if is_new:
-            window.settings_wanted.connect(self.show_settings)
-        return window
+        self._unseen = None
+        return self._present(NoticesWindow, self._connect)
 
-    def _present(self, kind: type[Window]) -> Window:
+    def _connect(self, window: "NoticesWindow") -> None:
+        window.settings_wanted.connect(self.show_settings)
+        window.edit_feed_wanted.connect(lambda name: self._settings().edit_feed(name))
+        window.rule_wanted.connect(lambda notice: self._settings().make_rule(notice))
+        window.advisories_wanted.connect(lambda: self._settings().show_machine_page())
+        self._fill_commands(window.commands)
+        window.commands.aboutToShow.connect(partial(self._fill_commands, window.commands))
+        window.winId()  # makes the handle
+        window.windowHandle().activeChanged.connect(partial(self._read_if_seen, window))
+
+    def _fill_commands(self, menu: QMenu) -> None:
+        items = window_items(self._backend.overview, wall_clock(), self._backend, self)
+        for action, item in zip(fill_menu(menu, items, MenuHost.QT), items, strict=True):
+            if item.run:
+                action.triggered.connect(lambda _checked=False, run=item.run: run())
+
+    def _read_if_seen(self, window: QWidget) -> None:
+        if self._unseen and window.windowHandle().isActive():
+            self._backend.mark_read([self._unseen])
+            self._unseen = None
+
+    def _present(
+        self, kind: type[Window], prepare: Callable[[Window], None] = lambda _: None
+    ) -> Window:
         if kind not in self.open:
-            window = self.open[kind] = cast(Callable[[Backend], QWidget], kind)(self._backend)
-            window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            window.setWindowIcon(bundled_icon("notice-tray"))
-            window.destroyed.connect(lambda: self.open.pop(kind))
+            self.opening.emit()
+            made = self.open[kind] = cast(Callable[[Backend], Window], kind)(self._backend)
+            made.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            made.setWindowIcon(bundled_icon("notice-tray"))
+            made.destroyed.connect(lambda: self.open.pop(kind))
+            prepare(made)
         window = self.open[kind]
         if token := self._take_token():
             os.putenv("XDG_ACTIVATION_TOKEN", token)  # where Qt looks for it; Qt also clears it

@@ -1,0 +1,53 @@
+"""Follows the desktop's dark mode, as the settings portal tells it. Qt alone doesn't on GNOME."""
+
+from jeepney import DBusAddress, Message, new_method_call
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QGuiApplication
+
+from tray.desktop.bus import Bus
+
+_PORTAL = DBusAddress(
+    "/org/freedesktop/portal/desktop",
+    "org.freedesktop.portal.Desktop",
+    "org.freedesktop.portal.Settings",
+)
+_SETTING = ("org.freedesktop.appearance", "color-scheme")
+_NO_PREFERENCE, _DARK, _LIGHT = range(3)
+
+
+class Appearance(QObject):
+    """Changes nothing before `follow`, as a tray with no window has no use for a palette."""
+
+    def __init__(self, bus: Bus) -> None:
+        super().__init__(bus)
+        self._preference = _NO_PREFERENCE
+        self._is_following = False
+        bus.subscribe(self._changed, interface=_PORTAL.interface, member="SettingChanged")
+        bus.call(new_method_call(_PORTAL, "Read", "ss", _SETTING), self._read)
+
+    def follow(self) -> None:
+        if not self._is_following:
+            self._is_following = True
+            self._apply()
+
+    def _read(self, reply: Message) -> None:
+        match reply.body:
+            case [("v", ("u", preference))] | [("u", preference)]:  # most wrap it twice
+                self._prefer(preference)
+
+    def _changed(self, signal: Message) -> None:
+        match signal.body:
+            case namespace, key, ("u", preference) if (namespace, key) == _SETTING:
+                self._prefer(preference)
+
+    def _prefer(self, preference: int) -> None:
+        self._preference = preference
+        if self._is_following:
+            self._apply()
+
+    def _apply(self) -> None:
+        schemes = {_DARK: Qt.ColorScheme.Dark, _LIGHT: Qt.ColorScheme.Light}
+        wanted = schemes.get(self._preference, Qt.ColorScheme.Unknown)
+        hints = QGuiApplication.styleHints()
+        if hints.colorScheme() != wanted:  # where Qt follows by itself, keep the desktop's colours
+            hints.setColorScheme(wanted)

@@ -1,0 +1,79 @@
+"""Asks for a pause of any length, or until a time."""
+
+from datetime import timedelta
+from functools import partial
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLineEdit,
+    QRadioButton,
+)
+
+from tray.announce.quiet import next_time_of_day
+from tray.config.units import parse_duration, parse_time_of_day
+from tray.errors import BadValueError
+from tray.labels import until_time
+from tray.language import _
+from tray.problem import Problem
+from tray.profile.profile import wall_clock
+from tray.ui.backend import Backend, Until
+from tray.ui.widgets import PlainLabel, column, letters
+
+
+class PauseDialog(QDialog):
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self._backend = backend
+        self.setWindowTitle(_("Pause notifications"))
+        self.for_length, self.length = QRadioButton(_("&For")), QLineEdit("2h")
+        self.until_time, self.time = QRadioButton(_("&Until")), QLineEdit("18:00")
+        self.length.setAccessibleName(_("Length of the pause"))
+        self.length.setPlaceholderText(_("Such as 30m, 6h or 1d"))
+        self.time.setAccessibleName(_("End of the pause"))
+        self.total = QCheckBox(_("&Hold critical security notices too"))
+        self.outcome = PlainLabel()
+        buttons = QDialogButtonBox()
+        self.ok_button = buttons.addButton(_("&Pause"), QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.addButton(_("Cancel"), QDialogButtonBox.ButtonRole.RejectRole)
+        buttons.accepted.connect(self._pause)
+        buttons.rejected.connect(self.reject)
+        form = QFormLayout()
+        self.for_length.setChecked(True)
+        for choice, field in ((self.for_length, self.length), (self.until_time, self.time)):
+            form.addRow(choice, field)
+            choice.toggled.connect(self._show_outcome)
+            field.textEdited.connect(choice.click)
+            field.textChanged.connect(self._show_outcome)
+        self.setLayout(column(form, self.total, self.outcome, None, buttons))
+        self._show_outcome()
+        self.setMinimumWidth(max(letters(self, 44), self.minimumSizeHint().width()))
+        self.length.setFocus()
+        self.length.selectAll()
+
+    def _end(self) -> Until:
+        """Raises BadValueError."""
+        if self.until_time.isChecked():
+            return partial(next_time_of_day, parse_time_of_day(self.time.text()))
+        length = parse_duration(self.length.text())
+        if length == timedelta(0):
+            raise BadValueError(Problem("not-a-duration"))
+        return lambda now: now + length
+
+    def _show_outcome(self) -> None:
+        now = wall_clock()
+        try:
+            words = _("Notifications will wait {until}.").format(
+                until=until_time(self._end()(now), now)
+            )
+            self.ok_button.setEnabled(True)
+        except BadValueError as error:
+            words = error.problem.words
+            self.ok_button.setEnabled(False)
+        self.outcome.setText(words)
+
+    def _pause(self) -> None:
+        self._backend.pause(self._end(), total=self.total.isChecked())
+        self.accept()
