@@ -110,6 +110,7 @@ def test_an_address_that_fails_is_explained_and_can_be_corrected(app, welcome_on
 
 def test_with_no_tray_it_says_how_to_get_the_icon(welcome_on):
     welcome = welcome_on("debian")
+    welcome.set_has_tray(True)
     assert "AppIndicator" not in shown_words(welcome)
     welcome.set_has_tray(False)
     assert "AppIndicator" in shown_words(welcome)
