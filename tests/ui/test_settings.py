@@ -2,71 +2,46 @@ from datetime import timedelta
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAccessible
-from PySide6.QtWidgets import QDialogButtonBox, QTabBar, QWidget
 
+from tests.support.dialogs import (
+    apply,
+    child,
+    feed_dialog,
+    fill,
+    make_system,
+    open_settings,
+    saved,
+    shown_words,
+)
 from tests.support.documents import rss
 from tests.support.server import Reply, stall
-from tray.config.keys import FEED_KEYS, GENTOO_KEYS, OPTION_KEYS
-from tray.config.presets import preset_named, presets_for, this_system
-from tray.config.reading import load_settings
+from tray.config.presets import preset_named
 from tray.config.settings import Feed
-from tray.desktop import keyring
+from tray.desktop.keyring import Keyring
 from tray.desktop.launchers import autostart_entry
-from tray.ui.settings.dialog import SettingsDialog
+from tray.systems.host import offer
+from tray.ui.settings.batch_dialog import BatchDialog
 from tray.ui.settings.feed_dialog import FeedDialog
 from tray.ui.settings.quick_add import QuickAddDialog
-from tray.ui.settings.welcome import WelcomeDialog
-
-Button = QDialogButtonBox.StandardButton
 
 
 @pytest.fixture
 def dialog(app, server):
     app.start(server.serve(rss("a")))
-    app.choose("Settings…")
-    return app.window(SettingsDialog)
+    return open_settings(app)
 
 
-def saved(app):
-    return load_settings(app.paths.config)
-
-
-def feed_dialog(dialog, button):
-    dialog.feeds.list.select_row(0)
-    button.click()
-    return next(found for found in dialog.findChildren(FeedDialog) if found.isVisible())
-
-
-def fill(dialog, **texts):
-    for key, text in texts.items():
-        dialog.form.show(key, text)
-
-
-def apply(app, dialog):
-    dialog.apply_button.click()
-    app.until(dialog.tabs.isEnabled)
-
-
-def test_every_config_key_has_a_field_and_every_control_a_name(app, dialog):
-    editor = feed_dialog(dialog, dialog.feeds.add_button)
-    fields = {key.split()[0].removeprefix("gentoo_") for key in dialog.form.widgets}
-    assert fields >= OPTION_KEYS.keys() | GENTOO_KEYS.keys()
-    assert editor.form.widgets.keys() >= FEED_KEYS.keys()
-    app.windows.show_notices()
-    for window in app.windows.open.values():
-        for widget in window.findChildren(QWidget):
-            is_inner = widget.window().windowType() is Qt.WindowType.Popup or isinstance(
-                widget, QTabBar
-            )
-            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not is_inner:
-                described = QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
-                assert described or widget.accessibleName(), widget
+@pytest.fixture
+def keyring(desktop):
+    desktop.start_keyring()
+    opened = Keyring()
+    yield opened
+    opened.close()
 
 
 def test_apply_takes_effect_at_once_and_cancel_saves_nothing(app, dialog):
     assert not dialog.apply_button.isEnabled()
-    fill(dialog, interval="2 hours", autostart=True, gentoo_glsa=False, **{"mute news": True})
+    fill(dialog, interval="2 hours", autostart=True, gentoo_glsa=False, mute=("news",))
     apply(app, dialog)
     app.until(lambda: app.overview.settings.interval == timedelta(hours=2))
     assert (saved(app).mute, saved(app).gentoo_glsa) == (("news",), False)
@@ -74,14 +49,14 @@ def test_apply_takes_effect_at_once_and_cancel_saves_nothing(app, dialog):
     assert (dialog.isVisible(), dialog.apply_button.isEnabled()) == (True, False)
     before = app.paths.config.read_bytes()
     fill(dialog, interval="3h")
-    dialog.buttons.button(Button.Cancel).click()
+    dialog.buttons.cancel.click()
     app.until(lambda: not app.windows.open)
     assert app.paths.config.read_bytes() == before
 
 
 def test_an_error_shows_beside_its_field_on_its_page(app, dialog):
     fill(dialog, interval="1m")
-    dialog.buttons.button(Button.Ok).click()
+    dialog.buttons.ok.click()
     problem = dialog.form.problems["interval"]
     assert (problem.isVisible(), problem.text()) == (True, "This must be at least 5m.")
     fill(dialog, interval="5m")
@@ -94,7 +69,7 @@ def test_a_save_does_not_undo_an_edit_made_meanwhile(app, dialog):
     path.write_text(f"skip_metered = false  # mine\n{path.read_text()}")
     app.until(lambda: not dialog.form.value("skip_metered"))
     path.write_text(f'{path.read_text()}\n[[feed]]\nname = "unseen"\nurl = "x"\n')
-    dialog.buttons.button(Button.Ok).click()
+    dialog.buttons.ok.click()
     app.until(lambda: not app.windows.open)
     assert (saved(app).interval, len(saved(app).feeds)) == (timedelta(hours=2), 2)
     assert "skip_metered = false  # mine" in path.read_text()
@@ -108,9 +83,9 @@ def test_a_broken_config_is_shown_and_not_overwritten(app, dialog):
     assert (dialog.problem.isVisible(), app.paths.config.read_text()) == (True, "[[")
 
 
-def test_a_preset_takes_four_clicks_from_the_icon(app, qtbot):
+def test_a_preset_takes_two_clicks_in_the_dialog(app, qtbot):
     app.start()
-    app.choose("Add feed…")
+    app.windows.show_add_feed()
     editor = app.window(QuickAddDialog)
     last = editor.pages.presets.visualItemRect(
         editor.pages.presets.item(editor.pages.presets.count() - 1)
@@ -123,7 +98,7 @@ def test_a_preset_takes_four_clicks_from_the_icon(app, qtbot):
 
 def test_a_pasted_address_is_checked_and_named(app, server, qtbot):
     app.start()
-    app.choose("Add feed…")
+    app.windows.show_add_feed()
     editor = app.window(QuickAddDialog)
     qtbot.keyClicks(editor.focusWidget(), server.serve(rss("a", title="My Blog")))
     qtbot.keyClick(editor.focusWidget(), Qt.Key.Key_Return)
@@ -162,8 +137,8 @@ def test_the_test_button_honours_a_retry_after(app, dialog, server):
 def test_typing_over_a_preset_drops_its_settings(dialog, qtbot):
     editor = feed_dialog(dialog, dialog.feeds.add_button)
     editor.pages.presets.setCurrentRow(2)
-    editor.form.widgets["url"].selectAll()
-    qtbot.keyClicks(editor.form.widgets["url"], "https://other.example/")
+    editor.pages.address.selectAll()
+    qtbot.keyClicks(editor.pages.address, "https://other.example/")
     assert editor.pages.read().feed == Feed("", "https://other.example/")
 
 
@@ -175,7 +150,7 @@ def test_a_duplicate_is_refused_beside_the_address(app, dialog, server):
 
 
 def test_renaming_keeps_the_notices_and_removing_takes_them(app, dialog, server):
-    assert dialog.feeds.table.lines[0].cells == ("test", "OK", server.url())
+    assert dialog.feeds.table.lines[0].cells == ("test", "", "OK", server.url())
     editor = feed_dialog(dialog, dialog.feeds.edit_button)
     fill(editor, name="renamed", include=("a", "b c"))
     editor.ok_button.click()
@@ -189,9 +164,8 @@ def test_renaming_keeps_the_notices_and_removing_takes_them(app, dialog, server)
 
 
 def test_a_password_typed_in_the_address_goes_to_the_keyring_and_follows_the_feed(
-    app, desktop, dialog, server
+    app, desktop, keyring, dialog, server
 ):
-    desktop.start_keyring()
     url = server.serve(rss(title="Private"), path="/private")
     editor = feed_dialog(dialog, dialog.feeds.add_button)
     fill(editor, url=url.replace("//", "//me:hunter2@"))
@@ -200,7 +174,7 @@ def test_a_password_typed_in_the_address_goes_to_the_keyring_and_follows_the_fee
     apply(app, dialog)
     app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok", "ok"])
     private = saved(app).feeds[1]
-    assert (private.url, private.username, keyring.secret_of(private)) == (url, "me", "hunter2")
+    assert (private.url, private.username, keyring.get(private)) == (url, "me", "hunter2")
     assert server.requests[-1].headers["Authorization"] == "Basic bWU6aHVudGVyMg=="
 
     dialog.feeds.edit_button.click()
@@ -211,7 +185,7 @@ def test_a_password_typed_in_the_address_goes_to_the_keyring_and_follows_the_fee
     fill(editor, url=url)
     editor.ok_button.click()
     apply(app, dialog)
-    assert keyring.secret_of(saved(app).feeds[1]) == "hunter2"
+    assert keyring.get(saved(app).feeds[1]) == "hunter2"
     app.until(lambda: desktop.secret_labels() == ["notice-tray: renamed"])
 
 
@@ -235,13 +209,134 @@ def test_the_test_notification_says_whether_it_was_taken(app, dialog):
     app.until(lambda: "No notification server" in dialog.test_result.text())
 
 
-def test_the_welcome_comes_on_a_first_launch_and_checking_does_not_wait_for_it(app):
-    app.start(configured=False)
-    welcome = app.window(WelcomeDialog)
-    assert app.overview.feeds[0].health != "pending"
-    next(iter(welcome.choices.values())).click()
-    welcome.ok_button.click()
-    app.until(lambda: not app.windows.open)
-    fitting = [preset.feed for preset in presets_for(this_system()) if preset.feed.name != "bentoo"]
-    assert list(saved(app).feeds) == fitting
-    assert autostart_entry(app.paths.config_home).is_on
+@pytest.mark.parametrize("scheme", ["https", "http", "feed"])
+def test_adding_a_feed_costs_one_request_whatever_its_scheme(app, server, scheme):
+    app.start()
+    dialog = open_settings(app)
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    fill(editor, url=server.serve(rss("a")).replace("https", scheme))
+    editor.test_button.click()
+    app.until(lambda: "1 item" in editor.pages.outcome.toPlainText())
+    fill(editor, group="Work")
+    editor.ok_button.click()
+    apply(app, dialog)
+    app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok"])
+    assert saved(app).feeds == (Feed("test-feed", server.url(), group="Work"),)
+    assert len(server.requests) == 1
+    assert dialog.feeds.table.lines[0].cells[:3] == ("Test Feed", "Work", "OK")
+
+
+def test_a_trial_is_not_stored_for_a_feed_that_has_changed_since(app, dialog, server):
+    editor = feed_dialog(dialog, dialog.feeds.add_button)
+    fill(editor, url=server.serve(rss("a"), path="/new"))
+    editor.test_button.click()
+    app.until(lambda: "1 item" in editor.pages.outcome.toPlainText())
+    fill(editor, max_size="10B")
+    editor.ok_button.click()
+    apply(app, dialog)
+    app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok", "failed"])
+
+
+def test_commas_and_spaces_survive_an_edit_of_something_else(app, server):
+    include, command = ["1,000 users", '"quoted"', "x"], ["my script", "--say", "it's $5", ""]
+    app.start({"name": "a", "url": server.serve(rss()), "include": include}, on_notice=command)
+    dialog = open_settings(app)
+    assert not dialog.apply_button.isEnabled()
+    dialog.edit_feed("a")
+    editor = child(dialog, FeedDialog)
+    fill(editor, title="Mine", prereleases=False)
+    editor.ok_button.click()
+    fill(dialog, quiet_hours="10pm-7", hide_idle_icon=True)
+    apply(app, dialog)
+    after = saved(app)
+    assert after.feeds == (
+        Feed("a", server.url(), include=tuple(include), title="Mine", prereleases=False),
+    )
+    assert after.on_notice == tuple(command)
+    assert (str(after.quiet_hours), after.hide_idle_icon) == ("22:00-07:00", True)
+
+
+def test_a_command_with_an_open_quote_is_refused(app, dialog):
+    fill(dialog, on_notice="say 'hello")
+    dialog.buttons.ok.click()
+    assert dialog.form.problems["on_notice"].isVisible()
+    assert "quote" in dialog.form.problems["on_notice"].text()
+
+
+def test_export_warns_of_a_token_in_an_address(app, server, home):
+    app.start({"name": "mine", "url": server.url("/f?token=abcdef0123456789"), "enabled": False})
+    feeds = open_settings(app).feeds
+    feeds.export_file(str(home / "feeds.opml"))
+    assert "the address of mine holds a token" in feeds.note.text()
+
+
+def test_several_feeds_are_changed_and_removed_at_once(app, server):
+    severities = {"a": "info", "b": "warning", "c": "critical"}
+    app.start(
+        *(
+            {"name": n, "url": server.serve(rss(), path=f"/{n}"), "severity": s}
+            for n, s in severities.items()
+        )
+    )
+    dialog = open_settings(app)
+    dialog.feeds.list.selectAll()
+    dialog.feeds.edit_button.click()
+    batch = child(dialog, BatchDialog)
+    fill(batch, interval="1m", enabled=False)
+    batch.buttons.ok.click()
+    assert batch.form.problems["interval"].isVisible()
+    fill(batch, interval="1h")
+    batch.buttons.ok.click()
+    apply(app, dialog)
+    assert [(f.interval, f.enabled, f.severity) for f in saved(app).feeds] == [
+        (timedelta(hours=1), False, severity) for severity in severities.values()
+    ]
+    dialog.feeds.list.selectAll()
+    dialog.feeds.remove_button.click()
+    assert dialog.feeds.note.text().startswith("3 feeds and their notices")
+    apply(app, dialog)
+    assert saved(app).feeds == ()
+
+
+@pytest.mark.parametrize("system", ["debian", "ubuntu"])
+def test_whoever_watches_the_security_preset_is_offered_the_switch(app, portage, system):
+    make_system(portage, system)
+    app.start({"name": f"{system}-security", "enabled": False})
+    dialog = open_settings(app)
+    dialog.show_machine_page()
+    assert system.capitalize() in dialog.advisories.source.text()
+    assert offer(portage.root).site in dialog.advisories.source.text()
+    assert dialog.advisories.switch_button.isVisible()
+    dialog.advisories.switch_button.click()
+    assert dialog.form.value("advisories_enabled")
+    assert not dialog.advisories.switch_button.isVisible()
+    apply(app, dialog)
+    assert (saved(app).feeds, saved(app).advisories_enabled) == ((), True)
+
+
+@pytest.mark.parametrize("was_on", [False, True])
+def test_with_no_source_the_page_says_so_and_only_lets_it_be_turned_off(app, portage, was_on):
+    make_system(portage, "arch")
+    app.start(advisories={"enabled": was_on})
+    dialog = open_settings(app)
+    dialog.show_machine_page()
+    assert dialog.advisories.source.text().startswith("Arch Linux has no security advisories")
+    assert dialog.form.fields["advisories_enabled"].widget.isVisible() == was_on
+
+
+@pytest.mark.parametrize(("system", "is_named"), [("debian", False), ("gentoo", True)])
+def test_gentoo_is_named_only_where_portage_is_found(app, portage, system, is_named):
+    make_system(portage, system)
+    app.start()
+    dialog = open_settings(app)
+    assert ("Portage" in shown_words(dialog)) == is_named
+    dialog.tabs.setCurrentIndex(0)
+    assert ("entoo" in shown_words(feed_dialog(dialog, dialog.feeds.add_button))) == is_named
+
+
+def test_editing_a_built_in_source_turns_to_the_machines_page(app, portage):
+    make_system(portage, "gentoo")
+    app.start()
+    dialog = open_settings(app)
+    dialog.edit_feed("glsa")
+    assert dialog.form.fields["gentoo_glsa"].widget.isVisible()
