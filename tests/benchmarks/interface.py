@@ -45,7 +45,7 @@ def large_store(bench):
     ]
     write_config(bench.paths, *feeds, rule=rules)
     assert run("check").returncode == 0
-    with closing(sqlite3.connect(bench.paths.store)) as store, store:
+    with closing(sqlite3.connect(bench.paths.state)) as store, store:
         store.execute("UPDATE notices SET read = 0, announced = revision")  # the costliest state
     _advise(Portage(bench.home / "root"))
     assert run("check").returncode == 0

@@ -149,7 +149,7 @@ def main(name):
         drive(globals()[name](tray._controller), tray)
 
     if name == "soak":
-        host._VIEW_MS = 1  # or 5,000 checks would mostly be waiting
+        clockwork.VIEW_SECONDS = 0.001  # or 5,000 checks would mostly be waiting
     app._Tray._take_control = with_scenario
     sys.exit(run_tray())
 

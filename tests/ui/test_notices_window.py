@@ -48,7 +48,9 @@ def test_filters(app, window):
     page.filters.feed.choose("feed:other")
     app.until(lambda: titles(window) == ["blog"])
     page.filters.view.choose("unread")
-    app.until(lambda: page.list.empty_text == "No notice fits these filters." and not titles(window))
+    app.until(
+        lambda: page.list.empty_text == "No notice fits these filters." and not titles(window)
+    )
     page.filters.clear_button.click()
     page.filters.view.choose("everything")
     app.until(lambda: "elsewhere" in titles(window))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from html import escape
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QItemSelectionModel, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -85,7 +85,10 @@ class ListView(QTreeView):
         return sorted(index.row() for index in self.selectionModel().selectedRows())
 
     def select_row(self, row: int) -> None:
-        self.setCurrentIndex(self.model().index(row, 0))
+        """That row alone. Qt by itself would add it to the others while Ctrl is held."""
+        index, flags = self.model().index(row, 0), QItemSelectionModel.SelectionFlag
+        self.setCurrentIndex(index)
+        self.selectionModel().select(index, flags.ClearAndSelect | flags.Rows)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
