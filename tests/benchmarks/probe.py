@@ -27,16 +27,22 @@ def settled(backend):
 
 
 def timed(what, act, is_done):
-    """Reports how long it took, and the longest that the GUI thread was kept from its events."""
+    """Reports how long it took, and the longest that the GUI thread was kept from its events.
+
+    The most processor time that it used in one go tells our own work from a busy machine.
+    """
     began = last = time.perf_counter()
-    longest, rounds_after = 0, 3  # painting comes a round or two later
+    used, busiest = time.thread_time(), 0
+    longest, rounds_after = 0, 5  # painting comes a few rounds later
     act()
     while rounds_after:
         yield lambda: True
         now = time.perf_counter()
         longest, last = max(longest, now - last), now
+        busiest, used = max(busiest, time.thread_time() - used), time.thread_time()
         rounds_after -= bool(is_done())
-    report(what, f"{(last - began) * 1000:.0f} ms, longest stall {longest * 1000:.0f} ms")
+    figures = (round(seconds * 1000) for seconds in (last - began, longest, busiest))
+    report(what, "{} ms, longest stall {} ms, busiest turn {} ms".format(*figures))
 
 
 def stall(controller):

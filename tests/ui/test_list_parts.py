@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, Qt
 
 from tray.ui.notices.columns import age_words
 from tray.ui.notices.passages import LONGEST_TEXT, excerpt, link_to
@@ -33,6 +33,13 @@ def test_a_table_shows_any_change_and_keeps_the_selection(qtbot):
         assert [keys[row] for row in view.selected_rows()] == [k for k in chosen if k in keys]
         if lines:
             view.select_row(chance.randrange(len(lines)))
+
+
+def test_a_long_table_is_written_to_its_end_even_if_keys_repeat(qtbot):
+    table = Table(QCoreApplication.instance(), ("a",))
+    for prefix in "xy":
+        table.show([Line(n % 7, (f"{prefix}{n}",)) for n in range(450)])
+    qtbot.waitUntil(lambda: all(table.index(n, 0).data() == f"y{n}" for n in range(450)))
 
 
 @pytest.mark.parametrize(

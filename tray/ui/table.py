@@ -4,10 +4,12 @@ The cells are kept on Qt's side. A model written in Python is called hundreds of
 repaint, and each call would wait for the interpreter lock while the worker is busy.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, QSignalBlocker, Qt
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QFont, QStandardItemModel
 
 from tray.language import _
@@ -15,6 +17,7 @@ from tray.ui.icons import bundled_icon
 from tray.ui.widgets import plain_tooltip
 
 _LONGEST_CELL = 500
+_ROWS_AT_ONCE = 100
 _Role = Qt.ItemDataRole
 
 
@@ -33,6 +36,9 @@ class Table(QStandardItemModel):
         self.lines: list[Line] = []
         self._icon_column = icon_column
         self._blank = Line(None, ("",) * len(headers))
+        self._written: list[Line] = []  # what each row holds so far
+        self._rest = QTimer(self, singleShot=True, interval=1)
+        self._rest.timeout.connect(self._write_some)
         self._bold = QFont()
         self._bold.setBold(True)
         for section, header in enumerate(headers):
@@ -42,34 +48,46 @@ class Table(QStandardItemModel):
         """Keeps the selection and the keyboard's place on the lines that remain."""
         if lines == self.lines:
             return
-        self.layoutAboutToBeChanged.emit()
-        with QSignalBlocker(self):  # views hear of it once, when all is in place
-            present = self._fit_rows_to(lines)
-            for row, (old, new) in enumerate(zip(present, lines, strict=True)):
-                if old != new:
-                    self._write(row, old, new)
+        if [line.key for line in lines] != [line.key for line in self.lines]:
+            self.layoutAboutToBeChanged.emit()
+            with QSignalBlocker(self):  # views hear of it once, when all is in place
+                self._fit_rows_to(lines)
+            self.lines = lines
+            self.layoutChanged.emit()
         self.lines = lines
-        self.layoutChanged.emit()
+        self._write_some()
 
-    def _fit_rows_to(self, lines: list[Line]) -> list[Line]:
-        """Removes and inserts rows, so that few need writing. Gives what each row now holds."""
-        rows = {line.key: row for row, line in enumerate(lines)}
-        present = list(self.lines)
-        for row in reversed(range(len(present))):
-            if present[row].key not in rows:
+    def _fit_rows_to(self, lines: list[Line]) -> None:
+        """Removes and inserts rows, so that few need writing."""
+        rows = {key: row for row, key in enumerate(_distinct_keys(lines))}
+        keys = _distinct_keys(self.lines)
+        for row in reversed(range(len(keys))):
+            if keys[row] not in rows:
                 self.removeRow(row)
-                del present[row]
-        kept = {line.key for line in present}
-        for row, line in enumerate(lines):
-            if line.key not in kept:
-                place = min(row, len(present))
-                self.insertRows(place, 1)
-                present.insert(place, self._blank)
+                del keys[row], self._written[row]
+        kept = set(keys)
+        for key, row in rows.items():
+            if key not in kept:
+                self.insertRows(row, 1)
+                keys.insert(row, key)
+                self._written.insert(row, self._blank)
         before = self.persistentIndexList()
-        moved = [(rows.get(present[index.row()].key, -1), index.column()) for index in before]
+        moved = [(rows[keys[index.row()]], index.column()) for index in before]
         self.changePersistentIndexList(before, [self.index(*place) for place in moved])
-        self.setRowCount(len(lines))  # differs only if lines share a key
-        return (present + [self._blank] * len(lines))[: len(lines)]
+
+    def _write_some(self) -> None:
+        """A long change is spread over several turns of the event loop."""
+        pairs = enumerate(zip(self._written, self.lines, strict=True))
+        rows = list(islice((row for row, (old, new) in pairs if old != new), _ROWS_AT_ONCE))
+        with QSignalBlocker(self):
+            for row in rows:
+                self._write(row, self._written[row], self.lines[row])
+                self._written[row] = self.lines[row]
+        if rows:
+            last = self.index(rows[-1], self.columnCount() - 1)
+            self.dataChanged.emit(self.index(rows[0], 0), last, [])
+        if len(rows) == _ROWS_AT_ONCE:
+            self._rest.start()
 
     def _write(self, row: int, old: Line, new: Line) -> None:
         for column, (was, cell) in enumerate(zip(old.cells, new.cells, strict=True)):
@@ -86,3 +104,9 @@ class Table(QStandardItemModel):
         if new.icon != old.icon:
             icon = bundled_icon(new.icon) if new.icon else None
             self.setData(self.index(row, self._icon_column), icon, _Role.DecorationRole)
+
+
+def _distinct_keys(lines: list[Line]) -> list[tuple[object, int]]:
+    """Lines that share a key are told apart by their order."""
+    repeats: dict[object, Iterator[int]] = defaultdict(count)
+    return [(line.key, next(repeats[line.key])) for line in lines]

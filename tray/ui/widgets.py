@@ -70,6 +70,8 @@ class ListView(QTreeView):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.empty_text = ""
+        # To wrap one that Qt made, PySide would first load every kind of widget that it might be.
+        self.setViewport(QWidget())
         self.setAccessibleName(name)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
