@@ -1,8 +1,11 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.commands import COMMAND, run
 from tests.support.waiting import eventually
+from tray.desktop.launchers import autostart_entry, launcher_entry, provide_window_icon
 
 
 def test_autostart_writes_a_valid_entry_that_starts_an_awkward_path(home, paths):
@@ -42,3 +45,38 @@ def test_launcher_installs_an_entry_and_an_icon_for_the_user(home):
     ]
     run("launcher", "off")
     assert installed() == []
+
+
+@pytest.mark.parametrize(
+    ("script", "named"),
+    [
+        ("/usr/lib/python-exec/python3.13/notice-tray", "/usr/bin/notice-tray"),
+        ("/home/a/gentoo/usr/lib/python-exec/pypy3/notice-tray", "/home/a/gentoo/usr/bin/notice-tray"),
+        ("/opt/python-exec/bin/notice-tray", "/opt/python-exec/bin/notice-tray"),
+    ],
+)
+def test_start_at_login_outlives_the_python_that_python_exec_chose(home, monkeypatch, script, named):
+    monkeypatch.setattr(sys, "argv", [script])
+    entry = autostart_entry(home)
+    entry.turn(True)
+    assert f"Exec={named}" in entry.path.read_text().splitlines()
+    assert entry.is_current
+
+
+def test_only_a_launcher_is_asked_for_an_activation_token(home):
+    for entry, notifies in ((launcher_entry(home), "true"), (autostart_entry(home), "false")):
+        entry.turn(True)
+        assert f"StartupNotify={notifies}" in entry.path.read_text().splitlines()
+        assert "Gentoo" not in entry.path.read_text()
+
+
+def test_an_unlisted_entry_gives_windows_their_icon_until_a_real_one_is_installed(home, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_DIRS", str(home / "system"))
+    provide_window_icon(home / "data")
+    (entry,) = (home / "data/applications").iterdir()
+    assert subprocess.check_output(["desktop-file-validate", entry]) == b""
+    assert "NoDisplay=true" in entry.read_text()
+    assert not launcher_entry(home / "data").is_on
+    launcher_entry(home / "system").turn(True)
+    provide_window_icon(home / "data")
+    assert not entry.exists()

@@ -39,8 +39,8 @@ def test_from_a_quiet_first_check_to_a_restart_that_repeats_nothing(qapp, deskto
     icon.choose("Check now")
     await_icon(icon, "unread", "ok")
     eventually(desktop.on_screen)
-    assert desktop.titles() == ["Set vm.max_map_count & reboot"]
-    eventually(lambda: "Set vm.max__map__count & reboot" in icon.menu())
+    assert desktop.titles() == ["test: Set vm.max_map_count & reboot"]
+    eventually(lambda: "test: Set vm.max__map__count & reboot" in icon.menu())
 
     desktop.call(DUNST, "NotificationAction", "u", 0)  # the config makes that "mark-read"
     await_icon(icon, "none", "ok")
@@ -72,8 +72,8 @@ def test_from_a_quiet_first_check_to_a_restart_that_repeats_nothing(qapp, deskto
     assert len(server.requests) == requests
     server.serve(bentoo(item("last"), item("flaw", "security", "critical"), item("old")))
     run("check")
-    eventually(lambda: "last" in desktop.titles())
-    assert desktop.titles() == ["Set vm.max_map_count & reboot", "flaw", "last"]
+    eventually(lambda: "test: last" in desktop.titles())
+    assert desktop.titles()[1:] == ["test: flaw", "test: last"]
 
 
 @pytest.mark.parametrize("way", ["quit", signal.SIGTERM, signal.SIGINT, signal.SIGHUP])

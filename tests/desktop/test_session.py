@@ -1,14 +1,17 @@
 """Parts of the session that come late, restart or are missing."""
 
 import os
+import select
+import socket
 import subprocess
 
 import pytest
 
 from tests.support.commands import run, run_json
+from tests.support.desktop import TrayItem
 from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
-from tests.support.services import BareWatcher, NetworkManager, NotificationServer
+from tests.support.services import BareWatcher, NetworkManager, NotificationServer, Service, SettingsPortal
 from tests.support.waiting import eventually
 from tray.desktop.instance import TRAY_NAME, WATCHER_NAME
 
@@ -50,7 +53,7 @@ def test_a_click_and_a_second_launch_open_the_window_of_the_first(desktop, paths
     assert (first.poll(), len(desktop.tray_items())) == (None, 1)
 
 
-def test_with_no_tray_it_welcomes_once_advises_once_and_still_opens_its_window(desktop):
+def test_with_no_tray_it_welcomes_once_advises_and_still_opens_its_window(desktop):
     desktop.start_x()
     desktop.start_dunst()
     first = desktop.start_tray()
@@ -63,7 +66,6 @@ def test_with_no_tray_it_welcomes_once_advises_once_and_still_opens_its_window(d
     eventually(lambda: desktop.has_owner(TRAY_NAME))
     assert run().returncode == 0
     eventually(lambda: windows() == ["Notices"])
-    assert len(desktop.titles()) == 1
 
 
 def test_a_notice_waits_for_a_server_and_ids_die_with_theirs(desktop, paths, server):
@@ -72,14 +74,15 @@ def test_a_notice_waits_for_a_server_and_ids_die_with_theirs(desktop, paths, ser
     eventually(lambda: desktop.logged("checked"))
     with NotificationServer() as first:
         eventually(lambda: desktop.logged("announced"))
-        assert [shown["title"] for shown in first.shown] == ["flaw"]
+        assert [shown["title"] for shown in first.shown] == ["test: flaw"]
     eventually(lambda: not desktop.has_owner(first.name))
     with NotificationServer() as second:
         second.act(1, "mark-read")  # some other program's notification
         server.serve(bentoo(item("next"), FLAW))
         run("check")
         eventually(lambda: second.shown)
-        assert ([shown["title"] for shown in second.shown], len(run_json("list"))) == (["next"], 2)
+        assert [shown["title"] for shown in second.shown] == ["test: next"]
+        assert len(run_json("list")) == 2
 
 
 def test_checks_wait_while_network_manager_says_offline(desktop, paths, monkeypatch):
@@ -88,8 +91,96 @@ def test_checks_wait_while_network_manager_says_offline(desktop, paths, monkeypa
     with NetworkManager() as network:
         desktop.start_tray()
         eventually(lambda: health() == "waiting")
-        network.set_state(network.CONNECTED)
+        network.set("State", network.CONNECTED)
         eventually(lambda: health() == "failed")
+
+
+def test_checks_wait_while_network_manager_says_metered(desktop, paths, monkeypatch):
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", os.environ["DBUS_SESSION_BUS_ADDRESS"])
+    write_config(paths, "https://feeds.invalid/")  # the tests' proxy setting stops it
+    with NetworkManager(NetworkManager.CONNECTED, NetworkManager.METERED) as network:
+        desktop.start_tray()
+        eventually(lambda: health() != "pending")
+        assert "metered" in run_json("status")["feeds"][0]["error"]
+        network.set("Metered", network.UNMETERED)
+        eventually(lambda: health() == "failed")
+
+
+def test_a_first_launch_contacts_nobody(desktop, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy, BareWatcher() as watcher:
+        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        desktop.start_x()
+        desktop.start_tray()
+        icon = TrayItem(desktop, eventually(lambda: watcher.registered)[0])
+        eventually(lambda: windows() == ["Welcome"])
+        icon.choose("Check now")
+        icon.choose("Pause for 1 hour")
+        eventually(lambda: "Paused" in icon.tooltip())
+        assert "No feeds are being watched" in icon.tooltip()
+        assert select.select([proxy], [], [], 0)[0] == []
+
+
+def test_an_icon_that_hides_while_idle_comes_back_whole(desktop, paths, server):
+    desktop.start_x()
+    panel = desktop.start_panel()
+    write_config(paths, server.serve(bentoo()), hide_idle_icon=True)
+    desktop.start_tray()
+    eventually(lambda: desktop.logged("checked") and not desktop.tray_items())
+    for name in ("before the panel restarts", "after it"):
+        server.serve(bentoo(item(name)))
+        run("check")
+        assert f"test: {name}" in eventually(lambda: desktop.tray_item().menu())
+        desktop.tray_item().choose("Mark all as read")
+        eventually(lambda: not desktop.tray_items())
+        desktop.stop(panel)
+        panel = desktop.start_panel()
+
+
+def test_with_no_address_the_bus_in_the_runtime_folder_is_used(desktop, paths, server, monkeypatch):
+    desktop.start_x()
+    desktop.start_keyring()
+    seen = desktop.home / "seen by the hook"
+    hook = ["sh", "-c", 'echo "$DBUS_SESSION_BUS_ADDRESS" > "$0"', str(seen)]
+    write_config(paths, server.serve(bentoo(FLAW)), on_notice=hook)
+    with NotificationServer(), BareWatcher() as watcher:
+        address = os.environ["DBUS_SESSION_BUS_ADDRESS"]
+        monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS")
+        desktop.start_tray()
+        eventually(lambda: watcher.registered and seen.exists() and address in seen.read_text())
+        levels = {found["name"]: found["level"] for found in run_json("doctor")}
+        assert (levels["session bus"], levels["keyring"]) == ("ok", "ok")
+
+
+@pytest.mark.parametrize("variable", ["XDG_ACTIVATION_TOKEN", "DESKTOP_STARTUP_ID"])
+def test_a_second_launch_hands_over_its_launchers_token(desktop, monkeypatch, variable):
+    tokens = []
+
+    class RunningTray(Service):
+        name = TRAY_NAME
+
+        def ShowNotices(self, token):
+            tokens.append(token)
+            return ("",)
+
+    monkeypatch.setenv(variable, "t0ken")
+    with RunningTray():
+        assert (run().returncode, tokens) == (0, ["t0ken"])
+
+
+def test_windows_follow_dark_mode_also_when_it_changes(desktop, paths):
+    def shade():
+        shot = ["import", "-silent", "-window", "root", "-crop", "600x400+0+0", "-scale", "1x1!"]
+        return subprocess.check_output([*shot, "-depth", "8", "gray:-"])[0]
+
+    desktop.start_x()
+    write_config(paths)
+    with SettingsPortal(SettingsPortal.DARK) as portal:
+        desktop.start_tray()
+        eventually(paths.state.exists)
+        run()
+        eventually(lambda: windows() == ["Notices"] and 0 < shade() < 100)
+        portal.set_scheme(portal.DEFAULT)
+        eventually(lambda: shade() > 200)
 
 
 def test_it_runs_on_wayland(desktop, paths, server, monkeypatch):

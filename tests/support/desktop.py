@@ -1,6 +1,7 @@
 """A private desktop, started part by part: bus, X server, panel, notifications, keyring."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -54,6 +55,10 @@ class Desktop(ExitStack):
         (self.home / "bus.conf").write_text(BUS_CONFIG.format(address=address))
         config = f"--config-file={self.home}/bus.conf"
         self.daemon, _ = self._start_and_read("dbus-daemon", "--nofork", "--print-address", config)
+        return self.join()
+
+    def join(self):
+        """Connects to the session bus that the environment names."""
         self.bus = self.enter_context(open_dbus_connection())
         self._monitor = self.enter_context(open_dbus_connection())
         rule = MatchRule(interface=NOTIFICATIONS_NAME, member="Notify").serialise()
@@ -180,7 +185,7 @@ class Desktop(ExitStack):
 
     def tray_item(self):
         (registered,) = eventually(self.tray_items)
-        return TrayItem(self, registered.partition("/")[0])
+        return TrayItem(self, re.split("[/@]", registered)[0])
 
     def _start_service(self, name, *command):
         eventually(lambda: not self.has_owner(name))

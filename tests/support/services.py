@@ -9,16 +9,19 @@ from jeepney.io.blocking import open_dbus_connection
 
 from tray.desktop.instance import NOTIFICATIONS_NAME, WATCHER_NAME
 
+UNANSWERED = object()
+
 
 class Service:
-    """A method returns (signature, *values), or None to refuse."""
+    """A method returns (signature, *values), None to refuse, or UNANSWERED."""
 
     name = path = ""
 
-    def __init__(self):
+    def __init__(self, also_named=None):
         self.properties = self.initial_properties()
         self._connection = open_dbus_connection()
-        self._connection.send_and_get_reply(message_bus.RequestName(self.name))
+        for name in filter(None, (also_named, self.name)):
+            self._connection.send_and_get_reply(message_bus.RequestName(name))
         self._sending = threading.Lock()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
@@ -54,7 +57,10 @@ class Service:
             while call := self._connection.receive():
                 if call.header.message_type is MessageType.method_call:
                     method = getattr(self, call.header.fields[HeaderFields.member], None)
-                    if answer := method and method(*call.body):
+                    answer = method and method(*call.body)
+                    if answer is UNANSWERED:
+                        continue
+                    if answer:
                         self._send(new_method_return(call, answer[0], answer[1:]))
                     else:
                         self._send(new_error(call, "org.freedesktop.DBus.Error.Failed"))
@@ -65,9 +71,9 @@ class BareWatcher(Service):
 
     name, path = WATCHER_NAME, "/StatusNotifierWatcher"
 
-    def __init__(self):
+    def __init__(self, also_named=None):
         self.registered = []
-        super().__init__()
+        super().__init__(also_named)
 
     def initial_properties(self):
         return {"IsStatusNotifierHostRegistered": ("b", True)}
@@ -82,18 +88,33 @@ class NotificationServer(Service):
 
     def __init__(self, capabilities=("actions", "body")):
         self.capabilities = list(capabilities)
+        self.product = "test"
         self.refusing = False
+        self.awake = threading.Event()  # while it is clear, the server hangs
+        self.awake.set()
+        self.hangs_on_notify = False
         self.shown = []
         self.closed = []
         super().__init__()
 
+    def __exit__(self, *exception):
+        self.awake.set()
+        super().__exit__(*exception)
+
+    def GetServerInformation(self):
+        return "ssss", self.product, "", "1", "1.2"
+
     def GetCapabilities(self):
+        self.awake.wait()
         return "as", self.capabilities
 
     def Notify(self, app, replaces, icon, title, body, actions, hints, timeout):
         if self.refusing:
             return None
         self.shown.append({"title": title, "body": body, "actions": actions, "hints": hints})
+        self.shown[-1]["replaces"] = replaces
+        if self.hangs_on_notify:
+            return UNANSWERED
         return "u", replaces or len(self.shown)
 
     def CloseNotification(self, id):
@@ -106,18 +127,56 @@ class NotificationServer(Service):
         self.emit("ActionInvoked", "us", id, action)
 
 
+class SettingsPortal(Service):
+    name, path = "org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop"
+    DEFAULT, DARK = 0, 1
+
+    def __init__(self, scheme):
+        self._scheme = scheme
+        super().__init__()
+
+    def Read(self, namespace, key):
+        return ("v", ("v", ("u", self._scheme))) if key == "color-scheme" else None
+
+    def set_scheme(self, scheme):
+        setting = ("org.freedesktop.appearance", "color-scheme", ("u", scheme))
+        self.emit("SettingChanged", "ssv", *setting, interface="org.freedesktop.portal.Settings")
+
+
 class NetworkManager(Service):
+    """It gives the same properties at every path, and so is also its connection and device."""
+
     name, path = "org.freedesktop.NetworkManager", "/org/freedesktop/NetworkManager"
     DISCONNECTED, CONNECTED = 20, 70
+    METERED, UNMETERED = 1, 2
+
+    def __init__(self, state=DISCONNECTED, metered=UNMETERED):
+        self._state, self._metered = state, metered
+        super().__init__()
 
     def initial_properties(self):
-        return {"State": ("u", self.DISCONNECTED), "Connectivity": ("u", 4)}
+        return {
+            "State": ("u", self._state),
+            "Connectivity": ("u", 4),
+            "PrimaryConnection": ("o", f"{self.path}/ActiveConnection/1"),
+            "Devices": ("ao", [f"{self.path}/Devices/1"]),
+            "DeviceType": ("u", 2),
+            "Metered": ("u", self._metered),
+        }
 
     def Introspect(self):
-        return "s", f'<node><interface name="{self.name}"/></node>'
+        properties = "".join(
+            f'<property name="{name}" type="{signature}" access="read"/>'
+            for name, (signature, _) in self.properties.items()
+        )
+        interfaces = (
+            f'<interface name="{self.name}{part}">{properties}</interface>'
+            for part in ("", ".Connection.Active", ".Device")
+        )
+        return "s", f"<node>{''.join(interfaces)}</node>"
 
-    def set_state(self, state):
-        self.properties["State"] = ("u", state)
-        changed = {"State": ("u", state)}
+    def set(self, name, number):
+        changed = {name: ("u", number)}
+        self.properties |= changed
         interface = "org.freedesktop.DBus.Properties"
         self.emit("PropertiesChanged", "sa{sv}as", self.name, changed, [], interface=interface)

@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
@@ -7,7 +8,9 @@ from tests.support.rig import write_config
 from tests.support.services import NotificationServer
 from tray.desktop import instance
 from tray.desktop.bus import Bus
+from tray.store import Store
 from tray.ui.controller import Controller
+from tray.ui.notices.window import NoticesWindow
 from tray.ui.tray_icon import TrayIcon
 from tray.ui.worker import Worker
 
@@ -20,23 +23,31 @@ class App:
         self.notifications = notifications
         self._qtbot = qtbot
         self._bus = Bus(instance.connect())
-        self._worker = Worker()
         self.icon = TrayIcon(self._bus, has_watcher=False)
         self.controller = None
 
     def start(self, *feeds, configured=True, **options):
         if configured:
             write_config(self.paths, *feeds, **options)
+        self._worker = Worker()
         self._worker.start()
         self.controller = Controller(self._bus, self.icon, self._worker, None)
         self.backend, self.windows = self.controller.backend, self.controller.windows
         self.until(lambda: self.overview.settings and not self.overview.checking)
 
-    def stop(self):
+    def restart(self):
+        self._stop_controller()
+        self.start(configured=False)
+
+    def _stop_controller(self):
         if self.controller:
             self.controller.stop()
             self._worker.stop()
             self._worker.wait()
+            self.controller.deleteLater()
+
+    def stop(self):
+        self._stop_controller()
         self._bus.close()
         self._bus.deleteLater()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -50,6 +61,16 @@ class App:
 
     def menu(self):
         return {action.text(): action for action in self.icon._menu.actions() if action.text()}
+
+    def announced(self, count):
+        """Waits until the tray knows of that many notifications, and so would act on a click."""
+        self.until(lambda: len(self.notifications.shown) >= count)
+        self.until(lambda: not self.stored(lambda store: store.notices.unannounced()))
+        return self.notifications.shown
+
+    def stored(self, query):
+        with closing(Store(self.paths.state)) as store:
+            return query(store)
 
     def choose(self, label):
         self.until(lambda: self.menu().get(label)).trigger()
@@ -79,3 +100,19 @@ def browser(home, monkeypatch):
     log.touch()
     monkeypatch.setenv("PATH", f"{opener.parent}:{os.environ['PATH']}")
     return lambda: log.read_text().split()
+
+
+@pytest.fixture
+def pages(monkeypatch):
+    """The pages that the notices window has been asked for, which it still shows."""
+    asked = []
+
+    def note(name):
+        show = getattr(NoticesWindow, name)
+        monkeypatch.setattr(
+            NoticesWindow, name, lambda self, *a: (asked.append((name, *a)), show(self, *a))
+        )
+
+    for name in ("show_machine", "show_health", "show_unread", "show_notice"):
+        note(name)
+    return asked

@@ -7,11 +7,10 @@ from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import write_config
 from tests.support.server import Reply, stall
 from tray.check import runner
-from tray.model import Attention, Health
+from tray.model import Attention, Health, Severity
+from tray.service import clockwork
 from tray.systems.portage import glsa
-from tray.ui import host
-from tray.ui.icons import state_image
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.icons import UNWATCHED, state_image
 
 
 def flaws(count, **fields):
@@ -22,7 +21,7 @@ def flaws(count, **fields):
 def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, size):
     healths = [health for health in Health if health is not Health.PENDING]
     shades = {}
-    for state in product(Attention, healths, (False, True)):
+    for state in [*product(Attention, healths, (False, True)), (UNWATCHED, Health.OK, False)]:
         image = state_image(*state, size)
         colours = [image.pixelColor(x, y) for x in range(size) for y in range(size)]
         shades[state] = [
@@ -40,12 +39,15 @@ def test_the_menu_has_the_status_ten_notices_and_the_commands(app, server):
     assert labels[0] == "12 unread notices"
     assert labels[1].startswith("test: ok, checked at ")
     assert labels[2:] == [
-        *(f"flaw {n}" for n in range(10)),
+        *(f"test: flaw {n}" for n in range(10)),
         *("2 more…", "Check now", "Mark all as read", "Pause for 1 hour"),
-        *("Pause until 08:00 tomorrow", "Notices…", "Add feed…", "Settings…", "Quit"),
+        *("Pause until 08:00 tomorrow", "Pause…", "Notices…", "Add feed…", "Settings…", "Quit"),
     ]
     app.choose("Mark all as read")
     app.until(lambda: "No unread notices" in app.menu() and app.notifications.closed == [1])
+    app.choose("Undo marking 12 notices as read")
+    app.until(lambda: "12 unread notices" in app.menu())
+    assert not [label for label in app.menu() if label.startswith("Undo")]
 
 
 @pytest.mark.parametrize("pause", ["Pause for 1 hour", "Pause until 08:00 tomorrow"])
@@ -60,9 +62,9 @@ def test_pause_and_resume(app, pause):
 def test_checks_are_stored_on_the_worker_and_a_stalled_one_blocks_nothing(
     app, server, qapp, monkeypatch
 ):
-    threads, store = [], runner.store_reading
+    threads, store = [], runner.store_result
     monkeypatch.setattr(
-        runner, "store_reading", lambda *a: threads.append(QThread.isMainThread()) or store(*a)
+        runner, "store_result", lambda *a: threads.append(QThread.isMainThread()) or store(*a)
     )
     app.start(server.serve(flaws(1), stall))
     app.choose("Check now")
@@ -84,12 +86,12 @@ def test_advisories_are_scanned_in_another_process(app, portage, monkeypatch):
     portage.install("dev-libs/foo-1")
     portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
     app.start()
-    assert app.until(lambda: app.notifications.shown)[0]["title"] == "Foo"
+    assert app.announced(1)[0]["title"].endswith(": 1 package has security updates")
     app.until(lambda: app.overview.health == "ok")
 
 
 def test_the_tick_notices_an_emerge_unaided(app, portage, server, monkeypatch):
-    monkeypatch.setattr(host, "TICK_SECONDS", 1)
+    monkeypatch.setattr(clockwork, "TICK_SECONDS", 1)
     app.start(server.serve(flaws(1, affects=below("2"))))
     portage.install("dev-libs/foo-1")
     app.until(lambda: app.notifications.shown)
@@ -112,7 +114,7 @@ def test_a_hand_edit_is_picked_up_live_also_through_a_symlink(app, server, home)
         (
             ["body-markup", "actions"],
             "foo &lt;1.2 &amp; b",
-            ["default", "Open", "mark-read", "Mark as read"],
+            ["default", "Open", "mark-read", "Mark as read", "snooze", "Snooze 1 hour"],
         ),
         (["body"], "foo <1.2 & b", []),
     ],
@@ -122,20 +124,19 @@ def test_notifications_suit_the_servers_capabilities(app, server, capabilities, 
     app.start(server.serve(flaws(1, title="<b>a\0\ud800</b> & c", summary="foo <1.2 & b")))
     (shown,) = app.until(lambda: app.notifications.shown)
     assert (shown["title"], shown["body"], shown["actions"]) == (
-        "<b>a</b> & c",
-        f"{body}\ntest",
+        "test: <b>a</b> & c",
+        body,
         actions,
     )
-    assert "<b>a</b> && c" in app.menu()
+    assert "test: <b>a</b> && c" in app.menu()
 
 
-def test_severities_map_to_urgencies(app, server):
-    app.start(
-        server.serve(bentoo(*(item(s, "security", s) for s in ("info", "warning", "critical"))))
-    )
-    app.until(lambda: len(app.notifications.shown) == 3)
-    urgencies = {shown["title"]: shown["hints"]["urgency"][1] for shown in app.notifications.shown}
-    assert urgencies == {"info": 0, "warning": 1, "critical": 2}
+@pytest.mark.parametrize(("product", "info"), [("dunst", 0), ("gnome-shell", 1), ("Plasma", 1)])
+def test_severities_map_to_urgencies_that_the_server_shows_and_keeps(app, server, product, info):
+    app.notifications.product = product
+    app.start(server.serve(bentoo(*(item(s, "security", s) for s in Severity))))
+    urgencies = {each["title"].split()[-1]: each["hints"]["urgency"][1] for each in app.announced(3)}
+    assert urgencies == {"info": info, "warning": 1, "critical": 2}
 
 
 def test_a_refused_notification_goes_out_later(app, server):
@@ -150,9 +151,7 @@ def test_a_refused_notification_goes_out_later(app, server):
 
 def test_open_passes_the_token_on_and_marks_read(app, server, browser):
     app.start(server.serve(flaws(1, url="https://notices.example/a")))
-    app.until(lambda: app.notifications.shown)
-    app.choose("Check now")
-    app.until(lambda: len(server.requests) == 2)
+    app.announced(1)
     app.notifications.act(1, "default", token="t0ken")
     app.until(lambda: app.overview.unread == 0)
     assert browser() == ["https://notices.example/a", "t0ken"]
@@ -160,7 +159,7 @@ def test_open_passes_the_token_on_and_marks_read(app, server, browser):
 
 def test_a_link_that_fails_to_open_stays_unread(app, server, browser):
     app.start(server.serve(flaws(1, url="https://notices.example/broken")))
-    app.choose("flaw 0")
+    app.choose("test: flaw 0")
     app.until(
         lambda: (
             app.notifications.shown[-1:] and "not be opened" in app.notifications.shown[-1]["title"]
@@ -170,18 +169,18 @@ def test_a_link_that_fails_to_open_stays_unread(app, server, browser):
 
 
 @pytest.mark.parametrize("url", ["file:///etc/passwd", "javascript:alert(1)"])
-def test_a_link_that_is_not_for_the_web_is_shown_and_never_opened(app, server, browser, url):
+def test_a_link_that_is_not_for_the_web_is_shown_and_never_opened(app, server, browser, pages, url):
     app.start(server.serve(flaws(3, url=url)))
-    app.choose("flaw 2")
-    page = app.window(NoticesWindow).notices
-    app.until(lambda: page.detail.title.text() == "flaw 2" and app.overview.unread == 2)
-    assert (browser(), page.open_button.isEnabled()) == ([], False)
+    app.choose("test: flaw 2")
+    app.until(lambda: app.overview.unread == 2)
+    assert (browser(), [(page, notice.title) for page, notice in pages]) == (
+        [],
+        [("show_notice", "flaw 2")],
+    )
 
 
-def test_a_summary_opens_the_unread_list(app, server):
+def test_a_summary_opens_the_unread_list(app, server, pages):
     app.start(server.serve(flaws(4)))
-    app.until(lambda: app.notifications.shown)
-    app.choose("Check now")
-    app.until(lambda: len(server.requests) == 2)
+    app.announced(1)
     app.notifications.act(1, "default")
-    assert app.window(NoticesWindow).notices.unread_only.isChecked()
+    assert app.until(lambda: pages) == [("show_unread",)]
