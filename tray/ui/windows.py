@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 
 from tray.desktop.menu_hosts import MenuHost
 from tray.profile.profile import wall_clock
@@ -146,6 +146,8 @@ class Windows(QObject):
         window = self.open[kind]
         if token := self._take_token():
             os.putenv("XDG_ACTIVATION_TOKEN", token)  # where Qt looks for it; Qt also clears it
+        elif _is_stuck_behind(window):
+            window.hide()
         window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
         window.show()
         window.raise_()
@@ -155,3 +157,13 @@ class Windows(QObject):
     def _take_token(self) -> str:
         token, self.activation_token = self.activation_token, ""
         return token
+
+
+def _is_stuck_behind(window: QWidget) -> bool:
+    """Wayland raises an open window only for a token, but puts one that is shown anew in front.
+
+    That is no way out while a dialog is open on it, which would lose its parent.
+    """
+    is_wayland = QApplication.platformName().startswith("wayland")
+    has_dialog = any(each.isVisible() for each in window.findChildren(QDialog))
+    return is_wayland and window.isVisible() and not window.isActiveWindow() and not has_dialog
