@@ -71,7 +71,8 @@ class ListView(QTreeView):
         super().__init__()
         self.empty_text = ""
         # To wrap one that Qt made, PySide would first load every kind of widget that it might be.
-        self.setViewport(QWidget())
+        self.setViewport(QWidget(autoFillBackground=True))
+        self.viewport().setBackgroundRole(QPalette.ColorRole.Base)
         self.setAccessibleName(name)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
