@@ -24,7 +24,7 @@ def test_every_problem_that_is_raised_has_words_for_its_arguments():
     for code, arguments in raised:
         forms = [TEMPLATES[code]] if isinstance(TEMPLATES[code], str) else TEMPLATES[code]
         names = {name for form in forms for _, name, *_ in Formatter().parse(form) if name}
-        assert names <= arguments, code
+        assert names <= arguments or None in arguments, code  # None stands for **these
 
 
 def test_a_nested_problem_survives_being_stored():

@@ -97,7 +97,7 @@ def test_a_revision_that_comes_while_a_popup_is_on_its_way_is_announced_too(rig,
     publish(rig, server, item("a", severity="critical"), settle=False)
     answer()
     rig.settle()
-    assert rig.popups() == ["a", "Now critical: a"]
+    assert [popup.urgency for popup in rig.screen.shown] == ["info", "critical"]
 
 
 def test_a_feed_that_is_gone_is_told_of_at_once_and_named_once(rig, server):
@@ -216,6 +216,7 @@ def test_a_failing_hook_is_shown_once_and_reported_by_doctor(
     monkeypatch.setattr(hook, "TIME_LIMIT", 0.3 if "stopped" in words else 30)
     rig.configure(server.url(), on_notice=command)
     publish(rig, server, item("a"))
+    rig.settle()
     publish(rig, server, item("b"), item("a"))
     rig.restart()
     assert words in rig.screen.shown[1].body

@@ -5,7 +5,7 @@ import pytest
 import trustme
 
 from tests.support.commands import run, run_json
-from tests.support.documents import rss
+from tests.support.documents import rss, status_page
 from tests.support.rig import write_config
 from tests.support.server import Reply
 from tray.config.presets import presets
@@ -252,3 +252,9 @@ def test_a_private_ca_is_trusted_for_its_own_feed_alone(paths, new_server, tmp_p
         paths, {"name": "x", "url": server.url(), "ca_file": str(tmp_path / "ca.pem")}, other
     )
     assert [feed["health"] for feed in run_json("check", code=1)["feeds"]] == ["ok", "failed"]
+
+
+def test_a_status_page_is_checked_every_ten_minutes_and_its_open_incident_is_unread(paths, server):
+    run("add", server.serve(status_page("Investigating")))
+    assert load_settings(paths.config).feeds[0].interval.total_seconds() == 600
+    assert [notice["state"] for notice in run_json("list")] == ["open"]

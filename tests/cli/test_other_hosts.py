@@ -80,7 +80,7 @@ def test_two_watches_and_a_tray_announce_each_notice_once_between_them(
             items += [item(f"{batch}.{n}", severity="critical") for n in range(3)]
             server.serve(bentoo(*items))
             run("check")
-            eventually(lambda: told.read_text().count("\n") >= len(items))
+            eventually(lambda wanted=items: told.read_text().count("\n") >= len(wanted))
         announced = Counter(shown["title"].split()[-1] for shown in notifications.shown)
     for watch in watches:
         watch.terminate()

@@ -113,6 +113,7 @@ def test_a_damaged_row_is_healed_by_the_next_check(rig, server, stored, damage):
 @pytest.mark.parametrize("loss", ["file", "folder", "emptied"])
 @pytest.mark.parametrize("running", [False, True])
 def test_a_store_that_was_deleted_or_emptied_is_reported_once(rig, stored, loss, running):
+    change(rig, "PRAGMA wal_checkpoint(TRUNCATE)")  # or the log would bring it all back
     if not running:
         rig.stop()
     if loss == "folder":
@@ -134,7 +135,7 @@ def test_a_stopped_command_that_holds_the_store_is_shown_and_recovered_from(
     rig.configure(server.serve(rss(), rss("a")))
     with closing(sqlite3.connect(rig.paths.state, isolation_level=None)) as stopped:
         stopped.execute("BEGIN IMMEDIATE")
-        rig.check()
+        rig.wait(hours=8)
         assert "is a notice-tray command stopped?" in str(rig.overview.problems[0])
     rig.wait(minutes=5)
     assert rig.popups() == ["notice-tray can't keep track of notices", "a"]

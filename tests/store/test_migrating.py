@@ -24,10 +24,10 @@ import itertools, os, pathlib, shutil, sqlite3, sys
 from tray.store import Store
 
 def open_and_die(path, last):
-    statements, connect = itertools.count(), sqlite3.connect
+    statements, connect, me = itertools.count(), sqlite3.connect, os.getpid()
     def traced(*args, **options):
         connection = connect(*args, **options)
-        connection.set_trace_callback(lambda _: next(statements) == last and os.kill(os.getpid(), 9))
+        connection.set_trace_callback(lambda _: next(statements) == last and os.kill(me, 9))
         return connection
     sqlite3.connect = traced
     Store(path)

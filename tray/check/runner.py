@@ -78,7 +78,9 @@ class CheckRunner:
             host = next(iter(self._queued))
             self._running[host] = self._queued.pop(host)
             self._advance(host)
-        if self._queued and self._patience.remaining is None:
+        if not self._queued:
+            self._patience.stop()
+        elif self._patience.remaining is None:
             for lane in self._running.values():
                 lane.has_moved = False
             self._patience.start(_SLOW_AFTER)

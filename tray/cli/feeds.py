@@ -7,7 +7,7 @@ from dataclasses import replace
 import click
 from click.shell_completion import CompletionItem
 
-from tray.cli.context import read_with, complete_feed_name, open_profile, subscriptions_of
+from tray.cli.context import complete_feed_name, open_profile, read_with, subscriptions_of
 from tray.cli.output import complain, say
 from tray.config import kinds
 from tray.config.presets import presets

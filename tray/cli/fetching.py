@@ -5,7 +5,7 @@ import math
 import click
 
 from tray.check.schedule import expiry_problem
-from tray.cli.context import read_with, json_option
+from tray.cli.context import json_option, read_with
 from tray.cli.output import (
     EXIT_FAILED,
     EXIT_RETRY,

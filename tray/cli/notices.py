@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import click
 
-from tray.cli.context import read_with, complete_feed_name, json_option, open_profile
+from tray.cli.context import complete_feed_name, json_option, open_profile, read_with
 from tray.cli.output import print_json, print_json_array, print_table, say
 from tray.config.units import parse_duration
 from tray.errors import UserError

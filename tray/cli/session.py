@@ -5,7 +5,7 @@ from datetime import time, timedelta
 import click
 
 from tray.announce.quiet import next_time_of_day
-from tray.cli.context import read_with, json_option, open_profile
+from tray.cli.context import json_option, open_profile, read_with
 from tray.cli.output import print_json, say
 from tray.config.units import parse_duration, parse_time_of_day
 from tray.desktop import instance

@@ -20,6 +20,8 @@ from tray.store.records import FeedState
 from tray.systems import host
 from tray.systems.system import Cache, ScannedSystem
 
+_LONGEST_CHECK = 1800  # seconds that another process may need to download and scan
+
 
 class AdvisorySource:
     """`urls`, if there are any, take the place of the distribution's own addresses or cache."""
@@ -53,7 +55,7 @@ class AdvisorySource:
         folder = Folder(self._folder)
         try:
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            with locked(self._folder):
+            with locked(self._folder, _LONGEST_CHECK):
                 folder.load()
                 urls = self._urls or system.urls
                 result = _Check(self._root, system, urls, folder, request).run()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -19,6 +20,7 @@ from tray.subscribe.draft import Draft, Row
 from tray.subscribe.trial import Trial, try_feed
 
 T = TypeVar("T")
+_INCIDENT_INTERVAL = timedelta(minutes=10)  # at the usual one, most are over before we hear
 
 
 class OnProfile(Protocol):
@@ -106,7 +108,11 @@ def accepted(row: Row, trial: Trial | None, others: Sequence[Feed]) -> Row:
     if not row.saved or row.saved.url != row.feed.url:
         refuse_duplicate([row.feed.url, result.moved_to if result else None], others)
     title = result.document.title if result and result.document else ""
-    return replace(row, feed=named(row.feed, title, others), first_result=result)
+    feed = named(row.feed, title, others)
+    is_status_page = result and result.document and any(n.state for n in result.document.notices)
+    if is_status_page and not row.saved and feed.interval is None:
+        feed = replace(feed, interval=_INCIDENT_INTERVAL)
+    return replace(row, feed=feed, first_result=result)
 
 
 def _refuse_if_held(profile: Profile, url: str) -> None:
