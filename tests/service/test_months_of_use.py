@@ -17,12 +17,13 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from tests.support.documents import below, bentoo, item, json_feed
+from tests.support.documents import below, bentoo, item, json_feed, status_update
 from tests.support.rig import Rig
 from tests.support.server import Reply, raw
 from tray.model import Health, Severity
 
 PACKAGES = ["foo", "bar"]
+INVESTIGATING = status_update("Investigating")
 picks = st.integers(0, 99)
 
 
@@ -71,9 +72,15 @@ class Life(RuleBasedStateMachine):
         self.due = set()  # ids that deserve an announcement as soon as they apply
         self.catalog = Publisher(servers[0], self, bentoo)
         self.window = Publisher(servers[1], self, json_feed)
-        updating = {"name": "window", "url": self.window.url, "announce_updates": True}
-        self.rig.configure(self.catalog.url, updating)
+        self.snoozed = {}  # when each ends, by the computer's clock, and when it began
+        self.reminders, self.effect, self.quiet_hours = set(), None, ""
+        self.configure()
         self.ids = iter(range(10**6))
+
+    def configure(self):
+        updating = {"name": "window", "url": self.window.url, "announce_updates": True}
+        rules = [{"title": "ruled-*", "then": self.effect}] if self.effect else []
+        self.rig.configure(self.catalog.url, updating, rule=rules, quiet_hours=self.quiet_hours)
 
     def teardown(self):
         self.totals.update(days=self.true_time.days, announcements=self.told.total())
@@ -86,14 +93,35 @@ class Life(RuleBasedStateMachine):
             if before is None:
                 deserves = True
             elif publisher is self.window:
-                deserves = entry["content_text"] != before["content_text"]
+                deserves = words(entry) != words(before)
             else:
                 deserves = severity(entry).rank > severity(before).rank
             if deserves:
                 self.due.add(id)
                 self.unread.add(id)
+                self.snoozed.pop(id, None)
+                self.reminders.discard(id)
+
+    def effect_on(self, id):
+        return self.effect if self.seen[id]["title"].startswith("ruled") else None
+
+    def urgency(self, id):
+        entry = self.seen[id]
+        if "Resolved" in entry.get("content_html", ""):
+            return Severity.INFO
+        return Severity.named(self.effect_on(id)) or severity(entry)
 
     def applies(self, id):
+        return self.matches(id) and self.effect_on(id) != "hide"
+
+    def is_quiet(self):
+        return bool(self.quiet_hours) and not 7 <= self.rig.now.hour < 22
+
+    def is_urgent(self, id):
+        is_security = self.seen[id]["_bentoo"]["type"] == "security"
+        return is_security and self.urgency(id) is Severity.CRITICAL
+
+    def matches(self, id):
         if id.startswith("window"):
             return True
         affects = self.seen[id]["_bentoo"]["affects"]
@@ -101,17 +129,24 @@ class Life(RuleBasedStateMachine):
 
     def pass_time(self, duration):
         self.true_time += duration
+        for id, (until, _) in list(self.snoozed.items()):
+            if until <= self.rig.now + duration:
+                del self.snoozed[id]
+                self.due.add(id)
+                self.reminders.add(id)
+                self.totals["reminders"] += 1
         self.rig.wait(seconds=duration.total_seconds())
 
     @rule(
         kind=st.sampled_from(["security", "release"]),
         level=st.sampled_from(list(Severity)),
         package=st.sampled_from([None, *PACKAGES]),
+        prefix=st.sampled_from(["", "ruled-"]),
     )
-    def publish_notice(self, kind, level, package):
+    def publish_notice(self, kind, level, package, prefix):
         id = f"notice-{next(self.ids)}"
         affects = below("2", f"dev-libs/{package}") if package else []
-        self.catalog.items[id] = item(id, kind, level, affects)
+        self.catalog.items[id] = item(id, kind, level, affects, title=prefix + id)
 
     @rule(count=st.integers(1, 5))
     def publish_entries(self, count):
@@ -132,7 +167,39 @@ class Life(RuleBasedStateMachine):
     @precondition(lambda self: self.window.items)
     @rule(pick=picks)
     def reword_entry(self, pick):
-        list(self.window.items.values())[pick % len(self.window.items)]["content_text"] += " More."
+        entry = list(self.window.items.values())[pick % len(self.window.items)]
+        entry["content_text"] += " More." if entry["content_text"] else ""
+
+    @rule(pick=picks)
+    def open_or_resolve_an_incident(self, pick):
+        ongoing = [e for e in self.window.items.values() if e.get("content_html") == INVESTIGATING]
+        if ongoing and pick % 3:
+            ongoing[0]["content_html"] = status_update("Resolved") + INVESTIGATING
+        else:
+            id = f"window-{next(self.ids)}"
+            self.window.items[id] = item(id, content_text="", content_html=INVESTIGATING)
+
+    @rule(effect=st.sampled_from([None, "hide", "silent", "critical", "info"]))
+    def change_the_rule(self, effect):
+        if self.effect == "hide" and effect != "hide":  # what comes back into view is no news
+            self.due -= {id for id in self.due if self.effect_on(id) and self.matches(id)}
+        self.effect = effect
+        self.configure()
+
+    @rule()
+    def toggle_quiet_hours(self):
+        self.quiet_hours = "" if self.quiet_hours else "22:00-07:00"
+        self.configure()
+
+    @precondition(lambda self: self.rig.unread)
+    @rule(pick=picks, hours=st.sampled_from([1, 30]))
+    def snooze(self, pick, hours):
+        unread, now = self.rig.notices(unread_only=True), self.rig.now
+        notice = unread[pick % len(unread)]
+        self.rig.store.marking.snooze([notice], now, now + timedelta(hours=hours))
+        self.snoozed[notice.id] = now + timedelta(hours=hours), now
+        self.due.discard(notice.id)
+        self.rig.settle()
 
     @rule(package=st.sampled_from(PACKAGES))
     def install_or_remove(self, package):
@@ -155,6 +222,9 @@ class Life(RuleBasedStateMachine):
 
     @rule(days=st.sampled_from([1, 400]))
     def set_the_clock_back(self, days):
+        now = self.rig.now - timedelta(days=days)
+        for id, (until, since) in self.snoozed.items():
+            self.snoozed[id] = (now + (until - since), now) if since > now else (until, since)
         self.rig.wait(days=-days)
 
     @rule()
@@ -169,9 +239,10 @@ class Life(RuleBasedStateMachine):
     def restart(self):
         self.rig.restart()
 
-    @rule()
-    def pause(self):
-        self.rig.pause(hours=5)
+    @rule(total=st.booleans())
+    def pause(self, total):
+        self.rig.pause(total, hours=5)
+        self.rig.settle()
 
     @rule()
     def toggle_notification_server(self):
@@ -181,20 +252,23 @@ class Life(RuleBasedStateMachine):
     @rule()
     def read_everything(self):
         self.rig.store.marking.read_all()
-        read = {id for id in self.unread if self.applies(id)}
+        read = {id for id in self.unread if self.applies(id)} - self.snoozed.keys()
         self.unread -= read
         self.due -= read
         self.rig.settle()
 
     @invariant()
     def each_notice_that_applies_is_announced_exactly_once(self):
-        paused = self.rig.overview.pause
+        pause = self.rig.overview.pause
+        silenced = {id for id in self.due if self.applies(id) and self.effect_on(id) == "silent"}
+        self.due -= silenced - self.reminders
         ready = {
             id
             for id in self.due
             if self.applies(id)
             and self.rig.screen.accepting
-            and (not paused or is_urgent(self.seen[id]))
+            and not (pause and pause.total)
+            and (self.is_urgent(id) or not (pause or self.is_quiet()))
         }
         self.due -= ready
         self.owed.update(ready)
@@ -208,10 +282,10 @@ class Life(RuleBasedStateMachine):
 
     @invariant()
     def the_icon_matches_the_store_and_the_model(self):
-        unread = {id for id in self.unread if self.applies(id)}
+        unread = {id for id in self.unread if self.applies(id)} - self.snoozed.keys()
         overview = self.rig.overview
         assert {notice.id for notice in self.rig.notices(unread_only=True)} == unread
-        is_critical = any(severity(self.seen[id]) is Severity.CRITICAL for id in unread)
+        is_critical = any(self.urgency(id) is Severity.CRITICAL for id in unread)
         attention = "critical" if is_critical else "unread" if unread else "none"
         health = max(self.catalog.health, self.window.health, key=lambda health: health.rank)
         assert (overview.unread, overview.attention, overview.health) == (
@@ -220,18 +294,25 @@ class Life(RuleBasedStateMachine):
             health,
         )
 
+    @invariant()
+    def incidents_are_listed_while_they_are_open(self):
+        ongoing = {id for id, e in self.window.served.items() if words(e) == INVESTIGATING}
+        assert {incident.id for incident in self.rig.overview.incidents} == ongoing
+        self.totals["incidents"] += len(ongoing)
+
+
+def words(entry):
+    return entry["content_text"] or entry["content_html"]
+
 
 def severity(entry):
     return Severity(entry["_bentoo"]["severity"])
 
 
-def is_urgent(entry):
-    return severity(entry) is Severity.CRITICAL and entry["_bentoo"]["type"] == "security"
-
-
 def test_nothing_is_missed_or_repeated_and_no_server_is_pressed(new_server):
     servers, totals = (new_server(), new_server()), Counter()
-    budget = settings(max_examples=20, stateful_step_count=80)
+    budget = settings(max_examples=30, stateful_step_count=80)
     run_state_machine_as_test(lambda: Life(servers, totals), settings=budget)
     assert totals["days"] > 20 * 90
     assert totals["announcements"] > 100
+    assert min(totals["reminders"], totals["incidents"]) > 5

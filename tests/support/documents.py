@@ -42,12 +42,14 @@ def rss(*entries, title="Test Feed"):
     return f'<rss version="2.0"><channel><title>{title}</title>\n{items}</channel></rss>'.encode()
 
 
+def status_update(word):
+    when = "<small>Dec <var data-var='date'> 1</var>, <var data-var='time'>11:00</var> UTC</small>"
+    return f"<p>{when}<br><strong>{word}</strong> - Some words.</p>"
+
+
 def status_page(*updates):
     """A Statuspage feed with one incident. The newest update comes first."""
-    when = "<small>Dec <var data-var='date'> 1</var>, <var data-var='time'>11:00</var> UTC</small>"
-    html = "".join(
-        f"<p>{when}<br><strong>{update}</strong> - Some words.</p>" for update in updates
-    )
+    html = "".join(map(status_update, updates))
     return f"""<feed xmlns="http://www.w3.org/2005/Atom"><title>Example Status</title><entry>
         <id>tag:status.example,2005:Incident/1</id><title>Outage</title>
         <content type="html">{escape(html)}</content></entry></feed>""".encode()
