@@ -7,7 +7,7 @@ from pathlib import Path
 
 import trustme
 
-from tests.benchmarks import checking, gentoo, idle, interface, parsing
+from tests.benchmarks import advisories, checking, gentoo, growth, idle, interface, parsing
 from tests.benchmarks.bench import Bench
 from tests.support.isolation import isolated_environment
 
@@ -16,6 +16,12 @@ BENCHMARKS = {
     "idle": idle.idle,
     "reload": checking.beside_newsboat,
     "scaling": checking.scaling,
+    "stalled": checking.stalled_hosts,
+    "stored": growth.check_with_many_stored,
+    "feeds": growth.tray_check_with_many_feeds,
+    "list": growth.long_list,
+    "parse": parsing.large_feed,
+    "advisories": advisories.full_scan,
     "hostile": parsing.hostile_feeds,
     "glsa": gentoo.first_scan,
     "stall": interface.stall,

@@ -2,11 +2,16 @@
 
 import os
 import shutil
+import socket
+import time
 from statistics import median
 
 from tests.benchmarks.bench import report, timed
 from tests.support.commands import COMMAND, run_json
+from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
+from tests.support.services import NotificationServer
+from tests.support.waiting import eventually
 
 
 def beside_newsboat(bench):
@@ -63,3 +68,24 @@ def scaling(bench):
         report(
             f"{count} feeds of 50", f"new {seconds:.2f} s, peak {peak:.0f} MiB; 304 {again:.2f} s"
         )
+
+
+def stalled_hosts(bench):
+    """The healthy feed is listed last, behind 16 hosts that accept and never answer."""
+    mute = [bench.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(16)]
+    stalled = [
+        {"name": f"mute{n}", "url": f"https://127.0.0.1:{s.getsockname()[1]}/"}
+        for n, s in enumerate(mute)
+    ]
+    healthy, desktop = bench.server().serve(bentoo(item("flaw", "security"))), bench.desktop()
+    seconds = []
+    for feeds in ([], stalled):
+        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+        shutil.rmtree(bench.paths.data_home, ignore_errors=True)
+        write_config(bench.paths, *feeds, healthy)
+        with NotificationServer() as notifications:
+            began, tray = time.perf_counter(), desktop.start_tray()
+            eventually(lambda: notifications.shown, timeout=120)
+            seconds.append(time.perf_counter() - began)
+        desktop.stop(tray)
+    report("delay of a healthy feed's notification", f"{seconds[1] - seconds[0]:.1f} s")

@@ -24,7 +24,7 @@ def exit_code():
 
 def test_from_off_to_unread_to_affected_to_fixed(debian, server):
     assert (exit_code(), "add advisories" in run("affected").stdout) == (1, True)
-    assert "Debian GNU/Linux 12 are fetched from 127.0.0.1" in run("add", "advisories").stdout
+    assert "Debian 12 are fetched from 127.0.0.1" in run("add", "advisories").stdout
     assert (exit_code(), run_json("affected")["data_from"], server.requests) == (1, None, [])
     assert "not known" in run("affected").stdout
 
@@ -39,7 +39,7 @@ def test_from_off_to_unread_to_affected_to_fixed(debian, server):
     ]
     assert (exit_code(), answer["fix"].split()[-1], answer["known"]) == (3, "libssl3", True)
     (finding,) = (each for each in run_json("doctor", code=1) if each["name"] == "advisories")
-    assert "Debian GNU/Linux 12 · 3 packages read · advisories last current" in finding["detail"]
+    assert "Debian 12 · 3 packages read · advisories last current" in finding["detail"]
 
     debian.install("libssl3", "3.0.2-1", source="openssl")
     debian.remove("curl")

@@ -16,5 +16,9 @@ def install_fixture(number, paths, home):
     shutil.copytree(FIXTURES / f"format-{number}", paths.config.parent)
     paths.config.write_text(rehomed(number, "config.toml", home))
     paths.state.parent.mkdir(parents=True)
+    for kept in (FIXTURES / f"format-{number}").glob("advisories/*"):
+        paths.advisories.mkdir(exist_ok=True)
+        text = rehomed(number, f"advisories/{kept.name}", home)
+        (paths.advisories / kept.name).write_text(text)
     with closing(sqlite3.connect(paths.state)) as store:
         store.executescript(rehomed(number, "state.sql", home))

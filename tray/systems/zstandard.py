@@ -9,7 +9,7 @@ from tray.problem import Problem
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
-    from backports import zstd
+    import backports.zstd as zstd
 
 DAMAGE = (OSError, EOFError, zstd.ZstdError)
 _ZCHUNK = b"\0ZCK1"

@@ -1,0 +1,92 @@
+"""What stays cheap at ten times the size."""
+
+import os
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks.bench import feed_of_50, report, timed
+from tests.support.commands import COMMAND, run, run_json
+from tests.support.rig import write_config
+from tests.support.server import Reply
+from tests.support.services import NotificationServer
+from tests.support.waiting import eventually
+
+
+def _pages(name, first, count):
+    head, _, tail = feed_of_50(name).partition(b"<item>")
+    pages = (feed_of_50(name, start) for start in range(first, first + count, 50))
+    items = (page[page.index(b"<item>") : page.index(b"</channel>")] for page in pages)
+    return head + b"".join(items) + tail[tail.index(b"</channel>") :]
+
+
+def _fill(bench, count):
+    """One feed that has had `count` entries, all but the first 5,000 of them unread."""
+    shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+    shutil.rmtree(bench.paths.data_home, ignore_errors=True)
+    path = bench.home / "feed.xml"
+    write_config(bench.paths, {"name": "test", "url": str(path), "max_size": "16MiB"})
+    for first in range(0, count, 5000):
+        path.write_bytes(_pages("test", first, 5000))
+        assert run("check").returncode == 0
+    return path
+
+
+def check_with_many_stored(bench):
+    seconds = []
+    for count in (5000, 50_000):
+        path, runs = _fill(bench, count), []
+        for step in range(8):  # each brings one new entry; the first also lets the old ones go
+            path.write_bytes(feed_of_50("test", count - 49 + step))
+            runs.append(timed(COMMAND, "check")[0])
+        seconds.append(median(runs[1:]))
+    few, many = seconds
+    report("one check, 50,000 stored over 5,000", f"{many:.2f} s / {few:.2f} s = {many / few:.2f}x")
+
+
+def long_list(bench):
+    _fill(bench, 200_000)
+    seconds, peak = timed(COMMAND, "list", "--all", "--json")
+    report("list --all --json, 200,000 notices", f"{seconds:.1f} s, peak {peak:.0f} MiB")
+
+
+def tray_check_with_many_feeds(bench):
+    """From the moment that one feed is due, to its new entry in a notification and the menu."""
+    feeds, desktop, milliseconds = bench.feeds(1000), bench.desktop(), []
+    server = bench.servers[0]
+    for count in (100, 1000):
+        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+        shutil.rmtree(bench.paths.data_home, ignore_errors=True)
+        write_config(bench.paths, *feeds[:count])
+        run("check")
+        with NotificationServer() as notifications:
+            tray = desktop.start_tray()
+            time.sleep(5)
+            for step in range(1, 42):
+                if step == 2:  # the first has loaded the libraries
+                    before = _cpu_seconds(tray.pid)
+                server.serve(Reply(200, feed_of_50("feed0", step)), path="/0")
+                _make_due(bench, "feed0")
+                eventually(lambda step=step: len(notifications.shown) == step)
+                time.sleep(0.5)
+            milliseconds.append((_cpu_seconds(tray.pid) - before) / 40 * 1000)
+        assert run_json("status")["unread"] == 41
+        desktop.stop(tray)
+        server.serve(feed_of_50("feed0"), path="/0")
+    few, many = milliseconds
+    figure = f"{many:.0f} ms / {few:.0f} ms = {many / few:.2f}x"
+    report("the tray's CPU for one check, 1,000 feeds over 100", figure)
+
+
+def _make_due(bench, name):
+    with closing(sqlite3.connect(bench.paths.state, timeout=20)) as store, store:
+        store.execute("UPDATE feeds SET next_check = NULL WHERE name = ?", (name,))
+    bench.paths.state.touch()
+
+
+def _cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
