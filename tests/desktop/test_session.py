@@ -168,19 +168,15 @@ def test_a_second_launch_hands_over_its_launchers_token(desktop, monkeypatch, va
 
 
 def test_windows_follow_dark_mode_also_when_it_changes(desktop, paths):
-    def shade():
-        shot = ["import", "-silent", "-window", "root", "-crop", "600x400+0+0", "-scale", "1x1!"]
-        return subprocess.check_output([*shot, "-depth", "8", "gray:-"])[0]
-
     desktop.start_x()
     write_config(paths)
     with SettingsPortal(SettingsPortal.DARK) as portal:
         desktop.start_tray()
         eventually(paths.state.exists)
         run()
-        eventually(lambda: windows() == ["Notices"] and 0 < shade() < 100)
+        eventually(lambda: windows() == ["Notices"] and 0 < desktop.shade() < 100)
         portal.set_scheme(portal.DEFAULT)
-        eventually(lambda: shade() > 200)
+        eventually(lambda: desktop.shade() > 200)
 
 
 def test_it_runs_on_wayland(desktop, paths, server, monkeypatch):

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from statistics import median
 
 import secretstorage
 from jeepney import DBusAddress, MatchRule, Properties, new_method_call
@@ -81,9 +82,14 @@ class Desktop(ExitStack):
 
     def start_x(self):
         arguments = ("-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp")
-        process, number = self._start_and_read("Xvfb", *arguments, "-noreset")
+        process, number = self._start_and_read("Xvfb", *arguments, "-noreset", "-fbdir", self.home)
         self.callback(lambda: (process.terminate(), process.wait()))  # so it removes its socket
         os.environ.update(DISPLAY=f":{number}", QT_QPA_PLATFORM="xcb")
+
+    def shade(self):
+        """The usual lightness, up to 255, near the screen's top left, where windows open."""
+        pixels = (self.home / "Xvfb_screen0").read_bytes()[-1280 * 800 * 4 :]
+        return median(pixels[(y * 1280 + 200) * 4] for y in range(400))
 
     def start_panel(self):
         channels = self.home / "config/xfce4/xfconf/xfce-perchannel-xml"
