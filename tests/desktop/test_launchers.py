@@ -51,11 +51,16 @@ def test_launcher_installs_an_entry_and_an_icon_for_the_user(home):
     ("script", "named"),
     [
         ("/usr/lib/python-exec/python3.13/notice-tray", "/usr/bin/notice-tray"),
-        ("/home/a/gentoo/usr/lib/python-exec/pypy3/notice-tray", "/home/a/gentoo/usr/bin/notice-tray"),
+        (
+            "/home/a/gentoo/usr/lib/python-exec/pypy3/notice-tray",
+            "/home/a/gentoo/usr/bin/notice-tray",
+        ),
         ("/opt/python-exec/bin/notice-tray", "/opt/python-exec/bin/notice-tray"),
     ],
 )
-def test_start_at_login_outlives_the_python_that_python_exec_chose(home, monkeypatch, script, named):
+def test_start_at_login_outlives_the_python_that_python_exec_chose(
+    home, monkeypatch, script, named
+):
     monkeypatch.setattr(sys, "argv", [script])
     entry = autostart_entry(home)
     entry.turn(True)
@@ -70,7 +75,9 @@ def test_only_a_launcher_is_asked_for_an_activation_token(home):
         assert "Gentoo" not in entry.path.read_text()
 
 
-def test_an_unlisted_entry_gives_windows_their_icon_until_a_real_one_is_installed(home, monkeypatch):
+def test_an_unlisted_entry_gives_windows_their_icon_until_a_real_one_is_installed(
+    home, monkeypatch
+):
     monkeypatch.setenv("XDG_DATA_DIRS", str(home / "system"))
     provide_window_icon(home / "data")
     (entry,) = (home / "data/applications").iterdir()

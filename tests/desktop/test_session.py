@@ -11,7 +11,13 @@ from tests.support.commands import run, run_json
 from tests.support.desktop import TrayItem
 from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
-from tests.support.services import BareWatcher, NetworkManager, NotificationServer, Service, SettingsPortal
+from tests.support.services import (
+    BareWatcher,
+    NetworkManager,
+    NotificationServer,
+    Service,
+    SettingsPortal,
+)
 from tests.support.waiting import eventually
 from tray.desktop.instance import TRAY_NAME, WATCHER_NAME
 

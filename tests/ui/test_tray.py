@@ -135,7 +135,9 @@ def test_notifications_suit_the_servers_capabilities(app, server, capabilities, 
 def test_severities_map_to_urgencies_that_the_server_shows_and_keeps(app, server, product, info):
     app.notifications.product = product
     app.start(server.serve(bentoo(*(item(s, "security", s) for s in Severity))))
-    urgencies = {each["title"].split()[-1]: each["hints"]["urgency"][1] for each in app.announced(3)}
+    urgencies = {
+        each["title"].split()[-1]: each["hints"]["urgency"][1] for each in app.announced(3)
+    }
     assert urgencies == {"info": info, "warning": 1, "critical": 2}
 
 

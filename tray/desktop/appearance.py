@@ -2,7 +2,8 @@
 
 from jeepney import DBusAddress, Message, new_method_call
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
 
 from tray.desktop.bus import Bus
 
@@ -48,6 +49,36 @@ class Appearance(QObject):
     def _apply(self) -> None:
         schemes = {_DARK: Qt.ColorScheme.Dark, _LIGHT: Qt.ColorScheme.Light}
         wanted = schemes.get(self._preference, Qt.ColorScheme.Unknown)
-        hints = QGuiApplication.styleHints()
+        hints = QApplication.styleHints()
         if hints.colorScheme() != wanted:  # where Qt follows by itself, keep the desktop's colours
             hints.setColorScheme(wanted)
+        # Qt's GTK theme may keep its old colours, and the plain one, as on Sway, has no others.
+        QApplication.setPalette(QPalette())
+        looks_dark = QApplication.palette().window().color().lightness() < 128
+        if self._preference in schemes and looks_dark != (self._preference == _DARK):
+            QApplication.setPalette(_light_palette() if looks_dark else _dark_palette())
+
+
+def _light_palette() -> QPalette:
+    return _palette(window="#efefef", base="#ffffff", link="#1a5fb4")
+
+
+def _dark_palette() -> QPalette:
+    return _palette(window="#323232", base="#242424", link="#78aeed")
+
+
+def _palette(window: str, base: str, link: str) -> QPalette:
+    """Qt derives the text and the shades from the window's colour."""
+    palette, role = QPalette(QColor(window)), QPalette.ColorRole
+    colours = {
+        role.Base: base,
+        role.AlternateBase: window,
+        role.Link: link,
+        role.LinkVisited: link,
+        role.Highlight: "#2a76c6",
+        role.HighlightedText: "#ffffff",
+        role.PlaceholderText: "#8c8c8c",
+    }
+    for each, colour in colours.items():
+        palette.setColor(each, QColor(colour))
+    return palette

@@ -1,6 +1,6 @@
 """Opens each window at most once. A closed one is destroyed.
 
-Their modules are imported only when needed, since an idle tray would pay for them in memory.
+Their modules are imported only when needed, since they would cost an idle tray 7 MiB.
 """
 
 import os
@@ -148,6 +148,7 @@ class Windows(QObject):
             os.putenv("XDG_ACTIVATION_TOKEN", token)  # where Qt looks for it; Qt also clears it
         elif _is_stuck_behind(window):
             window.hide()
+            window.windowHandle().destroy()  # or GNOME never draws it again
         window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
         window.show()
         window.raise_()

@@ -7,7 +7,8 @@
 # shellcheck source=tests/smoke/desktops/common.sh
 . "$(dirname "$0")/common.sh"
 export XDG_CURRENT_DESKTOP=KDE KDE_FULL_SESSION=true KDE_SESSION_VERSION=5 XDG_SESSION_TYPE=x11
-[[ ${DARK:-} != yes ]] || cp /usr/share/color-schemes/BreezeDark.colors "$XDG_CONFIG_HOME/kdeglobals"
+[[ ${DARK:-} == yes ]] && scheme=BreezeDark || scheme=BreezeLight
+cp "/usr/share/color-schemes/$scheme.colors" "$XDG_CONFIG_HOME/kdeglobals"
 printf '[Compositing]\nEnabled=false\n' >"$XDG_CONFIG_HOME/kwinrc"
 
 start kwin_x11
