@@ -63,6 +63,12 @@ def test_a_revision_takes_the_place_of_its_own_notification(slots):
     assert place(popup("i", 1), screen_of("cci"), slots) == (popup("i", 1), 1)
 
 
+def test_a_summary_lists_what_it_took_in():
+    first = place(popup("i", 8), screen_of("ctc"), 3).popup
+    second = place(popup("w", 9), {**screen_of("ctc"), 2: first}, 3).popup
+    assert (second.heading, second.body) == ("F: w9 (+2 more)", "trouble: Not found.\ni8")
+
+
 def test_with_no_limit_nothing_is_folded():
     assert place(popup("c", 9), screen_of("ccccc"), None) == (popup("c", 9), NEW)
 

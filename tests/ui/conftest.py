@@ -26,12 +26,12 @@ class App:
         self.icon = TrayIcon(self._bus, has_watcher=False)
         self.controller = None
 
-    def start(self, *feeds, configured=True, **options):
+    def start(self, *feeds, configured=True, demo=None, **options):
         if configured:
             write_config(self.paths, *feeds, **options)
         self._worker = Worker()
         self._worker.start()
-        self.controller = Controller(self._bus, self.icon, self._worker, None)
+        self.controller = Controller(self._bus, self.icon, self._worker, demo)
         self.backend, self.windows = self.controller.backend, self.controller.windows
         self.until(lambda: self.overview.settings and not self.overview.checking)
 

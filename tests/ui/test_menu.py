@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.support.documents import advisory, bentoo, fixed_in, item, rss
 from tests.support.server import Reply
+from tray.profile.demo import Demo
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE
 from tray.profile.profile import wall_clock
 from tray.ui import controller
@@ -136,3 +137,12 @@ def test_taking_bentoo_trays_place_is_offered_once(app):
     app.window(TakeoverDialog)
     app.restart()
     assert app.windows.open == {}
+
+
+def test_the_demo_opens_on_the_machine_page(app, pages):
+    demo = Demo()
+    try:
+        app.start(configured=False, demo=demo)
+    finally:
+        demo.clean_up()
+    assert pages == [("show_machine",)]

@@ -74,7 +74,7 @@ def test_on_gnome_a_burst_takes_two_places_and_the_summary_marks_what_it_holds(a
     app.start(server.serve(bentoo(*(item(str(n), "security", "critical") for n in range(10)))))
     shown = app.announced(6)
     assert [each["replaces"] for each in shown] == [0, 0, 2, 2, 2, 2]
-    assert shown[-1]["title"] == "test: 9 new notices"
+    assert shown[-1]["title"] == "test: 9 critical notices"
     app.notifications.act(2, "mark-read")
     app.until(lambda: app.notifications.closed == [2])
     (left,) = app.stored(lambda store: store.notices.select(Selection(unread_only=True)))

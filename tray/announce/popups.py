@@ -161,10 +161,9 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
     notices = (*newest.notices, *older)
     folded = others if newest.notices or newest.is_remark else [newest, *others]
     is_summary = len(newest.notices) > 1 and not newest.is_about_packages
+    sources = list(dict.fromkeys(notice.source for notice in notices))
     if is_summary:
-        title = ngettext("{count} new notice", "{count} new notices", len(notices))
-        title = title.format(count=number(len(notices)))
-        source = _listed(list(dict.fromkeys(notice.source for notice in notices)))
+        title, source = _counted(notices), _listed(sources)
     else:
         more = len(older) + len(others)
         title = ngettext("{title} (+{count} more)", "{title} (+{count} more)", more)
@@ -172,7 +171,8 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
     lines = [] if newest.notices else [newest.body]
     lines += [one_line(f"{each.heading}: {each.body}") for each in others]
     listed = sorted(notices if is_summary else older, key=lambda n: n.urgency, reverse=True)
-    lines += [one_line(f"{notice.source}: {headline(notice)}", 80) for notice in listed]
+    has_one_source = sources == [source]
+    lines += [one_line(f"{n.source}: " * (not has_one_source) + headline(n), 80) for n in listed]
     return Popup(
         title,
         _first_lines(lines),
@@ -183,6 +183,15 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
         source=source,
         folded=tuple(folded),
     )
+
+
+def _counted(notices: Sequence[StoredNotice]) -> str:
+    count = len(notices)
+    if all(notice.urgency is Severity.CRITICAL for notice in notices):
+        words = ngettext("{count} critical notice", "{count} critical notices", count)
+    else:
+        words = ngettext("{count} new notice", "{count} new notices", count)
+    return words.format(count=number(count))
 
 
 def _listed(names: Sequence[str]) -> str:
