@@ -10,7 +10,7 @@ from tests.support.commands import run_json
 from tests.support.documents import bentoo, item, rss, status_page
 from tests.support.server import Reply
 from tray.announce import hook
-from tray.announce.announcer import ANSWER_SECONDS
+from tray.announce.screen import ANSWER_SECONDS
 
 
 def publish(rig, server, *items, settle=True):

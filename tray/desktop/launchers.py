@@ -93,7 +93,7 @@ def provide_window_icon(data_home: Path) -> None:
     that it never hides one that is installed later.
     """
     entry = data_home / "applications/app.notice_tray.Windows.desktop"
-    folders = (data_home, *platformdirs.site_data_dir(multipath=True).split(os.pathsep))
+    folders = (str(data_home), *platformdirs.site_data_dir(multipath=True).split(os.pathsep))
     text = _WINDOW_ENTRY.format(
         command=exec_value(own_command()), icon=RESOURCES / "icons/notice-tray.svg"
     )

@@ -4,7 +4,7 @@ set -euo pipefail
 root=$(mktemp -d) pids=() scale=${SCALE:-1}
 size=$((1280 * scale))x$((800 * scale))
 finish() {
-  for ((i = ${#pids[@]} - 1; i >= 0; i--)); do kill "${pids[i]}" && wait "${pids[i]}" || true; done 2>/dev/null
+  for ((i = ${#pids[@]} - 1; i >= 0; i--)); do kill "${pids[i]}" || true; wait "${pids[i]}" || true; done 2>/dev/null
   rm -rf "$root"
 }
 trap finish EXIT
