@@ -14,6 +14,7 @@ _PORTAL = DBusAddress(
 )
 _SETTING = ("org.freedesktop.appearance", "color-scheme")
 _NO_PREFERENCE, _DARK, _LIGHT = range(3)
+_GREY = "#8c8c8c"  # reads on light and on dark
 
 
 class Appearance(QObject):
@@ -64,7 +65,7 @@ def _light_palette() -> QPalette:
 
 
 def _dark_palette() -> QPalette:
-    return _palette(window="#323232", base="#242424", link="#78aeed")
+    return _palette(window="#323232", base="#1c1c1c", link="#78aeed")
 
 
 def _palette(window: str, base: str, link: str) -> QPalette:
@@ -77,8 +78,10 @@ def _palette(window: str, base: str, link: str) -> QPalette:
         role.LinkVisited: link,
         role.Highlight: "#2a76c6",
         role.HighlightedText: "#ffffff",
-        role.PlaceholderText: "#8c8c8c",
+        role.PlaceholderText: _GREY,
     }
     for each, colour in colours.items():
         palette.setColor(each, QColor(colour))
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_GREY))
     return palette

@@ -50,6 +50,8 @@ class Controller(QObject):
         self.backend.popup_activated.connect(self._popup_activated)
         self.backend.recall(self, FIRST_RUN, self._greet_once)
         QTimer.singleShot(_HOST_PATIENCE_MS, self, self._advise_if_no_tray)
+        # A busy GNOME misses a change that comes while it is still loading the first icon.
+        QTimer.singleShot(_HOST_PATIENCE_MS, self, icon.redraw)
         if demo:
             QTimer.singleShot(demo.LATER_MS, self, lambda: self._continue_demo(demo))
             self.windows.show_machine()

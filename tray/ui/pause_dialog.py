@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFormLayout,
-    QLayout,
     QLineEdit,
     QRadioButton,
 )
@@ -36,7 +35,6 @@ class PauseDialog(QDialog):
         self.time.setAccessibleName(_("End of the pause"))
         self.total = QCheckBox(_("&Hold critical security notices too"))
         self.outcome = PlainLabel()
-        self.outcome.setWordWrap(False)  # wrapped, it would take its height from the fields
         self.outcome.setMinimumWidth(letters(self, 44))
         buttons = QDialogButtonBox()
         self.ok_button = buttons.addButton(_("&Pause"), QDialogButtonBox.ButtonRole.AcceptRole)
@@ -50,11 +48,7 @@ class PauseDialog(QDialog):
             choice.toggled.connect(self._show_outcome)
             field.textEdited.connect(choice.click)
             field.textChanged.connect(self._show_outcome)
-        layout = column(form, self.total, self.outcome, buttons)
-        layout.setSizeConstraint(
-            QLayout.SizeConstraint.SetFixedSize
-        )  # so a tiling desktop floats it
-        self.setLayout(layout)
+        self.setLayout(column(form, self.total, self.outcome, None, buttons))
         self._show_outcome()
         self.length.setFocus()
         self.length.selectAll()

@@ -77,7 +77,10 @@ class TrayIcon(QObject):
     def show_state(self, attention: str, health: str, paused: bool) -> None:
         if (attention, health, paused) != self._state:
             self._state = attention, health, paused
-            self._icon.setIcon(state_icon(*self._state))
+            self.redraw()
+
+    def redraw(self) -> None:
+        self._icon.setIcon(state_icon(*self._state))
 
     def show_tooltip(self, lines: Sequence[str]) -> None:
         # Hosts differ on whether this is markup, so no escaping is right for all of them.
