@@ -35,6 +35,7 @@ class PauseDialog(QDialog):
         self.time.setAccessibleName(_("End of the pause"))
         self.total = QCheckBox(_("&Hold critical security notices too"))
         self.outcome = PlainLabel()
+        self.outcome.setMinimumWidth(letters(self, 44))
         buttons = QDialogButtonBox()
         self.ok_button = buttons.addButton(_("&Pause"), QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.addButton(_("Cancel"), QDialogButtonBox.ButtonRole.RejectRole)
@@ -49,7 +50,6 @@ class PauseDialog(QDialog):
             field.textChanged.connect(self._show_outcome)
         self.setLayout(column(form, self.total, self.outcome, None, buttons))
         self._show_outcome()
-        self.setMinimumWidth(max(letters(self, 44), self.minimumSizeHint().width()))
         self.length.setFocus()
         self.length.selectAll()
 
