@@ -8,7 +8,7 @@ from itertools import pairwise
 from tray.problem import Problem
 from tray.store.records import FeedState
 
-HISTORY = 30  # entries
+HISTORY = 100  # entries
 _FEWEST_DATES = 5
 _SHORTEST_SILENCE = timedelta(days=14)
 _GAP_SHOWN = timedelta(days=7)

@@ -50,24 +50,34 @@ class StatusBoard:
     """Works a feed's status out again only if it may have changed, as there can be thousands."""
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[FeedState, FeedStatus]] = {}
         self._basis: tuple[object, object] = (None, None)
         self._last_look: datetime | None = None
+        self._pairs: list[tuple[Feed, FeedState]] = []
+        self._statuses: list[FeedStatus] = []
+        self._ageing: set[int] = set()  # the positions of those that change with time alone
 
     def statuses(self, profile: Profile) -> list[FeedStatus]:
-        now = profile.clock()
+        now, pairs = profile.clock(), profile.states()
         holds = profile.store.deadlines.holds(now)
+        is_new = self._basis[0] is not profile.feeds or len(pairs) != len(self._pairs)
         clock_went_back = self._last_look and now < self._last_look - _CLOCK_SLACK
-        if clock_went_back or self._basis[0] is not profile.feeds or self._basis[1] != holds:
-            self._known.clear()
-        self._basis, self._last_look = (profile.feeds, holds), now
-        statuses = []
-        for feed, state in profile.states():
-            known = self._known.get(feed.name)
-            if not known or known[0] is not state or state.expires or state.coverage:
-                known = self._known[feed.name] = state, _status(profile, feed, state, holds, now)
-            statuses.append(known[1])
-        return statuses
+        outdated = set(self._ageing)
+        if is_new or clock_went_back or self._basis[1] != holds:
+            self._statuses = [_status(profile, *pair, holds, now) for pair in pairs]
+            self._ageing = {n for n, (_feed, state) in enumerate(pairs) if _ages(state)}
+            outdated.clear()
+        elif pairs is not self._pairs:
+            outdated.update(n for n, pair in enumerate(pairs) if pair[1] is not self._pairs[n][1])
+        for position in outdated:
+            self._statuses[position] = _status(profile, *pairs[position], holds, now)
+            if _ages(pairs[position][1]):
+                self._ageing.add(position)
+        self._basis, self._last_look, self._pairs = (profile.feeds, holds), now, pairs
+        return list(self._statuses)
+
+
+def _ages(state: FeedState) -> bool:
+    return bool(state.expires or state.coverage)
 
 
 def feed_statuses(profile: Profile) -> list[FeedStatus]:

@@ -39,6 +39,9 @@ class Profile:
     random: Callable[[], float] = random.random
     settings: Settings = field(default_factory=lambda: Settings(feeds=()))
     feeds: dict[str, Feed] = field(default_factory=dict)
+    _built_in: list[Feed] = field(default_factory=list)
+    _pairs: list[tuple[Feed, FeedState]] = field(default_factory=list)
+    _paired: tuple[object, object] = (None, None)  # the feeds and states behind `_pairs`
 
     def read_settings(self) -> Settings:
         """Raises ConfigError."""
@@ -55,20 +58,18 @@ class Profile:
     def adopt(self, settings: Settings) -> None:
         """Makes these the settings in force, and brings the stored feeds in line."""
         feeds = [feed.resolved_in(self.paths.config.parent) for feed in settings.feeds]
-        feeds += built_in_feeds(settings, self.store.feeds.all())
-        wanted = {feed.name: feed for feed in feeds}
+        built_in = list(built_in_feeds(settings, self.store.feeds.all()))
+        wanted = {feed.name: feed for feed in feeds + built_in}
         align(self.store, settings, wanted, self.clock())
         # Rebuilt from the values, so that no comment or unknown key is copied into the state.
         self.store.memos.set(_LAST_GOOD, json.dumps(settings_table(settings)))
-        self.settings, self.feeds = settings, wanted
+        self.settings, self.feeds, self._built_in = settings, wanted, built_in
 
     @property
     def is_out_of_step(self) -> bool:
-        """A built-in source has come or gone, or another process has changed the stored feeds."""
-        stored = self.store.feeds.all()
-        built_in = [feed for feed in self.feeds.values() if feed.is_built_in]
-        active = {name for name, state in stored.items() if not state.retired_at}
-        return active != self.feeds.keys() or built_in != [*built_in_feeds(self.settings, stored)]
+        """A built-in source has come or gone, or another process has retired one of our feeds."""
+        built_in = list(built_in_feeds(self.settings, self.store.feeds.all()))
+        return built_in != self._built_in or len(self.states()) != len(self.feeds)
 
     def save(self, changes: Changes) -> Settings:
         """Raises UserError. A renamed feed keeps its notices.
@@ -95,11 +96,17 @@ class Profile:
                 return feed
         raise UserError(Problem("no-such-feed", name=name))
 
-    def states(self) -> Iterator[tuple[Feed, FeedState]]:
+    def states(self) -> list[tuple[Feed, FeedState]]:
+        """The same list for as long as nothing in it changes."""
         stored = self.store.feeds.all()
-        for name, feed in self.feeds.items():
-            if (state := stored.get(name)) and not state.retired_at:
-                yield feed, state
+        if self._paired[0] is not self.feeds or self._paired[1] is not stored:
+            self._paired = self.feeds, stored
+            self._pairs = [
+                (feed, state)
+                for name, feed in self.feeds.items()
+                if (state := stored.get(name)) and not state.retired_at
+            ]
+        return self._pairs
 
     def make_due(self, wanted: Callable[[FeedState], bool]) -> None:
         if any(wanted(state) for _, state in self.states()):

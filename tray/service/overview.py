@@ -10,7 +10,7 @@ from tray.check.status import FeedStatus, StatusBoard, health_words
 from tray.config.settings import Settings
 from tray.labels import until_time
 from tray.language import _, ngettext, number
-from tray.model import Attention, Health, Severity
+from tray.model import Attention, Health
 from tray.problem import Problem
 from tray.profile.profile import Profile
 from tray.store import Store
@@ -81,11 +81,11 @@ class Overseer:
 
 
 def _of_notices(store: Store) -> Overview:
-    counts = store.notices.unread_counts()
-    attention = Attention.UNREAD if counts else Attention.NONE
+    unread, urgent = store.notices.count_unread()
+    attention = Attention.UNREAD if unread else Attention.NONE
     return Overview(
-        unread=counts.total(),
-        attention=Attention.CRITICAL if Severity.CRITICAL in counts else attention,
+        unread=unread,
+        attention=Attention.CRITICAL if urgent else attention,
         newest=tuple(store.notices.select(Selection(unread_only=True, limit=MENU_NOTICES))),
         incidents=tuple(store.notices.open_incidents()),
         exposed_packages=store.notices.exposed_package_count(),

@@ -17,7 +17,8 @@ _SAVE = f"""
 class FeedStates:
     """Keeps them in memory, so that one check costs the same however many feeds there are.
 
-    A state that has not changed is always the same object.
+    A state that has not changed is always the same object. So is what `all` gives, as long as no
+    state has changed.
     """
 
     def __init__(self, database: Database) -> None:
@@ -45,7 +46,8 @@ class FeedStates:
         if state != self.get(state.name):
             row = row_of(state)
             self._database.write(_SAVE, row)
-            self._states[state.name], self._rows[state.name] = state, tuple(row.values())
+            self._rows[state.name] = tuple(row.values())
+            self._states = self._states | {state.name: state}
 
     def rename(self, old: str, new: str) -> None:
         """Replaces any feed that has the new name."""

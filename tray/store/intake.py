@@ -65,7 +65,8 @@ _KNOWN = f"""
     SELECT ref, id, marks, left_at IS NULL, own_severity, state, updated, {", ".join(_STATE)}
     FROM notices WHERE ref IN ({{}}) AND +feed = :feed ORDER BY ref
 """
-_LISTED = "SELECT ref FROM notices WHERE feed = :feed AND left_at IS NULL"
+# Left to itself, SQLite takes the index of all that the feed has ever had.
+_LISTED = "SELECT ref FROM notices INDEXED BY notices_listed WHERE feed = :feed AND left_at IS NULL"
 
 
 class TakenIds:
@@ -131,19 +132,21 @@ class Intake:
         )
 
     def recent_dates(self, feed: str, count: int) -> list[datetime]:
-        """The newest distinct dates of its entries, newest first."""
-        query = "SELECT DISTINCT dated FROM notices WHERE feed = ? ORDER BY dated DESC LIMIT ?"
+        """The distinct dates of its newest entries, newest first."""
+        query = """SELECT DISTINCT dated FROM (
+            SELECT dated FROM notices WHERE feed = ? ORDER BY dated DESC LIMIT ?) ORDER BY 1 DESC"""
         dates = self._database.stream(query, (feed, count), lambda r: columns.from_seconds(r[0]))
         return list(filter(None, dates))
 
     def feeds_with_conditions(self) -> list[str]:
-        query = "SELECT DISTINCT feed FROM notices WHERE affects IS NOT NULL AND NOT withdrawn"
+        query = """SELECT DISTINCT feed FROM notices INDEXED BY notices_conditional
+            WHERE affects IS NOT NULL AND NOT withdrawn"""
         return [name for (name,) in self._database.rows(query)]
 
     def conditional(self, feed: str) -> Iterator[tuple[int, list[PackageRule], NoticeState]]:
         """The notices in force that depend on what is installed."""
         query = f"""
-            SELECT ref, affects, {", ".join(_STATE)} FROM notices
+            SELECT ref, affects, {", ".join(_STATE)} FROM notices INDEXED BY notices_conditional
             WHERE feed = ? AND affects IS NOT NULL AND NOT withdrawn
         """
         return self._database.stream(

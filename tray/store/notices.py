@@ -1,6 +1,5 @@
 """Finds notices, as the user meets them."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -78,11 +77,12 @@ class Notices:
         query = f"SELECT ref, feed, title, text FROM notices WHERE {SHOWN} ORDER BY {_NEWEST_FIRST}"
         return self._database.stream(query, (), lambda row: (row[0], row[1], row[2], row[3]))
 
-    def unread_counts(self) -> Counter[Severity]:
-        """By urgency."""
-        query = f"""SELECT iif(state = 'resolved', 'info', severity) AS urgency, count(*)
-            FROM notices WHERE {UNREAD} GROUP BY urgency"""
-        return Counter(dict(self._database.stream(query, (), lambda r: (Severity(r[0]), r[1]))))
+    def count_unread(self) -> tuple[int, int]:
+        """How many in all, and how many of those are urgent."""
+        query = f"""SELECT count(*), total(severity = 'critical' AND state IS NOT 'resolved')
+            FROM notices WHERE {UNREAD}"""
+        ((count, urgent),) = self._database.rows(query)
+        return count, int(urgent)
 
     def still_unread(self, refs: Iterable[int]) -> set[int]:
         return self._those(refs, UNREAD)
