@@ -40,6 +40,7 @@ put completions/notice-tray.fish share/fish/vendor_completions.d/notice-tray.fis
 put completions/notice-tray.zsh share/zsh/site-functions/_notice-tray
 # systemd looks in lib under the system's prefixes, and in share under a user's.
 case $prefix in */.local) units=share ;; *) units=lib ;; esac
-sed "s|=/usr/bin/|=$prefix/bin/|" notice-tray.service |
-  put /dev/stdin "$units/systemd/user/notice-tray.service"
+for unit in notice-tray.service notice-tray-watch.service; do
+  sed "s|=/usr/bin/|=$prefix/bin/|" "$unit" | put /dev/stdin "$units/systemd/user/$unit"
+done
 say "installed under $target"

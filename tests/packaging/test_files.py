@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -42,14 +43,15 @@ def test_the_appstream_metadata_lacks_only_a_homepage(prefix):
     assert set(faults) <= {"url-homepage-missing"}
 
 
-def test_the_unit_is_valid_and_starts_the_installed_command(prefix, monkeypatch):
+@pytest.mark.parametrize("unit", ["notice-tray.service", "notice-tray-watch.service"])
+def test_the_unit_is_valid_and_starts_the_installed_command(prefix, monkeypatch, unit):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(prefix))
     verify = [
         "systemd-analyze",
         "--user",
         "--man=no",
         "verify",
-        prefix / "lib/systemd/user/notice-tray.service",
+        prefix / "lib/systemd/user" / unit,
     ]
     assert (
         f"{prefix}/bin/notice-tray" in subprocess.run(verify, capture_output=True, text=True).stderr
@@ -80,3 +82,19 @@ def test_every_file_has_the_same_version():
     assert next(PACKAGING.rglob("*.ebuild")).name == f"notice-tray-{__version__}.ebuild"
     assert f'"notice-tray {__version__}"' in (PACKAGING / "notice-tray.1").read_text()
     assert f'<release version="{__version__}"' in next(PACKAGING.glob("*.xml")).read_text()
+
+
+def test_the_ebuild_lists_every_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    names = (re.match(r"[\w.]+", each)[0].lower() for each in project["dependencies"])
+    wanted = {re.sub(r"[._]", "-", name).replace("pyside6", "pyside") for name in names}
+    ebuild = next(PACKAGING.rglob("*.ebuild")).read_text()
+    assert set(re.findall(r"dev-python/([a-z0-9]+(?:-[a-z]+)*)", ebuild)) == wanted
+
+
+def test_the_manual_names_every_command_and_option():
+    manual = (ROOT / "docs/commands.md").read_text()
+    for name, command in cli.commands.items():
+        assert f"`{name}" in manual
+        for option in (o for parameter in command.params for o in parameter.opts if o[0] == "-"):
+            assert option in manual

@@ -1,11 +1,11 @@
 # Distributed under the terms of the MIT licence
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2016,SC2034
 
 EAPI=8
 
 DISTUTILS_USE_PEP517=hatchling
-PYTHON_COMPAT=( python3_{11..13} )
-PYTHON_REQ_USE="sqlite,ssl"
+PYTHON_COMPAT=( python3_{12..14} )
+PYTHON_REQ_USE="bzip2(+),lzma(+),sqlite,ssl"
 
 inherit distutils-r1 xdg
 
@@ -19,18 +19,24 @@ SLOT="0"
 KEYWORDS="~amd64"
 RESTRICT="fetch test"
 
+# inotify-simple, univers and w3lib are not in the gentoo repository: put them in your overlay too.
 RDEPEND="
+	$(python_gen_cond_dep '
+		dev-python/backports-zstd[${PYTHON_USEDEP}]
+	' 3.12 3.13)
 	>=dev-python/click-8.2[${PYTHON_USEDEP}]
-	=dev-python/feedparser-6.0*[${PYTHON_USEDEP}]
-	dev-python/idna[${PYTHON_USEDEP}]
+	dev-python/inotify-simple[${PYTHON_USEDEP}]
 	dev-python/jeepney[${PYTHON_USEDEP}]
+	>=dev-python/keyring-25[${PYTHON_USEDEP}]
 	dev-python/platformdirs[${PYTHON_USEDEP}]
 	>=dev-python/pyside-6.8:6[${PYTHON_USEDEP},dbus,gui,network,svg,widgets]
-	dev-python/pysocks[${PYTHON_USEDEP}]
 	dev-python/pyyaml[${PYTHON_USEDEP}]
+	>=dev-python/requests-2.32.3[${PYTHON_USEDEP},socks5]
 	dev-python/secretstorage[${PYTHON_USEDEP}]
 	dev-python/tomlkit[${PYTHON_USEDEP}]
+	dev-python/univers[${PYTHON_USEDEP}]
 	>=dev-python/urllib3-2.6.3[${PYTHON_USEDEP}]
+	>=dev-python/w3lib-2.6[${PYTHON_USEDEP}]
 	x11-misc/xdg-utils
 "
 
