@@ -138,3 +138,13 @@ def test_problems_stay_readable_when_the_theme_turns_dark(app, window, qapp):
             ) is is_light_text
     finally:
         qapp.setPalette(light)
+
+
+def test_a_window_tiled_narrow_keeps_the_titles_and_the_buttons_whole(app, window):
+    page = window.notices
+    header, read = page.list.header(), page.triage.read_button
+    window.setFixedWidth(410)
+    app.until(lambda: header.sectionSize(2) > 170 and read.width() >= read.sizeHint().width())
+    assert not page.triage.snooze_button.isVisible()
+    window.setFixedWidth(920)
+    app.until(lambda: header.hiddenSectionCount() == 1 and page.triage.snooze_button.isVisible())

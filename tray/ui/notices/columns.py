@@ -23,6 +23,9 @@ _COLUMNS = {
 }
 _ORDERS = list(_COLUMNS)
 _WIDEST = 1000
+_LEAST_TITLE = 26
+# A tiling desktop can make the window narrow. These then give way to the title, in this order.
+_DISPENSABLE = (Order.DATE, Order.STATE, Order.FEED)
 
 
 def headings() -> list[str]:
@@ -93,6 +96,7 @@ class Columns(QObject):
         header.customContextMenuRequested.connect(self._show_menu)
         header.sectionClicked.connect(self._clicked)
         header.sectionResized.connect(self._resized)
+        header.geometriesChanged.connect(self._apply)
         self.restore({})
 
     def sort_by(self, order: Order) -> None:
@@ -142,11 +146,21 @@ class Columns(QObject):
         rises = self.descending == (self.order is Order.DATE)
         arrow = Qt.SortOrder.AscendingOrder if rises else Qt.SortOrder.DescendingOrder
         self._header.setSortIndicator(_ORDERS.index(self.order), arrow)
+        shown = self._fitting()
         for section, order in enumerate(_ORDERS):
-            is_idle = order is Order.STATE and not self._has_states and order is not self.order
-            self._header.setSectionHidden(section, is_idle or order in self._hidden)
+            self._header.setSectionHidden(section, order not in shown)
             self.sort_menu.actions()[section].setChecked(order is self.order)
             self.shown_menu.actions()[section].setChecked(order not in self._hidden)
+
+    def _fitting(self) -> set[Order]:
+        shown = set(_ORDERS) - self._hidden
+        if not self._has_states and self.order is not Order.STATE:
+            shown.discard(Order.STATE)
+        for order in _DISPENSABLE if self._header.isVisible() else ():
+            needed = _LEAST_TITLE + sum(_COLUMNS[each][1] for each in shown)
+            if letters(self._header, needed) > self._header.width():
+                shown.discard(order)
+        return shown
 
     def _toggle(self, order: Order) -> None:
         self._hidden ^= {order}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from tray.language import _, ngettext, number
@@ -13,7 +13,7 @@ from tray.store.records import StoredNotice
 from tray.text import is_web_link
 from tray.ui.backend import Backend, Until
 from tray.ui.notices.snoozing import LengthDialog, SnoozeMenu
-from tray.ui.widgets import ListView, button, row
+from tray.ui.widgets import ListView, button, letters, row
 
 
 class TriageBar(QWidget):
@@ -69,6 +69,13 @@ class TriageBar(QWidget):
         view.doubleClicked.connect(self._open.trigger)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(self._show_menu)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A tiling desktop can make the window too narrow. The menu has these two as well."""
+        buttons = self.findChildren(QPushButton)
+        needed = sum(each.sizeHint().width() + letters(self, 1) for each in buttons)
+        for each in (self.open_button, self.snooze_button):
+            each.setVisible(event.size().width() >= needed)
 
     def show_selected(self, selected: Sequence[StoredNotice]) -> None:
         self._selected = selected

@@ -26,7 +26,7 @@ from tray.ui.settings.batch_dialog import BatchDialog
 from tray.ui.settings.feed_dialog import FeedDialog
 from tray.ui.settings.frame import ScrollingPage, open_over
 from tray.ui.table import Line, Table
-from tray.ui.widgets import ListView, PlainLabel, button, column, plain_tooltip, row
+from tray.ui.widgets import ListView, PlainLabel, button, column, letters, plain_tooltip, row
 
 _MOST_PROBLEMS = 6
 _GROUP_COLUMN = 1
@@ -45,6 +45,7 @@ class FeedsPage(ScrollingPage):
         self.list.setModel(self.table)
         self.list.setSelectionMode(ListView.SelectionMode.ExtendedSelection)
         self.list.set_empty_text(_("No feeds yet. Add a preset, paste an address, or import OPML."))
+        self.list.header().setMinimumSectionSize(letters(self, 12))
         for section in range(3):
             self.list.header().setSectionResizeMode(
                 section, QHeaderView.ResizeMode.ResizeToContents
