@@ -74,7 +74,7 @@ def assert_is_the_sample(document):
 @pytest.mark.parametrize("save", SAVINGS.values(), ids=SAVINGS)
 @pytest.mark.parametrize("text", ALL.values(), ids=ALL)
 def test_every_format_reads_the_same_however_it_was_saved(text, save):
-    assert_is_the_sample(parse_feed(save(text), URL, "text/html"))
+    assert_is_the_sample(parse_feed(save(text), URL))
 
 
 @pytest.mark.parametrize("save", XML_SAVINGS.values(), ids=XML_SAVINGS)
@@ -83,16 +83,10 @@ def test_the_usual_xml_slips_change_nothing(text, save):
     assert_is_the_sample(parse_feed(save(text), URL))
 
 
-def test_an_undeclared_encoding_is_detected_and_a_declared_one_beats_the_servers():
+def test_an_undeclared_encoding_is_detected_and_a_declared_one_is_used():
     body = rss("Привет").decode()
-    assert (
-        parse_feed(body.encode("koi8-r"), URL, "text/xml; charset=KOI8-R").notices[0].title
-        == "Привет"
-    )
-    assert (
-        parse_feed(declared("utf-8")(body), URL, "text/xml; charset=koi8-r").notices[0].title
-        == "Привет"
-    )
+    assert parse_feed(body.encode("koi8-r"), URL).notices[0].title == "Привет"
+    assert parse_feed(declared("utf-8")(body), URL).notices[0].title == "Привет"
 
 
 def test_an_untitled_entry_gets_a_title_from_its_text_and_an_empty_one_is_skipped():

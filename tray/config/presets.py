@@ -14,12 +14,12 @@ from tray.systems.host import has_portage
 
 @dataclass(frozen=True)
 class Preset:
-    """`title` is not yet translated."""
+    """`title` is not yet translated. One that `is_niche` concerns only users of Portage."""
 
     title: str
     systems: tuple[str, ...]
     feed: Feed
-    needs_portage: bool = False
+    is_niche: bool = False
 
 
 @cache
@@ -39,7 +39,7 @@ def presets() -> tuple[Preset, ...]:
 
 def presets_shown(root: Path) -> list[Preset]:
     """Those worth listing on the system under `root`. Any other can still be added by name."""
-    return [preset for preset in presets() if not preset.needs_portage or has_portage(root)]
+    return [preset for preset in presets() if not preset.is_niche or has_portage(root)]
 
 
 def preset_named(name: str) -> Preset | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from enum import StrEnum
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from tray.config import kinds
 from tray.config.keys import Page, key
@@ -207,3 +207,10 @@ SWITCHES = {
     SourceKind.GLSA: "gentoo_glsa",
     SourceKind.ADVISORIES: "advisories_enabled",
 }
+
+
+def with_advisories(settings: Settings, watched: bool) -> Settings:
+    """Turns on or off whichever source has this machine's advisories."""
+    kind = SourceKind.GLSA if offer(settings.system_root).built_in else SourceKind.ADVISORIES
+    switch: dict[str, Any] = {SWITCHES[kind]: watched}
+    return replace(settings, **switch)

@@ -11,10 +11,10 @@ from tray.problem import Problem
 _FIRST_CHARACTER = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(.?)", re.DOTALL)
 
 
-def parse_feed(body: bytes, url: str, content_type: str | None = None) -> Document:
+def parse_feed(body: bytes, url: str) -> Document:
     """Raises UnreadableError. `url` resolves relative links.
 
-    `content_type` decides nothing: servers label feeds wrongly, both their format and charset.
+    The Content-Type is not consulted: servers label feeds wrongly, both format and charset.
     """
     start = _FIRST_CHARACTER.match(body)
     if not start or not start[1]:

@@ -128,8 +128,7 @@ def _result_of(fetched: Fetched, request: Request) -> Result:
 
 
 def _parsed(fetched: Fetched, request: Request) -> Document:
-    arguments = fetched.body, fetched.url, fetched.content_type
     if len(fetched.body) > _LARGEST_PARSED_HERE:  # one step of that could hold up every thread
-        return in_child(request.cancel, parse_feed, *arguments)
+        return in_child(request.cancel, parse_feed, fetched.body, fetched.url)
     with _PARSING:
-        return parse_feed(*arguments)
+        return parse_feed(fetched.body, fetched.url)

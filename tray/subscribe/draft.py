@@ -5,11 +5,9 @@ from typing import Any
 
 from tray.config.changes import Changes
 from tray.config.keys import differences
-from tray.config.settings import SWITCHES, Auth, Feed, Settings
+from tray.config.settings import Auth, Feed, Settings, with_advisories
 from tray.fetch.urls import as_https, https_origin
-from tray.model import SourceKind
 from tray.sources.source import Result
-from tray.systems.host import offer
 
 
 @dataclass(frozen=True)
@@ -108,11 +106,7 @@ class Draft:
 
     def watch_advisories(self, instead_of: str | None = None) -> None:
         """`instead_of` names a feed that announces every advisory, and is removed."""
-        is_built_in = offer(self.options.system_root).built_in
-        switch: dict[str, Any] = {
-            SWITCHES[SourceKind.GLSA if is_built_in else SourceKind.ADVISORIES]: True
-        }
-        self.options = replace(self.options, **switch)
+        self.options = with_advisories(self.options, True)
         self.rows = [row for row in self.rows if row.feed.name != instead_of]
 
 

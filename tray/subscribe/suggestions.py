@@ -1,12 +1,10 @@
 """What the welcome suggests watching on this machine."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tray.config.presets import Preset, presets_for, presets_shown
-from tray.config.settings import SWITCHES, Settings
-from tray.model import NoticeType, SourceKind
+from tray.model import NoticeType
 from tray.systems.host import offer, os_release
 
 
@@ -28,11 +26,5 @@ def suggestions(root: Path) -> list[Suggestion]:
             preset in own and not (has_advisories and preset.feed.type is NoticeType.SECURITY),
         )
         for preset in presets_shown(root)
-        if preset in own or preset.needs_portage
+        if preset in own or preset.is_niche
     ]
-
-
-def with_advisories(settings: Settings, watched: bool) -> Settings:
-    kind = SourceKind.GLSA if offer(settings.system_root).built_in else SourceKind.ADVISORIES
-    switch: dict[str, Any] = {SWITCHES[kind]: watched}
-    return replace(settings, **switch)

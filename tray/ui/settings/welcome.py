@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QStyle
 
 from tray.config.presets import Preset
-from tray.config.settings import Feed, Settings
+from tray.config.settings import Feed, Settings, with_advisories
 from tray.desktop.launchers import autostart_entry
 from tray.errors import UserError
 from tray.fetch import CancelToken
@@ -16,7 +16,7 @@ from tray.subscribe.addresses import address_key, row_from
 from tray.subscribe.advisories import offer_words
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.subscriptions import accepted
-from tray.subscribe.suggestions import suggestions, with_advisories
+from tray.subscribe.suggestions import suggestions
 from tray.subscribe.trial import Trial
 from tray.systems.host import offer
 from tray.ui.backend import Backend
