@@ -11,6 +11,7 @@ from tests.support.documents import Portage
 from tests.support.isolation import isolated_environment
 from tests.support.rig import Rig
 from tests.support.server import Server
+from tray import language
 from tray.profile.paths import Paths
 
 settings.register_profile(
@@ -40,6 +41,7 @@ def _isolated_session(tmp_path_factory, ca_file):
     environment = isolated_environment(tmp_path_factory.mktemp("session"), ca_file)
     with mock.patch.dict(os.environ, environment, clear=True):
         time.tzset()
+        language.choose_again()  # collecting the tests has read the developer's language
         yield
 
 

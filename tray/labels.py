@@ -27,9 +27,28 @@ _LABELS: dict[str, str] = {
     Obstacle.NEEDS_RESTART: N_("restart to finish"),
 }
 
+# Spelled out, since lowering a translation would be wrong for a German noun.
+_LOWER_CASE_LABELS: dict[str, str] = {
+    Severity.INFO: N_("info"),
+    Severity.WARNING: N_("warning"),
+    Severity.CRITICAL: N_("critical"),
+    Health.OK: N_("ok"),
+    Health.PENDING: N_("pending"),
+    Health.WAITING: N_("waiting"),
+    Health.RETRYING: N_("retrying"),
+    Health.FAILED: N_("failed"),
+    IncidentState.OPEN: N_("ongoing"),
+    IncidentState.RESOLVED: N_("resolved"),
+    IncidentState.SCHEDULED: N_("scheduled"),
+}
+
 
 def label(value: StrEnum) -> str:
     return _(_LABELS[value])
+
+
+def lower_case_label(value: Severity | Health | IncidentState) -> str:
+    return _(_LOWER_CASE_LABELS[value])
 
 
 def english_label(value: StrEnum) -> str:

@@ -1,7 +1,7 @@
 """What went wrong, as a code with arguments. It is put into words only when it is shown."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from string import Formatter
@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from tray import language
 from tray.messages import TEMPLATES
+from tray.messages.borrowed import SYSTEM_ERRORS
 
 Argument: TypeAlias = "str | float | Problem | tuple[Problem, ...]"
 
@@ -61,6 +62,11 @@ def several(problems: Iterable[Problem]) -> Problem | None:
     )
 
 
+def system_error_words(english: str) -> str:
+    """An OSError's `strerror` in the user's language, if it is one of the common ones."""
+    return language._(english) if english in SYSTEM_ERRORS else english
+
+
 def _revived(fields: dict[str, Any]) -> object:
     if fields.keys() == {"code", "with"}:
         return Problem(fields["code"], **fields["with"])
@@ -77,6 +83,11 @@ class _Speaker(Formatter):
         except (KeyError, ValueError, TypeError):  # stored by a later release, or damaged
             return problem.code
 
+    def get_value(self, key: int | str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        value = super().get_value(key, args, kwargs)
+        is_cause = self._translating and key in ("reason", "cause", "detail")
+        return system_error_words(value) if is_cause and isinstance(value, str) else value
+
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, Problem):
             return self.words(value)
@@ -86,6 +97,8 @@ class _Speaker(Formatter):
             return language.day(date.fromisoformat(value)) if self._translating else str(value)
         if format_spec == "number":
             return language.number(value) if self._translating else f"{value:,}"
+        if format_spec == "g" and self._translating:
+            return language.number(value)
         if format_spec == "size":
             return self._size(value)
         return format(value, format_spec)
@@ -99,11 +112,12 @@ class _Speaker(Formatter):
         return language.ngettext(*template, count) if self._translating else template[count != 1]
 
     def _size(self, size: int) -> str:
+        digits = language.number if self._translating else str
         if size % 2**20 == 0:
-            return f"{size >> 20} MiB"
-        return (
-            f"{size >> 10} KiB" if size % 2**10 == 0 else self.words(Problem("bytes", count=size))
-        )
+            return f"{digits(size >> 20)} MiB"
+        if size % 2**10 == 0:
+            return f"{digits(size >> 10)} KiB"
+        return self.words(Problem("bytes", count=size))
 
 
 _ENGLISH, _TRANSLATED = _Speaker(translating=False), _Speaker(translating=True)
