@@ -6,7 +6,7 @@ from tray.check.local_changes import catch_up
 from tray.check.runner import check_and_wait
 from tray.cli.context import json_option, open_keyring, open_profile
 from tray.cli.output import EXIT_FAILED, print_json, print_table, say
-from tray.labels import english_label, label
+from tray.labels import english_label, label, lower_case_label
 from tray.language import _
 from tray.profile.profile import wall_clock
 from tray.service.machine import AffectedPackage, Machine, basis_words, machine_of, verdict_words
@@ -72,5 +72,5 @@ def _row(package: AffectedPackage) -> tuple[str, ...]:
     ids = [notice.id for notice in package.advisories]
     shown = " ".join(ids[:_MOST_IDS] + [f"+{len(ids) - _MOST_IDS}"] * (len(ids) > _MOST_IDS))
     notes = "".join(f" ({label(obstacle)})" for obstacle in package.obstacles)
-    severity = label(package.severity).lower()
+    severity = lower_case_label(package.severity)
     return package.name, severity, package.installed, package.fixed or "-", shown + notes

@@ -21,7 +21,7 @@ from tray.cli.output import (
 )
 from tray.cli.waybar import print_for_waybar
 from tray.files import Claim
-from tray.labels import label, until_time
+from tray.labels import lower_case_label, until_time
 from tray.language import _, number
 from tray.model import Health
 from tray.problem import Problem
@@ -122,7 +122,7 @@ def _row(feed: FeedStatus, report: CheckReport | None) -> tuple[str, str, str]:
         )
     else:
         words = health_detail(feed, now)
-    return feed.name, label(feed.health).lower(), words
+    return feed.name, lower_case_label(feed.health), words
 
 
 def _print_status(

@@ -1,6 +1,7 @@
 """fetch."""
 
 import math
+from datetime import datetime
 
 import click
 
@@ -29,8 +30,8 @@ from tray.fetch import (
 from tray.fetch.urls import redact
 from tray.formats import identity
 from tray.formats.parse import parse_feed
-from tray.labels import label
-from tray.language import _, ngettext, number
+from tray.labels import lower_case_label
+from tray.language import _, day_in_digits, ngettext, number
 from tray.profile.profile import wall_clock
 from tray.store.as_json import Json, notice_json
 
@@ -122,11 +123,17 @@ def _print_fetch(result: Json) -> None:
         complain(f"{result['error']} [{trail}]")
         return
     count = ngettext("{count} notice", "{count} notices", len(notices))
-    say(f"{result['outcome']}: {count.format(count=number(len(notices)))} [{trail}]")
+    outcome = {
+        Outcome.OK: _("ok"),
+        Outcome.NOT_MODIFIED: _("not-modified"),
+        Outcome.NO_CONTENT: _("no-content"),
+    }[result["outcome"]]
+    say(f"{outcome}: {count.format(count=number(len(notices)))} [{trail}]")
     if notices:
-        print_table(
-            [
-                ((n["published"] or "")[:10], label(n["severity"]).lower(), n["title"])
-                for n in notices
-            ]
-        )
+        print_table(list(map(_row, notices)))
+
+
+def _row(notice: Json) -> tuple[str, str, str]:
+    published = notice["published"]
+    day = day_in_digits(datetime.fromisoformat(published)) if published else ""
+    return day, lower_case_label(notice["severity"]), notice["title"]

@@ -11,8 +11,8 @@ from tray.cli.context import complete_feed_name, json_option, open_profile, read
 from tray.cli.output import print_json, print_json_array, print_table, say
 from tray.config.units import parse_duration
 from tray.errors import UserError
-from tray.labels import label, until_time
-from tray.language import _, ngettext, number
+from tray.labels import lower_case_label, until_time
+from tray.language import _, day_in_digits, ngettext, number
 from tray.model import Severity
 from tray.problem import Problem
 from tray.profile.profile import Profile
@@ -77,15 +77,15 @@ def list_command(
 
 
 def _row(notice: StoredNotice) -> tuple[str, ...]:
-    remarks = [label(notice.state).lower()] if notice.state else []
+    remarks = [lower_case_label(notice.state)] if notice.state else []
     if not notice.applies:
         is_hidden = notice.reason and notice.reason.code == "hidden-by-rule"
         remarks.append(notice.reason.words if notice.reason and is_hidden else _("does not apply"))
     elif notice.snoozed_until or notice.read:
         remarks.append(_("snoozed") if notice.snoozed_until else _("read"))
     title = f"{notice.title} ({', '.join(remarks)})" if remarks else notice.title
-    date = f"{notice.dated.astimezone():%Y-%m-%d}"
-    return str(notice.ref), date, label(notice.severity).lower(), notice.feed, title
+    date = day_in_digits(notice.dated.astimezone())
+    return str(notice.ref), date, lower_case_label(notice.severity), notice.feed, title
 
 
 @click.command(help=_("Print one notice. REF is from `list`, or the notice's id."))
