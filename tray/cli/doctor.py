@@ -20,7 +20,7 @@ from tray.desktop import instance
 from tray.desktop.display import unreachable_display
 from tray.desktop.launchers import autostart_entry
 from tray.errors import ConfigError, DamagedStoreError, UserError
-from tray.language import _, ngettext, number
+from tray.language import _, chosen, ngettext, number
 from tray.problem import Problem
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
@@ -68,7 +68,8 @@ def _display() -> Finding:
 def _libraries() -> Finding:
     # In another process, since loading Qt can abort.
     probe = [sys.executable, "-P", "-m", "tray.desktop.display"]
-    result = subprocess.run(probe, capture_output=True, text=True, check=False)
+    environment = os.environ | {"LANGUAGE": chosen()}  # which is English for JSON
+    result = subprocess.run(probe, capture_output=True, text=True, check=False, env=environment)
     crashed = _("they crash on loading: install notice-tray again") if result.returncode else None
     return _judged(_("Qt libraries"), result.stdout or crashed, _("all load"))
 
