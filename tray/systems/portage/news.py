@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from tray.errors import UnreadableError
-from tray.language import _
 from tray.model import Document, Extent, Notice, NoticeType, Twinning
 from tray.problem import Problem
 from tray.systems.dates import parse_day
@@ -45,7 +44,8 @@ def read_news(root: Path) -> Document:
             notice = _read_item(repositories.location(repository) / "metadata/news" / item)
             if notice is None:
                 warnings.append(Problem("news-unreadable", item=item))
-                text = _("This item's file can't be read. Try: eselect news read")
+                # In English, as the items are: it is stored, and appears in JSON.
+                text = "This item's file can't be read. Try: eselect news read"
                 notice = Notice(
                     item, item, None, text, text, NoticeType.NEWS, published=parse_day(item)
                 )
