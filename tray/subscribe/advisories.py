@@ -12,7 +12,9 @@ def offer_words(settings: Settings) -> str:
     """Names the system, and the site that would be contacted."""
     offered = offer(settings.system_root)
     if offered.unsupported:
-        return offered.unsupported.words
+        words = offered.unsupported.words
+        keeps_case = offered.system and words.startswith(offered.system)  # such as openSUSE
+        return f"{words if keeps_case else words[0].upper() + words[1:]}."
     origins = filter(None, map(https_origin, settings.advisories_urls))
     sites = (
         ", ".join(dict.fromkeys(map(str, origins))) if settings.advisories_urls else offered.site
