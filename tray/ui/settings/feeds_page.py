@@ -18,7 +18,7 @@ from tray.files import write_atomically
 from tray.labels import label
 from tray.language import _, ngettext, number
 from tray.model import Health
-from tray.problem import Problem
+from tray.problem import Problem, system_error_words
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.feed_lists import Import, export_opml, import_opml
 from tray.ui.backend import Backend
@@ -89,7 +89,7 @@ class FeedsPage(ScrollingPage):
             write_atomically(Path(path), document, mode=0o600)
         except OSError as error:
             failed = _("{path} could not be written: {reason}.")
-            self._tell(failed.format(path=path, reason=error.strerror))
+            self._tell(failed.format(path=path, reason=system_error_words(str(error.strerror))))
         else:
             done = ngettext(
                 "Exported {count} feed to {path}.", "Exported {count} feeds to {path}.", len(feeds)
