@@ -3,6 +3,8 @@
   <id>app.notice_tray.NoticeTray</id>
   <name>notice-tray</name>
   <summary>Security advisories and other notices in your system tray</summary>
+  <summary xml:lang="de">Sicherheitshinweise und andere Meldungen in Ihrer Systemleiste</summary>
+  <summary xml:lang="pt_BR">Boletins de segurança e outros avisos na bandeja do sistema</summary>
   <metadata_license>MIT</metadata_license>
   <project_license>MIT</project_license>
   <description>
@@ -10,10 +12,14 @@
       This notifier watches RSS, Atom and JSON feeds from the system tray and announces each new
       entry once. Its icon shows when a feed stops working, and one sentence says why.
     </p>
+    <p xml:lang="de">Dieses Programm beobachtet RSS-, Atom- und JSON-Feeds aus der Systemleiste und meldet jeden neuen Eintrag einmal. Sein Symbol zeigt, wenn ein Feed nicht mehr funktioniert, und ein Satz nennt den Grund.</p>
+    <p xml:lang="pt_BR">Este notificador acompanha feeds RSS, Atom e JSON a partir da bandeja do sistema e notifica cada entrada nova uma única vez. O ícone mostra quando um feed para de funcionar, e uma frase diz por quê.</p>
     <p>
       On Gentoo and Bentoo it also shows Portage news, and the security advisories that affect
       the installed packages.
     </p>
+    <p xml:lang="de">Unter Gentoo und Bentoo zeigt es auch die Portage-Neuigkeiten und die Sicherheitshinweise, die installierte Pakete betreffen.</p>
+    <p xml:lang="pt_BR">No Gentoo e no Bentoo, mostra também as notícias do Portage e os boletins de segurança que afetam os pacotes instalados.</p>
   </description>
   <launchable type="desktop-id">notice-tray.desktop</launchable>
   <provides>
