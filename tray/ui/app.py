@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from tray.desktop.bus import Bus
 from tray.desktop.display import missing_library, unreachable_display
 from tray.desktop.instance import TRAY_NAME, Command
-from tray.language import _
+from tray.language import _, keep_system_errors_in_english
 from tray.ui.exits import EXIT_NO_BUS, exit_at_once, refuse
 from tray.ui.tray_icon import TrayIcon
 
@@ -37,6 +37,7 @@ class Launch(NamedTuple):
 
 def run(launch: Launch) -> NoReturn:
     qInstallMessageHandler(_explain_failed_start)
+    keep_system_errors_in_english()
     application = QApplication(["notice-tray"])
     application.setApplicationName("notice-tray")
     application.setDesktopFileName("notice-tray")
