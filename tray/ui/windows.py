@@ -19,6 +19,7 @@ from tray.text import is_web_link
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon
 from tray.ui.menu import window_items
+from tray.ui.qt_words import translate_qt
 from tray.ui.tray_icon import fill_menu
 
 if TYPE_CHECKING:
@@ -138,6 +139,7 @@ class Windows(QObject):
     ) -> Window:
         if kind not in self.open:
             self.opening.emit()
+            translate_qt()
             made = self.open[kind] = cast(Callable[[Backend], Window], kind)(self._backend)
             made.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             made.setWindowIcon(bundled_icon("notice-tray"))
