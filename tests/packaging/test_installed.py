@@ -20,14 +20,23 @@ def install(*command, **variables):
     subprocess.run(command, env=INSTALLER_ENVIRONMENT | variables, check=True)
 
 
-def assert_the_demo_runs(desktop, command):
+def assert_the_demo_runs_in_german(desktop, command, monkeypatch):
+    monkeypatch.setenv("LANGUAGE", "de")
     desktop.start_everything()
     demo = desktop.start_tray("demo", command=str(command))
-    assert eventually(desktop.titles)[0].startswith("libexample")
-    assert any(desktop.tray_item().pixels(22))
+    assert eventually(desktop.titles)[0].startswith("demo: libexample")
+    item = desktop.tray_item()
+    assert any(item.pixels(22))
+    assert eventually(lambda: {"Jetzt prüfen", "Beenden"} <= item.menu().keys())
     assert str(ROOT) not in desktop.notifications()[0]["icon"]
-    run("quit", command=command)
+    assert run("quit", command=command).stdout == "Die Tray-Anwendung wurde beendet.\n"
     assert demo.wait(10) == 0
+
+
+def install_as_tool(source, folder):
+    places = {"UV_TOOL_DIR": str(folder / "tools"), "UV_TOOL_BIN_DIR": str(folder / "bin")}
+    install("uv", "tool", "install", "--quiet", "--python", sys.executable, source, **places)
+    return folder / "bin/notice-tray"
 
 
 @pytest.fixture(autouse=True)
@@ -36,20 +45,32 @@ def _elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_wheel_built_from_the_sdist_runs(desktop, tmp_path):
+def test_the_wheel_built_from_the_sdist_runs_in_german(desktop, tmp_path, monkeypatch):
     install("uv", "build", "--quiet", "--out-dir", "dist", ROOT)
     (wheel,) = tmp_path.glob("dist/*.whl")
-    places = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
-    install("uv", "tool", "install", "--quiet", "--python", sys.executable, wheel, **places)
-    assert_the_demo_runs(desktop, tmp_path / "bin/notice-tray")
+    assert_the_demo_runs_in_german(desktop, install_as_tool(wheel, tmp_path), monkeypatch)
 
 
-def test_the_install_script_stages_under_destdir_what_runs_under_prefix(desktop, tmp_path):
+def test_an_install_from_a_git_url_runs_in_german(desktop, tmp_path, monkeypatch):
+    """From a repository of its own, since the checkout may be shallow, changed, or not git's."""
+    repository = tmp_path / "repository"
+    subprocess.run(["git", "init", "--quiet", repository], check=True)
+    git = ["git", f"--git-dir={repository}/.git", f"--work-tree={ROOT}"]
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    subprocess.run([*git, "add", "--all"], cwd=ROOT, check=True)
+    subprocess.run([*git, *author, "commit", "--quiet", "--message=All"], cwd=ROOT, check=True)
+    command = install_as_tool(f"git+{repository.as_uri()}", tmp_path)
+    assert_the_demo_runs_in_german(desktop, command, monkeypatch)
+
+
+def test_the_install_script_stages_under_destdir_what_runs_under_prefix(
+    desktop, tmp_path, monkeypatch
+):
     prefix, stage = tmp_path / "prefix", tmp_path / "stage"
     install(ROOT / "packaging/install.sh", PREFIX=str(prefix), DESTDIR=str(stage))
     assert not prefix.exists()
     (stage / prefix.relative_to("/")).rename(prefix)
-    assert_the_demo_runs(desktop, prefix / "bin/notice-tray")
+    assert_the_demo_runs_in_german(desktop, prefix / "bin/notice-tray", monkeypatch)
 
     script = f"""source {prefix}/share/bash-completion/completions/notice-tray
         COMP_WORDS=(notice-tray sta) COMP_CWORD=1
