@@ -15,11 +15,11 @@
     <p xml:lang="de">Dieses Programm beobachtet RSS-, Atom- und JSON-Feeds aus der Systemleiste und meldet jeden neuen Eintrag einmal. Sein Symbol zeigt, wenn ein Feed nicht mehr funktioniert, und ein Satz nennt den Grund.</p>
     <p xml:lang="pt_BR">Este notificador acompanha feeds RSS, Atom e JSON a partir da bandeja do sistema e notifica cada entrada nova uma única vez. O ícone mostra quando um feed para de funcionar, e uma frase diz por quê.</p>
     <p>
-      On Gentoo and Bentoo it also shows Portage news, and the security advisories that affect
-      the installed packages.
+      On Debian, Ubuntu, Fedora, Gentoo and related systems it shows which installed packages
+      have security advisories, and the command that fixes them.
     </p>
-    <p xml:lang="de">Unter Gentoo und Bentoo zeigt es auch die Portage-Neuigkeiten und die Sicherheitshinweise, die installierte Pakete betreffen.</p>
-    <p xml:lang="pt_BR">No Gentoo e no Bentoo, mostra também as notícias do Portage e os boletins de segurança que afetam os pacotes instalados.</p>
+    <p xml:lang="de">Unter Debian, Ubuntu, Fedora, Gentoo und verwandten Systemen zeigt es, für welche installierten Pakete es Sicherheitshinweise gibt, und den Befehl, der die Lücken schließt.</p>
+    <p xml:lang="pt_BR">No Debian, Ubuntu, Fedora, Gentoo e sistemas derivados, mostra quais pacotes instalados têm boletins de segurança e o comando que os corrige.</p>
   </description>
   <launchable type="desktop-id">notice-tray.desktop</launchable>
   <provides>
