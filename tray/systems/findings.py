@@ -36,11 +36,13 @@ class Findings:
             return cls(machine)
 
     def to_bytes(self) -> bytes:
-        findings = [_written(finding) for finding in self.by_id.values()]
-        saved = {"machine": self.machine, "findings": findings, "ended": sorted(self.ended)}
-        return json.dumps(saved, default=str).encode()
+        """One finding at a time, which keeps the peak of memory low."""
+        findings = b",".join(_to_json(_written(f)).encode() for f in self.by_id.values())
+        machine, ended = _to_json(self.machine).encode(), _to_json(sorted(self.ended)).encode()
+        return b'{"machine": %b, "findings": [%b], "ended": %b}' % (machine, findings, ended)
 
 
+_to_json = json.JSONEncoder(default=str, check_circular=False).encode
 _PLAIN_FIELDS = ("guid", "title", "url", "summary", "text")
 
 

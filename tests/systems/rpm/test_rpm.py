@@ -142,3 +142,25 @@ def test_past_a_limit_a_file_is_refused(fedora, scan, monkeypatch, module, limit
     data = updateinfo(update("X-2026-1", {"a": "1-1"}, text="a" * 2**19))
     with pytest.raises(UnreadableError, match="limit of 128 KiB"):
         scan(fedora, gzip.compress(data.encode()))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_passing_over_other_updates_loses_no_security_update(fedora, scan, monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setattr(xml_records, "_CHUNK", chance.randrange(40, 1500))
+    kinds = {f"F-2026-{n}": chance.choice(("security", "Security", "bugfix")) for n in range(40)}
+    data = updateinfo(*(update(id, {"libcurl": "2:9-1"}, type=kind) for id, kind in kinds.items()))
+    assert scan(fedora, data).keys() == {id for id, kind in kinds.items() if kind != "bugfix"}
+
+
+@pytest.mark.parametrize("wrapping", ["<![CDATA[{}]]>", "<!--{}-->"])
+def test_tags_that_are_only_text_hide_nothing(fedora, scan, wrapping):
+    text = wrapping.format('</update><update type="bugfix">')
+    assert list(scan(fedora, CURL.replace("Fixes", text))) == ["FEDORA-2026-1"]
+
+
+def test_an_unclosed_update_does_not_swallow_the_next(fedora, scan):
+    other = update("F-2026-2", {}, type="bugfix")
+    with pytest.raises(UnreadableError) as caught:
+        scan(fedora, CURL.replace("<updates>", f'<updates>{other}<update type="bugfix">'))
+    assert caught.value.problem.code == "advisories-damaged"

@@ -40,11 +40,11 @@ class _Installed:
                 self._by_subject[subject_of(package)].append(package)
 
     def _exposure(self, package: Package, fixed: str | None) -> Exposure:
-        exposure = Exposure(package.name, package.version, fixed, package.source, None)
+        facts = package.name, package.version, fixed, package.source
         if package.held:
-            return exposure._replace(obstacle=Obstacle.HELD)
+            return Exposure(*facts, None, Obstacle.HELD)
         suffix = f":{package.architecture}" if package.architecture in self._foreign else ""
-        return exposure._replace(target=package.name + suffix if fixed else None)
+        return Exposure(*facts, package.name + suffix if fixed else None)
 
 
 def _is_below(version: str, fix: Fix) -> bool:

@@ -26,14 +26,18 @@ _NEVER_FIXED = ("<unfixed>", "<end-of-life>", "<no-dsa>", "<ignored>", "<postpon
 def read_list(file: BinaryIO, codename: str) -> Iterator[Entry]:
     mark = f"[{codename}]"
     line = re.compile(rf"\n[ \t]++{re.escape(mark)}[ \t]*+(?:-[ \t]++(\S++)[ \t]++(\S+))?")
+    is_proven = False  # one readable entry shows that it is a list; the rest count only if ours
     for position, block in enumerate(_blocks(file)):
+        if is_proven and mark not in block:
+            continue
         head = _HEAD.match(block)
         if not head and not position:
             raise UnreadableError(Problem("advisories-foreign"))
-        lines = line.findall(block) if mark in block else ()
+        lines = line.findall(block)
         if lines and not (head and all(source for source, _ in lines)):
             yield Entry(f"entry {position}", None, partial(_notice, block))
         elif head:
+            is_proven = True
             yield Entry(head[2], [_fix(*parts) for parts in lines], partial(_notice, block))
 
 

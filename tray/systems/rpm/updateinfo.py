@@ -19,18 +19,59 @@ from tray.systems.xml_records import records
 from tray.text import one_line
 
 _NUMBERED = re.compile(r"[0-9]{4}[-:]\w")
+_ATTRIBUTES = rb'(?:\s+[\w:]+="[^"<]*")*'
+_NOT_SECURITY = re.compile(
+    rb'\s*<update%b\s+type="(?!security")[a-z]+"%b\s*>' % (_ATTRIBUTES, _ATTRIBUTES)
+)
+_START, _END = b"<update ", b"</update>"
+_LONGEST_WAIT = 2**20  # bytes, for an update's end
+_DECLARATION = re.compile(rb"!(?<=<!)")  # "<!", found by its rarer byte
+
+
+class _Abridger:
+    """Empties the updates that are not about security: nine in ten, and slow to parse.
+
+    Whatever it is not sure of is left for the parser.
+    """
+
+    def __init__(self) -> None:
+        self._rest = b""  # the start of an update, which waits for its end in the next piece
+        self._last_byte = b""
+        self._tags_may_be_text = False  # as they are in a comment or a CDATA section
+
+    def __call__(self, piece: bytes) -> bytes:
+        self._tags_may_be_text |= bool(_DECLARATION.search(self._last_byte + piece))
+        self._last_byte = piece[-1:]
+        text, self._rest = self._rest + piece, b""
+        if self._tags_may_be_text or not piece:
+            return text
+        if _END not in piece and (len(text) > _LONGEST_WAIT or not _NOT_SECURITY.match(text)):
+            return text
+        *updates, self._rest = text.split(_END)
+        return _END.join([*map(_abridged, updates), b""])
+
+
+def _abridged(update: bytes) -> bytes:
+    tag = _NOT_SECURITY.match(update)
+    return tag[0] if tag and update.find(_START, tag.end()) < 0 else update
 
 
 def read_updateinfo(file: BinaryIO) -> Iterator[Entry]:
-    for _, update in records(file, "updates", {"update"}):
+    for _, update in records(file, "updates", {"update"}, _Abridger()):
         namespace = update.tag.removesuffix("update")
-        advisory = one_line(update.findtext(f"{namespace}id", ""), 200)
-        if advisory and not _NUMBERED.search(advisory):  # old SUSE names it after its package
-            advisory = one_line(f"{advisory}-{update.get('version', '1')}")
+        advisory = ""
         fixes: list[Fix] | None = []
         if update.get("type", "").lower() == "security":
+            advisory = _id_of(update, namespace)
             fixes = _fixes(update, namespace) if advisory else None
         yield Entry(advisory, fixes, partial(_notice, advisory, update, namespace))
+
+
+def _id_of(update: Element, namespace: str) -> str:
+    advisory = one_line(update.findtext(f"{namespace}id", ""), 200)
+    if advisory and not _NUMBERED.search(advisory):  # old SUSE names it after its package
+        return one_line(f"{advisory}-{update.get('version', '1')}")
+    return advisory
 
 
 def _fixes(update: Element, namespace: str) -> list[Fix] | None:

@@ -1,6 +1,9 @@
 """Version order, as rpm has it."""
 
+from functools import lru_cache
 
+
+@lru_cache(maxsize=2048)  # the packages of one source all ask the same question
 def compare(one: str, other: str) -> int:
     """Of two `[epoch:]version-release`."""
     from univers.rpm import compare_rpm_versions  # most trays never need it
