@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tray.errors import UnreadableError
 from tray.model import Notice
 from tray.problem import Problem
+from tray.systems.packed import packed
 from tray.systems.system import ScannedSystem
 
 
@@ -54,7 +55,7 @@ def scan(
                 refused[path] = error.problem
     notices, findings = scanner.conclusion(ended_stored=ended_stored)
     return Scan(
-        notices,
+        packed(notices),
         findings.to_bytes(),
         sizes,
         refused,

@@ -1,11 +1,8 @@
 """Runs heavy reading in a short-lived process, which only reads and returns a value.
 
-Its garbage then costs the tray nothing, and it can be ended at any moment. Run as a module, this
-is that process.
+Its garbage then costs the tray nothing, and it can be ended at any moment.
 """
 
-import gc
-import os
 import pickle
 import subprocess
 import sys
@@ -13,15 +10,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import TYPE_CHECKING, ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar, cast
 
 from tray.errors import UnreadableError, UserError
-from tray.logs import log_fault, start_logging
+from tray.fetch import CancelToken
 from tray.problem import Problem
 from tray.threads import run_on_thread
-
-if TYPE_CHECKING:  # loading the fetcher would slow every child's start
-    from tray.fetch import CancelToken
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -29,7 +23,7 @@ _PATIENCE = 600
 _CANCEL_POLL = 0.05
 
 
-def in_child(cancel: "CancelToken", read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+def in_child(cancel: CancelToken, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """`read` can be pickled, as a module's own function can.
 
     Raises UserError, also one that `read` raised.
@@ -37,7 +31,7 @@ def in_child(cancel: "CancelToken", read: Callable[P, T], *args: P.args, **kwarg
     task = pickle.dumps((read, args, kwargs))
     try:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-m", "tray.sources.child_main"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for us, and we end the child
@@ -52,50 +46,28 @@ def in_child(cancel: "CancelToken", read: Callable[P, T], *args: P.args, **kwarg
         child.wait()
     if child.returncode or not answer.result():
         raise UnreadableError(Problem("child-failed"), retryable=True)
-    value = pickle.loads(answer.result())
+    (value,) = answer.result()
     if isinstance(value, UserError):
         raise value
     return cast(T, value)
 
 
-def _converse(child: subprocess.Popen[bytes], task: bytes) -> bytes:
+def _converse(child: subprocess.Popen[bytes], task: bytes) -> list[object]:
+    """The answer, or an empty list if there was none."""
     assert child.stdin and child.stdout  # noqa: PT018
     # Its input stays open: the child takes the end of that to mean that we are gone.
-    with suppress(BrokenPipeError), child.stdin, child.stdout:
+    with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError), child.stdin, child.stdout:
         child.stdin.write(task)
         child.stdin.flush()
-        answer = child.stdout.read()
+        # Not read whole: after freeing one large block, malloc keeps that much spare for good.
+        answer = pickle.load(child.stdout)
         child.wait()
-        return answer
-    return b""
+        return [answer]
+    return []
 
 
-def _await(answer: Future[bytes], cancel: "CancelToken") -> None:
+def _await(answer: Future[list[object]], cancel: CancelToken) -> None:
     deadline = time.monotonic() + _PATIENCE
     while not cancel.cancelled and not wait([answer], _CANCEL_POLL).done:
         if time.monotonic() > deadline:
             raise UnreadableError(Problem("child-too-slow"), retryable=True)
-
-
-def _serve() -> None:
-    gc.disable()  # parsing makes many objects and no cycles, so looking for any only takes time
-    start_logging("warning")
-    # The answer gets a descriptor of its own, so that a library that prints can't spoil it.
-    output = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    try:
-        read, args, kwargs = pickle.load(sys.stdin.buffer)
-        run_on_thread(lambda: os.read(0, 1), "parent").add_done_callback(lambda _: os._exit(1))
-        answer = pickle.dumps(read(*args, **kwargs))
-    except UserError as error:
-        answer = pickle.dumps(error)
-    except Exception as error:  # noqa: BLE001 - logged with its place; its text may hold a secret
-        answer = pickle.dumps(UnreadableError(log_fault("reading", error)))
-    with suppress(BrokenPipeError):
-        output.write(answer)
-        output.flush()
-    os._exit(0)  # freeing all that was read would only take time
-
-
-if __name__ == "__main__":
-    _serve()

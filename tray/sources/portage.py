@@ -49,7 +49,7 @@ class GlsaSource:
         last_fingerprint, _, count = (request.state.body_hash or "").partition("-")
         skipped = int(count or 0)
         if fingerprint != last_fingerprint:
-            document = in_child(request.cancel, advisories.read)
+            document = in_child(request.cancel, advisories.read_packed)
             skipped = len(document.skipped)
         return Result(
             document=document,

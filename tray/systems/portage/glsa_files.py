@@ -3,6 +3,8 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from tray.model import Document, Extent
 from tray.problem import Problem
 from tray.systems.dates import modified, parse_named_day
 from tray.systems.installation import optional_text, unreadable_file
+from tray.systems.packed import packed
 from tray.systems.portage.repositories import Repositories
 from tray.systems.portage.sources import INJECTED, advisory_folder
 
@@ -32,15 +35,21 @@ class Advisories:
             injected = set(_injected(root))
         except OSError as error:
             raise UnreadableError(unreadable_file(error)) from error
-        found = [match for match in map(_FILE.fullmatch, names) if match]
-        if not found:
+        if not any(map(_FILE.fullmatch, names)):
             raise UnreadableError(Problem("glsa-none", folder=str(folder)))
-        self._files = {m[1]: f"{folder}/{m[0]}" for m in found if m[1] not in injected}
+        found = filter(None, map(_FILE.fullmatch, names))
+        # One string, since the tray would keep the memory of thousands.
+        self._ids = " ".join(match[1] for match in found if match[1] not in injected)
+
+    def _files(self) -> Iterator[tuple[str, str]]:
+        folder = str(self._folder)
+        for found in re.finditer(r"\S+", self._ids):
+            yield found[0], f"{folder}/glsa-{found[0]}.xml"
 
     def fingerprint(self) -> str:
         """Changes when any file does, without opening one."""
         digest = hashlib.sha256()
-        for advisory, path in self._files.items():
+        for advisory, path in self._files():
             digest.update(f"{advisory}{stamp(path)}".encode())
         return digest.hexdigest()
 
@@ -49,11 +58,15 @@ class Advisories:
         marks = (optional_text(f, "timestamp.chk") for f in (self._folder, self._folder.parent))
         return max(filter(None, map(parse_named_day, marks)), default=modified(self._folder))
 
+    def read_packed(self) -> Document:
+        document = self.read()
+        return replace(document, notices=packed(document.notices))
+
     def read(self) -> Document:
         from tray.systems.portage.glsa import parse_advisory  # the XML parser, for the child
 
         notices, skipped = [], {}
-        for advisory, path in self._files.items():
+        for advisory, path in self._files():
             try:
                 with open(path, "rb", buffering=0) as file:
                     notices.append(parse_advisory(advisory, file.readall()))

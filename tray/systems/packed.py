@@ -1,0 +1,49 @@
+"""Many notices in little memory, on their way from the child to the store.
+
+Python seldom returns the memory of small objects to the system. A tray that held thousands of
+notices at once would stay that much larger, so it unpacks and stores a few at a time.
+"""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import cast
+
+from tray.model import Notice
+from tray.systems.heap import returning_freed_memory
+
+_BATCH = 50
+
+
+class PackedNotices:
+    """All that are in force, each with a trusted guid of its own."""
+
+    def __init__(self, notices: Iterable[Notice]) -> None:
+        self._batches: list[bytes] = []
+        self._count = 0
+        rest = iter(notices)
+        while batch := tuple(islice(rest, _BATCH)):
+            self._batches.append(pickle.dumps(batch))
+            self._count += len(batch)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PackedNotices | tuple) and tuple(self) == tuple(other)
+
+    def __iter__(self) -> Iterator[Notice]:
+        return chain.from_iterable(map(pickle.loads, self._batches))
+
+    def batches_from_last(self) -> Iterator[tuple[Notice, ...]]:
+        return map(pickle.loads, reversed(self._batches))
+
+    def discard(self) -> None:
+        """Gives their memory back to the system. Reading them afterwards raises."""
+        with returning_freed_memory():
+            del self._batches
+
+
+def packed(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Stands in for a document's tuple, which its readers only count and iterate."""
+    return cast(tuple[Notice, ...], PackedNotices(notices))
