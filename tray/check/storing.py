@@ -1,8 +1,10 @@
 """The quick half of a check: stores a result, in one transaction."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from tray.check import rhythm, schedule
 from tray.check.judging import PackageJudge, judge_feed
@@ -11,7 +13,7 @@ from tray.config.naming import shown_name
 from tray.config.settings import Feed
 from tray.fetch.urls import https_origin
 from tray.formats import identity
-from tray.model import Document, Extent, Twinning
+from tray.model import Document, Extent, Notice, Twinning
 from tray.problem import Problem
 from tray.profile.aligning import defaults_of
 from tray.profile.profile import Profile
@@ -19,6 +21,7 @@ from tray.sources.source import Failure, FailureKind, Result
 from tray.store.memos import Message
 from tray.store.records import FeedState
 from tray.store.twins import join_twins
+from tray.systems.packed import PackedNotices
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)
@@ -47,6 +50,12 @@ class CheckReport:
     held_until: datetime | None = None
 
 
+class _Changes(NamedTuple):
+    new: int = 0
+    updated: int = 0
+    has_gap: bool = False
+
+
 def host_of(url: str | None) -> str | None:
     origin = https_origin(url or "")
     return str(origin) if origin else None
@@ -54,7 +63,7 @@ def host_of(url: str | None) -> str | None:
 
 def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
     store, feed = profile.store, check.feed
-    changes, judge = Reconciliation(), PackageJudge(profile.settings.system_root)
+    changes, judge = _Changes(), PackageJudge(profile.settings.system_root)
     with store.transaction():
         note_hold(profile, check.address, result)
         state = store.feeds.get(feed.name)
@@ -84,7 +93,9 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
         store.feeds.save(state)
         if state.twinning is not Twinning.NONE:
             join_twins(store)
-    report = CheckReport(feed.name, len(changes.new), changes.updated)
+    if document:
+        _free_memory(profile, document.notices)
+    report = CheckReport(feed.name, changes.new, changes.updated)
     _log(report, failure, document)
     return report
 
@@ -117,6 +128,12 @@ def forget_old(profile: Profile) -> None:
             store.memos.set(_LAST_CLEARED, today)
 
 
+def _free_memory(profile: Profile, stored: Iterable[Notice]) -> None:
+    if isinstance(stored, PackedNotices):
+        profile.store.intake.free_cache()
+        stored.discard()
+
+
 def _rollback(state: FeedState, document: Document | None) -> Failure | None:
     if document is None or state.serial is None:
         return None
@@ -128,6 +145,44 @@ def _rollback(state: FeedState, document: Document | None) -> Failure | None:
     return None
 
 
+def _store_notices(
+    profile: Profile, feed: Feed, document: Document, given: Circumstances
+) -> _Changes:
+    intake = profile.store.intake
+    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
+    if document.trusted_ids:
+        known = intake.known_by_id(feed.name, [notice.guid for notice, _ in entries])
+    else:
+        known = intake.known_like(feed.name, (marks for _, marks in entries))
+    return _write(profile, feed, document, reconcile(feed, document, entries, known, given))
+
+
+def _store_batches(
+    profile: Profile, feed: Feed, document: Document, notices: PackedNotices, given: Circumstances
+) -> _Changes:
+    """Gives what `_store_notices` would, since a trusted id alone says which notice is which."""
+    intake, new, updated, ids = profile.store.intake, 0, 0, [*document.skipped]
+    for batch in notices.batches_from_last():  # the order in which `reconcile` stores them
+        guids = [notice.guid for notice in batch]
+        entries, known = (
+            identity.distinct(batch, by_guid=True),
+            intake.known_among(feed.name, guids),
+        )
+        changes = _write(profile, feed, document, reconcile(feed, document, entries, known, given))
+        new, updated = new + changes.new, updated + changes.updated
+        ids += guids
+    _write(profile, feed, document, Reconciliation(left=intake.listed_except(feed.name, ids)))
+    return _Changes(new, updated)
+
+
+def _write(profile: Profile, feed: Feed, document: Document, found: Reconciliation) -> _Changes:
+    intake, now = profile.store.intake, profile.clock()
+    intake.insert(defaults_of(feed), found.new, now)
+    intake.update(defaults_of(feed), found.kept, now)
+    intake.mark_left(found.left, now, withdrawn=document.extent is Extent.WHOLE)
+    return _Changes(len(found.new), found.updated, found.has_gap)
+
+
 def _store_document(
     profile: Profile,
     feed: Feed,
@@ -135,27 +190,24 @@ def _store_document(
     document: Document,
     result: Result,
     judge: PackageJudge,
-) -> tuple[FeedState, Reconciliation]:
-    intake, now = profile.store.intake, profile.clock()
-    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
-    if document.trusted_ids:
-        known = intake.known_by_id(feed.name, [notice.guid for notice, _ in entries])
-    else:
-        known = intake.known_like(feed.name, (marks for _, marks in entries))
-    circumstances = Circumstances(
+) -> tuple[FeedState, _Changes]:
+    intake = profile.store.intake
+    given = Circumstances(
         judge,
         intake.taken_ids(feed.name),
         profile.settings.rules,
         first_check=not state.established,
-        expired=bool(schedule.expiry_problem(document.expires, now)),
+        expired=bool(schedule.expiry_problem(document.expires, profile.clock())),
         old_reader=state.by_old_reader,
         same_body=state.by_old_reader and result.body_hash == state.body_hash,
         inherited=intake.inherited() if document.trusted_ids else {},
     )
-    changes = reconcile(feed, document, entries, known, circumstances)
-    intake.insert(defaults_of(feed), changes.new, now)
-    intake.update(defaults_of(feed), changes.kept, now)
-    intake.mark_left(changes.left, now, withdrawn=document.extent is Extent.WHOLE)
+    notices: Iterable[Notice] = document.notices
+    # What 0.1.0 stored may be under other ids, so that is matched all at once.
+    if isinstance(notices, PackedNotices) and not state.by_old_reader:
+        changes = _store_batches(profile, feed, document, notices, given)
+    else:
+        changes = _store_notices(profile, feed, document, given)
 
     if changes.has_gap and state.body_hash:  # it has none just after its address was changed
         state = _note_gap(profile, feed, state)
@@ -173,7 +225,7 @@ def _store_document(
         serial=document.serial,
         expires=document.expires,
         body_hash=result.body_hash,
-        by_old_reader=state.by_old_reader and not entries,
+        by_old_reader=state.by_old_reader and not document.notices,
     )
     return state, changes
 

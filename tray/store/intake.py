@@ -66,6 +66,7 @@ _KNOWN = f"""
     FROM notices WHERE ref IN ({{}}) AND +feed = :feed ORDER BY ref
 """
 _LISTED = "SELECT ref FROM notices WHERE feed = :feed AND left_at IS NULL"
+_NAMED = "SELECT ref FROM notices WHERE feed = :feed AND id IN (SELECT value FROM json_each(:ids))"
 
 
 class TakenIds:
@@ -102,9 +103,15 @@ class Intake:
         return self._known(refs, {"feed": feed, "ids": ids, "contents": contents})
 
     def known_by_id(self, feed: str, ids: Sequence[str]) -> list[KnownEntry]:
-        refs = f"""{_LISTED} UNION ALL SELECT ref FROM notices
-            WHERE feed = :feed AND id IN (SELECT value FROM json_each(:ids))"""
-        return self._known(refs, {"feed": feed, "ids": to_json(ids)})
+        """The listed entries, and those with these ids."""
+        return self._known(f"{_LISTED} UNION ALL {_NAMED}", {"feed": feed, "ids": to_json(ids)})
+
+    def known_among(self, feed: str, ids: Sequence[str]) -> list[KnownEntry]:
+        return self._known(_NAMED, {"feed": feed, "ids": to_json(ids)})
+
+    def listed_except(self, feed: str, ids: Sequence[str]) -> list[int]:
+        query = f"{_LISTED} AND id NOT IN (SELECT value FROM json_each(:ids))"
+        return [ref for (ref,) in self._database.rows(query, {"feed": feed, "ids": to_json(ids)})]
 
     def taken_ids(self, feed: str) -> TakenIds:
         return TakenIds(self._database, feed)
@@ -129,6 +136,10 @@ class Intake:
             "UPDATE notices SET left_at = coalesce(left_at, ?), withdrawn = ? WHERE ref = ?",
             [(now.timestamp(), withdrawn, ref) for ref in refs],
         )
+
+    def free_cache(self) -> None:
+        """After storing many notices, most of which nothing will read soon."""
+        self._database.rows("PRAGMA shrink_memory")
 
     def recent_dates(self, feed: str, count: int) -> list[datetime]:
         """The newest distinct dates of its entries, newest first."""
