@@ -17,9 +17,12 @@ import zlib
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.bench import prose, report
+from tests.benchmarks import gentoo
+from tests.benchmarks.bench import feed_of_50, prose, report, resident_mib
 from tests.support import distros
 from tests.support.checks import Checks
+from tests.support.rig import write_config
+from tests.support.waiting import eventually
 from tray.fetch import CancelToken
 from tray.sources.advisories import AdvisorySource
 from tray.sources.advisories_scan import Choice
@@ -27,6 +30,7 @@ from tray.sources.child import in_child
 from tray.systems import host
 
 _RUNS = 7
+_IDLE_SECONDS = 20
 _PACKAGES = [f"package{n}" for n in range(1200)]
 _PEAK = """(
     __import__("tray.sources.advisories_scan").sources.advisories_scan.scan(
@@ -100,15 +104,17 @@ def _debsecan(bench, root, data):
 
 def _oscap(bench, root, data):
     (bench.home / "oval.xml").write_bytes(data)
-    for folder in (
-        "etc/apt/apt.conf.d",
-        "var/lib/apt/lists/partial",
-        "var/cache/apt/archives/partial",
-    ):
+    for folder in ("var/lib/apt/lists/partial", "var/cache/apt/archives/partial"):
         (root / folder).mkdir(parents=True, exist_ok=True)  # it reads the packages through apt
     shutil.copytree("/usr/share/dpkg", root / "usr/share/dpkg")
+    # It sees none unless apt may keep a cache, which a container's own settings often forbid.
+    config, parts = bench.home / "apt.conf", bench.home / "apt.conf.d"
+    parts.mkdir()
+    config.write_text(f'Dir::Etc::parts "{parts}"; Dir::Etc::main "/dev/null";')
     evaluate = ["oscap", "oval", "eval", "--skip-valid", bench.home / "oval.xml"]
-    return ["env", f"OSCAP_PROBE_ROOT={root}", *evaluate]
+    command = ["env", f"APT_CONFIG={config}", f"OSCAP_PROBE_ROOT={root}", *evaluate]
+    subprocess.run(command, check=True, capture_output=True)  # builds that cache, as apt would have
+    return command
 
 
 def _dnf(bench, root, data):
@@ -189,11 +195,13 @@ def full_scan(bench):
                 _drop_index(root)
                 runs.append((*_scan(bench, root, small), *_native(command)))
             ours, our_hits, theirs, their_hits = map(median, zip(*runs, strict=True))
+            assert our_hits == their_hits, f"{tool} did not make the same scan"
             figure = f"{ours:.2f} s / {theirs:.2f} s; {our_hits} / {their_hits} advisories"
             report(f"{len(data) / 1e6:.1f} MB, ours / {tool}, median of {_RUNS}", figure)
             if tool == "dnf":
-                again = median(_native(command)[0] for _ in range(_RUNS))
-                report("  dnf again, from its index", f"{again:.2f} s")
+                runs = [(_scan(bench, root, small)[0], _native(command)[0]) for _ in range(_RUNS)]
+                ours, theirs = map(median, zip(*runs, strict=True))
+                report("  ours / dnf again, from its index", f"{ours:.2f} s / {theirs:.2f} s")
         else:
             report(tool, "not installed")
         large.write_bytes(pack(_tenfold(data)))
@@ -202,3 +210,35 @@ def full_scan(bench):
         low, high = (_peak_mib(bench, root, path) for path in (small, large))
         figure = f"{tenfold / once:.1f}x the time; {high:.0f} / {low:.0f} MiB = {high / low:.2f}x"
         report("  ten times the file", figure)
+
+
+def _idle_mib(bench, desktop, feed, *, scans, **options):
+    """Of a new tray, once it has announced its first scan and rested."""
+    shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+    write_config(bench.paths, feed, **options)
+    announced = desktop.logged("announced:")
+    tray = desktop.start_tray()
+    if scans:
+        eventually(lambda: desktop.logged("announced:") > announced)
+    time.sleep(_IDLE_SECONDS)
+    resident = resident_mib(tray.pid)
+    desktop.stop(tray)
+    return resident
+
+
+def idle_with_advisories(bench):
+    """The real tray with one https feed, beside the same with advisories off."""
+    desktop, server = bench.desktop(), bench.server()
+    desktop.start_everything()
+    desktop.log.touch()
+    feed = server.serve(feed_of_50("a"))
+    cases = {"Gentoo": (gentoo.system_root(bench), {}, {"gentoo": {"glsa": False}})}
+    for name, build in (("Debian", _debian), ("Ubuntu", _ubuntu), ("Fedora", _fedora)):
+        root, data = build(bench)
+        url = server.serve(gzip.compress(data, 1), path=f"/{name}")
+        cases[name] = root, {"advisories": {"enabled": True, "urls": [str(url)]}}, {}
+    for name, (root, on, off) in cases.items():
+        ours = _idle_mib(bench, desktop, feed, scans=True, system_root=str(root), **on)
+        floor = _idle_mib(bench, desktop, feed, scans=False, system_root=str(root), **off)
+        figure = f"{ours:.1f} MiB - {floor:.1f} MiB = {ours - floor:+.1f} MiB"
+        report(f"resident, {name}, advisories on - off", figure)

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 
 from tests.benchmarks.bench import prose, report
 from tests.support.documents import Portage, advisory, fixed_in
+from tests.support.rig import NoSecrets
 from tray.check.runner import check_and_wait
 from tray.config.settings import Settings
 from tray.profile.profile import Profile
-from tray.sources.web import Reader
 from tray.store import Store
 
 
@@ -52,7 +52,7 @@ def first_scan(bench):
             profile.adopt(Settings(feeds=(), system_root=root, gentoo_news=False))
 
             def check(profile=profile):
-                check_and_wait(profile, Reader(None), profile.states(), lambda _: None)
+                check_and_wait(profile, NoSecrets(), profile.feeds)
 
             runs.append((seconds(parse_all), seconds(check), seconds(check)))
     bare, first, again = map(median, zip(*runs, strict=True))
