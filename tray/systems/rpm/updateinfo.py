@@ -24,7 +24,7 @@ _NOT_SECURITY = re.compile(
     rb'\s*<update%b\s+type="(?!security")[a-z]+"%b\s*>' % (_ATTRIBUTES, _ATTRIBUTES)
 )
 _START, _END = b"<update ", b"</update>"
-_LONGEST_WAIT = 2**20  # bytes, for an update's end
+_LONGEST_WAIT = 2**22  # bytes, for an update's end; one of TeX Live takes megabytes
 _DECLARATION = re.compile(rb"!(?<=<!)")  # "<!", found by its rarer byte
 
 
@@ -45,8 +45,11 @@ class _Abridger:
         text, self._rest = self._rest + piece, b""
         if self._tags_may_be_text or not piece:
             return text
-        if _END not in piece and (len(text) > _LONGEST_WAIT or not _NOT_SECURITY.match(text)):
-            return text
+        if _END not in piece:
+            if len(text) > _LONGEST_WAIT or not _NOT_SECURITY.match(text):
+                return text
+            self._rest = text
+            return b""
         *updates, self._rest = text.split(_END)
         return _END.join([*map(_abridged, updates), b""])
 
