@@ -3,7 +3,10 @@
 import pickle
 import tracemalloc
 
+import pytest
+
 from tests.support.documents import advisory, fixed_in
+from tray.check import storing
 from tray.model import Notice
 from tray.systems.packed import packed
 
@@ -24,6 +27,21 @@ def test_every_batch_is_stored_in_order_and_only_what_left_is_withdrawn(rig, por
     rig.wait(seconds=40)
     assert {notice.id for notice in rig.notices()} == set(IDS) - {IDS[70]}
     assert rig.popups() == ["Now critical: Foo: overflow"]
+
+
+def test_unchanged_advisories_are_judged_again_only_if_the_packages_changed(
+    rig, portage, monkeypatch
+):
+    portage.install("dev-libs/foo-1")
+    portage.advise(IDS[0], advisory(fixed_in("2")))
+    rig.configure()
+    with monkeypatch.context() as patch:
+        patch.setattr(storing, "judge_feed", lambda *_: pytest.fail("judged"))
+        rig.check()
+    assert (rig.error, rig.unread) == (None, ["Foo: overflow"])
+    portage.uninstall("dev-libs/foo-1")
+    rig.check()
+    assert rig.unread == []
 
 
 def test_packed_notices_are_never_all_unpacked_at_once():

@@ -45,10 +45,19 @@ def judge_feed(profile: Profile, name: str, judge: Judge) -> None:
     )
 
 
+def is_judged(profile: Profile) -> bool:
+    """Whether every stored notice has been judged since the packages last changed."""
+    return profile.store.memos.get(_PACKAGES) == _stamp(profile.settings.system_root)
+
+
+def _stamp(root: Path) -> str:
+    return f"{root} {host.packages_stamp(root)}"
+
+
 def judge_if_packages_changed(profile: Profile) -> None:
     """Makes no request, and covers disabled feeds too."""
     store, root = profile.store, profile.settings.system_root
-    stamp = f"{root} {host.packages_stamp(root)}"
+    stamp = _stamp(root)
     if store.memos.get(_PACKAGES) == stamp:
         return
     judge = PackageJudge(root)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tray.check import rhythm, schedule
-from tray.check.judging import PackageJudge, judge_feed
+from tray.check.judging import PackageJudge, is_judged, judge_feed
 from tray.check.reconcile import Circumstances, Reconciliation, reconcile
 from tray.config.naming import shown_name
 from tray.config.settings import Feed
@@ -74,7 +74,8 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
         if document:
             state, changes = _store_document(profile, feed, state, document, result, judge)
         # Unless every stored notice was just judged with the document, they are judged here.
-        if not document or document.skipped or state.expires:
+        is_due = not document or document.skipped or state.expires
+        if is_due and not _verdicts_stand(profile, feed, state):
             judge_feed(profile, feed.name, judge)
         state = replace(
             state,
@@ -126,6 +127,11 @@ def forget_old(profile: Profile) -> None:
             store.marking.forget(now - RETENTION)
             store.feeds.forget_retired(now - RETENTION)
             store.memos.set(_LAST_CLEARED, today)
+
+
+def _verdicts_stand(profile: Profile, feed: Feed, state: FeedState) -> bool:
+    """Judging thousands of advisories again for nothing would cost as much as a scan."""
+    return feed.kind.lists_advisories and not state.package_problem and is_judged(profile)
 
 
 def _free_memory(profile: Profile, stored: Iterable[Notice]) -> None:
