@@ -40,7 +40,7 @@ class Loop(Protocol):
     def in_background(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Hands the result of `work`, which may block, to `then`."""
         future = run_on_thread(work, "background")
-        future.add_done_callback(lambda _: self.post(lambda: then(future.result())))
+        future.add_done_callback(lambda done: self.post(lambda: then(done.result())))
 
 
 class _PlainTimer:

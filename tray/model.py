@@ -1,5 +1,6 @@
 """The value types that every layer shares."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -174,7 +175,7 @@ class Document:
     """
 
     title: str
-    notices: tuple[Notice, ...]
+    notices: Collection[Notice]
     warnings: tuple[Problem, ...] = ()
     extent: Extent = Extent.WINDOW
     trusted_ids: bool = False

@@ -22,6 +22,7 @@ BENCHMARKS = {
     "list": growth.long_list,
     "parse": parsing.large_feed,
     "advisories": advisories.full_scan,
+    "advisories-idle": advisories.idle_with_advisories,
     "hostile": parsing.hostile_feeds,
     "glsa": gentoo.first_scan,
     "stall": interface.stall,

@@ -49,3 +49,12 @@ def test_a_fault_that_repeats_costs_that_feed_alone_and_is_shown(rig, server, mo
     rig.expected_faults = 2
     assert (rig.status.problem.code, rig.overview.checking) == ("fault", frozenset())
     assert rig.popups() == ["test is not working", "b"]
+
+
+def test_a_feed_that_is_being_checked_is_not_started_again(rig, server):
+    rig.configure(server.serve(rss("one")))
+    before = len(server.requests)
+    for _ in range(3):
+        rig.service.runner.request(["test"])
+    rig.settle()
+    assert len(server.requests) == before + 1

@@ -31,6 +31,9 @@ class Assassin(NotificationServer):
         if self.countdown == 0:
             threading.Timer(self.delay, lambda: self.victim.kill()).start()
 
+    def times_shown(self):
+        return Counter(shown["title"].removeprefix("test: ") for shown in self.shown)
+
     def Notify(self, *arguments):
         answer = super().Notify(*arguments)
         self.event()
@@ -58,10 +61,10 @@ def test_kill_9_loses_no_notice_and_repeats_at_most_the_one_in_flight(desktop, p
 
             survivor = desktop.start_tray()
             wanted = {entry["id"] for entry in published}
-            eventually(lambda wanted=wanted: {shown["title"] for shown in assassin.shown} == wanted)
+            eventually(lambda wanted=wanted: set(assassin.times_shown()) == wanted)
             run("quit")
             survivor.wait(10)
-            times = Counter(shown["title"] for shown in assassin.shown)
+            times = assassin.times_shown()
             assert sum(times[f"{number}.{n}"] for n in range(3)) <= 4
     assert times.total() - len(published) <= kills
     assert len(run_json("list")) == len(published)
@@ -113,5 +116,5 @@ def test_a_read_only_state_folder_is_said_plainly_and_recovered_from(desktop, pa
     eventually(lambda: "read-only" in icon.tooltip())
     paths.state.parent.chmod(0o700)
     icon.choose("Check now")
-    eventually(lambda: "flaw" in desktop.titles() and "read-only" not in icon.tooltip())
+    eventually(lambda: "test: flaw" in desktop.titles() and "read-only" not in icon.tooltip())
     assert desktop.titles() == ["notice-tray can't keep track of notices", "flaw"]

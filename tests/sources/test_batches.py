@@ -8,7 +8,7 @@ import pytest
 from tests.support.documents import advisory, fixed_in
 from tray.check import storing
 from tray.model import Notice
-from tray.systems.packed import packed
+from tray.systems.packed import PackedNotices
 
 IDS = [f"202605-{n:03}" for n in range(120)]
 
@@ -46,7 +46,7 @@ def test_unchanged_advisories_are_judged_again_only_if_the_packages_changed(
 
 def test_packed_notices_are_never_all_unpacked_at_once():
     notices = [Notice(str(n), f"Title {n}", cves=(f"CVE-{n}",)) for n in range(2000)]
-    arrived = pickle.loads(pickle.dumps(packed(notices)))
+    arrived = pickle.loads(pickle.dumps(PackedNotices(notices)))
     assert (len(arrived), list(arrived)) == (2000, notices)
     tracemalloc.start()
     try:

@@ -1,5 +1,6 @@
 """What the tray asks of the child that scans the advisories, and what comes back."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from tray.errors import UnreadableError
 from tray.model import Notice
 from tray.problem import Problem
-from tray.systems.packed import packed
+from tray.systems.packed import PackedNotices
 from tray.systems.system import ScannedSystem
 
 
@@ -23,7 +24,7 @@ class Choice(NamedTuple):
 class Scan:
     """Each file that was tried is in `sizes`, unpacked, or else in `refused`."""
 
-    notices: tuple[Notice, ...]
+    notices: Collection[Notice]
     findings: bytes
     sizes: dict[Path, int]
     refused: dict[Path, Problem]
@@ -55,7 +56,7 @@ def scan(
                 refused[path] = error.problem
     notices, findings = scanner.conclusion(ended_stored=ended_stored)
     return Scan(
-        packed(notices),
+        PackedNotices(notices),
         findings.to_bytes(),
         sizes,
         refused,

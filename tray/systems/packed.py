@@ -7,7 +7,6 @@ notices at once would stay that much larger, so it unpacks and stores a few at a
 import pickle
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import cast
 
 from tray.model import Notice
 from tray.systems.heap import returning_freed_memory
@@ -29,6 +28,9 @@ class PackedNotices:
     def __len__(self) -> int:
         return self._count
 
+    def __contains__(self, notice: object) -> bool:
+        return any(each == notice for each in self)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, PackedNotices | tuple) and tuple(self) == tuple(other)
 
@@ -42,8 +44,3 @@ class PackedNotices:
         """Gives their memory back to the system. Reading them afterwards raises."""
         with returning_freed_memory():
             del self._batches
-
-
-def packed(notices: Iterable[Notice]) -> tuple[Notice, ...]:
-    """Stands in for a document's tuple, which its readers only count and iterate."""
-    return cast(tuple[Notice, ...], PackedNotices(notices))

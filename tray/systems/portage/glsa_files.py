@@ -14,7 +14,7 @@ from tray.model import Document, Extent
 from tray.problem import Problem
 from tray.systems.dates import modified, parse_named_day
 from tray.systems.installation import optional_text, unreadable_file
-from tray.systems.packed import packed
+from tray.systems.packed import PackedNotices
 from tray.systems.portage.repositories import Repositories
 from tray.systems.portage.sources import INJECTED, advisory_folder
 
@@ -60,7 +60,7 @@ class Advisories:
 
     def read_packed(self) -> Document:
         document = self.read()
-        return replace(document, notices=packed(document.notices))
+        return replace(document, notices=PackedNotices(document.notices))
 
     def read(self) -> Document:
         from tray.systems.portage.glsa import parse_advisory  # the XML parser, for the child
