@@ -117,4 +117,4 @@ def test_a_read_only_state_folder_is_said_plainly_and_recovered_from(desktop, pa
     paths.state.parent.chmod(0o700)
     icon.choose("Check now")
     eventually(lambda: "test: flaw" in desktop.titles() and "read-only" not in icon.tooltip())
-    assert desktop.titles() == ["notice-tray can't keep track of notices", "flaw"]
+    assert desktop.titles() == ["notice-tray can't keep track of notices", "test: flaw"]
