@@ -15,6 +15,8 @@ from tests.support.server import Reply
 from tests.support.services import NotificationServer
 from tests.support.waiting import eventually
 
+_CHECKS = 31
+
 
 def _pages(name, first, count):
     head, _, tail = feed_of_50(name).partition(b"<item>")
@@ -56,35 +58,41 @@ def long_list(bench):
 def tray_check_with_many_feeds(bench):
     """From the moment that one feed is due, to its new entry in a notification and the menu."""
     feeds, desktop, milliseconds = bench.feeds(1000), bench.desktop(), []
-    server = bench.servers[0]
     for count in (100, 1000):
         shutil.rmtree(bench.paths.state_home, ignore_errors=True)
         shutil.rmtree(bench.paths.data_home, ignore_errors=True)
         write_config(bench.paths, *feeds[:count])
+        _serve_from(bench, 0)
         run("check")
+        _serve_from(bench, 1)
+        _schedule_one_a_second(bench)
         with NotificationServer() as notifications:
-            tray = desktop.start_tray()
-            time.sleep(5)
-            for step in range(1, 42):
-                if step == 2:  # the first has loaded the libraries
-                    before = _cpu_seconds(tray.pid)
-                server.serve(Reply(200, feed_of_50("feed0", step)), path="/0")
-                _make_due(bench, "feed0")
-                eventually(lambda step=step: len(notifications.shown) == step)
+
+            def shown(notifications=notifications):
+                return sum("feed" in each["title"] for each in notifications.shown)
+
+            tray, readings = desktop.start_tray(), []
+            for wanted in (1, _CHECKS):  # the first has loaded the libraries
+                eventually(lambda wanted=wanted: shown() >= wanted, timeout=120)
                 time.sleep(0.5)
-            milliseconds.append((_cpu_seconds(tray.pid) - before) / 40 * 1000)
-        assert run_json("status")["unread"] == 41
+                readings.append(_cpu_seconds(tray.pid))
+            assert shown() == run_json("status")["unread"] == _CHECKS
+        milliseconds.append((readings[1] - readings[0]) / (_CHECKS - 1) * 1000)
         desktop.stop(tray)
-        server.serve(feed_of_50("feed0"), path="/0")
     few, many = milliseconds
     figure = f"{many:.0f} ms / {few:.0f} ms = {many / few:.2f}x"
     report("the tray's CPU for one check, 1,000 feeds over 100", figure)
 
 
-def _make_due(bench, name):
-    with closing(sqlite3.connect(bench.paths.state, timeout=20)) as store, store:
-        store.execute("UPDATE feeds SET next_check = NULL WHERE name = ?", (name,))
-    bench.paths.state.touch()
+def _serve_from(bench, first):
+    for n in range(_CHECKS):
+        bench.servers[n % 20].serve(Reply(200, feed_of_50(f"feed{n}", first)), path=f"/{n}")
+
+
+def _schedule_one_a_second(bench):
+    times = [(time.time() + 5 + n, f"feed{n}") for n in range(_CHECKS)]
+    with closing(sqlite3.connect(bench.paths.state)) as store, store:
+        store.executemany("UPDATE feeds SET next_check = ? WHERE name = ?", times)
 
 
 def _cpu_seconds(pid):

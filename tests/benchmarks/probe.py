@@ -55,8 +55,8 @@ def large_store(controller):
     yield from rest()
 
     def opened():
-        (window,) = controller.windows.open.values()
-        return window.notices.notices and window.windowHandle().isExposed()
+        windows = controller.windows.open.values()
+        return any(each.notices.notices and each.windowHandle().isExposed() for each in windows)
 
     show = controller.windows.show_notices
     yield from timed("first opening with 50,000 notices and 50 rules", show, opened)
@@ -107,6 +107,7 @@ def soak(controller):
             yield lambda before=before: settled(backend) and backend.overview.newest != before
         for show in (windows.show_notices, windows.show_settings, windows.show_add_feed):
             show()
+            yield lambda: windows.open
             (window,) = windows.open.values()
             yield lambda window=window: window.windowHandle().isExposed()
             if show == windows.show_notices:

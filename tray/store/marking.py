@@ -90,13 +90,13 @@ class Marking:
         """Takes the last marking back, but not from a notice that has been revised since."""
         with self._database.transaction():
             undone = self.last()
-            query = "SELECT earlier FROM markings ORDER BY number DESC LIMIT 1"
-            for earlier in list(self._database.stream(query, (), lambda row: json.loads(row[0]))):
-                self._database.write_each(
-                    """UPDATE notices SET read = ?, snoozed_at = ?, snoozed_until = ?
-                    WHERE ref = ? AND revision = ?""",
-                    earlier,
-                )
+            query = """SELECT value FROM json_each((SELECT earlier FROM markings
+                WHERE number = (SELECT max(number) FROM markings) AND json_valid(earlier)))"""
+            self._database.write_each(
+                """UPDATE notices SET read = ?, snoozed_at = ?, snoozed_until = ?
+                WHERE ref = ? AND revision = ?""",
+                list(self._database.stream(query, (), lambda row: json.loads(row[0]))),
+            )
             self._database.write(
                 "DELETE FROM markings WHERE number = (SELECT max(number) FROM markings)"
             )
@@ -149,10 +149,15 @@ class Marking:
             if self._database.rows(query, chosen) != before:
                 self._database.write(
                     "INSERT INTO markings VALUES (NULL, ?, ?, ?)",
-                    (mark, len(refs), to_json(before)),
+                    (mark, len(refs), _to_json_by_row(before)),
                 )
                 self._database.write(
                     "DELETE FROM markings WHERE number <= (SELECT max(number) FROM markings) - ?",
                     (_MOST_UNDOS,),
                 )
         return len(refs)
+
+
+def _to_json_by_row(rows: list[tuple[object, ...]]) -> str:
+    """One call for 50,000 rows would hold Python's lock, and so the GUI thread, for its length."""
+    return f"[{','.join(map(to_json, rows))}]"

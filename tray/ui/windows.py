@@ -21,6 +21,7 @@ from tray.ui.icons import bundled_icon
 from tray.ui.menu import window_items
 from tray.ui.qt_words import translate_qt
 from tray.ui.tray_icon import fill_menu
+from tray.ui.warm_up import WarmUp
 
 if TYPE_CHECKING:
     from tray.ui.notices.window import NoticesWindow
@@ -41,16 +42,14 @@ class Windows(QObject):
         self._backend = backend
         self._has_tray = has_tray
         self._unseen: StoredNotice | None = None  # shown in a window that is not yet in front
+        self._warm_up = WarmUp(self, self._make_notices)
 
     def open_notice(self, notice: StoredNotice) -> None:
         """It is read once it has been seen, and a compositor may refuse to raise the window."""
         if is_web_link(notice.url):
             self._backend.open_notice(notice, self._take_token())
         else:
-            window = self._notices()
-            window.show_notice(notice)
-            self._unseen = notice
-            self._read_if_seen(window)
+            self._warm_up.then(partial(self._show_notice, notice))
 
     def explain(self, line: StatusLine) -> None:
         if line.subject is Subject.MACHINE:
@@ -65,15 +64,15 @@ class Windows(QObject):
             self.show_welcome()
 
     def show_notices(self, *, unread_only: bool = False) -> None:
-        window = self._notices()
-        if unread_only:
-            window.show_unread()
+        self._warm_up.then(
+            (lambda: self._notices().show_unread()) if unread_only else self._notices
+        )
 
     def show_health(self, feed_name: str | None = None) -> None:
-        self._notices().show_health(feed_name)
+        self._warm_up.then(lambda: self._notices().show_health(feed_name))
 
     def show_machine(self) -> None:
-        self._notices().show_machine()
+        self._warm_up.then(lambda: self._notices().show_machine())
 
     def show_settings(self) -> None:
         self._settings()
@@ -108,10 +107,19 @@ class Windows(QObject):
         return self._present(SettingsDialog)
 
     def _notices(self) -> "NoticesWindow":
+        self._unseen = None
+        return self._raise(self._make_notices())
+
+    def _make_notices(self) -> "NoticesWindow":
         from tray.ui.notices.window import NoticesWindow
 
-        self._unseen = None
-        return self._present(NoticesWindow, self._connect)
+        return self._make(NoticesWindow, self._connect)
+
+    def _show_notice(self, notice: StoredNotice) -> None:
+        window = self._notices()
+        window.show_notice(notice)
+        self._unseen = notice
+        self._read_if_seen(window)
 
     def _connect(self, window: "NoticesWindow") -> None:
         window.settings_wanted.connect(self.show_settings)
@@ -137,6 +145,9 @@ class Windows(QObject):
     def _present(
         self, kind: type[Window], prepare: Callable[[Window], None] = lambda _: None
     ) -> Window:
+        return self._raise(self._make(kind, prepare))
+
+    def _make(self, kind: type[Window], prepare: Callable[[Window], None]) -> Window:
         if kind not in self.open:
             self.opening.emit()
             translate_qt()
@@ -145,7 +156,9 @@ class Windows(QObject):
             made.setWindowIcon(bundled_icon("notice-tray"))
             made.destroyed.connect(lambda: self.open.pop(kind))
             prepare(made)
-        window = self.open[kind]
+        return cast(Window, self.open[kind])
+
+    def _raise(self, window: Window) -> Window:
         if token := self._take_token():
             os.putenv("XDG_ACTIVATION_TOKEN", token)  # where Qt looks for it; Qt also clears it
         elif _is_stuck_behind(window):
@@ -155,7 +168,7 @@ class Windows(QObject):
         window.show()
         window.raise_()
         window.activateWindow()
-        return cast(Window, window)
+        return window
 
     def _take_token(self) -> str:
         token, self.activation_token = self.activation_token, ""
@@ -168,5 +181,5 @@ def _is_stuck_behind(window: QWidget) -> bool:
     That is no way out while a dialog is open on it, which would lose its parent.
     """
     is_wayland = QApplication.platformName().startswith("wayland")
-    has_dialog = any(each.isVisible() for each in window.findChildren(QDialog))
-    return is_wayland and window.isVisible() and not window.isActiveWindow() and not has_dialog
+    is_behind = is_wayland and window.isVisible() and not window.isActiveWindow()
+    return is_behind and not any(each.isVisible() for each in window.findChildren(QDialog))
