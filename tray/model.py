@@ -12,15 +12,16 @@ from tray.problem import Problem
 class _Ranked(StrEnum):
     """Members are declared from mildest to worst, and compare in that order."""
 
-    @property
-    def rank(self) -> int:
-        return list(type(self).__members__).index(self.name)
+    rank: int
+
+    def __init__(self, _value: str) -> None:
+        self.rank = len(type(self).__members__)
 
     def __lt__(self, other: str) -> bool:
-        return self.rank < type(self)(other).rank
+        return self.rank < (other if isinstance(other, _Ranked) else type(self)(other)).rank
 
     def __gt__(self, other: str) -> bool:
-        return self.rank > type(self)(other).rank
+        return self.rank > (other if isinstance(other, _Ranked) else type(self)(other)).rank
 
     def __le__(self, other: str) -> bool:
         return not self > other
