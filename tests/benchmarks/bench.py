@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import shutil
 import subprocess
 import time
 from contextlib import ExitStack
@@ -47,6 +48,11 @@ class Bench(ExitStack):
         self.servers.append(Server(self._authority.issue_cert(host), host))
         self.callback(self.servers[-1].stop)
         return self.servers[-1]
+
+    def forget_all(self):
+        """With the mark that a store existed, or its loss would be reported."""
+        for folder in (self.paths.state_home, self.paths.data_home):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def desktop(self):
         return self.enter_context(Desktop(self.home))

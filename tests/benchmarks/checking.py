@@ -1,7 +1,6 @@
 """Checking many feeds."""
 
 import os
-import shutil
 import socket
 import time
 from statistics import median
@@ -39,7 +38,7 @@ def beside_newsboat(bench):
     }
     runs = {name: [] for name in programs}
     for name in [*programs] * 3:
-        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+        bench.forget_all()
         bench.paths.state_home.mkdir()
         seconds = []
         for _ in range(3):  # newsboat sends validators only from its third reload
@@ -60,7 +59,7 @@ def beside_newsboat(bench):
 def scaling(bench):
     feeds = bench.feeds(1000)
     for count in (10, 100, 1000):
-        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+        bench.forget_all()
         write_config(bench.paths, *feeds[:count])
         seconds, peak = timed(COMMAND, "check")
         again, _ = timed(COMMAND, "check")
@@ -80,8 +79,7 @@ def stalled_hosts(bench):
     healthy, desktop = bench.server().serve(bentoo(item("flaw", "security"))), bench.desktop()
     seconds = []
     for feeds in ([], stalled):
-        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
-        shutil.rmtree(bench.paths.data_home, ignore_errors=True)
+        bench.forget_all()
         write_config(bench.paths, *feeds, healthy)
         with NotificationServer() as notifications:
             began, tray = time.perf_counter(), desktop.start_tray()

@@ -1,7 +1,6 @@
 """What stays cheap at ten times the size."""
 
 import os
-import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -27,8 +26,7 @@ def _pages(name, first, count):
 
 def _fill(bench, count):
     """One feed that has had `count` entries, all but the first 5,000 of them unread."""
-    shutil.rmtree(bench.paths.state_home, ignore_errors=True)
-    shutil.rmtree(bench.paths.data_home, ignore_errors=True)
+    bench.forget_all()
     path = bench.home / "feed.xml"
     write_config(bench.paths, {"name": "test", "url": str(path), "max_size": "16MiB"})
     for first in range(0, count, 5000):
@@ -59,8 +57,7 @@ def tray_check_with_many_feeds(bench):
     """From the moment that one feed is due, to its new entry in a notification and the menu."""
     feeds, desktop, milliseconds = bench.feeds(1000), bench.desktop(), []
     for count in (100, 1000):
-        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
-        shutil.rmtree(bench.paths.data_home, ignore_errors=True)
+        bench.forget_all()
         write_config(bench.paths, *feeds[:count])
         _serve_from(bench, 0)
         run("check")
