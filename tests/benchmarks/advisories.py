@@ -214,7 +214,7 @@ def full_scan(bench):
 
 def _idle_mib(bench, desktop, feed, *, scans, **options):
     """Of a new tray, once it has announced its first scan and rested."""
-    shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+    bench.forget_all()
     write_config(bench.paths, feed, **options)
     announced = desktop.logged("announced:")
     tray = desktop.start_tray()

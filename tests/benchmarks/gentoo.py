@@ -1,7 +1,6 @@
 """Scanning the advisories. Set BENCHMARK_ROOT to a Gentoo system to use its real ones."""
 
 import os
-import shutil
 import time
 from contextlib import closing
 from pathlib import Path
@@ -47,7 +46,7 @@ def first_scan(bench):
 
     runs = []
     for _ in range(7):
-        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+        bench.forget_all()
         with closing(Store(bench.paths.state)) as store:
             profile = Profile(bench.paths, store)
             profile.adopt(Settings(feeds=(), system_root=root, gentoo_news=False))

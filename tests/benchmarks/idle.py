@@ -1,6 +1,5 @@
 """Start-up time, and the cost of doing nothing, beside a bare PySide6 tray."""
 
-import shutil
 import sys
 import time
 from pathlib import Path
@@ -47,7 +46,7 @@ def idle(bench):
         "Bentoo feed and all advisories": (notices, {"system_root": str(system_root(bench))}),
     }
     for name, (url, options) in cases.items():
-        shutil.rmtree(bench.paths.state_home, ignore_errors=True)
+        bench.forget_all()
         write_config(bench.paths, url, **options)
         tray = desktop.start_tray()
         time.sleep(20)
