@@ -28,6 +28,7 @@ def speak(home):
         os.environ.update(variables)
         language.choose_again()
 
+    language.keep_system_errors_in_english()  # as the tray does; a test may have started Qt
     before = locale.setlocale(locale.LC_ALL)
     with mock.patch.dict(os.environ):
         yield set_variables

@@ -24,7 +24,7 @@ def test_the_line_of_a_failed_feed_is_enabled_and_opens_its_health(app, server, 
     app.start(server.serve(Reply(404)))
     action = line(app, "test: feed not found")
     action.trigger()
-    assert (action.isEnabled(), pages) == (True, [("show_health", "test")])
+    assert (action.isEnabled(), app.until(lambda: pages)) == (True, [("show_health", "test")])
 
 
 def test_the_line_about_packages_outlasts_reading_and_opens_the_machine_page(app, portage, pages):
@@ -35,7 +35,7 @@ def test_the_line_about_packages_outlasts_reading_and_opens_the_machine_page(app
     app.choose("Mark all as read")
     app.until(lambda: "No unread notices" in app.menu())
     app.choose("1 package needs security updates")
-    assert pages == [("show_machine",)]
+    assert app.until(lambda: pages) == [("show_machine",)]
 
 
 def test_an_incident_is_listed_once_until_it_ends_read_or_not(app, server):
@@ -145,4 +145,4 @@ def test_the_demo_opens_on_the_machine_page(app, pages):
         app.start(configured=False, demo=demo)
     finally:
         demo.clean_up()
-    assert pages == [("show_machine",)]
+    assert app.until(lambda: pages) == [("show_machine",)]

@@ -33,6 +33,10 @@ class WarmUp(QObject):
         else:
             action()
 
+    def cancel(self) -> None:
+        self._steps.clear()
+        self._timer.stop()
+
     def _take_step(self) -> None:
         step = self._steps.popleft()
         if not self._steps:

@@ -98,6 +98,7 @@ class Windows(QObject):
         self._present(TakeoverDialog)
 
     def close_all(self) -> None:
+        self._warm_up.cancel()
         for window in list(self.open.values()):
             window.close()
 

@@ -32,7 +32,7 @@ RDEPEND="
 	>=dev-python/pyside-6.8:6[${PYTHON_USEDEP},dbus,gui,network,svg,widgets]
 	dev-python/pyyaml[${PYTHON_USEDEP}]
 	>=dev-python/requests-2.32.3[${PYTHON_USEDEP},socks5]
-	dev-python/secretstorage[${PYTHON_USEDEP}]
+	>=dev-python/secretstorage-3.3.3[${PYTHON_USEDEP}]
 	dev-python/tomlkit[${PYTHON_USEDEP}]
 	dev-python/univers[${PYTHON_USEDEP}]
 	>=dev-python/urllib3-2.6.3[${PYTHON_USEDEP}]
