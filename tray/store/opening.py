@@ -17,6 +17,7 @@ from tray.store.schema import STEPS
 
 _PRAGMAS = (
     "page_size = 16384",  # a search reads the whole table
+    "cache_size = -512",  # KiB; the system caches the file too, and can take that memory back
     "journal_mode = WAL",
     "synchronous = NORMAL",  # a power cut may lose the last commits, but only whole ones
 )
