@@ -51,7 +51,7 @@ class Controller(QObject):
         self.backend.recall(self, FIRST_RUN, self._greet_once)
         QTimer.singleShot(_HOST_PATIENCE_MS, self, self._advise_if_no_tray)
         # A busy GNOME misses a change that comes while it is still loading the first icon.
-        QTimer.singleShot(_HOST_PATIENCE_MS, self, icon.redraw)
+        QTimer.singleShot(_HOST_PATIENCE_MS, self, self._redraw)
         if demo:
             QTimer.singleShot(demo.LATER_MS, self, lambda: self._continue_demo(demo))
             self.windows.show_machine()
@@ -79,6 +79,10 @@ class Controller(QObject):
         self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
         hides_when_idle = overview.settings and overview.settings.hide_idle_icon
         self._icon.set_shown(not (hides_when_idle and is_watching and overview.is_idle))
+        self._drawn.start()
+
+    def _redraw(self) -> None:
+        self._icon.redraw()
         self._drawn.start()
 
     def _popup_activated(self, popup: Popup, action: str, token: str) -> None:
