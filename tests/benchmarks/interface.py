@@ -15,8 +15,13 @@ from tests.support.server import Reply
 _EFFECTS = ("hide", "silent", "info", "warning", "critical")
 
 
-def _probe(bench, scenario):
+def _probe(bench, *scenarios):
     bench.desktop().start_everything()
+    for scenario in scenarios:
+        _in_new_tray(bench, scenario)
+
+
+def _in_new_tray(bench, scenario):
     with (bench.home / "tray.log").open("w+") as log:
         command = [sys.executable, "-m", "tests.benchmarks.probe", scenario]
         result = subprocess.run(command, stderr=log, timeout=3000)
@@ -49,7 +54,7 @@ def large_store(bench):
         store.execute("UPDATE notices SET read = 0, announced = revision")  # the costliest state
     _advise(Portage(bench.home / "root"))
     assert run("check").returncode == 0
-    _probe(bench, "large_store")
+    _probe(bench, *["first_opening"] * 6, "large_store")
 
 
 def _advise(portage):

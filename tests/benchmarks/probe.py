@@ -49,9 +49,8 @@ def stall(controller):
     yield from timed("checking 100 feeds", lambda: None, lambda: settled(controller.backend))
 
 
-def large_store(controller):
-    backend = controller.backend
-    yield lambda: settled(backend)
+def first_opening(controller):
+    yield lambda: settled(controller.backend)
     yield from rest()
 
     def opened():
@@ -60,6 +59,11 @@ def large_store(controller):
 
     show = controller.windows.show_notices
     yield from timed("first opening with 50,000 notices and 50 rules", show, opened)
+
+
+def large_store(controller):
+    yield from first_opening(controller)
+    backend = controller.backend
     (window,) = controller.windows.open.values()
     page = window.notices
 
