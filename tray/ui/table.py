@@ -17,7 +17,7 @@ from tray.ui.icons import bundled_icon
 from tray.ui.widgets import plain_tooltip
 
 _LONGEST_CELL = 500
-_ROWS_AT_ONCE = 100
+_ROWS_AT_ONCE = 50
 _Role = Qt.ItemDataRole
 
 

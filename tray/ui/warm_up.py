@@ -1,6 +1,6 @@
 """Spreads the cost of the first window over several turns of the event loop.
 
-Loading its modules and the fonts in one go would keep the icon and the menu from answering. A
+Loading its modules, fonts and icons in one go would keep the icon and the menu from answering. A
 thread is no way out, since PySide builds its classes on first use, and not safely on two at once.
 """
 
@@ -12,7 +12,7 @@ from importlib import import_module
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QFontMetrics, QGuiApplication
 
-_MODULES = ("widgets", "table", "notices.list_page", "notices.window")
+_MODULES = ("widgets", "table", "notices.detail", "notices.list_page", "notices.window")
 Step = Callable[[], object]
 
 
@@ -22,7 +22,7 @@ class WarmUp(QObject):
     def __init__(self, parent: QObject, last: Step) -> None:
         super().__init__(parent)
         imports = (partial(import_module, f"tray.ui.{name}") for name in _MODULES)
-        self._steps: deque[Step] = deque((*imports, _load_fonts, last))
+        self._steps: deque[Step] = deque((*imports, _load_fonts, _load_style, last))
         self._timer = QTimer(self, interval=0)
         self._timer.timeout.connect(self._take_step)
 
@@ -46,3 +46,9 @@ class WarmUp(QObject):
 
 def _load_fonts() -> None:
     QFontMetrics(QGuiApplication.font()).horizontalAdvance("n")
+
+
+def _load_style() -> None:
+    from PySide6.QtWidgets import QApplication, QStyle  # an idle tray has no use for QStyle
+
+    QApplication.style().standardIcon(QStyle.StandardPixmap.SP_LineEditClearButton)
