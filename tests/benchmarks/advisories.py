@@ -1,6 +1,6 @@
 """A full scan beside each distribution's own tool, offline, and how its cost grows.
 
-Set BENCHMARK_DISTROS to a folder of real data, laid out as docs/advisories.md says.
+Set BENCHMARK_DISTROS to a folder of real data, laid out as docs/performance.md says.
 """
 
 import bz2
