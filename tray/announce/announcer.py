@@ -55,9 +55,8 @@ class Announcer:
 
     def announce(self, profile: Profile) -> None:
         """Plans a batch, unless one is going out, and sends its next notification."""
-        self.record(profile)
         # A batch is planned once: planning again after five critical ones would show five more.
-        if not self._sending and not self.continue_batch(profile):
+        if not self.continue_batch(profile):
             self._batch_pause = _pause(profile)
             self._batch.extend(p for p in self._plan(profile) if not self._is_resting(p))
             self.continue_batch(profile)

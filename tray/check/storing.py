@@ -208,10 +208,9 @@ def _store_document(
         same_body=state.by_old_reader and result.body_hash == state.body_hash,
         inherited=intake.inherited() if document.trusted_ids else {},
     )
-    notices: Iterable[Notice] = document.notices
     # What 0.1.0 stored may be under other ids, so that is matched all at once.
-    if isinstance(notices, PackedNotices) and not state.by_old_reader:
-        changes = _store_batches(profile, feed, document, notices, given)
+    if isinstance(document.notices, PackedNotices) and not state.by_old_reader:
+        changes = _store_batches(profile, feed, document, document.notices, given)
     else:
         changes = _store_notices(profile, feed, document, given)
 

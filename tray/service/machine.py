@@ -12,7 +12,7 @@ from tray.model import Coverage, Exposure, Health, Obstacle, Severity
 from tray.problem import Problem
 from tray.profile.profile import Profile
 from tray.service.overview import exposed_words
-from tray.store.records import StoredNotice
+from tray.store.records import FeedState, StoredNotice
 from tray.systems import host
 
 
@@ -58,7 +58,7 @@ def machine_of(profile: Profile) -> Machine:
         system=coverage.system if coverage else host.offer(root).system,
         is_watched=bool(states),
         coverage=coverage,
-        doubts=tuple(dict.fromkeys(_doubts(profile, profile.clock()))),
+        doubts=tuple(dict.fromkeys(_doubts(root, states, profile.clock()))),
         packages=tuple(sorted(packages, key=lambda package: package.severity, reverse=True)),
         fix=host.fix_command(root, sorted(filter(None, targets))) if any(targets) else None,
     )
@@ -92,10 +92,9 @@ def basis_words(machine: Machine, now: datetime) -> str | None:
     return " · ".join([coverage.system, parts[0].format(count=number(count)), *parts[1:]])
 
 
-def _doubts(profile: Profile, now: datetime) -> Iterator[Problem]:
-    states = [state for feed, state in profile.states() if feed.kind.lists_advisories]
+def _doubts(root: Path, states: Sequence[FeedState], now: datetime) -> Iterator[Problem]:
     if not states:
-        yield host.offer(profile.settings.system_root).unsupported or Problem("advisories-off")
+        yield host.offer(root).unsupported or Problem("advisories-off")
     for state in states:
         if state.package_problem:
             yield state.package_problem

@@ -18,6 +18,7 @@ _WITH_TWINS = f"""ref IN (SELECT value FROM json_each(:refs)
     UNION SELECT twin FROM notices WHERE ref IN {_CHOSEN})"""
 # One that does not apply yet is still announced when it comes to.
 _SEEN = f"announced = iif({APPLIES}, revision, announced), held = 0"
+_DONE_WITH = f"(read OR NOT ({APPLIES}))"
 
 
 class Mark(StrEnum):
@@ -117,14 +118,12 @@ class Marking:
 
     def forget(self, left_before: datetime) -> None:
         self._database.write(
-            f"DELETE FROM notices WHERE left_at < ? AND (read OR NOT ({APPLIES}))",
+            f"DELETE FROM notices WHERE left_at < ? AND {_DONE_WITH}",
             (left_before.timestamp(),),
         )
 
     def forget_all_but_unread(self, feed: str) -> None:
-        self._database.write(
-            f"DELETE FROM notices WHERE feed = ? AND (read OR NOT ({APPLIES}))", (feed,)
-        )
+        self._database.write(f"DELETE FROM notices WHERE feed = ? AND {_DONE_WITH}", (feed,))
 
     def _unrevised(self, notices: Iterable[StoredNotice]) -> list[int]:
         query = """SELECT ref FROM json_each(?) AS shown CROSS JOIN notices
