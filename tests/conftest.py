@@ -1,5 +1,6 @@
 import os
 import time
+from contextlib import nullcontext
 from unittest import mock
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.desktop import Desktop
 from tests.support.documents import Portage
 from tests.support.isolation import isolated_environment
+from tests.support.ownership import nothing_left_to_the_collector
 from tests.support.rig import Rig
 from tests.support.server import Server
 from tray import language
@@ -51,6 +53,12 @@ def home(tmp_path_factory, ca_file):
     with mock.patch.dict(os.environ, isolated_environment(folder, ca_file), clear=True):
         yield folder
     time.tzset()
+
+
+@pytest.fixture(autouse=True)
+def _qt_objects_have_owners(request, home):
+    with nothing_left_to_the_collector() if "qapp" in request.fixturenames else nullcontext():
+        yield
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import os
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent
+from shiboken6 import delete
 
 from tests.support.rig import write_config
 from tests.support.services import NotificationServer
@@ -44,13 +44,13 @@ class App:
             self.controller.stop()
             self._worker.stop()
             self._worker.wait()
-            self.controller.deleteLater()
+            for each in (self.controller, self._worker, self._worker.mailbox):
+                delete(each)
 
     def stop(self):
         self._stop_controller()
         self._bus.close()
-        self._bus.deleteLater()
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        delete(self._bus)
 
     def until(self, probe):
         self._qtbot.waitUntil(lambda: bool(probe()), timeout=20_000)

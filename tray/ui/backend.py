@@ -44,8 +44,8 @@ class Backend(QObject):
     overview_changed = Signal(object)
     popup_activated = Signal(object, str, str)
 
-    def __init__(self, worker: Worker, paths: Paths, network: Network) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject, worker: Worker, paths: Paths, network: Network) -> None:
+        super().__init__(parent)
         self.paths = paths
         self.overview = Overview()
         self._keyring = Keyring()

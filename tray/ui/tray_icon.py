@@ -116,7 +116,6 @@ class TrayIcon(QObject):
     def _renew(self) -> None:
         self._icon.hide()
         self._icon.deleteLater()
-        self._menu.deleteLater()
         self._create()
 
     def _create(self) -> None:
@@ -127,6 +126,7 @@ class TrayIcon(QObject):
         self._icon = QSystemTrayIcon(state_icon(*self._state), self)
         self._icon.setToolTip(self._tooltip)
         self._icon.setContextMenu(self._menu)
+        self._icon.destroyed.connect(self._menu.deleteLater)  # only a widget could be its parent
         self._icon.activated.connect(self._activated)
         self._icon.setVisible(self._is_shown)
 
