@@ -9,17 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-Stamp = tuple[int, int, int, int] | None
-
-
-def stamp(path: str | Path) -> Stamp:
-    """Differs whenever the file or folder is written, replaced, created or removed."""
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
 
 @contextmanager
 def locked(folder: Path, patience: float = 10) -> Iterator[None]:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from tray.config.settings import Settings
 from tray.errors import ConfigError, StoreError
-from tray.files import Stamp, stamp
 from tray.problem import Problem
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile
+from tray.stamps import Stamp, stamp
 
 log = logging.getLogger(__name__)
 _PATIENCE = 4  # seconds; a store that is busy for longer is shown as a problem

@@ -9,13 +9,14 @@ from tray import __version__
 from tray.errors import UnreadableError, UserError
 from tray.fetch import FetchError
 from tray.fetch.urls import local_path, redact
-from tray.files import locked, stamp, write_atomically
+from tray.files import locked, write_atomically
 from tray.model import Coverage, Document, Extent
 from tray.problem import Problem
 from tray.sources.advisories_folder import Copy, Folder, Summary, key_of
 from tray.sources.advisories_scan import Choice, Scan, scan
 from tray.sources.child import in_child
 from tray.sources.source import Failure, FailureKind, Request, Result, unreachable, unreadable
+from tray.stamps import stamp
 from tray.store.records import FeedState
 from tray.systems import host
 from tray.systems.system import Cache, ScannedSystem

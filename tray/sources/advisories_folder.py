@@ -13,9 +13,10 @@ from pathlib import Path
 
 from tray.fetch import NEVER_RETRY, Outcome, Validators, fetch
 from tray.fetch.urls import local_path
-from tray.files import stamp, write_atomically
+from tray.files import write_atomically
 from tray.problem import Problem
 from tray.sources.source import Request
+from tray.stamps import stamp
 from tray.systems.dates import modified
 
 MAX_DOWNLOAD = 128 * 2**20

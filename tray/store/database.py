@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tray.errors import DamagedStoreError, StoreError
-from tray.files import stamp
 from tray.problem import Problem
+from tray.stamps import stamp
 from tray.store.columns import UNDECODABLE
 from tray.store.migrating import format_of
 from tray.store.schema import STEPS

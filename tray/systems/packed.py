@@ -6,12 +6,15 @@ notices at once would stay that much larger, so it unpacks and stores a few at a
 
 import pickle
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from dataclasses import fields
+from itertools import chain, islice, starmap
+from operator import attrgetter
 
 from tray.model import Notice
 from tray.systems.heap import returning_freed_memory
 
 _BATCH = 50
+_values = attrgetter(*(field.name for field in fields(Notice)))  # which pickle twice as fast
 
 
 class PackedNotices:
@@ -22,7 +25,7 @@ class PackedNotices:
         self._count = 0
         rest = iter(notices)
         while batch := tuple(islice(rest, _BATCH)):
-            self._batches.append(pickle.dumps(batch))
+            self._batches.append(pickle.dumps(list(map(_values, batch))))
             self._count += len(batch)
 
     def __len__(self) -> int:
@@ -35,12 +38,16 @@ class PackedNotices:
         return isinstance(other, PackedNotices | tuple) and tuple(self) == tuple(other)
 
     def __iter__(self) -> Iterator[Notice]:
-        return chain.from_iterable(map(pickle.loads, self._batches))
+        return chain.from_iterable(map(_unpacked, self._batches))
 
     def batches_from_last(self) -> Iterator[tuple[Notice, ...]]:
-        return map(pickle.loads, reversed(self._batches))
+        return map(_unpacked, reversed(self._batches))
 
     def discard(self) -> None:
         """Gives their memory back to the system. Reading them afterwards raises."""
         with returning_freed_memory():
             del self._batches
+
+
+def _unpacked(batch: bytes) -> tuple[Notice, ...]:
+    return tuple(starmap(Notice, pickle.loads(batch)))

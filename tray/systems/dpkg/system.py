@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from tray.errors import UnreadableError
-from tray.files import stamp
 from tray.problem import Problem
+from tray.stamps import stamp
 from tray.systems.dates import modified, parse_day
 from tray.systems.dpkg import status, versions
 from tray.systems.installation import Installation, optional_text

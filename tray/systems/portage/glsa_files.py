@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 
 from tray.errors import UnreadableError
-from tray.files import stamp
 from tray.model import Document, Extent
 from tray.problem import Problem
+from tray.stamps import stamp
 from tray.systems.dates import modified, parse_named_day
 from tray.systems.installation import optional_text, unreadable_file
 from tray.systems.packed import PackedNotices

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from tray.files import stamp
+from tray.stamps import stamp
 from tray.systems.portage.news import NEWS_LISTS, unread_lists
 from tray.systems.portage.packages import PACKAGE_DATABASE
 from tray.systems.portage.repositories import (

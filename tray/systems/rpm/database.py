@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tray.errors import UnreadableError
-from tray.files import stamp
 from tray.problem import Problem
+from tray.stamps import stamp
 from tray.systems.rpm.versions import joined
 from tray.text import one_line
 

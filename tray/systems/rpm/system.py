@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from tray.errors import UnreadableError
-from tray.files import stamp
 from tray.problem import Problem
+from tray.stamps import stamp
 from tray.systems.dates import parse_day
 from tray.systems.installation import Installation
 from tray.systems.locks import is_locked
