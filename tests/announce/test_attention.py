@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.commands import run_json
-from tests.support.documents import bentoo, item, rss, status_page
+from tests.support.documents import advisory, bentoo, fixed_in, item, rss, status_page
 from tests.support.server import Reply
 from tray.announce import hook
 from tray.announce.screen import ANSWER_SECONDS
@@ -200,6 +200,14 @@ def test_the_hook_gets_each_announced_notice_in_turn_and_after_its_popup(rig, se
     assert [json.loads(line.removeprefix("$HOME "))["id"] for line in lines] == [
         f"$({n})" for n in range(4)
     ]
+
+
+def test_the_hook_gets_the_notices_of_a_first_scan_in_full(rig, portage, home):
+    portage.install("dev-libs/foo-1")
+    portage.advise("202605-01", advisory(fixed_in("2")))
+    rig.configure(on_notice=["sh", "-c", f"cat > {home}/got"])
+    assert rig.popups() == ["1 package has security updates"]
+    assert [json.loads((home / "got").read_text())] == run_json("list")
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.commands import COMMAND, run, run_json
-from tests.support.documents import bentoo, item, rss
+from tests.support.documents import advisory, bentoo, fixed_in, item, rss
 from tests.support.rig import write_config
 from tests.support.server import stall
 from tests.support.services import NotificationServer
@@ -46,6 +46,13 @@ def test_watch_prints_each_notice_on_one_line_with_no_qt(start, paths, server):
     assert [next_line(watch).split()[2] for _ in range(7)] == list("0123456")
     with open(f"/proc/{watch.pid}/maps") as maps:
         assert "libQt" not in maps.read()
+
+
+def test_watch_prints_the_notices_of_a_first_scan_in_full(start, paths, portage):
+    portage.install("dev-libs/foo-1")
+    portage.advise("202605-01", advisory(fixed_in("2")))
+    write_config(paths)
+    assert [json.loads(next_line(start("watch", "--json")))] == run_json("list")
 
 
 def test_watch_stops_cleanly_during_a_stalled_fetch(start, paths, server):

@@ -82,6 +82,8 @@ class NoSecrets:
 class Screen:
     """A notifier that answers later, as a real one does."""
 
+    shows_each_notice = False
+
     def __init__(self, later):
         self.accepting = True
         self.shown = []

@@ -40,6 +40,7 @@ class Announcer:
         moved_on: Callable[[], None],
     ) -> None:
         self.screen = Screen(notifier, loop)
+        self._notifier = notifier
         self._claim = claim
         self._clock = clock
         self._moved_on = moved_on
@@ -71,7 +72,7 @@ class Announcer:
                 self._batch.clear()
             while self._batch and not self._sending:
                 if _is_still_wanted(profile, popup := self._batch.popleft()):
-                    self._send(popup, self._read_since_shown(profile))
+                    self._send(self._filled(profile, popup), self._read_since_shown(profile))
         finally:
             if not self._sending:
                 self._claim.release()
@@ -84,7 +85,8 @@ class Announcer:
             with store.transaction():
                 store.marking.announced(popup.notices)
                 if profile.settings.on_notice:
-                    store.memos.queue_hook_calls(json.dumps(stored_json(n)) for n in popup.notices)
+                    notices = map(store.notices.in_full, popup.notices)
+                    store.memos.queue_hook_calls(json.dumps(stored_json(n)) for n in notices)
                 if popup.message:
                     store.memos.mark_delivered(popup.message)
                 for state in map(store.feeds.get, popup.feeds):
@@ -135,6 +137,11 @@ class Announcer:
             statuses = [status for status in feed_statuses(profile) if status.name in troubled]
             popups.append(trouble_popup(statuses, profile.clock()))
         return popups + list(map(message_popup, store.memos.undelivered()))
+
+    def _filled(self, profile: Profile, popup: Popup) -> Popup:
+        if not self._notifier.shows_each_notice:
+            return popup
+        return replace(popup, notices=tuple(map(profile.store.notices.in_full, popup.notices)))
 
     def _send(self, popup: Popup, read: set[int]) -> None:
         def answered(is_accepted: bool) -> None:

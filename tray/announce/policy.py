@@ -40,9 +40,8 @@ def plan_announcements(
     plan.silenced.extend(notice for notice in audible if notice.ref in repeats)
     audible = [notice for notice in audible if notice.ref not in repeats]
 
-    first_scan = [n for n in audible if n.cause is Cause.FIRST_SCAN and n.exposures]
-    in_first_scan = {notice.ref for notice in first_scan}
-    topics = list(_topics([n for n in audible if n.ref not in in_first_scan], feeds))
+    first_scan = [notice for notice in audible if notice.is_from_first_scan]
+    topics = list(_topics([notice for notice in audible if not notice.is_from_first_scan], feeds))
     if first_scan and _gets_through(first_scan, pause):
         plan.popups.append(packages_popup(first_scan))
     passing = []

@@ -167,17 +167,16 @@ def _store_batches(
     profile: Profile, feed: Feed, document: Document, notices: PackedNotices, given: Circumstances
 ) -> _Changes:
     """Gives what `_store_notices` would, since a trusted id alone says which notice is which."""
-    intake, new, updated, ids = profile.store.intake, 0, 0, [*document.skipped]
+    intake, new, updated = profile.store.intake, 0, 0
+    left = set(intake.listed_except(feed.name, [*document.skipped]))
     for batch in notices.batches_from_last():  # the order in which `reconcile` stores them
-        guids = [notice.guid for notice in batch]
-        entries, known = (
-            identity.distinct(batch, by_guid=True),
-            intake.known_among(feed.name, guids),
-        )
+        entries = identity.distinct(batch, by_guid=True)
+        known = intake.known_among(feed.name, [notice.guid for notice in batch])
+        given = replace(given, taken_ids={stored.id for stored in known})
         changes = _write(profile, feed, document, reconcile(feed, document, entries, known, given))
         new, updated = new + changes.new, updated + changes.updated
-        ids += guids
-    _write(profile, feed, document, Reconciliation(left=intake.listed_except(feed.name, ids)))
+        left.difference_update(stored.ref for stored in known)
+    _write(profile, feed, document, Reconciliation(left=list(left)))
     return _Changes(new, updated)
 
 

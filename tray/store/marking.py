@@ -108,7 +108,7 @@ class Marking:
         self._database.write_each(
             """UPDATE notices SET announced = max(announced, min(revision, :revision)), held = 0
             WHERE ref = :ref OR twin = :ref OR ref = (SELECT twin FROM notices WHERE ref = :ref)""",
-            [{"ref": notice.ref, "revision": notice.revision} for notice in notices],
+            ({"ref": notice.ref, "revision": notice.revision} for notice in notices),
         )
 
     def held(self, notices: Iterable[StoredNotice]) -> None:

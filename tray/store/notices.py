@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from tray.model import IncidentState, NoticeType, Severity
+from tray.model import Exposure, IncidentState, NoticeType, Severity
 from tray.problem import Problem
 from tray.store.columns import decode_exposures, decode_problem, from_seconds, to_json
 from tray.store.conditions import APPLIES, SHOWN, UNANNOUNCED, UNREAD, WATCHED, conditions_of
 from tray.store.database import Database, Parameters
 from tray.store.records import Cause, Horizon, Order, Selection, StoredNotice
 
+T = TypeVar("T")
 _LABEL = "(SELECT label FROM feeds WHERE name = feed)"
 _SELECT = f"""
     SELECT ref, feed, id, title, url, summary, type, severity, published, updated, dated, read,
@@ -91,7 +92,20 @@ class Notices:
         return self._those(refs, UNANNOUNCED)
 
     def unannounced(self) -> list[StoredNotice]:
-        return list(self._where(UNANNOUNCED))
+        """A first scan can find over a thousand, which the tray would keep the memory of. Its
+        notification only counts packages, so they come as outlines: see `in_full`.
+        """
+        shared: dict[Any, Any] = {}
+        return [
+            _outline(notice, shared) if notice.is_from_first_scan else notice
+            for notice in self._where(UNANNOUNCED)
+        ]
+
+    def in_full(self, notice: StoredNotice) -> StoredNotice:
+        """With the link, summary, dates, reason and CVEs that an outline lacks."""
+        if not notice.is_from_first_scan:
+            return notice
+        return next(self._where("ref = ?", (notice.ref,)), notice)
 
     def told_elsewhere(self, notices: Iterable[StoredNotice]) -> set[int]:
         """The refs of those whose advisory the user has heard of through another feed."""
@@ -135,6 +149,27 @@ def _order(selection: Selection) -> str:
     if selection.order is Order.DATE:
         return _NEWEST_FIRST if selection.descending else "dated, ref"
     return f"{_ORDERS[selection.order]} {'DESC' * selection.descending}, {_NEWEST_FIRST}"
+
+
+def _outline(notice: StoredNotice, shared: dict[Any, Any]) -> StoredNotice:
+    def once(value: T) -> T:
+        return cast(T, shared.setdefault(value, value))
+
+    return StoredNotice(
+        notice.ref,
+        once(notice.feed),
+        notice.id,
+        notice.title,
+        type=notice.type,
+        severity=notice.severity,
+        revision=notice.revision,
+        cause=notice.cause,
+        source=once(notice.source),
+        exposures=tuple(Exposure._make(map(once, each)) for each in notice.exposures),
+        silent=notice.silent,
+        held=notice.held,
+        advisory=notice.advisory,
+    )
 
 
 def _notice(row: Sequence[Any]) -> StoredNotice:

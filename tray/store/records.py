@@ -131,6 +131,10 @@ class StoredNotice:
     advisory: str | None = None  # equal for one advisory, whichever feed carries it
 
     @property
+    def is_from_first_scan(self) -> bool:
+        return self.cause is Cause.FIRST_SCAN and bool(self.exposures)
+
+    @property
     def urgency(self) -> Severity:
         """An incident that is over is calm, however grave it was."""
         return Severity.INFO if self.state is IncidentState.RESOLVED else self.severity

@@ -4,6 +4,7 @@ Python seldom returns the memory of small objects to the system. A tray that hel
 notices at once would stay that much larger, so it unpacks and stores a few at a time.
 """
 
+import gc
 import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
@@ -13,7 +14,7 @@ from operator import attrgetter
 from tray.model import Notice
 from tray.systems.heap import returning_freed_memory
 
-_BATCH = 50
+_BATCH = 25
 _values = attrgetter(*(field.name for field in fields(Notice)))  # which pickle twice as fast
 
 
@@ -47,6 +48,7 @@ class PackedNotices:
         """Gives their memory back to the system. Reading them afterwards raises."""
         with returning_freed_memory():
             del self._batches
+            gc.collect()  # also empties Python's lists of spare tuples, which unpacking has filled
 
 
 def _unpacked(batch: bytes) -> tuple[Notice, ...]:

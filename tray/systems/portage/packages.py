@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ class Installed(NamedTuple):
 
 
 class PackageDatabase:
-    """Reads only the packages it is asked about, and each once: make a new one for each check."""
+    """Remembers the installed packages that it has read: make a new one for each check."""
 
     def __init__(self, root: Path) -> None:
         self._folder = str(root / PACKAGE_DATABASE)
@@ -29,12 +30,12 @@ class PackageDatabase:
         self._packages: dict[str, list[Installed]] = {}
 
     def versions_of(self, package: str) -> list[Installed]:
-        if package not in self._packages:
-            try:
-                self._packages[package] = self._read(package)
-            except OSError as error:
-                raise UnreadableError(unreadable_database(error)) from error
-        return self._packages[package]
+        try:
+            if found := self._packages.get(package) or self._read(package):
+                self._packages[package] = found
+        except OSError as error:
+            raise UnreadableError(unreadable_database(error)) from error
+        return found
 
     def count(self) -> int:
         try:
@@ -73,6 +74,6 @@ class PackageDatabase:
     def _line(self, name: str) -> str:
         try:
             with open(f"{self._folder}/{name}", "rb", buffering=0) as file:
-                return file.read(256).decode(errors="replace").strip()
+                return sys.intern(file.read(256).decode(errors="replace").strip())
         except FileNotFoundError:
             return ""
