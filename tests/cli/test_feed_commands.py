@@ -82,7 +82,8 @@ def test_add_refuses_a_duplicate_and_a_taken_name_before_any_request(paths, serv
     assert not server.requests
 
 
-def test_every_preset_can_be_named_and_is_in_the_help():
+def test_every_preset_can_be_named_and_is_in_the_help(portage):
+    portage.install("dev-libs/foo-1")
     help_text = "".join(run("add", "--help").stdout.split())
     for preset in presets():
         assert row_from(preset.feed.name.upper()).feed == preset.feed
@@ -131,6 +132,15 @@ def test_import_reads_nested_folders_and_says_what_it_skipped(paths, tmp_path, e
 def test_import_refuses_what_is_not_opml(text, reason):
     result = run("import", "-", input=text)
     assert (result.returncode, reason in result.stderr) == (1, True), result.stderr
+
+
+def test_without_portage_its_presets_are_not_offered(monkeypatch):
+    offered = run("add", "--help").stdout
+    monkeypatch.setenv("_NOTICE_TRAY_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", "notice-tray add ")
+    monkeypatch.setenv("COMP_CWORD", "2")
+    for text in (offered, run().stdout):
+        assert ("github-status" in text, "entoo" in text) == (True, False)
 
 
 def test_what_is_exported_imports_again(paths):

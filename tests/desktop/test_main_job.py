@@ -92,7 +92,9 @@ def test_the_demo_announces_twice_and_leaves_nothing_behind(desktop, paths, home
     desktop.start_everything()
     demo = desktop.start_tray("demo")
     eventually(lambda: len(desktop.titles()) == 2, timeout=40)
-    assert [title.split()[1] for title in desktop.titles()] == ["libexample:", "sampletool"]
+    first, later = desktop.titles()
+    assert "4 packages have security updates" in first or "libexample" in first  # with Portage
+    assert later.startswith("demo: sampletool")
     run("quit")
     assert demo.wait(10) == 0
     assert not [*(home / "tmp").glob("notice-tray*"), *home.glob("*/notice-tray")]

@@ -24,7 +24,8 @@ def assert_the_demo_runs_in_german(desktop, command, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "de")
     desktop.start_everything()
     demo = desktop.start_tray("demo", command=str(command))
-    assert eventually(desktop.titles)[0].startswith("demo: libexample")
+    first = eventually(desktop.titles)[0]
+    assert "4 Pakete" in first or "libexample" in first  # with Portage
     item = desktop.tray_item()
     assert any(item.pixels(22))
     assert eventually(lambda: {"Jetzt prüfen", "Beenden"} <= item.menu().keys())

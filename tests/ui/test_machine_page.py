@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from PySide6.QtWidgets import QApplication
 
@@ -60,14 +62,17 @@ def test_with_no_advisories_it_claims_nothing(app, portage, qtbot, system, is_of
     assert page.verdict.text().startswith("It is not known")
 
 
-def test_the_demo_fills_the_page_and_has_an_open_incident(app):
-    demo = Demo()
+@pytest.mark.parametrize("manager", ["emerge", "apt"])
+def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app, portage, manager):
+    if manager == "emerge":
+        portage.install("dev-libs/foo-1")
+    demo = Demo(portage.root)
     try:
-        for file in demo.paths.config.parent.iterdir():
+        for file in filter(Path.is_file, demo.paths.config.parent.iterdir()):
             write_atomically(app.paths.config.with_name(file.name), file.read_bytes())
         app.start(configured=False)
         page = opened(app).machine
         app.until(lambda: len(page.table.lines) == 4 and app.overview.incidents)
-        assert page.machine.doubts == ()
+        assert (page.machine.doubts, manager in page.machine.fix) == ((), True)
     finally:
         demo.clean_up()

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import click
 from click.shell_completion import CompletionItem
 
 from tray.config.reading import load_settings
+from tray.config.settings import Settings
 from tray.desktop.keyring import Keyring
 from tray.errors import BadValueError, UserError
 from tray.language import _
@@ -58,10 +60,15 @@ def subscriptions_of(profile: Profile) -> Subscriptions:
     return Subscriptions(on_profile, open_keyring())
 
 
-def complete_feed_name(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
+def settings_for_hints() -> Settings:
+    """For help and completion, which must work whatever state the config is in."""
     config = Paths.of_user().config
-    try:
-        feeds = load_settings(config).feeds if config.exists() else ()
-    except UserError:
-        return []
+    with suppress(UserError):
+        if config.exists():
+            return load_settings(config)
+    return Settings(feeds=())
+
+
+def complete_feed_name(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
+    feeds = settings_for_hints().feeds
     return [CompletionItem(feed.name) for feed in feeds if feed.name.startswith(start)]

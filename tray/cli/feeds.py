@@ -7,10 +7,16 @@ from dataclasses import replace
 import click
 from click.shell_completion import CompletionItem
 
-from tray.cli.context import complete_feed_name, open_profile, read_with, subscriptions_of
+from tray.cli.context import (
+    complete_feed_name,
+    open_profile,
+    read_with,
+    settings_for_hints,
+    subscriptions_of,
+)
 from tray.cli.output import complain, say
 from tray.config import kinds
-from tray.config.presets import presets
+from tray.config.presets import presets_shown
 from tray.config.settings import Auth, Feed
 from tray.errors import UserError
 from tray.fetch.urls import redact
@@ -26,17 +32,27 @@ from tray.systems.host import offer
 
 
 def _complete_preset(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
-    titles = {preset.feed.name: _(preset.title) for preset in presets()}
+    presets = presets_shown(settings_for_hints().system_root)
+    titles = {preset.feed.name: _(preset.title) for preset in presets}
     titles[SourceKind.ADVISORIES] = _("This machine's security advisories")
     return [CompletionItem(n, help=title) for n, title in titles.items() if n.startswith(start)]
 
 
+class _ListsPresets(click.Command):
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        presets = presets_shown(settings_for_hints().system_root)
+        names = ", ".join(preset.feed.name for preset in presets)
+        self.help = self.help and self.help.format(names=names)
+        super().format_help_text(ctx, formatter)
+
+
 @click.command(
+    cls=_ListsPresets,
     help=_(
         "Check a feed, or a page that links one, and start watching it.\n\n"
         "`add advisories` watches the security advisories for this machine's packages.\n\n"
         "Presets: {names}."
-    ).format(names=", ".join(preset.feed.name for preset in presets()))
+    ),
 )
 @click.argument("source", metavar="URL|PRESET", shell_complete=_complete_preset)
 @click.option("--name", metavar="N", help=_("Instead of one made from the feed's title."))
