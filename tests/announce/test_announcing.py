@@ -1,11 +1,11 @@
 import time
-from datetime import UTC, datetime
+from datetime import datetime
 
 import pytest
 
 from tests.support.documents import bentoo, item
 from tests.support.server import Reply
-from tray.announce.quiet import tomorrow_morning
+from tray.announce.quiet import next_morning
 
 
 @pytest.fixture
@@ -97,12 +97,19 @@ def test_a_pause_survives_a_restart_and_holds_all_but_critical_security(rig, pub
     assert (summary.title, summary.body) == ("2 new notices", "b\nc")
 
 
-def test_tomorrow_morning_is_eight_by_the_local_clock_across_a_change_of_time(monkeypatch):
+@pytest.mark.parametrize(
+    ("now", "morning"),
+    [
+        ("2026-06-01T15:00+02:00", "2026-06-02T08:00+02:00"),
+        ("2026-06-02T01:00+02:00", "2026-06-02T08:00+02:00"),
+        ("2026-06-02T07:00+02:00", "2026-06-03T08:00+02:00"),
+        ("2026-03-28T22:00+01:00", "2026-03-29T08:00+02:00"),
+    ],
+)
+def test_tomorrow_morning_is_eight_by_the_local_clock(monkeypatch, now, morning):
     monkeypatch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
     time.tzset()
-    assert tomorrow_morning(datetime(2026, 3, 28, 12, tzinfo=UTC)) == datetime(
-        2026, 3, 29, 6, tzinfo=UTC
-    )
+    assert next_morning(datetime.fromisoformat(now)) == datetime.fromisoformat(morning)
 
 
 def test_muted_notices_are_listed_but_never_pop_up(rig, server, publish):

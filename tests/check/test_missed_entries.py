@@ -109,3 +109,14 @@ def test_a_feed_over_a_mebibyte_is_read_like_any_other(rig, server):
     server.serve(b"<html>" + b" " * 2**20)
     rig.check()
     assert (rig.popups(), rig.status.problem.code) == (["a"], "web-page")
+
+
+def test_warnings_that_are_not_kept_are_counted(rig, server, portage):
+    undated = ({"title": str(n), "pubDate": f"01/02/{1950 + n}"} for n in range(70))
+    portage.install("dev-libs/foo-1")
+    for n in range(70):
+        portage.advise(f"202605-{n}", "unreadable")
+    rig.configure(server.serve(rss(*undated)))
+    for name in ("test", "glsa"):
+        *kept, last = rig.service.profile().store.feeds.get(name).warnings
+        assert (last.code, len(kept) + last.arguments["count"]) == ("more-warnings", 70)

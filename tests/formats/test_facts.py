@@ -5,7 +5,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from tests.support.documents import rss
-from tray.formats.cves import MOST_CVES
+from tray.cves import MOST_CVES
 from tray.formats.parse import parse_feed
 from tray.formats.titles import advisory_key, is_prerelease, short_title
 

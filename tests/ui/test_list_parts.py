@@ -1,7 +1,6 @@
 """The table, the finding of links, and the times that the notices window works out."""
 
 import random
-import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,7 +8,6 @@ from PySide6.QtCore import QCoreApplication, Qt
 
 from tray.ui.notices.columns import age_words
 from tray.ui.notices.passages import LONGEST_TEXT, excerpt, link_to
-from tray.ui.notices.snoozing import next_morning
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView
 
@@ -69,25 +67,6 @@ def test_finding_links_changes_no_text():
 
 def test_a_notice_s_own_link_must_be_a_web_address_too():
     assert link_to("file:///etc/passwd") == ("file:///etc/passwd", None)
-
-
-@pytest.mark.parametrize(
-    ("now", "morning"),
-    [
-        ("2026-06-01T15:00+02:00", "2026-06-02T08:00+02:00"),
-        ("2026-06-02T01:00+02:00", "2026-06-02T08:00+02:00"),
-        ("2026-06-02T07:00+02:00", "2026-06-03T08:00+02:00"),
-        ("2026-03-28T22:00+01:00", "2026-03-29T08:00+02:00"),
-    ],
-)
-def test_tomorrow_morning_is_eight_by_the_local_clock(monkeypatch, now, morning):
-    try:
-        with monkeypatch.context() as patch:
-            patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
-            time.tzset()
-            assert next_morning(datetime.fromisoformat(now)) == datetime.fromisoformat(morning)
-    finally:
-        time.tzset()
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import time
 from itertools import combinations, product
 
 import pytest
@@ -17,6 +18,11 @@ def flaws(count, **fields):
     return bentoo(*(item(f"flaw {n}", "security", **fields) for n in range(count)))
 
 
+def move_to_where_it_is(hour, monkeypatch):
+    monkeypatch.setenv("TZ", f"XXX{time.gmtime().tm_hour - hour:+}")
+    time.tzset()
+
+
 @pytest.mark.parametrize("size", [16, 22, 48])
 def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, size):
     healths = [health for health in Health if health is not Health.PENDING]
@@ -33,7 +39,8 @@ def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, siz
         assert changed > size * size / 25, (one, other)
 
 
-def test_the_menu_has_the_status_ten_notices_and_the_commands(app, server):
+def test_the_menu_has_the_status_ten_notices_and_the_commands(app, server, monkeypatch):
+    move_to_where_it_is(12, monkeypatch)
     app.start(server.serve(flaws(12)))
     labels = list(app.menu())
     assert labels[0] == "12 unread notices"
@@ -50,11 +57,19 @@ def test_the_menu_has_the_status_ten_notices_and_the_commands(app, server):
     assert not [label for label in app.menu() if label.startswith("Undo")]
 
 
-@pytest.mark.parametrize("pause", ["Pause for 1 hour", "Pause until 08:00 tomorrow"])
-def test_pause_and_resume(app, pause):
+@pytest.mark.parametrize(
+    ("hour", "pause", "end"),
+    [
+        (12, "Pause for 1 hour", "1"),
+        (12, "Pause until 08:00 tomorrow", "tomorrow at 08:00"),
+        (1, "Pause until 08:00", "08:00"),
+    ],
+)
+def test_pause_and_resume(app, monkeypatch, hour, pause, end):
+    move_to_where_it_is(hour, monkeypatch)
     app.start()
     app.choose(pause)
-    app.until(lambda: any(label.startswith("Paused until") for label in app.menu()))
+    app.until(lambda: any(label.startswith(f"Paused until {end}") for label in app.menu()))
     app.choose("Resume")
     app.until(lambda: pause in app.menu())
 

@@ -5,6 +5,9 @@ from datetime import datetime, time, timedelta
 from tray.config.kinds import QuietHours
 from tray.store.records import Pause
 
+_MORNING = time(8)
+_NIGHT_ENDS = timedelta(hours=4)
+
 
 def quiet_until(hours: QuietHours | None, now: datetime) -> datetime | None:
     """When the quiet hours end, if they are on now. They go by the clock on the wall."""
@@ -29,8 +32,10 @@ def next_time_of_day(wanted: time, now: datetime) -> datetime:
     return min(moment for moment in moments if moment > now)
 
 
-def tomorrow_morning(now: datetime) -> datetime:
-    return datetime.combine(now.astimezone().date() + timedelta(days=1), time(8)).astimezone()
+def next_morning(now: datetime) -> datetime:
+    """Tomorrow's, which in the small hours still means the one that is coming."""
+    today = (now.astimezone().replace(tzinfo=None) - _NIGHT_ENDS).date()
+    return datetime.combine(today + timedelta(days=1), _MORNING).astimezone()
 
 
 def pause_in_force(pause: Pause | None, hours: QuietHours | None, now: datetime) -> Pause | None:

@@ -25,7 +25,7 @@ from tray.systems.packed import PackedNotices
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)
-_MOST_WARNINGS = 50
+_MOST_WARNINGS = 60  # a little above a feed reader's own limit, so that its closing ones stay
 _LAST_CLEARED = "last cleared"
 
 
@@ -225,13 +225,19 @@ def _store_document(
         title=document.title,
         label=shown_name(feed, document.title),
         twinning=document.twinning,
-        warnings=document.warnings[:_MOST_WARNINGS],
+        warnings=_first_of(document.warnings),
         serial=document.serial,
         expires=document.expires,
         body_hash=result.body_hash,
         by_old_reader=state.by_old_reader and not document.notices,
     )
     return state, changes
+
+
+def _first_of(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
+    if (more := len(warnings) - _MOST_WARNINGS) > 0:
+        return (*warnings[:_MOST_WARNINGS], Problem("more-warnings", count=more))
+    return warnings
 
 
 def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> FeedState:

@@ -5,8 +5,8 @@ from datetime import datetime
 from html import unescape
 from urllib.parse import urljoin
 
+from tray.cves import cves_in
 from tray.fetch.urls import redact
-from tray.formats.cves import cves_in
 from tray.formats.dates import parse_date
 from tray.formats.incidents import incident_state
 from tray.model import Notice

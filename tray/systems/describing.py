@@ -1,20 +1,14 @@
 """Makes a notice of what any publisher says in an advisory."""
 
-import re
 from datetime import datetime
 
 from tray.model import Notice, NoticeType, Severity
 from tray.text import is_web_link, one_line, printable
 
-_CVE = re.compile(r"\bCVE-[0-9]{4}-[0-9]{4,19}\b")
 _SEVERITIES = {
     **dict.fromkeys(("critical", "urgent", "high", "important"), Severity.CRITICAL),
     **dict.fromkeys(("low", "minimal", "negligible"), Severity.INFO),
 }
-
-
-def cves_in(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_CVE.findall(text)))
 
 
 def severity_of(rating: str) -> Severity:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Protocol
 
-from tray.announce.quiet import tomorrow_morning
+from tray.announce.quiet import next_morning
 from tray.language import _, ngettext, number, time_of_day
 from tray.model import Health
 from tray.service.overview import MENU_NOTICES, Overview, StatusLine, status_lines
@@ -120,8 +120,11 @@ def _pauses(
     else:
         hour = timedelta(hours=1)
         yield MenuItem(_("Pause for 1 hour"), partial(backend.pause, lambda start: start + hour))
-        words = _("Pause until {time} tomorrow").format(time=time_of_day(tomorrow_morning(now)))
-        yield MenuItem(words, partial(backend.pause, tomorrow_morning))
+        morning = next_morning(now)
+        is_today = morning.date() == now.astimezone().date()
+        pattern = _("Pause until {time}") if is_today else _("Pause until {time} tomorrow")
+        words = pattern.format(time=time_of_day(morning))
+        yield MenuItem(words, partial(backend.pause, next_morning))
     yield MenuItem(_("Pause…"), go.show_pause)
 
 

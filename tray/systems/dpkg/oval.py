@@ -11,11 +11,12 @@ from functools import partial
 from typing import BinaryIO, NamedTuple
 from xml.etree.ElementTree import Element
 
+from tray.cves import cves_in
 from tray.errors import UnreadableError
 from tray.model import Notice
 from tray.problem import Problem
 from tray.systems.dates import parse_day
-from tray.systems.describing import advisory_notice, cves_in
+from tray.systems.describing import advisory_notice
 from tray.systems.dpkg.inventories import RUNNING
 from tray.systems.system import Entry, Fix
 from tray.systems.xml_records import local_name, records

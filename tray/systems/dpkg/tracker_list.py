@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
+from tray.cves import cves_in
 from tray.errors import UnreadableError
 from tray.model import Notice
 from tray.problem import Problem
 from tray.systems.dates import parse_named_day
-from tray.systems.describing import advisory_notice, cves_in
+from tray.systems.describing import advisory_notice
 from tray.systems.system import Entry, Fix
 
 MAX_ENTRY = 2**20
@@ -70,7 +71,7 @@ def _notice(block: str) -> Notice:
     date, _, rest = block.partition("]")
     head, _, body = rest.partition("\n")
     advisory, *title = head.split()
-    cves = cves_in(" ".join(re.findall(r"\{[^{}]*\}", body)))
+    cves = cves_in(*re.findall(r"\{[^{}]*\}", body))
     notes = [note.strip() for note in re.findall(r"NOTE:(.*)", body)]
     return advisory_notice(
         advisory,

@@ -2,11 +2,12 @@
 
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from tray.cves import cves_in
 from tray.errors import UnreadableError
 from tray.model import Notice, NoticeType, PackageRule, VersionRange
 from tray.problem import Problem
 from tray.systems.dates import parse_day
-from tray.systems.describing import cves_in, severity_of
+from tray.systems.describing import severity_of
 from tray.systems.portage.packages import PACKAGE_NAME
 from tray.systems.portage.versions import is_version
 from tray.text import one_line, printable
@@ -40,7 +41,7 @@ def parse_advisory(advisory: str, data: bytes) -> Notice:
         published=parse_day(root.findtext("announced")),
         updated=parse_day(root.findtext("revised")),
         affects=tuple(_rule(package) for package in affected.findall("package")),
-        cves=() if references is None else cves_in(" ".join(references.itertext())),
+        cves=() if references is None else cves_in(*references.itertext()),
     )
 
 

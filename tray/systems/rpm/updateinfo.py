@@ -9,9 +9,10 @@ from typing import BinaryIO
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
+from tray.cves import cves_in
 from tray.model import Notice
 from tray.systems.dates import parse_day
-from tray.systems.describing import advisory_notice, cves_in
+from tray.systems.describing import advisory_notice
 from tray.systems.rpm.inventory import subject
 from tray.systems.rpm.versions import joined
 from tray.systems.system import Entry, Fix
@@ -106,7 +107,7 @@ def _notice(advisory: str, update: Element, namespace: str) -> Notice:
         title=title,
         url=next(filter(None, links), None),
         text=text,
-        cves=cves_in(f"{named} {title} {text}"),
+        cves=cves_in(named, title, text),
         published=_date(update.find(f"{namespace}issued")),
         updated=_date(update.find(f"{namespace}updated")),
         rating=update.findtext(f"{namespace}severity", ""),

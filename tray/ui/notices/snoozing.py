@@ -1,25 +1,17 @@
 """Asks how long to snooze."""
 
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit, QMenu, QWidget
 
+from tray.announce.quiet import next_morning
 from tray.config.units import parse_duration
 from tray.errors import BadValueError
 from tray.language import _
 from tray.ui.backend import Until
 from tray.ui.widgets import ProblemLabel, column
-
-_MORNING = time(8)
-_NIGHT_ENDS = timedelta(hours=4)
-
-
-def next_morning(now: datetime) -> datetime:
-    """In the small hours, "tomorrow" still means the morning that is coming."""
-    today = (now.astimezone().replace(tzinfo=None) - _NIGHT_ENDS).date()
-    return datetime.combine(today + timedelta(days=1), _MORNING).astimezone()
 
 
 def after(length: timedelta) -> Until:

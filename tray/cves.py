@@ -1,4 +1,4 @@
-"""Finds the CVE ids that an entry mentions."""
+"""Finds the CVE ids that an entry or an advisory mentions."""
 
 import re
 
