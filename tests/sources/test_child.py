@@ -36,6 +36,15 @@ def test_large_values_go_to_another_process_and_back():
     assert in_child(CancelToken(), bytes.upper, b"a" * 2**21) == b"A" * 2**21
 
 
+def test_the_child_finds_modules_where_we_do_and_not_in_the_working_folder(home, monkeypatch):
+    (home / "pickle.py").write_text("raise SystemExit(1)")
+    (home / "ours").mkdir()
+    (home / "ours/answer.py").write_text("VALUE = 42")
+    monkeypatch.chdir(home)
+    monkeypatch.setattr(sys, "path", [*filter(os.path.isabs, sys.path), str(home / "ours")])
+    assert in_child(CancelToken(), eval, "__import__('answer').VALUE") == 42
+
+
 def test_what_the_child_prints_does_not_spoil_its_answer():
     assert in_child(CancelToken(), os.write, 1, b"noise") == 5
 

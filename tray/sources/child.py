@@ -19,6 +19,8 @@ from tray.threads import run_on_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
+# With our own path it finds the same modules as we do, and need not search for packages (-S).
+_START = "import sys; sys.path = sys.argv[1:]; from tray.sources.child_main import serve; serve()"
 _PATIENCE = 600
 _CANCEL_POLL = 0.05
 
@@ -31,7 +33,7 @@ def in_child(cancel: CancelToken, read: Callable[P, T], *args: P.args, **kwargs:
     task = pickle.dumps((read, args, kwargs))
     try:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tray.sources.child_main"],
+            [sys.executable, "-P", "-S", "-c", _START, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for us, and we end the child

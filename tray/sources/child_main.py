@@ -15,7 +15,7 @@ from tray.logs import log_fault, start_logging
 from tray.threads import run_on_thread
 
 
-def _serve() -> None:
+def serve() -> None:
     start_logging("warning")
     # The answer gets a descriptor of its own, so that a library that prints can't spoil it.
     output = os.fdopen(os.dup(1), "wb")
@@ -33,7 +33,3 @@ def _serve() -> None:
         output.write(answer)
         output.flush()
     os._exit(0)  # freeing all that was read would only take time
-
-
-if __name__ == "__main__":
-    _serve()
