@@ -11,9 +11,11 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import zlib
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
@@ -29,7 +31,7 @@ from tray.sources.advisories_scan import Choice
 from tray.sources.child import in_child
 from tray.systems import host
 
-_RUNS = 7
+_RUNS = 21
 _IDLE_SECONDS = 20
 _PACKAGES = [f"package{n}" for n in range(1200)]
 _PEAK = """(
@@ -89,14 +91,23 @@ def _fedora(bench):
     return root, data
 
 
-def _debsecan(bench, root, data):
-    """It wants its own format, which holds only this release's lines."""
-    names, lines = [], []
+def _debsecan(bench, root, data, *, cut=False):
+    """It wants its own format. As the tracker writes that, it has a row for every advisory and
+    source, whichever release that concerns. `cut` leaves only this release's, undescribed.
+    """
+    names, rows = [], []
     for entry in data.decode().split("\n["):
-        for source, version in re.findall(r"\[buster\] - (\S+) +(\d\S*)", entry):
-            lines.append(f"{source},{len(names)},S  F,{version},\n")
-            names.append(f"{entry.split()[3]},,\n")
-    text = f"VERSION 1\n{''.join(names)}\n{''.join(lines)}\n"
+        fixes = defaultdict(dict)
+        for release, source, version in re.findall(r"\[(\w+)\] - (\S+) +(\d\S*)", entry):
+            if release == "buster" or not cut:
+                fixes[source][release] = version
+        for source, versions in fixes.items():
+            ours = versions.pop("buster", "0")  # nothing is below 0
+            rows.append(f"{source},{len(names)},S  F,{ours},{' '.join(versions.values())}\n")
+        if fixes:
+            advisory, *words = entry.partition("\n")[0].split()[3:]
+            names.append(f"{advisory},,{'' if cut else ' '.join(words)}\n")
+    text = f"VERSION 1\n{''.join(names)}\n{''.join(rows)}\n"
     (bench.home / "buster").write_bytes(zlib.compress(text.encode()))
     status = root / "var/lib/dpkg/status"
     return ["debsecan", "--suite=buster", f"--source={bench.home.as_uri()}", f"--status={status}"]
@@ -179,7 +190,19 @@ def _native(command):
     return seconds, len(set(hits))
 
 
+def _race(bench, root, path, command, *, keep_index=False):
+    runs = []
+    for _ in range(_RUNS):
+        if not keep_index:
+            _drop_index(root)
+        runs.append((*_scan(bench, root, path), *_native(command)))
+    ours, our_hits, theirs, their_hits = map(median, zip(*runs, strict=True))
+    assert our_hits == their_hits, "the tool did not make the same scan"
+    return f"{ours:.3f} s / {theirs:.3f} s = {ours / theirs:.2f}x; {our_hits} advisories"
+
+
 def full_scan(bench):
+    report("our Python; debsecan and dnf use /usr/bin/python3", os.path.realpath(sys.executable))
     for tool, build, prepare, pack in (
         ("debsecan", _debian, _debsecan, bytes),
         ("oscap", _ubuntu, _oscap, bz2.compress),
@@ -190,18 +213,14 @@ def full_scan(bench):
         small.write_bytes(pack(data))
         if shutil.which(tool):
             command = prepare(bench, root, data)
-            runs = []
-            for _ in range(_RUNS):
-                _drop_index(root)
-                runs.append((*_scan(bench, root, small), *_native(command)))
-            ours, our_hits, theirs, their_hits = map(median, zip(*runs, strict=True))
-            assert our_hits == their_hits, f"{tool} did not make the same scan"
-            figure = f"{ours:.2f} s / {theirs:.2f} s; {our_hits} / {their_hits} advisories"
+            figure = _race(bench, root, small, command)
             report(f"{len(data) / 1e6:.1f} MB, ours / {tool}, median of {_RUNS}", figure)
-            if tool == "dnf":
-                runs = [(_scan(bench, root, small)[0], _native(command)[0]) for _ in range(_RUNS)]
-                ours, theirs = map(median, zip(*runs, strict=True))
-                report("  ours / dnf again, from its index", f"{ours:.2f} s / {theirs:.2f} s")
+            if tool == "debsecan":
+                figure = _race(bench, root, small, prepare(bench, root, data, cut=True))
+                report("  ours / debsecan, its file cut to the release", figure)
+            elif tool == "dnf":
+                figure = _race(bench, root, small, command, keep_index=True)
+                report("  ours / dnf again, from its index", figure)
         else:
             report(tool, "not installed")
         large.write_bytes(pack(_tenfold(data)))
