@@ -146,5 +146,8 @@ def test_a_window_tiled_narrow_keeps_the_titles_and_the_buttons_whole(app, windo
     window.setFixedWidth(410)
     app.until(lambda: header.sectionSize(2) > 170 and read.width() >= read.sizeHint().width())
     assert not page.triage.snooze_button.isVisible()
+    search, view = page.filters.search, page.filters.view
+    app.until(lambda: view.y() > search.geometry().bottom())
     window.setFixedWidth(920)
     app.until(lambda: header.hiddenSectionCount() == 1 and page.triage.snooze_button.isVisible())
+    app.until(lambda: view.x() > search.geometry().right())

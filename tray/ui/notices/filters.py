@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
+from PySide6.QtCore import QSignalBlocker, QSize, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QLineEdit, QPushButton, QWidget
 
 from tray.check.status import FeedStatus
 from tray.labels import label
@@ -16,6 +17,7 @@ from tray.ui.widgets import button, column, letters, row
 Choices = Iterable[tuple[str, str]]  # values and their words; the value "" means no filter
 UNREAD, SNOOZED, HIDDEN, EVERYTHING = "unread", "snoozed", "hidden", "everything"
 _LONGEST_NAME = 40
+_NARROWEST = 48  # letters
 
 
 class Choice(QComboBox):
@@ -117,13 +119,27 @@ class FilterBar(QWidget):
         self.more_button.setChecked(bool(self.severity.value or self.state.value))
         self._announce()
 
+    def minimumSizeHint(self) -> QSize:
+        return QSize(letters(self, _NARROWEST), super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A tiling desktop can make the window too narrow for one row."""
+        others = (self.clear_button, self.feed, self.view, self.more_button)
+        needed = self.search.minimumWidth()
+        needed += sum(each.sizeHint().width() + letters(self, 1) for each in others)
+        ways = QBoxLayout.Direction
+        fits = event.size().width() >= needed
+        self._first.setDirection(ways.LeftToRight if fits else ways.TopToBottom)
+
     def _lay_out(self) -> None:
         more = row(None, self.severity, self.state)
         self._more.setLayout(more)
         self._more.hide()
         self.clear_button.hide()
-        first = row(self.search, self.clear_button, self.feed, self.view, self.more_button)
-        layout = column(first, self._more)
+        self._first = row(
+            row(self.search, self.clear_button), row(self.feed, self.view, self.more_button)
+        )
+        layout = column(self._first, self._more)
         for each in (more, layout):
             each.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)

@@ -155,7 +155,8 @@ def _passages(package: AffectedPackage) -> Iterator[Passage]:
     for position, notice in enumerate(advisories):
         yield Passage("\n" if position else "")
         yield link_to(notice.url, notice.id)
-        yield Passage(f" · {label(notice.severity)} · {one_line(notice.title)}")
+        title = one_line(notice.title).removeprefix(f"{notice.id}: ")
+        yield Passage(f" · {label(notice.severity)} · {title}")
         if notice.cves:
             yield Passage(" · ")
             yield from listed(map(cve_link, notice.cves[:most_cves]))
