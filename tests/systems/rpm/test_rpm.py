@@ -153,6 +153,11 @@ def test_passing_over_other_updates_loses_no_security_update(fedora, scan, monke
     assert scan(fedora, data).keys() == {id for id, kind in kinds.items() if kind != "bugfix"}
 
 
+def test_a_file_with_only_other_updates_is_not_empty(fedora, scan):
+    data = updateinfo(*(update(f"F-2026-{n}", {}, type="bugfix") for n in range(3)))
+    assert scan(fedora, data) == {}
+
+
 @pytest.mark.parametrize("wrapping", ["<![CDATA[{}]]>", "<!--{}-->"])
 def test_tags_that_are_only_text_hide_nothing(fedora, scan, wrapping):
     text = wrapping.format('</update><update type="bugfix">')

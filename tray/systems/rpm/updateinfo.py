@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from itertools import filterfalse
 from typing import BinaryIO
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
@@ -30,9 +31,10 @@ _DECLARATION = re.compile(rb"!(?<=<!)")  # "<!", found by its rarer byte
 
 
 class _Abridger:
-    """Empties the updates that are not about security: nine in ten, and slow to parse.
+    """Drops the updates that are not about security: nine in ten, and slow to parse.
 
-    Whatever it is not sure of is left for the parser.
+    Whatever it is not sure of is left for the parser. So is the first, which follows the root's
+    tag, and thus a file with no security update does not seem empty.
     """
 
     def __init__(self) -> None:
@@ -52,12 +54,12 @@ class _Abridger:
             self._rest = text
             return b""
         *updates, self._rest = text.split(_END)
-        return _END.join([*map(_abridged, updates), b""])
+        return _END.join([*filterfalse(_is_not_security, updates), b""])
 
 
-def _abridged(update: bytes) -> bytes:
+def _is_not_security(update: bytes) -> bool:
     tag = _NOT_SECURITY.match(update)
-    return tag[0] if tag and update.find(_START, tag.end()) < 0 else update
+    return tag is not None and update.find(_START, tag.end()) < 0
 
 
 def read_updateinfo(file: BinaryIO) -> Iterator[Entry]:
