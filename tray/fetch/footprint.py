@@ -4,12 +4,13 @@ import sys
 import warnings
 
 
-def leave_out_charset_detection() -> None:
-    """Stops requests from loading 4 MiB of code for `Response.text`, which a fetch never uses.
+def leave_out_unused_decoders() -> None:
+    """Stops requests from loading 4.5 MiB of code that a fetch never uses: charset detection for
+    `Response.text`, and Zstandard, which is installed for the child that scans advisories.
 
     Call it before the first fetch. It affects the whole process, so it is for the program to call
     and never for the library.
     """
-    for detector in ("chardet", "charset_normalizer"):
-        sys.modules.setdefault(detector, None)  # type: ignore[arg-type]  # None fails the import
+    for module in ("chardet", "charset_normalizer", "backports.zstd"):
+        sys.modules.setdefault(module, None)  # type: ignore[arg-type]  # None fails the import
     warnings.filterwarnings("ignore", "Unable to find acceptable character detection")

@@ -3,8 +3,6 @@
 from tray.config.settings import Feed, resolved_address
 from tray.model import SourceKind
 from tray.profile.profile import Profile
-from tray.sources.advisories import AdvisorySource
-from tray.sources.portage import GlsaSource, NewsSource
 from tray.sources.secrets import SecretStore
 from tray.sources.source import Source
 from tray.sources.web import WebSource
@@ -17,15 +15,17 @@ def source_of(profile: Profile, feed: Feed, secrets: SecretStore | None = None) 
         assert secrets
         return secrets.get(private)
 
+    if feed.kind is SourceKind.WEB:
+        return WebSource(feed, secret_of)
+    from tray.sources import advisories, portage  # a tray with only web feeds never needs these
+
     root, paths = profile.settings.system_root, profile.paths
     match feed.kind:
-        case SourceKind.WEB:
-            return WebSource(feed, secret_of)
         case SourceKind.PORTAGE_NEWS:
-            return NewsSource(root)
+            return portage.NewsSource(root)
         case SourceKind.GLSA:
-            return GlsaSource(root)
+            return portage.GlsaSource(root)
         case SourceKind.ADVISORIES:
             urls = profile.settings.advisories_urls
             resolved = [resolved_address(url, paths.config.parent) for url in urls]
-            return AdvisorySource(root, resolved, paths.advisories)
+            return advisories.AdvisorySource(root, resolved, paths.advisories)

@@ -7,7 +7,6 @@ from tray.check.network import Network
 from tray.desktop.bus import Bus
 from tray.desktop.instance import SECRETS_NAME
 from tray.desktop.notifications import DesktopNotifier
-from tray.fetch.footprint import leave_out_charset_detection
 from tray.profile.paths import Paths
 from tray.service.clockwork import Clockwork
 from tray.sources.secrets import SecretStore
@@ -27,7 +26,6 @@ class ServiceHost(QObject):
         network: Network,
     ) -> None:
         super().__init__(mailbox)
-        leave_out_charset_detection()
         self._loop = QtLoop(mailbox)
         self._bus = Bus(connection, self)
         notifier = DesktopNotifier(self._bus)

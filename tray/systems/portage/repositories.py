@@ -1,6 +1,5 @@
 """Where Portage's repositories are."""
 
-import configparser
 import os
 import re
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from tray.systems.installation import optional_text
 
 REPOS_CONF = "etc/portage/repos.conf"
 SHIPPED_REPOS_CONF = "usr/share/portage/config/repos.conf"
+USUAL_FOLDER = "var/db/repos"
 MAKE_CONFS = ("etc/make.conf", "etc/portage/make.conf")
 # Portage defines these itself. Every location is put under the root afterwards.
 _ROOTS = {"eprefix": "", "eroot": "/", "root": "/", "portage_configroot": "/"}
@@ -22,6 +22,8 @@ _DEEPEST_REFERENCE = 5
 class Repositories:
     def __init__(self, root: Path) -> None:
         self._root = root
+        import configparser  # 0.3 MiB, which only a machine with Portage needs
+
         self._config = configparser.ConfigParser(interpolation=None, strict=False)
         self.warnings: list[Problem] = []
         for file in config_files(root / SHIPPED_REPOS_CONF, root / REPOS_CONF):
@@ -34,7 +36,7 @@ class Repositories:
         """PORTDIR overrides repos.conf for the gentoo repository, unless it is left over."""
         portdir = _portdir(self._root) if name == "gentoo" else ""
         named = [self._under_root(path) for path in (portdir, self._configured(name)) if path]
-        named = named or [self._root / "var/db/repos" / name]
+        named = named or [self._root / USUAL_FOLDER / name]
         return next(filter(os.path.isdir, named), named[0])
 
     def _configured(self, name: str) -> str:

@@ -12,6 +12,7 @@ from tray.systems.portage.repositories import (
     MAKE_CONFS,
     REPOS_CONF,
     SHIPPED_REPOS_CONF,
+    USUAL_FOLDER,
     Repositories,
 )
 
@@ -33,9 +34,10 @@ def has_news(root: Path) -> bool:
 def has_advisories(root: Path) -> bool:
     """Also where Portage is set up but its tree is missing, so that this gets reported."""
     signs = (REPOS_CONF, SHIPPED_REPOS_CONF, MAKE_CONFS[-1], "etc/portage/make.profile")
-    return any(os.path.lexists(root / sign) for sign in (*signs, "etc/gentoo-release")) or (
-        os.path.isdir(advisory_folder(Repositories(root)))
-    )
+    if any(os.path.lexists(root / sign) for sign in (*signs, "etc/gentoo-release")):
+        return True
+    may_have_tree = any(os.path.lexists(root / sign) for sign in (*MAKE_CONFS, USUAL_FOLDER))
+    return may_have_tree and os.path.isdir(advisory_folder(Repositories(root)))
 
 
 def packages_stamp(root: Path) -> str:
