@@ -125,19 +125,16 @@ def test_a_charset_with_no_value_does_no_harm(server):
     assert fetch(url).content_type == "text/xml; charset"
 
 
-def test_requests_loads_at_the_first_request_and_can_do_without_unused_decoders(server):
+def test_requests_loads_at_the_first_request(server):
     script = """
 import sys
 from tray.fetch import Session, fetch
-from tray.fetch.footprint import leave_out_unused_decoders
 
-leave_out_unused_decoders()
-watched = ("requests", "charset_normalizer", "backports.zstd")
 for source in sys.argv[1:]:
     with Session() as session:
         fetch(source, session=session)
-    print([name for name in watched if sys.modules.get(name)])
+    print("requests" in sys.modules)
 """
     command = [sys.executable, "-c", script, __file__, server.serve(b"x")]
     ran = subprocess.run(command, capture_output=True, text=True)
-    assert (ran.stdout, ran.stderr) == ("[]\n['requests']\n", "")
+    assert (ran.stdout, ran.stderr) == ("False\nTrue\n", "")

@@ -8,7 +8,6 @@ from tray import __version__
 from tray.cli import affected, checking, doctor, feeds, fetching, notices, session, watching
 from tray.cli.output import EXIT_FAILED, EXIT_RETRY, complain, print_json
 from tray.errors import DamagedStoreError, UserError
-from tray.fetch.footprint import leave_out_unused_decoders
 from tray.language import _, use_english
 from tray.logs import log_fault, start_logging
 from tray.profile.opening import open_store
@@ -33,7 +32,6 @@ for module in (affected, checking, doctor, feeds, fetching, notices, session, wa
 
 def run(arguments: Sequence[str]) -> int:
     start_logging("warning")
-    leave_out_unused_decoders()
     if as_json := "--json" in arguments:
         use_english()
     try:

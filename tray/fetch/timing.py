@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 _NEVER = 10**12  # seconds; keeps an absurd header a usable number
 _DIRECTIVE = re.compile(r'([\w-]+)(?:=("[^"]*"|[^\s,;]*))?')
@@ -40,8 +41,6 @@ def _seconds(text: str) -> int | None:
 
 
 def _moment(text: str) -> datetime | None:
-    from email.utils import parsedate_to_datetime  # heavy, and reading a file never needs it
-
     try:
         moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):

@@ -3,6 +3,7 @@
 from tray.config.settings import Feed, resolved_address
 from tray.model import SourceKind
 from tray.profile.profile import Profile
+from tray.sources import advisories, portage
 from tray.sources.secrets import SecretStore
 from tray.sources.source import Source
 from tray.sources.web import WebSource
@@ -17,8 +18,6 @@ def source_of(profile: Profile, feed: Feed, secrets: SecretStore | None = None) 
 
     if feed.kind is SourceKind.WEB:
         return WebSource(feed, secret_of)
-    from tray.sources import advisories, portage  # a tray with only web feeds never needs these
-
     root, paths = profile.settings.system_root, profile.paths
     match feed.kind:
         case SourceKind.PORTAGE_NEWS:

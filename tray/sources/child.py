@@ -61,7 +61,6 @@ def _converse(child: subprocess.Popen[bytes], task: bytes) -> list[object]:
     with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError), child.stdin, child.stdout:
         child.stdin.write(task)
         child.stdin.flush()
-        # Not read whole: after freeing one large block, malloc keeps that much spare for good.
         answer = pickle.load(child.stdout)
         child.wait()
         return [answer]

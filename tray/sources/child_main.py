@@ -1,9 +1,4 @@
-"""The process that `in_child` starts. Every scan waits for its imports, so it has few."""
-# ruff: noqa: E402
-
-import gc
-
-gc.disable()  # importing and parsing make many objects and few cycles, so looking only takes time
+"""The process that `in_child` starts."""
 
 import os
 import pickle
@@ -23,13 +18,10 @@ def serve() -> None:
     try:
         read, args, kwargs = pickle.load(sys.stdin.buffer)
         run_on_thread(lambda: os.read(0, 1), "parent").add_done_callback(lambda _: os._exit(1))
-        value = read(*args, **kwargs)
-        answer = pickle.dumps(value)
+        answer = pickle.dumps(read(*args, **kwargs))
     except UserError as error:
         answer = pickle.dumps(error)
     except Exception as error:  # noqa: BLE001 - logged with its place; its text may hold a secret
         answer = pickle.dumps(UnreadableError(log_fault("reading", error)))
-    with suppress(BrokenPipeError):
+    with suppress(BrokenPipeError), output:
         output.write(answer)
-        output.flush()
-    os._exit(0)  # freeing all that was read would only take time

@@ -1,6 +1,6 @@
 """Reads a large XML file one record at a time."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import BinaryIO, cast
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
@@ -17,13 +17,9 @@ def local_name(tag: str) -> str:
     return tag.rpartition("}")[2]
 
 
-def records(
-    file: BinaryIO, root: str, names: Container[str], abridge: Callable[[bytes], bytes] = bytes
-) -> Iterator[tuple[str, Element]]:
+def records(file: BinaryIO, root: str, names: Container[str]) -> Iterator[tuple[str, Element]]:
     """The elements with these names, in any namespace. Each is emptied when the next is asked for.
 
-    `abridge` may take what is of no use out of each piece of the file, before that is parsed.
-    It is given an empty piece last, so it may also hold some back.
     Raises UnreadableError, at the latest after the last, unless the file is one whole `root`.
     """
     parser: XMLPullParser[Element] = XMLPullParser()
@@ -35,7 +31,7 @@ def records(
         raise UnreadableError(Problem("advisories-foreign"))
     try:
         while True:
-            parser.feed(abridge(chunk))
+            parser.feed(chunk)
             if not chunk:
                 parser.close()
             pending += len(chunk)

@@ -88,13 +88,11 @@ class _Tray(QObject):
         self._worker.start()
 
     def _take_control(self) -> None:
-        from tray.fetch.footprint import leave_out_unused_decoders  # these load behind the icon
-        from tray.ui.controller import Controller
+        from tray.ui.controller import Controller  # loads the whole product, behind the icon
         from tray.ui.diagnostics import log_qt_and_crashes
 
         assert self._worker
         log_qt_and_crashes()
-        leave_out_unused_decoders()
         sys.setswitchinterval(0.001)  # so that a few busy checks can't starve the GUI thread
         gc.freeze()  # or each full collection would stop the GUI to walk all that is loaded
         self._controller = Controller(self._bus, self._icon, self._worker, self._launch.demo)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
 from datetime import datetime
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
@@ -25,16 +25,14 @@ from tray.service.overview import Overview
 from tray.service.service import Service
 from tray.store.memos import Message
 from tray.store.records import Horizon, Pause, Selection, StoredNotice
+from tray.subscribe.draft import Draft, Row
+from tray.subscribe.rule_preview import Preview, preview
+from tray.subscribe.subscriptions import Saved, Subscriptions
+from tray.subscribe.trial import Trial
 from tray.threads import run_on_thread
 from tray.ui.host import ServiceHost
 from tray.ui.loop import Mailbox
 from tray.ui.worker import Worker
-
-if TYPE_CHECKING:
-    from tray.subscribe.draft import Draft, Row
-    from tray.subscribe.rule_preview import Preview
-    from tray.subscribe.subscriptions import Saved, Subscriptions
-    from tray.subscribe.trial import Trial
 
 T = TypeVar("T")
 Until = Callable[[datetime], datetime]  # from now to the end
@@ -51,6 +49,7 @@ class Backend(QObject):
         self.paths = paths
         self.overview = Overview()
         self._keyring = Keyring()
+        self._subscriptions = Subscriptions(self._on_profile, self._keyring)
         self._to_worker = worker.mailbox.post
         self._to_gui = Mailbox(self).post
         self._host: ServiceHost  # made and used on the worker only
@@ -153,21 +152,21 @@ class Backend(QObject):
     def try_out(
         self,
         owner: QObject,
-        row: "Row",
+        row: Row,
         cancel: CancelToken,
-        then: Callable[["Trial | UserError"], None],
+        then: Callable[[Trial | UserError], None],
     ) -> None:
         """Once cancelled, there is no answer."""
         work = partial(self._subscriptions.try_out, row, cancel)
         self.in_background(owner, work, lambda result: None if cancel.cancelled else then(result))
 
     def save(
-        self, owner: QObject, draft: "Draft", then: Callable[[Settings | UserError], None]
+        self, owner: QObject, draft: Draft, then: Callable[[Settings | UserError], None]
     ) -> None:
         """Saves the draft as it is now, also if `owner` closes meanwhile."""
         answer = self._answer(owner, then)
 
-        def saved(result: "Saved | UserError") -> None:
+        def saved(result: Saved | UserError) -> None:
             if not isinstance(result, UserError) and result.warning:
                 self.say(_("An unused secret is still in the keyring"), result.warning.words)
             answer(result if isinstance(result, UserError) else result.settings)
@@ -175,10 +174,8 @@ class Backend(QObject):
         self.in_background(self, partial(self._subscriptions.save, draft.copy()), saved)
 
     def preview_rule(
-        self, owner: QObject, rule: Rule, earlier: Sequence[Rule], then: Callable[["Preview"], None]
+        self, owner: QObject, rule: Rule, earlier: Sequence[Rule], then: Callable[[Preview], None]
     ) -> None:
-        from tray.subscribe.rule_preview import Preview, preview  # as for `_subscriptions`
-
         self._ask(owner, lambda p: preview(p, rule, earlier), Preview(0, [], 0), then)
 
     def in_background(
@@ -187,12 +184,6 @@ class Backend(QObject):
         """For what may block for long: the network, the keyring, another program."""
         answer = self._answer(owner, then)
         run_on_thread(lambda: answer(_result_or_error(work)), "background")
-
-    @cached_property
-    def _subscriptions(self) -> "Subscriptions":
-        from tray.subscribe.subscriptions import Subscriptions  # loaded with the dialogs
-
-        return Subscriptions(self._on_profile, self._keyring)
 
     def _start_host(self, mailbox: Mailbox, network: Network) -> None:
         self._host = ServiceHost(mailbox, instance.connect(), self.paths, self._keyring, network)

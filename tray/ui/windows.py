@@ -21,7 +21,6 @@ from tray.ui.icons import bundled_icon
 from tray.ui.menu import window_items
 from tray.ui.qt_words import translate_qt
 from tray.ui.tray_icon import fill_menu
-from tray.ui.warm_up import WarmUp
 
 if TYPE_CHECKING:
     from tray.ui.notices.window import NoticesWindow
@@ -42,14 +41,13 @@ class Windows(QObject):
         self._backend = backend
         self._has_tray = has_tray
         self._unseen: StoredNotice | None = None  # shown in a window that is not yet in front
-        self._warm_up = WarmUp(self, self._make_notices)
 
     def open_notice(self, notice: StoredNotice) -> None:
         """It is read once it has been seen, and a compositor may refuse to raise the window."""
         if is_web_link(notice.url):
             self._backend.open_notice(notice, self._take_token())
         else:
-            self._warm_up.then(partial(self._show_notice, notice))
+            self._show_notice(notice)
 
     def explain(self, line: StatusLine) -> None:
         if line.subject is Subject.MACHINE:
@@ -64,15 +62,15 @@ class Windows(QObject):
             self.show_welcome()
 
     def show_notices(self, *, unread_only: bool = False) -> None:
-        self._warm_up.then(
-            (lambda: self._notices().show_unread()) if unread_only else self._notices
-        )
+        window = self._notices()
+        if unread_only:
+            window.show_unread()
 
     def show_health(self, feed_name: str | None = None) -> None:
-        self._warm_up.then(lambda: self._notices().show_health(feed_name))
+        self._notices().show_health(feed_name)
 
     def show_machine(self) -> None:
-        self._warm_up.then(lambda: self._notices().show_machine())
+        self._notices().show_machine()
 
     def show_settings(self) -> None:
         self._settings()
@@ -98,7 +96,6 @@ class Windows(QObject):
         self._present(TakeoverDialog)
 
     def close_all(self) -> None:
-        self._warm_up.cancel()
         for window in list(self.open.values()):
             window.close()
 
@@ -108,13 +105,10 @@ class Windows(QObject):
         return self._present(SettingsDialog)
 
     def _notices(self) -> "NoticesWindow":
-        self._unseen = None
-        return self._raise(self._make_notices())
-
-    def _make_notices(self) -> "NoticesWindow":
         from tray.ui.notices.window import NoticesWindow
 
-        return self._make(NoticesWindow, self._connect)
+        self._unseen = None
+        return self._present(NoticesWindow, self._connect)
 
     def _show_notice(self, notice: StoredNotice) -> None:
         window = self._notices()
@@ -146,9 +140,6 @@ class Windows(QObject):
     def _present(
         self, kind: type[Window], prepare: Callable[[Window], None] = lambda _: None
     ) -> Window:
-        return self._raise(self._make(kind, prepare))
-
-    def _make(self, kind: type[Window], prepare: Callable[[Window], None]) -> Window:
         if kind not in self.open:
             self.opening.emit()
             translate_qt()
@@ -157,7 +148,7 @@ class Windows(QObject):
             made.setWindowIcon(bundled_icon("notice-tray"))
             made.destroyed.connect(lambda: self.open.pop(kind))
             prepare(made)
-        return cast(Window, self.open[kind])
+        return self._raise(cast(Window, self.open[kind]))
 
     def _raise(self, window: Window) -> Window:
         if token := self._take_token():

@@ -144,15 +144,6 @@ def test_past_a_limit_a_file_is_refused(fedora, scan, monkeypatch, module, limit
         scan(fedora, gzip.compress(data.encode()))
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_passing_over_other_updates_loses_no_security_update(fedora, scan, monkeypatch, seed):
-    chance = random.Random(seed)
-    monkeypatch.setattr(xml_records, "_CHUNK", chance.randrange(40, 1500))
-    kinds = {f"F-2026-{n}": chance.choice(("security", "Security", "bugfix")) for n in range(40)}
-    data = updateinfo(*(update(id, {"libcurl": "2:9-1"}, type=kind) for id, kind in kinds.items()))
-    assert scan(fedora, data).keys() == {id for id, kind in kinds.items() if kind != "bugfix"}
-
-
 def test_a_file_with_only_other_updates_is_not_empty(fedora, scan):
     data = updateinfo(*(update(f"F-2026-{n}", {}, type="bugfix") for n in range(3)))
     assert scan(fedora, data) == {}

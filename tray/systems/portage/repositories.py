@@ -1,5 +1,6 @@
 """Where Portage's repositories are."""
 
+import configparser
 import os
 import re
 from collections.abc import Iterator
@@ -22,8 +23,6 @@ _DEEPEST_REFERENCE = 5
 class Repositories:
     def __init__(self, root: Path) -> None:
         self._root = root
-        import configparser  # 0.3 MiB, which only a machine with Portage needs
-
         self._config = configparser.ConfigParser(interpolation=None, strict=False)
         self.warnings: list[Problem] = []
         for file in config_files(root / SHIPPED_REPOS_CONF, root / REPOS_CONF):

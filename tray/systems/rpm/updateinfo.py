@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from itertools import filterfalse
 from typing import BinaryIO
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
@@ -21,49 +20,10 @@ from tray.systems.xml_records import records
 from tray.text import one_line
 
 _NUMBERED = re.compile(r"[0-9]{4}[-:]\w")
-_ATTRIBUTES = rb'(?:\s+[\w:]+="[^"<]*")*'
-_NOT_SECURITY = re.compile(
-    rb'\s*<update%b\s+type="(?!security")[a-z]+"%b\s*>' % (_ATTRIBUTES, _ATTRIBUTES)
-)
-_START, _END = b"<update ", b"</update>"
-_LONGEST_WAIT = 2**22  # bytes, for an update's end; one of TeX Live takes megabytes
-_DECLARATION = re.compile(rb"!(?<=<!)")  # "<!", found by its rarer byte
-
-
-class _Abridger:
-    """Drops the updates that are not about security: nine in ten, and slow to parse.
-
-    Whatever it is not sure of is left for the parser. So is the first, which follows the root's
-    tag, and thus a file with no security update does not seem empty.
-    """
-
-    def __init__(self) -> None:
-        self._rest = b""  # the start of an update, which waits for its end in the next piece
-        self._last_byte = b""
-        self._tags_may_be_text = False  # as they are in a comment or a CDATA section
-
-    def __call__(self, piece: bytes) -> bytes:
-        self._tags_may_be_text |= bool(_DECLARATION.search(self._last_byte + piece))
-        self._last_byte = piece[-1:]
-        text, self._rest = self._rest + piece, b""
-        if self._tags_may_be_text or not piece:
-            return text
-        if _END not in piece:
-            if len(text) > _LONGEST_WAIT or not _NOT_SECURITY.match(text):
-                return text
-            self._rest = text
-            return b""
-        *updates, self._rest = text.split(_END)
-        return _END.join([*filterfalse(_is_not_security, updates), b""])
-
-
-def _is_not_security(update: bytes) -> bool:
-    tag = _NOT_SECURITY.match(update)
-    return tag is not None and update.find(_START, tag.end()) < 0
 
 
 def read_updateinfo(file: BinaryIO) -> Iterator[Entry]:
-    for _, update in records(file, "updates", {"update"}, _Abridger()):
+    for _, update in records(file, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
         advisory = ""
         fixes: list[Fix] | None = []
