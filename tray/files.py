@@ -11,11 +11,11 @@ from pathlib import Path
 
 
 @contextmanager
-def locked(folder: Path, patience: float = 10) -> Iterator[None]:
+def locked(folder: Path, timeout: float = 10) -> Iterator[None]:
     """Raises TimeoutError if another process, perhaps a stopped one, keeps the lock."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while not _take(descriptor, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
                 raise TimeoutError(errno.EBUSY, os.strerror(errno.EBUSY))

@@ -120,7 +120,7 @@ class Exposure(NamedTuple):
     obstacle: Obstacle | None = None
 
 
-class Verdict(NamedTuple):
+class Relevance(NamedTuple):
     """Whether a notice concerns this machine, and why."""
 
     applies: bool
@@ -134,7 +134,7 @@ class Notice:
 
     `guid` is the publisher's id, which may be empty or shared. `titled` is false when the title
     was made from the text. A notice concerns everyone unless it has `affects`, which are judged
-    whenever the packages change, or a `verdict` that its source has already reached.
+    whenever the packages change, or a `relevance` that its source has already reached.
     """
 
     guid: str
@@ -150,7 +150,7 @@ class Notice:
     titled: bool = True
     cves: tuple[str, ...] = ()
     state: IncidentState | None = None
-    verdict: Verdict | None = None
+    relevance: Relevance | None = None
 
 
 class Extent(StrEnum):

@@ -25,10 +25,10 @@ from tests.support import distros
 from tests.support.checks import Checks
 from tests.support.rig import write_config
 from tests.support.waiting import eventually
+from tray.child import in_child
 from tray.fetch import CancelToken
 from tray.sources.advisories import AdvisorySource
 from tray.sources.advisories_scan import Choice
-from tray.sources.child import in_child
 from tray.systems import host
 
 _RUNS = 21

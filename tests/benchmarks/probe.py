@@ -15,7 +15,7 @@ from shiboken6 import getAllValidWrappers
 
 from tests.benchmarks.bench import report, resident_mib
 from tray.files import write_atomically
-from tray.service import clockwork
+from tray.service import scheduler
 from tray.store.records import Order
 from tray.ui import app
 from tray.ui.launch import run_tray
@@ -160,7 +160,7 @@ def main(name):
         drive(globals()[name](tray._controller), tray)
 
     if name == "soak":
-        clockwork.VIEW_SECONDS = 0.001  # or 5,000 checks would mostly be waiting
+        scheduler.VIEW_SECONDS = 0.001  # or 5,000 checks would mostly be waiting
     app._Tray._take_control = with_scenario
     sys.exit(run_tray())
 

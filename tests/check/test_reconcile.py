@@ -4,15 +4,15 @@ from datetime import timedelta
 import pytest
 
 from tests.support.rig import START
-from tray.check.reconcile import Circumstances, reconcile
+from tray.check.reconcile import CheckContext, reconcile
 from tray.config.settings import Feed
 from tray.formats.identity import distinct, marks_of
-from tray.model import Document, Extent, IncidentState, Notice, NoticeType, Severity, Verdict
+from tray.model import Document, Extent, IncidentState, Notice, NoticeType, Relevance, Severity
 from tray.store.intake import KnownEntry
 from tray.store.records import Cause, NoticeState
 
 OPEN, RESOLVED, SCHEDULED = IncidentState
-TOLD = NoticeState(True, 1, 1, Cause.NEW, Verdict(True, None))
+TOLD = NoticeState(True, 1, 1, Cause.NEW, Relevance(True, None))
 LATER = START + timedelta(hours=1)
 
 
@@ -25,7 +25,7 @@ def outcome(notices, stored=(), *, updates=False, applies=True, document=None, *
         KnownEntry(ref, n.guid, marks_of(n), True, TOLD, n.severity, n.state, n.updated)
         for ref, n in enumerate(stored)
     ]
-    given = Circumstances(lambda _: Verdict(applies, None), set(), **circumstances)
+    given = CheckContext(lambda _: Relevance(applies, None), set(), **circumstances)
     feed = Feed("test", "x", announce_updates=updates)
     whole = Document("", tuple(notices), **document or {})
     return reconcile(feed, whole, distinct(notices, by_guid=False), known, given)

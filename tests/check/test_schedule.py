@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.rig import START as NOW
-from tray.check import rhythm, schedule
+from tray.check import gaps, schedule
 from tray.model import Health
 from tray.problem import Problem
 from tray.sources.source import Failure, FailureKind
@@ -83,5 +83,5 @@ def test_what_a_failure_leads_to(fields, kind, health, wait, in_trouble):
     ],
 )
 def test_a_silence_is_measured_against_the_feeds_own_history(days_ago, is_stale):
-    known = rhythm.with_history(state(), [NOW - days * DAY for days in days_ago])
-    assert bool(rhythm.rhythm_warnings(replace(known, last_success=NOW))) is is_stale
+    known = gaps.with_history(state(), [NOW - days * DAY for days in days_ago])
+    assert bool(gaps.gap_warnings(replace(known, last_success=NOW))) is is_stale

@@ -92,7 +92,7 @@ def test_a_keyring_that_hangs_costs_one_thread_and_is_recovered_from(desktop, ke
     keyring.set(FEED, "secret")
     service.send_signal(signal.SIGSTOP)
     with monkeypatch.context() as patch:
-        patch.setattr(adapter, "PATIENCE", 0.05)
+        patch.setattr(adapter, "TIMEOUT", 0.05)
         assert {problem_of(keyring.get) for _ in range(5)} == {"keyring-silent"}
     assert threads() == 1
     service.send_signal(signal.SIGCONT)

@@ -48,10 +48,10 @@ def test_the_document_holds_only_what_hits(checks):
     assert notice.url == "https://security-tracker.debian.org/tracker/DSA-100-1"
     assert notice.cves == ("CVE-2026-1111", "CVE-2026-2222")
     assert str(notice.published.date()) == "2026-05-04"
-    assert notice.verdict.exposures == (
+    assert notice.relevance.exposures == (
         Exposure("libssl3", "3.0.1-1", "3.0.2-1", "openssl", "libssl3"),
     )
-    assert str(notice.verdict.reason) == "libssl3 3.0.1-1 is installed, fixed in 3.0.2-1"
+    assert str(notice.relevance.reason) == "libssl3 3.0.1-1 is installed, fixed in 3.0.2-1"
     coverage = result.coverage
     assert (coverage.system, coverage.packages_read, coverage.doubts) == ("Debian 12", 2, ())
 
@@ -76,7 +76,7 @@ def test_a_package_change_is_judged_offline_and_an_ending_is_told_once(checks, d
     assert checks.source.stamp() != before
     checks.read(local_only=True, store=False)  # a crash before the store took it
     assert checks.hits(local_only=True) == {"DSA-101-1"}
-    assert not checks.notices["DSA-100-1"].verdict.applies
+    assert not checks.notices["DSA-100-1"].relevance.applies
     debian.remove("curl")
     assert checks.exposures(local_only=True) == {"DSA-101-1": []}
     assert len(server.requests) == 1
@@ -142,7 +142,7 @@ def test_one_list_of_two_is_matched_with_a_doubt(debian, server, home):
 def test_a_server_that_asks_for_rest_gets_no_second_request(debian, server, home):
     urls = [server.serve(Reply(429, headers={"Retry-After": "600"})), server.url("/other")]
     result = Checks(AdvisorySource(debian.root, urls, home / "kept")).read()
-    assert (result.hold.duration, len(server.requests)) == (timedelta(minutes=10), 1)
+    assert (result.retry_after.duration, len(server.requests)) == (timedelta(minutes=10), 1)
 
 
 @pytest.mark.parametrize("scheme", ["", "file://"])

@@ -131,7 +131,7 @@ def test_a_store_that_was_deleted_or_emptied_is_reported_once(rig, stored, loss,
 def test_a_stopped_command_that_holds_the_store_is_shown_and_recovered_from(
     rig, server, monkeypatch
 ):
-    monkeypatch.setattr(live_profile, "_PATIENCE", 0.05)
+    monkeypatch.setattr(live_profile, "_TIMEOUT", 0.05)
     rig.configure(server.serve(rss(), rss("a")))
     with closing(sqlite3.connect(rig.paths.state, isolation_level=None)) as stopped:
         stopped.execute("BEGIN IMMEDIATE")

@@ -37,7 +37,7 @@ def test_format_1_opens_whole_and_repeats_nothing(rig, home):
     assert notices() == stored
     assert [feed.health for feed in rig.overview.feeds] == ["ok", "ok", "failed", "waiting", "ok"]
     assert rig.overview.pause.until == START + timedelta(hours=5)
-    assert rig.store.deadlines.holds(START) == {"busy.invalid": START + timedelta(hours=2)}
+    assert rig.store.deadlines.retry_afters(START) == {"busy.invalid": START + timedelta(hours=2)}
     assert rig.store.feeds.get("bentoo").serial == 7
     (drill,) = rig.notices(inapplicable_too=True, search="drill")
     assert drill.reason == Problem("excluded", word="drill")

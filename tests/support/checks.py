@@ -27,7 +27,7 @@ class Checks:
     def exposures(self, **how):
         """By advisory, after one more reading."""
         self.read(**how)
-        return {id: list(notice.verdict.exposures) for id, notice in self.notices.items()}
+        return {id: list(notice.relevance.exposures) for id, notice in self.notices.items()}
 
     def hits(self, **how):
         return {id for id, exposures in self.exposures(**how).items() if exposures}

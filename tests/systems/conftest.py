@@ -29,4 +29,4 @@ def scan(home):
 
 @pytest.fixture
 def rows(scan):
-    return lambda *args: [e for notice in scan(*args).values() for e in notice.verdict.exposures]
+    return lambda *args: [e for notice in scan(*args).values() for e in notice.relevance.exposures]

@@ -108,7 +108,7 @@ def test_with_no_tray_the_window_has_the_commands_and_quit(app, server, monkeypa
 
 
 def test_the_advice_about_a_missing_tray_is_not_given_at_a_second_launch(app, monkeypatch):
-    monkeypatch.setattr(controller, "_HOST_PATIENCE_MS", 0)
+    monkeypatch.setattr(controller, "_HOST_TIMEOUT_MS", 0)
     app.start()
     app.until(lambda: app.notifications.shown)
     app.until(lambda: not app.stored(lambda store: store.memos.undelivered()))

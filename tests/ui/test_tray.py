@@ -9,7 +9,7 @@ from tests.support.rig import write_config
 from tests.support.server import Reply, stall
 from tray.check import runner
 from tray.model import Attention, Health, Severity
-from tray.service import clockwork
+from tray.service import scheduler
 from tray.systems.portage import glsa
 from tray.ui.icons import UNWATCHED, state_image
 
@@ -106,7 +106,7 @@ def test_advisories_are_scanned_in_another_process(app, portage, monkeypatch):
 
 
 def test_the_tick_notices_an_emerge_unaided(app, portage, server, monkeypatch):
-    monkeypatch.setattr(clockwork, "TICK_SECONDS", 1)
+    monkeypatch.setattr(scheduler, "TICK_SECONDS", 1)
     app.start(server.serve(flaws(1, affects=below("2"))))
     portage.install("dev-libs/foo-1")
     app.until(lambda: app.notifications.shown)

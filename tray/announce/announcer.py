@@ -16,8 +16,8 @@ from tray.announce.policy import plan_announcements
 from tray.announce.popups import Popup, message_popup, trouble_popup
 from tray.announce.quiet import pause_in_force
 from tray.announce.screen import Delivery, Notifier, Screen
+from tray.check.feed_health import feed_statuses
 from tray.check.schedule import is_in_trouble
-from tray.check.status import feed_statuses
 from tray.files import Claim
 from tray.loop import Loop
 from tray.profile.profile import Clock, Profile
@@ -25,7 +25,7 @@ from tray.store.as_json import stored_json
 from tray.store.records import Pause
 
 log = logging.getLogger(__name__)
-_REST_AFTER_SILENCE = timedelta(minutes=5)
+_BACKOFF_AFTER_SILENCE = timedelta(minutes=5)
 
 
 class Announcer:
@@ -59,7 +59,7 @@ class Announcer:
         # A batch is planned once: planning again after five critical ones would show five more.
         if not self.continue_batch(profile):
             self._batch_pause = _pause(profile)
-            self._batch.extend(p for p in self._plan(profile) if not self._is_resting(p))
+            self._batch.extend(p for p in self._plan(profile) if not self._is_backing_off(p))
             self.continue_batch(profile)
 
     def continue_batch(self, profile: Profile) -> bool:
@@ -166,11 +166,11 @@ class Announcer:
         self._sending = popup
         self.screen.show(Delivery(popup, answered, timed_out, read))
 
-    def _is_resting(self, popup: Popup) -> bool:
+    def _is_backing_off(self, popup: Popup) -> bool:
         """One that got no answer may have been shown, so it is tried again ever more rarely."""
         if unanswered := self._unanswered.get(popup.subject):
             times, last = unanswered
-            return abs(self._clock() - last) < _REST_AFTER_SILENCE * times**2
+            return abs(self._clock() - last) < _BACKOFF_AFTER_SILENCE * times**2
         return False
 
 

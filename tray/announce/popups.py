@@ -4,7 +4,7 @@ from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from tray.check.status import FeedStatus, health_words
+from tray.check.feed_health import FeedStatus, health_words
 from tray.language import _, ngettext, number
 from tray.model import IncidentState, Severity
 from tray.store.memos import Message

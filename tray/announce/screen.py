@@ -43,7 +43,7 @@ class Screen:
         self._waiting: deque[Delivery] = deque()
         self._sending: Delivery | None = None
         self._replacing = NEW
-        self._patience = loop.timer(self._give_up_waiting)
+        self._timeout = loop.timer(self._give_up_waiting)
 
     def show(self, delivery: Delivery) -> None:
         """It waits its turn, since its place depends on the answer to the one before."""
@@ -56,7 +56,7 @@ class Screen:
             self._notifier.close(popup_id)
 
     def close_all(self) -> None:
-        self._patience.stop()
+        self._timeout.stop()
         self._waiting.clear()
         while self.shown:
             self._notifier.close(self.shown.popitem()[0])
@@ -78,7 +78,7 @@ class Screen:
             self._send_next()
 
         self._sending, self._replacing = delivery, replaces
-        self._patience.start(ANSWER_SECONDS)
+        self._timeout.start(ANSWER_SECONDS)
         self._notifier.show(popup, replaces, done)
 
     def _give_up_waiting(self) -> None:
@@ -90,4 +90,4 @@ class Screen:
 
     def _stop_waiting(self) -> None:
         self._sending, self._replacing = None, NEW
-        self._patience.stop()
+        self._timeout.stop()

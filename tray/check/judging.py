@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tray.check.reconcile import Judge, with_verdict
+from tray.check.reconcile import Judge, with_relevance
 from tray.check.schedule import with_package_problem
 from tray.errors import StoreError, UnreadableError
 from tray.logs import log_fault
-from tray.model import PackageRule, Verdict
+from tray.model import PackageRule, Relevance
 from tray.problem import Problem
 from tray.profile.profile import Profile
 from tray.store.twins import join_twins
@@ -24,7 +24,7 @@ class PackageJudge:
         self.problem: Problem | None = None
         self._root = root
 
-    def __call__(self, rules: Sequence[PackageRule]) -> Verdict | None:
+    def __call__(self, rules: Sequence[PackageRule]) -> Relevance | None:
         try:
             return self._judge(rules)
         except UnreadableError as error:
@@ -41,7 +41,7 @@ def judge_feed(profile: Profile, name: str, judge: Judge) -> None:
     intake.set_states(
         (ref, judged)
         for ref, rules, state in intake.conditional(name)
-        if (judged := with_verdict(state, judge(rules))) != state
+        if (judged := with_relevance(state, judge(rules))) != state
     )
 
 

@@ -7,19 +7,19 @@ from tray.config.settings import Feed, Rule
 from tray.formats import identity
 from tray.formats.identity import Marks
 from tray.formats.titles import advisory_key
-from tray.model import Document, Extent, IncidentState, Notice, NoticeType, PackageRule, Verdict
+from tray.model import Document, Extent, IncidentState, Notice, NoticeType, PackageRule, Relevance
 from tray.problem import Problem
 from tray.profile.treatment import treatment_of
-from tray.store.intake import Entry, KnownEntry
+from tray.store.intake import KnownEntry, NoticeRow
 from tray.store.records import Cause, NoticeState
 
-Judge = Callable[[Sequence[PackageRule]], Verdict | None]  # None when it can't tell
-_UNJUDGED = NoticeState(False, 1, 0, Cause.NEW, Verdict(False, Problem("unjudged")))
-_FOR_EVERYONE = Verdict(True, None)
+Judge = Callable[[Sequence[PackageRule]], Relevance | None]  # None when it can't tell
+_UNJUDGED = NoticeState(False, 1, 0, Cause.NEW, Relevance(False, Problem("unjudged")))
+_FOR_EVERYONE = Relevance(True, None)
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class CheckContext:
     """`old_reader` and `same_body` say that 0.1.0 last read the feed, and that very body.
 
     `inherited` has, by id, whether bentoo-tray had a notice as read and as announced.
@@ -39,8 +39,8 @@ class Circumstances:
 class Reconciliation:
     """`has_gap` if the feed has moved on so far that entries may have passed through it unseen."""
 
-    new: list[Entry] = field(default_factory=list)
-    kept: list[Entry] = field(default_factory=list)
+    new: list[NoticeRow] = field(default_factory=list)
+    kept: list[NoticeRow] = field(default_factory=list)
     left: list[int] = field(default_factory=list)
     updated: int = 0
     has_gap: bool = False
@@ -51,31 +51,31 @@ def reconcile(
     document: Document,
     entries: Sequence[tuple[Notice, Marks]],
     known: Sequence[KnownEntry],
-    given: Circumstances,
+    context: CheckContext,
 ) -> Reconciliation:
     """`entries` are the document's distinct ones."""
-    pairs = _pairs(document, [marks for _, marks in entries], known, given)
+    pairs = _pairs(document, [marks for _, marks in entries], known, context)
     result = Reconciliation()
     # Feeds list the newest first; storing the oldest first keeps that order among equal dates.
     for index, (notice, marks) in reversed(list(enumerate(entries))):
-        treatment = treatment_of(feed, given.rules, notice.title, notice.text)
+        treatment = treatment_of(feed, context.rules, notice.title, notice.text)
         advisory = advisory_key(notice.guid if feed.kind.lists_advisories else notice.title)
         if index not in pairs:
-            state = _first_state(feed, document, notice, given)
-            new_id = identity.public_id(notice, marks, given.taken_ids)
-            result.new.append(Entry(new_id, notice, marks, state, treatment, advisory))
+            state = _first_state(feed, document, notice, context)
+            new_id = identity.public_id(notice, marks, context.taken_ids)
+            result.new.append(NoticeRow(new_id, notice, marks, state, treatment, advisory))
             continue
         stored = known[pairs[index]]
-        state = _judged(stored.state, notice, given.judge)
-        if given.expired and stored.state.verdict.applies and not state.verdict.applies:
+        state = _judged(stored.state, notice, context.judge)
+        if context.expired and stored.state.relevance.applies and not state.relevance.applies:
             continue  # an expired feed may be an old copy, so it can't call a notice off
-        if cause := _reason_to_repeat(feed, stored, notice, marks, given):
+        if cause := _reason_to_repeat(feed, stored, notice, marks, context):
             state = _revised(state, cause)
             result.updated += 1
-        result.kept.append(Entry(stored.id, notice, marks, state, treatment, advisory))
+        result.kept.append(NoticeRow(stored.id, notice, marks, state, treatment, advisory))
     is_whole = document.extent is Extent.WHOLE
     # A window that comes back empty is more likely broken than emptied.
-    if not given.expired and (entries or is_whole):
+    if not context.expired and (entries or is_whole):
         present = set(pairs.values())
         result.left = [
             stored.ref
@@ -84,40 +84,40 @@ def reconcile(
         ]
     # A feed of one entry replaces it each time, which says nothing.
     is_all_new = len(entries) > 1 and not pairs and bool(result.left)
-    result.has_gap = is_all_new and not is_whole and not given.first_check
+    result.has_gap = is_all_new and not is_whole and not context.first_check
     return result
 
 
-def with_verdict(state: NoticeState, verdict: Verdict | None) -> NoticeState:
+def with_relevance(state: NoticeState, relevance: Relevance | None) -> NoticeState:
     """One that was filed away while it did not apply becomes unread when it comes to."""
-    if verdict is None:
+    if relevance is None:
         return state
-    comes_to_apply = verdict.applies and not state.verdict.applies
+    comes_to_apply = relevance.applies and not state.relevance.applies
     read = state.read and not (comes_to_apply and state.announced < state.revision)
-    return NoticeState(read, state.revision, state.announced, state.cause, verdict)
+    return NoticeState(read, state.revision, state.announced, state.cause, relevance)
 
 
 def _pairs(
-    document: Document, entries: Sequence[Marks], known: Sequence[KnownEntry], given: Circumstances
+    document: Document, entries: Sequence[Marks], known: Sequence[KnownEntry], context: CheckContext
 ) -> dict[int, int]:
-    stored = [identity.Known(each.marks, each.listed, given.old_reader) for each in known]
+    stored = [identity.Known(each.marks, each.listed, context.old_reader) for each in known]
     if document.trusted_ids:
         return identity.match_by_guid(entries, stored)
-    return identity.match(entries, stored, same_body=given.same_body)
+    return identity.match(entries, stored, same_body=context.same_body)
 
 
 def _first_state(
-    feed: Feed, document: Document, notice: Notice, given: Circumstances
+    feed: Feed, document: Document, notice: Notice, context: CheckContext
 ) -> NoticeState:
-    state = _judged(_UNJUDGED, notice, given.judge)
-    if notice.guid in given.inherited:
-        read, announced = given.inherited[notice.guid]
+    state = _judged(_UNJUDGED, notice, context.judge)
+    if notice.guid in context.inherited:
+        read, announced = context.inherited[notice.guid]
         return state._replace(read=read, announced=int(read or announced))
-    if given.same_body:  # 0.1.0 overlooked it, but it is no newer than the rest
+    if context.same_body:  # 0.1.0 overlooked it, but it is no newer than the rest
         return state._replace(read=True)
-    if not given.first_check:
+    if not context.first_check:
         return state
-    is_threat = notice.type is NoticeType.SECURITY and state.verdict.applies
+    is_threat = notice.type is NoticeType.SECURITY and state.relevance.applies
     if is_threat and feed.kind.lists_advisories:
         return state._replace(cause=Cause.FIRST_SCAN)
     is_current = is_threat or notice.state is IncidentState.OPEN or not document.has_history
@@ -126,14 +126,14 @@ def _first_state(
 
 def _judged(state: NoticeState, notice: Notice, judge: Judge) -> NoticeState:
     if notice.affects is None:
-        return with_verdict(state, notice.verdict or _FOR_EVERYONE)
-    return with_verdict(state, judge(notice.affects))
+        return with_relevance(state, notice.relevance or _FOR_EVERYONE)
+    return with_relevance(state, judge(notice.affects))
 
 
 def _reason_to_repeat(
-    feed: Feed, stored: KnownEntry, notice: Notice, marks: Marks, given: Circumstances
+    feed: Feed, stored: KnownEntry, notice: Notice, marks: Marks, context: CheckContext
 ) -> Cause | None:
-    if given.same_body:
+    if context.same_body:
         return None
     if (notice.severity or feed.severity) > (stored.own_severity or feed.severity):
         return Cause.ESCALATED
@@ -144,7 +144,7 @@ def _reason_to_repeat(
         if notice.state is IncidentState.OPEN:
             return Cause.UPDATED
     is_reworded = (marks.title, marks.words) != (stored.marks.title, stored.marks.words)
-    if given.old_reader:  # the words may differ by the reader alone, so the date must agree
+    if context.old_reader:  # the words may differ by the reader alone, so the date must agree
         is_reworded &= bool(stored.updated and notice.updated and notice.updated > stored.updated)
     if feed.announce_updates and is_reworded:
         return Cause.RESOLVED if is_resolved else Cause.UPDATED

@@ -1,7 +1,7 @@
 """Runs checks: several hosts at once, and one host's feeds in turn on one connection.
 
 Only the reading leaves the loop's thread. Each result is stored before that host's next feed
-starts, so a Retry-After holds for the feeds queued behind it.
+starts, so a Retry-After applies to the feeds queued behind it.
 """
 
 from collections import deque
@@ -31,7 +31,7 @@ _MOST_LANES = 256
 class _Lane:
     waiting: deque[tuple[str, bool]] = field(default_factory=deque)  # name, and if local only
     session: Session = field(default_factory=Session)
-    has_moved: bool = True
+    has_progressed: bool = True
     is_slow: bool = False
 
 
@@ -55,15 +55,15 @@ class CheckRunner:
         self._failed = failed
         self._queued: dict[str, _Lane] = {}
         self._running: dict[str, _Lane] = {}
-        self._unstored_holds: dict[str, datetime] = {}
-        self._patience = loop.timer(self._pass_slow_lanes)
+        self._unstored_retry_afters: dict[str, datetime] = {}
+        self._timeout = loop.timer(self._pass_slow_lanes)
 
     def request(self, names: Iterable[str], *, local_only: bool = False) -> None:
         """With `local_only` no server is asked. A feed that is being checked is left out."""
         profile = self._profile()
         wanted = (name for name in names if name in profile.feeds and name not in self.checking)
         states = filter(None, map(profile.store.feeds.get, wanted))
-        # A failing feed goes last, so that a hold which it brings can't starve the others.
+        # A failing feed goes last, so that a Retry-After which it brings can't starve the others.
         for state in sorted(states, key=lambda state: state.failures > 0):
             address = source_of(profile, profile.feeds[state.name]).address(state)
             # Each file has a lane of its own, since one on a dead mount can hang too.
@@ -79,24 +79,24 @@ class CheckRunner:
             self._running[host] = self._queued.pop(host)
             self._advance(host)
         if not self._queued:
-            self._patience.stop()
-        elif self._patience.remaining is None:
+            self._timeout.stop()
+        elif self._timeout.remaining is None:
             for lane in self._running.values():
-                lane.has_moved = False
-            self._patience.start(_SLOW_AFTER)
+                lane.has_progressed = False
+            self._timeout.start(_SLOW_AFTER)
 
     def _has_room(self) -> bool:
-        brisk = sum(not lane.is_slow for lane in self._running.values())
-        return brisk < MAX_HOSTS and len(self._running) < _MOST_LANES
+        responsive = sum(not lane.is_slow for lane in self._running.values())
+        return responsive < MAX_HOSTS and len(self._running) < _MOST_LANES
 
     def _pass_slow_lanes(self) -> None:
         for lane in self._running.values():
-            lane.is_slow = not lane.has_moved
+            lane.is_slow = not lane.has_progressed
         self._fill()
 
     def _advance(self, host: str) -> None:
         lane = self._running[host]
-        lane.has_moved = True
+        lane.has_progressed = True
         while lane.waiting:
             name, local_only = lane.waiting.popleft()
             try:
@@ -117,10 +117,12 @@ class CheckRunner:
             return CheckReport(name)
         source = source_of(profile, feed, self._secrets)
         address = None if local_only else source.address(state)
-        holds = {h: until for h, until in self._unstored_holds.items() if now < until <= now + DAY}
-        holds |= profile.store.deadlines.holds(now)
-        if until := holds.get(host_of(address) or ""):
-            return CheckReport(name, held_until=until)
+        waits = {
+            h: until for h, until in self._unstored_retry_afters.items() if now < until <= now + DAY
+        }
+        waits |= profile.store.deadlines.retry_afters(now)
+        if until := waits.get(host_of(address) or ""):
+            return CheckReport(name, retry_after=until)
         check = Check(feed, state, address, source.stamp(), local_only)
         request = Request(state, now, self._running[host].session, self.cancel, local_only)
         self._loop.in_background(
@@ -134,8 +136,8 @@ class CheckRunner:
         try:
             report = self._store(check, result)
         except StoreError as error:
-            if result.hold:
-                self._unstored_holds[host] = began + result.hold.duration
+            if result.retry_after:
+                self._unstored_retry_afters[host] = began + result.retry_after.duration
             self._failed(error)
             report = CheckReport(check.feed.name)
         try:

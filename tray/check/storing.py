@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from tray.check import rhythm, schedule
+from tray.check import gaps, schedule
 from tray.check.judging import PackageJudge, is_judged, judge_feed
-from tray.check.reconcile import Circumstances, Reconciliation, reconcile
+from tray.check.reconcile import CheckContext, Reconciliation, reconcile
 from tray.config.naming import shown_name
 from tray.config.settings import Feed
 from tray.fetch.urls import https_origin
@@ -42,12 +42,12 @@ class Check:
 
 @dataclass(frozen=True)
 class CheckReport:
-    """`held_until` is set when the feed was not checked, because its server asked us to wait."""
+    """`retry_after` is set when the feed was not checked, because its server asked us to wait."""
 
     feed: str
     new: int = 0
     updated: int = 0
-    held_until: datetime | None = None
+    retry_after: datetime | None = None
 
 
 class _Changes(NamedTuple):
@@ -65,7 +65,7 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
     store, feed = profile.store, check.feed
     changes, judge = _Changes(), PackageJudge(profile.settings.system_root)
     with store.transaction():
-        note_hold(profile, check.address, result)
+        note_retry_after(profile, check.address, result)
         state = store.feeds.get(feed.name)
         if state is None or state.fingerprint != check.state.fingerprint:
             return CheckReport(feed.name)  # removed or edited meanwhile
@@ -112,11 +112,11 @@ def store_fault(profile: Profile, check: Check, problem: Problem) -> None:
             )
 
 
-def note_hold(profile: Profile, address: str | None, result: Result) -> None:
-    if hold := result.hold:
+def note_retry_after(profile: Profile, address: str | None, result: Result) -> None:
+    if wait := result.retry_after:
         now = profile.clock()
-        for host in filter(None, {host_of(address), host_of(hold.url)}):
-            profile.store.deadlines.hold(host, now, now + hold.duration)
+        for host in filter(None, {host_of(address), host_of(wait.url)}):
+            profile.store.deadlines.set_retry_after(host, now, now + wait.duration)
 
 
 def forget_old(profile: Profile) -> None:
@@ -152,7 +152,7 @@ def _rollback(state: FeedState, document: Document | None) -> Failure | None:
 
 
 def _store_notices(
-    profile: Profile, feed: Feed, document: Document, given: Circumstances
+    profile: Profile, feed: Feed, document: Document, context: CheckContext
 ) -> _Changes:
     intake = profile.store.intake
     entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
@@ -160,11 +160,11 @@ def _store_notices(
         known = intake.known_by_id(feed.name, [notice.guid for notice, _ in entries])
     else:
         known = intake.known_like(feed.name, (marks for _, marks in entries))
-    return _write(profile, feed, document, reconcile(feed, document, entries, known, given))
+    return _write(profile, feed, document, reconcile(feed, document, entries, known, context))
 
 
 def _store_batches(
-    profile: Profile, feed: Feed, document: Document, notices: PackedNotices, given: Circumstances
+    profile: Profile, feed: Feed, document: Document, notices: PackedNotices, context: CheckContext
 ) -> _Changes:
     """Gives what `_store_notices` would, since a trusted id alone says which notice is which."""
     intake, new, updated = profile.store.intake, 0, 0
@@ -172,8 +172,10 @@ def _store_batches(
     for batch in notices.batches_from_last():  # the order in which `reconcile` stores them
         entries = identity.distinct(batch, by_guid=True)
         known = intake.known_among(feed.name, [notice.guid for notice in batch])
-        given = replace(given, taken_ids={stored.id for stored in known})
-        changes = _write(profile, feed, document, reconcile(feed, document, entries, known, given))
+        context = replace(context, taken_ids={stored.id for stored in known})
+        changes = _write(
+            profile, feed, document, reconcile(feed, document, entries, known, context)
+        )
         new, updated = new + changes.new, updated + changes.updated
         left.difference_update(stored.ref for stored in known)
     _write(profile, feed, document, Reconciliation(left=list(left)))
@@ -197,7 +199,7 @@ def _store_document(
     judge: PackageJudge,
 ) -> tuple[FeedState, _Changes]:
     intake = profile.store.intake
-    given = Circumstances(
+    context = CheckContext(
         judge,
         intake.taken_ids(feed.name),
         profile.settings.rules,
@@ -209,14 +211,14 @@ def _store_document(
     )
     # What 0.1.0 stored may be under other ids, so that is matched all at once.
     if isinstance(document.notices, PackedNotices) and not state.by_old_reader:
-        changes = _store_batches(profile, feed, document, document.notices, given)
+        changes = _store_batches(profile, feed, document, document.notices, context)
     else:
-        changes = _store_notices(profile, feed, document, given)
+        changes = _store_notices(profile, feed, document, context)
 
     if changes.has_gap and state.body_hash:  # it has none just after its address was changed
         state = _note_gap(profile, feed, state)
     if document.extent is Extent.WINDOW:
-        state = rhythm.with_history(state, intake.recent_dates(feed.name, rhythm.HISTORY))
+        state = gaps.with_history(state, intake.recent_dates(feed.name, gaps.HISTORY))
     if (changes.new or changes.updated) and result.body_hash != state.body_hash:
         state = _with_frozen_validators(state, result)
     state = replace(
@@ -241,10 +243,10 @@ def _first_of(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
 
 
 def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> FeedState:
-    if feed.notify and not rhythm.has_recent_gap(state, profile.clock()):
+    if feed.notify and not gaps.has_recent_gap(state, profile.clock()):
         title = Problem("gap-title", feed=state.label)
         profile.store.memos.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
-    return rhythm.after_gap(state, profile.clock())
+    return gaps.after_gap(state, profile.clock())
 
 
 def _with_frozen_validators(state: FeedState, result: Result) -> FeedState:
@@ -281,7 +283,7 @@ def _rescheduled(
         failure = Failure(FailureKind.FATAL, expired)
     if failure:
         return schedule.after_failure(state, failure, interval, now)
-    return schedule.after_success(rhythm.calmed(state, now), interval, now, profile.random())
+    return schedule.after_success(gaps.without_old_gap(state, now), interval, now, profile.random())
 
 
 def _log(report: CheckReport, failure: Failure | None, document: Document | None) -> None:

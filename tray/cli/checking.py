@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import click
 
+from tray.check.feed_health import FeedStatus, feed_statuses, health_detail
 from tray.check.local_changes import catch_up
 from tray.check.runner import check_and_wait
-from tray.check.status import FeedStatus, feed_statuses, health_detail
 from tray.check.storing import CheckReport, forget_old
 from tray.cli.context import complete_feed_name, json_option, open_keyring, open_profile
 from tray.cli.output import (
@@ -26,7 +26,7 @@ from tray.language import _, number
 from tray.model import Health
 from tray.problem import Problem
 from tray.profile.profile import Profile, wall_clock
-from tray.service.overview import Overseer, Overview, exposed_words, pause_words, unread_words
+from tray.service.overview import Overview, OverviewCache, exposed_words, pause_words, unread_words
 from tray.store.as_json import Json, timestamp
 
 
@@ -45,10 +45,10 @@ def check(names: Sequence[str], due: bool, quiet: bool, as_json: bool) -> int:
     ]
     reports = _run_checks(profile, wanted, show_progress=not quiet)
     forget_old(profile)
-    overview = Overseer().overview(profile)
+    overview = OverviewCache().overview(profile)
     feeds = [feed for feed in overview.feeds if feed.name in asked]
     checked = [feed for feed in feeds if feed.name in reports]
-    unwell = [f for f in checked if f.health is not Health.OK or reports[f.name].held_until]
+    unwell = [f for f in checked if f.health is not Health.OK or reports[f.name].retry_after]
     if as_json:
         print_json(status_json(overview, (_checked_json(f, reports.get(f.name)) for f in feeds)))
     elif not quiet:
@@ -84,14 +84,14 @@ def _run_checks(
         check_and_wait(profile, keyring, catch_up(profile), local_only=True)
     finally:
         claim.release()
-        profile.store.nudge()
+        profile.store.wake_watchers()
     return reports
 
 
 def _checked_json(feed: FeedStatus, report: CheckReport | None) -> Json:
     report = report or CheckReport(feed.name)
     counts = {"new": report.new, "updated": report.updated}
-    return feed_json(feed) | counts | {"held_until": timestamp(report.held_until)}
+    return feed_json(feed) | counts | {"held_until": timestamp(report.retry_after)}
 
 
 @click.command(help=_("Show each feed's health. Makes no request."))
@@ -104,7 +104,7 @@ def status(waybar: bool, follow: bool, as_json: bool) -> None:
     if waybar:
         print_for_waybar(follow=follow)
         return
-    overview = Overseer().overview(open_profile())
+    overview = OverviewCache().overview(open_profile())
     if as_json:
         print_json(status_json(overview, map(feed_json, overview.feeds)))
     else:
@@ -113,9 +113,9 @@ def status(waybar: bool, follow: bool, as_json: bool) -> None:
 
 def _row(feed: FeedStatus, report: CheckReport | None) -> tuple[str, str, str]:
     now = wall_clock()
-    if report and report.held_until:
-        hold = Problem("host-on-hold", until=until_time(report.held_until, now))
-        words = _("not checked: {problem}").format(problem=hold.words)
+    if report and report.retry_after:
+        refusal = Problem("host-on-hold", until=until_time(report.retry_after, now))
+        words = _("not checked: {problem}").format(problem=refusal.words)
     elif report and feed.health is Health.OK:
         words = _("{new} new, {updated} updated").format(
             new=number(report.new), updated=number(report.updated)

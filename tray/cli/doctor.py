@@ -34,7 +34,7 @@ class Level(StrEnum):
     PROBLEM = "problem"
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     name: str
     level: Level
     detail: str
@@ -45,27 +45,27 @@ class Finding(NamedTuple):
 def doctor(as_json: bool) -> int:
     paths = Paths.of_user()
     settings, of_profile = _profile(paths)
-    findings = [_display(), _libraries(), *_services(), _keyring(settings), _link_opener()]
-    findings += [*of_profile, _autostart(paths)]
+    diagnoses = [_display(), _libraries(), *_services(), _keyring(settings), _link_opener()]
+    diagnoses += [*of_profile, _autostart(paths)]
     if as_json:
-        print_json([finding._asdict() for finding in findings])
+        print_json([diagnosis._asdict() for diagnosis in diagnoses])
     else:
         levels = {Level.OK: _("ok"), Level.NOTE: _("note"), Level.PROBLEM: _("problem")}
-        print_table([(levels[level], name, detail) for name, level, detail in findings])
-    return EXIT_FAILED if any(finding.level is Level.PROBLEM for finding in findings) else 0
+        print_table([(levels[level], name, detail) for name, level, detail in diagnoses])
+    return EXIT_FAILED if any(diagnosis.level is Level.PROBLEM for diagnosis in diagnoses) else 0
 
 
-def _judged(name: str, problem: str | None, fine: str) -> Finding:
-    return Finding(name, Level.PROBLEM, problem) if problem else Finding(name, Level.OK, fine)
+def _judged(name: str, problem: str | None, fine: str) -> Diagnosis:
+    return Diagnosis(name, Level.PROBLEM, problem) if problem else Diagnosis(name, Level.OK, fine)
 
 
-def _display() -> Finding:
+def _display() -> Diagnosis:
     problem = unreachable_display() if instance.has_display() else _("none is set")
     advice = _("{problem}: run this in a graphical session").format(problem=problem)
     return _judged(_("display"), problem and advice, _("found"))
 
 
-def _libraries() -> Finding:
+def _libraries() -> Diagnosis:
     # In another process, since loading Qt can abort.
     probe = [sys.executable, "-P", "-m", "tray.desktop.display"]
     environment = os.environ | {"LANGUAGE": chosen()}  # which is English for JSON
@@ -74,61 +74,61 @@ def _libraries() -> Finding:
     return _judged(_("Qt libraries"), result.stdout or crashed, _("all load"))
 
 
-def _services() -> Iterator[Finding]:
+def _services() -> Iterator[Diagnosis]:
     bus, host, server = instance.connect(), _("tray host"), _("notification server")
     advice = _("not reachable: log in to a desktop, or set DBUS_SESSION_BUS_ADDRESS")
     yield _judged(_("session bus"), None if bus else advice, _("connected"))
     if bus is None:
         for name in (host, server):
-            yield Finding(name, Level.NOTE, _("unknown until the session bus works"))
+            yield Diagnosis(name, Level.NOTE, _("unknown until the session bus works"))
         return
     with bus:
         if instance.has_owner(bus, instance.WATCHER_NAME):
-            yield Finding(host, Level.OK, _("found"))
+            yield Diagnosis(host, Level.OK, _("found"))
         else:
             advice = Problem("no-tray-advice").words
-            yield Finding(host, Level.NOTE, _("none found. {advice}").format(advice=advice))
+            yield Diagnosis(host, Level.NOTE, _("none found. {advice}").format(advice=advice))
         has_server = instance.is_available(bus, instance.NOTIFICATIONS_NAME)
         advice = _("none found: install and start one, such as dunst or mako")
         yield _judged(server, None if has_server else advice, _("found"))
 
 
-def _keyring(settings: Settings) -> Finding:
+def _keyring(settings: Settings) -> Diagnosis:
     name = _("keyring")
     try:
         if not open_keyring().is_locked():
-            return Finding(name, Level.OK, _("unlocked"))
+            return Diagnosis(name, Level.OK, _("unlocked"))
         problem = _("locked: choose Unlock in the tray's menu")
     except UserError as error:
         advice = _("{problem}: start one, such as gnome-keyring, KWallet or KeePassXC")
         problem = advice.format(problem=error.problem.words)
     if any(feed.enabled and feed.auth is not Auth.NONE for feed in settings.feeds):
-        return Finding(name, Level.PROBLEM, problem)
-    return Finding(
+        return Diagnosis(name, Level.PROBLEM, problem)
+    return Diagnosis(
         name, Level.NOTE, _("{problem} (only private feeds need it)").format(problem=problem)
     )
 
 
-def _link_opener() -> Finding:
+def _link_opener() -> Diagnosis:
     advice = _("xdg-open is missing: install xdg-utils")
     return _judged(_("links"), None if which("xdg-open") else advice, _("opened by xdg-open"))
 
 
-def _profile(paths: Paths) -> tuple[Settings, list[Finding]]:
+def _profile(paths: Paths) -> tuple[Settings, list[Diagnosis]]:
     try:
         with closing(open_store(paths)) as store:
             store.verify()
             store.write("DELETE FROM memos WHERE name IS NULL")  # fails if it is read-only
             profile = Profile(paths, store)
             settings, config = _config(paths, profile.read_settings)
-            findings = [config, Finding(_("store"), Level.OK, str(paths.state))]
+            diagnoses = [config, Diagnosis(_("store"), Level.OK, str(paths.state))]
             if aside := store.opened.set_aside:
                 detail = _("was damaged, and is set aside as {path}").format(path=aside)
-                findings[1] = Finding(_("store"), Level.NOTE, detail)
+                diagnoses[1] = Diagnosis(_("store"), Level.NOTE, detail)
             if config.level is not Level.PROBLEM:
                 profile.adopt(settings)
-                findings += [_advisories(profile), *_hook(profile)]
-            return settings, findings
+                diagnoses += [_advisories(profile), *_hook(profile)]
+            return settings, diagnoses
     except DamagedStoreError:
         raise  # it is repaired, and the command runs again
     except UserError as error:
@@ -140,7 +140,7 @@ def _profile(paths: Paths) -> tuple[Settings, list[Finding]]:
         ]
 
 
-def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Finding]:
+def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagnosis]:
     try:
         settings = read()
     except ConfigError as error:
@@ -149,17 +149,17 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Findi
     count = len(settings.feeds)
     feeds = ngettext("{count} feed", "{count} feeds", count).format(count=number(count))
     detail = "; ".join([f"{paths.config}: {feeds}", *(each.words for each in settings.warnings)])
-    return settings, Finding(_("config"), Level.NOTE if settings.warnings else Level.OK, detail)
+    return settings, Diagnosis(_("config"), Level.NOTE if settings.warnings else Level.OK, detail)
 
 
-def _advisories(profile: Profile) -> Finding:
+def _advisories(profile: Profile) -> Diagnosis:
     machine = machine_of(profile)
     parts = [basis_words(machine, profile.clock()), *(doubt.words for doubt in machine.doubts)]
     level = Level.NOTE if machine.is_watched and machine.doubts else Level.OK
-    return Finding(_("advisories"), level, "; ".join(filter(None, parts)))
+    return Diagnosis(_("advisories"), level, "; ".join(filter(None, parts)))
 
 
-def _hook(profile: Profile) -> Iterator[Finding]:
+def _hook(profile: Profile) -> Iterator[Diagnosis]:
     if command := profile.settings.on_notice:
         failure = last_failure(profile.store, command)
         missing = _("{program} is not found, or can't be run").format(program=command[0])
@@ -167,10 +167,10 @@ def _hook(profile: Profile) -> Iterator[Finding]:
         yield _judged("on_notice", failure.words if failure else problem, command[0])
 
 
-def _autostart(paths: Paths) -> Finding:
+def _autostart(paths: Paths) -> Diagnosis:
     entry = autostart_entry(paths.config_home)
     if entry.is_on and entry.is_current:
-        return Finding(_("autostart"), Level.OK, _("on"))
+        return Diagnosis(_("autostart"), Level.OK, _("on"))
     state = _("starts another command") if entry.is_on else _("off")
     advice = _("{state}: run `notice-tray autostart on`").format(state=state)
-    return Finding(_("autostart"), Level.NOTE, advice)
+    return Diagnosis(_("autostart"), Level.NOTE, advice)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from tray.check.status import FeedStatus
+from tray.check.feed_health import FeedStatus
 from tray.service.overview import Overview
 from tray.store.as_json import Json, timestamp
 from tray.text import printable

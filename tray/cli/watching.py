@@ -15,7 +15,7 @@ from tray.labels import label
 from tray.language import _
 from tray.loop import Loop, PlainLoop
 from tray.profile.paths import Paths
-from tray.service.clockwork import Clockwork
+from tray.service.scheduler import Scheduler
 from tray.stop_signals import catch_stop_signals
 from tray.store.as_json import stored_json
 from tray.store.records import StoredNotice
@@ -65,10 +65,10 @@ def watch(as_json: bool) -> None:
     with closing(PlainLoop()) as loop:
         loop.when_readable(catch_stop_signals(), lambda: stops.append(True))
         printer = Printer(loop, as_json=as_json)
-        clockwork = Clockwork(
+        scheduler = Scheduler(
             Paths.of_user(), loop, printer, open_keyring(), Network(), lambda _: None
         )
-        clockwork.start()
+        scheduler.start()
         loop.run_until(lambda: stops or printer.is_unheard)
-        clockwork.stop()
+        scheduler.stop()
     os._exit(0)  # a normal exit would wait for a line that is stuck in a full pipe

@@ -11,8 +11,8 @@ from tray.loop import PlainLoop
 from tray.model import Attention, Health
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
-from tray.service.onlooker import Onlooker
 from tray.service.overview import Overview, status_lines
+from tray.service.overview_watcher import OverviewWatcher
 from tray.stop_signals import catch_stop_signals
 from tray.store.as_json import Json
 from tray.text import one_line
@@ -27,10 +27,13 @@ def print_for_waybar(*, follow: bool) -> None:
             last_line = line
             click.echo(line)
 
-    with closing(PlainLoop()) as loop, closing(Onlooker(Paths.of_user(), loop, show)) as onlooker:
+    with (
+        closing(PlainLoop()) as loop,
+        closing(OverviewWatcher(Paths.of_user(), loop, show)) as watcher,
+    ):
         if follow:
             loop.when_readable(catch_stop_signals(), lambda: stops.append(True))
-        onlooker.look()
+        watcher.look()
         loop.run_until(lambda: stops or not follow)
 
 

@@ -34,7 +34,9 @@ class Appearance(QObject):
 
     def _read(self, reply: Message) -> None:
         match reply.body:
-            case [("v", ("u", preference))] | [("u", preference)]:  # most wrap it twice
+            case [("v", ("u", preference))] | [
+                ("u", preference)
+            ]:  # most portals nest the value in two variants
                 self._prefer(preference)
 
     def _changed(self, signal: Message) -> None:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from tray.desktop.keyring_backends import Backends
 
 T = TypeVar("T")
-PATIENCE = 10.0
-_PROMPT_PATIENCE = 300.0
+TIMEOUT = 10.0
+_PROMPT_TIMEOUT = 300.0
 
 
 class Keyring:
@@ -27,36 +27,36 @@ class Keyring:
         self._backends: Backends | None = None
 
     def get(self, feed: Feed) -> str:
-        return self._call(lambda backends: backends.get(feed), PATIENCE)
+        return self._call(lambda backends: backends.get(feed), TIMEOUT)
 
     def set(self, feed: Feed, secret: str) -> None:
-        self._call(lambda backends: backends.set(feed, secret), _PROMPT_PATIENCE)
+        self._call(lambda backends: backends.set(feed, secret), _PROMPT_TIMEOUT)
 
     def delete(self, feed: Feed, *, keep: Feed | None = None) -> None:
-        self._call(lambda backends: backends.delete(feed, keep), _PROMPT_PATIENCE)
+        self._call(lambda backends: backends.delete(feed, keep), _PROMPT_TIMEOUT)
 
     def unlock(self) -> None:
-        self._call(lambda backends: backends.unlock(), _PROMPT_PATIENCE)
+        self._call(lambda backends: backends.unlock(), _PROMPT_TIMEOUT)
 
     def is_locked(self) -> bool:
-        return self._call(lambda backends: backends.is_locked(), PATIENCE)
+        return self._call(lambda backends: backends.is_locked(), TIMEOUT)
 
     def close(self) -> None:
         if self._backends and self._last_call and self._last_call.done():
             self._backends.close()
 
-    def _call(self, action: "Callable[[Backends], T]", patience: float) -> T:
+    def _call(self, action: "Callable[[Backends], T]", timeout: float) -> T:
         silent = SecretError(Problem("keyring-silent"), retryable=True)
-        if not self._turn.acquire(timeout=PATIENCE):
+        if not self._turn.acquire(timeout=TIMEOUT):
             raise silent
         try:
             if (
                 self._last_call and not self._last_call.done()
-            ):  # it was given up on, and still hangs
+            ):  # an earlier call timed out, and has not returned
                 raise silent
             call: Future[T] = run_on_thread(lambda: self._run(action), "keyring")
             self._last_call = call
-            return call.result(patience)
+            return call.result(timeout)
         except TimeoutError:
             raise silent from None
         finally:

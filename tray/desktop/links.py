@@ -24,7 +24,7 @@ def open_link(url: str, activation_token: str = "") -> bool:
             start_new_session=True,
         )
         return opener.wait(_VERDICT_SECONDS) == 0
-    except subprocess.TimeoutExpired:  # it has become the browser
+    except subprocess.TimeoutExpired:  # xdg-open stays running when it starts the browser itself
         run_on_thread(opener.wait, "browser")
         return True
     except OSError:

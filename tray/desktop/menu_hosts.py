@@ -45,7 +45,7 @@ def menu_label(text: str, host: MenuHost) -> str:
     if host is MenuHost.GNOME:  # it drops the first lone _ and knows no escape
         return f"&{text}"
     before, _, after = text.partition("_")
-    if "&" not in before:  # the & that Qt will take is spent on doubling the first _
+    if "&" not in before:  # Qt turns the first & into _, which here escapes the first _
         return f"{before}&_{after.replace('_', '__')}"
     # An escaped & arrives as a mnemonic, and then GTK unescapes the underscores twice.
     underscore = "__" if host is MenuHost.PLASMA else _LIKE_UNDERSCORE

@@ -26,21 +26,21 @@ OPEN, MARK_READ, SNOOZE = "default", "mark-read", "snooze"
 SNOOZE_LENGTH = timedelta(hours=1)
 _SERVER = DBusAddress("/org/freedesktop/Notifications", NOTIFICATIONS_NAME, NOTIFICATIONS_NAME)
 _DEFAULT_TIMEOUT = -1
-_MOST_UNANSWERED = 4  # a late answer to one of the last few still spares the user a repeat
+_MOST_UNANSWERED = 4  # unanswered calls to remember: a late answer still prevents a repeat
 
 
-class _Habits(NamedTuple):
+class _ServerQuirks(NamedTuple):
     """What a server does that its capabilities don't tell."""
 
     lowest_urgency: Severity = Severity.INFO
     slots: int | None = None
 
 
-_HABITS = {
+_QUIRKS = {
     # It gives low urgency no banner, and keeps three notifications for each application.
-    "gnome-shell": _Habits(Severity.WARNING, slots=3),
+    "gnome-shell": _ServerQuirks(Severity.WARNING, slots=3),
     # It leaves low urgency out of the history.
-    "Plasma": _Habits(Severity.WARNING),
+    "Plasma": _ServerQuirks(Severity.WARNING),
 }
 
 
@@ -57,7 +57,7 @@ class DesktopNotifier(QObject):
         self._bus = bus
         self._server: str | None = None
         self._capabilities: list[str] = []
-        self._habits = _Habits()
+        self._quirks = _ServerQuirks()
         self._question = 0  # the serial of the last question about the server
         self._notify_calls: deque[int] = deque()
         self._token: tuple[int, str] = (0, "")
@@ -79,8 +79,8 @@ class DesktopNotifier(QObject):
 
         def got_name(reply: Message) -> None:
             name = reply.body[0] if _is_answer(reply, "ssss") else ""
-            self._habits = _HABITS.get(name, _Habits())
-            self.slots_known.emit(self._habits.slots)
+            self._quirks = _QUIRKS.get(name, _ServerQuirks())
+            self.slots_known.emit(self._quirks.slots)
             self._notify_calls.append(self._bus.call(self._notify(popup, replaces), notified))
             if len(self._notify_calls) > _MOST_UNANSWERED:
                 self._bus.forget(self._notify_calls.popleft())
@@ -102,7 +102,7 @@ class DesktopNotifier(QObject):
         actions = [OPEN, _("Open")] if popup.notices or popup.feeds else []
         if popup.notices:
             actions += [MARK_READ, _("Mark as read"), SNOOZE, _("Snooze 1 hour")]
-        urgency = max(popup.urgency, self._habits.lowest_urgency)
+        urgency = max(popup.urgency, self._quirks.lowest_urgency)
         arguments = (
             "notice-tray",
             replaces,

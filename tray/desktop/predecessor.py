@@ -80,7 +80,7 @@ class Predecessor:
     def _disable(self, link: Path) -> None:
         own = self._user_units / link.parent.name / link.name
         if link == own:
-            own.unlink()  # all that `systemctl --user enable` made, and makes again
+            own.unlink()  # `systemctl --user enable` made this link, and can restore it
         else:
             own.parent.mkdir(parents=True, exist_ok=True)
             own.symlink_to(os.devnull)

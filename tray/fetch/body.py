@@ -125,13 +125,13 @@ class _Inflater:
         self._then = then
         self._room = limit
         self._format_of = format_of
-        self._held = b""  # the start of a stream, until there are two bytes to judge it by
+        self._start = b""  # the start of a stream, until there are two bytes to judge it by
         self._stream: zlib._Decompress | None = None
         self._is_plain = False
         self._in_padding = False
 
     def add(self, chunk: bytes) -> None:
-        chunk, self._held = self._held + chunk, b""
+        chunk, self._start = self._start + chunk, b""
         while chunk and not self._in_padding:
             if self._is_plain:
                 self._then.add(chunk)
@@ -139,19 +139,19 @@ class _Inflater:
             if self._stream and not self._stream.eof:
                 chunk = self._inflate(self._stream, chunk)
             elif len(chunk) < len(_GZIP_MAGIC):
-                self._held = chunk
+                self._start = chunk
                 return
             else:
                 self._begin(chunk[:2])
 
     def finish(self) -> None:
         if self._stream:
-            if not self._stream.eof or self._held == _GZIP_MAGIC[:1]:
+            if not self._stream.eof or self._start == _GZIP_MAGIC[:1]:
                 raise CutShortError
-        elif self._held:
-            if self._format_of(self._held) is not None:
+        elif self._start:
+            if self._format_of(self._start) is not None:
                 raise CutShortError
-            self._then.add(self._held)
+            self._then.add(self._start)
         self._then.finish()
 
     def _begin(self, start: bytes) -> None:

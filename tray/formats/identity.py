@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 
-class Step(NamedTuple):
+class MatchStep(NamedTuple):
     """Pairs an entry with a stored one that has the `same` marks.
 
     It `needs` those marks not to be empty. Exactly one entry and one stored entry must have its
@@ -39,17 +39,21 @@ class Step(NamedTuple):
 
 
 _PLACE = ("guid", "link")
-UNCHANGED = Step((*_PLACE, "title", "words", "date"))
-REDATED = Step((*_PLACE, "title", "words"))
-TEXT_EDITED = Step((*_PLACE, "title", "date"), needs=("title",))
-TEXT_EDITED_AND_REDATED = Step((*_PLACE, "title"), needs=("title",), unique=(*_PLACE, "title"))
-REWRITTEN_BEHIND_GUID = Step(_PLACE, needs=("guid",), unique=_PLACE)
-REWRITTEN_BEHIND_LINK = Step(_PLACE, needs=("link",), unique=_PLACE, listed=True)
-MOVED_WITH_TITLE = Step(("guid", "title"), needs=("guid", "title"), unique=("guid",), listed=True)
-MOVED_WITH_TEXT = Step(("guid", "words"), needs=("guid", "words"), unique=("guid",), listed=True)
-RENUMBERED = Step(("link", "title", "words", "date"))
-RENUMBERED_AND_EDITED = Step(("link", "label", "date"), listed=True)
-RENUMBERED_AND_REDATED = Step(("link", "label"), listed=True)
+UNCHANGED = MatchStep((*_PLACE, "title", "words", "date"))
+REDATED = MatchStep((*_PLACE, "title", "words"))
+TEXT_EDITED = MatchStep((*_PLACE, "title", "date"), needs=("title",))
+TEXT_EDITED_AND_REDATED = MatchStep((*_PLACE, "title"), needs=("title",), unique=(*_PLACE, "title"))
+REWRITTEN_BEHIND_GUID = MatchStep(_PLACE, needs=("guid",), unique=_PLACE)
+REWRITTEN_BEHIND_LINK = MatchStep(_PLACE, needs=("link",), unique=_PLACE, listed=True)
+MOVED_WITH_TITLE = MatchStep(
+    ("guid", "title"), needs=("guid", "title"), unique=("guid",), listed=True
+)
+MOVED_WITH_TEXT = MatchStep(
+    ("guid", "words"), needs=("guid", "words"), unique=("guid",), listed=True
+)
+RENUMBERED = MatchStep(("link", "title", "words", "date"))
+RENUMBERED_AND_EDITED = MatchStep(("link", "label", "date"), listed=True)
+RENUMBERED_AND_REDATED = MatchStep(("link", "label"), listed=True)
 
 _STEPS_WITH_GUIDS = (
     UNCHANGED,
@@ -175,7 +179,7 @@ class _Pairing:
         self._entries = entries
         self._known = known
 
-    def take(self, step: Step) -> None:
+    def take(self, step: MatchStep) -> None:
         """Pairs, one to one, what is still unpaired and fits the step."""
         if len(self.pairs) == min(len(self._entries), len(self._known)):
             return

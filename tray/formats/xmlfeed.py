@@ -40,7 +40,7 @@ def parse_xml_feed(body: bytes, url: str) -> Document:
     if start.start():
         warnings += (Problem("text-before-feed"),)
     if not is_well_formed:
-        # A slip can hide the entries after it, and a silent miss is the worst fault.
+        # Broken markup can hide the entries after it, which must never happen silently.
         if (written := len(_ENTRY_END.findall(markup))) > len(notices):
             raise UnreadableError(Problem("xml-entries-lost", readable=len(notices), count=written))
         warnings += (Problem("xml-read-leniently"),)

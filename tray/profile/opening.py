@@ -20,9 +20,9 @@ _VERIFIED = "last verified"
 _QUICK_TO_VERIFY = 2**20
 
 
-def open_store(paths: Paths, *, patience: float = 60, repair: bool = False) -> Store:
+def open_store(paths: Paths, *, timeout: float = 60, repair: bool = False) -> Store:
     """On the very first run, also takes over from bentoo-tray. Raises UserError."""
-    store = Store(paths.state, patience=patience, repair=repair)
+    store = Store(paths.state, timeout=timeout, repair=repair)
     try:
         _report_losses(paths, store)
         if not store.opened.set_aside:
@@ -32,7 +32,7 @@ def open_store(paths: Paths, *, patience: float = 60, repair: bool = False) -> S
     except BaseException as error:
         store.close()
         if isinstance(error, DamagedStoreError) and not store.opened.set_aside:
-            return open_store(paths, patience=patience, repair=True)
+            return open_store(paths, timeout=timeout, repair=True)
         raise
     return store
 

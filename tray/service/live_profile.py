@@ -12,7 +12,7 @@ from tray.profile.profile import Clock, Profile
 from tray.stamps import Stamp, stamp
 
 log = logging.getLogger(__name__)
-_PATIENCE = 4  # seconds; a store that is busy for longer is shown as a problem
+_TIMEOUT = 4  # seconds; a store that is busy for longer is shown as a problem
 
 
 class LiveProfile:
@@ -37,7 +37,7 @@ class LiveProfile:
             self.close()
         if self._profile is None:
             try:
-                store = open_store(self._paths, patience=_PATIENCE, repair=self._needs_repair)
+                store = open_store(self._paths, timeout=_TIMEOUT, repair=self._needs_repair)
             except ConfigError as error:  # bentoo-tray's settings could not be saved
                 raise StoreError(error.problem) from error
             except StoreError as error:

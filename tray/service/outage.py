@@ -8,7 +8,7 @@ from tray.errors import StoreError
 from tray.problem import Problem
 
 log = logging.getLogger(__name__)
-_REST = timedelta(minutes=5)
+_BACKOFF = timedelta(minutes=5)
 
 
 class StoreOutage:
@@ -27,7 +27,7 @@ class StoreOutage:
             log.error("%s", self.problem)
             self._tell(self.problem)
 
-    def end_if_rested(self, now: datetime) -> None:
+    def end_after_backoff(self, now: datetime) -> None:
         """A result that was lost left its feed due, and its server must not be asked every tick."""
-        if self.result_lost_at is None or abs(now - self.result_lost_at) >= _REST:
+        if self.result_lost_at is None or abs(now - self.result_lost_at) >= _BACKOFF:
             self.problem = None

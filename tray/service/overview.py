@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tray.announce.quiet import quiet_until
-from tray.check.status import FeedStatus, StatusBoard, health_words
+from tray.check.feed_health import FeedStatus, StatusCache, health_words
 from tray.config.settings import Settings
 from tray.labels import until_time
 from tray.language import _, ngettext, number
@@ -60,11 +60,11 @@ class Overview:
         return bool(self.feeds) and not has_news and self.health <= Health.PENDING
 
 
-class Overseer:
+class OverviewCache:
     """Makes overviews of one profile after another, reading only what may have changed."""
 
     def __init__(self) -> None:
-        self.board = StatusBoard()
+        self.feed_statuses = StatusCache()
         self._stored = Overview()
 
     def overview(self, profile: Profile) -> Overview:
@@ -73,7 +73,7 @@ class Overseer:
             self._stored = replace(_of_notices(store), generation=generation)
         return replace(
             self._stored,
-            feeds=tuple(self.board.statuses(profile)),
+            feeds=tuple(self.feed_statuses.statuses(profile)),
             pause=store.deadlines.paused(now),
             quiet_until=quiet_until(profile.settings.quiet_hours, now),
             settings=profile.settings,

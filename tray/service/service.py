@@ -1,6 +1,6 @@
 """What the notifier does: keeps the profile open, starts due checks, and announces.
 
-It lives on its loop's thread. `Clockwork` decides when each of its methods is called.
+It lives on its loop's thread. `Scheduler` decides when each of its methods is called.
 """
 
 import logging
@@ -28,7 +28,7 @@ from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile, wall_clock
 from tray.service.live_profile import LiveProfile
 from tray.service.outage import StoreOutage
-from tray.service.overview import Overseer, Overview
+from tray.service.overview import Overview, OverviewCache
 from tray.sources.catalog import source_of
 from tray.sources.secrets import SecretStore
 from tray.store.records import FeedState
@@ -58,7 +58,7 @@ class Service:
         self.runner = CheckRunner(self.profile, secrets, loop, self._finished, self._result_lost)
         self._live = LiveProfile(paths, clock, random)
         self._hook = Hook(loop, self.change)
-        self._overseer = Overseer()
+        self._overviews = OverviewCache()
         self._outage = StoreOutage(self._tell_of_outage)
         self._changed = changed
         self._clock = clock
@@ -139,7 +139,7 @@ class Service:
         self.use(self._hook.run_next)
 
     def overview(self) -> Overview:
-        self._last_overview = self.use(self._overseer.overview) or self._last_overview
+        self._last_overview = self.use(self._overviews.overview) or self._last_overview
         return replace(
             self._last_overview,
             problems=tuple(filter(None, (self._live.config_problem, self._outage.problem))),
@@ -161,10 +161,10 @@ class Service:
         now = self._clock()
         self.announcer.record(profile)
         profile.store.memos.set("last recovery", now.isoformat())  # fails until it is writable
-        self._outage.end_if_rested(now)
+        self._outage.end_after_backoff(now)
 
     def _start_due(self, profile: Profile) -> None:
-        statuses, now, ready = self._overseer.board.statuses(profile), self._clock(), []
+        statuses, now, ready = self._overviews.feed_statuses.statuses(profile), self._clock(), []
         for name in (feed.name for feed in statuses if feed.is_due(now)):
             state = profile.store.feeds.get(name)
             if state is None or name in self.runner.checking:
@@ -195,8 +195,8 @@ class Service:
         self._changed()
 
     def _finished(self, report: CheckReport) -> None:
-        if report.feed in self._asked_for and report.held_until:
-            until = until_time(report.held_until, self._clock())
+        if report.feed in self._asked_for and report.retry_after:
+            until = until_time(report.retry_after, self._clock())
             self._refusals.append(Problem("host-on-hold", until=until).about(report.feed).words)
         self._asked_for.discard(report.feed)
         if self._refusals and not self._asked_for:

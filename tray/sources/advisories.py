@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tray import __version__
+from tray.child import in_child
 from tray.errors import UnreadableError, UserError
 from tray.fetch import FetchError
 from tray.fetch.urls import local_path, redact
@@ -14,12 +15,11 @@ from tray.model import Coverage, Document, Extent
 from tray.problem import Problem
 from tray.sources.advisories_folder import Copy, Folder, Summary, key_of
 from tray.sources.advisories_scan import Choice, Scan, scan
-from tray.sources.child import in_child
 from tray.sources.source import Failure, FailureKind, Request, Result, unreachable, unreadable
 from tray.stamps import stamp
 from tray.store.records import FeedState
 from tray.systems import host
-from tray.systems.system import Cache, ScannedSystem
+from tray.systems.interface import Cache, ScannedSystem
 
 _LONGEST_CHECK = 1800  # seconds that another process may need to download and scan
 
@@ -109,7 +109,7 @@ class _Check:
 
     def _download(self) -> None:
         for key, url in self._urls.items():
-            if not local_path(url) and (self._request.local_only or self._result.hold):
+            if not local_path(url) and (self._request.local_only or self._result.retry_after):
                 continue
             try:
                 copy = self._folder.download(url, self._request)
@@ -120,7 +120,7 @@ class _Check:
                 self._result = replace(
                     self._result,
                     failure=self._result.failure or failure,
-                    hold=self._result.hold or failed.hold,
+                    retry_after=self._result.retry_after or failed.retry_after,
                 )
                 continue
             kept = self._folder.copies.get(key)

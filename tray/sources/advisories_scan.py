@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tray.errors import UnreadableError
 from tray.model import Notice
 from tray.problem import Problem
+from tray.systems.interface import ScannedSystem
 from tray.systems.packed import PackedNotices
-from tray.systems.system import ScannedSystem
 
 
 class Choice(NamedTuple):

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
+from tray.child import in_child
 from tray.errors import UnreadableError
 from tray.model import Coverage
 from tray.problem import Problem
-from tray.sources.child import in_child
 from tray.sources.source import Request, Result
 from tray.store.records import FeedState
 from tray.systems.installation import Installation
+from tray.systems.portage.gentoo import Portage
 from tray.systems.portage.glsa_files import Advisories
+from tray.systems.portage.layout import advisories_stamp, news_stamp
 from tray.systems.portage.news import read_news
 from tray.systems.portage.packages import PACKAGE_DATABASE, PackageDatabase
-from tray.systems.portage.sources import advisories_stamp, news_stamp
-from tray.systems.portage.system import Portage
 
 
 class NewsSource:

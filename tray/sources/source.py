@@ -11,8 +11,8 @@ from tray.model import Coverage, Document
 from tray.problem import Problem
 from tray.store.records import FeedState
 
-_LONGEST_HOLD = timedelta(days=1)
-_HOLD_WITHOUT_RETRY_AFTER = timedelta(minutes=1)
+_LONGEST_WAIT = timedelta(days=1)
+_WAIT_WITHOUT_RETRY_AFTER = timedelta(minutes=1)
 
 
 class FailureKind(Enum):
@@ -29,7 +29,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Hold:
+class RetryAfter:
     """The server that answered at `url` must be left alone for a while."""
 
     url: str
@@ -62,7 +62,7 @@ class Result:
     validators: Validators | None = None
     max_age: int | None = None
     moved_to: str | None = None
-    hold: Hold | None = None
+    retry_after: RetryAfter | None = None
     coverage: Coverage | None = None
 
 
@@ -90,8 +90,8 @@ def unreachable(error: FetchError) -> Result:
         kind = FailureKind.RETRYABLE
     else:
         kind = FailureKind.GONE if error.status == 410 else FailureKind.FATAL
-    wait = timedelta(seconds=min(error.retry_after, _LONGEST_HOLD.total_seconds()))
+    wait = timedelta(seconds=min(error.retry_after, _LONGEST_WAIT.total_seconds()))
     if error.status == 429:
-        wait = wait or _HOLD_WITHOUT_RETRY_AFTER
-    hold = Hold(error.responses[-1].url, wait) if wait and error.responses else None
-    return Result(Failure(kind, error.problem), hold=hold)
+        wait = wait or _WAIT_WITHOUT_RETRY_AFTER
+    retry_after = RetryAfter(error.responses[-1].url, wait) if wait and error.responses else None
+    return Result(Failure(kind, error.problem), retry_after=retry_after)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 
+from tray.child import in_child
 from tray.config.settings import Auth, Feed
 from tray.errors import SecretError, UnreadableError
 from tray.fetch import (
@@ -23,7 +24,6 @@ from tray.fetch.urls import as_https, https_origin
 from tray.formats.parse import parse_feed
 from tray.model import Document
 from tray.problem import Problem
-from tray.sources.child import in_child
 from tray.sources.secrets import credentials_for
 from tray.sources.source import Failure, FailureKind, Request, Result, unreachable, unreadable
 from tray.store.records import FeedState

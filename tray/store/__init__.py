@@ -15,8 +15,8 @@ from tray.store.opening import open_file
 class Store(Database):
     """Every method of every part may raise StoreError. `opened` says how the file was found."""
 
-    def __init__(self, path: Path, *, patience: float = 60, repair: bool = False) -> None:
-        self.opened = open_file(path, patience, repair=repair)
+    def __init__(self, path: Path, *, timeout: float = 60, repair: bool = False) -> None:
+        self.opened = open_file(path, timeout, repair=repair)
         super().__init__(path, self.opened.connection)
         self.feeds = FeedStates(self)
         self.intake = Intake(self)

@@ -51,7 +51,7 @@ def store_errors(path: Path) -> Iterator[None]:
 
 
 class Database:
-    """For use on one thread. Each commit nudges whoever watches the file."""
+    """For use on one thread. Each commit wakes whoever watches the file."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
@@ -121,7 +121,7 @@ class Database:
             self._rollbacks += 1
             raise
         if self._connection.total_changes != changes:
-            self.nudge()
+            self.wake_watchers()
 
     def refuse_if_upgraded(self) -> None:
         with store_errors(self.path):
@@ -133,7 +133,7 @@ class Database:
         if self.rows("PRAGMA integrity_check(1)") != [("ok",)]:
             raise damaged(self.path)
 
-    def nudge(self) -> None:
+    def wake_watchers(self) -> None:
         """A commit changes only the log beside the file, so watchers need this to hear of it."""
         with suppress(OSError):
             os.utime(self.path)

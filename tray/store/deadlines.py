@@ -27,13 +27,13 @@ class Deadlines:
     def resume(self) -> None:
         self._database.write("DELETE FROM deadlines WHERE name IN (?, ?)", (_PAUSE, _TOTAL_PAUSE))
 
-    def holds(self, now: datetime) -> dict[str, datetime]:
+    def retry_afters(self, now: datetime) -> dict[str, datetime]:
         """For each host that must not be contacted yet, when it may be."""
         running = self._running(now).items()
         return {name.removeprefix(_HOST): end for name, end in running if name.startswith(_HOST)}
 
-    def hold(self, host: str, now: datetime, until: datetime) -> None:
-        self._set(_HOST + host, now, max(until, self.holds(now).get(host, until)))
+    def set_retry_after(self, host: str, now: datetime, until: datetime) -> None:
+        self._set(_HOST + host, now, max(until, self.retry_afters(now).get(host, until)))
 
     def _set(self, name: str, now: datetime, until: datetime) -> None:
         with self._database.transaction():

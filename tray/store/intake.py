@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from tray.formats.identity import Marks, lookup_keys
-from tray.model import IncidentState, Notice, NoticeType, PackageRule, Severity, Verdict
+from tray.model import IncidentState, Notice, NoticeType, PackageRule, Relevance, Severity
 from tray.store import columns
 from tray.store.columns import to_json, to_seconds
 from tray.store.database import Database
@@ -25,7 +25,7 @@ class KnownEntry(NamedTuple):
     updated: datetime | None = None
 
 
-class Entry(NamedTuple):
+class NoticeRow(NamedTuple):
     """A notice ready to be written. `advisory` is as in StoredNotice."""
 
     id: str
@@ -70,7 +70,7 @@ _LISTED = "SELECT ref FROM notices INDEXED BY notices_listed WHERE feed = :feed 
 _NAMED = "SELECT ref FROM notices WHERE feed = :feed AND id IN (SELECT value FROM json_each(:ids))"
 
 
-class TakenIds:
+class StoredIds:
     """The public ids in one feed, with those given out since."""
 
     def __init__(self, database: Database, feed: str) -> None:
@@ -114,10 +114,10 @@ class Intake:
         query = f"{_LISTED} AND id NOT IN (SELECT value FROM json_each(:ids))"
         return [ref for (ref,) in self._database.rows(query, {"feed": feed, "ids": to_json(ids)})]
 
-    def taken_ids(self, feed: str) -> TakenIds:
-        return TakenIds(self._database, feed)
+    def taken_ids(self, feed: str) -> StoredIds:
+        return StoredIds(self._database, feed)
 
-    def insert(self, defaults: Defaults, entries: Iterable[Entry], now: datetime) -> None:
+    def insert(self, defaults: Defaults, entries: Iterable[NoticeRow], now: datetime) -> None:
         self._database.write_each(
             _INSERT,
             (
@@ -126,7 +126,7 @@ class Intake:
             ),
         )
 
-    def update(self, defaults: Defaults, entries: Iterable[Entry], now: datetime) -> None:
+    def update(self, defaults: Defaults, entries: Iterable[NoticeRow], now: datetime) -> None:
         """One that is to be announced again moves to the top of the list, and wakes if snoozed."""
         self._database.write_each(
             _UPDATE, ((e.state.revision, now.timestamp(), *_row(defaults, e)) for e in entries)
@@ -220,19 +220,19 @@ def _known_entry(row: Sequence[Any]) -> KnownEntry:
 def _state(
     read: int, revision: int, announced: int, cause: str, matches: int, reason: str, exposures: str
 ) -> NoticeState:
-    verdict = Verdict(
+    relevance = Relevance(
         bool(matches), columns.decode_problem(reason), columns.decode_exposures(exposures)
     )
-    return NoticeState(bool(read), int(revision), int(announced), Cause(cause), verdict)
+    return NoticeState(bool(read), int(revision), int(announced), Cause(cause), relevance)
 
 
 def _state_row(state: NoticeState) -> tuple[Any, ...]:
-    applies, reason, exposures = state.verdict
+    applies, reason, exposures = state.relevance
     encoded = to_json(exposures) if applies and exposures else None
     return *state[:-1], applies, columns.encode_problem(reason), encoded
 
 
-def _row(defaults: Defaults, entry: Entry) -> tuple[Any, ...]:
+def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
     notice, treatment = entry.notice, entry.treatment
     return (
         *_state_row(entry.state),

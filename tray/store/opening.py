@@ -32,23 +32,23 @@ class Opened(NamedTuple):
     rescued: int | None = None
 
 
-def open_file(path: Path, patience: float, *, repair: bool) -> Opened:
-    """Waits up to `patience` seconds, now and later, for another process to finish writing."""
+def open_file(path: Path, timeout: float, *, repair: bool) -> Opened:
+    """Waits up to `timeout` seconds, now and later, for another process to finish writing."""
     with store_errors(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(path.parent):  # one process at a time creates, migrates or replaces it
             if not (repair and path.exists()):
                 with suppress(DamagedStoreError):
-                    return _connect(path, patience)
+                    return _connect(path, timeout)
             set_aside, rescued = _replace_damaged(path)
-            return Opened(_connect(path, patience).connection, False, set_aside, rescued)
+            return Opened(_connect(path, timeout).connection, False, set_aside, rescued)
 
 
-def _connect(path: Path, patience: float) -> Opened:
+def _connect(path: Path, timeout: float) -> Opened:
     # Only if missing: closing any descriptor of an open database would drop SQLite's locks.
     with suppress(FileExistsError):
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-    connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    connection = sqlite3.connect(path, timeout=timeout, isolation_level=None)
     try:
         with store_errors(path):
             return Opened(connection, is_new=_prepare(connection, path) == 0)

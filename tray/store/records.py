@@ -11,10 +11,10 @@ from tray.model import (
     Health,
     IncidentState,
     NoticeType,
+    Relevance,
     Severity,
     SourceKind,
     Twinning,
-    Verdict,
 )
 from tray.problem import Problem
 
@@ -89,7 +89,7 @@ class NoticeState(NamedTuple):
     revision: int
     announced: int
     cause: Cause
-    verdict: Verdict
+    relevance: Relevance
 
 
 class Treatment(NamedTuple):

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
-from tray.check.storing import Check, host_of, note_hold, store_result
+from tray.check.storing import Check, host_of, note_retry_after, store_result
 from tray.config.changes import Changes
 from tray.config.settings import SWITCHES, Auth, Feed, Settings
 from tray.errors import SecretError, UserError
@@ -20,7 +20,7 @@ from tray.subscribe.draft import Draft, Row
 from tray.subscribe.trial import Trial, try_feed
 
 T = TypeVar("T")
-_INCIDENT_INTERVAL = timedelta(minutes=10)  # at the usual one, most are over before we hear
+_INCIDENT_INTERVAL = timedelta(minutes=10)  # most outages are shorter than the usual 6 hours
 
 
 class OnProfile(Protocol):
@@ -43,14 +43,16 @@ class Subscriptions:
     def try_out(self, row: Row, cancel: CancelToken | None = None) -> Trial:
         """Honours and records a Retry-After, as a check does."""
         folder, now = self._on_profile(lambda p: (p.paths.config.parent, p.clock()))
-        self._on_profile(partial(_refuse_if_held, url=row.feed.url))
+        self._on_profile(partial(_honour_retry_after, url=row.feed.url))
         secret = row.secret
         if row.saved and row.keeps_secret and not secret:
             secret = self._secrets.get(row.saved)
         resolved = replace(row, feed=row.feed.resolved_in(folder))
         trial = try_feed(resolved, secret, now, cancel or CancelToken())
-        self._on_profile(lambda profile: note_hold(profile, trial.row.feed.url, trial.result))
-        if trial.is_from_page:  # but for its address, the feed stays as it was typed
+        self._on_profile(
+            lambda profile: note_retry_after(profile, trial.row.feed.url, trial.result)
+        )
+        if trial.is_from_page:  # only the address comes from the page
             row = replace(trial.row, feed=replace(trial.row.feed, ca_file=row.feed.ca_file))
         return replace(trial, row=row)
 
@@ -115,9 +117,9 @@ def accepted(row: Row, trial: Trial | None, others: Sequence[Feed]) -> Row:
     return replace(row, feed=feed, first_result=result)
 
 
-def _refuse_if_held(profile: Profile, url: str) -> None:
+def _honour_retry_after(profile: Profile, url: str) -> None:
     now = profile.clock()
-    if until := profile.store.deadlines.holds(now).get(host_of(url) or ""):
+    if until := profile.store.deadlines.retry_afters(now).get(host_of(url) or ""):
         raise UserError(Problem("host-on-hold", until=until_time(until, now)), retryable=True)
 
 

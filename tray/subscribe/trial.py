@@ -54,7 +54,7 @@ def try_feed(row: Row, secret: str | None, now: datetime, cancel: CancelToken) -
         trials = []
         for linked in _linked_feeds(row, page):
             trials.append(Trial(linked, read(linked)[0], is_from_page=True))
-            if trials[-1].result.document or trials[-1].result.hold:
+            if trials[-1].result.document or trials[-1].result.retry_after:
                 return trials[-1]
         return trials[0] if trials else Trial(row, unreadable(UserError(Problem("no-feed-linked"))))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from tray.model import Notice, NoticeType, Severity
 from tray.systems.dates import parse_day
-from tray.systems.system import Fix
+from tray.systems.interface import Fix
 
 
 class Finding(NamedTuple):

@@ -7,18 +7,18 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from tray.fetch.urls import https_origin
-from tray.model import Coverage, PackageRule, Verdict
+from tray.model import Coverage, PackageRule, Relevance
 from tray.problem import Problem
 from tray.systems.dpkg.debian import find_debian
 from tray.systems.dpkg.ubuntu import find_ubuntu
 from tray.systems.installation import Installation, os_release
-from tray.systems.portage import sources as portage
+from tray.systems.interface import PackageSystem, ScannedSystem
+from tray.systems.portage import layout as portage
+from tray.systems.portage.gentoo import find_portage
+from tray.systems.portage.layout import has_advisories as has_glsa
+from tray.systems.portage.layout import has_news, has_portage
 from tray.systems.portage.machine import Machine
-from tray.systems.portage.sources import has_advisories as has_glsa
-from tray.systems.portage.sources import has_news, has_portage
-from tray.systems.portage.system import find_portage
-from tray.systems.rpm.system import find_rpm
-from tray.systems.system import PackageSystem, ScannedSystem
+from tray.systems.rpm.distributions import find_rpm
 
 __all__ = [
     "Offer",
@@ -77,7 +77,7 @@ def packages_stamp(root: Path) -> str:
     return portage.packages_stamp(root)
 
 
-def rule_judge(root: Path) -> Callable[[Sequence[PackageRule]], Verdict]:
+def rule_judge(root: Path) -> Callable[[Sequence[PackageRule]], Relevance]:
     """The judge remembers what it has read, and raises UnreadableError if it can't read."""
     return Machine(root).judge
 

@@ -7,7 +7,7 @@ from tray.errors import UnreadableError
 from tray.model import Exposure, Notice
 from tray.problem import Problem
 from tray.systems.findings import Finding, Findings
-from tray.systems.system import Fix, ScannedSystem
+from tray.systems.interface import Fix, ScannedSystem
 from tray.systems.unpacking import unpacked
 from tray.systems.verdicts import judged
 
@@ -72,7 +72,9 @@ class Scanner:
                 dropped = [fix for fix in fixes if (advisory, fix.subject) not in self._restated]
                 self._add([Finding(notice, dropped)])
         notices = {id: judged(f.notice, self._rows(id, f.fixes)) for id, f in self._found.items()}
-        ended = frozenset(id for id, n in notices.items() if n.verdict and not n.verdict.applies)
+        ended = frozenset(
+            id for id, n in notices.items() if n.relevance and not n.relevance.applies
+        )
         return tuple(notices.values()), Findings(self._earlier.machine, self._found, ended)
 
     def doubts(self) -> tuple[Problem, ...]:

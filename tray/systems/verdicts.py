@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tray.model import Exposure, Notice, Obstacle, Severity, Verdict
+from tray.model import Exposure, Notice, Obstacle, Relevance, Severity
 from tray.problem import Problem, several
 
 _MOST_NAMED = 5
-NOT_AFFECTED = Verdict(False, Problem("not-affected"))
+NOT_AFFECTED = Relevance(False, Problem("not-affected"))
 
 
 def judged(notice: Notice, exposures: Sequence[Exposure]) -> Notice:
     if not exposures:
-        return replace(notice, verdict=NOT_AFFECTED)
+        return replace(notice, relevance=NOT_AFFECTED)
     reasons = [_reason(exposure) for exposure in exposures[:_MOST_NAMED]]
     if len(exposures) > _MOST_NAMED:
         reasons.append(Problem("more-affected", count=len(exposures) - _MOST_NAMED))
@@ -20,8 +20,8 @@ def judged(notice: Notice, exposures: Sequence[Exposure]) -> Notice:
     out_of_reach = all(exposure.obstacle is Obstacle.NEEDS_PRO for exposure in exposures)
     if out_of_reach and severity is Severity.CRITICAL:
         severity = Severity.WARNING
-    verdict = Verdict(True, several(reasons), tuple(exposures))
-    return replace(notice, severity=severity, verdict=verdict)
+    relevance = Relevance(True, several(reasons), tuple(exposures))
+    return replace(notice, severity=severity, relevance=relevance)
 
 
 def _reason(exposure: Exposure) -> Problem:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from tray.profile.demo import Demo
 
 _DRAWING_MS = 2000
-_HOST_PATIENCE_MS = 15_000  # at login the panel may come up well after us
+_HOST_TIMEOUT_MS = 15_000  # at login the panel may come up well after us
 
 
 class Controller(QObject):
@@ -50,9 +50,9 @@ class Controller(QObject):
         self.backend.overview_changed.connect(self._show)
         self.backend.popup_activated.connect(self._popup_activated)
         self.backend.recall(self, FIRST_RUN, self._greet_once)
-        QTimer.singleShot(_HOST_PATIENCE_MS, self, self._advise_if_no_tray)
+        QTimer.singleShot(_HOST_TIMEOUT_MS, self, self._advise_if_no_tray)
         # A busy GNOME misses a change that comes while it is still loading the first icon.
-        QTimer.singleShot(_HOST_PATIENCE_MS, self, self._redraw)
+        QTimer.singleShot(_HOST_TIMEOUT_MS, self, self._redraw)
         if demo:
             QTimer.singleShot(demo.LATER_MS, self, lambda: self._continue_demo(demo))
             self.windows.show_machine()

@@ -8,7 +8,7 @@ from tray.desktop.bus import Bus
 from tray.desktop.instance import SECRETS_NAME
 from tray.desktop.notifications import DesktopNotifier
 from tray.profile.paths import Paths
-from tray.service.clockwork import Clockwork
+from tray.service.scheduler import Scheduler
 from tray.sources.secrets import SecretStore
 from tray.ui.loop import Mailbox, QtLoop
 
@@ -30,25 +30,25 @@ class ServiceHost(QObject):
         self._bus = Bus(connection, self)
         notifier = DesktopNotifier(self._bus)
         show = self.overview_changed.emit
-        self._clockwork = clockwork = Clockwork(paths, self._loop, notifier, secrets, network, show)
-        self.service = clockwork.service
+        self._scheduler = scheduler = Scheduler(paths, self._loop, notifier, secrets, network, show)
+        self.service = scheduler.service
 
         screen = self.service.announcer.screen
         notifier.activated.connect(self._activated)
         notifier.closed.connect(lambda popup_id: screen.shown.pop(popup_id, None))
         notifier.server_left.connect(lambda: screen.shown.clear())
         notifier.slots_known.connect(self._limit_slots)
-        notifier.server_appeared.connect(lambda: clockwork.changed())
-        self._bus.watch_name(SECRETS_NAME, lambda *_: clockwork.keyring_changed())
+        notifier.server_appeared.connect(lambda: scheduler.changed())
+        self._bus.watch_name(SECRETS_NAME, lambda *_: scheduler.keyring_changed())
         secrets_path = "/org/freedesktop/secrets"
-        self._bus.subscribe(lambda _: clockwork.keyring_changed(), path_namespace=secrets_path)
+        self._bus.subscribe(lambda _: scheduler.keyring_changed(), path_namespace=secrets_path)
 
     def start(self) -> None:
-        self._clockwork.start()
+        self._scheduler.start()
 
     def stop(self) -> None:
         self._loop.close()
-        self._clockwork.stop()
+        self._scheduler.stop()
         self._bus.close()
         self.deleteLater()
 

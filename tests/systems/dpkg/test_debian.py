@@ -49,7 +49,7 @@ def test_files_as_people_save_them_give_the_same(debian, scan):
     debian.save()
     text = "".join(dsa(f"DSA-{n}-1", {"foo" if n % 500 == 0 else "bar": "2"}) for n in range(1501))
     clean = scan(debian, text)
-    assert [len(notice.verdict.exposures) for notice in clean.values()] == [700] * 4
+    assert [len(notice.relevance.exposures) for notice in clean.values()] == [700] * 4
     status = "".join(debian.packages.values()).replace("Version", "version").rstrip()
     debian.write("var/lib/dpkg/status", "\ufeff" + status.replace("\n", "\r\n"))
     saved = text.replace("\t", "    ").replace("\n[", "\n\n[").replace("\n", "\r\n")
@@ -59,9 +59,13 @@ def test_files_as_people_save_them_give_the_same(debian, scan):
 def test_a_held_package_and_one_with_no_fix_say_so_and_have_no_target(debian, scan):
     debian.install("foo", "1", status="hold ok installed")
     debian.install("bar", "1")
-    verdict = scan(debian, dsa("DSA-1-1", {"foo": "2", "bar": "<end-of-life>"}))["DSA-1-1"].verdict
-    assert [(e.obstacle, e.target) for e in verdict.exposures] == [(None, None), ("held", None)]
-    assert str(verdict.reason) == "bar 1 is installed, and has no fix; foo is held at 1, fixed in 2"
+    relevance = scan(debian, dsa("DSA-1-1", {"foo": "2", "bar": "<end-of-life>"}))[
+        "DSA-1-1"
+    ].relevance
+    assert [(e.obstacle, e.target) for e in relevance.exposures] == [(None, None), ("held", None)]
+    assert (
+        str(relevance.reason) == "bar 1 is installed, and has no fix; foo is held at 1, fixed in 2"
+    )
 
 
 def test_a_foreign_architecture_is_named_only_where_it_stands_alone(debian, rows):

@@ -19,7 +19,7 @@ def ubuntu(home):
 def test_the_binary_package_is_compared(ubuntu, scan):
     notices = [usn("USN-1-1", {"libfoo1": "2-1"}), usn("USN-2-1", {"foo": "10", "libfoo1": "1-1"})]
     (notice,) = scan(ubuntu, oval(*notices, usn("LSN-0100-1", {"libfoo1": "2-1"}))).values()
-    assert notice.verdict.exposures == (Exposure("libfoo1", "1-1", "2-1", "foo", "libfoo1"),)
+    assert notice.relevance.exposures == (Exposure("libfoo1", "1-1", "2-1", "foo", "libfoo1"),)
     assert (notice.title, notice.cves) == ("USN-1-1: A vulnerability", ("CVE-2026-1000",))
     assert notice.text == "It was discovered that input was mishandled."
 
@@ -38,7 +38,7 @@ def test_a_fix_in_pro_is_critical_only_for_those_who_can_get_it(ubuntu, scan):
 
     def outcome():
         notice = scan(ubuntu, data)["USN-1-1"]
-        return notice.severity, *notice.verdict.exposures[0][-2:]
+        return notice.severity, *notice.relevance.exposures[0][-2:]
 
     assert outcome() == ("warning", None, Obstacle.NEEDS_PRO)
     before = host.scanned_system(ubuntu.root).stamp()

@@ -7,7 +7,7 @@ from tray.systems.portage.glsa_files import Advisories
 from tray.systems.portage.machine import Machine
 
 
-def verdict(portage, ranges, **fields):
+def relevance(portage, ranges, **fields):
     portage.advise("202605-01", advisory(ranges, **fields))
     (notice,) = Advisories(portage.root).read().notices
     return Machine(portage.root).judge(notice.affects)
@@ -65,14 +65,14 @@ def test_impact_gives_the_severity(portage, impact, severity):
 )
 def test_ranges(portage, ranges, affected):
     portage.install("dev-libs/foo-1.2-r1", slot="3/4", repository="any")
-    assert verdict(portage, ranges).applies is affected
+    assert relevance(portage, ranges).applies is affected
 
 
 def test_the_reason_names_the_nearest_fix_in_the_slot(portage):
     portage.install("dev-libs/foo-1.2", slot="1")
     fixes = [("2", "1.3"), ("1", "1.9"), ("1", "1.5")]
     ranges = "".join(f'<unaffected range="ge" slot="{s}">{v}</unaffected>' for s, v in fixes)
-    reason = verdict(portage, ranges + vulnerable("lt", "2")).reason
+    reason = relevance(portage, ranges + vulnerable("lt", "2")).reason
     assert str(reason) == "dev-libs/foo-1.2 is installed, fixed in 1.5"
 
 
@@ -81,8 +81,8 @@ def test_the_profile_gives_the_arch(portage):
     (portage.root / "etc/portage").mkdir(parents=True)
     profile = "../../var/db/repos/gentoo/profiles/default/linux/sparc/23.0"
     (portage.root / "etc/portage/make.profile").symlink_to(profile)
-    assert verdict(portage, fixed_in("2"), arch="ppc  sparc").applies
-    assert not verdict(portage, fixed_in("2"), arch="amd64 arm64").applies
+    assert relevance(portage, fixed_in("2"), arch="ppc  sparc").applies
+    assert not relevance(portage, fixed_in("2"), arch="amd64 arm64").applies
 
 
 def test_injected_and_malformed_advisories_cost_only_themselves(portage):
@@ -115,7 +115,7 @@ def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
 )
 def test_the_exposure_names_what_to_upgrade(portage, slot, unaffected, fixed, target):
     portage.install("dev-libs/foo-1", slot=slot)
-    exposures = verdict(portage, unaffected + vulnerable("lt", "2")).exposures
+    exposures = relevance(portage, unaffected + vulnerable("lt", "2")).exposures
     assert exposures == (Exposure("dev-libs/foo", "1", fixed, "dev-libs/foo", target),)
 
 

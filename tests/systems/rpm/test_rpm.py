@@ -26,7 +26,7 @@ def test_an_update_becomes_a_notice(fedora, scan):
     (notice,) = scan(fedora, CURL).values()
     assert notice.url == "https://bodhi.fedoraproject.org/updates/FEDORA-2026-1"
     assert (notice.severity, notice.cves) == ("critical", ("CVE-2026-1000",))
-    assert notice.verdict.exposures == (
+    assert notice.relevance.exposures == (
         Exposure("libcurl", "1:8.0-1", "1:8.1-1", "curl", "libcurl"),
     )
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from tray.systems.dpkg.system import Dpkg, distro_info, release_of
+from tray.systems.dpkg.common import Dpkg, distro_info, release_of
 from tray.systems.installation import Installation
-from tray.systems.system import Entry, Inventory, Release
+from tray.systems.interface import Entry, Inventory, Release
 
 _TRACKER = "https://salsa.debian.org/security-tracker-team/security-tracker/-/raw/master/data"
 _RELEASES = {  # the number, and the end of long-term support

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from tray.model import Exposure, Obstacle
 from tray.problem import Problem
-from tray.systems.dpkg import status
+from tray.systems.dpkg import database
+from tray.systems.dpkg.database import Package
 from tray.systems.dpkg.kernels import Image, Kernels, is_kernel
-from tray.systems.dpkg.status import Package
 from tray.systems.dpkg.versions import compare
 from tray.systems.installation import Installation, optional_text
-from tray.systems.system import Fix
+from tray.systems.interface import Fix
 
 RUNNING = "uname "  # begins a subject that is a pattern for `uname -r`
 
@@ -19,14 +19,14 @@ RUNNING = "uname "  # begins a subject that is a pattern for `uname -r`
 class _Installed:
     def __init__(self, installation: Installation, subject_of: Callable[[Package], str]) -> None:
         root = installation.root
-        packages = status.packages(root)
+        packages = database.packages(root)
         self.count = sum(package.settled for package in packages)
         self.unsettled = frozenset(package.name for package in packages if not package.settled)
         self.doubts: tuple[Problem, ...] = ()
-        if self.unsettled or status.journal(root):
+        if self.unsettled or database.journal(root):
             self.doubts = (Problem("dpkg-interrupted"),)
         architectures = [package.architecture for package in packages if package.name == "dpkg"]
-        architectures += optional_text(root, f"{status.DATABASE}/arch").split()
+        architectures += optional_text(root, f"{database.DATABASE}/arch").split()
         self._foreign = {p.architecture for p in packages if architectures} - {
             "all",
             "",

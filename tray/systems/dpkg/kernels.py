@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tray.model import Exposure, Obstacle
-from tray.systems.dpkg.status import Package
+from tray.systems.dpkg.database import Package
 from tray.systems.dpkg.versions import compare
 
 _IMAGE = re.compile(r"linux-image-(?:unsigned-)?(\d+\.\d.*?)(?:-unsigned)?(?<!-dbg)(?<!-dbgsym)")

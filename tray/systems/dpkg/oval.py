@@ -18,7 +18,7 @@ from tray.problem import Problem
 from tray.systems.dates import parse_day
 from tray.systems.describing import advisory_notice
 from tray.systems.dpkg.inventories import RUNNING
-from tray.systems.system import Entry, Fix
+from tray.systems.interface import Entry, Fix
 from tray.systems.xml_records import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")

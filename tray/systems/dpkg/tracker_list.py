@@ -17,7 +17,7 @@ from tray.model import Notice
 from tray.problem import Problem
 from tray.systems.dates import parse_named_day
 from tray.systems.describing import advisory_notice
-from tray.systems.system import Entry, Fix
+from tray.systems.interface import Entry, Fix
 
 MAX_ENTRY = 2**20
 _HEAD = re.compile(r"([^\]\n]{0,40})\][ \t]+(D[SL]A-[0-9]+(?:-[0-9]+)?)(.*)")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from tray.systems.dpkg.system import Dpkg, distro_info, release_of
+from tray.systems.dpkg.common import Dpkg, distro_info, release_of
 from tray.systems.installation import Installation, optional_text
-from tray.systems.system import Entry, Inventory, Release
+from tray.systems.interface import Entry, Inventory, Release
 
 _RELEASES = {  # the number, the end of standard support, and the end with Ubuntu Pro
     "bionic": ("18.04", "2023-05-31", "2028-04-26"),

@@ -15,8 +15,8 @@ from tray.stamps import stamp
 from tray.systems.dates import modified, parse_named_day
 from tray.systems.installation import optional_text, unreadable_file
 from tray.systems.packed import PackedNotices
+from tray.systems.portage.layout import INJECTED, advisory_folder
 from tray.systems.portage.repositories import Repositories
-from tray.systems.portage.sources import INJECTED, advisory_folder
 
 _FILE = re.compile(r"glsa-([\w-]+)\.xml", re.ASCII)
 

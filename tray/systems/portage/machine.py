@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from tray.model import Exposure, PackageRule, Verdict, VersionRange
+from tray.model import Exposure, PackageRule, Relevance, VersionRange
 from tray.problem import Problem, several
 from tray.systems.portage.packages import Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
@@ -41,7 +41,7 @@ class Machine:
         kernel = os.uname().machine
         return next((arch for k, arch in _KERNEL_ARCHES.items() if re.match(k, kernel)), kernel)
 
-    def judge(self, rules: Iterable[PackageRule]) -> Verdict:
+    def judge(self, rules: Iterable[PackageRule]) -> Relevance:
         """Raises UnreadableError when the package database exists but can't be read."""
         findings = dict(
             _finding(rule, installed)
@@ -52,7 +52,7 @@ class Machine:
         )
         if not findings:
             return NOT_AFFECTED
-        return Verdict(True, several(findings), tuple(findings.values()))
+        return Relevance(True, several(findings), tuple(findings.values()))
 
 
 def _is_affected(installed: Installed, rule: PackageRule) -> bool:

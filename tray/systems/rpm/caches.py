@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tray.systems.dates import modified
 from tray.systems.installation import optional_text
-from tray.systems.system import Cache
+from tray.systems.interface import Cache
 
 _CACHES = ("var/cache/dnf", "var/cache/libdnf5", "var/cache/zypp/raw")
 _SETTINGS = ("etc/yum.repos.d", "etc/zypp/repos.d", "etc/dnf/repos.override.d")

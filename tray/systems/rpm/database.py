@@ -18,10 +18,10 @@ _FORMAT = (
     r"%{NAME}\t%{ARCH}\t%{EPOCHNUM}\t%{VERSION}\t%{RELEASE}\t%{SOURCERPM}"
     r"\t%|MODULARITYLABEL?{%{MODULARITYLABEL}}|\n"
 )
-_PATIENCE = 120
+_TIMEOUT = 120
 
 
-class Package(NamedTuple):
+class RpmPackage(NamedTuple):
     name: str
     architecture: str
     version: str
@@ -43,7 +43,7 @@ def database_stamp(root: Path) -> object:
     return stamp(path), log
 
 
-def packages(root: Path) -> list[Package]:
+def packages(root: Path) -> list[RpmPackage]:
     """Raises UnreadableError."""
     path = database_file(root)
     if not os.path.exists(path) or not os.path.getsize(path):  # rpm would try to make one
@@ -57,7 +57,7 @@ def packages(root: Path) -> list[Package]:
             encoding="utf-8",
             errors="replace",
             env=os.environ | {"LC_ALL": "C"},
-            timeout=_PATIENCE,
+            timeout=_TIMEOUT,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise UnreadableError(Problem("rpm-missing"), retryable=True) from error
@@ -73,8 +73,8 @@ def packages(root: Path) -> list[Package]:
 
 def _package(
     name: str, architecture: str, epoch: str, version: str, release: str, source: str, module: str
-) -> Package:
-    return Package(
+) -> RpmPackage:
+    return RpmPackage(
         name,
         architecture,
         joined(epoch, version, release),

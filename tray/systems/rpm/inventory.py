@@ -7,10 +7,10 @@ from functools import cmp_to_key
 from tray.model import Exposure, Obstacle
 from tray.problem import Problem
 from tray.systems.installation import Installation
-from tray.systems.rpm.database import Package, packages
+from tray.systems.interface import Fix
+from tray.systems.rpm.database import RpmPackage, packages
 from tray.systems.rpm.holds import held_patterns
 from tray.systems.rpm.versions import compare
-from tray.systems.system import Fix
 
 _ORDER = cmp_to_key(compare)
 
@@ -28,7 +28,7 @@ class RpmInventory:
         self.count = len(installed)
         self._running = installation.kernel.release if installation.kernel else None
         self._held = held_patterns(installation.root)
-        self._builds = defaultdict[str, list[Package]](list)
+        self._builds = defaultdict[str, list[RpmPackage]](list)
         for package in installed:
             # A fix for one stream of a module says nothing about another stream.
             for module in {"", package.module}:
@@ -49,7 +49,7 @@ class RpmInventory:
             return [exposure._replace(obstacle=Obstacle.HELD)]
         return [exposure._replace(target=judged.name)]
 
-    def _is_running(self, build: Package) -> bool:
+    def _is_running(self, build: RpmPackage) -> bool:
         if not self._running or not build.name.startswith("kernel") or "-devel" in build.name:
             return False
         version = build.version.rpartition(":")[2]

@@ -13,9 +13,9 @@ from tray.cves import cves_in
 from tray.model import Notice
 from tray.systems.dates import parse_day
 from tray.systems.describing import advisory_notice
+from tray.systems.interface import Entry, Fix
 from tray.systems.rpm.inventory import subject
 from tray.systems.rpm.versions import joined
-from tray.systems.system import Entry, Fix
 from tray.systems.xml_records import records
 from tray.text import one_line
 

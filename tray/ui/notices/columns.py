@@ -142,7 +142,7 @@ class Columns(QObject):
         self._apply()
 
     def _apply(self) -> None:
-        # The newest first is the least age first.
+        # The date column shows an age, so with the newest first its values rise.
         rises = self.descending == (self.order is Order.DATE)
         arrow = Qt.SortOrder.AscendingOrder if rises else Qt.SortOrder.DescendingOrder
         self._header.setSortIndicator(_ORDERS.index(self.order), arrow)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLineEdit, QPushButton, QWidget
 
-from tray.check.status import FeedStatus
+from tray.check.feed_health import FeedStatus
 from tray.labels import label
 from tray.language import _
 from tray.model import IncidentState, Severity

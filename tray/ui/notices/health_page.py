@@ -5,7 +5,7 @@ from datetime import datetime
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tray.check.status import FeedStatus, health_words
+from tray.check.feed_health import FeedStatus, health_words
 from tray.labels import at_time, label
 from tray.language import _
 from tray.model import Health, SourceKind

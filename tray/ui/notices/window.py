@@ -111,7 +111,7 @@ class NoticesWindow(QWidget):
         self._refresh_page()
 
     def _refresh_page(self) -> None:
-        """These two can be costly, so they are kept up to date only while in front."""
+        """This machine and Feed health are costly, so only the one in front is kept up to date."""
         page = self.tabs.currentWidget()
         if isinstance(page, MachinePage | HealthPage):
             page.show_overview(self._backend.overview)

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QHeaderView
 
-from tray.check.status import FeedStatus
+from tray.check.feed_health import FeedStatus
 from tray.config.changes import Changes
 from tray.config.settings import Feed
 from tray.errors import UserError

@@ -17,7 +17,7 @@ from tray.ui.settings.rule_dialog import RuleDialog
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView, PlainLabel, button, column, letters, row
 
-_NEW_RULE = Rule(then=Effect.SILENT)  # quiet, but loses nothing from sight
+_NEW_RULE = Rule(then=Effect.SILENT)  # the safest default: the notices stay listed
 
 
 class RulesPage(ScrollingPage):

@@ -42,7 +42,8 @@ class TakeoverDialog(QDialog):
 
     def _take_its_place(self) -> None:
         try:
-            self._autostart.turn(True)  # first, so that a failure never leaves neither of them
+            # Ours goes on first: if that fails, bentoo-tray still starts at login.
+            self._autostart.turn(True)
             self._predecessor.turn_off()
         except UserError as error:
             self.problem.show_problem(error.problem.words)

@@ -28,7 +28,7 @@ LULL_SECONDS = 2.0
 GATHER_SECONDS = 15.0
 
 
-class Clockwork:
+class Scheduler:
     def __init__(
         self,
         paths: Paths,
@@ -99,7 +99,7 @@ class Clockwork:
         has_moved = not self._shown or overview.generation != self._shown[0].generation
         if self.service.busy or is_checking_elsewhere:
             _start_if_idle(self._gather, GATHER_SECONDS)
-            if is_checking_elsewhere:  # the command nudges us when it ends
+            if is_checking_elsewhere:  # the command wakes us when it ends
                 self._lull.stop()
             elif has_moved or self._lull.remaining is None:
                 self._lull.start(LULL_SECONDS)

@@ -12,11 +12,11 @@ from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import parse_day
 from tray.systems.installation import Installation
+from tray.systems.interface import Cache, Entry, Inventory, Release
 from tray.systems.locks import is_locked
 from tray.systems.rpm import database, versions
 from tray.systems.rpm.caches import find_cache
 from tray.systems.rpm.holds import HOLD_FILES
-from tray.systems.system import Cache, Entry, Inventory, Release
 
 _TARGET = re.compile(r"\w[\w+.-]*", re.ASCII)
 

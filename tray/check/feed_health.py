@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tray.check.rhythm import rhythm_warnings
+from tray.check.gaps import gap_warnings
 from tray.check.schedule import due_at, expiry_problem
 from tray.check.storing import host_of
 from tray.config.settings import Feed
@@ -46,7 +46,7 @@ class FeedStatus:
         return bool(self.next_check and self.next_check <= now)
 
 
-class StatusBoard:
+class StatusCache:
     """Works a feed's status out again only if it may have changed, as there can be thousands."""
 
     def __init__(self) -> None:
@@ -58,21 +58,21 @@ class StatusBoard:
 
     def statuses(self, profile: Profile) -> list[FeedStatus]:
         now, pairs = profile.clock(), profile.states()
-        holds = profile.store.deadlines.holds(now)
+        retry_afters = profile.store.deadlines.retry_afters(now)
         is_new = self._basis[0] is not profile.feeds or len(pairs) != len(self._pairs)
         clock_went_back = self._last_look and now < self._last_look - _CLOCK_SLACK
         outdated = set(self._ageing)
-        if is_new or clock_went_back or self._basis[1] != holds:
-            self._statuses = [_status(profile, *pair, holds, now) for pair in pairs]
+        if is_new or clock_went_back or self._basis[1] != retry_afters:
+            self._statuses = [_status(profile, *pair, retry_afters, now) for pair in pairs]
             self._ageing = {n for n, (_feed, state) in enumerate(pairs) if _ages(state)}
             outdated.clear()
         elif pairs is not self._pairs:
             outdated.update(n for n, pair in enumerate(pairs) if pair[1] is not self._pairs[n][1])
         for position in outdated:
-            self._statuses[position] = _status(profile, *pairs[position], holds, now)
+            self._statuses[position] = _status(profile, *pairs[position], retry_afters, now)
             if _ages(pairs[position][1]):
                 self._ageing.add(position)
-        self._basis, self._last_look, self._pairs = (profile.feeds, holds), now, pairs
+        self._basis, self._last_look, self._pairs = (profile.feeds, retry_afters), now, pairs
         return list(self._statuses)
 
 
@@ -81,23 +81,23 @@ def _ages(state: FeedState) -> bool:
 
 
 def feed_statuses(profile: Profile) -> list[FeedStatus]:
-    return StatusBoard().statuses(profile)
+    return StatusCache().statuses(profile)
 
 
 def _status(
-    profile: Profile, feed: Feed, state: FeedState, holds: dict[str, datetime], now: datetime
+    profile: Profile, feed: Feed, state: FeedState, retry_afters: dict[str, datetime], now: datetime
 ) -> FeedStatus:
     next_check = due_at(state, profile.settings.interval_of(feed), now)
-    if holds and next_check:
-        hold = holds.get(host_of(source_of(profile, feed).address(state)) or "")
-        next_check = max(next_check, hold or next_check)
+    if retry_afters and next_check:
+        until = retry_afters.get(host_of(source_of(profile, feed).address(state)) or "")
+        next_check = max(next_check, until or next_check)
     lasting = [p for p in (expiry_problem(state.expires, now), state.package_problem) if p]
     health = Health.FAILED if lasting else state.health
     problem = several(filter(None, (state.problem, *lasting)))
     if not feed.enabled:
         health, problem, next_check = Health.WAITING, Problem("disabled"), None
     doubts = host.doubts(state.coverage, now) if state.coverage else ()
-    cautions = (*doubts, *rhythm_warnings(state))
+    cautions = (*doubts, *gap_warnings(state))
     return FeedStatus(
         name=feed.name,
         label=state.label or feed.name,

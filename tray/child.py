@@ -20,8 +20,8 @@ from tray.threads import run_on_thread
 P = ParamSpec("P")
 T = TypeVar("T")
 # With our own path it finds the same modules as we do, and need not search for packages (-S).
-_START = "import sys; sys.path = sys.argv[1:]; from tray.sources.child_main import serve; serve()"
-_PATIENCE = 600
+_START = "import sys; sys.path = sys.argv[1:]; from tray.child_main import serve; serve()"
+_TIMEOUT = 600
 _CANCEL_POLL = 0.05
 
 
@@ -68,7 +68,7 @@ def _converse(child: subprocess.Popen[bytes], task: bytes) -> list[object]:
 
 
 def _await(answer: Future[list[object]], cancel: CancelToken) -> None:
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while not cancel.cancelled and not wait([answer], _CANCEL_POLL).done:
         if time.monotonic() > deadline:
             raise UnreadableError(Problem("child-too-slow"), retryable=True)

@@ -21,7 +21,7 @@ def after_gap(state: FeedState, now: datetime) -> FeedState:
     return replace(state, gap_at=now, haste=min(state.haste + 1, _MOST_HASTE))
 
 
-def calmed(state: FeedState, now: datetime) -> FeedState:
+def without_old_gap(state: FeedState, now: datetime) -> FeedState:
     is_over = state.gap_at and abs(now - state.gap_at) > _HASTE_LASTS
     return replace(state, gap_at=None, haste=0) if is_over else state
 
@@ -39,7 +39,7 @@ def with_history(state: FeedState, dates: Sequence[datetime]) -> FeedState:
     return replace(state, newest_at=dates[0], stale_after=dates[0] + silence)
 
 
-def rhythm_warnings(state: FeedState) -> list[Problem]:
+def gap_warnings(state: FeedState) -> list[Problem]:
     checked, warnings = state.last_success, []
     if checked and state.gap_at and has_recent_gap(state, checked):
         warnings.append(Problem("gap", day=state.gap_at.date().isoformat()))

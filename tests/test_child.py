@@ -6,10 +6,10 @@ import time
 
 import pytest
 
+from tray import child
+from tray.child import in_child
 from tray.errors import UnreadableError
 from tray.fetch import CancelToken
-from tray.sources import child
-from tray.sources.child import in_child
 from tray.systems.portage.glsa import parse_advisory
 from tray.threads import run_on_thread
 
@@ -75,7 +75,7 @@ def test_so_may_one_that_never_reads_its_task(monkeypatch, program):
 
 
 def test_one_that_hangs_is_stopped(monkeypatch):
-    monkeypatch.setattr(child, "_PATIENCE", 0)
+    monkeypatch.setattr(child, "_TIMEOUT", 0)
     assert problem_of(time.sleep, 60) == ("child-too-slow", True)
 
 
@@ -91,7 +91,7 @@ def test_cancelling_ends_the_child(pipe):
 
 def test_the_child_does_not_outlive_a_killed_parent(pipe):
     script = (
-        "from tray.fetch import CancelToken; from tray.sources.child import in_child; "
+        "from tray.fetch import CancelToken; from tray.child import in_child; "
         f"in_child(CancelToken(), exec, {LINGER.format(pipe)!r})"
     )
     with subprocess.Popen([sys.executable, "-c", script]) as parent, open(pipe) as lifeline:

@@ -12,10 +12,10 @@ from tray.errors import UnreadableError
 from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import modified, parse_day
-from tray.systems.dpkg import status, versions
+from tray.systems.dpkg import database, versions
 from tray.systems.installation import Installation, optional_text
+from tray.systems.interface import Cache, Release
 from tray.systems.locks import is_locked
-from tray.systems.system import Cache, Release
 
 _TARGET = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
 _JOURNAL_ABANDONED_AFTER = 600  # seconds
@@ -28,16 +28,16 @@ class Dpkg:
 
     def stamp(self) -> str:
         root = self.installation.root
-        files = root / status.DATABASE / "status", *status.journal(root)
+        files = root / database.DATABASE / "status", *database.journal(root)
         return repr((self.installation.kernel, *map(stamp, files)))
 
     def is_busy(self) -> bool:
         root = self.installation.root
-        if is_locked(root / status.DATABASE / "lock-frontend", root / status.DATABASE / "lock"):
+        if is_locked(root / database.DATABASE / "lock-frontend", root / database.DATABASE / "lock"):
             return True
         # A lock taken in another container can't be seen, but the journal can. One that has
         # stopped growing was left by a crash, and waiting for it would never end.
-        written = next(map(modified, reversed(status.journal(root))), None)
+        written = next(map(modified, reversed(database.journal(root))), None)
         return bool(written and time.time() - written.timestamp() < _JOURNAL_ABANDONED_AFTER)
 
     def compare(self, one: str, other: str) -> int:
@@ -54,10 +54,10 @@ class Dpkg:
 
 @lru_cache(maxsize=4)
 def _installed_among(root: Path, targets: frozenset[str], _stamp: str) -> str:
-    path, found = root / status.DATABASE / "status", set[str]()
+    path, found = root / database.DATABASE / "status", set[str]()
     try:
-        for fields in status.stanzas(path):
-            if package := status.package(fields, path):
+        for fields in database.stanzas(path):
+            if package := database.package(fields, path):
                 found |= targets & {package.name, f"{package.name}:{package.architecture}"}
     except UnreadableError:
         return ""

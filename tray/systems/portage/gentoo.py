@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from tray.errors import UnreadableError
 from tray.systems.installation import Installation
+from tray.systems.interface import Release
+from tray.systems.portage.layout import has_advisories, has_portage, packages_stamp
 from tray.systems.portage.packages import PACKAGE_NAME, PackageDatabase
-from tray.systems.portage.sources import has_advisories, has_portage, packages_stamp
 from tray.systems.portage.versions import parse_version
-from tray.systems.system import Release
 
 _TARGET = re.compile(rf"({PACKAGE_NAME.pattern})(?::\w[\w+.-]*)?", re.ASCII)
 

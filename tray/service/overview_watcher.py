@@ -8,19 +8,19 @@ from tray.errors import DamagedStoreError, StoreError
 from tray.loop import Loop
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
-from tray.service.clockwork import SETTLE_SECONDS, TICK_SECONDS
 from tray.service.file_watch import FileWatch
 from tray.service.live_profile import LiveProfile
-from tray.service.overview import Overseer, Overview
+from tray.service.overview import Overview, OverviewCache
+from tray.service.scheduler import SETTLE_SECONDS, TICK_SECONDS
 
 
-class Onlooker:
+class OverviewWatcher:
     """After the first `look`, it looks again at each change and each tick."""
 
     def __init__(self, paths: Paths, loop: Loop, show: Callable[[Overview], object]) -> None:
         self._show = show
         self._live = LiveProfile(paths, wall_clock, random.random)
-        self._overseer = Overseer()
+        self._overviews = OverviewCache()
         self._next_look = loop.timer(self.look)
         self._files = FileWatch(loop, paths, self._look_soon)
 
@@ -31,7 +31,7 @@ class Onlooker:
             self._files.renew()
             self._live.reload()
             profile.store.marking.wake(profile.clock())
-            overview = self._overseer.overview(profile)
+            overview = self._overviews.overview(profile)
         except StoreError as error:
             self._live.close(to_repair=isinstance(error, DamagedStoreError))
             overview = Overview(problems=(error.problem,))
