@@ -7,11 +7,12 @@ import pytest
 import trustme
 from hypothesis import HealthCheck, settings
 
+from tests.support import publishing
 from tests.support.desktop import Desktop
 from tests.support.documents import Portage
 from tests.support.isolation import isolated_environment
 from tests.support.ownership import nothing_left_to_the_collector
-from tests.support.rig import Rig
+from tests.support.rig import START, Rig
 from tests.support.server import Server
 from tray import language
 from tray.profile.paths import Paths
@@ -90,7 +91,8 @@ def portage(home):
 
 
 @pytest.fixture
-def rig(home, caplog):
+def rig(home, caplog, monkeypatch):
+    monkeypatch.setattr(publishing, "day", START)
     made = Rig(home)
     yield made
     made.stop()

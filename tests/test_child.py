@@ -10,7 +10,7 @@ from tray import child
 from tray.child import in_child
 from tray.errors import UnreadableError
 from tray.fetch import CancelToken
-from tray.systems.portage.glsa import parse_advisory
+from tray.formats.parse import parse_feed
 from tray.threads import run_on_thread
 
 # Tells its pid through a pipe, and holds that open for as long as it lives.
@@ -50,7 +50,7 @@ def test_what_the_child_prints_does_not_spoil_its_answer():
 
 
 def test_a_problem_comes_back_as_it_was_raised():
-    assert problem_of(parse_advisory, "1", b"<") == ("glsa-not-xml", False)
+    assert problem_of(parse_feed, b"", "") == ("answer-empty", False)
 
 
 def test_a_fault_is_logged_without_its_text(capfd):

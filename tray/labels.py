@@ -3,8 +3,9 @@
 from datetime import datetime
 from enum import StrEnum
 
+from tray.findings import Obstacle
 from tray.language import N_, _, short_day, time_of_day
-from tray.model import Health, IncidentState, NoticeType, Obstacle, Severity
+from tray.model import Health, IncidentState, NoticeType, Severity
 
 _LABELS: dict[str, str] = {
     Severity.INFO: N_("Info"),

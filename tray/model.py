@@ -1,6 +1,5 @@
 """The value types that every layer shares."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -97,35 +96,25 @@ class PackageRule(NamedTuple):
     arches: tuple[str, ...] = ()
 
 
-class Obstacle(StrEnum):
-    """Why an ordinary upgrade does not end a package's exposure."""
+class Cause(StrEnum):
+    """Why a notice is to be announced."""
 
-    HELD = "held"
-    NEEDS_PRO = "needs-pro"
-    NEEDS_RESTART = "needs-restart"
-
-
-class Exposure(NamedTuple):
-    """An installed package that a notice hits.
-
-    `family` is shared by packages built from one source, which are announced together. `target`
-    is what the fix command names, if an upgrade helps.
-    """
-
-    package: str
-    installed: str
-    fixed: str | None
-    family: str
-    target: str | None
-    obstacle: Obstacle | None = None
+    NEW = "new"
+    FIRST_SCAN = "first-scan"
+    UPDATED = "updated"
+    ESCALATED = "escalated"
+    RESOLVED = "resolved"
+    REMINDER = "reminder"
+    REOPENED = "reopened"  # a package has become vulnerable again
+    FIXABLE = "fixable"  # a flaw that had no fix has got one
 
 
 class Relevance(NamedTuple):
-    """Whether a notice concerns this machine, and why."""
+    """Whether a notice concerns this machine, and why. `packages` are source packages."""
 
     applies: bool
     reason: Problem | None
-    exposures: tuple[Exposure, ...] = ()
+    packages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +123,8 @@ class Notice:
 
     `guid` is the publisher's id, which may be empty or shared. `titled` is false when the title
     was made from the text. A notice concerns everyone unless it has `affects`, which are judged
-    whenever the packages change, or a `relevance` that its source has already reached.
+    whenever the packages change, or a `relevance` that its source has already worked out. With a
+    `cause`, its source wants it announced even if it has been before.
     """
 
     guid: str
@@ -151,11 +141,13 @@ class Notice:
     cves: tuple[str, ...] = ()
     state: IncidentState | None = None
     relevance: Relevance | None = None
+    cause: Cause | None = None
 
 
 class Extent(StrEnum):
     WINDOW = "window"  # the recent entries: one that is missing has only scrolled out
     WHOLE = "whole"  # all that are in force: one that is missing has been withdrawn
+    CHANGES = "changes"  # those that changed: one that is missing stands, unless it is `ended`
 
 
 class Twinning(StrEnum):
@@ -176,27 +168,13 @@ class Document:
     """
 
     title: str
-    notices: Collection[Notice]
+    notices: tuple[Notice, ...]
     warnings: tuple[Problem, ...] = ()
     extent: Extent = Extent.WINDOW
     trusted_ids: bool = False
     has_history: bool = True
     twinning: Twinning = Twinning.NONE
     skipped: frozenset[str] = frozenset()
+    ended: frozenset[str] = frozenset()
     serial: int | None = None
     expires: datetime | None = None
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """What a source of advisories had to judge this machine by.
-
-    `data_from` is when the advisories were last known to be current. After `supported_until` the
-    release gets no new ones. Any of the `doubts` means that finding nothing proves nothing.
-    """
-
-    system: str
-    packages_read: int
-    data_from: datetime | None
-    supported_until: datetime | None = None
-    doubts: tuple[Problem, ...] = ()

@@ -9,6 +9,7 @@ import pytest
 from tests.support.commands import run_json
 from tests.support.documents import advisory, bentoo, fixed_in, item, rss, status_page
 from tests.support.server import Reply
+from tests.support.waiting import eventually, is_running
 from tray.announce import hook
 from tray.announce.screen import ANSWER_SECONDS
 
@@ -231,3 +232,11 @@ def test_a_failing_hook_is_shown_once_and_reported_by_doctor(
     assert rig.popups() == ["a", "The on_notice program failed", "b"]
     (finding,) = (f for f in run_json("doctor", code=1) if f["name"] == "on_notice")
     assert (finding["level"], words in finding["detail"]) == ("problem", True)
+
+
+def test_what_a_hook_has_started_ends_with_it(rig, server, home, monkeypatch):
+    monkeypatch.setattr(hook, "TIME_LIMIT", 0.5)
+    rig.configure(server.url(), on_notice=["sh", "-c", f"sleep 60 & echo $! > {home}/pid; wait"])
+    publish(rig, server, item("a"))
+    rig.settle()
+    eventually(lambda: not is_running(int((home / "pid").read_text())), timeout=5)

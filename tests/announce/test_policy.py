@@ -6,8 +6,8 @@ import pytest
 from tests.support.rig import START
 from tray.announce.policy import plan_announcements
 from tray.config.settings import Feed, Settings
-from tray.model import Exposure, IncidentState, NoticeType, Severity, SourceKind
-from tray.store.records import Cause, Pause, StoredNotice
+from tray.model import Cause, IncidentState, NoticeType, Severity, SourceKind
+from tray.store.records import Pause, StoredNotice
 
 FEEDS = {
     **{name: Feed(name, name) for name in "abcde"},
@@ -25,8 +25,8 @@ def notice(title="x", feed="a", **fields):
 
 
 def advisory(title, *packages, **fields):
-    exposures = tuple(Exposure(name, "1", "2", name.partition("-")[0], name) for name in packages)
-    return notice(title, "machine", exposures=exposures, advisory=title, **fields)
+    sources = tuple(dict.fromkeys(name.partition("-")[0] for name in packages))
+    return notice(title, "machine", packages=sources, advisory=title, **fields)
 
 
 def plan(pending, pause=None, told=(), **settings):
@@ -49,8 +49,11 @@ BATCHES = {
     ),
     "a disabled feed": ([notice(feed="off", **URGENT)], []),
     "a feed that is gone": ([notice(feed="gone")], []),
-    "what was held": ([notice(held=True), notice(held=True, **CRITICAL)], ["a: 2 new notices"]),
-    "one that was held": ([notice(held=True)], ["a: x"]),
+    "what was held": (
+        [notice(deferred=True), notice(deferred=True, **CRITICAL)],
+        ["a: 2 new notices"],
+    ),
+    "one that was held": ([notice(deferred=True)], ["a: x"]),
     "a reminder from a muted feed": (
         [notice(feed="muted", cause=Cause.REMINDER)],
         ["muted: Reminder: x"],
@@ -89,11 +92,11 @@ def test_batches(pending, headings):
 @pytest.mark.parametrize(
     ("fields", "pause", "fate"),
     [
-        ({}, Pause(START), "held"),
-        (CRITICAL, Pause(START), "held"),
+        ({}, Pause(START), "deferred"),
+        (CRITICAL, Pause(START), "deferred"),
         (URGENT, Pause(START), "popups"),
-        (URGENT, Pause(START, total=True), "held"),
-        (URGENT | {"state": IncidentState.RESOLVED}, Pause(START), "held"),
+        (URGENT, Pause(START, total=True), "deferred"),
+        (URGENT | {"state": IncidentState.RESOLVED}, Pause(START), "deferred"),
         ({"silent": True}, None, "silenced"),
         ({"feed": "muted"}, Pause(START), "silenced"),
         ({"type": NoticeType.RELEASE}, None, "silenced"),

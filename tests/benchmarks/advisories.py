@@ -19,16 +19,17 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
+from tests.support.checks import Checks
+from tray.sources.advisories_scan import Choice
+
 from tests.benchmarks import gentoo
 from tests.benchmarks.bench import feed_of_50, prose, report, resident_mib
 from tests.support import distros
-from tests.support.checks import Checks
 from tests.support.rig import write_config
 from tests.support.waiting import eventually
 from tray.child import in_child
 from tray.fetch import CancelToken
 from tray.sources.advisories import AdvisorySource
-from tray.sources.advisories_scan import Choice
 from tray.systems import host
 
 _RUNS = 21
@@ -178,7 +179,7 @@ def _scan(bench, root, path):
 
 
 def _peak_mib(bench, root, path):
-    names = {"system": host.scanned_system(root), "files": [[Choice(path)]], "folder": bench.home}
+    names = {"system": host.distribution(root), "files": [[Choice(path)]], "folder": bench.home}
     return in_child(CancelToken(), eval, _PEAK, names)
 
 

@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 from tests.benchmarks.bench import prose, report
 from tests.support.documents import Portage, advisory, fixed_in
 from tests.support.rig import NoSecrets
-from tray.check.judging import judge_if_packages_changed
 from tray.check.runner import check_and_wait
 from tray.config.settings import Settings
 from tray.profile.profile import Profile
@@ -54,7 +53,6 @@ def first_scan(bench):
             def check(profile=profile):
                 check_and_wait(profile, NoSecrets(), profile.feeds)
 
-            judge_if_packages_changed(profile)  # as the tray does when it starts
             runs.append((seconds(parse_all), seconds(check), seconds(check)))
     bare, first, again = map(median, zip(*runs, strict=True))
     figure = f"{first:.2f} s / {bare:.2f} s = {first / bare:.2f}x"

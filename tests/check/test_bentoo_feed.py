@@ -20,7 +20,10 @@ def test_the_first_check_is_quiet_but_for_security_that_applies(rig, server):
     elsewhere = item("elsewhere", "security", "critical", below("9", "dev-libs/bar"))
     rig.configure(server.serve(bentoo(FLAW, elsewhere, item("old", "release", "critical"))))
     assert rig.popups() == rig.unread == ["flaw"]
-    assert str(rig.notices(unread_only=True)[0].reason) == "dev-libs/foo-1.2.1 is installed"
+    assert (
+        str(rig.notices(unread_only=True)[0].reason)
+        == "dev-libs/foo-1.2.1 is installed, fixed in 1.2.3"
+    )
     assert len(rig.notices(inapplicable_too=True)) == 3
 
 
@@ -54,7 +57,7 @@ def test_a_later_install_announces_whatever_the_server_says(rig, server, reply):
     assert rig.popups() == ["flaw", "release"]
 
 
-def test_an_upgrade_withdraws_it_with_no_request_and_a_downgrade_does_not_repeat_it(
+def test_an_upgrade_withdraws_it_with_no_request_and_a_downgrade_announces_it_again(
     watching, server
 ):
     watching.portage.uninstall("dev-libs/foo-1.2.1")
@@ -63,7 +66,7 @@ def test_an_upgrade_withdraws_it_with_no_request_and_a_downgrade_does_not_repeat
     assert (watching.unread, watching.screen.open, len(server.requests)) == ([], {}, 1)
     watching.portage.install("dev-libs/foo-1.0")
     watching.wait(seconds=40)
-    assert (watching.unread, watching.popups()) == (["flaw"], [])
+    assert (watching.unread, watching.popups()) == (["flaw"], ["Applies again: flaw"])
 
 
 def test_a_dropped_notice_is_withdrawn_and_closed(watching, server):

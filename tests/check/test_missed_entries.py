@@ -86,9 +86,9 @@ def test_validators_are_never_kept_for_another_body(rig, server):
     began = Check(profile.feeds["test"], rig.store.feeds.get("test"))
     server.serve(cached(rss("b", "a"), '"v2"'))
     rig.check()  # as a command would, while the check that began first is still on its way
-    late_304 = Result(body_hash=began.state.body_hash, validators=Validators('"v1"'))
+    late_304 = Result(body_hash=began.state.content.body_hash, validators=Validators('"v1"'))
     store_result(profile, began, late_304)
-    assert rig.store.feeds.get("test").etag == '"v2"'
+    assert rig.store.feeds.get("test").http.etag == '"v2"'
 
 
 def test_session_ids_and_an_entry_that_returns_long_after_bring_nothing_new(rig, server):
@@ -118,5 +118,5 @@ def test_warnings_that_are_not_kept_are_counted(rig, server, portage):
         portage.advise(f"202605-{n}", "unreadable")
     rig.configure(server.serve(rss(*undated)))
     for name in ("test", "glsa"):
-        *kept, last = rig.service.profile().store.feeds.get(name).warnings
+        *kept, last = rig.service.profile().store.feeds.get(name).content.warnings
         assert (last.code, len(kept) + last.arguments["count"]) == ("more-warnings", 70)

@@ -3,18 +3,9 @@ import shutil
 import pytest
 
 from tests.support.documents import advisory, below, bentoo, fixed_in, item
-from tray.sources import portage as sources
 
 ID = "2026-08-02-change"
 BAR = "dev-libs/bar needs a security update"
-
-
-@pytest.fixture
-def scans(monkeypatch):
-    """One item for each child that parses the advisories."""
-    children, in_child = [], sources.in_child
-    monkeypatch.setattr(sources, "in_child", lambda *a: children.append(a) or in_child(*a))
-    return children
 
 
 def names(rig):
@@ -88,19 +79,19 @@ def test_a_twin_that_the_feed_drops_shows_again_without_a_second_popup(rig, port
     assert (len(rig.popups()), rig.unread) == (1, ["Portage's title"])
 
 
-def test_advisories_follow_syncs_and_emerges_without_needless_parsing(rig, portage, scans):
+def test_advisories_follow_syncs_and_emerges(rig, portage):
     portage.install("dev-libs/foo-1", repository="gentoo")
     portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
     portage.advise("202605-02", advisory(fixed_in("2"), "dev-libs/bar", title="Bar"))
     rig.configure()
-    assert (rig.popups(), len(scans)) == (["1 package has security updates"], 1)
+    assert rig.popups() == ["1 package has security updates"]
 
     portage.uninstall("dev-libs/foo-1")
     portage.install("dev-libs/bar-1")
     rig.wait(seconds=40)
     rig.check()
     rig.restart()
-    assert (rig.popups(), rig.unread, len(scans)) == ([BAR], ["Bar"], 1)
+    assert (rig.popups(), rig.unread) == ([BAR], ["Bar"])
 
     portage.advise("202605-03", advisory(fixed_in("3"), "dev-libs/bar", title="Bar again"))
     portage.write("var/lib/portage/glsa_injected", "202605-02\n")

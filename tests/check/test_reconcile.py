@@ -6,10 +6,19 @@ import pytest
 from tests.support.rig import START
 from tray.check.reconcile import CheckContext, reconcile
 from tray.config.settings import Feed
-from tray.formats.identity import distinct, marks_of
-from tray.model import Document, Extent, IncidentState, Notice, NoticeType, Relevance, Severity
+from tray.formats.identity import distinct, fingerprint_of
+from tray.model import (
+    Cause,
+    Document,
+    Extent,
+    IncidentState,
+    Notice,
+    NoticeType,
+    Relevance,
+    Severity,
+)
 from tray.store.intake import KnownEntry
-from tray.store.records import Cause, NoticeState
+from tray.store.records import NoticeState
 
 OPEN, RESOLVED, SCHEDULED = IncidentState
 TOLD = NoticeState(True, 1, 1, Cause.NEW, Relevance(True, None))
@@ -22,7 +31,7 @@ def entry(guid="a", **fields):
 
 def outcome(notices, stored=(), *, updates=False, applies=True, document=None, **circumstances):
     known = [
-        KnownEntry(ref, n.guid, marks_of(n), True, TOLD, n.severity, n.state, n.updated)
+        KnownEntry(ref, n.guid, fingerprint_of(n), True, TOLD, n.severity, n.state, n.updated)
         for ref, n in enumerate(stored)
     ]
     given = CheckContext(lambda _: Relevance(applies, None), set(), **circumstances)
@@ -61,9 +70,14 @@ def test_what_a_first_check_files_as_history(fields, more, is_read):
         ({"state": OPEN}, {"state": OPEN, "text": "New"}, {}, None),
         ({"state": SCHEDULED}, {"state": OPEN}, {}, Cause.UPDATED),
         ({"state": RESOLVED}, {"state": OPEN}, {}, Cause.UPDATED),
-        ({}, {"state": RESOLVED}, {"old_reader": True}, None),
-        ({}, {"text": "New"}, {"updates": True, "old_reader": True}, None),
-        ({}, {"text": "New", "updated": LATER}, {"updates": True, "old_reader": True}, "updated"),
+        ({}, {"state": RESOLVED}, {"match_leniently": True}, None),
+        ({}, {"text": "New"}, {"updates": True, "match_leniently": True}, None),
+        (
+            {},
+            {"text": "New", "updated": LATER},
+            {"updates": True, "match_leniently": True},
+            "updated",
+        ),
         ({}, {"text": "New", "updated": LATER}, {"updates": True, "same_body": True}, None),
     ],
 )

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.documents import below, bentoo, item, rss
 from tests.support.server import Reply
-from tray.check import judging, storing
+from tray.check import judging
 from tray.check.network import Network
 from tray.check.runner import MAX_HOSTS
 
@@ -35,14 +35,13 @@ def test_a_change_of_network_during_a_check_that_fails_brings_another(rig, serve
 
 
 def test_a_fault_that_repeats_costs_that_feed_alone_and_is_shown(rig, server, monkeypatch):
-    def faulty(profile, name, judge):
-        return 1 / 0 if name == "test" else judge_feed(profile, name, judge)
+    def faulty(judge, name):
+        return 1 / 0 if name == "test" else judge_feed(judge, name)
 
     other = {"name": "other", "url": server.serve(rss(), rss("b"), path="/other")}
     rig.configure(server.serve(bentoo(item("a", affects=below("2")))), other)
-    judge_feed = judging.judge_feed
-    monkeypatch.setattr(storing, "judge_feed", faulty)
-    monkeypatch.setattr(judging, "judge_feed", faulty)
+    judge_feed = judging.PackageJudge.judge_feed
+    monkeypatch.setattr(judging.PackageJudge, "judge_feed", faulty)
     rig.portage.install("dev-libs/foo-1")
     rig.wait(seconds=40)
     rig.check()

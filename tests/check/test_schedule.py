@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,14 +7,19 @@ from tray.check import gaps, schedule
 from tray.model import Health
 from tray.problem import Problem
 from tray.sources.source import Failure, FailureKind
-from tray.store.records import FeedState
+from tray.store.records import FeedState, History, Http, Schedule
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 INTERVAL = 10 * HOUR
 
 
 def state(**fields):
-    return FeedState("a", "https://a.example/", **fields)
+    groups = {"schedule": Schedule, "http": Http, "history": History}
+    parts = {
+        name: group(**{key: value for key, value in fields.items() if key in group._fields})
+        for name, group in groups.items()
+    }
+    return FeedState("a", "https://a.example/", **parts)
 
 
 @pytest.mark.parametrize(
@@ -41,8 +45,8 @@ def test_when_a_feed_is_due(fields, due):
         ({}, 0, 8 * HOUR),
         ({}, 1, 12 * HOUR),
         ({"max_age": 15 * 3600}, 1, 15 * HOUR),
-        ({"haste": 1, "max_age": 15 * 3600}, 0.5, 5 * HOUR),
-        ({"haste": 9}, 0.5, 5 * MINUTE),
+        ({"halvings": 1, "max_age": 15 * 3600}, 0.5, 5 * HOUR),
+        ({"halvings": 9}, 0.5, 5 * MINUTE),
     ],
 )
 def test_the_wait_after_a_success(fields, draw, wait):
@@ -66,9 +70,12 @@ def test_the_wait_after_a_success(fields, draw, wait):
 )
 def test_what_a_failure_leads_to(fields, kind, health, wait, in_trouble):
     failure = Failure(kind, Problem("offline"))
-    after = schedule.after_failure(state(**fields), failure, INTERVAL, NOW)
+    after = schedule.after_failure(Schedule(**fields), failure, INTERVAL, NOW)
     assert (after.health, after.next_check - NOW) == (health, wait)
-    assert (schedule.is_in_trouble(after), after.halted) == (in_trouble, kind is FailureKind.GONE)
+    assert (schedule.is_in_trouble(state(**after._asdict())), after.halted) == (
+        in_trouble,
+        kind is FailureKind.GONE,
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,5 +90,5 @@ def test_what_a_failure_leads_to(fields, kind, health, wait, in_trouble):
     ],
 )
 def test_a_silence_is_measured_against_the_feeds_own_history(days_ago, is_stale):
-    known = gaps.with_history(state(), [NOW - days * DAY for days in days_ago])
-    assert bool(gaps.gap_warnings(replace(known, last_success=NOW))) is is_stale
+    known = gaps.with_dates(History(), [NOW - days * DAY for days in days_ago])
+    assert bool(gaps.gap_warnings(known, NOW)) is is_stale

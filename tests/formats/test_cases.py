@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tray.formats.identity import Known, marks_of, match
+from tray.formats.identity import Known, fingerprint_of, match
 from tray.formats.opml import Outline, read_opml
 from tray.formats.parse import parse_feed
 
@@ -52,7 +52,7 @@ def test_a_scripts_warning_before_the_feed_is_skipped_and_reported():
 
 @pytest.mark.parametrize("pair", ["session-ids", "guid-scheme"])
 def test_noise_in_addresses_makes_nothing_new(pair):
-    before, after = (list(map(marks_of, read(f"{pair}-{n}.rss").notices)) for n in (1, 2))
+    before, after = (list(map(fingerprint_of, read(f"{pair}-{n}.rss").notices)) for n in (1, 2))
     assert match(after, [Known(m, True) for m in before]) == {n: n for n in range(len(after))}
 
 

@@ -6,11 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.documents import advisory, below, bentoo, fixed_in, item, json_feed, rss
+from tests.support.rig import START
 from tray.errors import UnreadableError
 from tray.formats.opml import read_opml
 from tray.formats.parse import parse_feed
 from tray.model import Extent, Twinning
-from tray.systems.portage.glsa import parse_advisory
+from tray.systems.interface import Survey
+from tray.systems.portage.glsa import read_advisories
 from tray.text import printable
 
 URL = "https://site.example/news/feed?token=hunter2"
@@ -218,10 +220,11 @@ ODD_ITEMS = st.dictionaries(st.sampled_from([*item("a"), "date_published", "summ
 
 @settings(max_examples=600)
 @given(st.binary() | damaged() | ODD_ITEMS.map(lambda odd: bentoo(item("a") | odd)))
-def test_any_bytes_give_safe_notices_or_a_clean_error(body):
+def test_any_bytes_give_safe_notices_or_a_clean_error(home, body):
+    (home / "glsa").write_bytes(body)
     for read in (
         lambda: parse_feed(body, URL).notices,
-        lambda: [parse_advisory("1", body)],
+        lambda: [e.describe() for e in read_advisories({"1": home / "glsa"}, Survey(START))],
         lambda: read_opml(body),
     ):
         try:

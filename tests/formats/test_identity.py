@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tray.formats.identity import Known, distinct, marks_of, match, public_id
+from tray.formats.identity import Known, distinct, fingerprint_of, match, public_id
 from tray.model import Notice
 
 DAY = datetime(2026, 1, 1, tzinfo=UTC)
@@ -29,9 +29,9 @@ def redated(notice):
 
 def new_in(after, before, shuffle, gone=()):
     after = shuffle.sample(after, len(after))
-    known = [Known(marks_of(n), n not in gone) for n in shuffle.sample(before, len(before))]
+    known = [Known(fingerprint_of(n), n not in gone) for n in shuffle.sample(before, len(before))]
     fresh = distinct(after, by_guid=False)
-    pairs = match([marks for _, marks in fresh], known)
+    pairs = match([fingerprint for _, fingerprint in fresh], known)
     assert len(set(pairs.values())) == len(pairs)
     return {notice for index, (notice, _) in enumerate(fresh) if index not in pairs}
 
@@ -115,13 +115,18 @@ def test_in_real_doubt_an_entry_is_new(shuffle):
 def test_public_ids_are_unique(size, shape):
     taken = set()
     assert (
-        len({public_id(notice, marks_of(notice), taken) for notice in entries(size, **shape) * 2})
+        len(
+            {
+                public_id(notice, fingerprint_of(notice), taken)
+                for notice in entries(size, **shape) * 2
+            }
+        )
         == size * 2
     )
 
 
 def test_the_stored_marks_have_not_changed():
-    assert marks_of(entry(0, text="• Text\n 0")) == (
+    assert fingerprint_of(entry(0, text="• Text\n 0")) == (
         "id0",
         "//x.example/0",
         "05d5db98289dc04c",

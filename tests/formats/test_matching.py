@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from tray.formats import identity
 from tray.formats.addresses import stable_address
 from tray.formats.identity import (
+    Fingerprint,
     Known,
-    Marks,
     distinct,
+    fingerprint_of,
     lookup_keys,
-    marks_of,
     match,
     match_by_guid,
     public_id,
@@ -25,9 +25,9 @@ NOON, LATER, DAY = (f"2026-01-01T{hour}:00:00+00:00" for hour in ("12", "13", "0
 TOKEN = "3f9a1c0b7d2e4f6a8b1c3d5e7f9a0b2c"
 
 
-def marks(letters):
+def fingerprint(letters):
     """One letter for each of guid, link, title, text and date; a dash for none."""
-    return Marks(*(letter.strip("-") for letter in letters))
+    return Fingerprint(*(letter.strip("-") for letter in letters))
 
 
 # A step; an entry and a stored one that it pairs; and a near miss that it leaves.
@@ -48,10 +48,10 @@ def marks(letters):
     ],
 )
 def test_each_step_pairs_what_its_name_says(step, stored, fits, misses):
-    pairing = identity._Pairing([marks(fits)], [Known(marks(stored), True)])
+    pairing = identity._Pairing([fingerprint(fits)], [Known(fingerprint(stored), True)])
     pairing.take(getattr(identity, step))
     assert pairing.pairs == {0: 0}
-    pairing = identity._Pairing([marks(misses)], [Known(marks(stored), True)])
+    pairing = identity._Pairing([fingerprint(misses)], [Known(fingerprint(stored), True)])
     pairing.take(getattr(identity, step))
     assert pairing.pairs == {}
 
@@ -75,9 +75,9 @@ def test_each_step_pairs_what_its_name_says(step, stored, fits, misses):
     ],
 )
 def test_the_conditions_of_the_steps(entries, listed, gone, pairs):
-    known = [Known(marks(m), True) for m in listed.split()]
-    known += [Known(marks(m), False) for m in gone.split()]
-    assert match(list(map(marks, entries.split())), known) == pairs
+    known = [Known(fingerprint(m), True) for m in listed.split()]
+    known += [Known(fingerprint(m), False) for m in gone.split()]
+    assert match(list(map(fingerprint, entries.split())), known) == pairs
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ ADDRESSES = st.lists(st.sampled_from(PARTS), max_size=7).map(lambda p: "https://
 @settings(max_examples=300)
 @given(ADDRESSES)
 def test_upgraded_marks_are_todays_marks(address):
-    now = marks_of(Notice(address, "Title", address))
+    now = fingerprint_of(Notice(address, "Title", address))
     stored = now._replace(guid=address, link=address.removeprefix("https:"))
     assert upgraded(stored) == upgraded(now) == now
 
@@ -118,7 +118,7 @@ def test_trusted_ids_are_never_merged():
 
 @pytest.mark.parametrize("by_guid", [True, False])
 def test_a_trusted_id_is_found_after_an_upgrade(by_guid):
-    entry = marks_of(Notice("https://x/1", "Title"), by_guid=True)
+    entry = fingerprint_of(Notice("https://x/1", "Title"), by_guid=True)
     stored = upgraded(entry, by_guid=by_guid)
     assert match_by_guid([entry], [Known(stored, True, True)]) == {0: 0}
     assert lookup_keys(stored)[0] == lookup_keys(entry)[0]
@@ -126,16 +126,17 @@ def test_a_trusted_id_is_found_after_an_upgrade(by_guid):
 
 def test_the_public_id_is_the_guid_as_published():
     notice = Notice("https://x/1?utm_source=rss", "Title")
-    assert public_id(notice, marks_of(notice), set()) == notice.guid
+    assert public_id(notice, fingerprint_of(notice), set()) == notice.guid
 
 
 def near_misses(random):
     """A few entries, and stored ones that each differ from some entry in a mark or two."""
-    entries = [marks(random.choices("-abc", k=5)) for _ in range(random.randint(1, 3))]
+    entries = [fingerprint(random.choices("-abc", k=5)) for _ in range(random.randint(1, 3))]
     known = []
     for _ in range(random.randint(0, 5)):
         changes = {
-            field: random.choice(["", "a", "z"]) for field in random.choices(Marks._fields, k=2)
+            field: random.choice(["", "a", "z"])
+            for field in random.choices(Fingerprint._fields, k=2)
         }
         stored = random.choice(entries)._replace(**changes)
         known.append(Known(stored, random.random() < 0.4, random.random() < 0.3))
@@ -153,7 +154,7 @@ def assert_the_index_is_enough(entries, known, same_body):
     assert all(-(2**63) <= key < 2**63 for pair in keys for key in pair)
 
     def is_loaded(stored):
-        first, second = lookup_keys(stored.marks)
+        first, second = lookup_keys(stored.fingerprint)
         return stored.listed or any(first == a or second == b for a, b in keys)
 
     loaded = [index for index, stored in enumerate(known) if is_loaded(stored)]
@@ -163,7 +164,7 @@ def assert_the_index_is_enough(entries, known, same_body):
 
 
 def test_the_stored_keys_have_not_changed():
-    assert lookup_keys(marks("gltwd")) == (7815571473436455100, -8524937703813239507)
+    assert lookup_keys(fingerprint("gltwd")) == (7815571473436455100, -8524937703813239507)
 
 
 @pytest.mark.parametrize(
@@ -179,10 +180,10 @@ def test_the_stored_keys_have_not_changed():
     ids=["garbled guid", "garbled link", "joined guid", "nested link", "same text", "same time"],
 )
 def test_what_the_old_reader_misread_is_not_new(stored, entry):
-    entries = [Marks("new", "//x/new", "new", "new", LATER), Marks(*entry)]
-    assert match(entries, [Known(Marks(*stored), True, True)]) == {1: 0}
-    assert match(entries, [Known(Marks(*stored), True)]) == {}
-    assert match(entries, [Known(Marks(*stored), False, True)]) == {}
+    entries = [Fingerprint("new", "//x/new", "new", "new", LATER), Fingerprint(*entry)]
+    assert match(entries, [Known(Fingerprint(*stored), True, True)]) == {1: 0}
+    assert match(entries, [Known(Fingerprint(*stored), True)]) == {}
+    assert match(entries, [Known(Fingerprint(*stored), False, True)]) == {}
 
 
 @pytest.mark.parametrize(
@@ -198,12 +199,12 @@ def test_what_the_old_reader_misread_is_not_new(stored, entry):
     ids=["guid", "non-Latin guid", "link", "date", "only the day agrees", "reused guid"],
 )
 def test_an_entry_that_replaces_one_of_the_old_readers_is_new(stored, entry):
-    assert match([Marks(*entry)], [Known(Marks(*stored), True, True)]) == {}
+    assert match([Fingerprint(*entry)], [Known(Fingerprint(*stored), True, True)]) == {}
 
 
 def test_in_the_same_body_what_is_left_pairs_in_order():
-    entries = list(map(marks, ["--a--", "--b--", "--c--"]))
-    known = [Known(marks(m), True, True) for m in ("--C--", "--b--", "--A--")]
-    known.append(Known(marks("--Z--"), False, True))
+    entries = list(map(fingerprint, ["--a--", "--b--", "--c--"]))
+    known = [Known(fingerprint(m), True, True) for m in ("--C--", "--b--", "--A--")]
+    known.append(Known(fingerprint("--Z--"), False, True))
     assert match(entries, known) == {1: 1}
     assert match(entries, known, same_body=True) == {0: 2, 1: 1, 2: 0}

@@ -67,7 +67,7 @@ class Life(RuleBasedStateMachine):
         self.home = Path(tempfile.mkdtemp())
         self.rig, self.totals = Rig(self.home), totals
         self.true_time = timedelta(0)
-        self.installed = set()
+        self.installed, self.matched = set(), {}
         self.seen, self.owed, self.told, self.unread = {}, Counter(), Counter(), set()
         self.due = set()  # ids that deserve an announcement as soon as they apply
         self.catalog = Publisher(servers[0], self, bentoo)
@@ -97,10 +97,27 @@ class Life(RuleBasedStateMachine):
             else:
                 deserves = severity(entry).rank > severity(before).rank
             if deserves:
-                self.due.add(id)
-                self.unread.add(id)
-                self.snoozed.pop(id, None)
-                self.reminders.discard(id)
+                self.is_news(id)
+        self.follow_the_packages()
+
+    def is_news(self, id):
+        self.due.add(id)
+        self.unread.add(id)
+        self.snoozed.pop(id, None)
+        self.reminders.discard(id)
+
+    def follow_the_packages(self):
+        """A security notice is news each time that it comes to apply."""
+        for id, entry in self.catalog.served.items():
+            before, self.matched[id] = self.matched.get(id, True), self.matches(id)
+            is_told = id not in self.due
+            if (
+                is_told
+                and not before
+                and self.matched[id]
+                and entry["_bentoo"]["type"] == "security"
+            ):
+                self.is_news(id)
 
     def effect_on(self, id):
         return self.effect if self.seen[id]["title"].startswith("ruled") else None
@@ -207,6 +224,7 @@ class Life(RuleBasedStateMachine):
         change = self.rig.portage.uninstall if name in self.installed else self.rig.portage.install
         change(f"{name}-1")
         self.installed ^= {name}
+        self.follow_the_packages()
         self.rig.wait()
 
     @rule(

@@ -121,7 +121,7 @@ def test_remote_feeds_wait_for_the_network_and_local_ones_do_not(
     assert (reason in rig.error, rig.popups()) == (True, [])
     rig.service.set_network(Network())
     rig.settle()
-    assert rig.store.feeds.get("remote").failures == 1  # tried, once
+    assert rig.store.feeds.get("remote").schedule.failures == 1  # tried, once
 
 
 def test_waiting_gives_the_icon_nothing_to_redraw(rig):
@@ -138,7 +138,7 @@ def test_check_now_and_skip_metered_off_do_not_wait(rig):
     rig.check()
     rig.configure(REMOTE, skip_metered=False)
     rig.wait(hours=6)
-    assert rig.store.feeds.get("remote").failures == 2
+    assert rig.store.feeds.get("remote").schedule.failures == 2
 
 
 def test_a_change_of_network_retries_only_failing_feeds(rig, server):

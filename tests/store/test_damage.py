@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.commands import run, run_json
-from tests.support.documents import rss
+from tests.support.documents import advisory, fixed_in, rss
 from tests.support.server import cached
 from tray.service import live_profile
 
@@ -66,7 +66,7 @@ def test_a_damaged_index_loses_nothing(rig, stored, name):
 
 def test_a_command_repairs_the_store_and_goes_on(rig, stored):
     change(rig, "UPDATE notices SET cause = 'junk' WHERE id = '1'")
-    assert [notice["id"] for notice in run_json("list")] == ["0", "1", "2"]
+    assert [notice["id"] for notice in run_json("list")] == ["0", "2"]
 
 
 def test_the_notices_outlive_the_page_of_their_feed(rig, stored):
@@ -89,8 +89,8 @@ def test_a_damaged_page_of_notices_costs_only_those(rig, stored):
 @pytest.mark.parametrize(
     "damage",
     [
-        "notices SET marks = '[1' WHERE id = '1'",
-        "notices SET marks = '[1,2,3,4,5]' WHERE id = '1'",
+        "notices SET fingerprint = '[1' WHERE id = '1'",
+        "notices SET fingerprint = '[1,2,3,4,5]' WHERE id = '1'",
         "notices SET severity = 'dire' WHERE id = '1'",
         "notices SET affects = '{' WHERE id = '1'",
         "notices SET title = CAST(x'ff' AS TEXT) WHERE id = '1'",
@@ -101,13 +101,37 @@ def test_a_damaged_page_of_notices_costs_only_those(rig, stored):
         "feeds SET next_check = 'soon'",
     ],
 )
-def test_a_damaged_row_is_healed_by_the_next_check(rig, server, stored, damage):
+def test_a_damaged_row_costs_only_itself_and_the_next_check_brings_it_back(
+    rig, server, stored, damage
+):
     change(rig, f"UPDATE {damage}")
     server.serve(cached(rss(*ENTRIES) + b"\n", '"v2"'))
     rig.wait(hours=8)
     rig.wait(seconds=40)
-    assert (everything(rig), rig.overview.health) == (stored, "ok")
-    assert rig.popups() in ([DAMAGED], [])
+    after = everything(rig)
+    assert (len(after), rig.overview.health) == (len(stored), "ok")
+    assert {title for _, title, *_ in set(after) ^ set(stored)} <= {"1"}
+    assert set(rig.popups()) <= {DAMAGED, "1"}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "findings SET obstacle = 'odd'",
+        "advisories SET published = 1e300",
+        "feeds SET evidence = '{'",
+    ],
+)
+def test_damaged_findings_come_back_with_the_next_scan_and_are_not_told_again(rig, portage, damage):
+    portage.install("dev-libs/foo-1")
+    portage.advise("202605-01", advisory(fixed_in("2")))
+    rig.configure()
+    before, _ = rig.findings, rig.popups()
+    change(rig, f"UPDATE {damage}")
+    portage.install("dev-libs/bar-1")
+    for _ in range(2):
+        rig.wait(seconds=40)
+    assert (rig.findings, rig.doubts, rig.popups()) == (before, [], [DAMAGED])
 
 
 @pytest.mark.parametrize("loss", ["file", "folder", "emptied"])

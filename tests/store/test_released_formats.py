@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
-from tests.support.distros import DebianRoot
-from tests.support.documents import rss
+from tests.support.commands import run_json
+from tests.support.distros import DebianRoot, dsa, tracker_list
+from tests.support.documents import advisory, fixed_in, rss
 from tests.support.fixtures import FIXTURES, install_fixture, rehomed
 from tests.support.rig import START
 from tray.config.reading import load_settings
@@ -12,7 +13,7 @@ from tray.store.schema import STEPS
 
 
 def test_every_format_has_a_fixture():
-    assert {path.name for path in FIXTURES.iterdir()} == {
+    assert {path.name for path in FIXTURES.iterdir()} >= {
         f"format-{n + 1}" for n in range(len(STEPS))
     }
 
@@ -38,7 +39,7 @@ def test_format_1_opens_whole_and_repeats_nothing(rig, home):
     assert [feed.health for feed in rig.overview.feeds] == ["ok", "ok", "failed", "waiting", "ok"]
     assert rig.overview.pause.until == START + timedelta(hours=5)
     assert rig.store.deadlines.retry_afters(START) == {"busy.invalid": START + timedelta(hours=2)}
-    assert rig.store.feeds.get("bentoo").serial == 7
+    assert rig.store.feeds.get("bentoo").content.serial == 7
     (drill,) = rig.notices(inapplicable_too=True, search="drill")
     assert drill.reason == Problem("excluded", word="drill")
     assert str(rig.overview.feeds[2].problem) == "no such file"
@@ -74,7 +75,7 @@ def test_format_2_opens_whole_and_repeats_nothing(rig, home):
     rig.restart()
     overview = rig.overview
     assert load_settings(rig.paths.config).warnings == ()
-    assert (overview.pause, overview.exposed_packages) == ((START + timedelta(hours=2), True), 1)
+    assert (overview.pause, overview.machine.affected) == ((START + timedelta(hours=2), True), 1)
     assert [(incident.source, incident.title) for incident in overview.incidents] == [
         ("Example", "Outage")
     ]
@@ -92,3 +93,57 @@ def test_format_2_opens_whole_and_repeats_nothing(rig, home):
     assert rig.store.marking.undo() == ("read", 1)
     rig.wait(hours=8)
     assert rig.popups() == ["v4", "Reminder: v2", "missing is not working"]
+
+
+def test_a_debian_profile_of_0_2_0_answers_before_any_check_and_keeps_what_dropped_out(rig, home):
+    install_fixture(2, rig.paths, home)
+    debian = DebianRoot(home / "root")
+    debian.write("var/lib/dpkg/status", "")  # so that no scan can answer in its place
+    answer = run_json("affected")
+    assert [(row["name"], row["fixed"], row["cves"]) for row in answer["packages"]] == [
+        ("libssl3", "3.0.2-1", ["CVE-2026-1000"])
+    ]
+    assert (answer["known"], answer["fix"].split()[-1]) == (False, "libssl3")
+    debian.install("libssl3", "3.0.1-1", source="openssl")
+    rig.paths.config.with_name("list").write_bytes(tracker_list(dsa("DSA-7-1", {"other": "1"})))
+    rig.restart()
+    assert [(n.ref, n.id) for n in rig.notices(feeds=("advisories",))] == [(3, "DSA-100-1")]
+    assert (rig.doubts, rig.hits, rig.popups()) == ([], {"DSA-100-1"}, [])
+
+
+def test_a_gentoo_profile_of_0_2_0_keeps_its_refs_marks_and_snoozes(rig, home):
+    def notices():
+        found = rig.notices(inapplicable_too=True)
+        return {n.id: (n.ref, n.applies, n.read, bool(n.snoozed_until)) for n in found}
+
+    install_fixture("2-gentoo", rig.paths, home)
+    for number, name in enumerate(("foo", "bar", "baz", "absent"), 1):
+        rig.portage.install(f"dev-libs/{name.replace('absent', 'other')}-1")
+        xml = advisory(fixed_in("2"), f"dev-libs/{name}", "high" if number == 1 else "normal")
+        rig.portage.advise(f"202605-0{number}", xml)
+    rig.restart()
+    rig.check()
+    assert notices() == {
+        "flaw": (1, True, False, False),
+        "202605-01": (5, True, False, False),
+        "202605-02": (4, True, True, False),
+        "202605-03": (3, True, False, True),
+        "202605-04": (2, False, True, False),
+    }
+    assert (len(rig.hits), rig.doubts, rig.popups()) == (4, [], [])
+    rig.portage.install("dev-libs/absent-1")
+    rig.wait(seconds=40)
+    assert rig.popups() == ["dev-libs/absent needs a security update"]
+    assert notices()["202605-04"] == (2, True, False, False)
+
+
+def test_format_3_opens_whole_and_repeats_nothing(rig, home):
+    install_fixture(3, rig.paths, home)
+    debian = DebianRoot(home / "root")
+    debian.install("libssl3", "3.0.1-1", source="openssl")
+    debian.install("curl", "7-1", status="hold ok installed")
+    rig.restart()
+    assert load_settings(rig.paths.config).warnings == ()
+    assert [(f.package, f.obstacle) for f in rig.findings] == [("curl", "held"), ("libssl3", None)]
+    assert {n.id: n.read for n in rig.notices()} == {"DSA-100-1": False, "DSA-101-1": True}
+    assert (rig.doubts, rig.popups()) == ([], [])

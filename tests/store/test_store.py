@@ -60,12 +60,12 @@ def test_a_fault_while_storing_undoes_the_whole_check_and_spares_other_feeds(
 ):
     other = {"name": "other", "url": server.serve(rss(), rss("b"), path="/other")}
     rig.configure(server.serve(rss(), rss("a")), other)
-    with_validators = check._with_validators
+    rescheduled = check._rescheduled
     with monkeypatch.context() as patch:
         patch.setattr(
             check,
-            "_with_validators",
-            lambda s, *more: with_validators(s, *more) if s.name == "other" else 1 / 0,
+            "_rescheduled",
+            lambda p, feed, *more: rescheduled(p, feed, *more) if feed.name == "other" else 1 / 0,
         )
         rig.check()
     rig.expected_faults = 1

@@ -7,11 +7,14 @@ url = server.serve(tracker_list(dsa("DSA-1-1", {"openssl": "3.0.2-1"})))
 
 import gzip
 import json
+import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 from xml.sax.saxutils import escape
+
+from tests.support import publishing
 
 
 class Root:
@@ -104,7 +107,9 @@ class RpmRoot(Root):
         """`data` is XML as text, to be packed with gzip, or bytes to be stored as they are."""
         tail = "" if "zypp" in folder else "-0123456789abcdef"
         packed = gzip.compress(data.encode()) if isinstance(data, str) else data
-        return self.write(f"{folder}/{repository}{tail}/repodata/a-updateinfo.xml{suffix}", packed)
+        path = self.write(f"{folder}/{repository}{tail}/repodata/a-updateinfo.xml{suffix}", packed)
+        os.utime(path, (publishing.day.timestamp(),) * 2)
+        return path
 
     def clean_cache(self):
         shutil.rmtree(self.root / "var/cache")
@@ -132,10 +137,11 @@ def dsa(id, fixes, *, cves=("CVE-2026-1000",), codename="bookworm", day="04 May 
     return "".join(f"{line}\n" for line in lines)
 
 
-def tracker_list(*entries):
-    """With older entries behind, so that dropping one of `entries` doesn't look like a cut."""
-    older = (dsa(f"DSA-{n}-9", {f"absent{n}": "1.0-1"}) for n in range(30))
-    return "".join((*entries, *older)).encode()
+def tracker_list(*entries, day=None, series="DSA", others=30):
+    """With `others` behind, so that dropping one of `entries` doesn't look like a cut."""
+    day = f"{day or publishing.day:%d %b %Y}"
+    rest = (dsa(f"{series}-{n}-9", {f"absent{n}": "1.0-1"}, day=day) for n in range(others))
+    return "".join((*entries, *rest)).encode()
 
 
 def usn(
@@ -153,7 +159,7 @@ def usn(
     }
 
 
-def oval(*notices, codename="noble"):
+def oval(*notices, codename="noble", day=None):
     """A file that OpenSCAP can evaluate too."""
     parts = {name: [] for name in ("definitions", "tests", "objects", "states", "variables")}
 
@@ -218,7 +224,8 @@ def oval(*notices, codename="noble"):
         f'<oval_definitions xmlns="{base}" xmlns:ind="{base}#independent" xmlns:unix="{base}#unix" '
         f'xmlns:linux="{base}#linux" xmlns:oval="http://oval.mitre.org/XMLSchema/oval-common-5">'
         "<generator><oval:schema_version>5.11.1</oval:schema_version>"
-        f"<oval:timestamp>2026-05-04T00:00:00</oval:timestamp></generator>{body}</oval_definitions>"
+        f"<oval:timestamp>{day or publishing.day:%FT%T}</oval:timestamp></generator>"
+        f"{body}</oval_definitions>"
     ).encode()
 
 
@@ -237,5 +244,8 @@ def update(id, fixes, *, type="security", severity="", arch="x86_64", module=Non
     )
 
 
-def updateinfo(*updates):
+def updateinfo(*updates, day=None):
+    if updates:
+        recent = f'<update type="bugfix"><issued date="{day or publishing.day:%F}"/></update>'
+        updates = (*updates, recent)
     return f'<?xml version="1.0"?>\n<updates>{"".join(updates)}</updates>'

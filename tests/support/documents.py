@@ -4,6 +4,8 @@ import json
 import shutil
 from xml.sax.saxutils import escape
 
+from tests.support import publishing
+
 
 def item(id, type="news", severity="info", affects=(), **fields):
     extension = {"type": type, "severity": severity, "affects": affects}
@@ -100,5 +102,9 @@ class Portage:
     def list_unread(self, *ids, repository="gentoo"):
         self.write(f"var/lib/gentoo/news/news-{repository}.unread", "".join(f"{i}\n" for i in ids))
 
+    def sync(self, day):
+        self.write("var/db/repos/gentoo/metadata/timestamp.chk", f"{day:%a, %d %b %Y %T} +0000")
+
     def advise(self, id, xml):
+        self.sync(publishing.day)
         self.write(f"var/db/repos/gentoo/metadata/glsa/glsa-{id}.xml", xml)

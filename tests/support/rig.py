@@ -12,8 +12,10 @@ from tray.check.network import Network
 from tray.errors import SecretError
 from tray.fetch import CancelToken
 from tray.files import write_atomically
+from tray.machine.verdict import State
 from tray.problem import Problem
 from tray.profile.paths import Paths
+from tray.service.machine import machine_of
 from tray.service.service import Service
 from tray.store.records import Pause, Selection
 
@@ -81,8 +83,6 @@ class NoSecrets:
 
 class Screen:
     """A notifier that answers later, as a real one does."""
-
-    shows_each_notice = False
 
     def __init__(self, later):
         self.accepting = True
@@ -176,6 +176,33 @@ class Rig:
 
     def notices(self, **selection):
         return self.store.notices.select(Selection(**selection))
+
+    def watch(self, *urls, feeds=(), **options):
+        """Turns this machine's advisories on."""
+        advisories = {"enabled": True, "urls": list(map(str, urls))} | options.pop("advisories", {})
+        self.configure(*feeds, advisories=advisories, **options)
+
+    @property
+    def machine(self):
+        return machine_of(self.service.profile())
+
+    @property
+    def findings(self):
+        return sorted(self.store.findings.all())
+
+    @property
+    def hits(self):
+        return {finding.advisory for finding in self.findings}
+
+    @property
+    def verdict(self):
+        """As "affected" or "clear", or else the codes of the doubts."""
+        verdict = self.overview.machine.verdict
+        return self.doubts if verdict.state is State.NOT_KNOWN else verdict.state.name.lower()
+
+    @property
+    def doubts(self):
+        return [doubt.code for doubt in self.overview.machine.verdict.doubts]
 
     @property
     def store(self):

@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 
 
 def eventually(probe, timeout=20, pause=time.sleep):
@@ -8,3 +9,11 @@ def eventually(probe, timeout=20, pause=time.sleep):
         assert time.monotonic() < deadline, "the awaited condition never held"
         pause(0.02)
     return result
+
+
+def is_running(pid):
+    """A zombie has ended, though nobody has collected it yet."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False

@@ -1,11 +1,15 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
+from tray.findings import Snapshot
+from tray.machine.changes import changes
+from tray.machine.matching import Matcher
+from tray.sources.advisory_notices import document_of
 from tray.systems import host
-from tray.systems.findings import Findings
 from tray.systems.installation import Kernel
-from tray.systems.scanner import Scanner
+from tray.systems.interface import Exposure, Survey
 
 
 @pytest.fixture
@@ -13,20 +17,25 @@ def scan(home):
     """Gives the notices by id, as if `running` were the output of uname -r and -v."""
 
     def run(machine, data, running=()):
-        system = host.scanned_system(machine.root)
+        system = host.distribution(machine.root)
         if running:
             booted = replace(system.installation, kernel=Kernel(*running))
             system = replace(system, installation=booted)
         (home / "advisories").write_bytes(data.encode() if isinstance(data, str) else data)
-        scanner = Scanner(system, Findings(""))
-        scanner.read(home / "advisories")
-        notices, _ = scanner.conclusion(ended_stored=True)
-        run.doubts = [doubt.code for doubt in scanner.doubts()]
-        return {notice.guid: notice for notice in notices}
+        matcher = Matcher("test", system, system.inventory(), Snapshot())
+        reading = matcher.read(system.entries(home / "advisories", Survey(datetime.now(UTC))))
+        difference = matcher.difference({"file": reading}, ["file"])
+        run.findings, run.unreadable = difference.findings, reading.unreadable
+        found = changes((), {each.id: each for each in difference.advisories}, difference, ())
+        return {n.guid: n for n in document_of("", list(found), (), is_whole=True).notices}
 
     return run
 
 
 @pytest.fixture
 def rows(scan):
-    return lambda *args: [e for notice in scan(*args).values() for e in notice.relevance.exposures]
+    def run(*arguments):
+        scan(*arguments)
+        return sorted(Exposure(*(getattr(f, n) for n in Exposure._fields)) for f in scan.findings)
+
+    return run

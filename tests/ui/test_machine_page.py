@@ -73,7 +73,7 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         app.start(configured=False)
         page = opened(app).machine
         app.until(lambda: len(page.table.lines) == 4 and app.overview.incidents)
-        assert (page.machine.doubts, manager in page.machine.fix) == ((), True)
+        assert (page.machine.standing.verdict.doubts, manager in page.machine.fix) == ((), True)
         worst = page.machine.packages[0].advisories[0]
         assert page.details.toPlainText().count(worst.id) == 1
     finally:

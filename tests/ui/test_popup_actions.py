@@ -50,7 +50,7 @@ def test_a_package_popup_opens_the_machine_page(app, portage, pages):
 def test_a_trouble_popup_opens_that_feeds_health(app, server, pages):
     app.start(server.serve(Reply(404)))
     app.choose("Check now")
-    app.until(lambda: app.stored(lambda store: store.feeds.get("test").alerted))
+    app.until(lambda: app.stored(lambda store: store.feeds.get("test").schedule.alerted))
     app.notifications.act(1, "default")
     assert app.until(lambda: pages) == [("show_health", "test")]
 

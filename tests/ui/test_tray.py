@@ -97,7 +97,7 @@ def test_the_icon_is_updated_on_the_gui_thread(app, server):
 
 
 def test_advisories_are_scanned_in_another_process(app, portage, monkeypatch):
-    monkeypatch.delattr(glsa, "parse_advisory")
+    monkeypatch.delattr(glsa, "_parsed")
     portage.install("dev-libs/foo-1")
     portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
     app.start()

@@ -90,6 +90,7 @@ def test_mark_all_acts_on_what_is_shown_also_beyond_the_loaded_page(app, window,
 
 
 def test_mark_all_spares_what_arrived_or_got_worse_after_the_list_was_drawn(app, window, server):
+    app.until(lambda: not window.notices.listing.loading)
     window.notices.listing.loading = True  # as if the next list were still on its way
     worse = item("gamma", "security", "critical")
     server.serve(bentoo(item("late", "security"), worse, *ITEMS[:2], serial=2))

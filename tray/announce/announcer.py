@@ -72,7 +72,7 @@ class Announcer:
                 self._batch.clear()
             while self._batch and not self._sending:
                 if _is_still_wanted(profile, popup := self._batch.popleft()):
-                    self._send(self._filled(profile, popup), self._read_since_shown(profile))
+                    self._send(popup, self._read_since_shown(profile))
         finally:
             if not self._sending:
                 self._claim.release()
@@ -84,14 +84,15 @@ class Announcer:
             popup = self._unrecorded[0]
             with store.transaction():
                 store.marking.announced(popup.notices)
+                store.marking.shown(popup.notices, self._clock())
                 if profile.settings.on_notice:
-                    notices = map(store.notices.in_full, popup.notices)
-                    store.memos.queue_hook_calls(json.dumps(stored_json(n)) for n in notices)
+                    store.memos.queue_hook_calls(json.dumps(stored_json(n)) for n in popup.notices)
                 if popup.message:
                     store.memos.mark_delivered(popup.message)
                 for state in map(store.feeds.get, popup.feeds):
                     if state and is_in_trouble(state):
-                        store.feeds.save(replace(state, alerted=True))
+                        alerted = state.schedule._replace(alerted=True)
+                        store.feeds.save(replace(state, schedule=alerted))
             del self._unrecorded[0]
 
     def close_outdated(self, profile: Profile) -> None:
@@ -120,28 +121,23 @@ class Announcer:
     def _plan(self, profile: Profile) -> list[Popup]:
         store = profile.store
         pending = store.notices.unannounced()
-        told = store.notices.told_elsewhere(pending)
+        told = store.notices.told_elsewhere(pending, profile.clock())
         plan = plan_announcements(pending, profile.settings, profile.feeds, self._batch_pause, told)
         if plan.silenced:
             store.marking.announced(plan.silenced)
-        if plan.held:
-            store.marking.held(plan.held)
+        if plan.deferred:
+            store.marking.defer(plan.deferred)
         if self._batch_pause:
             return plan.popups
         popups = plan.popups
         if troubled := {
             feed.name
             for feed, state in profile.states()
-            if not state.alerted and feed.enabled and is_in_trouble(state)
+            if not state.schedule.alerted and feed.enabled and is_in_trouble(state)
         }:
             statuses = [status for status in feed_statuses(profile) if status.name in troubled]
             popups.append(trouble_popup(statuses, profile.clock()))
         return popups + list(map(message_popup, store.memos.undelivered()))
-
-    def _filled(self, profile: Profile, popup: Popup) -> Popup:
-        if not self._notifier.shows_each_notice:
-            return popup
-        return replace(popup, notices=tuple(map(profile.store.notices.in_full, popup.notices)))
 
     def _send(self, popup: Popup, read: set[int]) -> None:
         def answered(is_accepted: bool) -> None:
@@ -189,7 +185,9 @@ def _is_still_wanted(profile: Profile, popup: Popup) -> bool:
     if popup.message:
         return any(message.name == popup.message for message in store.memos.undelivered())
     if popup.feeds:
-        return any(state and not state.alerted for state in map(store.feeds.get, popup.feeds))
+        return any(
+            state and not state.schedule.alerted for state in map(store.feeds.get, popup.feeds)
+        )
     enabled = (
         n for n in popup.notices if n.feed in profile.feeds and profile.feeds[n.feed].enabled
     )
@@ -198,4 +196,6 @@ def _is_still_wanted(profile: Profile, popup: Popup) -> bool:
 
 def _is_failing(profile: Profile, name: str) -> bool:
     feed, state = profile.feeds.get(name), profile.store.feeds.get(name)
-    return bool(feed and feed.enabled and state and (state.failures or state.package_problem))
+    return bool(
+        feed and feed.enabled and state and (state.schedule.failures or state.local.scan_problem)
+    )

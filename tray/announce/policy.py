@@ -5,20 +5,21 @@ from dataclasses import dataclass, field, replace
 
 from tray.announce.popups import Popup, Topic, packages_popup, summary_popup, topic_popup
 from tray.config.settings import Feed, Settings
-from tray.model import NoticeType, Severity
-from tray.store.records import Cause, Pause, StoredNotice
+from tray.model import Cause, NoticeType, Severity
+from tray.store.records import Pause, StoredNotice
 
 MOST_ORDINARY = 3
 MOST_CRITICAL = 5
+_PACKAGE_NEWS = (Cause.NEW, Cause.REOPENED, Cause.FIXABLE)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`silenced` notices stay unread, but will never pop up. `held` ones wait out a pause."""
+    """`silenced` notices stay unread, but will never pop up. `deferred` ones wait out a pause."""
 
     popups: list[Popup] = field(default_factory=list)
     silenced: list[StoredNotice] = field(default_factory=list)
-    held: list[StoredNotice] = field(default_factory=list)
+    deferred: list[StoredNotice] = field(default_factory=list)
 
 
 def plan_announcements(
@@ -49,7 +50,7 @@ def plan_announcements(
         if _gets_through(topic.notices, pause):
             passing.append(topic)
         else:
-            plan.held.extend(notice for notice in topic.notices if not notice.held)
+            plan.deferred.extend(notice for notice in topic.notices if not notice.deferred)
     plan.popups.extend(_batch(passing))
     if settings.downgrade_critical:
         plan.popups[:] = [replace(p, urgency=min(p.urgency, Severity.WARNING)) for p in plan.popups]
@@ -63,10 +64,11 @@ def _repeats(
     scan_has_news = any(
         n.cause is Cause.FIRST_SCAN and n.ref not in told_elsewhere for n in notices
     )
-    repeats, carriers = set(), dict[str, str]()
+    repeats, carriers = set(), dict[str, StoredNotice]()
     for notice in sorted(notices, key=lambda notice: not feeds[notice.feed].kind.lists_advisories):
         if notice.advisory and notice.cause in (Cause.NEW, Cause.FIRST_SCAN):
-            is_second = carriers.setdefault(notice.advisory, notice.feed) != notice.feed
+            first = carriers.setdefault(notice.advisory, notice)
+            is_second = first.feed != notice.feed and first.urgency >= notice.urgency
             is_counted = notice.cause is Cause.FIRST_SCAN and scan_has_news  # to give a true total
             if (is_second or notice.ref in told_elsewhere) and not is_counted:
                 repeats.add(notice.ref)
@@ -77,15 +79,15 @@ def _topics(notices: Sequence[StoredNotice], feeds: Mapping[str, Feed]) -> Itera
     """Advisories that share a package, also by way of a third one, are one topic."""
     by_package: list[tuple[set[str], list[StoredNotice]]] = []
     for notice in notices:
-        families = {exposure.family for exposure in notice.exposures}
-        is_news = notice.cause is Cause.NEW and feeds[notice.feed].kind.lists_advisories
-        if not (families and is_news):
+        packages = set(notice.packages)
+        is_news = notice.cause in _PACKAGE_NEWS and feeds[notice.feed].kind.lists_advisories
+        if not (packages and is_news):
             yield Topic((notice,))
             continue
-        joined = [group for group in by_package if group[0] & families]
-        by_package = [group for group in by_package if not group[0] & families]
+        joined = [group for group in by_package if group[0] & packages]
+        by_package = [group for group in by_package if not group[0] & packages]
         earlier = [each for _, members in joined for each in members]
-        by_package.append((families.union(*(names for names, _ in joined)), [*earlier, notice]))
+        by_package.append((packages.union(*(names for names, _ in joined)), [*earlier, notice]))
     yield from (Topic(tuple(members), tuple(sorted(names))) for names, members in by_package)
 
 
@@ -96,16 +98,16 @@ def _gets_through(notices: Sequence[StoredNotice], pause: Pause | None) -> bool:
 
 
 def _batch(topics: Sequence[Topic]) -> Iterator[Popup]:
-    held: list[Topic] = []
+    deferred: list[Topic] = []
     critical: list[Topic] = []
     ordinary: list[Topic] = []
     for topic in topics:
-        if any(notice.held for notice in topic.notices):
-            held.append(topic)
+        if any(notice.deferred for notice in topic.notices):
+            deferred.append(topic)
         else:
             (critical if topic.urgency is Severity.CRITICAL else ordinary).append(topic)
     yield from map(topic_popup, critical[:MOST_CRITICAL])
     if rest := critical[MOST_CRITICAL:]:
         yield summary_popup(rest, after_others=True) if len(rest) > 1 else topic_popup(rest[0])
-    for group, most_singly in ((held, 1), (ordinary, MOST_ORDINARY)):
+    for group, most_singly in ((deferred, 1), (ordinary, MOST_ORDINARY)):
         yield from [summary_popup(group)] if len(group) > most_singly else map(topic_popup, group)

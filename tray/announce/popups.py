@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tray.check.feed_health import FeedStatus, health_words
-from tray.language import _, ngettext, number
-from tray.model import IncidentState, Severity
+from tray.language import N_, _, ngettext, number
+from tray.model import Cause, IncidentState, Severity
 from tray.store.memos import Message
-from tray.store.records import Cause, StoredNotice
+from tray.store.records import StoredNotice
 from tray.text import one_line
 
 _SUMMARY_LINES = 5
 _NAMED_SOURCES = 3
+_PREFIXED = {
+    Cause.UPDATED: N_("Updated: {title}"),
+    Cause.REOPENED: N_("Applies again: {title}"),
+    Cause.FIXABLE: N_("Now has a fix: {title}"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Popup:
 
     @property
     def is_about_packages(self) -> bool:
-        return bool(self.notices) and all(notice.exposures for notice in self.notices)
+        return bool(self.notices) and all(notice.packages for notice in self.notices)
 
     @property
     def heading(self) -> str:
@@ -81,7 +86,7 @@ def headline(notice: StoredNotice) -> str:
         is_critical = notice.severity is Severity.CRITICAL
         pattern = _("Now critical: {title}") if is_critical else _("Now warning: {title}")
     else:
-        pattern = _("Updated: {title}") if notice.cause is Cause.UPDATED else "{title}"
+        pattern = _(_PREFIXED.get(notice.cause, "")) or "{title}"
     return pattern.format(title=notice.title)
 
 
@@ -117,8 +122,8 @@ def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Pop
 def packages_popup(notices: Sequence[StoredNotice]) -> Popup:
     worst: dict[str, Severity] = {}
     for notice in sorted(notices, key=lambda notice: notice.severity, reverse=True):
-        for exposure in notice.exposures:
-            worst.setdefault(exposure.package, notice.severity)
+        for package in notice.packages:
+            worst.setdefault(package, notice.severity)
     title = ngettext(
         "{count} package has security updates", "{count} packages have security updates", len(worst)
     ).format(count=number(len(worst)))

@@ -15,8 +15,6 @@ ANSWER_SECONDS = 10
 
 
 class Notifier(Protocol):
-    shows_each_notice: bool  # of a summary, and so needs them in full
-
     def show(self, popup: Popup, replaces: int, done: Callable[[int | None], None]) -> None:
         """Later calls `done` with the server's id for it, or None if it was not accepted."""
 

@@ -1,7 +1,8 @@
 """How each feed is doing, as values and in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Self
 
 from tray.check.gaps import gap_warnings
 from tray.check.schedule import due_at, expiry_problem
@@ -15,14 +16,13 @@ from tray.problem import Problem, several
 from tray.profile.profile import Profile
 from tray.sources.catalog import source_of
 from tray.store.records import FeedState
-from tray.systems import host
 
 _CLOCK_SLACK = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
 class FeedStatus:
-    """`label` is what it is shown as. `next_check` is None when it is halted or disabled."""
+    """`label` is what it is shown as. `due_at` is None when it is halted or disabled."""
 
     name: str
     label: str
@@ -35,7 +35,8 @@ class FeedStatus:
     cautions: tuple[Problem, ...]  # signs that something may have been missed
     warnings: tuple[Problem, ...]  # those, and what was wrong in its last document
     last_success: datetime | None
-    next_check: datetime | None
+    due_at: datetime | None
+    rescan_at: datetime | None
     needs_secret: bool
 
     @property
@@ -43,7 +44,15 @@ class FeedStatus:
         return self.needs_secret and self.problem == Problem("keyring-locked")
 
     def is_due(self, now: datetime) -> bool:
-        return bool(self.next_check and self.next_check <= now)
+        return bool(self.due_at and self.due_at <= now)
+
+    @property
+    def next_check(self) -> datetime | None:
+        return min(filter(None, (self.due_at, self.rescan_at)), default=None)
+
+    def with_cautions(self, cautions: tuple[Problem, ...]) -> Self:
+        cautions = tuple(each for each in cautions if each != self.problem)
+        return replace(self, cautions=cautions, warnings=(*cautions, *self.warnings))
 
 
 class StatusCache:
@@ -77,7 +86,7 @@ class StatusCache:
 
 
 def _ages(state: FeedState) -> bool:
-    return bool(state.expires or state.coverage)
+    return bool(state.content.expires)
 
 
 def feed_statuses(profile: Profile) -> list[FeedStatus]:
@@ -91,13 +100,12 @@ def _status(
     if retry_afters and next_check:
         until = retry_afters.get(host_of(source_of(profile, feed).address(state)) or "")
         next_check = max(next_check, until or next_check)
-    lasting = [p for p in (expiry_problem(state.expires, now), state.package_problem) if p]
-    health = Health.FAILED if lasting else state.health
-    problem = several(filter(None, (state.problem, *lasting)))
+    expired, local = expiry_problem(state.content.expires, now), state.local
+    health = Health.FAILED if expired else max(state.schedule.health, local.scan_health)
+    problem = several(filter(None, (state.schedule.problem, expired, local.scan_problem)))
     if not feed.enabled:
         health, problem, next_check = Health.WAITING, Problem("disabled"), None
-    doubts = host.doubts(state.coverage, now) if state.coverage else ()
-    cautions = (*doubts, *gap_warnings(state))
+    cautions = tuple(gap_warnings(state.history, state.schedule.last_success))
     return FeedStatus(
         name=feed.name,
         label=state.label or feed.name,
@@ -108,10 +116,11 @@ def _status(
         health=health,
         problem=problem,
         cautions=cautions,
-        warnings=tuple(dict.fromkeys((*cautions, *state.warnings))),
-        last_success=state.last_success,
-        next_check=next_check,
-        needs_secret=feed.enabled and state.needs_secret,
+        warnings=tuple(dict.fromkeys((*cautions, *state.content.warnings))),
+        last_success=state.schedule.last_success,
+        due_at=next_check,
+        rescan_at=local.rescan_at if feed.is_built_in else None,
+        needs_secret=feed.enabled and state.schedule.needs_secret,
     )
 
 

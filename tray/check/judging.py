@@ -1,76 +1,91 @@
-"""Keeps the notices that depend on the installed packages in step with them."""
+"""Keeps the notices that a feed addresses to certain packages in step with those.
+
+A Bentoo item may name the versions that it concerns. One about security is then also an advisory,
+and what it hits are findings like any other.
+"""
 
 from collections.abc import Sequence
-from functools import cached_property
-from pathlib import Path
 
-from tray.check.reconcile import Judge, with_relevance
-from tray.check.schedule import with_package_problem
+from tray.check.reconcile import with_relevance
+from tray.check.schedule import after_scan
 from tray.errors import StoreError, UnreadableError
 from tray.logs import log_fault
-from tray.model import PackageRule, Relevance
+from tray.machine.matching import Matcher
+from tray.machine.recording import record
+from tray.model import NoticeType, PackageRule, Relevance
 from tray.problem import Problem
 from tray.profile.profile import Profile
+from tray.sources.advisory_notices import relevance_of
+from tray.sources.source import Failure, FailureKind
+from tray.stamps import digest
 from tray.store.twins import join_twins
-from tray.systems import host
+from tray.systems.installation import Installation
+from tray.systems.interface import Entry
+from tray.systems.portage.gentoo import Portage
+from tray.systems.portage.inventory import PortageInventory
+from tray.systems.portage.layout import packages_stamp
 
 _PACKAGES = "packages last judged"
+_ORIGIN = "feed"
 
 
 class PackageJudge:
     """Turns an unreadable package database into "can't tell", and remembers why."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, profile: Profile) -> None:
         self.problem: Problem | None = None
-        self._root = root
+        self._profile = profile
+        self._inventory = PortageInventory(profile.settings.system_root)
+
+    @property
+    def failure(self) -> Failure | None:
+        return Failure(FailureKind.FATAL, self.problem) if self.problem else None
 
     def __call__(self, rules: Sequence[PackageRule]) -> Relevance | None:
         try:
-            return self._judge(rules)
+            return relevance_of(hit for rule in rules for hit in self._inventory.exposures(rule))
         except UnreadableError as error:
             self.problem = error.problem
             return None
 
-    @cached_property
-    def _judge(self) -> Judge:
-        return host.rule_judge(self._root)
-
-
-def judge_feed(profile: Profile, name: str, judge: Judge) -> None:
-    intake = profile.store.intake
-    intake.set_states(
-        (ref, judged)
-        for ref, rules, state in intake.conditional(name)
-        if (judged := with_relevance(state, judge(rules))) != state
-    )
+    def judge_feed(self, name: str) -> None:
+        store, root = self._profile.store, self._profile.settings.system_root
+        notices, earlier = store.intake.conditional(name), store.findings.snapshot(name)
+        states = [(n, with_relevance(n.state, self(n.rules), n.type)) for n in notices]
+        changed = [(notice.ref, state) for notice, state in states if state != notice.state]
+        store.intake.set_states(changed, self._profile.clock())
+        if (notices or earlier.findings) and not self.problem:
+            matcher = Matcher(name, Portage(Installation.at(root)), self._inventory, earlier)
+            security = (notice for notice in notices if notice.type is NoticeType.SECURITY)
+            reading = matcher.read(Entry(n.advisory.id, n.rules, n.describe) for n in security)
+            record(store, matcher.difference({_ORIGIN: reading}, [_ORIGIN]), [_ORIGIN])
 
 
 def is_judged(profile: Profile) -> bool:
-    """Whether every stored notice has been judged since the packages last changed."""
-    return profile.store.memos.get(_PACKAGES) == _stamp(profile.settings.system_root)
-
-
-def _stamp(root: Path) -> str:
-    return f"{root} {host.packages_stamp(root)}"
+    """Whether every such notice has been judged since the packages last changed."""
+    return (profile.store.memos.get(_PACKAGES) or "") == _stamp(profile)
 
 
 def judge_if_packages_changed(profile: Profile) -> None:
     """Makes no request, and covers disabled feeds too."""
-    store, root = profile.store, profile.settings.system_root
-    stamp = _stamp(root)
-    if store.memos.get(_PACKAGES) == stamp:
+    store, stamp = profile.store, _stamp(profile)
+    if is_judged(profile):
         return
-    judge = PackageJudge(root)
     with store.transaction():
-        for name in store.intake.feeds_with_conditions():
-            judge.problem = None
+        for name, _url in store.intake.feeds_with_conditions():
+            judge = PackageJudge(profile)
             try:
-                judge_feed(profile, name, judge)
+                judge.judge_feed(name)
             except StoreError:
                 raise
             except Exception as error:  # noqa: BLE001 - this feed's failure, and no other's
                 judge.problem = log_fault(name, error)
             if state := store.feeds.get(name):
-                store.feeds.save(with_package_problem(state, judge.problem))
+                store.feeds.save(after_scan(state, judge.failure, profile.clock()))
         join_twins(store)
         store.memos.set(_PACKAGES, stamp)
+
+
+def _stamp(profile: Profile) -> str:
+    root, feeds = profile.settings.system_root, profile.store.intake.feeds_with_conditions()
+    return digest(root, packages_stamp(root), feeds) if feeds else ""

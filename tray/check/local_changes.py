@@ -5,18 +5,24 @@ upgrade can cause.
 """
 
 from tray.check.judging import judge_if_packages_changed
+from tray.check.schedule import is_rescan_due
 from tray.profile.profile import Profile
 from tray.sources.catalog import source_of
 
 
-def catch_up(profile: Profile) -> list[str]:
-    """Judges again if packages changed, and names the sources whose local files did."""
+def catch_up(profile: Profile, *, asked: bool = False) -> list[str]:
+    """Judges again if packages changed, and names the sources whose local files did.
+
+    A scan that failed is due again after its backoff, or at once if the user has `asked`.
+    """
     judge_if_packages_changed(profile)
     changed = []
     for feed, state in profile.states():
         if feed.is_built_in:
-            source = source_of(profile, feed)
-            has_data = state.coverage or source.address(state) is None
-            if has_data and source.stamp() not in (None, state.stamp):
+            source, local = source_of(profile, feed), state.local
+            has_begun = state.schedule.last_attempt or local.evidence or not source.address(state)
+            is_due = local.rescan_at and (asked or is_rescan_due(local, profile.clock()))
+            stamp = source.stamp() if has_begun else None
+            if stamp is not None and (is_due or stamp != local.stamp):
                 changed.append(feed.name)
     return changed

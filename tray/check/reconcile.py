@@ -5,13 +5,22 @@ from dataclasses import dataclass, field
 
 from tray.config.settings import Feed, Rule
 from tray.formats import identity
-from tray.formats.identity import Marks
+from tray.formats.identity import Fingerprint
 from tray.formats.titles import advisory_key
-from tray.model import Document, Extent, IncidentState, Notice, NoticeType, PackageRule, Relevance
+from tray.model import (
+    Cause,
+    Document,
+    Extent,
+    IncidentState,
+    Notice,
+    NoticeType,
+    PackageRule,
+    Relevance,
+)
 from tray.problem import Problem
 from tray.profile.treatment import treatment_of
 from tray.store.intake import KnownEntry, NoticeRow
-from tray.store.records import Cause, NoticeState
+from tray.store.records import NoticeState
 
 Judge = Callable[[Sequence[PackageRule]], Relevance | None]  # None when it can't tell
 _UNJUDGED = NoticeState(False, 1, 0, Cause.NEW, Relevance(False, Problem("unjudged")))
@@ -20,7 +29,7 @@ _FOR_EVERYONE = Relevance(True, None)
 
 @dataclass(frozen=True)
 class CheckContext:
-    """`old_reader` and `same_body` say that 0.1.0 last read the feed, and that very body.
+    """`match_leniently` and `same_body` say that 0.1.0 last read the feed, and that very body.
 
     `inherited` has, by id, whether bentoo-tray had a notice as read and as announced.
     """
@@ -30,7 +39,7 @@ class CheckContext:
     rules: Sequence[Rule] = ()
     first_check: bool = False
     expired: bool = False
-    old_reader: bool = False
+    match_leniently: bool = False
     same_body: bool = False
     inherited: Mapping[str, tuple[bool, bool]] = field(default_factory=dict)
 
@@ -49,38 +58,43 @@ class Reconciliation:
 def reconcile(
     feed: Feed,
     document: Document,
-    entries: Sequence[tuple[Notice, Marks]],
+    entries: Sequence[tuple[Notice, Fingerprint]],
     known: Sequence[KnownEntry],
     context: CheckContext,
 ) -> Reconciliation:
     """`entries` are the document's distinct ones."""
-    pairs = _pairs(document, [marks for _, marks in entries], known, context)
+    pairs = _pairs(document, [fingerprint for _, fingerprint in entries], known, context)
     result = Reconciliation()
     # Feeds list the newest first; storing the oldest first keeps that order among equal dates.
-    for index, (notice, marks) in reversed(list(enumerate(entries))):
+    for index, (notice, fingerprint) in reversed(list(enumerate(entries))):
         treatment = treatment_of(feed, context.rules, notice.title, notice.text)
         advisory = advisory_key(notice.guid if feed.kind.lists_advisories else notice.title)
         if index not in pairs:
             state = _first_state(feed, document, notice, context)
-            new_id = identity.public_id(notice, marks, context.taken_ids)
-            result.new.append(NoticeRow(new_id, notice, marks, state, treatment, advisory))
+            new_id = identity.public_id(notice, fingerprint, context.taken_ids)
+            result.new.append(NoticeRow(new_id, notice, fingerprint, state, treatment, advisory))
             continue
         stored = known[pairs[index]]
-        state = _judged(stored.state, notice, context.judge)
+        state = _judged(stored.state, notice, feed, context.judge)
         if context.expired and stored.state.relevance.applies and not state.relevance.applies:
             continue  # an expired feed may be an old copy, so it can't call a notice off
-        if cause := _reason_to_repeat(feed, stored, notice, marks, context):
+        if cause := _reason_to_repeat(feed, stored, notice, fingerprint, context):
             state = _revised(state, cause)
-            result.updated += 1
-        result.kept.append(NoticeRow(stored.id, notice, marks, state, treatment, advisory))
-    is_whole = document.extent is Extent.WHOLE
+        result.updated += state.revision > stored.state.revision
+        result.kept.append(NoticeRow(stored.id, notice, fingerprint, state, treatment, advisory))
+    is_whole = document.extent is not Extent.WINDOW
     # A window that comes back empty is more likely broken than emptied.
     if not context.expired and (entries or is_whole):
         present = set(pairs.values())
         result.left = [
             stored.ref
             for index, stored in enumerate(known)
-            if stored.listed and index not in present and stored.marks.guid not in document.skipped
+            if stored.id in document.ended
+            or (
+                stored.listed
+                and index not in present
+                and stored.fingerprint.guid not in document.skipped
+            )
         ]
     # A feed of one entry replaces it each time, which says nothing.
     is_all_new = len(entries) > 1 and not pairs and bool(result.left)
@@ -88,19 +102,33 @@ def reconcile(
     return result
 
 
-def with_relevance(state: NoticeState, relevance: Relevance | None) -> NoticeState:
-    """One that was filed away while it did not apply becomes unread when it comes to."""
-    if relevance is None:
+def with_relevance(state: NoticeState, now: Relevance | None, kind: NoticeType) -> NoticeState:
+    """One that was filed away while it did not apply becomes unread when it comes to.
+
+    One about security is news each time that it comes to apply.
+    """
+    if now is None:
         return state
-    comes_to_apply = relevance.applies and not state.relevance.applies
-    read = state.read and not (comes_to_apply and state.announced < state.revision)
-    return NoticeState(read, state.revision, state.announced, state.cause, relevance)
+    comes_to_apply, state = (
+        now.applies and not state.relevance.applies,
+        state._replace(relevance=now),
+    )
+    if comes_to_apply and state.announced < state.revision:
+        return state._replace(read=False)
+    return (
+        _revised(state, Cause.REOPENED) if comes_to_apply and kind is NoticeType.SECURITY else state
+    )
 
 
 def _pairs(
-    document: Document, entries: Sequence[Marks], known: Sequence[KnownEntry], context: CheckContext
+    document: Document,
+    entries: Sequence[Fingerprint],
+    known: Sequence[KnownEntry],
+    context: CheckContext,
 ) -> dict[int, int]:
-    stored = [identity.Known(each.marks, each.listed, context.old_reader) for each in known]
+    stored = [
+        identity.Known(each.fingerprint, each.listed, context.match_leniently) for each in known
+    ]
     if document.trusted_ids:
         return identity.match_by_guid(entries, stored)
     return identity.match(entries, stored, same_body=context.same_body)
@@ -109,7 +137,9 @@ def _pairs(
 def _first_state(
     feed: Feed, document: Document, notice: Notice, context: CheckContext
 ) -> NoticeState:
-    state = _judged(_UNJUDGED, notice, context.judge)
+    state = _judged(
+        _UNJUDGED._replace(cause=notice.cause or Cause.NEW), notice, feed, context.judge
+    )
     if notice.guid in context.inherited:
         read, announced = context.inherited[notice.guid]
         return state._replace(read=read, announced=int(read or announced))
@@ -118,23 +148,22 @@ def _first_state(
     if not context.first_check:
         return state
     is_threat = notice.type is NoticeType.SECURITY and state.relevance.applies
-    if is_threat and feed.kind.lists_advisories:
-        return state._replace(cause=Cause.FIRST_SCAN)
     is_current = is_threat or notice.state is IncidentState.OPEN or not document.has_history
     return state._replace(read=not is_current)
 
 
-def _judged(state: NoticeState, notice: Notice, judge: Judge) -> NoticeState:
-    if notice.affects is None:
-        return with_relevance(state, notice.relevance or _FOR_EVERYONE)
-    return with_relevance(state, judge(notice.affects))
+def _judged(state: NoticeState, notice: Notice, feed: Feed, judge: Judge) -> NoticeState:
+    now = (notice.relevance or _FOR_EVERYONE) if notice.affects is None else judge(notice.affects)
+    return with_relevance(state, now, notice.type or feed.type)
 
 
 def _reason_to_repeat(
-    feed: Feed, stored: KnownEntry, notice: Notice, marks: Marks, context: CheckContext
+    feed: Feed, stored: KnownEntry, notice: Notice, fingerprint: Fingerprint, context: CheckContext
 ) -> Cause | None:
     if context.same_body:
         return None
+    if notice.cause not in (None, Cause.FIRST_SCAN):
+        return notice.cause
     if (notice.severity or feed.severity) > (stored.own_severity or feed.severity):
         return Cause.ESCALATED
     is_resolved = notice.state is IncidentState.RESOLVED
@@ -143,8 +172,11 @@ def _reason_to_repeat(
             return Cause.RESOLVED
         if notice.state is IncidentState.OPEN:
             return Cause.UPDATED
-    is_reworded = (marks.title, marks.words) != (stored.marks.title, stored.marks.words)
-    if context.old_reader:  # the words may differ by the reader alone, so the date must agree
+    is_reworded = (fingerprint.title, fingerprint.words) != (
+        stored.fingerprint.title,
+        stored.fingerprint.words,
+    )
+    if context.match_leniently:  # the words may differ by the reader alone, so the date must agree
         is_reworded &= bool(stored.updated and notice.updated and notice.updated > stored.updated)
     if feed.announce_updates and is_reworded:
         return Cause.RESOLVED if is_resolved else Cause.UPDATED

@@ -13,7 +13,7 @@ from functools import partial
 
 from tray.check.schedule import DAY
 from tray.check.storing import Check, CheckReport, host_of, store_fault, store_result
-from tray.errors import StoreError, UserError
+from tray.errors import DamagedStoreError, StoreError, UserError
 from tray.fetch import CancelToken, Session
 from tray.logs import log_fault
 from tray.loop import Loop, PlainLoop
@@ -64,7 +64,7 @@ class CheckRunner:
         wanted = (name for name in names if name in profile.feeds and name not in self.checking)
         states = filter(None, map(profile.store.feeds.get, wanted))
         # A failing feed goes last, so that a Retry-After which it brings can't starve the others.
-        for state in sorted(states, key=lambda state: state.failures > 0):
+        for state in sorted(states, key=lambda state: state.schedule.failures > 0):
             address = source_of(profile, profile.feeds[state.name]).address(state)
             # Each file has a lane of its own, since one on a dead mount can hang too.
             host = (not local_only and host_of(address)) or f"local {state.name}"
@@ -130,13 +130,15 @@ class CheckRunner:
         )
         return None
 
-    def _end(self, host: str, check: Check, began: datetime, result: Result) -> None:
+    def _end(self, host: str, check: Check, began: datetime, result: Result | StoreError) -> None:
         if self.cancel.cancelled:  # a fetch that quitting cut short is no failure of its feed
             return
         try:
+            if isinstance(result, StoreError):
+                raise result
             report = self._store(check, result)
         except StoreError as error:
-            if result.retry_after:
+            if isinstance(result, Result) and result.retry_after:
                 self._unstored_retry_afters[host] = began + result.retry_after.duration
             self._failed(error)
             report = CheckReport(check.feed.name)
@@ -160,10 +162,12 @@ class CheckRunner:
         self._finished(report)
 
 
-def _read(source: Source, request: Request) -> Result:
+def _read(source: Source, request: Request) -> Result | StoreError:
     """Never raises: whatever goes wrong is this feed's failure, and no other's."""
     try:
         return source.read(request)
+    except DamagedStoreError as error:  # a scan reads the earlier findings
+        return error
     except UserError as error:
         return unreadable(error)
     except Exception as error:  # noqa: BLE001

@@ -7,91 +7,97 @@ from tray.fetch import RetryPolicy
 from tray.model import Health
 from tray.problem import Problem
 from tray.sources.source import Failure, FailureKind
-from tray.store.records import FeedState
+from tray.store.records import FeedState, Local, Schedule
 
 JITTER = 0.2
+_SCANS_BEFORE_ALERT = 5
 DAY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
 _CLOCK_SLACK = timedelta(minutes=1)
 _SECRET_PROBE = timedelta(minutes=5)
-_SHORTEST_IN_HASTE = timedelta(minutes=5)
+_SHORTEST_AFTER_GAP = timedelta(minutes=5)
 
 
 def due_at(state: FeedState, interval: timedelta, now: datetime) -> datetime | None:
     """None while halted. No stored time can put a check off for longer than its usual wait."""
-    if state.halted:
+    schedule = state.schedule
+    if schedule.halted:
         return None
-    if not state.next_check or (state.last_attempt or now) > now + _CLOCK_SLACK:
+    if not schedule.next_check or (schedule.last_attempt or now) > now + _CLOCK_SLACK:
         return now
-    if not state.last_attempt:
-        return min(state.next_check, now)
-    longest = _cap(interval) if state.failures else _healthy_wait(state, interval, draw=1)
-    return min(state.next_check, state.last_attempt + longest)
+    if not schedule.last_attempt:
+        return min(schedule.next_check, now)
+    longest = _cap(interval) if schedule.failures else _healthy_wait(state, interval, draw=1)
+    return min(schedule.next_check, schedule.last_attempt + longest)
 
 
 def after_success(state: FeedState, interval: timedelta, now: datetime, draw: float) -> FeedState:
     """`draw` is a random number from 0 to 1, which spreads the checks of many users."""
-    return replace(
-        state,
-        health=Health.OK,
-        problem=None,
-        failures=0,
-        fatal_streak=0,
-        failing_for=0,
-        halted=False,
-        needs_secret=False,
-        https_guessed=False,
-        alerted=state.alerted and bool(state.package_problem),
+    schedule = Schedule(
+        Health.OK,
+        alerted=state.schedule.alerted and bool(state.local.scan_problem),
         last_attempt=now,
         last_success=now,
         next_check=now + _healthy_wait(state, interval, draw),
     )
+    return replace(state, schedule=schedule, http=state.http._replace(https_guessed=False))
 
 
-def after_failure(
-    state: FeedState, failure: Failure, interval: timedelta, now: datetime
-) -> FeedState:
-    tried = replace(
-        state, problem=failure.problem, last_attempt=now, halted=False, needs_secret=False
+def after_failure(last: Schedule, failure: Failure, interval: timedelta, now: datetime) -> Schedule:
+    tried = last._replace(
+        problem=failure.problem, last_attempt=now, halted=False, needs_secret=False
     )
     if failure.kind is FailureKind.NO_SECRET:
-        return replace(
-            tried, health=Health.WAITING, needs_secret=True, next_check=now + _SECRET_PROBE
-        )
-    tried = replace(tried, failures=state.failures + 1, failing_for=_failing_for(state, now))
+        probe = now + _SECRET_PROBE
+        return tried._replace(health=Health.WAITING, needs_secret=True, next_check=probe)
+    tried = tried._replace(failures=last.failures + 1, failing_for=_failing_for(last, now))
     if failure.kind is FailureKind.RETRYABLE:
-        backoff = RetryPolicy(period=60, max_delay=_cap(interval).total_seconds())
-        wait = timedelta(seconds=backoff.delay(tried.failures))
-        return replace(tried, health=Health.RETRYING, fatal_streak=0, next_check=now + wait)
-    return replace(
-        tried,
+        retry = now + _backoff(tried.failures, _cap(interval))
+        return tried._replace(health=Health.RETRYING, fatal_streak=0, next_check=retry)
+    return tried._replace(
         health=Health.FAILED,
-        fatal_streak=state.fatal_streak + 1,
+        fatal_streak=last.fatal_streak + 1,
         halted=failure.kind is FailureKind.GONE,
         next_check=now + _cap(interval),
     )
 
 
-def while_waiting(state: FeedState, reason: Problem, now: datetime) -> FeedState:
+def while_waiting(last: Schedule, reason: Problem, now: datetime) -> Schedule:
     """The feed stays due. A known fatal failure is still the more useful thing to show."""
-    due = replace(state, next_check=state.next_check or now)
-    if state.health is Health.FAILED:
+    due = last._replace(next_check=last.next_check or now)
+    if last.health is Health.FAILED:
         return due
-    return replace(due, health=Health.WAITING, problem=reason)
+    return due._replace(health=Health.WAITING, problem=reason)
 
 
-def with_package_problem(state: FeedState, problem: Problem | None) -> FeedState:
-    alerted = state.alerted and bool(problem or state.failures)
-    return replace(state, package_problem=problem, alerted=alerted)
+def after_scan(state: FeedState, failure: Failure | None, now: datetime) -> FeedState:
+    """A scan needs no server, so one that fails is repeated whatever the network does."""
+    local = Local(state.local.stamp, evidence=state.local.evidence)
+    if failure:
+        failures = state.local.scan_failures + 1
+        local = local._replace(
+            scan_problem=failure.problem,
+            scan_health=Health.RETRYING if failure.kind is FailureKind.RETRYABLE else Health.FAILED,
+            scan_failures=failures,
+            rescan_at=now + _backoff(failures, _HOUR),
+        )
+    alerted = state.schedule.alerted and bool(failure or state.schedule.failures)
+    return replace(state, local=local, schedule=state.schedule._replace(alerted=alerted))
+
+
+def is_rescan_due(local: Local, now: datetime) -> bool:
+    """Also if the clock has been set back since."""
+    return bool(local.rescan_at and not now < local.rescan_at <= now + _HOUR)
 
 
 def is_in_trouble(state: FeedState) -> bool:
     """Whether the failure has lasted long enough to deserve a notification."""
-    return bool(
-        state.fatal_streak >= 2
-        or state.halted  # it will never get its second failure
-        or state.failing_for >= DAY.total_seconds()
-        or state.package_problem
+    return (
+        state.schedule.fatal_streak >= 2
+        or state.schedule.halted  # it will never get its second failure
+        or state.schedule.failing_for >= DAY.total_seconds()
+        or state.local.scan_health is Health.FAILED
+        or state.local.scan_failures >= _SCANS_BEFORE_ALERT
     )
 
 
@@ -104,16 +110,23 @@ def expiry_problem(expires: datetime | None, now: datetime) -> Problem | None:
 def _healthy_wait(state: FeedState, interval: timedelta, draw: float) -> timedelta:
     """A server's max-age lengthens it, unless waiting that long has cost us entries."""
     spread = 1 - JITTER + 2 * JITTER * draw
-    if state.haste:
-        return max(interval / (1 << state.haste), _SHORTEST_IN_HASTE) * spread
-    return max(interval * spread, timedelta(seconds=min(state.max_age or 0, DAY.total_seconds())))
+    if state.history.halvings:
+        return max(interval / (1 << state.history.halvings), _SHORTEST_AFTER_GAP) * spread
+    return max(
+        interval * spread, timedelta(seconds=min(state.http.max_age or 0, DAY.total_seconds()))
+    )
 
 
-def _failing_for(state: FeedState, now: datetime) -> float:
-    if not (state.failures and state.last_attempt):
+def _failing_for(last: Schedule, now: datetime) -> float:
+    if not (last.failures and last.last_attempt):
         return 0
-    waited = min(now, state.next_check or state.last_attempt) - state.last_attempt
-    return state.failing_for + max(waited.total_seconds(), 0)
+    waited = min(now, last.next_check or last.last_attempt) - last.last_attempt
+    return last.failing_for + max(waited.total_seconds(), 0)
+
+
+def _backoff(failures: int, longest: timedelta) -> timedelta:
+    policy = RetryPolicy(period=60, max_delay=longest.total_seconds())
+    return timedelta(seconds=policy.delay(failures))
 
 
 def _cap(interval: timedelta) -> timedelta:

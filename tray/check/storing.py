@@ -1,27 +1,27 @@
 """The quick half of a check: stores a result, in one transaction."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tray.check import gaps, schedule
-from tray.check.judging import PackageJudge, is_judged, judge_feed
-from tray.check.reconcile import CheckContext, Reconciliation, reconcile
+from tray.check.judging import PackageJudge, judge_if_packages_changed
+from tray.check.reconcile import CheckContext, reconcile
 from tray.config.naming import shown_name
 from tray.config.settings import Feed
 from tray.fetch.urls import https_origin
 from tray.formats import identity
-from tray.model import Document, Extent, Notice, Twinning
+from tray.machine.recording import record
+from tray.model import Document, Extent, Twinning
 from tray.problem import Problem
 from tray.profile.aligning import defaults_of
 from tray.profile.profile import Profile
+from tray.sources.advisory_notices import document_of
 from tray.sources.source import Failure, FailureKind, Result
 from tray.store.memos import Message
-from tray.store.records import FeedState
+from tray.store.records import Content, FeedState, History, Http
 from tray.store.twins import join_twins
-from tray.systems.packed import PackedNotices
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)
@@ -63,41 +63,34 @@ def host_of(url: str | None) -> str | None:
 
 def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
     store, feed = profile.store, check.feed
-    changes, judge = _Changes(), PackageJudge(profile.settings.system_root)
+    changes, judge, now = _Changes(), PackageJudge(profile), profile.clock()
     with store.transaction():
         note_retry_after(profile, check.address, result)
         state = store.feeds.get(feed.name)
-        if state is None or state.fingerprint != check.state.fingerprint:
+        if state is None or state.retired_at or state.settings_hash != check.state.settings_hash:
             return CheckReport(feed.name)  # removed or edited meanwhile
-        refusal = _rollback(state, result.document)
+        state, result = _store_scan(profile, state, check, result)
+        refusal = _rollback(state.content, result.document)
         document = None if refusal else result.document
         if document:
             state, changes = _store_document(profile, feed, state, document, result, judge)
-        # Unless every stored notice was just judged with the document, they are judged here.
-        is_due = not document or document.skipped or state.expires
-        if is_due and not _verdicts_stand(profile, feed, state):
-            judge_feed(profile, feed.name, judge)
-        state = replace(
-            state,
-            stamp=check.stamp,
-            coverage=result.coverage or state.coverage,
-            package_problem=judge.problem,
-        )
-        failure = refusal or result.failure
+        if not feed.is_built_in:
+            judge.judge_feed(feed.name)
+        failure, scan_failure = refusal or result.failure, result.scan_failure or judge.failure
         if check.local_only:  # no server was asked, so its health and schedule stand
-            state = schedule.with_package_problem(state, failure.problem if failure else None)
+            state = schedule.after_scan(state, scan_failure or failure, now)
         else:
             # The address that served a refused document is not one to move to.
-            state = replace(state, moved_to=None if refusal else result.moved_to)
-            state = state if failure else _with_validators(state, result, profile.clock())
+            http = state.http._replace(moved_to=None if refusal else result.moved_to)
+            http = http if failure else _with_validators(http, state.content, result, now)
+            state = schedule.after_scan(replace(state, http=http), scan_failure, now)
             state = _rescheduled(profile, feed, state, failure)
         store.feeds.save(state)
-        if state.twinning is not Twinning.NONE:
+        if state.content.twinning is not Twinning.NONE:
+            judge_if_packages_changed(profile)
             join_twins(store)
-    if document:
-        _free_memory(profile, document.notices)
     report = CheckReport(feed.name, changes.new, changes.updated)
-    _log(report, failure, document)
+    _log(report, failure or scan_failure, document)
     return report
 
 
@@ -106,10 +99,9 @@ def store_fault(profile: Profile, check: Check, problem: Problem) -> None:
     with profile.store.transaction():
         if state := profile.store.feeds.get(check.feed.name):
             failure, interval = Failure(FailureKind.FATAL, problem), profile.settings.interval
-            state = replace(state, stamp=check.stamp)
-            profile.store.feeds.save(
-                schedule.after_failure(state, failure, interval, profile.clock())
-            )
+            failed = schedule.after_failure(state.schedule, failure, interval, profile.clock())
+            local = state.local._replace(stamp=check.stamp)
+            profile.store.feeds.save(replace(state, schedule=failed, local=local))
 
 
 def note_retry_after(profile: Profile, address: str | None, result: Result) -> None:
@@ -129,24 +121,28 @@ def forget_old(profile: Profile) -> None:
             store.memos.set(_LAST_CLEARED, today)
 
 
-def _verdicts_stand(profile: Profile, feed: Feed, state: FeedState) -> bool:
-    """Judging thousands of advisories again for nothing would cost as much as a scan."""
-    return feed.kind.lists_advisories and not state.package_problem and is_judged(profile)
+def _store_scan(
+    profile: Profile, state: FeedState, check: Check, result: Result
+) -> tuple[FeedState, Result]:
+    """Writes the findings, and gives the result a document with the notices that tell of them."""
+    local = state.local._replace(stamp=check.stamp if result.stamp is None else result.stamp)
+    if result.scan and local.evidence != check.state.local.evidence:
+        local = local._replace(stamp=None)  # another process was quicker, so ours is out of date
+    elif scan := result.scan:
+        known = local.evidence.dates if local.evidence else ()
+        changes = record(profile.store, scan.difference, known)
+        document = document_of(scan.system, changes, scan.warnings, is_whole=not known)
+        local, result = local._replace(evidence=scan.evidence), replace(result, document=document)
+    return replace(state, local=local), result
 
 
-def _free_memory(profile: Profile, stored: Iterable[Notice]) -> None:
-    if isinstance(stored, PackedNotices):
-        profile.store.intake.free_cache()
-        stored.discard()
-
-
-def _rollback(state: FeedState, document: Document | None) -> Failure | None:
-    if document is None or state.serial is None:
+def _rollback(last: Content, document: Document | None) -> Failure | None:
+    if document is None or last.serial is None:
         return None
     if document.serial is None:
         return Failure(FailureKind.FATAL, Problem("serial-lost"))
-    if document.serial < state.serial:
-        problem = Problem("serial-lower", serial=document.serial, accepted=state.serial)
+    if document.serial < last.serial:
+        problem = Problem("serial-lower", serial=document.serial, accepted=last.serial)
         return Failure(FailureKind.FATAL, problem)
     return None
 
@@ -154,39 +150,17 @@ def _rollback(state: FeedState, document: Document | None) -> Failure | None:
 def _store_notices(
     profile: Profile, feed: Feed, document: Document, context: CheckContext
 ) -> _Changes:
-    intake = profile.store.intake
+    intake, now = profile.store.intake, profile.clock()
     entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
     if document.trusted_ids:
-        known = intake.known_by_id(feed.name, [notice.guid for notice, _ in entries])
+        ids = [*(notice.guid for notice, _ in entries), *document.ended]
+        known = intake.known_by_id(feed.name, ids, listed_too=document.extent is not Extent.CHANGES)
     else:
-        known = intake.known_like(feed.name, (marks for _, marks in entries))
-    return _write(profile, feed, document, reconcile(feed, document, entries, known, context))
-
-
-def _store_batches(
-    profile: Profile, feed: Feed, document: Document, notices: PackedNotices, context: CheckContext
-) -> _Changes:
-    """Gives what `_store_notices` would, since a trusted id alone says which notice is which."""
-    intake, new, updated = profile.store.intake, 0, 0
-    left = set(intake.listed_except(feed.name, [*document.skipped]))
-    for batch in notices.batches_from_last():  # the order in which `reconcile` stores them
-        entries = identity.distinct(batch, by_guid=True)
-        known = intake.known_among(feed.name, [notice.guid for notice in batch])
-        context = replace(context, taken_ids={stored.id for stored in known})
-        changes = _write(
-            profile, feed, document, reconcile(feed, document, entries, known, context)
-        )
-        new, updated = new + changes.new, updated + changes.updated
-        left.difference_update(stored.ref for stored in known)
-    _write(profile, feed, document, Reconciliation(left=list(left)))
-    return _Changes(new, updated)
-
-
-def _write(profile: Profile, feed: Feed, document: Document, found: Reconciliation) -> _Changes:
-    intake, now = profile.store.intake, profile.clock()
+        known = intake.known_like(feed.name, (fingerprint for _, fingerprint in entries))
+    found = reconcile(feed, document, entries, known, context)
     intake.insert(defaults_of(feed), found.new, now)
     intake.update(defaults_of(feed), found.kept, now)
-    intake.mark_left(found.left, now, withdrawn=document.extent is Extent.WHOLE)
+    intake.mark_left(found.left, now, withdrawn=document.extent is not Extent.WINDOW)
     return _Changes(len(found.new), found.updated, found.has_gap)
 
 
@@ -198,42 +172,36 @@ def _store_document(
     result: Result,
     judge: PackageJudge,
 ) -> tuple[FeedState, _Changes]:
-    intake = profile.store.intake
+    intake, last, history, http = profile.store.intake, state.content, state.history, state.http
     context = CheckContext(
         judge,
         intake.taken_ids(feed.name),
         profile.settings.rules,
-        first_check=not state.established,
+        first_check=not last.established,
         expired=bool(schedule.expiry_problem(document.expires, profile.clock())),
-        old_reader=state.by_old_reader,
-        same_body=state.by_old_reader and result.body_hash == state.body_hash,
+        match_leniently=last.match_leniently,
+        same_body=last.match_leniently and result.body_hash == last.body_hash,
         inherited=intake.inherited() if document.trusted_ids else {},
     )
-    # What 0.1.0 stored may be under other ids, so that is matched all at once.
-    if isinstance(document.notices, PackedNotices) and not state.by_old_reader:
-        changes = _store_batches(profile, feed, document, document.notices, context)
-    else:
-        changes = _store_notices(profile, feed, document, context)
-
-    if changes.has_gap and state.body_hash:  # it has none just after its address was changed
-        state = _note_gap(profile, feed, state)
+    changes = _store_notices(profile, feed, document, context)
+    if changes.has_gap and last.body_hash:  # it has none just after its address was changed
+        history = _note_gap(profile, feed, state)
     if document.extent is Extent.WINDOW:
-        state = gaps.with_history(state, intake.recent_dates(feed.name, gaps.HISTORY))
-    if (changes.new or changes.updated) and result.body_hash != state.body_hash:
-        state = _with_frozen_validators(state, result)
-    state = replace(
-        state,
+        history = gaps.with_dates(history, intake.recent_dates(feed.name, gaps.HISTORY))
+    if (changes.new or changes.updated) and result.body_hash != last.body_hash:
+        http = _with_frozen_validators(http, result)
+    content = Content(
+        document.title,
         established=True,
-        title=document.title,
-        label=shown_name(feed, document.title),
         twinning=document.twinning,
         warnings=_first_of(document.warnings),
+        body_hash=result.body_hash,
         serial=document.serial,
         expires=document.expires,
-        body_hash=result.body_hash,
-        by_old_reader=state.by_old_reader and not document.notices,
+        match_leniently=last.match_leniently and not document.notices,
     )
-    return state, changes
+    label = shown_name(feed, document.title)
+    return replace(state, label=label, content=content, history=history, http=http), changes
 
 
 def _first_of(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
@@ -242,36 +210,34 @@ def _first_of(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
     return warnings
 
 
-def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> FeedState:
-    if feed.notify and not gaps.has_recent_gap(state, profile.clock()):
+def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> History:
+    if feed.notify and not gaps.has_recent_gap(state.history, profile.clock()):
         title = Problem("gap-title", feed=state.label)
         profile.store.memos.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
-    return gaps.after_gap(state, profile.clock())
+    return gaps.after_gap(state.history, profile.clock())
 
 
-def _with_frozen_validators(state: FeedState, result: Result) -> FeedState:
+def _with_frozen_validators(http: Http, result: Result) -> Http:
     """The feed has changed, so a validator that has not would hide its next change too."""
     if result.validators is None:
-        return state
+        return http
     etag, modified = result.validators.etag, result.validators.last_modified
-    return replace(
-        state,
-        etag_frozen=state.etag_frozen or bool(etag and etag == state.etag),
-        last_modified_frozen=state.last_modified_frozen
-        or bool(modified and modified == state.last_modified),
+    return http._replace(
+        etag_frozen=http.etag_frozen or bool(etag and etag == http.etag),
+        last_modified_frozen=http.last_modified_frozen
+        or bool(modified and modified == http.last_modified),
     )
 
 
-def _with_validators(state: FeedState, result: Result, now: datetime) -> FeedState:
-    state = replace(state, max_age=result.max_age)
+def _with_validators(http: Http, stored: Content, result: Result, now: datetime) -> Http:
+    http = http._replace(max_age=result.max_age)
     # They must describe the body that is stored, which another process may have just replaced.
-    if result.validators is None or not state.body_hash or result.body_hash != state.body_hash:
-        return state
-    return replace(
-        state,
+    if result.validators is None or not stored.body_hash or result.body_hash != stored.body_hash:
+        return http
+    return http._replace(
         etag=result.validators.etag,
         last_modified=result.validators.last_modified,
-        body_seen_at=now if result.saw_body else state.body_seen_at,
+        body_seen_at=now if result.saw_body else http.body_seen_at,
     )
 
 
@@ -279,11 +245,14 @@ def _rescheduled(
     profile: Profile, feed: Feed, state: FeedState, failure: Failure | None
 ) -> FeedState:
     now, interval = profile.clock(), profile.settings.interval_of(feed)
-    if not failure and (expired := schedule.expiry_problem(state.expires, now)):
+    if not failure and (expired := schedule.expiry_problem(state.content.expires, now)):
         failure = Failure(FailureKind.FATAL, expired)
     if failure:
-        return schedule.after_failure(state, failure, interval, now)
-    return schedule.after_success(gaps.without_old_gap(state, now), interval, now, profile.random())
+        return replace(
+            state, schedule=schedule.after_failure(state.schedule, failure, interval, now)
+        )
+    state = replace(state, history=gaps.without_old_gap(state.history, now))
+    return schedule.after_success(state, interval, now, profile.random())
 
 
 def _log(report: CheckReport, failure: Failure | None, document: Document | None) -> None:

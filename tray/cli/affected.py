@@ -6,13 +6,22 @@ from tray.check.local_changes import catch_up
 from tray.check.runner import check_and_wait
 from tray.cli.context import json_option, open_keyring, open_profile
 from tray.cli.output import EXIT_FAILED, print_json, print_table, say
-from tray.labels import english_label, label, lower_case_label
+from tray.errors import DamagedStoreError, StoreError
+from tray.labels import lower_case_label
 from tray.language import _
+from tray.machine.verdict import State
 from tray.profile.profile import wall_clock
-from tray.service.machine import AffectedPackage, Machine, basis_words, machine_of, verdict_words
+from tray.service.machine import (
+    AffectedPackage,
+    Machine,
+    basis_words,
+    machine_of,
+    notes_of,
+    verdict_words,
+)
 from tray.store.as_json import Json, timestamp
 
-EXIT_AFFECTED = 3
+_EXIT_CODES = {State.CLEAR: 0, State.NOT_KNOWN: EXIT_FAILED, State.AFFECTED: 3}
 _MOST_IDS = 3
 
 
@@ -23,23 +32,27 @@ _MOST_IDS = 3
 @json_option
 def affected(exit_code: bool, as_json: bool) -> int:
     profile = open_profile()
-    check_and_wait(profile, open_keyring(), catch_up(profile), local_only=True)
-    machine = machine_of(profile)
+    problem = None
+    try:
+        check_and_wait(profile, open_keyring(), catch_up(profile, asked=True), local_only=True)
+    except DamagedStoreError:
+        raise  # it is repaired, and the command runs again
+    except StoreError as error:
+        problem = error.problem
+    machine = machine_of(profile, problem)
     if as_json:
         print_json(_machine_json(machine))
     else:
         _print_machine(machine)
-    if not exit_code:
-        return 0
-    return EXIT_AFFECTED if machine.packages else EXIT_FAILED if machine.doubts else 0
+    return _EXIT_CODES[machine.standing.verdict.state] if exit_code else 0
 
 
 def _machine_json(machine: Machine) -> Json:
     return {
-        "system": machine.system or None,
-        "data_from": timestamp(machine.coverage.data_from if machine.coverage else None),
-        "known": not machine.doubts,
-        "warnings": list(map(str, machine.doubts)),
+        "system": machine.standing.system or None,
+        "data_from": timestamp(machine.standing.data_from),
+        "known": not machine.standing.verdict.doubts,
+        "warnings": list(map(str, machine.standing.verdict.doubts)),
         "fix": machine.fix,
         "packages": [
             {
@@ -49,7 +62,7 @@ def _machine_json(machine: Machine) -> Json:
                 "severity": package.severity,
                 "advisories": [notice.id for notice in package.advisories],
                 "cves": package.cves,
-                "note": "; ".join(map(english_label, package.obstacles)) or None,
+                "note": "; ".join(notes_of(package, str)) or None,
             }
             for package in machine.packages
         ],
@@ -61,8 +74,11 @@ def _print_machine(machine: Machine) -> None:
         heading = (_("PACKAGE"), _("SEVERITY"), _("INSTALLED"), _("FIXED IN"), _("ADVISORIES"))
         print_table([heading, *map(_row, machine.packages)])
         say("")
-    lines = [verdict_words(machine), basis_words(machine, wall_clock())]
-    lines += [_("Warning: {problem}").format(problem=doubt.words) for doubt in machine.doubts]
+    lines = [verdict_words(machine.standing), basis_words(machine.standing, wall_clock())]
+    lines += [
+        _("Warning: {problem}").format(problem=doubt.words)
+        for doubt in machine.standing.verdict.doubts
+    ]
     if machine.fix:
         lines += [_("To apply the fixes, run:"), f"  {machine.fix}"]
     say("\n".join(filter(None, lines)))
@@ -71,6 +87,6 @@ def _print_machine(machine: Machine) -> None:
 def _row(package: AffectedPackage) -> tuple[str, ...]:
     ids = [notice.id for notice in package.advisories]
     shown = " ".join(ids[:_MOST_IDS] + [f"+{len(ids) - _MOST_IDS}"] * (len(ids) > _MOST_IDS))
-    notes = "".join(f" ({label(obstacle)})" for obstacle in package.obstacles)
+    notes = "".join(f" ({note})" for note in notes_of(package, _))
     severity = lower_case_label(package.severity)
     return package.name, severity, package.installed, package.fixed or "-", shown + notes

@@ -26,7 +26,8 @@ from tray.language import _, number
 from tray.model import Health
 from tray.problem import Problem
 from tray.profile.profile import Profile, wall_clock
-from tray.service.overview import Overview, OverviewCache, exposed_words, pause_words, unread_words
+from tray.service.machine import verdict_words
+from tray.service.overview import Overview, OverviewCache, pause_words, unread_words
 from tray.store.as_json import Json, timestamp
 
 
@@ -133,6 +134,6 @@ def _print_status(
         rows.append(_row(feed, reports.get(feed.name)))
         rows += [("", "", warning.words) for warning in feed.cautions]
     print_table(rows or [(_("No feeds are being watched. Add one with `notice-tray add`."),)])
-    exposed = exposed_words(overview.exposed_packages) if overview.exposed_packages else None
+    exposed = verdict_words(overview.machine) if overview.is_machine_of_note else None
     parts = (unread_words(overview.unread), exposed, pause_words(overview, wall_clock()))
     say("; ".join(filter(None, parts)))

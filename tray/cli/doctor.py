@@ -25,7 +25,7 @@ from tray.problem import Problem
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
-from tray.service.machine import basis_words, machine_of
+from tray.service.machine import basis_words, standing_of
 
 
 class Level(StrEnum):
@@ -153,9 +153,10 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
 
 
 def _advisories(profile: Profile) -> Diagnosis:
-    machine = machine_of(profile)
-    parts = [basis_words(machine, profile.clock()), *(doubt.words for doubt in machine.doubts)]
-    level = Level.NOTE if machine.is_watched and machine.doubts else Level.OK
+    machine = standing_of(profile, 0)
+    doubts = machine.verdict.doubts
+    parts = [basis_words(machine, profile.clock()), *(doubt.words for doubt in doubts)]
+    level = Level.NOTE if machine.is_watched and doubts else Level.OK
     return Diagnosis(_("advisories"), level, "; ".join(filter(None, parts)))
 
 

@@ -27,8 +27,6 @@ _ONLY_ID = 1  # a line can't be taken back, so there is nothing to tell apart
 class Printer:
     """A notifier that prints. It does so off the loop, since a full pipe blocks."""
 
-    shows_each_notice = True
-
     def __init__(self, loop: Loop, *, as_json: bool) -> None:
         self.is_unheard = False
         self._loop = loop

@@ -54,7 +54,7 @@ def resolved_address(address: str, folder: Path) -> str:
 
 @dataclass(frozen=True)
 class Feed:
-    """The order of the keys is part of the stored fingerprint, so new ones go at the end."""
+    """The order of the keys is part of the stored `settings_hash`, so new ones go at the end."""
 
     name: str = key("", kinds.NAME, Page.FEED, N_("&Name"), N_("From the feed's title"), place=-1)
     url: str = key(

@@ -50,7 +50,6 @@ class DesktopNotifier(QObject):
     server_left = Signal()
     server_appeared = Signal()
     slots_known = Signal(object)  # how many of ours the server keeps; None for any number
-    shows_each_notice = False
 
     def __init__(self, bus: Bus) -> None:
         super().__init__(bus)

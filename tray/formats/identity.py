@@ -7,17 +7,17 @@ from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from tray.formats.addresses import stable_address
-from tray.formats.marks import Known, Marks, digest, marks_of, upgraded
+from tray.formats.fingerprints import Fingerprint, Known, digest, fingerprint_of, upgraded
 from tray.formats.misreadings import ascii_outline, could_be_misreading
 from tray.model import Notice
 
 __all__ = [
+    "Fingerprint",
     "Known",
-    "Marks",
     "TakenIds",
     "distinct",
+    "fingerprint_of",
     "lookup_keys",
-    "marks_of",
     "match",
     "match_by_guid",
     "public_id",
@@ -26,10 +26,10 @@ __all__ = [
 
 
 class MatchStep(NamedTuple):
-    """Pairs an entry with a stored one that has the `same` marks.
+    """Pairs an entry with a stored one that has the `same` parts of its fingerprint.
 
-    It `needs` those marks not to be empty. Exactly one entry and one stored entry must have its
-    `unique` marks. With `listed`, the stored entry must be listed.
+    It `needs` those parts not to be empty. Exactly one entry and one stored entry must have its
+    `unique` parts. With `listed`, the stored entry must be listed.
     """
 
     same: tuple[str, ...]
@@ -73,43 +73,43 @@ class TakenIds(Protocol):
     def add(self, notice_id: str, /) -> None: ...
 
 
-def distinct(notices: Iterable[Notice], *, by_guid: bool) -> list[tuple[Notice, Marks]]:
+def distinct(notices: Iterable[Notice], *, by_guid: bool) -> list[tuple[Notice, Fingerprint]]:
     """Drops repeats of one entry within a document."""
-    first: dict[Hashable, tuple[Notice, Marks]] = {}
+    first: dict[Hashable, tuple[Notice, Fingerprint]] = {}
     for notice in notices:
-        marks = marks_of(notice, by_guid=by_guid)
-        first.setdefault(marks.guid if by_guid else marks, (notice, marks))
+        fingerprint = fingerprint_of(notice, by_guid=by_guid)
+        first.setdefault(fingerprint.guid if by_guid else fingerprint, (notice, fingerprint))
     return list(first.values())
 
 
-def public_id(notice: Notice, marks: Marks, taken: TakenIds) -> str:
+def public_id(notice: Notice, fingerprint: Fingerprint, taken: TakenIds) -> str:
     """The publisher's guid, or an id that no other notice of the feed has; adds it to `taken`."""
-    choice = notice.guid or digest("\n".join((marks.link, marks.label)))
+    choice = notice.guid or digest("\n".join((fingerprint.link, fingerprint.label)))
     while choice in taken:
-        choice = f"{notice.guid}#{digest(repr((choice, notice.guid, *marks[1:])))}"
+        choice = f"{notice.guid}#{digest(repr((choice, notice.guid, *fingerprint[1:])))}"
     taken.add(choice)
     return choice
 
 
-def lookup_keys(marks: Marks) -> tuple[int, int]:
+def lookup_keys(fingerprint: Fingerprint) -> tuple[int, int]:
     """Two signed 64-bit hashes, to index stored entries by.
 
     A stored entry that is not listed can affect a match only if it shares its first or its second
     key with an entry. The first serves the steps that compare guids, and the second RENUMBERED.
     """
-    anchor = stable_address(marks.guid) or f"\n{marks.link or marks.label}"
-    return _hash64(anchor), _hash64("\n".join(marks[1:]))
+    anchor = stable_address(fingerprint.guid) or f"\n{fingerprint.link or fingerprint.label}"
+    return _hash64(anchor), _hash64("\n".join(fingerprint[1:]))
 
 
-def match_by_guid(entries: Sequence[Marks], known: Sequence[Known]) -> dict[int, int]:
-    positions = {stored.marks.guid: index for index, stored in enumerate(known)}
+def match_by_guid(entries: Sequence[Fingerprint], known: Sequence[Known]) -> dict[int, int]:
+    positions = {stored.fingerprint.guid: index for index, stored in enumerate(known)}
     pairs = {index: positions[e.guid] for index, e in enumerate(entries) if e.guid in positions}
     # An upgrade that did not know the ids to be trusted has shortened those that are addresses.
     taken = set(pairs.values())
     shortened = defaultdict(list)
     for index, stored in enumerate(known):
-        if stored.from_old_reader and index not in taken:
-            shortened[stored.marks.guid].append(index)
+        if stored.is_inexact and index not in taken:
+            shortened[stored.fingerprint.guid].append(index)
     for index, entry in enumerate(entries):
         if index not in pairs and (candidates := shortened.get(stable_address(entry.guid))):
             pairs[index] = candidates.pop()
@@ -117,7 +117,7 @@ def match_by_guid(entries: Sequence[Marks], known: Sequence[Known]) -> dict[int,
 
 
 def match(
-    entries: Sequence[Marks], known: Sequence[Known], same_body: bool = False
+    entries: Sequence[Fingerprint], known: Sequence[Known], same_body: bool = False
 ) -> dict[int, int]:
     """Pairs positions in `entries` with positions in `known`, surest evidence first.
 
@@ -132,7 +132,7 @@ def match(
         pairing.take(RENUMBERED_AND_EDITED)
         if _several_return_under_new_guids(entries, known):
             pairing.take(RENUMBERED_AND_REDATED)
-    if any(stored.from_old_reader and stored.listed for stored in known):
+    if any(stored.is_inexact and stored.listed for stored in known):
         for clue in (_guid_clue, _link_clue, _text_clue, _title_clue, _time_clue):
             pairing.take_misread(clue)
     if same_body:
@@ -140,41 +140,43 @@ def match(
     return pairing.pairs
 
 
-def _no_guid_survives(entries: Sequence[Marks], known: Sequence[Known]) -> bool:
-    return {e.guid for e in entries if e.guid}.isdisjoint(stored.marks.guid for stored in known)
+def _no_guid_survives(entries: Sequence[Fingerprint], known: Sequence[Known]) -> bool:
+    return {e.guid for e in entries if e.guid}.isdisjoint(
+        stored.fingerprint.guid for stored in known
+    )
 
 
-def _several_return_under_new_guids(entries: Sequence[Marks], known: Sequence[Known]) -> bool:
+def _several_return_under_new_guids(entries: Sequence[Fingerprint], known: Sequence[Known]) -> bool:
     """One entry back under a new guid and a new date is as likely to be a recurrence."""
-    listed = [stored.marks for stored in known if stored.listed]
-    before = {(marks.link, marks.label) for marks in listed}
+    listed = [stored.fingerprint for stored in known if stored.listed]
+    before = {(fingerprint.link, fingerprint.label) for fingerprint in listed}
     returning = sum((entry.link, entry.label) in before for entry in entries)
-    return returning > 1 and any(marks.guid for marks in (*entries, *listed))
+    return returning > 1 and any(fingerprint.guid for fingerprint in (*entries, *listed))
 
 
-def _guid_clue(marks: Marks) -> str:
-    return ascii_outline(marks.guid)
+def _guid_clue(fingerprint: Fingerprint) -> str:
+    return ascii_outline(fingerprint.guid)
 
 
-def _link_clue(marks: Marks) -> str:
-    return ascii_outline(marks.link)
+def _link_clue(fingerprint: Fingerprint) -> str:
+    return ascii_outline(fingerprint.link)
 
 
-def _text_clue(marks: Marks) -> str:
-    return marks.words
+def _text_clue(fingerprint: Fingerprint) -> str:
+    return fingerprint.words
 
 
-def _title_clue(marks: Marks) -> str:
-    return marks.title
+def _title_clue(fingerprint: Fingerprint) -> str:
+    return fingerprint.title
 
 
-def _time_clue(marks: Marks) -> str:
+def _time_clue(fingerprint: Fingerprint) -> str:
     """A day with no time is shared by too many entries."""
-    return "" if "T00:00:00" in marks.date else marks.date
+    return "" if "T00:00:00" in fingerprint.date else fingerprint.date
 
 
 class _Pairing:
-    def __init__(self, entries: Sequence[Marks], known: Sequence[Known]) -> None:
+    def __init__(self, entries: Sequence[Fingerprint], known: Sequence[Known]) -> None:
         self.pairs: dict[int, int] = {}
         self._entries = entries
         self._known = known
@@ -188,11 +190,11 @@ class _Pairing:
         # The listed ones go last, and so are taken first.
         for index in sorted(self._unpaired_known(), key=lambda index: self._known[index].listed):
             if self._known[index].listed or not step.listed:
-                candidates[key(self._known[index].marks)].append(index)
+                candidates[key(self._known[index].fingerprint)].append(index)
         fitting = [
             (index, entry)
             for index, entry in self._unpaired_entries()
-            if key(entry) in candidates and all(getattr(entry, mark) for mark in step.needs)
+            if key(entry) in candidates and all(getattr(entry, part) for part in step.needs)
         ]
         if fitting and step.unique:
             unique_key = attrgetter(*step.unique)
@@ -202,17 +204,17 @@ class _Pairing:
             if remaining := candidates[key(entry)]:
                 self.pairs[index] = remaining.pop()
 
-    def take_misread(self, clue: Callable[[Marks], str]) -> None:
-        """Pairs by one mark that only they share, unless the others contradict it."""
+    def take_misread(self, clue: Callable[[Fingerprint], str]) -> None:
+        """Pairs by one part that only they share, unless the others contradict it."""
         unique = self._unique(clue, [stored for stored in self._known if stored.listed]) - {""}
         candidates = {
-            clue(self._known[index].marks): index
+            clue(self._known[index].fingerprint): index
             for index in self._unpaired_known()
-            if self._known[index].listed and self._known[index].from_old_reader
+            if self._known[index].listed and self._known[index].is_inexact
         }
         for index, entry in self._unpaired_entries():
             stored = candidates.get(clue(entry)) if clue(entry) in unique else None
-            if stored is not None and could_be_misreading(entry, self._known[stored].marks):
+            if stored is not None and could_be_misreading(entry, self._known[stored].fingerprint):
                 self.pairs[index] = stored
 
     def take_rest_in_order(self) -> None:
@@ -220,16 +222,18 @@ class _Pairing:
         unpaired = [index for index, _ in self._unpaired_entries()]
         self.pairs.update(zip(unpaired, newest_first, strict=False))
 
-    def _unpaired_entries(self) -> list[tuple[int, Marks]]:
+    def _unpaired_entries(self) -> list[tuple[int, Fingerprint]]:
         return [(index, e) for index, e in enumerate(self._entries) if index not in self.pairs]
 
     def _unpaired_known(self) -> list[int]:
         taken = set(self.pairs.values())
         return [index for index in range(len(self._known)) if index not in taken]
 
-    def _unique(self, key: Callable[[Marks], Hashable], known: Iterable[Known]) -> set[Hashable]:
+    def _unique(
+        self, key: Callable[[Fingerprint], Hashable], known: Iterable[Known]
+    ) -> set[Hashable]:
         """The keys that exactly one entry and exactly one of `known` have."""
-        now, before = Counter(map(key, self._entries)), Counter(key(k.marks) for k in known)
+        now, before = Counter(map(key, self._entries)), Counter(key(k.fingerprint) for k in known)
         return {value for value, count in now.items() if count == before[value] == 1}
 
 

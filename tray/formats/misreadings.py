@@ -1,4 +1,4 @@
-"""Whether marks that release 0.1.0 stored could be its misreading of an entry.
+"""Whether a fingerprint that release 0.1.0 stored could be its misreading of an entry.
 
 It could garble the encoding, take a title or link from a nested element, miss a date, and join a
 guid to the feed's base address.
@@ -6,7 +6,7 @@ guid to the feed's base address.
 
 import re
 
-from tray.formats.marks import Marks
+from tray.formats.fingerprints import Fingerprint
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 # A garbled feed was read as Windows-1252 or Latin-2, which have none of these.
@@ -18,8 +18,8 @@ def ascii_outline(text: str) -> str:
     return _NOT_ASCII.sub("?", text)
 
 
-def could_be_misreading(entry: Marks, stored: Marks) -> bool:
-    """False when the marks contradict each other: a miss is worse than a repeat."""
+def could_be_misreading(entry: Fingerprint, stored: Fingerprint) -> bool:
+    """False when the fingerprints contradict each other: a miss is worse than a repeat."""
     same_guid = _survives(entry.guid, stored.guid) or _was_joined_to_base(entry.guid, stored.guid)
     same_link = _survives(entry.link, stored.link)
     same_wording = _equal(entry.title, stored.title) or _equal(entry.words, stored.words)

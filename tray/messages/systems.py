@@ -18,6 +18,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "portage-affected": N_("{package}-{installed} is installed"),
     "portage-fixed-in": N_("{package}-{installed} is installed, fixed in {fixed}"),
     "portage-fixed-after": N_("{package}-{installed} is installed, fixed after {fixed}"),
+    "portage-fixed-later": N_("{package}-{installed} is installed, and a later version fixes it"),
     # The system and its release.
     "system-unknown": N_("no os-release file names this system, so its advisories can't be found"),
     "system-unsupported": N_("{system} has no security advisories that notice-tray can use"),
@@ -43,8 +44,25 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         " refresh"
     ),
     "advisories-incomplete": N_("some of the advisory files could not be read"),
-    "advisories-age-unknown": N_("it is not known how old the advisories are"),
-    "advisories-old": N_("the advisories were last known to be current on {day:date}"),
+    "advisories-missing": N_("there is no copy of {file} yet; run: notice-tray check"),
+    "advisories-age-unknown": N_(
+        "it is not known how old the advisories are; check this computer's clock"
+    ),
+    "advisories-old": N_(
+        "the advisories were last known to be current on {day:date}; refresh the package manager's"
+        " data, or look at Feed health"
+    ),
+    "advisories-stale": N_(
+        "{file} has nothing newer than {day:date}; refresh it, or use another mirror"
+    ),
+    "advisories-lost": N_(
+        "new advisories came, and could not be kept; free some disk space, and check again"
+    ),
+    "advisories-rolled-back": N_(
+        "refused as a rollback: its newest entry is of {day:date}, before the kept copy's"
+    ),
+    "advisories-other-list": N_("the address now gives another list than before"),
+    "scan-pending": N_("the packages or the advisories have changed, and are about to be judged"),
     "advisories-skipped": Nn_(
         "{count} advisory could not be read", "{count} advisories could not be read"
     ),

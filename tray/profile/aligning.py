@@ -14,21 +14,21 @@ from tray.model import Health, SourceKind
 from tray.profile.treatment import treatment_of
 from tray.store import Store
 from tray.store.intake import Defaults
-from tray.store.records import FeedState
+from tray.store.records import Content, FeedState
 from tray.store.twins import join_twins
 
 _RULES = "rules in force"
 
 
 def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: datetime) -> None:
-    prints = {name: _fingerprint(feed, settings) for name, feed in wanted.items()}
+    hashes = {name: _settings_hash(feed, settings) for name, feed in wanted.items()}
     rules = json.dumps(list(map(table_of, settings.rules)))
 
     def is_in_line() -> bool:
         active = {name: s for name, s in store.feeds.all().items() if not s.retired_at}
         return active.keys() == wanted.keys() and all(
-            (state.fingerprint, state.enabled, state.kind)
-            == (prints[name], wanted[name].enabled, wanted[name].kind)
+            (state.settings_hash, state.enabled, state.kind)
+            == (hashes[name], wanted[name].enabled, wanted[name].kind)
             for name, state in active.items()
         )
 
@@ -39,14 +39,16 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
         _follow_renames(store, wanted)
         for name, feed in wanted.items():
             state = _state_for(store, feed)
-            is_edited = state.fingerprint != prints[name]
+            is_edited = state.settings_hash != hashes[name]
+            if state.url and state.url != feed.url:
+                forget_findings(store, state, now)
             state = after_edit(state, feed.url) if is_edited else state
             store.feeds.save(
                 replace(
                     state,
-                    fingerprint=prints[name],
+                    settings_hash=hashes[name],
                     enabled=feed.enabled,
-                    label=shown_name(feed, state.title),
+                    label=shown_name(feed, state.content.title),
                     retired_at=None,
                 )
             )
@@ -57,7 +59,7 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
                 store.intake.treat_again(defaults_of(feed), treat, quietly=quietly)
         for state in list(store.feeds.all().values()):
             if state.name not in wanted and not state.retired_at:
-                store.feeds.save(replace(state, retired_at=now))
+                retire(store, state, now)
         store.memos.set(_RULES, rules)
         join_twins(store)
 
@@ -69,23 +71,36 @@ def defaults_of(feed: Feed) -> Defaults:
 def after_edit(state: FeedState, url: str) -> FeedState:
     """Any edit may be the cure for a failure. A new URL also voids what the old one told us."""
     if url != state.url:
-        return replace(
-            forgotten(state),
-            url=url,
-            # A name that is used again may be for another feed, whose history is no news.
-            established=state.established and not state.retired_at,
-            retired_at=state.retired_at,
-        )
-    if state.health is Health.OK and state.kind is not SourceKind.ADVISORIES:
+        # A name that is used again may be for another feed, whose history is no news.
+        established = state.content.established and not state.retired_at
+        state = replace(forgotten(state), url=url, retired_at=state.retired_at)
+        return replace(state, content=state.content._replace(established=established))
+    if state.schedule.health is Health.OK and state.kind is not SourceKind.ADVISORIES:
         return state
-    return replace(state, halted=False, next_check=None)
+    return replace(state, schedule=state.schedule._replace(halted=False, next_check=None))
+
+
+def made_due(state: FeedState) -> FeedState:
+    return replace(state, schedule=state.schedule._replace(next_check=None))
 
 
 def forgotten(state: FeedState) -> FeedState:
     """Less all that checks have found, but for what its stored notices still need."""
-    return FeedState(
-        state.name, state.url, state.kind, title=state.title, by_old_reader=state.by_old_reader
-    )
+    content = Content(state.content.title, match_leniently=state.content.match_leniently)
+    return FeedState(state.name, state.url, state.kind, content=content)
+
+
+def retire(store: Store, state: FeedState, now: datetime) -> None:
+    """Its notices are hidden, and kept for a while. Its findings go at once."""
+    forget_findings(store, state, now)
+    state = forgotten(state) if state.kind.lists_advisories else state
+    store.feeds.save(replace(state, retired_at=now))
+
+
+def forget_findings(store: Store, state: FeedState, now: datetime) -> None:
+    store.findings.forget(state.name)
+    if state.kind.lists_advisories:
+        store.intake.withdraw_all(state.name, now)
 
 
 def _follow_renames(store: Store, wanted: Mapping[str, Feed]) -> None:
@@ -113,7 +128,7 @@ def _state_for(store: Store, feed: Feed) -> FeedState:
     return state or FeedState(feed.name, feed.url, feed.kind)
 
 
-def _fingerprint(feed: Feed, settings: Settings) -> str:
+def _settings_hash(feed: Feed, settings: Settings) -> str:
     table = table_of(feed)
     if feed.kind is SourceKind.ADVISORIES:
         table["urls"] = settings.advisories_urls

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -13,7 +14,7 @@ from tray.config.reading import parse_settings, read_config_text, settings_from,
 from tray.config.settings import DEFAULT_FEED, Feed, Settings
 from tray.errors import ConfigError, UserError
 from tray.problem import Problem
-from tray.profile.aligning import align, forgotten
+from tray.profile.aligning import align, forgotten, made_due, retire
 from tray.profile.built_in import built_in_feeds
 from tray.profile.paths import Paths
 from tray.store import Store
@@ -61,6 +62,8 @@ class Profile:
         built_in = list(built_in_feeds(settings, self.store.feeds.all()))
         wanted = {feed.name: feed for feed in feeds + built_in}
         align(self.store, settings, wanted, self.clock())
+        if not settings.advisories_enabled:
+            shutil.rmtree(self.paths.advisories, ignore_errors=True)
         # Rebuilt from the values, so that no comment or unknown key is copied into the state.
         self.store.memos.set(_LAST_GOOD, json.dumps(settings_table(settings)))
         self.settings, self.feeds, self._built_in = settings, wanted, built_in
@@ -83,7 +86,7 @@ class Profile:
             settings = save_changes(self.paths.config, changes, self._parse, self._no_config)
             for state in filter(None, map(feeds.get, changes.removed)):
                 self.store.marking.forget_all_but_unread(state.name)
-                feeds.save(replace(forgotten(state), retired_at=self.clock()))
+                retire(self.store, forgotten(state), self.clock())
             for old, new in changes.renamed.items():
                 if old != new and feeds.get(old):
                     feeds.rename(old, new)
@@ -113,7 +116,7 @@ class Profile:
             with self.store.transaction():
                 for _, state in self.states():
                     if wanted(state):
-                        self.store.feeds.save(replace(state, next_check=None))
+                        self.store.feeds.save(made_due(state))
 
     @property
     def _no_config(self) -> str:

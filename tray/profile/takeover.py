@@ -18,7 +18,7 @@ from tray.problem import Problem
 from tray.profile.paths import Paths
 from tray.profile.profile import IMPLIES_DEFAULT_FEED, wall_clock
 from tray.store import Store
-from tray.store.records import FeedState, Pause
+from tray.store.records import Content, FeedState, Pause
 from tray.text import printable
 
 _OPTIONS = ("interval", "mute", "downgrade_critical", "skip_metered")
@@ -118,7 +118,9 @@ def _carry_state(state: dict[str, Any], url: str, store: Store) -> Iterator[Prob
     serial = state.get("serial")
     if type(serial) is int and 0 < serial < 2**63:
         # Its first check is behind it, so whatever it has no record of is news, not history.
-        store.feeds.save(FeedState(DEFAULT_FEED.name, url, established=True, serial=serial))
+        store.feeds.save(
+            FeedState(DEFAULT_FEED.name, url, content=Content(established=True, serial=serial))
+        )
     now, pause = wall_clock(), parse_date(str(state.get("pause_until")))
     if pause and pause > now:
         store.deadlines.pause(now, Pause(pause))

@@ -13,6 +13,7 @@ from tray.language import _, ngettext, number
 from tray.model import Attention, Health
 from tray.problem import Problem
 from tray.profile.profile import Profile
+from tray.service.machine import UNKNOWN, Standing, standing_of, verdict_words
 from tray.store import Store
 from tray.store.marking import Undoable
 from tray.store.records import Pause, Selection, StoredNotice
@@ -33,7 +34,7 @@ class Overview:
     attention: Attention = Attention.NONE
     newest: tuple[StoredNotice, ...] = ()
     incidents: tuple[StoredNotice, ...] = ()
-    exposed_packages: int = 0
+    machine: Standing = UNKNOWN
     undoable: Undoable | None = None
     next_wake: datetime | None = None
     pause: Pause | None = None
@@ -54,9 +55,17 @@ class Overview:
         return bool(self.pause or self.quiet_until)
 
     @property
+    def is_machine_of_note(self) -> bool:
+        """A doubt that the check under way is about to end is not worth a flicker of the icon."""
+        machine, doubts = self.machine, {doubt.code for doubt in self.machine.verdict.doubts}
+        if any(feed.kind.lists_advisories and feed.name in self.checking for feed in self.feeds):
+            doubts -= {"scan-pending", "advisories-unread"}
+        return bool(machine.affected or (machine.is_watched and doubts))
+
+    @property
     def is_idle(self) -> bool:
         """There is nothing to see, and nothing is wrong."""
-        has_news = self.unread or self.incidents or self.exposed_packages
+        has_news = self.unread or self.incidents or self.is_machine_of_note
         return bool(self.feeds) and not has_news and self.health <= Health.PENDING
 
 
@@ -71,9 +80,15 @@ class OverviewCache:
         store, now = profile.store, profile.clock()
         if (generation := (store, store.generation)) != self._stored.generation:
             self._stored = replace(_of_notices(store), generation=generation)
+        machine = standing_of(profile, self._stored.machine.affected)
+        doubts = machine.verdict.doubts
         return replace(
             self._stored,
-            feeds=tuple(self.feed_statuses.statuses(profile)),
+            feeds=tuple(
+                feed.with_cautions(doubts) if feed.kind.lists_advisories else feed
+                for feed in self.feed_statuses.statuses(profile)
+            ),
+            machine=machine,
             pause=store.deadlines.paused(now),
             quiet_until=quiet_until(profile.settings.quiet_hours, now),
             settings=profile.settings,
@@ -88,7 +103,7 @@ def _of_notices(store: Store) -> Overview:
         attention=Attention.CRITICAL if urgent else attention,
         newest=tuple(store.notices.select(Selection(unread_only=True, limit=MENU_NOTICES))),
         incidents=tuple(store.notices.open_incidents()),
-        exposed_packages=store.notices.exposed_package_count(),
+        machine=replace(UNKNOWN, affected=store.findings.count_packages()),
         undoable=store.marking.last(),
         next_wake=store.marking.next_wake(),
     )
@@ -115,12 +130,6 @@ def unread_words(count: int) -> str:
     )
 
 
-def exposed_words(count: int) -> str:
-    return ngettext(
-        "{count} package needs security updates", "{count} packages need security updates", count
-    ).format(count=number(count))
-
-
 def pause_words(overview: Overview, now: datetime) -> str | None:
     if pause := overview.pause:
         pattern = _("Paused {until}, critical notices too") if pause.total else _("Paused {until}")
@@ -134,8 +143,8 @@ def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
     """The summary for the tooltip and the top of the menu, with the worst feeds first."""
     unread = unread_words(overview.unread) if overview.unread else _("No unread notices")
     lines = [StatusLine(unread, Subject.NOTICES)]
-    if overview.exposed_packages:
-        lines.append(StatusLine(exposed_words(overview.exposed_packages), Subject.MACHINE))
+    if overview.is_machine_of_note:
+        lines.append(StatusLine(verdict_words(overview.machine), Subject.MACHINE))
     if paused := pause_words(overview, now):
         lines.append(StatusLine(paused, Subject.NOTICES if overview.pause else Subject.SETTINGS))
     lines += [StatusLine(problem.words, Subject.HEALTH) for problem in overview.problems]

@@ -82,7 +82,7 @@ class Scheduler:
     def _retry_private_feeds(self) -> None:
         waits = self._shown and any(feed.needs_secret for feed in self._shown[0].feeds)
         if waits:
-            self.service.retry(lambda state: state.needs_secret)
+            self.service.retry(lambda state: state.schedule.needs_secret)
 
     def _announce(self) -> None:
         self._lull.stop()

@@ -122,7 +122,7 @@ class Service:
         """Any change, even from one working network to another, may cure a failure."""
         self._network = network
         if network.online:
-            self.retry(lambda state: state.failures > 0)
+            self.retry(lambda state: state.schedule.failures > 0)
         else:
             self.refresh()
 
@@ -143,6 +143,7 @@ class Service:
         return replace(
             self._last_overview,
             problems=tuple(filter(None, (self._live.config_problem, self._outage.problem))),
+            machine=self._last_overview.machine.despite(self._outage.problem),
             checking=frozenset(self.runner.checking),
         )
 
@@ -178,10 +179,11 @@ class Service:
         self.runner.request(ready)
 
     def _wait(self, profile: Profile, state: FeedState, reason: Problem) -> None:
-        if while_waiting(state, reason, self._clock()) != state:
+        if while_waiting(state.schedule, reason, self._clock()) != state.schedule:
             with profile.store.transaction():  # a command may be checking it just now
                 if current := profile.store.feeds.get(state.name):
-                    profile.store.feeds.save(while_waiting(current, reason, self._clock()))
+                    waiting = while_waiting(current.schedule, reason, self._clock())
+                    profile.store.feeds.save(replace(current, schedule=waiting))
 
     def _follow_local_changes(self, profile: Profile) -> None:
         self.runner.request(catch_up(profile), local_only=True)

@@ -1,9 +1,11 @@
 """Which source stands behind a feed."""
 
-from tray.config.settings import Feed, resolved_address
+from tray.config.settings import Feed
+from tray.machine.present import Watch
 from tray.model import SourceKind
 from tray.profile.profile import Profile
-from tray.sources import advisories, portage
+from tray.sources.advisories import AdvisorySource
+from tray.sources.portage_news import NewsSource
 from tray.sources.secrets import SecretStore
 from tray.sources.source import Source
 from tray.sources.web import WebSource
@@ -18,13 +20,6 @@ def source_of(profile: Profile, feed: Feed, secrets: SecretStore | None = None) 
 
     if feed.kind is SourceKind.WEB:
         return WebSource(feed, secret_of)
-    root, paths = profile.settings.system_root, profile.paths
-    match feed.kind:
-        case SourceKind.PORTAGE_NEWS:
-            return portage.NewsSource(root)
-        case SourceKind.GLSA:
-            return portage.GlsaSource(root)
-        case SourceKind.ADVISORIES:
-            urls = profile.settings.advisories_urls
-            resolved = [resolved_address(url, paths.config.parent) for url in urls]
-            return advisories.AdvisorySource(root, resolved, paths.advisories)
+    if feed.kind is SourceKind.PORTAGE_NEWS:
+        return NewsSource(profile.settings.system_root)
+    return AdvisorySource(Watch.of(profile, feed.kind), profile.store.path)

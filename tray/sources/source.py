@@ -7,7 +7,8 @@ from typing import Protocol
 
 from tray.errors import UserError
 from tray.fetch import CancelToken, FatalError, FetchError, Session, Validators
-from tray.model import Coverage, Document
+from tray.machine.scan import Scan
+from tray.model import Document
 from tray.problem import Problem
 from tray.store.records import FeedState
 
@@ -52,7 +53,8 @@ class Result:
     """With no `document`, the notices have not changed.
 
     `body_hash` stands for what the document was made from, and comes back in the next request's
-    state. There may be both a `failure` and a `document`, made from a copy that was kept.
+    state. A `scan` becomes a document when it is stored. It may come with a `failure`, if it read a
+    kept copy. `stamp` replaces the one that the source had when the check began.
     """
 
     failure: Failure | None = None
@@ -63,7 +65,9 @@ class Result:
     max_age: int | None = None
     moved_to: str | None = None
     retry_after: RetryAfter | None = None
-    coverage: Coverage | None = None
+    scan: Scan | None = None
+    scan_failure: Failure | None = None
+    stamp: str | None = None
 
 
 class Source(Protocol):

@@ -42,7 +42,7 @@ class WebSource:
         self._secret_of = secret_of
 
     def address(self, state: FeedState) -> str | None:
-        url = state.moved_to or as_https(self._feed.url)
+        url = state.http.moved_to or as_https(self._feed.url)
         return url if https_origin(url) else None
 
     def stamp(self) -> None:
@@ -53,15 +53,19 @@ class WebSource:
         try:
             return self.fetch_and_parse(request)
         except SecretError as error:
-            return Result(Failure(FailureKind.NO_SECRET, error.problem), moved_to=state.moved_to)
+            return Result(
+                Failure(FailureKind.NO_SECRET, error.problem), moved_to=state.http.moved_to
+            )
         except FetchError as error:
             failed = fetch_failure(error)
             is_lasting = isinstance(error, FatalError) and not error.retry_after
         except UnreadableError as error:
             failed, is_lasting = unreadable(error), not error.retryable
-        if state.moved_to and is_lasting:  # only its configured address can say that it is gone
-            unmoved = replace(state, moved_to=None, etag=None, last_modified=None)
-            return self.read(replace(request, state=unmoved))
+        if (
+            state.http.moved_to and is_lasting
+        ):  # only its configured address can say that it is gone
+            unmoved = state.http._replace(moved_to=None, etag=None, last_modified=None)
+            return self.read(replace(request, state=replace(state, http=unmoved)))
         return failed
 
     def fetch_and_parse(self, request: Request) -> Result:
@@ -69,12 +73,12 @@ class WebSource:
         feed, state = self._feed, request.state
         is_private = feed.auth is not Auth.NONE and self.address(state)
         # Asked for as http, a site that lacks https is told from one that is merely down.
-        url = feed.url.replace("https:", "http:", 1) if state.https_guessed else feed.url
+        url = feed.url.replace("https:", "http:", 1) if state.http.https_guessed else feed.url
         fetched = fetch(
-            state.moved_to or url,
+            state.http.moved_to or url,
             validators=_validators_to_send(request),
             credentials=credentials_for(feed, self._secret_of(feed)) if is_private else None,
-            retry=NEVER_RETRY if state.failures else None,
+            retry=NEVER_RETRY if state.schedule.failures else None,
             max_size=feed.max_size,
             cancel=request.cancel,
             session=request.session,
@@ -93,37 +97,39 @@ def fetch_failure(error: FetchError) -> Result:
 
 
 def _validators_to_send(request: Request) -> Validators:
-    state = request.state
-    if not state.body_seen_at or abs(request.now - state.body_seen_at) >= _LONGEST_TRUST:
+    http = request.state.http
+    if not http.body_seen_at or abs(request.now - http.body_seen_at) >= _LONGEST_TRUST:
         return Validators()
     return Validators(
-        None if state.etag_frozen else state.etag,
-        None if state.last_modified_frozen else state.last_modified,
+        None if http.etag_frozen else http.etag,
+        None if http.last_modified_frozen else http.last_modified,
     )
 
 
 def _result_of(fetched: Fetched, request: Request) -> Result:
     state = request.state
-    unchanged = Result(max_age=fetched.max_age, moved_to=state.moved_to)
+    unchanged = Result(max_age=fetched.max_age, moved_to=state.http.moved_to)
     if fetched.outcome is Outcome.NO_CONTENT:
         return unchanged
     if fetched.outcome is Outcome.NOT_MODIFIED:
         etag, last_modified = fetched.validators.etag, fetched.validators.last_modified
         return replace(
             unchanged,
-            body_hash=state.body_hash,
-            validators=Validators(etag or state.etag, last_modified or state.last_modified),
-            max_age=state.max_age if fetched.max_age is None else fetched.max_age,
+            body_hash=state.content.body_hash,
+            validators=Validators(
+                etag or state.http.etag, last_modified or state.http.last_modified
+            ),
+            max_age=state.http.max_age if fetched.max_age is None else fetched.max_age,
         )
     body_hash = hashlib.sha256(fetched.body).hexdigest()
-    is_known = body_hash == state.body_hash and not state.by_old_reader
+    is_known = body_hash == state.content.body_hash and not state.content.match_leniently
     return Result(
         document=None if is_known else _parsed(fetched, request),
         body_hash=body_hash,
         saw_body=True,
         validators=fetched.validators,
         max_age=fetched.max_age,
-        moved_to=fetched.moved_to or state.moved_to,
+        moved_to=fetched.moved_to or state.http.moved_to,
     )
 
 

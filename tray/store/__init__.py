@@ -5,6 +5,7 @@ from pathlib import Path
 from tray.store.database import Database
 from tray.store.deadlines import Deadlines
 from tray.store.feeds import FeedStates
+from tray.store.findings import Findings
 from tray.store.intake import Intake
 from tray.store.marking import Marking
 from tray.store.memos import Memos
@@ -19,6 +20,7 @@ class Store(Database):
         self.opened = open_file(path, timeout, repair=repair)
         super().__init__(path, self.opened.connection)
         self.feeds = FeedStates(self)
+        self.findings = Findings(self)
         self.intake = Intake(self)
         self.notices = Notices(self)
         self.marking = Marking(self)

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from tray.formats.identity import Marks
-from tray.model import Coverage, Exposure, Obstacle, PackageRule, VersionRange
+from tray.findings import Evidence
+from tray.formats.identity import Fingerprint
+from tray.model import PackageRule, VersionRange
 from tray.problem import Problem
 
 UNDECODABLE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, OSError)
@@ -39,34 +40,25 @@ def decode_problems(text: str) -> tuple[Problem, ...]:
     return tuple(map(Problem.from_json, text.splitlines()))
 
 
-def encode_coverage(coverage: Coverage | None) -> str | None:
-    if coverage is None:
+def encode_evidence(evidence: Evidence | None) -> str | None:
+    if evidence is None:
         return None
-    times = map(to_seconds, (coverage.data_from, coverage.supported_until))
-    return to_json(
-        [coverage.system, coverage.packages_read, *times, encode_problems(coverage.doubts)]
-    )
+    dates = {origin: to_seconds(day) for origin, day in evidence.dates.items()}
+    doubts, failure = encode_problems(evidence.doubts), encode_problem(evidence.failure)
+    return to_json(vars(evidence) | {"dates": dates, "doubts": doubts, "failure": failure})
 
 
-def decode_coverage(text: str | None) -> Coverage | None:
+def decode_evidence(text: str | None) -> Evidence | None:
     if text is None:
         return None
-    system, packages_read, data_from, supported_until, doubts = json.loads(text)
-    times = from_seconds(data_from), from_seconds(supported_until)
-    return Coverage(system, packages_read, *times, decode_problems(doubts))
+    fields = json.loads(text)
+    dates = {origin: from_seconds(day) for origin, day in fields["dates"].items()}
+    doubts, failure = decode_problems(fields["doubts"]), decode_problem(fields["failure"])
+    return Evidence(**fields | {"dates": dates, "doubts": doubts, "failure": failure})
 
 
-def decode_marks(text: str) -> Marks:
-    return Marks(*map(str.__str__, json.loads(text)))
-
-
-def decode_exposures(text: str | None) -> tuple[Exposure, ...]:
-    return tuple(
-        Exposure(package, installed, fixed, family, target, obstacle and Obstacle(obstacle))
-        for package, installed, fixed, family, target, obstacle in (
-            json.loads(text) if text else ()
-        )
-    )
+def decode_fingerprint(text: str) -> Fingerprint:
+    return Fingerprint(*map(str.__str__, json.loads(text)))
 
 
 def decode_rules(text: str | None) -> list[PackageRule]:

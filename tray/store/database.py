@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from tray.errors import DamagedStoreError, StoreError
 from tray.problem import Problem
@@ -59,6 +59,12 @@ class Database:
         self._rollbacks = 0
         with store_errors(path):
             self._inode = path.stat().st_ino
+
+    @classmethod
+    def read_only(cls, path: Path) -> Self:
+        """For another process than the one that has the store open."""
+        with store_errors(path):
+            return cls(path, sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True))
 
     @property
     def replaced(self) -> bool:

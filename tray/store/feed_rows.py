@@ -5,7 +5,8 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from tray.model import Coverage, Health, SourceKind, Twinning
+from tray.findings import Evidence
+from tray.model import Health, SourceKind, Twinning
 from tray.problem import Problem
 from tray.store import columns
 from tray.store.records import FeedState
@@ -35,16 +36,23 @@ _CODECS: dict[object, _Codec] = {
     datetime | None: (columns.to_seconds, columns.from_seconds),
     Problem | None: (columns.encode_problem, columns.decode_problem),
     tuple[Problem, ...]: (columns.encode_problems, columns.decode_problems),
-    Coverage | None: (columns.encode_coverage, columns.decode_coverage),
+    Evidence | None: (columns.encode_evidence, columns.decode_evidence),
 }
-_ENCODERS = {each.name: _CODECS[each.type][0] for each in fields(FeedState)}
-DECODERS = {each.name: _CODECS[each.type][1] for each in fields(FeedState)}
+_PLAIN = {each.name: each.type for each in fields(FeedState) if each.type in _CODECS}
+_GROUPS: dict[str, Any] = {f.name: f.type for f in fields(FeedState) if f.name not in _PLAIN}
+_TYPES = _PLAIN | {k: v for group in _GROUPS.values() for k, v in group.__annotations__.items()}
+COLUMNS = tuple(_TYPES)
 
 
 def row_of(state: FeedState) -> dict[str, Any]:
-    return {name: encode(getattr(state, name)) for name, encode in _ENCODERS.items()}
+    values = {name: getattr(state, name) for name in _PLAIN}
+    for group in _GROUPS:
+        values |= getattr(state, group)._asdict()
+    return {name: _CODECS[_TYPES[name]][0](value) for name, value in values.items()}
 
 
 def state_of(row: Sequence[Any]) -> FeedState:
-    """`row` has the columns in the order of `DECODERS`."""
-    return FeedState(*(decode(value) for decode, value in zip(DECODERS.values(), row, strict=True)))
+    """`row` has the `COLUMNS` in their order."""
+    values = {name: _CODECS[_TYPES[name]][1](v) for name, v in zip(COLUMNS, row, strict=True)}
+    groups = {name: kind(*map(values.pop, kind._fields)) for name, kind in _GROUPS.items()}
+    return FeedState(**values, **groups)

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from tray.store.database import Database
-from tray.store.feed_rows import DECODERS, row_of, state_of
+from tray.store.feed_rows import COLUMNS, row_of, state_of
 from tray.store.records import FeedState
 
 _SAVE = f"""
-    INSERT INTO feeds ({", ".join(DECODERS)}) VALUES ({", ".join(f":{c}" for c in DECODERS)})
-    ON CONFLICT (name) DO UPDATE SET {", ".join(f"{c} = :{c}" for c in DECODERS if c != "name")}
+    INSERT INTO feeds ({", ".join(COLUMNS)}) VALUES ({", ".join(f":{c}" for c in COLUMNS)})
+    ON CONFLICT (name) DO UPDATE SET {", ".join(f"{c} = :{c}" for c in COLUMNS if c != "name")}
 """
 
 
@@ -30,7 +30,7 @@ class FeedStates:
     def all(self) -> Mapping[str, FeedState]:
         """The retired ones too."""
         if (epoch := self._database.epoch) != self._loaded_in:
-            rows = self._database.rows(f"SELECT {', '.join(DECODERS)} FROM feeds")
+            rows = self._database.rows(f"SELECT {', '.join(COLUMNS)} FROM feeds")
             with self._database.decoding():
                 self._states = {
                     row[0]: self._states[row[0]] if self._rows.get(row[0]) == row else state_of(row)

@@ -1,15 +1,17 @@
 """Notices as a check meets them: recognised, written, judged and withdrawn."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from tray.formats.identity import Marks, lookup_keys
-from tray.model import IncidentState, Notice, NoticeType, PackageRule, Relevance, Severity
+from tray.findings import Advisory
+from tray.formats.identity import Fingerprint, lookup_keys
+from tray.model import Cause, IncidentState, Notice, NoticeType, PackageRule, Relevance, Severity
 from tray.store import columns
 from tray.store.columns import to_json, to_seconds
 from tray.store.database import Database
-from tray.store.records import Cause, NoticeState, Treatment
+from tray.store.findings import advisory_of
+from tray.store.records import NoticeState, Treatment
 
 
 class KnownEntry(NamedTuple):
@@ -17,7 +19,7 @@ class KnownEntry(NamedTuple):
 
     ref: int
     id: str
-    marks: Marks
+    fingerprint: Fingerprint
     listed: bool
     state: NoticeState
     own_severity: Severity | None = None
@@ -25,12 +27,25 @@ class KnownEntry(NamedTuple):
     updated: datetime | None = None
 
 
+class Conditional(NamedTuple):
+    """A notice that applies only if one of its `rules` matches an installed package."""
+
+    ref: int
+    rules: list[PackageRule]
+    type: NoticeType
+    state: NoticeState
+    advisory: Advisory
+
+    def describe(self) -> Advisory:
+        return self.advisory
+
+
 class NoticeRow(NamedTuple):
     """A notice ready to be written. `advisory` is as in StoredNotice."""
 
     id: str
     notice: Notice
-    marks: Marks
+    fingerprint: Fingerprint
     state: NoticeState
     treatment: Treatment
     advisory: str | None
@@ -44,27 +59,36 @@ class Defaults(NamedTuple):
     severity: Severity
 
 
-_STATE = ("read", "revision", "announced", "cause", "matches", "reason", "exposures")
+_STATE = ("read", "revision", "announced", "cause", "matches", "reason", "packages")
 _CONTENT = (
     *_STATE,
     *("left_out", "silent", "withdrawn", "left_at", "own_type", "own_severity", "type", "severity"),
-    *("published", "updated", "marks", "id_key", "content_key", "affects", "advisory", "cves"),
+    *(
+        "published",
+        "updated",
+        "fingerprint",
+        "id_key",
+        "content_key",
+        "affects",
+        "advisory",
+        "cves",
+    ),
     *("state", "url", "title", "summary", "text"),
 )
 _INSERT = f"""
     INSERT INTO notices ({", ".join(_CONTENT)}, feed, id, dated)
     VALUES ({", ".join("?" * (len(_CONTENT) + 3))})
 """
-_UPDATE = f"""
-    UPDATE notices SET dated = iif(revision < ?1, ?2, dated),
-        snoozed_until = iif(revision < ?1, NULL, snoozed_until),
-        {", ".join(f"{column} = ?" for column in _CONTENT)}
-    WHERE feed = ? AND id = ?
-"""
-_KNOWN = f"""
-    SELECT ref, id, marks, left_at IS NULL, own_severity, state, updated, {", ".join(_STATE)}
-    FROM notices WHERE ref IN ({{}}) AND +feed = :feed ORDER BY ref
-"""
+# One that is to be announced again moves to the top of the list, and wakes if it is snoozed.
+_ON_REVISION = """dated = iif(revision < ?1, ?2, dated),
+    snoozed_until = iif(revision < ?1, NULL, snoozed_until)"""
+_UPDATE = (
+    f"UPDATE notices SET {_ON_REVISION}, {' = ?, '.join(_CONTENT)} = ? WHERE feed = ? AND id = ?"
+)
+KNOWN_COLUMNS = f"""ref, id, fingerprint, left_at IS NULL, own_severity, state, updated,
+    {", ".join(_STATE)}"""
+CONDITIONAL_COLUMNS = f"""ref, affects, type, {", ".join(_STATE)},
+    id, title, url, summary, text, coalesce(own_severity, ''), cves, published, updated"""
 # Left to itself, SQLite takes the index of all that the feed has ever had.
 _LISTED = "SELECT ref FROM notices INDEXED BY notices_listed WHERE feed = :feed AND left_at IS NULL"
 _NAMED = "SELECT ref FROM notices WHERE feed = :feed AND id IN (SELECT value FROM json_each(:ids))"
@@ -93,9 +117,9 @@ class Intake:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def known_like(self, feed: str, marks: Iterable[Marks]) -> list[KnownEntry]:
+    def known_like(self, feed: str, fingerprint: Iterable[Fingerprint]) -> list[KnownEntry]:
         """The listed entries, and of those that have left only the ones that may now return."""
-        keys = [lookup_keys(each) for each in marks]
+        keys = [lookup_keys(each) for each in fingerprint]
         refs = f"""{_LISTED}
             UNION ALL SELECT ref FROM notices WHERE id_key IN (SELECT value FROM json_each(:ids))
             UNION ALL SELECT ref FROM notices
@@ -103,16 +127,9 @@ class Intake:
         ids, contents = (to_json([pair[which] for pair in keys]) for which in (0, 1))
         return self._known(refs, {"feed": feed, "ids": ids, "contents": contents})
 
-    def known_by_id(self, feed: str, ids: Sequence[str]) -> list[KnownEntry]:
-        """The listed entries, and those with these ids."""
-        return self._known(f"{_LISTED} UNION ALL {_NAMED}", {"feed": feed, "ids": to_json(ids)})
-
-    def known_among(self, feed: str, ids: Sequence[str]) -> list[KnownEntry]:
-        return self._known(_NAMED, {"feed": feed, "ids": to_json(ids)})
-
-    def listed_except(self, feed: str, ids: Sequence[str]) -> list[int]:
-        query = f"{_LISTED} AND id NOT IN (SELECT value FROM json_each(:ids))"
-        return [ref for (ref,) in self._database.rows(query, {"feed": feed, "ids": to_json(ids)})]
+    def known_by_id(self, feed: str, ids: Sequence[str], *, listed_too: bool) -> list[KnownEntry]:
+        refs = f"{_LISTED} UNION ALL {_NAMED}" if listed_too else _NAMED
+        return self._known(refs, {"feed": feed, "ids": to_json(ids)})
 
     def taken_ids(self, feed: str) -> StoredIds:
         return StoredIds(self._database, feed)
@@ -127,7 +144,6 @@ class Intake:
         )
 
     def update(self, defaults: Defaults, entries: Iterable[NoticeRow], now: datetime) -> None:
-        """One that is to be announced again moves to the top of the list, and wakes if snoozed."""
         self._database.write_each(
             _UPDATE, ((e.state.revision, now.timestamp(), *_row(defaults, e)) for e in entries)
         )
@@ -138,9 +154,9 @@ class Intake:
             [(now.timestamp(), withdrawn, ref) for ref in refs],
         )
 
-    def free_cache(self) -> None:
-        """After storing many notices, most of which nothing will read soon."""
-        self._database.rows("PRAGMA shrink_memory")
+    def withdraw_all(self, feed: str, now: datetime) -> None:
+        listed = self._database.rows(_LISTED, {"feed": feed})
+        self.mark_left((ref for (ref,) in listed), now, withdrawn=True)
 
     def recent_dates(self, feed: str, count: int) -> list[datetime]:
         """The distinct dates of its newest entries, newest first."""
@@ -149,26 +165,23 @@ class Intake:
         dates = self._database.stream(query, (feed, count), lambda r: columns.from_seconds(r[0]))
         return list(filter(None, dates))
 
-    def feeds_with_conditions(self) -> list[str]:
-        query = """SELECT DISTINCT feed FROM notices INDEXED BY notices_conditional
-            WHERE affects IS NOT NULL AND NOT withdrawn"""
-        return [name for (name,) in self._database.rows(query)]
+    def feeds_with_conditions(self) -> list[tuple[str, str]]:
+        """The name and address of each."""
+        return self._database.rows("""SELECT name, url FROM feeds WHERE retired_at IS NULL
+            AND name IN (SELECT feed FROM notices INDEXED BY notices_conditional
+                WHERE affects IS NOT NULL AND NOT withdrawn) ORDER BY name""")
 
-    def conditional(self, feed: str) -> Iterator[tuple[int, list[PackageRule], NoticeState]]:
+    def conditional(self, feed: str) -> list[Conditional]:
         """The notices in force that depend on what is installed."""
-        query = f"""
-            SELECT ref, affects, {", ".join(_STATE)} FROM notices INDEXED BY notices_conditional
-            WHERE feed = ? AND affects IS NOT NULL AND NOT withdrawn
-        """
-        return self._database.stream(
-            query, (feed,), lambda row: (row[0], columns.decode_rules(row[1]), _state(*row[2:]))
-        )
+        query = f"""SELECT {CONDITIONAL_COLUMNS} FROM notices INDEXED BY notices_conditional
+            WHERE feed = ? AND affects IS NOT NULL AND NOT withdrawn"""
+        return list(self._database.stream(query, (feed,), conditional_of))
 
-    def set_states(self, states: Iterable[tuple[int, NoticeState]]) -> None:
-        rows = [(*_state_row(state), ref) for ref, state in states]
-        if rows:
-            assignments = ", ".join(f"{column} = ?" for column in _STATE)
-            self._database.write_each(f"UPDATE notices SET {assignments} WHERE ref = ?", rows)
+    def set_states(self, states: Iterable[tuple[int, NoticeState]], now: datetime) -> None:
+        self._database.write_each(
+            f"UPDATE notices SET {_ON_REVISION}, {' = ?, '.join(_STATE)} = ? WHERE ref = ?",
+            [(state.revision, now.timestamp(), *_state_row(state), ref) for ref, state in states],
+        )
 
     def treat_again(
         self, defaults: Defaults, treatment_of: Callable[[str, str], Treatment], *, quietly: bool
@@ -200,15 +213,22 @@ class Intake:
         return {notice_id: (bool(read), bool(announced)) for notice_id, read, announced in rows}
 
     def _known(self, refs: str, parameters: dict[str, Any]) -> list[KnownEntry]:
-        return list(self._database.stream(_KNOWN.format(refs), parameters, _known_entry))
+        query = f"SELECT {KNOWN_COLUMNS} FROM notices WHERE ref IN ({refs}) AND +feed = :feed"
+        return list(self._database.stream(f"{query} ORDER BY ref", parameters, known_entry_of))
 
 
-def _known_entry(row: Sequence[Any]) -> KnownEntry:
-    ref, notice_id, marks, listed, severity, incident, updated, *state = row
+def conditional_of(row: Sequence[Any]) -> Conditional:
+    ref, affects, kind, *rest = row
+    state, advisory = _state(*rest[: len(_STATE)]), advisory_of(rest[len(_STATE) :])
+    return Conditional(ref, columns.decode_rules(affects), NoticeType(kind), state, advisory)
+
+
+def known_entry_of(row: Sequence[Any]) -> KnownEntry:
+    ref, notice_id, fingerprint, listed, severity, incident, updated, *state = row
     return KnownEntry(
         ref,
         notice_id,
-        columns.decode_marks(marks),
+        columns.decode_fingerprint(fingerprint),
         bool(listed),
         _state(*state),
         severity and Severity(severity),
@@ -218,18 +238,17 @@ def _known_entry(row: Sequence[Any]) -> KnownEntry:
 
 
 def _state(
-    read: int, revision: int, announced: int, cause: str, matches: int, reason: str, exposures: str
+    read: int, revision: int, announced: int, cause: str, matches: int, reason: str, packages: str
 ) -> NoticeState:
     relevance = Relevance(
-        bool(matches), columns.decode_problem(reason), columns.decode_exposures(exposures)
+        bool(matches), columns.decode_problem(reason), tuple((packages or "").split())
     )
     return NoticeState(bool(read), int(revision), int(announced), Cause(cause), relevance)
 
 
 def _state_row(state: NoticeState) -> tuple[Any, ...]:
-    applies, reason, exposures = state.relevance
-    encoded = to_json(exposures) if applies and exposures else None
-    return *state[:-1], applies, columns.encode_problem(reason), encoded
+    applies, reason, packages = state.relevance
+    return *state[:-1], applies, columns.encode_problem(reason), " ".join(packages) or None
 
 
 def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
@@ -246,8 +265,8 @@ def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
         treatment.severity or notice.severity or defaults.severity,
         to_seconds(notice.published),
         to_seconds(notice.updated),
-        to_json(entry.marks),
-        *lookup_keys(entry.marks),
+        to_json(entry.fingerprint),
+        *lookup_keys(entry.fingerprint),
         None if notice.affects is None else to_json(notice.affects),
         entry.advisory,
         " ".join(notice.cves),

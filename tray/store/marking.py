@@ -6,10 +6,11 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from tray.model import Cause
 from tray.store.columns import from_seconds, to_json
 from tray.store.conditions import APPLIES, UNREAD, conditions_of
 from tray.store.database import Database
-from tray.store.records import Cause, Selection, StoredNotice
+from tray.store.records import Selection, StoredNotice
 
 _MOST_UNDOS = 20
 _CHOSEN = "(SELECT value FROM json_each(:refs))"
@@ -17,7 +18,7 @@ _WITH_TWINS = f"""ref IN (SELECT value FROM json_each(:refs)
     UNION SELECT ref FROM notices WHERE twin IN {_CHOSEN}
     UNION SELECT twin FROM notices WHERE ref IN {_CHOSEN})"""
 # One that does not apply yet is still announced when it comes to.
-_SEEN = f"announced = iif({APPLIES}, revision, announced), held = 0"
+_SEEN = f"announced = iif({APPLIES}, revision, announced), deferred = 0"
 _DONE_WITH = f"(read OR NOT ({APPLIES}))"
 
 
@@ -106,14 +107,21 @@ class Marking:
     def announced(self, notices: Iterable[StoredNotice]) -> None:
         """Only the revision that was shown: a later one remains to be announced."""
         self._database.write_each(
-            """UPDATE notices SET announced = max(announced, min(revision, :revision)), held = 0
+            """UPDATE notices SET announced = max(announced, min(revision, :revision)), deferred = 0
             WHERE ref = :ref OR twin = :ref OR ref = (SELECT twin FROM notices WHERE ref = :ref)""",
             ({"ref": notice.ref, "revision": notice.revision} for notice in notices),
         )
 
-    def held(self, notices: Iterable[StoredNotice]) -> None:
+    def shown(self, notices: Iterable[StoredNotice], now: datetime) -> None:
+        """A notification has shown them, which being muted or read does not amount to."""
         self._database.write_each(
-            "UPDATE notices SET held = 1 WHERE ref = ?", [(notice.ref,) for notice in notices]
+            "UPDATE notices SET shown_as = ?, shown_at = ? WHERE ref = ?",
+            ((notice.urgency, now.timestamp(), notice.ref) for notice in notices),
+        )
+
+    def defer(self, notices: Iterable[StoredNotice]) -> None:
+        self._database.write_each(
+            "UPDATE notices SET deferred = 1 WHERE ref = ?", [(notice.ref,) for notice in notices]
         )
 
     def forget(self, left_before: datetime) -> None:

@@ -1,23 +1,21 @@
 """Finds notices, as the user meets them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
-from typing import Any, TypeVar, cast
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from tray.model import Exposure, IncidentState, NoticeType, Severity
+from tray.model import Cause, IncidentState, NoticeType, Severity
 from tray.problem import Problem
-from tray.store.columns import decode_exposures, decode_problem, from_seconds, to_json
-from tray.store.conditions import APPLIES, SHOWN, UNANNOUNCED, UNREAD, WATCHED, conditions_of
+from tray.store.columns import decode_problem, from_seconds, to_json
+from tray.store.conditions import APPLIES, SHOWN, UNANNOUNCED, UNREAD, conditions_of
 from tray.store.database import Database, Parameters
-from tray.store.records import Cause, Horizon, Order, Selection, StoredNotice
+from tray.store.records import Horizon, Order, Selection, StoredNotice
 
-T = TypeVar("T")
 _LABEL = "(SELECT label FROM feeds WHERE name = feed)"
-_SELECT = f"""
-    SELECT ref, feed, id, title, url, summary, type, severity, published, updated, dated, read,
-        {APPLIES}, withdrawn AND matches, coalesce(left_out, reason), revision, cause, {_LABEL},
-        cves, state, snoozed_until, exposures, silent, held, advisory
-    FROM notices
+NOTICE_COLUMNS = f"""
+    ref, feed, id, title, url, summary, type, severity, published, updated, dated, read,
+    {APPLIES}, withdrawn AND matches, coalesce(left_out, reason), revision, cause, {_LABEL},
+    cves, state, snoozed_until, packages, silent, deferred, advisory
 """
 _NEWEST_FIRST = "dated DESC, ref DESC"
 _ORDERS = {
@@ -26,8 +24,7 @@ _ORDERS = {
     Order.TITLE: "title COLLATE NOCASE",
     Order.STATE: "CASE state WHEN 'open' THEN 3 WHEN 'scheduled' THEN 2 ELSE state NOTNULL END",
 }
-# Read or not, and whatever the user's rules make of it: the package is vulnerable all the same.
-_EXPOSING = f"exposures IS NOT NULL AND NOT withdrawn AND type = 'security' AND {WATCHED}"
+_NEWS_LASTS = timedelta(days=7)
 _WITHDRAWN = Problem("withdrawn")
 
 
@@ -92,43 +89,21 @@ class Notices:
         return self._those(refs, UNANNOUNCED)
 
     def unannounced(self) -> list[StoredNotice]:
-        """A first scan can find over a thousand, which the tray would keep the memory of. Its
-        notification only counts packages, so they come as outlines: see `in_full`.
-        """
-        shared: dict[Any, Any] = {}
-        return [
-            _outline(notice, shared) if notice.is_from_first_scan else notice
-            for notice in self._where(UNANNOUNCED)
-        ]
+        return list(self._where(UNANNOUNCED))
 
-    def in_full(self, notice: StoredNotice) -> StoredNotice:
-        """With the link, summary, dates, reason and CVEs that an outline lacks."""
-        if not notice.is_from_first_scan:
-            return notice
-        return next(self._where("ref = ?", (notice.ref,)), notice)
-
-    def told_elsewhere(self, notices: Iterable[StoredNotice]) -> set[int]:
-        """The refs of those whose advisory the user has heard of through another feed."""
-        query = """SELECT 1 FROM notices WHERE advisory = ? AND +feed != ?
-            AND announced AND left_out IS NULL AND NOT silent LIMIT 1"""
+    def told_elsewhere(self, notices: Iterable[StoredNotice], now: datetime) -> set[int]:
+        """The refs of those whose advisory another feed has just shown, and no less urgently."""
+        query = "SELECT shown_as FROM notices WHERE advisory = ? AND +feed != ? AND shown_at > ?"
+        since = (now - _NEWS_LASTS).timestamp()
         return {
             notice.ref
             for notice in notices
-            if notice.advisory and self._database.rows(query, (notice.advisory, notice.feed))
+            for (shown_as,) in self._database.rows(query, (notice.advisory, notice.feed, since))
+            if notice.urgency <= (Severity.named(shown_as) or Severity.INFO)
         }
 
     def open_incidents(self) -> list[StoredNotice]:
         return list(self._where(f"state = 'open' AND left_at IS NULL AND {APPLIES} AND {SHOWN}"))
-
-    def exposing(self) -> list[StoredNotice]:
-        """The security notices that hit an installed package."""
-        return list(self._where(_EXPOSING, order="+dated DESC, ref DESC"))
-
-    def exposed_package_count(self) -> int:
-        query = f"""SELECT count(DISTINCT json_extract(value, '$[0]')) FROM
-            (SELECT exposures FROM notices WHERE {_EXPOSING} AND json_valid(exposures)) AS hit,
-            json_each(hit.exposures)"""
-        return int(self._database.rows(query)[0][0])
 
     def _those(self, refs: Iterable[int], condition: str) -> set[int]:
         query = f"""
@@ -141,8 +116,8 @@ class Notices:
     def _where(
         self, condition: str, parameters: Parameters = (), order: str = _NEWEST_FIRST
     ) -> Iterator[StoredNotice]:
-        query = f"{_SELECT} WHERE {condition} ORDER BY {order}"
-        return self._database.stream(query, parameters, _notice)
+        query = f"SELECT {NOTICE_COLUMNS} FROM notices WHERE {condition} ORDER BY {order}"
+        return self._database.stream(query, parameters, notice_of)
 
 
 def _order(selection: Selection) -> str:
@@ -151,31 +126,10 @@ def _order(selection: Selection) -> str:
     return f"{_ORDERS[selection.order]} {'DESC' * selection.descending}, {_NEWEST_FIRST}"
 
 
-def _outline(notice: StoredNotice, shared: dict[Any, Any]) -> StoredNotice:
-    def once(value: T) -> T:
-        return cast(T, shared.setdefault(value, value))
-
-    return StoredNotice(
-        notice.ref,
-        once(notice.feed),
-        notice.id,
-        notice.title,
-        type=notice.type,
-        severity=notice.severity,
-        revision=notice.revision,
-        cause=notice.cause,
-        source=once(notice.source),
-        exposures=tuple(Exposure._make(map(once, each)) for each in notice.exposures),
-        silent=notice.silent,
-        held=notice.held,
-        advisory=notice.advisory,
-    )
-
-
-def _notice(row: Sequence[Any]) -> StoredNotice:
+def notice_of(row: Sequence[Any]) -> StoredNotice:
     ref, feed, notice_id, title, url, summary, kind, severity, published, updated = row[:10]
     dated, read, applies, withdrawn, reason, revision, cause, source, cves, state = row[10:20]
-    snoozed_until, exposures, silent, held, advisory = row[20:]
+    snoozed_until, packages, silent, deferred, advisory = row[20:]
     return StoredNotice(
         ref,
         feed,
@@ -197,8 +151,8 @@ def _notice(row: Sequence[Any]) -> StoredNotice:
         tuple(cves.split()),
         state and IncidentState(state),
         from_seconds(snoozed_until),
-        decode_exposures(exposures),
+        tuple((packages or "").split()),
         bool(silent),
-        bool(held),
+        bool(deferred),
         advisory,
     )

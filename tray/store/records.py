@@ -5,9 +5,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from tray.findings import Evidence
 from tray.model import (
-    Coverage,
-    Exposure,
+    Cause,
     Health,
     IncidentState,
     NoticeType,
@@ -19,63 +19,84 @@ from tray.model import (
 from tray.problem import Problem
 
 
-@dataclass(frozen=True)
-class FeedState:
-    name: str
-    url: str
-    kind: SourceKind = SourceKind.WEB
-    fingerprint: str = ""  # of the feed's settings, to notice an edit
-    enabled: bool = True
-    retired_at: datetime | None = None  # when it left the config; its notices are then hidden
-    title: str = ""  # the feed's own
-    label: str = ""  # what it is shown as
-    twinning: Twinning = Twinning.NONE
-    established: bool = False  # its first check is over
+class Schedule(NamedTuple):
+    """How the checks have gone, and when the next one is. `check/schedule.py` writes it."""
 
     health: Health = Health.PENDING
     problem: Problem | None = None
-    package_problem: Problem | None = None  # why its notices could not be judged
-    warnings: tuple[Problem, ...] = ()
     failures: int = 0
     fatal_streak: int = 0
     failing_for: float = 0  # seconds spent retrying; sleep and time offline don't count
     halted: bool = False
     needs_secret: bool = False
     alerted: bool = False  # the user was told that it is failing
-
     last_attempt: datetime | None = None
     last_success: datetime | None = None
     next_check: datetime | None = None
-    max_age: int | None = None
-    gap_at: datetime | None = None  # when it last held nothing that we knew
-    haste: int = 0  # how many times gaps have halved its interval
-    newest_at: datetime | None = None
-    stale_after: datetime | None = None  # a silence until then would be unlike it
+
+
+class Http(NamedTuple):
+    """What the server's answers mean for the next request."""
 
     etag: str | None = None
     last_modified: str | None = None
     etag_frozen: bool = False  # it stayed the same while the feed changed, so it is not sent
     last_modified_frozen: bool = False
     body_seen_at: datetime | None = None  # when the server last sent the whole body
-    body_hash: str | None = None
-    by_old_reader: bool = False  # its entries were last read by 0.1.0, which read some otherwise
+    max_age: int | None = None
     moved_to: str | None = None
     https_guessed: bool = False  # it was given as http, and has not yet answered over https
+
+
+class Content(NamedTuple):
+    """What the last document said about itself."""
+
+    title: str = ""
+    established: bool = False  # the first check is over
+    twinning: Twinning = Twinning.NONE
+    warnings: tuple[Problem, ...] = ()
+    body_hash: str | None = None
     serial: int | None = None
     expires: datetime | None = None
-    stamp: str | None = None  # of the local files that it was last read from
-    coverage: Coverage | None = None
+    match_leniently: bool = False  # 0.1.0 stored the entries, and read some of them differently
 
 
-class Cause(StrEnum):
-    """Why a notice is to be announced."""
+class History(NamedTuple):
+    """How often the feed publishes. `check/gaps.py` writes it."""
 
-    NEW = "new"
-    FIRST_SCAN = "first-scan"
-    UPDATED = "updated"
-    ESCALATED = "escalated"
-    RESOLVED = "resolved"
-    REMINDER = "reminder"
+    gap_at: datetime | None = None  # when it last had no entry that we knew
+    halvings: int = 0  # how many times gaps have halved its interval
+    newest_at: datetime | None = None
+    stale_after: datetime | None = None  # a longer silence is unusual for this feed
+
+
+class Local(NamedTuple):
+    """How reading this machine's files and packages went. It has a backoff of its own."""
+
+    stamp: str | None = None  # of the files, when they were last read
+    scan_problem: Problem | None = None
+    scan_health: Health = Health.OK
+    scan_failures: int = 0
+    rescan_at: datetime | None = None
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class FeedState:
+    """The plain fields follow the settings. Each field of a group is a column of that name."""
+
+    name: str
+    url: str
+    kind: SourceKind = SourceKind.WEB
+    settings_hash: str = ""  # to notice an edit
+    enabled: bool = True
+    retired_at: datetime | None = None  # when it left the config; its notices are then hidden
+    label: str = ""  # what it is shown as
+    schedule: Schedule = Schedule()
+    http: Http = Http()
+    content: Content = Content()
+    history: History = History()
+    local: Local = Local()
 
 
 class NoticeState(NamedTuple):
@@ -115,7 +136,7 @@ class StoredNotice:
     published: datetime | None = None
     updated: datetime | None = None
     # Its place in the list: when it was published, first seen or last revised.
-    dated: datetime = datetime.fromisoformat("1970-01-01T00:00Z")  # noqa: RUF009
+    dated: datetime = datetime.fromisoformat("1970-01-01T00:00Z")
     read: bool = False
     applies: bool = True
     reason: Problem | None = None
@@ -125,14 +146,14 @@ class StoredNotice:
     cves: tuple[str, ...] = ()
     state: IncidentState | None = None
     snoozed_until: datetime | None = None
-    exposures: tuple[Exposure, ...] = ()
+    packages: tuple[str, ...] = ()  # as in Relevance
     silent: bool = False
-    held: bool = False  # a pause or the quiet hours kept it back
+    deferred: bool = False  # a pause or the quiet hours kept it back
     advisory: str | None = None  # equal for one advisory, whichever feed carries it
 
     @property
     def is_from_first_scan(self) -> bool:
-        return self.cause is Cause.FIRST_SCAN and bool(self.exposures)
+        return self.cause is Cause.FIRST_SCAN and bool(self.packages)
 
     @property
     def urgency(self) -> Severity:

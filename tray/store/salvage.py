@@ -1,48 +1,28 @@
 """Rebuilds a damaged store from what can still be read of it."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from tray.formats.identity import lookup_keys, marks_of
-from tray.model import IncidentState, Notice, NoticeType, Severity
-from tray.store import columns
+from tray.model import SourceKind
+from tray.store import feed_rows, findings, intake, notices
 from tray.store.columns import UNDECODABLE
-from tray.store.feed_rows import DECODERS, row_of
 from tray.store.migrating import format_of, migrate
-from tray.store.records import Cause, FeedState
+from tray.store.records import Content, FeedState
 from tray.store.schema import STEPS
 
 _MOST_SKIPS = 100_000
-Decoder = Callable[[Any], object]
-
-
-def _optional(decode: Decoder) -> Decoder:
-    return lambda value: value is None or decode(value)
-
-
-_TEXT: Decoder = str.__str__
-_NUMBER: Decoder = int.__int__
-# For each column of a notice, what tells a sound value, and what replaces a damaged one.
-_NOTICE_COLUMNS: dict[str, tuple[Decoder, object]] = {
-    **dict.fromkeys(("title", "summary", "text", "cves"), (_TEXT, "")),
-    **dict.fromkeys(("url", "advisory"), (_optional(_TEXT), None)),
-    **dict.fromkeys(("published", "updated", "snoozed_until"), (columns.from_seconds, None)),
-    **dict.fromkeys(("reason", "left_out"), (columns.decode_problem, None)),
-    **dict.fromkeys(("revision", "announced"), (_NUMBER, 1)),
-    "dated": (lambda seconds: datetime.fromtimestamp(seconds, UTC), 0),
-    "cause": (Cause, Cause.NEW),
-    "type": (NoticeType, NoticeType.NEWS),
-    "severity": (Severity, Severity.WARNING),
-    "own_type": (_optional(NoticeType), None),
-    "own_severity": (_optional(Severity), None),
-    "state": (_optional(IncidentState), None),
-    "affects": (columns.decode_rules, None),
-    "exposures": (columns.decode_exposures, None),
-}
+# Each way in which rows are read: the table, the columns, and what decodes them.
+_READERS: list[tuple[str, str, Callable[[Sequence[Any]], object]]] = [
+    ("feeds", ", ".join(feed_rows.COLUMNS), feed_rows.state_of),
+    ("notices", notices.NOTICE_COLUMNS, notices.notice_of),
+    ("notices", intake.KNOWN_COLUMNS, intake.known_entry_of),
+    ("notices", intake.CONDITIONAL_COLUMNS, intake.conditional_of),
+    ("findings", findings.FINDING_COLUMNS, findings.finding_of),
+    ("advisories", findings.ADVISORY_COLUMNS, findings.advisory_of),
+]
 
 
 def rebuild(damaged: Path, target: Path) -> int | None:
@@ -70,11 +50,12 @@ def rebuild(damaged: Path, target: Path) -> int | None:
         migrate(new, target)
         with new:
             new.execute("BEGIN")
-            _mend(new)
-        (feeds, notices), *_ = new.execute(
+            _drop_unreadable(new)
+            _start_afresh(new)
+        (feeds, rescued), *_ = new.execute(
             "SELECT (SELECT count(*) FROM feeds), count(*) FROM notices"
         )
-        return notices if feeds else None
+        return rescued if feeds else None
 
 
 def _copy(old: sqlite3.Connection, new: sqlite3.Connection, table: str) -> None:
@@ -104,58 +85,25 @@ def _readable_rows(old: sqlite3.Connection, table: str, names: list[str]) -> Ite
         yield row
 
 
-def _mend(store: sqlite3.Connection) -> None:
-    store.row_factory = sqlite3.Row
-    lost = "SELECT DISTINCT feed FROM notices WHERE feed NOT IN (SELECT name FROM feeds)"
-    for (name,) in store.execute(lost).fetchall():
-        row = row_of(FeedState(name, "", established=True))
-        marks = ", ".join("?" * len(row))
-        store.execute(f"INSERT INTO feeds ({', '.join(row)}) VALUES ({marks})", [*row.values()])
-    defaults = row_of(FeedState("", ""))
-    _replace_undecodable(store, "feeds", {n: (d, defaults[n]) for n, d in DECODERS.items()})
-    _replace_undecodable(store, "notices", _NOTICE_COLUMNS)
-    _remake_marks(store)
-    store.execute("UPDATE notices SET twin = NULL WHERE twin NOT IN (SELECT ref FROM notices)")
-    # Every feed is read in full at once, which puts right whatever was replaced above.
-    store.execute("""UPDATE feeds SET etag = NULL, last_modified = NULL, body_hash = NULL,
-        stamp = NULL, next_check = NULL, fingerprint = ''""")
+def _drop_unreadable(store: sqlite3.Connection) -> None:
+    for table, columns, decode in _READERS:
+        for number, *row in store.execute(f"SELECT rowid, {columns} FROM {table}").fetchall():
+            try:
+                decode(row)
+            except UNDECODABLE:
+                store.execute(f"DELETE FROM {table} WHERE rowid = ?", (number,))
     store.execute("DELETE FROM deadlines WHERE typeof(since) != 'real' OR typeof(until) != 'real'")
     store.execute("DELETE FROM messages WHERE NOT (json_valid(title) AND body LIKE '{%}')")
     store.execute("DELETE FROM markings")
-    store.row_factory = None
 
 
-def _replace_undecodable(
-    store: sqlite3.Connection, table: str, checks: dict[str, tuple[Decoder, object]]
-) -> None:
-    damaged = [
-        (column, replacement, row["number"])
-        for row in store.execute(f"SELECT rowid AS number, * FROM {table}")
-        for column, (decode, replacement) in checks.items()
-        if not _decodes(decode, row[column])
-    ]
-    for column, replacement, number in damaged:
-        store.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (replacement, number))
-
-
-def _remake_marks(store: sqlite3.Connection) -> None:
-    query = "SELECT ref, feed, marks, id, title, url, text, published FROM notices"
-    for row in [r for r in store.execute(query) if not _decodes(columns.decode_marks, r["marks"])]:
-        published = columns.from_seconds(row["published"])
-        marks = marks_of(
-            Notice(row["id"], row["title"], row["url"], "", row["text"], published=published)
-        )
-        store.execute(
-            "UPDATE notices SET marks = ?, id_key = ?, content_key = ? WHERE ref = ?",
-            (columns.to_json(marks), *lookup_keys(marks), row["ref"]),
-        )
-        # These marks may differ from the lost ones, so the next check must match leniently.
-        store.execute("UPDATE feeds SET by_old_reader = 1 WHERE name = ?", (row["feed"],))
-
-
-def _decodes(decode: Decoder, value: object) -> bool:
-    try:
-        decode(value)
-    except UNDECODABLE:
-        return False
-    return True
+def _start_afresh(store: sqlite3.Connection) -> None:
+    """Has every feed read in full, and the packages scanned, which brings back what was lost."""
+    lost = "SELECT DISTINCT feed FROM notices WHERE feed NOT IN (SELECT name FROM feeds)"
+    for (name,) in store.execute(lost).fetchall():
+        kind = next((kind for kind in SourceKind if kind == name), SourceKind.WEB)
+        row = feed_rows.row_of(FeedState(name, "", kind, content=Content(established=True)))
+        store.execute(f"INSERT INTO feeds ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    store.execute("UPDATE notices SET twin = NULL WHERE twin NOT IN (SELECT ref FROM notices)")
+    store.execute("""UPDATE feeds SET etag = NULL, last_modified = NULL, body_hash = NULL,
+        stamp = NULL, evidence = NULL, next_check = NULL, settings_hash = ''""")

@@ -13,6 +13,7 @@ from tray.errors import SecretError, UserError
 from tray.fetch import CancelToken
 from tray.labels import until_time
 from tray.problem import Problem
+from tray.profile.aligning import made_due
 from tray.profile.profile import Profile
 from tray.sources.secrets import SecretStore
 from tray.subscribe.addresses import named, refuse_duplicate
@@ -131,9 +132,10 @@ def _apply(profile: Profile, draft: Draft) -> Settings:
             feed, state = profile.feeds.get(row.feed.name), profile.store.feeds.get(row.feed.name)
             if feed is None or state is None:
                 continue
-            if row.first_result and not state.last_attempt:
+            if row.first_result and not state.schedule.last_attempt:
                 store_result(profile, Check(feed, state), row.first_result)
             elif row.secret or row.https_guessed:
-                guessed = row.https_guessed and not state.last_success
-                profile.store.feeds.save(replace(state, next_check=None, https_guessed=guessed))
+                guessed = row.https_guessed and not state.schedule.last_success
+                http = state.http._replace(https_guessed=guessed)
+                profile.store.feeds.save(replace(made_due(state), http=http))
     return settings

@@ -11,7 +11,7 @@ from tray.formats.discovery import WebPageError
 from tray.problem import Problem
 from tray.sources.source import FailureKind, Request, Result, unreadable
 from tray.sources.web import WebSource, fetch_failure
-from tray.store.records import FeedState
+from tray.store.records import FeedState, Http
 from tray.subscribe.draft import Row
 
 
@@ -39,7 +39,7 @@ def try_feed(row: Row, secret: str | None, now: datetime, cancel: CancelToken) -
 
         def read(candidate: Row) -> tuple[Result, WebPageError | None]:
             feed = candidate.feed if secret else replace(candidate.feed, auth=Auth.NONE)
-            state = FeedState(feed.name, feed.url, https_guessed=candidate.https_guessed)
+            state = FeedState(feed.name, feed.url, http=Http(https_guessed=candidate.https_guessed))
             source = WebSource(feed, lambda _: secret or "")
             try:
                 return source.fetch_and_parse(Request(state, now, session, cancel)), None

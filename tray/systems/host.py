@@ -1,47 +1,30 @@
-"""The package systems under a root, for the layers above. All of it is cheap to import."""
+"""The package systems under a root, for the layers above."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from tray.fetch.urls import https_origin
-from tray.model import Coverage, PackageRule, Relevance
 from tray.problem import Problem
 from tray.systems.dpkg.debian import find_debian
 from tray.systems.dpkg.ubuntu import find_ubuntu
 from tray.systems.installation import Installation, os_release
-from tray.systems.interface import PackageSystem, ScannedSystem
-from tray.systems.portage import layout as portage
+from tray.systems.interface import PackageSystem
 from tray.systems.portage.gentoo import find_portage
 from tray.systems.portage.layout import has_advisories as has_glsa
 from tray.systems.portage.layout import has_news, has_portage
-from tray.systems.portage.machine import Machine
 from tray.systems.rpm.distributions import find_rpm
 
-__all__ = [
-    "Offer",
-    "doubts",
-    "fix_command",
-    "has_glsa",
-    "has_news",
-    "has_portage",
-    "highest",
-    "offer",
-    "os_release",
-    "packages_stamp",
-    "rule_judge",
-    "scanned_system",
-]
+__all__ = ["has_glsa", "has_news", "has_portage", "os_release"]
 
-_FINDERS: tuple[Callable[[Installation], PackageSystem | None], ...] = (
+# Portage is not among them, since it may also be installed beside any of these.
+_FINDERS: tuple[Callable[[Installation], PackageSystem[Any] | None], ...] = (
     find_ubuntu,  # before Debian, whose descendant it also claims to be
     find_debian,
     find_rpm,
-    find_portage,
 )
-OLD_AFTER = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -56,7 +39,7 @@ class Offer:
 
 
 def offer(root: Path) -> Offer:
-    if system := scanned_system(root):
+    if system := distribution(root):
         site = str(https_origin(system.urls[0])) if system.urls else None
         return Offer(system.release().name, site, replaces_preset=system.preset)
     installation = Installation.at(root)
@@ -68,50 +51,28 @@ def offer(root: Path) -> Offer:
     return Offer(name, unsupported=Problem("system-unsupported", system=name))
 
 
-def scanned_system(root: Path) -> ScannedSystem | None:
-    return next((found for found in _systems(root) if isinstance(found, ScannedSystem)), None)
-
-
-def packages_stamp(root: Path) -> str:
-    """Different whenever `rule_judge` may answer differently."""
-    return portage.packages_stamp(root)
-
-
-def rule_judge(root: Path) -> Callable[[Sequence[PackageRule]], Relevance]:
-    """The judge remembers what it has read, and raises UnreadableError if it can't read."""
-    return Machine(root).judge
-
-
-def fix_command(root: Path, targets: Sequence[str]) -> str | None:
-    commands = (system.fix_command(targets) for system in _systems(root) if targets)
-    return " && ".join(filter(None, commands)) or None
-
-
-def highest(root: Path, versions: Iterable[str]) -> str:
-    """Of at least one version. Any that can't be ordered is passed over."""
-    best, *others = dict.fromkeys(versions)
-    systems = _systems(root) if others else []
-    for version in others:
-        for system in systems:
-            with suppress(ValueError):
-                best = version if system.compare(version, best) > 0 else best
-                break
-    return best
-
-
-def doubts(coverage: Coverage, now: datetime) -> tuple[Problem, ...]:
-    """Every reason why, at `now`, finding nothing would prove nothing."""
-    found = list(coverage.doubts)
-    if coverage.data_from is None:
-        found.append(Problem("advisories-age-unknown"))
-    elif now - coverage.data_from > OLD_AFTER:
-        found.append(Problem("advisories-old", day=coverage.data_from.date().isoformat()))
-    if coverage.supported_until and now.date() > coverage.supported_until.date():
-        day = coverage.supported_until.date().isoformat()
-        found.append(Problem("release-ended-on", system=coverage.system, day=day))
-    return tuple(found)
-
-
-def _systems(root: Path) -> list[PackageSystem]:
+def distribution(root: Path) -> PackageSystem[Any] | None:
     installation = Installation.at(root)
-    return [system for find in _FINDERS if (system := find(installation))]
+    return next((system for find in _FINDERS if (system := find(installation))), None)
+
+
+class Host:
+    """All of them as one, since a Bentoo feed or a Gentoo Prefix can add findings to any."""
+
+    def __init__(self, root: Path) -> None:
+        found = (distribution(root), find_portage(Installation.at(root)))
+        self._systems = [system for system in found if system]
+
+    def fix_command(self, targets: Sequence[str]) -> str | None:
+        commands = (system.fix_command(targets) for system in self._systems)
+        return " && ".join(filter(None, commands)) or None
+
+    def highest(self, versions: Iterable[str | None]) -> str | None:
+        """Any that can't be ordered is passed over."""
+        best, *others = [version for version in dict.fromkeys(versions) if version] or [""]
+        for version in others:
+            for system in self._systems:
+                with suppress(ValueError):
+                    best = version if system.compare(version, best) > 0 else best
+                    break
+        return best or None

@@ -1,17 +1,21 @@
 """The seam between the notifier and a distribution's packages.
 
-The idle tray calls a system every few seconds, so its module stays light. Only `inventory` and
-`entries` run in the child, and they import their parsers when they are called.
+The tray calls a system every few seconds. Only `inventory` and `entries` are costly, and they
+run in the child.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from tray.model import Exposure, Notice
+from tray.findings import Advisory, Finding, Obstacle
 from tray.problem import Problem
+
+F = TypeVar("F")  # how a system says which versions are vulnerable
+F_contra = TypeVar("F_contra", contravariant=True)
+CLOCK_SLACK = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -34,54 +38,82 @@ class Fix(NamedTuple):
     needs_pro: bool = False
 
 
-class Entry(NamedTuple):
+class Entry(NamedTuple, Generic[F]):
     """One advisory in a file. `fixes` is None if it does not say, readably, what it affects.
 
-    Few entries hit, so the notice is made only on request, and before the next entry is read.
+    Few entries hit, so `describe` is called only for those, and before the next entry is read.
     """
 
     id: str
-    fixes: Sequence[Fix] | None
-    describe: Callable[[], Notice]
+    fixes: Sequence[F] | None
+    describe: Callable[[], Advisory]
 
 
-class Cache(NamedTuple):
-    """The advisory files that the package manager holds, and when it last refreshed them."""
+class Exposure(NamedTuple):
+    """An installed package that lacks a fix. The fields are as in a Finding."""
 
-    files: tuple[Path, ...] = ()
-    refreshed: datetime | None = None
+    package: str
+    installed: str
+    fixed: str | None
+    source: str
+    target: str | None
+    obstacle: Obstacle | None = None
 
 
-class Inventory(Protocol):
+class DataFile(NamedTuple):
+    """Advisories on this machine. `path` is None if they should be there, and are not.
+
+    `origin` identifies them for good, and `stamp` their content. `current` is when they were last
+    known to be up to date. With `vouches`, an all-clear needs them, and needs them to be recent.
+    """
+
+    origin: str
+    name: str
+    path: Path | None = None
+    stamp: str = ""
+    current: datetime | None = None
+    vouches: bool = True
+
+
+@dataclass
+class Survey:
+    """What a file holds, whether or not it concerns this machine. Its reader fills this in."""
+
+    now: datetime
+    entries: int = 0
+    newest: datetime | None = None
+    kinds: set[str] = field(default_factory=set)  # such as DSA and DLA
+    warnings: list[Problem] = field(default_factory=list)
+
+    def count(self, day: datetime | None, kind: str = "") -> None:
+        self.entries += 1
+        self.kinds.add(kind)
+        self.date(day)
+
+    def date(self, day: datetime | None) -> None:
+        """One mistyped year must not make the file look fresh for good."""
+        if day and day <= self.now + CLOCK_SLACK:
+            self.newest = max(day, self.newest or day)
+
+
+class Inventory(Protocol[F_contra]):
     """What is installed at one moment. `unsettled` packages were left half-way by an upgrade."""
 
-    count: int
     unsettled: frozenset[str]
     doubts: tuple[Problem, ...]
 
-    def exposures(self, fix: Fix) -> list[Exposure]:
+    @property
+    def count(self) -> int: ...
+
+    def exposures(self, fix: F_contra) -> list[Exposure]:
         """Raises ValueError if a version can't be ordered."""
 
-
-class PackageSystem(Protocol):
-    def release(self) -> Release: ...
-
-    def stamp(self) -> str:
-        """Cheap, and different whenever what is installed, held or running has changed."""
-
-    def compare(self, one: str, other: str) -> int:
-        """Negative if `one` is the older version, or zero, or positive. Raises ValueError."""
-
-    def fix_command(self, targets: Sequence[str]) -> str | None:
-        """Upgrades those of the targets that are valid names of installed packages."""
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        """Judges its package again, without the data that it came from."""
 
 
-@runtime_checkable
-class ScannedSystem(PackageSystem, Protocol):
-    """A system whose advisories come in a few large files, from `urls` or else from its cache."""
-
-    @property
-    def urls(self) -> tuple[str, ...]: ...
+class PackageSystem(Protocol[F]):
+    """Its advisories are downloaded from `urls`, or else are its `local_files`."""
 
     @property
     def preset(self) -> str | None:
@@ -91,13 +123,35 @@ class ScannedSystem(PackageSystem, Protocol):
     def has_end_mark(self) -> bool:
         """Whether a file that was cut short can be told by its content."""
 
-    def cache(self) -> Cache: ...
+    @property
+    def drops_advisories(self) -> bool:
+        """Whether an advisory may leave the data, and still apply."""
+
+    @property
+    def urls(self) -> tuple[str, ...]: ...
+
+    def release(self) -> Release: ...
+
+    def stamp(self) -> str:
+        """Cheap, and different whenever what is installed, held or running has changed."""
 
     def is_busy(self) -> bool:
         """Whether the package manager is at work."""
 
-    def inventory(self) -> Inventory:
+    def local_files(self) -> list[DataFile]:
         """Raises UnreadableError."""
 
-    def entries(self, file: BinaryIO) -> Iterator[Entry]:
+    def fingerprint(self) -> str:
+        """Tells of changes to the local files that their stamps would miss, at a higher cost."""
+
+    def compare(self, one: str, other: str) -> int:
+        """Negative if `one` is the older version, or zero, or positive. Raises ValueError."""
+
+    def fix_command(self, targets: Sequence[str]) -> str | None:
+        """Upgrades those of the targets that are valid names of this system's packages."""
+
+    def inventory(self) -> Inventory[F]:
+        """Raises UnreadableError."""
+
+    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[F]]:
         """Raises UnreadableError for a file that is cut or is not this system's."""

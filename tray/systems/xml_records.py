@@ -2,11 +2,13 @@
 
 from collections.abc import Container, Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import BinaryIO, cast
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from tray.errors import UnreadableError
 from tray.problem import Problem
+from tray.systems.unpacking import unpacked
 
 MAX_RECORD = 16 * 2**20
 _CHUNK = 2**16
@@ -17,11 +19,16 @@ def local_name(tag: str) -> str:
     return tag.rpartition("}")[2]
 
 
-def records(file: BinaryIO, root: str, names: Container[str]) -> Iterator[tuple[str, Element]]:
+def records(path: Path, root: str, names: Container[str]) -> Iterator[tuple[str, Element]]:
     """The elements with these names, in any namespace. Each is emptied when the next is asked for.
 
     Raises UnreadableError, at the latest after the last, unless the file is one whole `root`.
     """
+    with unpacked(path) as file:
+        yield from _records(file, root, names)
+
+
+def _records(file: BinaryIO, root: str, names: Container[str]) -> Iterator[tuple[str, Element]]:
     parser: XMLPullParser[Element] = XMLPullParser()
     name, pending = "", 0
     chunk = file.read(_CHUNK).lstrip()

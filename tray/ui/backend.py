@@ -87,7 +87,7 @@ class Backend(QObject):
         def unlocked(error: UserError | None) -> None:
             if error:
                 self.say(_("The keyring was not unlocked"), error.problem.words)
-            self._tell(lambda service: service.retry(lambda state: state.needs_secret))
+            self._tell(lambda service: service.retry(lambda state: state.schedule.needs_secret))
 
         self.in_background(self, self._keyring.unlock, unlocked)
 

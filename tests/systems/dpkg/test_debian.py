@@ -4,9 +4,10 @@ import subprocess
 import pytest
 
 from tests.support.distros import DebianRoot, dsa, stanza, tracker_list
-from tray.model import Exposure, Obstacle
+from tray.findings import Obstacle
 from tray.systems import host
 from tray.systems.dpkg.versions import compare
+from tray.systems.interface import Exposure
 
 LINUX = tracker_list(dsa("DSA-1-1", {"linux": "6.1.20-1"}))
 OLD, NEW = "6.1.0-5-amd64", "6.1.0-7-amd64"
@@ -49,7 +50,7 @@ def test_files_as_people_save_them_give_the_same(debian, scan):
     debian.save()
     text = "".join(dsa(f"DSA-{n}-1", {"foo" if n % 500 == 0 else "bar": "2"}) for n in range(1501))
     clean = scan(debian, text)
-    assert [len(notice.relevance.exposures) for notice in clean.values()] == [700] * 4
+    assert (len(clean), len(scan.findings)) == (4, 2800)
     status = "".join(debian.packages.values()).replace("Version", "version").rstrip()
     debian.write("var/lib/dpkg/status", "\ufeff" + status.replace("\n", "\r\n"))
     saved = text.replace("\t", "    ").replace("\n[", "\n\n[").replace("\n", "\r\n")
@@ -62,7 +63,7 @@ def test_a_held_package_and_one_with_no_fix_say_so_and_have_no_target(debian, sc
     relevance = scan(debian, dsa("DSA-1-1", {"foo": "2", "bar": "<end-of-life>"}))[
         "DSA-1-1"
     ].relevance
-    assert [(e.obstacle, e.target) for e in relevance.exposures] == [(None, None), ("held", None)]
+    assert [(e.obstacle, e.target) for e in sorted(scan.findings)] == [(None, None), ("held", None)]
     assert (
         str(relevance.reason) == "bar 1 is installed, and has no fix; foo is held at 1, fixed in 2"
     )
@@ -72,19 +73,13 @@ def test_a_foreign_architecture_is_named_only_where_it_stands_alone(debian, rows
     for name, arch in ("both", "i386"), ("both", "amd64"), ("alone", "i386"):
         debian.install(name, "1", source="foo", arch=arch)
     targets = [row.target for row in rows(debian, dsa("DSA-1-1", {"foo": "2"}))]
-    assert host.fix_command(debian.root, targets).endswith("--only-upgrade alone:i386 both")
+    assert host.Host(debian.root).fix_command(targets).endswith("--only-upgrade alone:i386 both")
 
 
-@pytest.mark.parametrize(
-    ("entry", "doubt"),
-    [
-        (dsa("DSA-1-1", {"dpkg": "what?"}) + dsa("DSA-2-1", {"a": "1"}), "advisories-skipped"),
-        (dsa("DSA-1-1", {"dpkg": ""}) + dsa("DSA-2-1", {"a": "1"}), "advisories-skipped"),
-        (dsa("DSA-1-1", {"dpkg": "2"}, codename="buster"), "release-not-covered"),
-    ],
-)
-def test_what_cannot_be_judged_is_a_doubt(debian, scan, entry, doubt):
-    assert (scan(debian, entry), scan.doubts) == ({}, [doubt])
+@pytest.mark.parametrize("version", ["what?", ""])
+def test_a_version_that_cannot_be_read_costs_only_its_advisory(debian, scan, version):
+    entries = dsa("DSA-1-1", {"dpkg": version}) + dsa("DSA-2-1", {"dpkg": "9"})
+    assert (list(scan(debian, entries)), scan.unreadable) == (["DSA-2-1"], {"DSA-1-1"})
 
 
 def test_the_running_kernel_is_judged_until_the_restart(debian, rows):
@@ -101,6 +96,14 @@ def test_a_kernel_upgraded_under_the_same_name_still_needs_the_restart(debian, r
     install_kernel(debian, OLD, "6.1.20-1")
     (row,) = rows(debian, LINUX, [OLD, "#1 SMP Debian 6.1.12-1 (2023-02-15)"])
     assert (row.installed, row.obstacle) == ("6.1.12-1", Obstacle.NEEDS_RESTART)
+
+
+def test_a_fixed_kernel_that_is_half_installed_is_not_one_to_restart_into(debian, rows):
+    install_kernel(debian, OLD, "6.1.12-1")
+    debian.install(f"linux-image-{NEW}", "6.1.20-1", status="install ok half-configured")
+    assert [(r.obstacle, r.target) for r in rows(debian, LINUX, [OLD])] == [
+        (None, "linux-image-amd64")
+    ]
 
 
 def test_a_container_is_not_blamed_for_its_hosts_kernel(debian, rows):

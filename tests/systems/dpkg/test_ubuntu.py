@@ -2,8 +2,9 @@ import pytest
 
 from tests.support.distros import UbuntuRoot, oval, updateinfo, usn
 from tray.errors import UnreadableError
-from tray.model import Exposure, Obstacle
+from tray.findings import Obstacle
 from tray.systems import host
+from tray.systems.interface import Exposure
 
 KERNEL = oval(usn("USN-1-1", kernel=(r"6.8.0-\d+(-generic|-generic-64k)", "6.8.0-40")))
 FOO = oval(usn("USN-1-1", {"libfoo1": "2-1"}))
@@ -16,10 +17,10 @@ def ubuntu(home):
     return made
 
 
-def test_the_binary_package_is_compared(ubuntu, scan):
+def test_the_binary_package_is_compared(ubuntu, scan, rows):
     notices = [usn("USN-1-1", {"libfoo1": "2-1"}), usn("USN-2-1", {"foo": "10", "libfoo1": "1-1"})]
     (notice,) = scan(ubuntu, oval(*notices, usn("LSN-0100-1", {"libfoo1": "2-1"}))).values()
-    assert notice.relevance.exposures == (Exposure("libfoo1", "1-1", "2-1", "foo", "libfoo1"),)
+    assert rows(ubuntu, oval(*notices)) == [Exposure("libfoo1", "1-1", "2-1", "foo", "libfoo1")]
     assert (notice.title, notice.cves) == ("USN-1-1: A vulnerability", ("CVE-2026-1000",))
     assert notice.text == "It was discovered that input was mishandled."
 
@@ -38,13 +39,24 @@ def test_a_fix_in_pro_is_critical_only_for_those_who_can_get_it(ubuntu, scan):
 
     def outcome():
         notice = scan(ubuntu, data)["USN-1-1"]
-        return notice.severity, *notice.relevance.exposures[0][-2:]
+        return notice.severity, scan.findings[0].target, scan.findings[0].obstacle
 
     assert outcome() == ("warning", None, Obstacle.NEEDS_PRO)
-    before = host.scanned_system(ubuntu.root).stamp()
+    before = host.distribution(ubuntu.root).stamp()
     ubuntu.attach_pro()
     assert outcome() == ("critical", "libfoo1", None)
-    assert host.scanned_system(ubuntu.root).stamp() != before
+    assert host.distribution(ubuntu.root).stamp() != before
+
+
+def test_one_package_that_needs_pro_does_not_lower_an_advisory_for_the_others(ubuntu, scan):
+    ubuntu.install("bar", "1")
+    both = oval(usn("USN-1-1", {"libfoo1": "2", "bar": "2"}, severity="Critical", pro=True))
+    notice = scan(ubuntu, both.replace(b"Available with Ubuntu Pro", b"Long Term", 1))["USN-1-1"]
+    assert notice.severity == "critical"
+    assert {f.package: f.severity for f in scan.findings} == {
+        "libfoo1": "critical",
+        "bar": "warning",
+    }
 
 
 @pytest.mark.parametrize(
@@ -77,21 +89,19 @@ def test_a_fixed_kernel_of_the_same_flavour_needs_only_a_restart(ubuntu, rows):
 def test_a_test_of_an_unknown_kind_is_a_doubt(ubuntu, scan):
     data = oval(usn("USN-1-1", {"libfoo1": "2"}), usn("USN-2-1", {"bar": "2"}))
     assert scan(ubuntu, data.replace(b"less than", b"equals", 1)) == {}
-    assert scan.doubts == ["advisories-skipped"]
+    assert scan.unreadable == {"USN-1-1"}
 
 
 @pytest.mark.parametrize(
     ("data", "code"),
     [
         (oval(usn("USN-1-1", {"libfoo1": "2"}), codename="jammy"), "advisories-other-release"),
-        (oval(), "advisories-empty"),
         (FOO[:-5], "advisories-damaged"),
-        (FOO.replace(b"dpkginfo", b"textfilecontent54"), "advisories-foreign"),
         (updateinfo(), "advisories-foreign"),
         (b"<html>oval_definitions</html>", "advisories-foreign"),
         (b'<!DOCTYPE a [<!ENTITY b "c">]>' + FOO, "advisories-foreign"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_file_that_is_not_whole_or_not_ours_is_refused(ubuntu, scan, data, code):
     with pytest.raises(UnreadableError) as caught:

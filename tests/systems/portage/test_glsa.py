@@ -1,31 +1,42 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.support.documents import advisory, fixed_in
 from tray.errors import UnreadableError
-from tray.model import Exposure, PackageRule, VersionRange
-from tray.systems.portage.glsa_files import Advisories
-from tray.systems.portage.machine import Machine
+from tray.findings import Finding
+from tray.model import PackageRule, VersionRange
+from tray.sources.advisory_notices import relevance_of
+from tray.systems.installation import Installation
+from tray.systems.interface import Exposure, Survey
+from tray.systems.portage.gentoo import Portage
+from tray.systems.portage.inventory import PortageInventory
+
+
+def entries(portage, survey=None):
+    system = Portage(Installation.at(portage.root))
+    return list(system.entries(system.local_files()[0].path, survey or Survey(datetime.now(UTC))))
+
+
+def exposures(portage, ranges, **fields):
+    portage.advise("202605-01", advisory(ranges, **fields))
+    ((rule,),) = (entry.fixes for entry in entries(portage))
+    return PortageInventory(portage.root).exposures(rule)
 
 
 def relevance(portage, ranges, **fields):
-    portage.advise("202605-01", advisory(ranges, **fields))
-    (notice,) = Advisories(portage.root).read().notices
-    return Machine(portage.root).judge(notice.affects)
+    return relevance_of(exposures(portage, ranges, **fields))
 
 
 def vulnerable(relation, version, slot="*"):
     return f'<vulnerable range="{relation}" slot="{slot}">{version}</vulnerable>'
 
 
-def test_an_advisory_becomes_a_notice(portage):
+def test_an_advisory_is_described(portage):
     portage.advise("202605-01", advisory(fixed_in("2")))
-    (notice,) = Advisories(portage.root).read().notices
-    assert (notice.guid, notice.url) == ("202605-01", "https://security.gentoo.org/glsa/202605-01")
-    assert (notice.title, notice.summary, notice.type) == (
-        "Foo: overflow",
-        "Foo can crash.",
-        "security",
-    )
+    notice = entries(portage)[0].describe()
+    assert (notice.id, notice.url) == ("202605-01", "https://security.gentoo.org/glsa/202605-01")
+    assert (notice.title, notice.summary) == ("Foo: overflow", "Foo can crash.")
     assert notice.text == "A bad bug.\n\nResolution\n\nUpgrade:\n\n# emerge --sync\n# emerge foo"
 
 
@@ -41,7 +52,8 @@ def test_an_advisory_becomes_a_notice(portage):
 )
 def test_impact_gives_the_severity(portage, impact, severity):
     portage.advise("202605-01", advisory(fixed_in("2"), impact=impact))
-    assert Advisories(portage.root).read().notices[0].severity == severity
+    blank = Finding(*[""] * len(Finding._fields))
+    assert blank._replace(rating=entries(portage)[0].describe().rating).severity == severity
 
 
 @pytest.mark.parametrize(
@@ -91,16 +103,16 @@ def test_injected_and_malformed_advisories_cost_only_themselves(portage):
     ):
         portage.advise(f"202605-0{number}", xml)
     portage.write("var/lib/portage/glsa_injected", "\ufeff202605-01\r\n\r\n")
-    document = Advisories(portage.root).read()
-    assert [notice.guid for notice in document.notices] == ["202605-00"]
-    assert document.skipped == {"202605-02", "202605-03", "202605-04"}
-    assert str(document.warnings[0]) == "skipped advisory 202605-02: not well-formed XML"
+    found = entries(portage, survey := Survey(datetime.now(UTC)))
+    assert [entry.id for entry in found if entry.fixes] == ["202605-00"]
+    assert [entry.id[-1] for entry in found if entry.fixes is None] == ["2", "3", "4"]
+    assert str(survey.warnings[0]) == "skipped advisory 202605-02: not well-formed XML"
 
 
 def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
     portage.write("var/db/repos/gentoo/metadata/glsa/timestamp.chk", "")
     with pytest.raises(UnreadableError, match="synced"):
-        Advisories(portage.root)
+        entries(portage)
 
 
 @pytest.mark.parametrize(
@@ -115,12 +127,12 @@ def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
 )
 def test_the_exposure_names_what_to_upgrade(portage, slot, unaffected, fixed, target):
     portage.install("dev-libs/foo-1", slot=slot)
-    exposures = relevance(portage, unaffected + vulnerable("lt", "2")).exposures
-    assert exposures == (Exposure("dev-libs/foo", "1", fixed, "dev-libs/foo", target),)
+    found = exposures(portage, unaffected + vulnerable("lt", "2"))
+    assert found == [Exposure("dev-libs/foo", "1", fixed, "dev-libs/foo", target)]
 
 
 def test_a_rule_of_the_bentoo_feed_is_fixed_where_its_range_ends(portage):
     portage.install("dev-libs/foo-1")
     rule = PackageRule("dev-libs/foo", (VersionRange("", (("<", "2"),)),), repository="bentoo")
-    (exposure,) = Machine(portage.root).judge([rule]).exposures
+    (exposure,) = PortageInventory(portage.root).exposures(rule)
     assert (exposure.fixed, exposure.target) == ("2", "dev-libs/foo")

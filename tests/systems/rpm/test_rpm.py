@@ -3,13 +3,15 @@ import gzip
 import lzma
 import random
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.distros import RpmRoot, update, updateinfo
 from tray.errors import UnreadableError
-from tray.model import Exposure, Obstacle
+from tray.findings import Obstacle
 from tray.systems import host, unpacking, xml_records
+from tray.systems.interface import Exposure, Survey
 
 CURL = updateinfo(update("FEDORA-2026-1", {"libcurl": "1:8.1-1"}, severity="Important"))
 
@@ -22,13 +24,11 @@ def fedora(tmp_path_factory):
     return made
 
 
-def test_an_update_becomes_a_notice(fedora, scan):
+def test_an_update_becomes_a_notice(fedora, scan, rows):
     (notice,) = scan(fedora, CURL).values()
     assert notice.url == "https://bodhi.fedoraproject.org/updates/FEDORA-2026-1"
     assert (notice.severity, notice.cves) == ("critical", ("CVE-2026-1000",))
-    assert notice.relevance.exposures == (
-        Exposure("libcurl", "1:8.0-1", "1:8.1-1", "curl", "libcurl"),
-    )
+    assert rows(fedora, CURL) == [Exposure("libcurl", "1:8.0-1", "1:8.1-1", "curl", "libcurl")]
 
 
 @pytest.mark.parametrize(
@@ -90,8 +90,8 @@ def test_the_running_kernel_is_judged_until_the_restart(home, rows, name, build,
     assert rows(machine, data, [uname.format(10)]) == rows(machine, data) == []
 
 
-def test_the_command_names_only_what_is_installed(fedora):
-    command = host.fix_command(fedora.root, ["libcurl", "absent", "--all", "a;b"])
+def test_the_command_takes_only_valid_names(fedora):
+    command = host.Host(fedora.root).fix_command(["libcurl", "--all", "a;b"])
     assert command == "sudo dnf upgrade --refresh libcurl"
 
 
@@ -118,13 +118,12 @@ PACKERS = {
 def test_each_compression_is_read_and_damage_is_only_ever_a_problem(fedora, scan, home, packing):
     packed = PACKERS[packing](CURL.encode(), home)
     assert list(scan(fedora, packed)) == ["FEDORA-2026-1"]
-    system, chance = host.scanned_system(fedora.root), random.Random(1)
+    system, chance = host.distribution(fedora.root), random.Random(1)
 
     def is_refused(data):
         (home / "damaged").write_bytes(data)
         try:
-            with unpacking.unpacked(home / "damaged") as file:
-                list(system.entries(file))
+            list(system.entries(home / "damaged", Survey(datetime.now(UTC))))
         except UnreadableError:
             return True
         return False

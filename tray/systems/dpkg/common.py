@@ -5,16 +5,14 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 
-from tray.errors import UnreadableError
 from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import modified, parse_day
 from tray.systems.dpkg import database, versions
 from tray.systems.installation import Installation, optional_text
-from tray.systems.interface import Cache, Release
+from tray.systems.interface import DataFile, Release
 from tray.systems.locks import is_locked
 
 _TARGET = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
@@ -25,6 +23,8 @@ _JOURNAL_ABANDONED_AFTER = 600  # seconds
 class Dpkg:
     installation: Installation
     codename: str
+
+    drops_advisories = True
 
     def stamp(self) -> str:
         root = self.installation.root
@@ -43,25 +43,15 @@ class Dpkg:
     def compare(self, one: str, other: str) -> int:
         return versions.compare(one, other)
 
-    def cache(self) -> Cache:
-        return Cache()
+    def local_files(self) -> list[DataFile]:
+        return []
+
+    def fingerprint(self) -> str:
+        return ""
 
     def fix_command(self, targets: Sequence[str]) -> str | None:
-        valid = frozenset(filter(_TARGET.fullmatch, targets))
-        names = valid and _installed_among(self.installation.root, valid, self.stamp())
+        names = " ".join(filter(_TARGET.fullmatch, targets))
         return f"sudo apt update && sudo apt install --only-upgrade {names}" if names else None
-
-
-@lru_cache(maxsize=4)
-def _installed_among(root: Path, targets: frozenset[str], _stamp: str) -> str:
-    path, found = root / database.DATABASE / "status", set[str]()
-    try:
-        for fields in database.stanzas(path):
-            if package := database.package(fields, path):
-                found |= targets & {package.name, f"{package.name}:{package.architecture}"}
-    except UnreadableError:
-        return ""
-    return " ".join(sorted(found))
 
 
 def distro_info(root: Path, distribution: str, codename: str) -> Mapping[str, str]:

@@ -43,31 +43,25 @@ def packages(root: Path) -> list[Package]:
     status = root / DATABASE / "status"
     found: dict[tuple[str, str], Package | None] = {}
     for path in (status, *journal(root)):
-        for fields in stanzas(path):
-            found[fields.get("package", ""), fields.get("architecture", "")] = package(fields, path)
+        for fields in _stanzas(path):
+            found[fields.get("package", ""), fields.get("architecture", "")] = _package(
+                fields, path
+            )
     if not any(found.values()):
         raise UnreadableError(Problem("packages-none", file=str(status)))
     return list(filter(None, found.values()))
 
 
-def stanzas(path: Path) -> Iterator[dict[str, str]]:
-    """Read in pieces, since the tray does this too and would keep the memory."""
+def _stanzas(path: Path) -> Iterator[dict[str, str]]:
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            rest = ""
-            while True:
-                piece = file.read(max(2**15, len(rest)))
-                whole = _BLANK_LINE.split(rest + piece)
-                rest = whole.pop() if piece else ""
-                for stanza in filter(str.strip, whole):
-                    yield {k.lower(): v.strip() for k, v in _FIELD.findall(f"\n{stanza}")}
-                if not piece:
-                    return
+        text = path.read_text("utf-8-sig", errors="replace")
     except OSError as error:
         raise UnreadableError(unreadable_database(error)) from error
+    for stanza in filter(str.strip, _BLANK_LINE.split(text)):
+        yield {name.lower(): value.strip() for name, value in _FIELD.findall(f"\n{stanza}")}
 
 
-def package(fields: dict[str, str], path: Path) -> Package | None:
+def _package(fields: dict[str, str], path: Path) -> Package | None:
     try:
         wanted, _, state = fields["status"].lower().split()
         if state in _ABSENT or (state not in _SETTLED and "version" not in fields):

@@ -1,11 +1,13 @@
 """Debian's stable releases, and the distributions that use their packages."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
+from pathlib import Path
 
 from tray.systems.dpkg.common import Dpkg, distro_info, release_of
+from tray.systems.dpkg.inventories import SourceInventory
+from tray.systems.dpkg.tracker_list import read_list
 from tray.systems.installation import Installation
-from tray.systems.interface import Entry, Inventory, Release
+from tray.systems.interface import Entry, Fix, Inventory, Release, Survey
 
 _TRACKER = "https://salsa.debian.org/security-tracker-team/security-tracker/-/raw/master/data"
 _RELEASES = {  # the number, and the end of long-term support
@@ -37,15 +39,11 @@ class Debian(Dpkg):
             self.installation, "Debian", number, row.get("eol-lts"), end, row.get("eol")
         )
 
-    def inventory(self) -> Inventory:
-        from tray.systems.dpkg.inventories import SourceInventory
-
+    def inventory(self) -> Inventory[Fix]:
         return SourceInventory(self.installation)
 
-    def entries(self, file: BinaryIO) -> Iterator[Entry]:
-        from tray.systems.dpkg.tracker_list import read_list
-
-        return read_list(file, self.codename)
+    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[Fix]]:
+        return read_list(path, self.codename, survey)
 
 
 def find_debian(installation: Installation) -> Debian | None:

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from tray.model import Exposure, Obstacle
+from tray.findings import Finding, Obstacle
 from tray.problem import Problem
 from tray.systems.dpkg import database
 from tray.systems.dpkg.database import Package
 from tray.systems.dpkg.kernels import Image, Kernels, is_kernel
 from tray.systems.dpkg.versions import compare
 from tray.systems.installation import Installation, optional_text
-from tray.systems.interface import Fix
+from tray.systems.interface import Exposure, Fix
 
 RUNNING = "uname "  # begins a subject that is a pattern for `uname -r`
 
@@ -36,7 +36,7 @@ class _Installed:
         self._by_subject = defaultdict[str, list[Package]](list)
         # Native first: where both are installed, apt upgrades the foreign one along with it.
         for package in sorted(packages, key=lambda package: package.architecture in self._foreign):
-            if not is_kernel(package):
+            if not is_kernel(package.name):
                 self._by_subject[subject_of(package)].append(package)
 
     def _exposure(self, package: Package, fixed: str | None) -> Exposure:
@@ -86,6 +86,13 @@ class SourceInventory(_Installed):
                 )
         return found
 
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        if is_kernel(finding.package):
+            found = self.exposures(Fix(self._kernel[1], finding.fixed)) if self._kernel else []
+            return [each for each in found if is_kernel(each.package)]
+        found = self.exposures(Fix(finding.source, finding.fixed))
+        return [each for each in found if each.package == finding.package]
+
 
 def _source_of(image: Image) -> str:
     """linux-signed-amd64 is built from linux, and linux-signed-6.1-amd64 from linux-6.1."""
@@ -119,6 +126,14 @@ class BinaryInventory(_Installed):
             else exposure._replace(target=None, obstacle=Obstacle.NEEDS_PRO)
             for exposure in found
         ]
+
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        subject = finding.package
+        if is_kernel(subject):  # any kernel of the same series and flavour
+            release = subject.removeprefix("linux-image-").removeprefix("unsigned-")
+            subject = RUNNING + re.sub(r"-\d+", r"-\\d+", re.escape(release), count=1)
+        needs_pro = finding.obstacle is Obstacle.NEEDS_PRO
+        return self.exposures(Fix(subject, finding.fixed, needs_pro))
 
     def _kernel_exposures(self, fix: Fix) -> list[Exposure]:
         release, number = self._release, _number_of(self._release)

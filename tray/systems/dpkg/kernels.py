@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from tray.model import Exposure, Obstacle
+from tray.findings import Obstacle
 from tray.systems.dpkg.database import Package
 from tray.systems.dpkg.versions import compare
+from tray.systems.interface import Exposure
 
 _IMAGE = re.compile(r"linux-image-(?:unsigned-)?(\d+\.\d.*?)(?:-unsigned)?(?<!-dbg)(?<!-dbgsym)")
 _FOR_ONE_KERNEL = re.compile(r"linux-(?:[a-z]+-)*image-|linux-(?:[a-z0-9]+-)+\d+\.\d+\.\d")
@@ -19,9 +20,9 @@ class Image(NamedTuple):
     package: Package
 
 
-def is_kernel(package: Package) -> bool:
+def is_kernel(name: str) -> bool:
     """Images, and the headers and modules of one, which stay installed after an upgrade."""
-    return bool(_FOR_ONE_KERNEL.match(package.name))
+    return bool(_FOR_ONE_KERNEL.match(name))
 
 
 def flavour(release: str) -> str:

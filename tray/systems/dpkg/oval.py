@@ -2,36 +2,38 @@
 
 A definition lists tests. A test joins an object (package names, held in a variable) to a state
 (the fixed version). For a kernel, one test matches `uname -r` and the next compares its number.
-The definitions come first, so they wait, in few bytes, until the rest has been read.
+The definitions come first, so they wait until the rest has been read.
 """
 
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from tray.cves import cves_in
 from tray.errors import UnreadableError
-from tray.model import Notice
+from tray.findings import Advisory
 from tray.problem import Problem
 from tray.systems.dates import parse_day
-from tray.systems.describing import advisory_notice
+from tray.systems.describing import described
 from tray.systems.dpkg.inventories import RUNNING
-from tray.systems.interface import Entry, Fix
+from tray.systems.interface import Entry, Fix, Survey
 from tray.systems.xml_records import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")
 _STATES = ("dpkginfo_state", "uname_state", "variable_state")
 _UNUSED = ("uname_object", "variable_object", "local_variable")  # named so that they are freed
-_RECORDS = {"definition", "dpkginfo_object", "constant_variable", *_TESTS, *_STATES, *_UNUSED}
+_RECORDS = {"timestamp", "definition", "dpkginfo_object", "constant_variable"}
+_RECORDS |= {*_TESTS, *_STATES, *_UNUSED}
 _ID = re.compile(r"\bUSN-[0-9]+-[0-9]+\b")
 
 
 class _Definition(NamedTuple):
     id: str
     title: str
-    text: bytes  # as UTF-8, where one wide character does not double the size
+    text: str
     rating: str
     issued: str
     cves: str
@@ -76,17 +78,20 @@ class _Tests:
         return fixes or None
 
 
-def read_oval(file: BinaryIO, codename: str) -> Iterator[Entry]:
+def read_oval(path: Path, codename: str, survey: Survey) -> Iterator[Entry[Fix]]:
     definitions, tests = [], _Tests()
-    for name, element in records(file, "oval_definitions", _RECORDS):
-        if name != "definition":
+    for name, element in records(path, "oval_definitions", _RECORDS):
+        if name == "timestamp":
+            survey.date(parse_day(element.text))
+        elif name != "definition":
             tests.add(name, element)
         elif not element.get("id", "").startswith(f"oval:com.ubuntu.{codename}:"):
             raise UnreadableError(Problem("advisories-other-release", release=codename))
         elif definition := _definition(element):
             definitions.append(definition)
     for definition in definitions:
-        yield Entry(definition.id, tests.fixes(definition.criteria), partial(_notice, definition))
+        survey.count(parse_day(definition.issued))
+        yield Entry(definition.id, tests.fixes(definition.criteria), partial(_advisory, definition))
 
 
 def _definition(element: Element) -> _Definition | None:
@@ -105,7 +110,7 @@ def _definition(element: Element) -> _Definition | None:
         advisory[0],
         title,
         # What follows lists every package of the update, installed or not.
-        text_of("description").partition("Update Instructions:")[0].encode(),
+        text_of("description").partition("Update Instructions:")[0],
         text_of("severity"),
         next((found.get("date", "") for found in element.iter(f"{namespace}issued")), ""),
         " ".join(dict.fromkeys(references)),
@@ -116,12 +121,12 @@ def _definition(element: Element) -> _Definition | None:
     )
 
 
-def _notice(definition: _Definition) -> Notice:
-    return advisory_notice(
+def _advisory(definition: _Definition) -> Advisory:
+    return described(
         definition.id,
         title=definition.title,
         url=f"https://ubuntu.com/security/notices/{definition.id}",
-        text=" ".join(definition.text.decode().split()),
+        text=" ".join(definition.text.split()),
         cves=cves_in(definition.cves),
         published=parse_day(definition.issued),
         rating=definition.rating,

@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from pathlib import Path
 
 from tray.systems.dpkg.common import Dpkg, distro_info, release_of
+from tray.systems.dpkg.inventories import BinaryInventory
+from tray.systems.dpkg.oval import read_oval
 from tray.systems.installation import Installation, optional_text
-from tray.systems.interface import Entry, Inventory, Release
+from tray.systems.interface import Entry, Fix, Inventory, Release, Survey
 
 _RELEASES = {  # the number, the end of standard support, and the end with Ubuntu Pro
     "bionic": ("18.04", "2023-05-31", "2028-04-26"),
@@ -48,15 +50,11 @@ class Ubuntu(Dpkg):
         extended = (row.get("eol-esm"), pro_end) if self.has_pro() else ()
         return release_of(self.installation, "Ubuntu", number, *extended, row.get("eol"), end)
 
-    def inventory(self) -> Inventory:
-        from tray.systems.dpkg.inventories import BinaryInventory
-
+    def inventory(self) -> Inventory[Fix]:
         return BinaryInventory(self.installation, has_pro=self.has_pro())
 
-    def entries(self, file: BinaryIO) -> Iterator[Entry]:
-        from tray.systems.dpkg.oval import read_oval
-
-        return read_oval(file, self.codename)
+    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[Fix]]:
+        return read_oval(path, self.codename, survey)
 
 
 def find_ubuntu(installation: Installation) -> Ubuntu | None:

@@ -1,22 +1,39 @@
-"""Portage as a package system. Its advisories are rules, which `Machine` judges."""
+"""Portage as a package system. Its data is the folder of advisories in the gentoo repository."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
 
 from tray.errors import UnreadableError
-from tray.systems.installation import Installation
-from tray.systems.interface import Release
-from tray.systems.portage.layout import has_advisories, has_portage, packages_stamp
-from tray.systems.portage.packages import PACKAGE_NAME, PackageDatabase
+from tray.model import PackageRule
+from tray.problem import Problem
+from tray.stamps import joint_stamp
+from tray.systems.dates import modified, parse_named_day
+from tray.systems.installation import Installation, optional_text, unreadable_file
+from tray.systems.interface import DataFile, Entry, Release, Survey
+from tray.systems.portage.glsa import read_advisories
+from tray.systems.portage.inventory import PortageInventory
+from tray.systems.portage.layout import advisory_folder, has_advisories, has_portage, packages_stamp
+from tray.systems.portage.packages import PACKAGE_DATABASE, PACKAGE_NAME
+from tray.systems.portage.repositories import Repositories
 from tray.systems.portage.versions import parse_version
 
-_TARGET = re.compile(rf"({PACKAGE_NAME.pattern})(?::\w[\w+.-]*)?", re.ASCII)
+_INJECTED = "var/lib/portage/glsa_injected"
+_FILE = re.compile(r"glsa-([\w-]+)\.xml", re.ASCII)
+_TARGET = re.compile(rf"{PACKAGE_NAME.pattern}(?::\w[\w+.-]*)?", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Portage:
     installation: Installation
+
+    urls = ()
+    preset = None
+    has_end_mark = True
+    drops_advisories = False
 
     def release(self) -> Release:
         """It rolls, and so has neither a number nor an end."""
@@ -25,18 +42,57 @@ class Portage:
     def stamp(self) -> str:
         return packages_stamp(self.installation.root)
 
+    def is_busy(self) -> bool:
+        return False  # an emerge takes hours, and the database is whole after each package
+
+    def local_files(self) -> list[DataFile]:
+        root = self.installation.root
+        folder = advisory_folder(Repositories(root))
+        if not os.path.isdir(tree := folder.parents[1]):
+            raise UnreadableError(Problem("gentoo-tree-missing", folder=str(tree)))
+        if not any(folder.glob("glsa-*.xml")):
+            raise UnreadableError(Problem("glsa-none", folder=str(folder)))
+        # A sync replaces files by renaming, which changes their folder.
+        stamp = joint_stamp([folder, folder.parent / "timestamp.chk", root / _INJECTED])
+        return [DataFile("gentoo", str(folder), folder, stamp, _synced(folder) or modified(folder))]
+
+    def fingerprint(self) -> str:
+        folder = advisory_folder(Repositories(self.installation.root))
+        return joint_stamp(self._files(folder).values())
+
     def compare(self, one: str, other: str) -> int:
         ours, theirs = parse_version(one), parse_version(other)
         return (ours > theirs) - (ours < theirs)
 
     def fix_command(self, targets: Sequence[str]) -> str | None:
-        database = PackageDatabase(self.installation.root)
-        valid = filter(None, map(_TARGET.fullmatch, sorted(set(targets))))
-        try:
-            atoms = " ".join(found[0] for found in valid if database.versions_of(found[1]))
-        except UnreadableError:
-            return None
+        atoms = " ".join(filter(_TARGET.fullmatch, targets))
         return f"sudo emerge --ask --oneshot --update {atoms}" if atoms else None
+
+    def inventory(self) -> PortageInventory:
+        inventory = PortageInventory(root := self.installation.root)
+        if not inventory.count:
+            inventory.doubts = (Problem("packages-none", file=str(root / PACKAGE_DATABASE)),)
+        return inventory
+
+    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[PackageRule]]:
+        survey.date(_synced(path))
+        survey.warnings += Repositories(self.installation.root).warnings
+        return read_advisories(self._files(path), survey)
+
+    def _files(self, folder: Path) -> dict[str, str]:
+        """By id, less those that the user has told Portage to count as fixed."""
+        injected = set(optional_text(self.installation.root, _INJECTED).split())
+        try:
+            found = filter(None, map(_FILE.fullmatch, sorted(os.listdir(folder))))
+        except OSError as error:
+            raise UnreadableError(unreadable_file(error)) from error
+        return {name[1]: f"{folder}/{name[0]}" for name in found if name[1] not in injected}
+
+
+def _synced(folder: Path) -> datetime | None:
+    """The day on which the mirror's copy was made."""
+    marks = (optional_text(each, "timestamp.chk") for each in (folder, folder.parent))
+    return max(filter(None, map(parse_named_day, marks)), default=None)
 
 
 def find_portage(installation: Installation) -> Portage | None:

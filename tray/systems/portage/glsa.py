@@ -1,13 +1,17 @@
-"""Parses a Gentoo Linux Security Advisory."""
+"""Reads the Gentoo Linux Security Advisories."""
 
-from xml.etree.ElementTree import Element, ParseError, fromstring
+from collections.abc import Iterator, Mapping
+from functools import partial
+from xml.etree.ElementTree import Element, ParseError, parse
 
 from tray.cves import cves_in
 from tray.errors import UnreadableError
-from tray.model import Notice, NoticeType, PackageRule, VersionRange
+from tray.findings import Advisory
+from tray.model import PackageRule, VersionRange
 from tray.problem import Problem
 from tray.systems.dates import parse_day
-from tray.systems.describing import severity_of
+from tray.systems.installation import unreadable_file
+from tray.systems.interface import Entry, Survey
 from tray.systems.portage.packages import PACKAGE_NAME
 from tray.systems.portage.versions import is_version
 from tray.text import one_line, printable
@@ -16,32 +20,49 @@ _COMPARISONS = {"lt": "<", "le": "<=", "eq": "=", "ge": ">=", "gt": ">"}
 _RELATIONS = _COMPARISONS | {f"r{name}": f"~{sign}" for name, sign in _COMPARISONS.items()}
 
 
-def parse_advisory(advisory: str, data: bytes) -> Notice:
+def read_advisories(files: Mapping[str, str], survey: Survey) -> Iterator[Entry[PackageRule]]:
+    """`files` are paths, by id. One that can't be read costs only itself."""
+    for advisory, path in files.items():
+        root, rules = Element("glsa"), None
+        try:
+            root = _parsed(path)
+            rules = [_rule(package) for package in root.iterfind("affected/package")]
+        except UnreadableError as error:
+            survey.warnings.append(
+                Problem("glsa-skipped", advisory=advisory, problem=error.problem)
+            )
+        survey.count(parse_day(root.findtext("announced")))
+        yield Entry(advisory, rules, partial(_advisory, advisory, root))
+
+
+def _parsed(path: str) -> Element:
     try:
-        root = fromstring(data)
+        root = parse(path).getroot()
+    except OSError as error:
+        raise UnreadableError(unreadable_file(error)) from error
     except (ParseError, ValueError, LookupError):
         raise UnreadableError(Problem("glsa-not-xml")) from None
-    affected, impact = root.find("affected"), root.find("impact")
-    if root.tag != "glsa" or affected is None:
+    if root.tag != "glsa" or root.find("affected") is None:
         raise UnreadableError(Problem("glsa-not-advisory"))
-    impact_type = "" if impact is None else impact.get("type", "")
-    references = root.find("references")
+    return root
+
+
+def _advisory(advisory: str, root: Element) -> Advisory:
+    impact, references = root.find("impact"), root.find("references")
     sections = (
         _paragraphs(root.find("description")),
         _paragraphs(root.find("resolution"), "Resolution"),
     )
-    return Notice(
-        guid=advisory,
+    return Advisory(
+        advisory,
         title=one_line(root.findtext("title") or "") or f"GLSA {advisory}",
         url=f"https://security.gentoo.org/glsa/{advisory}",
         summary=one_line(root.findtext("synopsis") or ""),
         text=printable("\n\n".join(filter(None, sections))),
-        type=NoticeType.SECURITY,
-        severity=severity_of(impact_type),
+        rating="" if impact is None else one_line(impact.get("type", ""), 40).lower(),
+        cves=() if references is None else cves_in(*references.itertext()),
         published=parse_day(root.findtext("announced")),
         updated=parse_day(root.findtext("revised")),
-        affects=tuple(_rule(package) for package in affected.findall("package")),
-        cves=() if references is None else cves_in(*references.itertext()),
     )
 
 

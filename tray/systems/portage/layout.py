@@ -1,11 +1,10 @@
 """Finds Portage's files, and notices when they change."""
 
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from tray.stamps import stamp
+from tray.stamps import joint_stamp
 from tray.systems.portage.news import NEWS_LISTS, unread_lists
 from tray.systems.portage.packages import PACKAGE_DATABASE
 from tray.systems.portage.repositories import (
@@ -15,8 +14,6 @@ from tray.systems.portage.repositories import (
     USUAL_FOLDER,
     Repositories,
 )
-
-INJECTED = "var/lib/portage/glsa_injected"
 
 
 def advisory_folder(repositories: Repositories) -> Path:
@@ -46,7 +43,7 @@ def packages_stamp(root: Path) -> str:
     paths = [database]
     with suppress(OSError):
         paths += sorted(database.iterdir())
-    return _digest(paths)
+    return joint_stamp(paths)
 
 
 def news_stamp(root: Path) -> str:
@@ -55,14 +52,4 @@ def news_stamp(root: Path) -> str:
         repositories = Repositories(root)
         for name, unread in unread_lists(root).items():
             paths += [unread, repositories.location(name) / "metadata/news"]
-    return _digest(paths)
-
-
-def advisories_stamp(root: Path) -> str:
-    """A sync replaces files by renaming, which changes their folder."""
-    folder = advisory_folder(Repositories(root))
-    return _digest([folder, folder.parent / "timestamp.chk", root / INJECTED])
-
-
-def _digest(paths: list[Path]) -> str:
-    return hashlib.sha256(repr([stamp(path) for path in paths]).encode()).hexdigest()
+    return joint_stamp(paths)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,6 +73,6 @@ class PackageDatabase:
     def _line(self, name: str) -> str:
         try:
             with open(f"{self._folder}/{name}", "rb", buffering=0) as file:
-                return sys.intern(file.read(256).decode(errors="replace").strip())
+                return file.read(256).decode(errors="replace").strip()
         except FileNotFoundError:
             return ""

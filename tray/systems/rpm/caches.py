@@ -6,9 +6,10 @@ from datetime import datetime
 from glob import glob
 from pathlib import Path
 
+from tray.stamps import stamp
 from tray.systems.dates import modified
 from tray.systems.installation import optional_text
-from tray.systems.interface import Cache
+from tray.systems.interface import DataFile
 
 _CACHES = ("var/cache/dnf", "var/cache/libdnf5", "var/cache/zypp/raw")
 _SETTINGS = ("etc/yum.repos.d", "etc/zypp/repos.d", "etc/dnf/repos.override.d")
@@ -16,7 +17,7 @@ _UPDATEINFO = re.compile(r"updateinfo.*\.xml(?:\.(?:gz|xz|bz2|zst|zstd|zck))?$",
 _ENABLED = re.compile(r"(?mi)^enabled[ \t]*=[ \t]*(\w+)")
 
 
-def find_cache(root: Path) -> Cache:
+def cached_files(root: Path) -> list[DataFile]:
     """The freshest file of each repository that is not disabled."""
     enabled = _repositories(root)
     freshest: dict[str, tuple[datetime, Path]] = {}
@@ -26,9 +27,10 @@ def find_cache(root: Path) -> Cache:
             if enabled.get(repository, True) and (found := _updateinfo(root / cache / name)):
                 freshest[repository] = max(found, freshest.get(repository, found))
     # A repository that was removed leaves its cache behind, whose age then means nothing.
-    in_use = [when for repository, (when, _) in freshest.items() if repository in enabled]
-    refreshed = min(in_use) if in_use else max((w for w, _ in freshest.values()), default=None)
-    return Cache(tuple(sorted(path for _, path in freshest.values())), refreshed)
+    return [
+        DataFile(name, str(path), path, repr(stamp(path)), when, name in enabled or not enabled)
+        for name, (when, path) in sorted(freshest.items())
+    ]
 
 
 def _updateinfo(folder: Path) -> tuple[datetime, Path] | None:

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from tray.errors import UnreadableError
 from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import parse_day
 from tray.systems.installation import Installation
-from tray.systems.interface import Cache, Entry, Inventory, Release
+from tray.systems.interface import DataFile, Entry, Fix, Inventory, Release, Survey
 from tray.systems.locks import is_locked
 from tray.systems.rpm import database, versions
-from tray.systems.rpm.caches import find_cache
+from tray.systems.rpm.caches import cached_files
 from tray.systems.rpm.holds import HOLD_FILES
+from tray.systems.rpm.inventory import RpmInventory
+from tray.systems.rpm.updateinfo import read_updateinfo
 
 _TARGET = re.compile(r"\w[\w+.-]*", re.ASCII)
 
@@ -52,6 +52,7 @@ class Rpm:
     urls = ()
     preset = None
     has_end_mark = True
+    drops_advisories = True
 
     def release(self) -> Release:
         name, version = self.installation.name, self.installation.version
@@ -75,31 +76,21 @@ class Rpm:
     def compare(self, one: str, other: str) -> int:
         return versions.compare(one, other)
 
-    def cache(self) -> Cache:
-        return find_cache(self.installation.root)
+    def local_files(self) -> list[DataFile]:
+        return cached_files(self.installation.root)
+
+    def fingerprint(self) -> str:
+        return ""
 
     def fix_command(self, targets: Sequence[str]) -> str | None:
-        valid = frozenset(filter(_TARGET.fullmatch, targets))
-        names = valid and _installed_among(self.installation.root, valid, self.stamp())
+        names = " ".join(filter(_TARGET.fullmatch, targets))
         return f"{self.family.upgrade} {names}" if names else None
 
-    def inventory(self) -> Inventory:
-        from tray.systems.rpm.inventory import RpmInventory
-
+    def inventory(self) -> Inventory[Fix]:
         return RpmInventory(self.installation)
 
-    def entries(self, file: BinaryIO) -> Iterator[Entry]:
-        from tray.systems.rpm.updateinfo import read_updateinfo
-
-        return read_updateinfo(file)
-
-
-@lru_cache(maxsize=4)
-def _installed_among(root: Path, targets: frozenset[str], _stamp: str) -> str:
-    try:
-        return " ".join(sorted(targets & {package.name for package in database.packages(root)}))
-    except UnreadableError:
-        return ""
+    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[Fix]]:
+        return read_updateinfo(path, survey)
 
 
 def find_rpm(installation: Installation) -> Rpm | None:

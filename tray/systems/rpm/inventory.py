@@ -4,10 +4,10 @@ from collections import defaultdict
 from fnmatch import fnmatchcase
 from functools import cmp_to_key
 
-from tray.model import Exposure, Obstacle
+from tray.findings import Finding, Obstacle
 from tray.problem import Problem
 from tray.systems.installation import Installation
-from tray.systems.interface import Fix
+from tray.systems.interface import Exposure, Fix
 from tray.systems.rpm.database import RpmPackage, packages
 from tray.systems.rpm.holds import held_patterns
 from tray.systems.rpm.versions import compare
@@ -48,6 +48,12 @@ class RpmInventory:
         if any(fnmatchcase(judged.name, pattern) for pattern in self._held):
             return [exposure._replace(obstacle=Obstacle.HELD)]
         return [exposure._replace(target=judged.name)]
+
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        subjects = (
+            key for key, builds in self._builds.items() if builds[0].name == finding.package
+        )
+        return [each for key in subjects for each in self.exposures(Fix(key, finding.fixed))]
 
     def _is_running(self, build: RpmPackage) -> bool:
         if not self._running or not build.name.startswith("kernel") or "-devel" in build.name:

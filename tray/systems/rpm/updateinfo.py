@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from typing import BinaryIO
+from pathlib import Path
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
 from tray.cves import cves_in
-from tray.model import Notice
+from tray.findings import Advisory
 from tray.systems.dates import parse_day
-from tray.systems.describing import advisory_notice
-from tray.systems.interface import Entry, Fix
+from tray.systems.describing import described
+from tray.systems.interface import Entry, Fix, Survey
 from tray.systems.rpm.inventory import subject
 from tray.systems.rpm.versions import joined
 from tray.systems.xml_records import records
@@ -22,15 +22,15 @@ from tray.text import one_line
 _NUMBERED = re.compile(r"[0-9]{4}[-:]\w")
 
 
-def read_updateinfo(file: BinaryIO) -> Iterator[Entry]:
-    for _, update in records(file, "updates", {"update"}):
+def read_updateinfo(path: Path, survey: Survey) -> Iterator[Entry[Fix]]:
+    for _, update in records(path, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
-        advisory = ""
-        fixes: list[Fix] | None = []
+        survey.count(_date(update.find(f"{namespace}issued")))
+        survey.date(_date(update.find(f"{namespace}updated")))
         if update.get("type", "").lower() == "security":
             advisory = _id_of(update, namespace)
             fixes = _fixes(update, namespace) if advisory else None
-        yield Entry(advisory, fixes, partial(_notice, advisory, update, namespace))
+            yield Entry(advisory, fixes, partial(_advisory, advisory, update, namespace))
 
 
 def _id_of(update: Element, namespace: str) -> str:
@@ -55,7 +55,7 @@ def _fixes(update: Element, namespace: str) -> list[Fix] | None:
     return fixes
 
 
-def _notice(advisory: str, update: Element, namespace: str) -> Notice:
+def _advisory(advisory: str, update: Element, namespace: str) -> Advisory:
     title = update.findtext(f"{namespace}title", "")
     text = update.findtext(f"{namespace}description", "")
     references = [found.attrib for found in update.iter(f"{namespace}reference")]
@@ -64,7 +64,7 @@ def _notice(advisory: str, update: Element, namespace: str) -> Notice:
     if advisory.startswith("FEDORA-"):
         links.append(f"https://bodhi.fedoraproject.org/updates/{quote(advisory, safe='')}")
     links += [found.get("href") for found in references]
-    return advisory_notice(
+    return described(
         advisory,
         title=title,
         url=next(filter(None, links), None),

@@ -9,7 +9,14 @@ from PySide6.QtWidgets import QLabel, QPlainTextEdit, QWidget
 from tray.labels import label
 from tray.language import _, ngettext, number
 from tray.profile.profile import wall_clock
-from tray.service.machine import AffectedPackage, Machine, basis_words, verdict_words
+from tray.service.machine import (
+    UNKNOWN,
+    AffectedPackage,
+    Machine,
+    basis_words,
+    notes_of,
+    verdict_words,
+)
 from tray.service.overview import Overview
 from tray.text import one_line
 from tray.ui.backend import Backend
@@ -65,7 +72,7 @@ class MachinePage(QWidget):
 
     def show_overview(self, overview: Overview) -> None:
         """One query at a time: a large one takes longer than the overview takes to change."""
-        basis = (overview.generation, overview.feeds, overview.problems)
+        basis = (overview.generation, overview.machine, overview.problems)
         if basis != self._basis and not self._is_loading:
             self._basis, self._is_loading = basis, True
             self._backend.machine(self, self._loaded)
@@ -73,18 +80,19 @@ class MachinePage(QWidget):
     def show_machine(self, machine: Machine | None) -> None:
         """None stands for a store that can't be read."""
         earlier, self.machine = self.machine, machine
-        machine = machine or Machine("", is_watched=False, coverage=None, doubts=())
-        unknown = _("It is not known whether any package needs a security update")
-        self.verdict.setText(verdict_words(machine) if self.machine else unknown)
-        self.basis.setText(one_line(basis_words(machine, wall_clock()) or ""))
-        doubts = [doubt for doubt in machine.doubts if doubt.code != _SWITCHED_OFF]
+        machine = machine or Machine(UNKNOWN)
+        standing = machine.standing.despite(next(iter(self._backend.overview.problems), None))
+        self.verdict.setText(verdict_words(standing))
+        self.basis.setText(one_line(basis_words(standing, wall_clock())))
+        all_doubts = standing.verdict.doubts
+        doubts = [doubt for doubt in all_doubts if doubt.code != _SWITCHED_OFF]
         warning = _("Warning: {problem}")
         self.doubts.show_problem("\n".join(warning.format(problem=d.words) for d in doubts))
         for widget in (self.offer, self.offer_button):
-            widget.setVisible(len(doubts) < len(machine.doubts))
+            widget.setVisible(len(doubts) < len(all_doubts))
         self.table.show(list(map(_line, machine.packages)))
         self._packages.setVisible(bool(machine.packages))
-        self.list.setColumnHidden(_NOTE, not any(each.obstacles for each in machine.packages))
+        self.list.setColumnHidden(_NOTE, not any(line.cells[_NOTE] for line in self.table.lines))
         if machine.packages and not self.list.selected_rows():
             self.list.select_row(0)
         if machine.packages and not (earlier and earlier.packages == machine.packages):
@@ -143,7 +151,7 @@ def _line(package: AffectedPackage) -> Line:
         package.name,
         package.installed,
         package.fixed or _("no fix yet"),
-        ", ".join(map(label, package.obstacles)),
+        ", ".join(notes_of(package, _)),
         ", ".join(notice.id for notice in package.advisories),
     )
     return Line(package.name, cells, package.severity)
@@ -156,7 +164,7 @@ def _passages(package: AffectedPackage) -> Iterator[Passage]:
         yield Passage("\n" if position else "")
         yield link_to(notice.url, notice.id)
         title = one_line(notice.title).removeprefix(f"{notice.id}: ")
-        yield Passage(f" · {label(notice.severity)} · {title}")
+        yield Passage(f" · {title}")
         if notice.cves:
             yield Passage(" · ")
             yield from listed(map(cve_link, notice.cves[:most_cves]))

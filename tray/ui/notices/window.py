@@ -102,7 +102,7 @@ class NoticesWindow(QWidget):
     def _show(self, overview: Overview) -> None:
         self.problems.show_problem("\n".join(problem.words for problem in overview.problems))
         icons = {
-            self.machine: "warning" if overview.exposed_packages else "",
+            self.machine: "warning" if overview.machine.affected else "",
             self.health: _health_icon(overview),
         }
         for page, icon in icons.items():

@@ -1,6 +1,6 @@
 """What an entry is recognised by.
 
-Marks are stored with users' data: changing how one is computed needs a migration.
+Fingerprints are stored with users' data: changing how one is computed needs a migration.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from tray.model import Notice
 _SCHEME = re.compile(r"^https?:", re.IGNORECASE)
 
 
-class Marks(NamedTuple):
+class Fingerprint(NamedTuple):
     """`title` and `words` are digests; any may be empty."""
 
     guid: str
@@ -31,17 +31,17 @@ class Marks(NamedTuple):
 class Known(NamedTuple):
     """A stored entry; `listed` if it was in the feed when that last had any entries.
 
-    `from_old_reader` if release 0.1.0 made its marks, as that read some entries differently.
+    `is_inexact` if release 0.1.0 made its fingerprint, as that read some entries differently.
     """
 
-    marks: Marks
+    fingerprint: Fingerprint
     listed: bool
-    from_old_reader: bool = False
+    is_inexact: bool = False
 
 
-def marks_of(notice: Notice, *, by_guid: bool = False) -> Marks:
+def fingerprint_of(notice: Notice, *, by_guid: bool = False) -> Fingerprint:
     """With `by_guid` the id is trusted, and so is kept exactly."""
-    return Marks(
+    return Fingerprint(
         notice.guid if by_guid else stable_address(notice.guid),
         stable_address(_SCHEME.sub("", notice.url or "")),
         _digest_words(notice.title) if notice.titled else "",
@@ -50,10 +50,10 @@ def marks_of(notice: Notice, *, by_guid: bool = False) -> Marks:
     )
 
 
-def upgraded(marks: Marks, *, by_guid: bool = False) -> Marks:
-    """Marks that 0.1.0 stored, with the guid and link as `marks_of` gives them."""
-    guid = marks.guid if by_guid else stable_address(marks.guid)
-    return marks._replace(guid=guid, link=stable_address(marks.link))
+def upgraded(fingerprint: Fingerprint, *, by_guid: bool = False) -> Fingerprint:
+    """A fingerprint that 0.1.0 stored, with the guid and link as `fingerprint_of` gives them."""
+    guid = fingerprint.guid if by_guid else stable_address(fingerprint.guid)
+    return fingerprint._replace(guid=guid, link=stable_address(fingerprint.link))
 
 
 def digest(text: str) -> str:

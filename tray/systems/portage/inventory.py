@@ -1,16 +1,16 @@
-"""Decides whether a notice's package rules match this machine."""
+"""Matches package rules, of a GLSA or of the Bentoo feed, against what Portage has installed."""
 
 import os
 import re
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from tray.model import Exposure, PackageRule, Relevance, VersionRange
-from tray.problem import Problem, several
+from tray.findings import Finding
+from tray.model import PackageRule, VersionRange
+from tray.problem import Problem
+from tray.systems.interface import Exposure
 from tray.systems.portage.packages import Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
-from tray.systems.verdicts import NOT_AFFECTED
 
 _KERNEL_ARCHES = {
     "x86_64": "amd64",
@@ -25,12 +25,19 @@ _KERNEL_ARCHES = {
 _FIXING = (">=", "~>=", "=", ">", "~>")
 
 
-class Machine:
-    """A view of one moment: it remembers what it has read."""
+class PortageInventory:
+    """Reads what it is asked about. Raises UnreadableError if the database can't be read."""
+
+    unsettled = frozenset[str]()
+    doubts: tuple[Problem, ...] = ()
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._packages = PackageDatabase(root)
+
+    @cached_property
+    def count(self) -> int:
+        return self._packages.count()
 
     @cached_property
     def arch(self) -> str:
@@ -41,18 +48,17 @@ class Machine:
         kernel = os.uname().machine
         return next((arch for k, arch in _KERNEL_ARCHES.items() if re.match(k, kernel)), kernel)
 
-    def judge(self, rules: Iterable[PackageRule]) -> Relevance:
-        """Raises UnreadableError when the package database exists but can't be read."""
-        findings = dict(
-            _finding(rule, installed)
-            for rule in rules
-            if not rule.arches or self.arch in rule.arches
-            for installed in self._packages.versions_of(rule.package)
-            if _is_affected(installed, rule)
-        )
-        if not findings:
-            return NOT_AFFECTED
-        return Relevance(True, several(findings), tuple(findings.values()))
+    def exposures(self, fix: PackageRule) -> list[Exposure]:
+        if fix.arches and self.arch not in fix.arches:
+            return []
+        versions = self._packages.versions_of(fix.package)
+        return [_exposure(fix, each) for each in versions if _is_affected(each, fix)]
+
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        package, fixed = finding.package, finding.fixed
+        bounds = ((">=", finding.installed), ("<", fixed) if fixed else ("=", finding.installed))
+        found = self.exposures(PackageRule(package, (VersionRange("", bounds),)))
+        return [each._replace(fixed=fixed, target=finding.target) for each in found]
 
 
 def _is_affected(installed: Installed, rule: PackageRule) -> bool:
@@ -71,7 +77,7 @@ def _within(installed: Installed, versions: VersionRange) -> bool:
     )
 
 
-def _finding(rule: PackageRule, installed: Installed) -> tuple[Problem, Exposure]:
+def _exposure(rule: PackageRule, installed: Installed) -> Exposure:
     """Names the nearest unaffected version above the installed one, in its slot if there is one."""
     slot = installed.slot.partition("/")[0]
     fixes = [
@@ -80,21 +86,16 @@ def _finding(rule: PackageRule, installed: Installed) -> tuple[Problem, Exposure
         for relation, bound in versions.bounds
         if relation in _FIXING and satisfies(installed.version, "<=", bound)
     ]
-    facts = {"package": rule.package, "installed": installed.version}
     exposure = Exposure(rule.package, installed.version, None, rule.package, None)
     # A bare name would upgrade the newest slot, and leave this one as it is.
     atom = rule.package if slot == "0" else f"{rule.package}:{slot}"
-    if not fixes:
-        if way_out := _end_of_ranges(rule, installed):
-            exposure = exposure._replace(
-                fixed=way_out[1] if way_out[0] == "<" else None, target=atom
-            )
-        return Problem("portage-affected", **facts), exposure
-    in_another_slot, _, relation, bound = min(fixes)
-    exposure = exposure._replace(target=rule.package if in_another_slot else atom)
-    if relation.endswith(">"):
-        return Problem("portage-fixed-after", **facts, fixed=bound), exposure
-    return Problem("portage-fixed-in", **facts, fixed=bound), exposure._replace(fixed=bound)
+    if fixes:
+        in_another_slot, _, relation, bound = min(fixes)
+        fixed = None if relation.endswith(">") else bound
+        return exposure._replace(fixed=fixed, target=rule.package if in_another_slot else atom)
+    if end := _end_of_ranges(rule, installed):
+        return exposure._replace(fixed=end[1] if end[0] == "<" else None, target=atom)
+    return exposure
 
 
 def _end_of_ranges(rule: PackageRule, installed: Installed) -> tuple[str, str] | None:

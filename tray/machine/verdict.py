@@ -1,0 +1,100 @@
+"""Whether this machine is clear. Pure, and worked out whenever it is shown.
+
+It is never clear by default: every condition of an all-clear is checked here, in one place.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+from tray.findings import Evidence
+from tray.machine.present import Present
+from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
+from tray.problem import Problem
+from tray.systems.interface import CLOCK_SLACK, DataFile
+
+
+class State(Enum):
+    AFFECTED = auto()
+    CLEAR = auto()
+    NOT_KNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What one feed's word rests on. The problems are those of its last download and last scan."""
+
+    present: Present
+    evidence: Evidence | None
+    download_problem: Problem | None = None
+    scan_problem: Problem | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """With any `doubts`, there may be more than was found."""
+
+    is_affected: bool
+    doubts: tuple[Problem, ...]
+
+    @property
+    def state(self) -> State:
+        return (
+            State.AFFECTED if self.is_affected else State.NOT_KNOWN if self.doubts else State.CLEAR
+        )
+
+
+def verdict(
+    is_affected: bool, bases: Sequence[Basis], problems: Sequence[Problem], now: datetime
+) -> Verdict:
+    """`problems` are any other reasons for doubt, such as a system that is not supported."""
+    doubts = [*problems, *(doubt for basis in bases for doubt in _doubts(basis, now))]
+    if not (bases or doubts):
+        doubts.append(Problem("advisories-off"))
+    return Verdict(is_affected, tuple(dict.fromkeys(doubts)))
+
+
+def data_from(basis: Basis, now: datetime) -> datetime | None:
+    """When the data was last known to be current. Old content outweighs a recent download."""
+    dates = basis.evidence.dates if basis.evidence else {}
+    files = [file for file in basis.present.files if file.vouches and file.origin in dates]
+    old = [day for file in files if (day := dates[file.origin]) and now - day > FRESH_FOR]
+    return min([*old, *filter(None, (file.current for file in files))], default=None)
+
+
+def _doubts(basis: Basis, now: datetime) -> Iterator[Problem]:
+    present, evidence = basis.present, basis.evidence
+    release, vouching = present.release, [file for file in present.files if file.vouches]
+    if release.doubt:
+        yield release.doubt
+    if release.supported_until and now.date() > release.supported_until.date():
+        yield Problem("release-ended-on", system=release.name, day=_day(release.supported_until))
+    failed = basis.download_problem
+    if present.has_lost_data or (failed and failed.code == "advisories-not-kept"):
+        yield Problem("advisories-lost")
+    if not vouching:
+        yield Problem("advisories-not-cached")
+    if missing := [file.name for file in vouching if not file.path]:
+        yield from (Problem("advisories-missing", file=name) for name in missing)
+        yield from filter(None, [failed])
+    if evidence is None or not present.is_judged_by(evidence):
+        waiting = "scan-pending" if evidence else "advisories-unread"
+        yield basis.scan_problem or Problem("packages-busy" if present.is_busy else waiting)
+    if evidence:
+        yield from filter(None, (*evidence.doubts, evidence.failure))
+        for file in (file for file in vouching if file.path and file.origin in evidence.dates):
+            yield from _age_doubts(file, evidence.dates[file.origin], now)
+
+
+def _age_doubts(file: DataFile, newest: datetime | None, now: datetime) -> Iterator[Problem]:
+    if not (newest and file.current) or max(newest, file.current) > now + CLOCK_SLACK:
+        yield Problem("advisories-age-unknown")
+    elif now - newest > FRESH_FOR:
+        yield Problem("advisories-stale", file=file.name, day=_day(newest))
+    elif now - file.current > CURRENT_FOR:
+        yield Problem("advisories-old", day=_day(file.current))
+
+
+def _day(moment: datetime) -> str:
+    return moment.date().isoformat()
