@@ -4,8 +4,9 @@ from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
+from tray.check.standing import Danger
 from tray.model import Attention, Health
-from tray.ui.icons import bundled_icon, state_image
+from tray.ui.icons import UNWATCHED, IconState, bundled_icon, state_image
 
 ROOT = Path(__file__).parent.parent
 application = QGuiApplication(["render", "-platform", "offscreen"])
@@ -14,10 +15,12 @@ for size in (48, 128):
     path = ROOT / f"packaging/icons/hicolor/{size}x{size}/apps/notice-tray.png"
     bundled_icon("notice-tray").pixmap(size).save(str(path))
 
-states = {attention: (attention, Health.OK, False) for attention in Attention}
+states = {attention: IconState(attention) for attention in (*Attention, UNWATCHED)}
 for health in (Health.WAITING, Health.RETRYING, Health.FAILED):
-    states[health] = (Attention.NONE, health, False)
-states["paused"] = (Attention.NONE, Health.OK, True)
-states["combined"] = (Attention.UNREAD, Health.RETRYING, True)
+    states[health] = IconState(health=health)
+for danger in (Danger.UNKNOWN, Danger.VULNERABLE, Danger.EXPLOITED):
+    states[danger] = IconState(danger=danger)
+states["paused"] = IconState(paused=True)
+states["combined"] = IconState(Attention.UNREAD, Health.RETRYING, True, Danger.VULNERABLE)
 for name, state in states.items():
-    state_image(*state, 32).save(str(ROOT / f"docs/images/icon-{name}.png"))
+    state_image(state, 32).save(str(ROOT / f"docs/images/icon-{name}.png"))

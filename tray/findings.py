@@ -1,6 +1,6 @@
 """The facts about this machine: its findings, their advisories, and the evidence behind them."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, StrEnum, auto
@@ -9,19 +9,31 @@ from typing import NamedTuple
 from tray.model import Severity
 from tray.problem import Problem
 
+UPDATE = "update:"  # begins the id of the notice for a source package's fixes with no advisory
 Key = tuple[str, str, str, str, str]
-_SEVERITIES = {
-    **dict.fromkeys(("critical", "urgent", "high", "important"), Severity.CRITICAL),
-    **dict.fromkeys(("info", "low", "minimal", "negligible"), Severity.INFO),
+_MEDIUM = 2
+_RANKS = {
+    **dict.fromkeys(("critical", "urgent"), 4),
+    **dict.fromkeys(("high", "important"), 3),
+    **dict.fromkeys(("medium", "moderate", "normal"), _MEDIUM),
+    **dict.fromkeys(("info", "low"), 1),
+    **dict.fromkeys(("minimal", "negligible"), 0),
 }
 
 
 class Obstacle(StrEnum):
     """Why an ordinary upgrade does not end a finding. The values appear in JSON."""
 
-    HELD = "held"
+    HELD = "held"  # by a hold, a pin, a lock or an exclude
+    KEPT_BACK = "kept-back"  # apt would have to remove or upgrade something that it may not
+    NOT_OFFERED = "not-offered"  # apt's lists don't have the fix yet
+    OBSOLETE = "obsolete"  # no repository has the package any more
+    OTHER_SLOT = "other-slot"
+    OTHER_VENDOR = "other-vendor"
     NEEDS_PRO = "needs-pro"
+    PRO_SERVICE_OFF = "pro-service-off"
     NEEDS_RESTART = "needs-restart"
+    NO_FIX = "no-fix"  # of a whole package; a finding that has no fix has no obstacle
 
 
 class Finding(NamedTuple):
@@ -51,15 +63,65 @@ class Finding(NamedTuple):
     def has_fix(self) -> bool:
         return bool(self.fixed or self.target)
 
+    def notice_id(self, exploited: Container[str]) -> str | None:
+        """None for a flaw with neither a fix nor an advisory, unless it is being exploited."""
+        is_told = self.has_fix or self.cve in exploited
+        return self.advisory or (f"{UPDATE}{self.source}" if is_told else None)
+
+    @property
+    def flaw(self) -> str:
+        return self.cve or self.advisory or f"upgrade to {self.fixed}"
+
+    @property
+    def rank(self) -> int:
+        """Of the rating. A flaw that has none is taken as a medium one."""
+        return _RANKS.get(self.rating, _MEDIUM)
+
+    @property
+    def known_rating(self) -> str:
+        """Empty for words such as "none" and "untriaged"."""
+        return self.rating if self.rating in _RANKS else ""
+
     @property
     def severity(self) -> Severity:
         """A fix that only Ubuntu Pro has is out of most users' reach, and so is not critical."""
-        severity = _SEVERITIES.get(self.rating, Severity.WARNING)
-        return min(severity, Severity.WARNING) if self.obstacle is Obstacle.NEEDS_PRO else severity
+        if self.rank > _MEDIUM and self.obstacle is not Obstacle.NEEDS_PRO:
+            return Severity.CRITICAL
+        return Severity.INFO if self.rank < _MEDIUM else Severity.WARNING
+
+
+class CveFact(NamedTuple):
+    """What one feed knows of a CVE. `vector` is that of the CVSS `score`."""
+
+    cve: str
+    description: str = ""
+    score: float | None = None
+    vector: str = ""
+    is_remote: bool = False
+    exploited_since: datetime | None = None
+
+
+class Covered(NamedTuple):
+    """A flaw of a source package, as it stood when it was accepted."""
+
+    source: str
+    flaw: str
+    has_fix: bool = False
+    is_exploited: bool = False
+
+
+class Acceptance(NamedTuple):
+    """The user's decision to live with what was known of a package, a source package or a CVE."""
+
+    name: str
+    reason: str
+    since: datetime
+    until: datetime | None
+    covered: frozenset[Covered]
 
 
 class Advisory(NamedTuple):
-    """What the publisher says. All text is plain."""
+    """What the publisher says. All text is plain. `advice` is what to do about it."""
 
     id: str
     title: str
@@ -70,6 +132,7 @@ class Advisory(NamedTuple):
     cves: tuple[str, ...]
     published: datetime | None = None
     updated: datetime | None = None
+    advice: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,6 +141,15 @@ class Snapshot:
 
     findings: dict[Key, Finding] = field(default_factory=dict)
     advisories: dict[str, Advisory] = field(default_factory=dict)
+    facts: dict[str, CveFact] = field(default_factory=dict)
+
+
+class Unjudged(NamedTuple):
+    """An installed package that the distribution's data says nothing true about."""
+
+    package: str
+    source: str
+    problem: Problem
 
 
 @dataclass(frozen=True)
@@ -86,7 +158,8 @@ class Evidence:
 
     `dates` has the newest entry or timestamp of each file that it read, by origin.
     Any of the `doubts` means that finding nothing proves nothing. `failure` is set if some of
-    the data could not be read, so that the scan has to be repeated.
+    the data could not be read, so that the scan has to be repeated. `notes` say what an
+    all-clear would not cover.
     """
 
     machine: str
@@ -97,6 +170,8 @@ class Evidence:
     doubts: tuple[Problem, ...] = ()
     failure: Problem | None = None
     fingerprint: str = ""
+    unjudged: tuple[Unjudged, ...] = ()
+    notes: tuple[Problem, ...] = ()
 
 
 class Ending(Enum):
@@ -112,6 +187,7 @@ class Difference:
     """From one snapshot of a feed to the next: what is new or changed, and what is gone."""
 
     feed: str
-    findings: list[Finding]
-    ended: Mapping[Finding, Ending]
-    advisories: list[Advisory]
+    findings: Sequence[Finding] = ()
+    ended: Mapping[Finding, Ending] = field(default_factory=dict)
+    advisories: Sequence[Advisory] = ()
+    facts: Sequence[CveFact] = ()

@@ -1,10 +1,11 @@
 """What the shared values, and moments, are called in the user's language."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 
 from tray.findings import Obstacle
-from tray.language import N_, _, short_day, time_of_day
+from tray.language import N_, _, day, ngettext, number, short_day, time_of_day
 from tray.model import Health, IncidentState, NoticeType, Severity
 
 _LABELS: dict[str, str] = {
@@ -24,6 +25,13 @@ _LABELS: dict[str, str] = {
     IncidentState.RESOLVED: N_("Resolved"),
     IncidentState.SCHEDULED: N_("Scheduled"),
     Obstacle.HELD: N_("held"),
+    Obstacle.KEPT_BACK: N_("kept back by apt"),
+    Obstacle.NOT_OFFERED: N_("apt does not have the fix yet"),
+    Obstacle.OBSOLETE: N_("obsolete: remove it"),
+    Obstacle.OTHER_SLOT: N_("fixed only in another slot"),
+    Obstacle.OTHER_VENDOR: N_("from another vendor"),
+    Obstacle.PRO_SERVICE_OFF: N_("its Ubuntu Pro service is off"),
+    Obstacle.NO_FIX: N_("no fix"),
     Obstacle.NEEDS_PRO: N_("needs Ubuntu Pro"),
     Obstacle.NEEDS_RESTART: N_("restart to finish"),
 }
@@ -56,10 +64,23 @@ def english_label(value: StrEnum) -> str:
     return _LABELS[value]
 
 
+def listed(names: Sequence[str], most: int = 3) -> str:
+    shown, more = ", ".join(names[:most]), len(names) - most
+    return f"{shown} {and_more(more)}" if more > 0 else shown
+
+
+def and_more(count: int) -> str:
+    return ngettext("and {count} more", "and {count} more", count).format(count=number(count))
+
+
 def at_time(moment: datetime, now: datetime) -> str:
     """Reads after a verb: "at 14:32", "tomorrow at 08:00", "on 3 Jan at 09:10"."""
     nearby = {0: _("at {time}"), 1: _("tomorrow at {time}"), -1: _("yesterday at {time}")}
     return _local(moment, now, nearby, _("on {day} at {time}"))
+
+
+def on_day(moment: datetime) -> str:
+    return _("on {day} at {time}").format(day=day(moment.astimezone()), time=time_of_day(moment))
 
 
 def until_time(moment: datetime, now: datetime) -> str:
@@ -68,6 +89,6 @@ def until_time(moment: datetime, now: datetime) -> str:
 
 
 def _local(moment: datetime, now: datetime, nearby: dict[int, str], otherwise: str) -> str:
-    day = moment.astimezone().date()
-    pattern = nearby.get((day - now.astimezone().date()).days, otherwise)
-    return pattern.format(day=short_day(day), time=time_of_day(moment))
+    date = moment.astimezone().date()
+    pattern = nearby.get((date - now.astimezone().date()).days, otherwise)
+    return pattern.format(day=short_day(date), time=time_of_day(moment))

@@ -67,6 +67,7 @@ class SourceKind(StrEnum):
     PORTAGE_NEWS = "portage-news"
     GLSA = "glsa"
     ADVISORIES = "advisories"
+    EXPLOITED = "exploited"
 
     @property
     def lists_advisories(self) -> bool:
@@ -106,15 +107,20 @@ class Cause(StrEnum):
     RESOLVED = "resolved"
     REMINDER = "reminder"
     REOPENED = "reopened"  # a package has become vulnerable again
+    EXPLOITED = "exploited"
     FIXABLE = "fixable"  # a flaw that had no fix has got one
 
 
 class Relevance(NamedTuple):
-    """Whether a notice concerns this machine, and why. `packages` are source packages."""
+    """Whether a notice concerns this machine, and why.
+
+    `packages` are the source packages that it hits, and `exploited` those of its CVEs that are.
+    """
 
     applies: bool
     reason: Problem | None
     packages: tuple[str, ...] = ()
+    exploited: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +130,8 @@ class Notice:
     `guid` is the publisher's id, which may be empty or shared. `titled` is false when the title
     was made from the text. A notice concerns everyone unless it has `affects`, which are judged
     whenever the packages change, or a `relevance` that its source has already worked out. With a
-    `cause`, its source wants it announced even if it has been before.
+    `cause`, its source wants it announced even if it has been before. One that `follows` another
+    of its feed, by id, is no news to a user who was shown that one.
     """
 
     guid: str
@@ -142,6 +149,7 @@ class Notice:
     state: IncidentState | None = None
     relevance: Relevance | None = None
     cause: Cause | None = None
+    follows: str | None = None
 
 
 class Extent(StrEnum):

@@ -63,7 +63,12 @@ def test_an_upgrade_withdraws_it_with_no_request_and_a_downgrade_announces_it_ag
     watching.portage.uninstall("dev-libs/foo-1.2.1")
     watching.portage.install("dev-libs/foo-1.2.3")
     watching.wait(seconds=40)
-    assert (watching.unread, watching.screen.open, len(server.requests)) == ([], {}, 1)
+    assert (
+        [*watching.screen.open.values()]
+        == watching.popups()[-1:]
+        == ["Flaws were fixed in 1 package"]
+    )
+    assert (watching.unread, len(server.requests)) == ([], 1)
     watching.portage.install("dev-libs/foo-1.0")
     watching.wait(seconds=40)
     assert (watching.unread, watching.popups()) == (["flaw"], ["Applies again: flaw"])

@@ -34,7 +34,7 @@ def outcome(notices, stored=(), *, updates=False, applies=True, document=None, *
         KnownEntry(ref, n.guid, fingerprint_of(n), True, TOLD, n.severity, n.state, n.updated)
         for ref, n in enumerate(stored)
     ]
-    given = CheckContext(lambda _: Relevance(applies, None), set(), **circumstances)
+    given = CheckContext(lambda *_: Relevance(applies, None), set(), **circumstances)
     feed = Feed("test", "x", announce_updates=updates)
     whole = Document("", tuple(notices), **document or {})
     return reconcile(feed, whole, distinct(notices, by_guid=False), known, given)

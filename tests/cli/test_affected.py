@@ -33,9 +33,12 @@ def test_from_off_to_unread_to_affected_to_fixed(debian, server):
     run("read", "--all")
     answer = run_json("affected")
     common = {"severity": "warning", "advisories": ["DSA-100-1"], "cves": ["CVE-2026-1000"]}
+    common |= {"exploited": [], "score": None, "advice": None}
     assert answer["packages"] == [
-        {"name": "curl", "installed": "7-1", "fixed": "8-1", **common, "note": "held"},
-        {"name": "libssl3", "installed": "3.0.1-1", "fixed": "3.0.2-1", **common, "note": None},
+        {"name": "curl", "installed": "7-1", "fixed": "8-1", **common, "note": "held"}
+        | {"source": "curl", "obstacle": "held"},
+        {"name": "libssl3", "installed": "3.0.1-1", "fixed": "3.0.2-1", **common, "note": None}
+        | {"source": "openssl", "obstacle": None},
     ]
     assert (exit_code(), answer["fix"].split()[-1], answer["known"]) == (3, "libssl3", True)
     (finding,) = (each for each in run_json("doctor", code=1) if each["name"] == "advisories")

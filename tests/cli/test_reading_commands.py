@@ -97,7 +97,7 @@ def test_list_show_and_read(checked):
     (notice,) = run_json("list")
     reason = "dev-libs/foo-1 is installed, fixed in 2"
     extra = {"ref": notice["ref"], "feed": "test", "read": False, "applies": True, "reason": reason}
-    assert notice == FLAW_JSON | extra | {"source": "test"}
+    assert notice == FLAW_JSON | extra | {"source": "test", "exploited": []}
     assert {n["id"]: n["applies"] for n in run_json("list", "--all")} == {
         "flaw": True,
         "old": True,

@@ -11,12 +11,11 @@ from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
 from tests.support.server import Reply, stall
 from tests.support.waiting import eventually
-from tray.model import Attention, Health
-from tray.ui.icons import state_image
+from tray.ui.icons import IconState, state_image
 
 
 def pixels_of(attention, health, paused=False):
-    image = state_image(Attention(attention), Health(health), paused, 48)
+    image = state_image(IconState(attention, health, paused), 48)
     image = image.convertToFormat(image.Format.Format_ARGB32)
     return struct.pack(">2304I", *(image.pixel(x, y) for y in range(48) for x in range(48)))
 
@@ -86,15 +85,18 @@ def test_it_exits_cleanly_during_a_stalled_fetch(desktop, paths, server, way):
     assert run_json("status")["feeds"][0]["health"] == "pending"
 
 
-def test_the_demo_announces_twice_and_leaves_nothing_behind(desktop, paths, home, monkeypatch):
+def test_the_demo_announces_three_times_and_leaves_nothing_behind(
+    desktop, paths, home, monkeypatch
+):
     (home / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(home / "tmp"))
     desktop.start_everything()
     demo = desktop.start_tray("demo")
-    eventually(lambda: len(desktop.titles()) == 2, timeout=40)
-    first, later = desktop.titles()
-    assert "4 packages have security updates" in first or "libexample" in first  # with Portage
-    assert later.startswith("demo: sampletool")
+    eventually(lambda: len(desktop.titles()) == 3, timeout=40)
+    first, *later = desktop.titles()
+    assert "have security updates, 1 exploited" in first
+    assert later[0].startswith("demo: sampletool")
+    assert later[1].endswith("Flaws were fixed in 1 package")
     run("quit")
     assert demo.wait(10) == 0
     assert not [*(home / "tmp").glob("notice-tray*"), *home.glob("*/notice-tray")]

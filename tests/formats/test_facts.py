@@ -5,7 +5,6 @@ from xml.sax.saxutils import escape
 import pytest
 
 from tests.support.documents import rss
-from tray.cves import MOST_CVES
 from tray.formats.parse import parse_feed
 from tray.formats.titles import advisory_key, is_prerelease, short_title
 
@@ -22,9 +21,9 @@ def test_cves_come_once_each_in_upper_case():
     assert notice.cves == ("CVE-2026-1234", "CVE-2025-1234567")
 
 
-def test_cves_are_bounded():
+def test_every_cve_is_kept():
     text = " ".join(f"CVE-2026-{n}" for n in range(10_000, 12_000))
-    assert len(notice_of(description=text).cves) == MOST_CVES
+    assert len(notice_of(description=text).cves) == 2000
 
 
 def updates(*labels, gap=""):

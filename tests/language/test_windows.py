@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
     QTabBar,
+    QTabWidget,
     QWidget,
 )
 
@@ -22,6 +23,7 @@ from tests.ui.conftest import app  # noqa: F401 - a fixture
 from tests.ui.test_settings_forms import ROOM, every_dialog
 from tray import language
 from tray.bundled import RESOURCES
+from tray.ui.machine.accept_dialog import AcceptDialog
 from tray.ui.notices.snoozing import LengthDialog
 from tray.ui.notices.window import NoticesWindow
 from tray.ui.pause_dialog import PauseDialog
@@ -44,6 +46,7 @@ def every_window(app, qapp, server, portage, speak):  # noqa: F811
         app.windows.show_pause()
         yield app.window(PauseDialog)
         yield LengthDialog(window)
+        yield AcceptDialog(window, app.backend, [])
         yield from every_dialog(app)
 
     yield walk
@@ -55,7 +58,8 @@ def every_window(app, qapp, server, portage, speak):  # noqa: F811
 def captions(window):
     """Those of the page in front, with the controls that appear on it only at times."""
     bars = [bar for bar in window.findChildren(QTabBar) if bar.window() is window]
-    pages = [bar.parent().widget(n) for bar in bars for n in range(bar.count())]
+    tabs = [bar.parent() for bar in bars if isinstance(bar.parent(), QTabWidget)]
+    pages = [each.widget(n) for each in tabs for n in range(each.count())]
     behind = [page for page in pages if page.isHidden()]
     for bar in bars:
         yield from map(bar.tabText, range(bar.count()))

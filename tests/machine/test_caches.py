@@ -6,8 +6,14 @@ import os
 import pytest
 
 from tests.support.distros import RpmRoot, update, updateinfo
+from tests.support.rig import START
 
 CURL = update("FEDORA-2026-1", {"curl": "8.1-1"})
+
+
+def cache(machine, folder, *updates, hours_ago=0):
+    path = machine.write(f"var/cache/{folder}/repodata/updateinfo.xml", updateinfo(*updates))
+    os.utime(path, (START.timestamp() - hours_ago * 3600,) * 2)
 
 
 @pytest.fixture
@@ -17,12 +23,70 @@ def fedora(home, rig):
     return made
 
 
-@pytest.mark.parametrize("folder", ["var/cache/dnf", "var/cache/libdnf5", "var/cache/zypp/raw"])
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "dnf/updates-0123456789abcdef",
+        "libdnf5/updates-0123456789abcdef",
+        "dnf5daemon-server/updates-0123456789abcdef",
+        "PackageKit/43/metadata/updates-43-x86_64",
+        "rpm-ostree/repomd/updates-43-x86_64",
+        "zypp/raw/updates",
+    ],
+)
 def test_each_cache_is_read_and_reading_changes_no_stamp(rig, fedora, scans, folder):
-    fedora.cache(updateinfo(CURL), folder=folder)
+    cache(fedora, folder, CURL)
     rig.watch()
     rig.check()
     assert (rig.hits, rig.doubts, len(scans)) == ({"FEDORA-2026-1"}, [], 1)
+
+
+def test_the_freshest_cache_that_is_for_this_release_counts(rig, fedora):
+    def advisory(number, release):
+        return update(f"FEDORA-2026-{number}", {"curl": f"9-1.fc{release}"})
+
+    cache(fedora, "dnf/updates-000000000000000a", advisory(1, 43), hours_ago=9)
+    cache(fedora, "PackageKit/43/metadata/updates-43-x86_64", advisory(2, 43), hours_ago=5)
+    cache(fedora, "PackageKit/44/metadata/updates-44-x86_64", advisory(3, 43))
+    cache(fedora, "dnf/updates-000000000000000b", advisory(4, 44))
+    rig.watch()
+    assert (rig.hits, rig.doubts) == ({"FEDORA-2026-2"}, [])
+
+
+def test_the_last_releases_cache_vouches_for_nothing_and_leaves_nothing_behind(rig, fedora):
+    cache(fedora, "dnf/updates-000000000000000a", update("FEDORA-2026-1", {"curl": "9-1.fc43"}))
+    rig.watch()
+    RpmRoot(fedora.root, VERSION_ID="44")
+    rig.wait(seconds=40)
+    assert (rig.verdict, rig.notices()) == (["errata-other-release"], [])
+
+
+@pytest.mark.parametrize(
+    ("repositories", "doubts"),
+    [
+        (["baseos", "appstream", "epel"], []),
+        (["baseos", "epel"], ["errata-not-cached"]),
+        (["epel"], ["errata-not-cached"] * 2),
+    ],
+)
+def test_only_the_distributions_own_errata_vouch_for_it(rig, fedora, repositories, doubts):
+    rocky = RpmRoot(fedora.root, ID="rocky", VERSION_ID="9.7")
+    rocky.write("etc/yum.repos.d/a.repo", "[baseos]\n[appstream]\n[extras]\n[epel]\n")
+    for name in repositories:
+        rocky.cache(updateinfo(update("RLSA-2026:1", {"absent": "1-1"})), name)
+    rig.watch()
+    assert rig.doubts == doubts
+
+
+def test_a_repository_that_is_disabled_takes_its_findings_along(rig, fedora):
+    fedora.write("etc/yum.repos.d/a.repo", "[updates]\n[updates-testing]\n")
+    fedora.cache(updateinfo(update("FEDORA-2026-2", {"absent": "1-1"})))
+    fedora.cache(updateinfo(CURL), "updates-testing")
+    rig.watch()
+    assert rig.verdict == "affected"
+    fedora.write("etc/dnf/repos.override.d/a.repo", "[*-testing]\nenabled=0\n")
+    rig.wait(seconds=40)
+    assert rig.verdict == "clear"
 
 
 def test_an_empty_cache_is_no_all_clear(rig, fedora):
@@ -92,4 +156,4 @@ def test_after_one_failure_rpm_is_asked_again_and_the_command_needs_no_rpm(
     monkeypatch.setenv("PATH", path)
     rig.wait(minutes=1)
     monkeypatch.setenv("PATH", str(fedora.root))
-    assert (rig.machine.fix, rig.error) == ("sudo dnf upgrade --refresh curl", None)
+    assert (rig.fix, rig.error) == ("sudo dnf upgrade --refresh curl", None)

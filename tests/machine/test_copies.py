@@ -19,7 +19,7 @@ DAY = timedelta(days=1)
 
 
 def copies(rig):
-    return sorted(rig.paths.advisories.glob("copy-*"))
+    return sorted(rig.paths.copies_of("advisories").glob("copy-*"))
 
 
 def test_nothing_changed_costs_no_scan_and_renews_the_age(rig, debian, server, scans):
@@ -109,7 +109,7 @@ def test_a_rollback_is_taken_only_when_it_can_earn_no_all_clear(rig, debian, ser
 def test_removing_the_advisories_removes_the_copies(rig, debian, server):
     rig.watch(server.serve(LIST))
     assert run("remove", "advisories").returncode == 0
-    assert not rig.paths.advisories.exists()
+    assert not rig.paths.copies_of("advisories").exists()
 
 
 def test_a_good_download_that_waits_is_not_lost_to_a_bad_one(rig, debian, server, dpkg_at_work):
@@ -145,14 +145,16 @@ def test_a_secret_in_an_address_is_neither_kept_nor_shown(rig, debian, server):
     rig.watch(server.serve(LIST, Reply(500), path="/list?token=hunter2"))
     rig.wait(days=31)
     assert "hunter2" not in f"{rig.error} {rig.overview.machine.verdict}"
-    assert not any(b"hunter2" in path.read_bytes() for path in rig.paths.advisories.iterdir())
+    assert not any(
+        b"hunter2" in path.read_bytes() for path in rig.paths.copies_of("advisories").iterdir()
+    )
 
 
 @pytest.mark.parametrize("pattern", ["index.json", "copy-*"])
 def test_a_damaged_folder_is_no_all_clear_and_heals(rig, debian, server, pattern):
     debian.remove("libssl3")
     rig.watch(server.serve(cached(LIST)))
-    next(rig.paths.advisories.glob(pattern)).write_bytes(tracker_list())
+    next(rig.paths.copies_of("advisories").glob(pattern)).write_bytes(tracker_list())
     debian.install("curl", "8.0-1")
     rig.wait(seconds=40)
     assert rig.verdict == ["advisories-missing"]
@@ -161,8 +163,8 @@ def test_a_damaged_folder_is_no_all_clear_and_heals(rig, debian, server, pattern
 
 
 def test_a_folder_that_cannot_be_made_is_named(rig, debian, server):
-    rig.paths.advisories.parent.mkdir(parents=True)
-    rig.paths.advisories.write_text("")
+    rig.paths.copies_of("advisories").parent.mkdir(parents=True)
+    rig.paths.copies_of("advisories").write_text("")
     rig.watch(server.serve(LIST))
     assert rig.status.problem.code == "advisories-not-kept"
 

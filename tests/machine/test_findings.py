@@ -14,6 +14,7 @@ from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import START, write_config
 from tray.sources import advisories
 
+FIXED = "Flaws were fixed in 1 package"
 OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"}, cves=["CVE-2026-1111", "CVE-2026-2222"])
 CURL = dsa("DSA-101-1", {"curl": "8.1-1"})
 LIST = tracker_list(OPENSSL, CURL, day=START)
@@ -58,7 +59,7 @@ def test_an_advisory_that_drops_out_stays_until_it_is_fixed(rig, debian, server)
     assert {finding.installed for finding in rig.findings} == {"3.0.1-2"}
     debian.install("libssl3", "3.0.2-1", source="openssl")
     rig.wait(seconds=40)
-    assert (rig.verdict, rig.notices(), len(rig.popups())) == ("clear", [], 1)
+    assert (rig.verdict, rig.notices(), rig.popups()[1:]) == ("clear", [], [FIXED])
 
 
 def test_a_kernel_notice_that_drops_out_stays_for_that_series(rig, server, home):
@@ -75,7 +76,7 @@ def test_a_kernel_notice_that_drops_out_stays_for_that_series(rig, server, home)
     boot("6.8.0-35-generic")
     assert [finding.package for finding in rig.findings] == ["linux-image-6.8.0-35-generic"]
     boot("6.8.0-40-generic")
-    assert (rig.findings, len(rig.popups())) == ([], 1)
+    assert (rig.findings, rig.popups()[1:]) == ([], [FIXED])
 
 
 @pytest.mark.parametrize("correction", ["3.0.1-1", "<not-affected>"])
@@ -89,7 +90,9 @@ def test_the_publishers_correction_ends_a_finding(rig, debian, server, correctio
 def test_findings_go_with_their_source(rig, debian, server, how):
     url = server.serve(LIST)
     rig.watch(url)
-    server.serve(tracker_list(CURL, dsa("DSA-9-1", {"absent": "1"}, codename="trixie")))
+    server.serve(
+        tracker_list(CURL, dsa("DSA-9-1", {"a": "1"}, codename="trixie", day="1 Dec 2026"))
+    )
     if how == "another file":
         url = server.serve(tracker_list(CURL), path="/other")
     elif how == "removed":
@@ -193,8 +196,12 @@ def test_a_bentoo_security_item_is_a_finding_beside_a_glsa(rig, server, portage)
     items = item("flaw", "security", "critical", below("3")), item("news", affects=below("3"))
     url = server.serve(bentoo(*items))
     rig.configure({"name": "test", "url": url, "exclude": ["flaw"]})
-    (package,) = rig.machine.packages
-    assert (package.fixed, package.severity, rig.hits) == ("3", "critical", {"flaw", "202605-01"})
+    (package,) = rig.packages
+    assert (package.fixed, package.threat.severity, rig.hits) == (
+        "3",
+        "critical",
+        {"flaw", "202605-01"},
+    )
     rig.configure()
     assert rig.hits == {"202605-01"}
     rig.configure(url)

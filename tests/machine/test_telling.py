@@ -8,6 +8,7 @@ from tests.support.server import Reply
 from tray.check.network import Network
 
 OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"})
+FIXED = "Flaws were fixed in 1 package"
 NEEDED = "openssl needs a security update"
 
 
@@ -16,8 +17,11 @@ def watch(rig, server, body, *feeds):
 
 
 def rows(rig):
-    packages = rig.machine.packages
-    return {row.name: (row.fixed, [each.id for each in row.advisories]) for row in packages}
+    ids = {
+        row.name: {f.advisory for f in rig.findings if f.package == row.name}
+        for row in rig.packages
+    }
+    return {row.name: (row.fixed, sorted(ids[row.name], reverse=True)) for row in rig.packages}
 
 
 def test_one_popup_at_first_then_one_for_each_package_and_a_line_until_the_upgrade(
@@ -34,11 +38,15 @@ def test_one_popup_at_first_then_one_for_each_package_and_a_line_until_the_upgra
     assert rig.popups() == ["openssl needs a security update"]
     assert rows(rig)["libssl3"][0] == "3.0.10-1"
     rig.store.marking.read_all()
-    assert (rig.overview.attention, rig.overview.machine.affected) == ("none", 2)
+    assert (rig.overview.attention, rig.overview.machine.tally.binaries) == ("none", 2)
     debian.install("libssl3", "3.0.10-1", source="openssl")
     debian.remove("openssl")
     rig.wait(seconds=40)
-    assert (rig.overview.machine.affected, rig.popups(), len(server.requests)) == (0, [], 2)
+    assert (rig.overview.machine.tally.binaries, rig.popups(), len(server.requests)) == (
+        0,
+        [FIXED],
+        2,
+    )
 
 
 def test_a_package_change_is_judged_offline_and_leaves_a_download_failure_standing(
@@ -86,7 +94,7 @@ def test_a_package_that_becomes_vulnerable_again_is_announced_again(rig, server,
     for _ in range(2):
         rig.wait(seconds=40)
         rig.restart()
-    assert (rig.popups()[1:], [n.ref for n in rig.notices(unread_only=True)]) == ([NEEDED], [ref])
+    assert (rig.popups()[2:], [n.ref for n in rig.notices(unread_only=True)]) == ([NEEDED], [ref])
 
 
 def test_an_upgrade_that_is_still_vulnerable_is_no_news(rig, server, debian):
@@ -113,7 +121,7 @@ def test_on_gentoo_too_a_downgrade_is_announced_again(rig, portage):
         portage.uninstall(f"dev-libs/foo-{old}")
         portage.install(f"dev-libs/foo-{new}")
         rig.wait(seconds=40)
-    assert rig.popups()[1:] == ["dev-libs/foo needs a security update"]
+    assert rig.popups()[1:] == [FIXED, "dev-libs/foo needs a security update"]
 
 
 @pytest.mark.parametrize(
@@ -170,6 +178,5 @@ def test_a_users_own_feed_keeps_the_name_and_the_source_keeps_its_notices(rig, s
 def test_a_fix_that_needs_ubuntu_pro_does_not_turn_the_icon_red(rig, server, home):
     UbuntuRoot(home / "root").install("foo", "1")
     watch(rig, server, oval(usn("USN-1-1", {"foo": "2"}, severity="Critical", pro=True)))
-    machine = rig.machine
-    assert (rig.overview.attention, machine.fix) == ("unread", None)
-    assert machine.packages[0].obstacles == ("needs-pro",)
+    assert (rig.overview.attention, rig.fix) == ("unread", None)
+    assert rig.packages[0].obstacles == ("needs-pro",)

@@ -75,7 +75,10 @@ def test_format_2_opens_whole_and_repeats_nothing(rig, home):
     rig.restart()
     overview = rig.overview
     assert load_settings(rig.paths.config).warnings == ()
-    assert (overview.pause, overview.machine.affected) == ((START + timedelta(hours=2), True), 1)
+    assert (overview.pause, overview.machine.tally.binaries) == (
+        (START + timedelta(hours=2), True),
+        1,
+    )
     assert [(incident.source, incident.title) for incident in overview.incidents] == [
         ("Example", "Outage")
     ]
@@ -147,3 +150,9 @@ def test_format_3_opens_whole_and_repeats_nothing(rig, home):
     assert [(f.package, f.obstacle) for f in rig.findings] == [("curl", "held"), ("libssl3", None)]
     assert {n.id: n.read for n in rig.notices()} == {"DSA-100-1": False, "DSA-101-1": True}
     assert (rig.doubts, rig.popups()) == ([], [])
+    assert [(each.name, bool(each.threat.exploited_since)) for each in rig.packages] == [
+        ("libssl3", True)
+    ]
+    assert [(a.name, a.until) for a in rig.store.acceptances.all()] == [
+        ("curl", START + timedelta(days=30))
+    ]

@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import zlib
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -35,7 +36,7 @@ class Root:
 class DpkgRoot(Root):
     def __init__(self, root, **os_release):
         super().__init__(root, **os_release)
-        self.packages = {}
+        self.packages, self.suites = {}, set()
         self.install("dpkg", "1.21.22")
 
     def install(self, name, version, *, arch="amd64", **details):
@@ -46,6 +47,19 @@ class DpkgRoot(Root):
     def remove(self, name, arch="amd64"):
         del self.packages[name, arch]
         self.save()
+
+    def offer(self, suite, versions, *, depends=None):
+        """Gives apt a list. `versions` and `depends` are by package."""
+        lists, self.suites = "var/lib/apt/lists/mirror.example_dists", {*self.suites, suite}
+        entry = "deb [trusted=yes] https://mirror.example {} main\n"
+        self.write("etc/apt/sources.list", "".join(map(entry.format, sorted(self.suites))))
+        self.write(f"{lists}_{suite}_Release", f"Suite: {suite}\nDate: 1 Jan 2026 00:00:00 UTC\n")
+        stanzas = (
+            f"Package: {name}\nVersion: {version}\nArchitecture: amd64\nFilename: x.deb\nSize: 1\n"
+            + (f"Depends: {depends[name]}\n" if name in (depends or {}) else "")
+            for name, version in {"dpkg": "1.21.22", **versions}.items()
+        )
+        self.write(f"{lists}_{suite}_main_binary-amd64_Packages", "\n".join(stanzas))
 
     def save(self):
         self.write("var/lib/dpkg/status", "".join(self.packages.values()))
@@ -85,10 +99,14 @@ class RpmRoot(Root):
         super().__init__(root, **fields | {"SUPPORT_END": "2100-01-01"} | more)
         self.database = root / "usr/lib/sysimage/rpm"
 
-    def install(self, packages, *, source="source", beside=False, module=None):
+    def install(
+        self, packages, *, source="source", beside=False, module=None, arch="x86_64", vendor=None
+    ):
         """`packages` maps names to `[epoch:]version-release`. With `beside`, old builds stay."""
         spec = f"Name: {source}\nVersion: 1\nRelease: 1\nSummary: s\nLicense: MIT\n"
-        spec += f"ModularityLabel: {module}:1:abc\n" if module else ""
+        label = module and (module if module.count(":") == 3 else f"{module}:1:abc")
+        spec += f"ModularityLabel: {label}\n" if label else ""
+        spec += f"Vendor: {vendor}\n" if vendor else ""
         spec += "%description\n"
         for name, full in packages.items():
             epoch, version, release = _parts(full)
@@ -97,7 +115,7 @@ class RpmRoot(Root):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "p.spec").write_text(spec)
             where = [f"--define={macro} {folder}" for macro in ("_topdir", "_tmppath", "_dbpath")]
-            _run("rpmbuild", "-bb", "--target=x86_64", *where, f"{folder}/p.spec")
+            _run("rpmbuild", "-bb", f"--target={arch}", *where, f"{folder}/p.spec")
             self._rpm("-i" if beside else "-U", "--force", *Path(folder).rglob("*.rpm"))
 
     def remove(self, name):
@@ -142,6 +160,18 @@ def tracker_list(*entries, day=None, series="DSA", others=30):
     day = f"{day or publishing.day:%d %b %Y}"
     rest = (dsa(f"{series}-{n}-9", {f"absent{n}": "1.0-1"}, day=day) for n in range(others))
     return "".join((*entries, *rest)).encode()
+
+
+def tracker_file(*rows, others=0, year=2026):
+    """A row is (source, CVE, flags, unstable's fix, other fixed versions)."""
+    flaws = list(dict.fromkeys(row[1] for row in rows))
+    flaws += [f"CVE-{year}-9{n:04}" for n in range(others)]
+    sections = (
+        "".join(f"{flaw},,Words about {flaw}, and more ...\n" for flaw in flaws),
+        "".join(f"{s},{flaws.index(c)},{flags},{u},{o}\n" for s, c, flags, u, o in rows),
+        "absent,absent libabsent1\n",
+    )
+    return zlib.compress(("VERSION 1\n" + "\n".join(sections)).encode())
 
 
 def usn(
@@ -249,3 +279,13 @@ def updateinfo(*updates, day=None):
         recent = f'<update type="bugfix"><issued date="{day or publishing.day:%F}"/></update>'
         updates = (*updates, recent)
     return f'<?xml version="1.0"?>\n<updates>{"".join(updates)}</updates>'
+
+
+def catalog(*cves, day=None):
+    """As CISA's. It always has one more, since an empty one is refused."""
+    date = (day or publishing.day).date().isoformat()
+    entries = [{"cveID": cve, "dateAdded": "2026-03-03"} for cve in (*cves, "CVE-1999-0001")]
+    released = f"{date}T00:00:00.0000Z"
+    return json.dumps(
+        {"dateReleased": released, "count": len(entries), "vulnerabilities": entries}
+    ).encode()

@@ -5,6 +5,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from tray.files import write_atomically
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
@@ -16,9 +18,8 @@ def install_fixture(number, paths, home):
     shutil.copytree(FIXTURES / f"format-{number}", paths.config.parent)
     paths.config.write_text(rehomed(number, "config.toml", home))
     paths.state.parent.mkdir(parents=True)
-    for kept in (FIXTURES / f"format-{number}").glob("advisories/*"):
-        paths.advisories.mkdir(exist_ok=True)
-        text = rehomed(number, f"advisories/{kept.name}", home)
-        (paths.advisories / kept.name).write_text(text)
+    for kept in (FIXTURES / f"format-{number}").glob("*/*"):
+        name = f"{kept.parent.name}/{kept.name}"
+        write_atomically(paths.state.parent / name, rehomed(number, name, home).encode())
     with closing(sqlite3.connect(paths.state)) as store:
         store.executescript(rehomed(number, "state.sql", home))

@@ -12,6 +12,7 @@ from tray.check.network import Network
 from tray.errors import SecretError
 from tray.fetch import CancelToken
 from tray.files import write_atomically
+from tray.machine.packages import Section
 from tray.machine.verdict import State
 from tray.problem import Problem
 from tray.profile.paths import Paths
@@ -185,6 +186,14 @@ class Rig:
     @property
     def machine(self):
         return machine_of(self.service.profile())
+
+    @property
+    def packages(self):
+        return self.machine.packages(Section.OPEN)
+
+    @property
+    def fix(self):
+        return self.machine.command_for(self.packages)
 
     @property
     def findings(self):

@@ -6,6 +6,8 @@ import pytest
 from tray.findings import Snapshot
 from tray.machine.changes import changes
 from tray.machine.matching import Matcher
+from tray.machine.recording import Recorded
+from tray.model import Extent
 from tray.sources.advisory_notices import document_of
 from tray.systems import host
 from tray.systems.installation import Kernel
@@ -22,12 +24,16 @@ def scan(home):
             booted = replace(system.installation, kernel=Kernel(*running))
             system = replace(system, installation=booted)
         (home / "advisories").write_bytes(data.encode() if isinstance(data, str) else data)
-        matcher = Matcher("test", system, system.inventory(), Snapshot())
-        reading = matcher.read(system.entries(home / "advisories", Survey(datetime.now(UTC))))
+        inventory, survey = system.inventory(), Survey(datetime.now(UTC))
+        matcher = Matcher("test", system, inventory, Snapshot())
+        reading = matcher.read(system.entries(home / "advisories", survey, inventory))
         difference = matcher.difference({"file": reading}, ["file"])
         run.findings, run.unreadable = difference.findings, reading.unreadable
-        found = changes((), {each.id: each for each in difference.advisories}, difference, ())
-        return {n.guid: n for n in document_of("", list(found), (), is_whole=True).notices}
+        run.unjudged = [(u.package, u.problem.code) for u in inventory.review([survey]).unjudged]
+        highest = host.Host(machine.root).highest
+        advisories = {each.id: each for each in difference.advisories}
+        recorded = Recorded(list(changes((), difference, (), highest)), advisories, set(), highest)
+        return {n.guid: n for n in document_of("", recorded, (), Extent.WHOLE).notices}
 
     return run
 

@@ -8,7 +8,7 @@ from tray.problem import Problem
 from tray.systems import host
 
 NOW = datetime(2026, 12, 26, 12, tzinfo=UTC)
-DEBIAN = ("salsa.debian.org", "debian-security")
+DEBIAN = ("salsa.debian.org, security-tracker.debian.org", "debian-security")
 UBUNTU = ("security-metadata.canonical.com", "ubuntu-security")
 
 
@@ -81,6 +81,9 @@ def test_os_release_is_read_as_saved_and_within_the_root(home):
         ("ID=fedora VERSION_ID=43 SUPPORT_END=2026-12-25", ["release-ended-on"]),
         ("ID=fedora VERSION_ID=19", ["release-ended"]),
         ("ID=rhel VERSION_ID=9.6", []),
+        ("ID=opensuse-leap VERSION_ID=16.1", []),
+        ("ID=ol ID_LIKE=fedora VERSION_ID=9.6 PLATFORM_ID=platform:el9", []),
+        ("ID=nobara ID_LIKE=fedora VERSION_ID=43", ["release-unknown"]),
         ("ID=rhel VERSION_ID=30", ["release-unknown"]),
     ],
 )

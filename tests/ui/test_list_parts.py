@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, Qt
 
 from tray.ui.notices.columns import age_words
-from tray.ui.notices.passages import LONGEST_TEXT, excerpt, link_to
+from tray.ui.passages import LONGEST_TEXT, excerpt, link_to
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView
 
@@ -66,7 +66,7 @@ def test_finding_links_changes_no_text():
 
 
 def test_a_notice_s_own_link_must_be_a_web_address_too():
-    assert link_to("file:///etc/passwd") == ("file:///etc/passwd", None)
+    assert link_to("file:///etc/passwd")[:2] == ("file:///etc/passwd", None)
 
 
 @pytest.mark.parametrize(

@@ -1,47 +1,174 @@
 from pathlib import Path
 
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
+from tests.support.dialogs import child, saved
+from tests.support.distros import DebianRoot, catalog, dsa, tracker_list
 from tests.support.documents import advisory, fixed_in
 from tray.files import write_atomically
 from tray.profile.demo import Demo
+from tray.ui.machine.accept_dialog import AcceptDialog
+from tray.ui.machine.tree import Column
 from tray.ui.notices.window import NoticesWindow
+
+Key = Qt.Key
 
 
 def opened(app):
-    app.windows.show_notices()
+    app.windows.show_machine()
     window = app.window(NoticesWindow)
-    window.show_machine()
     app.until(lambda: window.machine.machine)
     return window
 
 
-def test_it_lists_packages_worst_first_until_they_are_upgraded(app, portage):
+def cells(page, column=Column.PACKAGE):
+    model = page.list.model()
+    return [model.index(row, column).data() for row in range(model.rowCount())]
+
+
+def command_ends(app, page, end):
+    app.until(lambda: page.command.toPlainText().endswith(end))
+
+
+@pytest.fixture
+def debian(home):
+    root = DebianRoot(home / "root")
+    root.install("libssl3", "1-1", source="openssl")
+    root.install("openssl", "1-1")
+    root.install("zip", "1-1")
+    root.install("curl", "1-1", status="hold ok installed")
+    return root
+
+
+@pytest.fixture
+def page(app, debian, server):
+    listed = tracker_list(
+        dsa("DSA-3-1", {"zip": "2-1"}, cves=["CVE-2026-3000"], day="03 Jun 2026"),
+        dsa("DSA-2-1", {"openssl": "2-1"}, day="02 Jun 2026"),
+        dsa("DSA-1-1", {"curl": "2-1"}, cves=["CVE-2026-2000"], day="01 Jun 2026"),
+    )
+    kev = server.serve(catalog("CVE-2026-2000"), path="/kev")
+    app.start(advisories={"enabled": True, "urls": [server.serve(listed)], "exploited_url": kev})
+    app.announced(1)
+    page = opened(app).machine
+    app.until(lambda: len(cells(page)) == 3)
+    return page
+
+
+def test_a_row_is_a_source_package_with_how_bad_why_and_what_is_in_the_way(app, page):
+    headline = "3 packages need security updates: 2 can be upgraded now, 1 has to wait"
+    assert (page.summary.verdict.text(), cells(page)) == (headline, ["zip", "openssl", "curl"])
+    assert [cells(page, column)[2] for column in Column] == [
+        "curl",
+        "Warning",
+        "advisory of 1 June 2026",
+        "held",
+    ]
+    assert page.list.header().length() <= page.list.viewport().width()
+    assert "3 packages need security updates" in " ".join(app.menu())
+    app.until(lambda: not app.overview.unread)  # seeing the page has read its advisories
+
+
+def test_the_command_follows_the_selection_by_keyboard(app, page, qtbot):
+    command_ends(app, page, "sudo apt upgrade")
+    page.list.select_row(0)
+    qtbot.keyClick(page.list, Key.Key_Down)
+    command_ends(app, page, "--only-upgrade libssl3 openssl")
+    for key in (Key.Key_Right, Key.Key_Down):
+        qtbot.keyClick(page.list, key)
+    command_ends(app, page, "--only-upgrade libssl3")
+    page.copy_button.click()
+    assert QApplication.clipboard().text() == page.command.toPlainText()
+    page.list.select_row(2)
+    app.until(lambda: "Lift its hold" in page.details.toPlainText())
+    assert (page.command.toPlainText(), page.copy_button.isEnabled()) == ("", False)
+    page.all_button.click()
+    command_ends(app, page, "sudo apt upgrade")
+
+
+def test_sorting_and_a_new_scan_keep_the_selection(app, page, debian):
+    page.list.select_row(1)
+    page.list.customContextMenuRequested.emit(QPoint())
+    menu = child(page, QMenu)
+    next(action for action in menu.actions() if action.text() == "Sort by name").trigger()
+    menu.close()
+    assert cells(page) == ["curl", "openssl", "zip"]
+    debian.remove("curl")
+    app.backend.check_now()
+    app.until(lambda: cells(page) == ["openssl", "zip"])
+    assert [each.name for each in page.list.selected()] == ["openssl"]
+
+
+@pytest.mark.parametrize(
+    ("words", "found"), [("LIBSSL", ["openssl"]), ("cve 3000", ["zip"]), ("%", [])]
+)
+def test_search_finds_binaries_and_cves_on_this_page(app, page, words, found):
+    page.window()._find()
+    assert page.window().focusWidget() is page.search
+    page.search.setText(words)
+    app.until(lambda: cells(page) == found)
+
+
+def test_one_click_puts_the_exploited_first(app, page):
+    page.summary.catalog_button.click()
+    app.until(lambda: cells(page, Column.WHY)[0] == "exploited since 3 March 2026")
+    assert (saved(app).advisories_exploited, page.summary.catalog_button.isVisible()) == (
+        True,
+        False,
+    )
+
+
+def test_a_risk_is_accepted_and_taken_back(app, page):
+    page.list.select_row(2)
+    app.until(lambda: "CVE-2026-2000" in page.details.toPlainText())
+    page.accept_button.click()
+    dialog = child(page, AcceptDialog)
+    assert [dialog.what.itemText(n) for n in range(dialog.what.count())] == [
+        "curl",
+        "CVE-2026-2000",
+    ]
+    dialog.buttons.ok.click()
+    app.until(lambda: "give a reason" in dialog.problem.text())
+    dialog.reason.setText("<b>pinned</b>")
+    dialog.buttons.ok.click()
+    app.until(lambda: cells(page) == ["zip", "openssl"])
+    page.sections.setCurrentIndex(1)
+    assert cells(page, Column.IN_THE_WAY) == ["<b>pinned</b>"]
+    page.list.select_row(0)
+    app.until(page.unaccept_button.isEnabled)
+    page.unaccept_button.click()
+    app.until(lambda: len(cells(page)) == 3)
+
+
+def test_export_writes_a_report(app, page, home):
+    page.export_button.click()
+    dialog = child(page, QFileDialog)
+    dialog.fileSelected.emit(str(home / "r.html"))
+    dialog.close()
+    app.until(lambda: (home / "r.html").exists())
+    assert "DSA-3-1" in (home / "r.html").read_text()
+
+
+def test_the_details_are_the_publishers_words_and_an_all_clear_names_its_limits(app, portage):
     portage.install("dev-libs/foo-1")
-    portage.install("dev-libs/zed-1")
     portage.advise("202601-01", advisory(fixed_in("2"), title="&lt;b&gt;Foo"))
-    portage.advise("202601-02", advisory(fixed_in("3")))
-    portage.advise("202601-03", advisory(fixed_in("1.1"), "dev-libs/zed", impact="high"))
     app.start()
     page = opened(app).machine
-    app.until(lambda: page.verdict.text() == "2 packages need security updates")
-    assert [line.cells[:4] for line in page.table.lines] == [
-        ("Critical", "dev-libs/zed", "1", "1.1"),
-        ("Warning", "dev-libs/foo", "1", "3"),
-    ]
-    page.list.select_row(1)
-    assert "<b>Foo" in page.details.toPlainText()
+    app.until(lambda: cells(page))
+    page.list.select_row(0)
+    app.until(lambda: "<b>Foo · 4 May 2026" in page.details.toPlainText())
+    assert "A bad bug." in page.details.toPlainText()
     links = {passage.link for passage in page.details.passages if passage.link}
-    assert links == {f"https://security.gentoo.org/glsa/202601-0{n}" for n in (1, 2)}
-    page.copy_button.click()
-    assert QApplication.clipboard().text().endswith(" dev-libs/foo dev-libs/zed")
+    assert links == {"https://security.gentoo.org/glsa/202601-01"}
 
     portage.uninstall("dev-libs/foo-1")
-    portage.uninstall("dev-libs/zed-1")
     portage.install("dev-libs/foo-3")
     app.backend.check_now()
-    app.until(lambda: page.verdict.text() == "No advisory affects the installed packages")
+    app.until(lambda: page.summary.verdict.text() == "No advisory affects the installed packages")
+    app.until(lambda: "What this does not cover" in page.details.toPlainText())
+    assert "last fixes installed" in page.summary.basis.text()
     assert not page.copy_button.isVisible()
 
 
@@ -51,15 +178,12 @@ def test_with_no_advisories_it_claims_nothing(app, portage, qtbot, system, is_of
     portage.write("var/lib/dpkg/status", "")
     app.start()
     window = opened(app)
-    page = window.machine
-    assert page.verdict.text().startswith("It is not known")
-    assert (page.offer_button.isVisible(), page.doubts.isVisible()) == (is_offered, not is_offered)
+    top = window.machine.summary
+    assert top.verdict.text().startswith("It is not known")
+    assert (top.offer_button.isVisible(), top.doubts.isVisible()) == (is_offered, not is_offered)
     if is_offered:
         with qtbot.waitSignal(window.advisories_wanted):
-            page.offer_button.click()
-
-    page.show_machine(None)
-    assert page.verdict.text().startswith("It is not known")
+            top.offer_button.click()
 
 
 @pytest.mark.parametrize("manager", ["emerge", "apt"])
@@ -70,11 +194,18 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
     try:
         for file in filter(Path.is_file, demo.paths.config.parent.iterdir()):
             write_atomically(app.paths.config.with_name(file.name), file.read_bytes())
+        write_atomically(app.paths.state, demo.paths.state.read_bytes())
         app.start(configured=False)
         page = opened(app).machine
-        app.until(lambda: len(page.table.lines) == 4 and app.overview.incidents)
-        assert (page.machine.standing.verdict.doubts, manager in page.machine.fix) == ((), True)
-        worst = page.machine.packages[0].advisories[0]
-        assert page.details.toPlainText().count(worst.id) == 1
+        app.until(lambda: page.machine.standing.tally.exploited and app.overview.incidents)
+        assert (page.machine.standing.warnings, manager in page.machine.usual_command()) == (
+            (),
+            True,
+        )
+        tally, rules = page.machine.standing.tally, app.overview.settings.rules
+        assert (tally.exploited, tally.accepted, rules) == (1, 1, ())
+        demo.go_on()
+        app.backend.check_now()
+        app.until(lambda: page.machine.standing.stored.last_fixed and page.summary.restarts.text())
     finally:
         demo.clean_up()

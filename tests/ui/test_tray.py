@@ -11,7 +11,7 @@ from tray.check import runner
 from tray.model import Attention, Health, Severity
 from tray.service import scheduler
 from tray.systems.portage import glsa
-from tray.ui.icons import UNWATCHED, state_image
+from tray.ui.icons import UNWATCHED, IconState, state_image
 
 
 def flaws(count, **fields):
@@ -27,8 +27,12 @@ def move_to_where_it_is(hour, monkeypatch):
 def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, size):
     healths = [health for health in Health if health is not Health.PENDING]
     shades = {}
-    for state in [*product(Attention, healths, (False, True)), (UNWATCHED, Health.OK, False)]:
-        image = state_image(*state, size)
+    dangers = [
+        (attention, "ok", False, d) for attention in Attention for d in ("unknown", "vulnerable")
+    ]
+    others = [*dangers, (UNWATCHED,), ("critical", "ok", False, "exploited")]
+    for state in [*product(Attention, healths, (False, True)), *others]:
+        image = state_image(IconState(*state), size)
         colours = [image.pixelColor(x, y) for x in range(size) for y in range(size)]
         shades[state] = [
             (colour.lightness() * colour.alphaF(), colour.alpha()) for colour in colours

@@ -48,13 +48,14 @@ def test_what_suits_the_machine_is_ticked_and_saved(app, welcome_on, system, adv
     settings = answer(app, welcome)
     assert [feed.name for feed in settings.feeds] == [name for name in ticks if ticks[name]]
     assert settings.advisories_enabled == (advisories and not has_portage)
-    assert settings.gentoo_glsa
+    assert (settings.gentoo_glsa, settings.advisories_exploited) == (True, advisories)
     assert autostart_entry(app.paths.config_home).is_on
 
 
 def test_it_names_the_distribution_and_the_site(welcome_on, portage):
     words = shown_words(welcome_on("debian"))
     assert f"Debian 12 are fetched from {offer(portage.root).site}" in words
+    assert all(site in words for site in ("security-tracker.debian.org", "www.cisa.gov"))
 
 
 @pytest.mark.parametrize(
@@ -79,8 +80,8 @@ def test_this_machine_and_a_status_page_take_one_paste_and_one_click(
     qtbot.keySequence(welcome.focusWidget(), QKeySequence.StandardKey.Paste)
     qapp.clipboard().clear()
     qtbot.mouseClick(welcome.ok_button, Qt.MouseButton.LeftButton)
-    app.until(lambda: not app.windows.open and len(app.overview.feeds) == 2)
-    assert [feed.name for feed in app.overview.feeds] == ["cloud-status", "advisories"]
+    app.until(lambda: not app.windows.open and len(app.overview.feeds) == 3)
+    assert [feed.name for feed in app.overview.feeds] == ["cloud-status", "advisories", "exploited"]
     assert (saved(app).feeds[0].url, app.overview.feeds[0].health) == (feed, "ok")
     assert [request.path for request in server.requests] == ["/", "/feed"]
 

@@ -13,13 +13,15 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from tray.announce.policy import plan_announcements
-from tray.announce.popups import Popup, message_popup, trouble_popup
+from tray.announce.popups import Popup, message_popup, trouble_popup, upgrade_popup
 from tray.announce.quiet import pause_in_force
 from tray.announce.screen import Delivery, Notifier, Screen
 from tray.check.feed_health import feed_statuses
 from tray.check.schedule import is_in_trouble
+from tray.check.standing import standing_of
 from tray.files import Claim
 from tray.loop import Loop
+from tray.machine.restarts import UPGRADE
 from tray.profile.profile import Clock, Profile
 from tray.store.as_json import stored_json
 from tray.store.records import Pause
@@ -122,7 +124,10 @@ class Announcer:
         store = profile.store
         pending = store.notices.unannounced()
         told = store.notices.told_elsewhere(pending, profile.clock())
-        plan = plan_announcements(pending, profile.settings, profile.feeds, self._batch_pause, told)
+        tally = store.summaries.tally() if any(n.is_from_first_scan for n in pending) else None
+        plan = plan_announcements(
+            pending, profile.settings, profile.feeds, self._batch_pause, told, tally
+        )
         if plan.silenced:
             store.marking.announced(plan.silenced)
         if plan.deferred:
@@ -137,7 +142,12 @@ class Announcer:
         }:
             statuses = [status for status in feed_statuses(profile) if status.name in troubled]
             popups.append(trouble_popup(statuses, profile.clock()))
-        return popups + list(map(message_popup, store.memos.undelivered()))
+        return popups + [
+            upgrade_popup(each, standing_of(profile))
+            if each.name == UPGRADE
+            else message_popup(each)
+            for each in store.memos.undelivered()
+        ]
 
     def _send(self, popup: Popup, read: set[int]) -> None:
         def answered(is_accepted: bool) -> None:

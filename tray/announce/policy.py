@@ -3,10 +3,18 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from tray.announce.popups import Popup, Topic, packages_popup, summary_popup, topic_popup
+from tray.announce.popups import (
+    Popup,
+    Topic,
+    exploited_popup,
+    packages_popup,
+    summary_popup,
+    topic_popup,
+)
 from tray.config.settings import Feed, Settings
 from tray.model import Cause, NoticeType, Severity
 from tray.store.records import Pause, StoredNotice
+from tray.store.summaries import Tally
 
 MOST_ORDINARY = 3
 MOST_CRITICAL = 5
@@ -28,6 +36,7 @@ def plan_announcements(
     feeds: Mapping[str, Feed],
     pause: Pause | None = None,
     told_elsewhere: Container[int] = (),
+    tally: Tally | None = None,
 ) -> Plan:
     """`pending` is newest first. `told_elsewhere` has the refs of advisories already heard of."""
     plan = Plan()
@@ -42,9 +51,13 @@ def plan_announcements(
     audible = [notice for notice in audible if notice.ref not in repeats]
 
     first_scan = [notice for notice in audible if notice.is_from_first_scan]
-    topics = list(_topics([notice for notice in audible if not notice.is_from_first_scan], feeds))
-    if first_scan and _gets_through(first_scan, pause):
-        plan.popups.append(packages_popup(first_scan))
+    later = [notice for notice in audible if not notice.is_from_first_scan]
+    exploited = [notice for notice in later if _tells_of_exploit(notice)]
+    topics = list(_topics([notice for notice in later if not _tells_of_exploit(notice)], feeds))
+    if first_scan and _gets_through(first_scan + exploited, pause):
+        plan.popups.append(packages_popup(first_scan + exploited, tally))
+    elif exploited and _gets_through(exploited, pause):
+        plan.popups.append(exploited_popup(exploited))
     passing = []
     for topic in topics:
         if _gets_through(topic.notices, pause):
@@ -55,6 +68,10 @@ def plan_announcements(
     if settings.downgrade_critical:
         plan.popups[:] = [replace(p, urgency=min(p.urgency, Severity.WARNING)) for p in plan.popups]
     return plan
+
+
+def _tells_of_exploit(notice: StoredNotice) -> bool:
+    return bool(notice.exploited and notice.packages) and notice.cause is not Cause.REMINDER
 
 
 def _repeats(
@@ -70,7 +87,7 @@ def _repeats(
             first = carriers.setdefault(notice.advisory, notice)
             is_second = first.feed != notice.feed and first.urgency >= notice.urgency
             is_counted = notice.cause is Cause.FIRST_SCAN and scan_has_news  # to give a true total
-            if (is_second or notice.ref in told_elsewhere) and not is_counted:
+            if (is_second or notice.ref in told_elsewhere) and not (is_counted or notice.exploited):
                 repeats.add(notice.ref)
     return repeats
 

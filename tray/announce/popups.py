@@ -1,21 +1,26 @@
 """What notifications say. Pure."""
 
+from collections import defaultdict
 from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from tray.check.feed_health import FeedStatus, health_words
+from tray.check.standing import Standing
+from tray.check.standing_words import restart_lines, unseen_words, verdict_words, with_exploited
+from tray.labels import and_more, listed
 from tray.language import N_, _, ngettext, number
 from tray.model import Cause, IncidentState, Severity
-from tray.store.memos import Message
+from tray.store.memos import ABOUT_MACHINE, Message
 from tray.store.records import StoredNotice
+from tray.store.summaries import Tally
 from tray.text import one_line
 
 _SUMMARY_LINES = 5
-_NAMED_SOURCES = 3
 _PREFIXED = {
     Cause.UPDATED: N_("Updated: {title}"),
     Cause.REOPENED: N_("Applies again: {title}"),
+    Cause.EXPLOITED: N_("Now exploited: {title}"),
     Cause.FIXABLE: N_("Now has a fix: {title}"),
 }
 
@@ -47,7 +52,9 @@ class Popup:
 
     @property
     def is_about_packages(self) -> bool:
-        return bool(self.notices) and all(notice.packages for notice in self.notices)
+        if not self.notices:
+            return (self.message or "").startswith(ABOUT_MACHINE)
+        return all(notice.packages for notice in self.notices)
 
     @property
     def heading(self) -> str:
@@ -73,7 +80,7 @@ class Topic:
                 "{names} needs a security update",
                 "{names} need security updates",
                 len(self.packages),
-            ).format(names=_listed(self.packages))
+            ).format(names=listed(self.packages))
         return headline(self.notices[0])
 
 
@@ -82,6 +89,8 @@ def headline(notice: StoredNotice) -> str:
         pattern = _("Reminder: {title}")
     elif notice.state is IncidentState.RESOLVED:
         pattern = _("Resolved: {title}")
+    elif notice.exploited and notice.cause is not Cause.EXPLOITED:
+        pattern = _("Being exploited: {title}")
     elif notice.cause is Cause.ESCALATED:
         is_critical = notice.severity is Severity.CRITICAL
         pattern = _("Now critical: {title}") if is_critical else _("Now warning: {title}")
@@ -116,18 +125,22 @@ def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Pop
     ]
     urgency = max(topic.urgency for topic in topics)
     title = title.format(count=number(count))
-    return Popup(title, _first_lines(lines), urgency, notices, source=_listed(sources))
+    return Popup(title, _first_lines(lines), urgency, notices, source=listed(sources))
 
 
-def packages_popup(notices: Sequence[StoredNotice]) -> Popup:
-    worst: dict[str, Severity] = {}
-    for notice in sorted(notices, key=lambda notice: notice.severity, reverse=True):
+def packages_popup(notices: Sequence[StoredNotice], tally: Tally | None = None) -> Popup:
+    """With a `tally` it counts the whole machine, as the menu does."""
+    worst: dict[str, StoredNotice] = {}
+    for notice in sorted(notices, key=lambda n: (bool(n.exploited), n.severity), reverse=True):
         for package in notice.packages:
-            worst.setdefault(package, notice.severity)
+            worst.setdefault(package, notice)
+    count = max(tally.affected, 1) if tally else len(worst)
     title = ngettext(
-        "{count} package has security updates", "{count} packages have security updates", len(worst)
-    ).format(count=number(len(worst)))
-    if critical := sum(severity is Severity.CRITICAL for severity in worst.values()):
+        "{count} package has security updates", "{count} packages have security updates", count
+    ).format(count=number(count))
+    if tally and tally.exploited:
+        title = with_exploited(title, tally.exploited)
+    elif critical := sum(notice.severity is Severity.CRITICAL for notice in worst.values()):
         title = ngettext(
             "{packages}, {count} critical", "{packages}, {count} critical", critical
         ).format(packages=title, count=number(critical))
@@ -135,6 +148,26 @@ def packages_popup(notices: Sequence[StoredNotice]) -> Popup:
     return Popup(
         title, _first_lines(list(worst)), urgency, tuple(notices), source=notices[0].source
     )
+
+
+def exploited_popup(notices: Sequence[StoredNotice]) -> Popup:
+    cves = defaultdict[str, set[str]](set)
+    for notice in notices:
+        for package in notice.packages:
+            cves[package].update(notice.exploited)
+    is_known = all(notice.cause is Cause.EXPLOITED for notice in notices)
+    pattern = _("Now exploited: {title}") if is_known else _("Being exploited: {title}")
+    lines = [f"{package}: {listed(sorted(own, reverse=True))}" for package, own in cves.items()]
+    if len(notices) == 1 and (reason := notices[0].reason):
+        lines.append(one_line(reason.words))
+    title, source = pattern.format(title=listed(list(cves))), notices[0].source
+    return Popup(title, _first_lines(lines), Severity.CRITICAL, tuple(notices), source=source)
+
+
+def upgrade_popup(message: Message, standing: Standing) -> Popup:
+    """What remains is worked out only now, since the message may have waited out a pause."""
+    lines = [verdict_words(standing), *restart_lines(standing), unseen_words()]
+    return Popup(message.title.words, "\n".join(lines), Severity.INFO, message=message.name)
 
 
 def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
@@ -168,16 +201,16 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
     is_summary = len(newest.notices) > 1 and not newest.is_about_packages
     sources = list(dict.fromkeys(notice.source for notice in notices))
     if is_summary:
-        title, source = _counted(notices), _listed(sources)
+        title, source = _counted(notices), listed(sources)
     else:
         more = len(older) + len(others)
         title = ngettext("{title} (+{count} more)", "{title} (+{count} more)", more)
         title, source = title.format(title=newest.title, count=number(more)), newest.source
     lines = [] if newest.notices else [newest.body]
     lines += [one_line(f"{each.heading}: {each.body}") for each in others]
-    listed = sorted(notices if is_summary else older, key=lambda n: n.urgency, reverse=True)
+    worst = sorted(notices if is_summary else older, key=lambda n: n.urgency, reverse=True)
     has_one_source = sources == [source]
-    lines += [one_line(f"{n.source}: " * (not has_one_source) + headline(n), 80) for n in listed]
+    lines += [one_line(f"{n.source}: " * (not has_one_source) + headline(n), 80) for n in worst]
     return Popup(
         title,
         _first_lines(lines),
@@ -199,16 +232,6 @@ def _counted(notices: Sequence[StoredNotice]) -> str:
     return words.format(count=number(count))
 
 
-def _listed(names: Sequence[str]) -> str:
-    shown = ", ".join(names[:_NAMED_SOURCES])
-    more = len(names) - _NAMED_SOURCES
-    return f"{shown} {_and_more(more)}" if more > 0 else shown
-
-
 def _first_lines(lines: list[str]) -> str:
     more = len(lines) - _SUMMARY_LINES
-    return "\n".join(lines[:_SUMMARY_LINES] + ([_and_more(more)] if more > 0 else []))
-
-
-def _and_more(count: int) -> str:
-    return ngettext("and {count} more", "and {count} more", count).format(count=number(count))
+    return "\n".join(lines[:_SUMMARY_LINES] + ([and_more(more)] if more > 0 else []))

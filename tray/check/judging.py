@@ -4,16 +4,18 @@ A Bentoo item may name the versions that it concerns. One about security is then
 and what it hits are findings like any other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tray.check.reconcile import with_relevance
 from tray.check.schedule import after_scan
 from tray.errors import StoreError, UnreadableError
 from tray.logs import log_fault
+from tray.machine import summaries
 from tray.machine.matching import Matcher
 from tray.machine.recording import record
 from tray.model import NoticeType, PackageRule, Relevance
 from tray.problem import Problem
+from tray.profile.aligning import PACKAGES_JUDGED, treat_again
 from tray.profile.profile import Profile
 from tray.sources.advisory_notices import relevance_of
 from tray.sources.source import Failure, FailureKind
@@ -24,8 +26,8 @@ from tray.systems.interface import Entry
 from tray.systems.portage.gentoo import Portage
 from tray.systems.portage.inventory import PortageInventory
 from tray.systems.portage.layout import packages_stamp
+from tray.systems.portage.versions import parse_version
 
-_PACKAGES = "packages last judged"
 _ORIGIN = "feed"
 
 
@@ -41,9 +43,13 @@ class PackageJudge:
     def failure(self) -> Failure | None:
         return Failure(FailureKind.FATAL, self.problem) if self.problem else None
 
-    def __call__(self, rules: Sequence[PackageRule]) -> Relevance | None:
+    def __call__(self, rules: Sequence[PackageRule], cves: Sequence[str]) -> Relevance | None:
         try:
-            return relevance_of(hit for rule in rules for hit in self._inventory.exposures(rule))
+            hits = [hit for rule in rules for hit in self._inventory.exposures(rule)]
+            facts = self._profile.store.findings.facts(cves) if hits else ()
+            return relevance_of(
+                hits, _highest, {fact.cve for fact in facts if fact.exploited_since}
+            )
         except UnreadableError as error:
             self.problem = error.problem
             return None
@@ -51,19 +57,24 @@ class PackageJudge:
     def judge_feed(self, name: str) -> None:
         store, root = self._profile.store, self._profile.settings.system_root
         notices, earlier = store.intake.conditional(name), store.findings.snapshot(name)
-        states = [(n, with_relevance(n.state, self(n.rules), n.type)) for n in notices]
+        states = [
+            (n, with_relevance(n.state, self(n.rules, n.advisory.cves), n.type)) for n in notices
+        ]
         changed = [(notice.ref, state) for notice, state in states if state != notice.state]
         store.intake.set_states(changed, self._profile.clock())
+        if changed and (feed := self._profile.feeds.get(name)):  # being exploited sets the severity
+            treat_again(store, feed, self._profile.settings, quietly=False)
         if (notices or earlier.findings) and not self.problem:
             matcher = Matcher(name, Portage(Installation.at(root)), self._inventory, earlier)
             security = (notice for notice in notices if notice.type is NoticeType.SECURITY)
             reading = matcher.read(Entry(n.advisory.id, n.rules, n.describe) for n in security)
-            record(store, matcher.difference({_ORIGIN: reading}, [_ORIGIN]), [_ORIGIN])
+            difference = matcher.difference({_ORIGIN: reading}, [_ORIGIN])
+            summaries.refresh(self._profile, record(self._profile, difference, [_ORIGIN]).sources)
 
 
 def is_judged(profile: Profile) -> bool:
     """Whether every such notice has been judged since the packages last changed."""
-    return (profile.store.memos.get(_PACKAGES) or "") == _stamp(profile)
+    return (profile.store.memos.get(PACKAGES_JUDGED) or "") == _stamp(profile)
 
 
 def judge_if_packages_changed(profile: Profile) -> None:
@@ -72,7 +83,7 @@ def judge_if_packages_changed(profile: Profile) -> None:
     if is_judged(profile):
         return
     with store.transaction():
-        for name, _url in store.intake.feeds_with_conditions():
+        for name in store.intake.feeds_with_conditions():
             judge = PackageJudge(profile)
             try:
                 judge.judge_feed(name)
@@ -83,7 +94,11 @@ def judge_if_packages_changed(profile: Profile) -> None:
             if state := store.feeds.get(name):
                 store.feeds.save(after_scan(state, judge.failure, profile.clock()))
         join_twins(store)
-        store.memos.set(_PACKAGES, stamp)
+        store.memos.set(PACKAGES_JUDGED, stamp)
+
+
+def _highest(versions: Iterable[str | None]) -> str | None:
+    return max(filter(None, versions), key=parse_version, default=None)
 
 
 def _stamp(profile: Profile) -> str:

@@ -16,13 +16,15 @@ from tray.model import (
     NoticeType,
     PackageRule,
     Relevance,
+    Severity,
 )
 from tray.problem import Problem
 from tray.profile.treatment import treatment_of
 from tray.store.intake import KnownEntry, NoticeRow
 from tray.store.records import NoticeState
 
-Judge = Callable[[Sequence[PackageRule]], Relevance | None]  # None when it can't tell
+# From a notice's rules and CVEs. None when it can't tell.
+Judge = Callable[[Sequence[PackageRule], Sequence[str]], Relevance | None]
 _UNJUDGED = NoticeState(False, 1, 0, Cause.NEW, Relevance(False, Problem("unjudged")))
 _FOR_EVERYONE = Relevance(True, None)
 
@@ -31,7 +33,8 @@ _FOR_EVERYONE = Relevance(True, None)
 class CheckContext:
     """`match_leniently` and `same_body` say that 0.1.0 last read the feed, and that very body.
 
-    `inherited` has, by id, whether bentoo-tray had a notice as read and as announced.
+    `inherited` has, by id, whether bentoo-tray had a notice as read and as announced. `shown` has
+    how urgently a notification has shown those that the document's notices follow.
     """
 
     judge: Judge
@@ -41,6 +44,7 @@ class CheckContext:
     expired: bool = False
     match_leniently: bool = False
     same_body: bool = False
+    shown: Mapping[str, Severity] = field(default_factory=dict)
     inherited: Mapping[str, tuple[bool, bool]] = field(default_factory=dict)
 
 
@@ -70,7 +74,7 @@ def reconcile(
         treatment = treatment_of(feed, context.rules, notice.title, notice.text)
         advisory = advisory_key(notice.guid if feed.kind.lists_advisories else notice.title)
         if index not in pairs:
-            state = _first_state(feed, document, notice, context)
+            state = _unless_told(_first_state(feed, document, notice, context), notice, context)
             new_id = identity.public_id(notice, fingerprint, context.taken_ids)
             result.new.append(NoticeRow(new_id, notice, fingerprint, state, treatment, advisory))
             continue
@@ -79,7 +83,9 @@ def reconcile(
         if context.expired and stored.state.relevance.applies and not state.relevance.applies:
             continue  # an expired feed may be an old copy, so it can't call a notice off
         if cause := _reason_to_repeat(feed, stored, notice, fingerprint, context):
-            state = _revised(state, cause)
+            state = state if state.revision > stored.state.revision else _revised(state, cause)
+        if stored.state.announced == stored.state.revision:
+            state = _unless_told(state, notice, context)
         result.updated += state.revision > stored.state.revision
         result.kept.append(NoticeRow(stored.id, notice, fingerprint, state, treatment, advisory))
     is_whole = document.extent is not Extent.WINDOW
@@ -105,19 +111,18 @@ def reconcile(
 def with_relevance(state: NoticeState, now: Relevance | None, kind: NoticeType) -> NoticeState:
     """One that was filed away while it did not apply becomes unread when it comes to.
 
-    One about security is news each time that it comes to apply.
+    One about security is news each time that it comes to apply, and for each flaw that comes to be
+    exploited.
     """
     if now is None:
         return state
-    comes_to_apply, state = (
-        now.applies and not state.relevance.applies,
-        state._replace(relevance=now),
-    )
-    if comes_to_apply and state.announced < state.revision:
+    before, state = state.relevance, state._replace(relevance=now)
+    if now.applies and before.applies:
+        is_worse = {*now.exploited} - {*before.exploited}
+        return _revised(state, Cause.EXPLOITED) if is_worse else state
+    if now.applies and state.announced < state.revision:
         return state._replace(read=False)
-    return (
-        _revised(state, Cause.REOPENED) if comes_to_apply and kind is NoticeType.SECURITY else state
-    )
+    return _revised(state, Cause.REOPENED) if now.applies and kind is NoticeType.SECURITY else state
 
 
 def _pairs(
@@ -152,8 +157,19 @@ def _first_state(
     return state._replace(read=not is_current)
 
 
+def _unless_told(state: NoticeState, notice: Notice, context: CheckContext) -> NoticeState:
+    shown_as = context.shown.get(notice.follows or "")
+    urgency = Severity.CRITICAL if state.relevance.exploited else notice.severity or Severity.INFO
+    is_told = shown_as and shown_as >= urgency and state.cause is not Cause.EXPLOITED
+    return state._replace(announced=state.revision) if is_told else state
+
+
 def _judged(state: NoticeState, notice: Notice, feed: Feed, judge: Judge) -> NoticeState:
-    now = (notice.relevance or _FOR_EVERYONE) if notice.affects is None else judge(notice.affects)
+    now = (
+        (notice.relevance or _FOR_EVERYONE)
+        if notice.affects is None
+        else judge(notice.affects, notice.cves)
+    )
     return with_relevance(state, now, notice.type or feed.type)
 
 

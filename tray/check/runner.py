@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from tray.check.schedule import DAY
 from tray.check.storing import Check, CheckReport, host_of, store_fault, store_result
@@ -27,9 +28,15 @@ _SLOW_AFTER = 1.0  # seconds; a host that is silent for so long stops counting a
 _MOST_LANES = 256
 
 
+class _Job(NamedTuple):
+    name: str
+    local_only: bool
+    asked: bool
+
+
 @dataclass
 class _Lane:
-    waiting: deque[tuple[str, bool]] = field(default_factory=deque)  # name, and if local only
+    waiting: deque[_Job] = field(default_factory=deque)
     session: Session = field(default_factory=Session)
     has_progressed: bool = True
     is_slow: bool = False
@@ -58,7 +65,9 @@ class CheckRunner:
         self._unstored_retry_afters: dict[str, datetime] = {}
         self._timeout = loop.timer(self._pass_slow_lanes)
 
-    def request(self, names: Iterable[str], *, local_only: bool = False) -> None:
+    def request(
+        self, names: Iterable[str], *, local_only: bool = False, asked: bool = False
+    ) -> None:
         """With `local_only` no server is asked. A feed that is being checked is left out."""
         profile = self._profile()
         wanted = (name for name in names if name in profile.feeds and name not in self.checking)
@@ -69,7 +78,7 @@ class CheckRunner:
             # Each file has a lane of its own, since one on a dead mount can hang too.
             host = (not local_only and host_of(address)) or f"local {state.name}"
             lane = self._running.get(host) or self._queued.setdefault(host, _Lane())
-            lane.waiting.append((state.name, local_only and address is not None))
+            lane.waiting.append(_Job(state.name, local_only and address is not None, asked))
             self.checking.add(state.name)
         self._fill()
 
@@ -98,20 +107,20 @@ class CheckRunner:
         lane = self._running[host]
         lane.has_progressed = True
         while lane.waiting:
-            name, local_only = lane.waiting.popleft()
+            job = lane.waiting.popleft()
             try:
-                report = self._start(host, name, local_only)
+                report = self._start(host, job)
             except StoreError as error:
                 self._failed(error)
-                report = CheckReport(name)
+                report = CheckReport(job.name)
             if report is None:
                 return
             self._finish(report)
         self._running.pop(host).session.close()
 
-    def _start(self, host: str, name: str, local_only: bool) -> CheckReport | None:
+    def _start(self, host: str, job: _Job) -> CheckReport | None:
         """A report if the check is over without having begun."""
-        profile = self._profile()
+        profile, (name, local_only, asked) = self._profile(), job
         feed, state, now = profile.feeds.get(name), profile.store.feeds.get(name), profile.clock()
         if feed is None or state is None:
             return CheckReport(name)
@@ -124,7 +133,7 @@ class CheckRunner:
         if until := waits.get(host_of(address) or ""):
             return CheckReport(name, retry_after=until)
         check = Check(feed, state, address, source.stamp(), local_only)
-        request = Request(state, now, self._running[host].session, self.cancel, local_only)
+        request = Request(state, now, self._running[host].session, self.cancel, local_only, asked)
         self._loop.in_background(
             partial(_read, source, request), partial(self._end, host, check, now)
         )
@@ -181,6 +190,7 @@ def check_and_wait(
     finished: Callable[[CheckReport], None] = lambda _: None,
     *,
     local_only: bool = False,
+    asked: bool = False,
 ) -> None:
     """For a caller with no event loop. Raises StoreError."""
 
@@ -189,5 +199,5 @@ def check_and_wait(
 
     with closing(PlainLoop()) as loop:
         runner = CheckRunner(lambda: profile, secrets, loop, finished, stop)
-        runner.request(names, local_only=local_only)
+        runner.request(names, local_only=local_only, asked=asked)
         loop.run_until(lambda: not runner.checking)

@@ -3,29 +3,23 @@
 import logging
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from tray.check import gaps, schedule
+from tray.check.documents import Counts, store_document
 from tray.check.judging import PackageJudge, judge_if_packages_changed
-from tray.check.reconcile import CheckContext, reconcile
-from tray.config.naming import shown_name
+from tray.check.machine_state import store_facts, store_scan
 from tray.config.settings import Feed
 from tray.fetch.urls import https_origin
-from tray.formats import identity
-from tray.machine.recording import record
-from tray.model import Document, Extent, Twinning
+from tray.machine.scan import Scan
+from tray.model import Document, Twinning
 from tray.problem import Problem
-from tray.profile.aligning import defaults_of
 from tray.profile.profile import Profile
-from tray.sources.advisory_notices import document_of
 from tray.sources.source import Failure, FailureKind, Result
-from tray.store.memos import Message
-from tray.store.records import Content, FeedState, History, Http
+from tray.store.records import Content, FeedState, Http
 from tray.store.twins import join_twins
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)
-_MOST_WARNINGS = 60  # a little above a feed reader's own limit, so that its closing ones stay
 _LAST_CLEARED = "last cleared"
 
 
@@ -50,12 +44,6 @@ class CheckReport:
     retry_after: datetime | None = None
 
 
-class _Changes(NamedTuple):
-    new: int = 0
-    updated: int = 0
-    has_gap: bool = False
-
-
 def host_of(url: str | None) -> str | None:
     origin = https_origin(url or "")
     return str(origin) if origin else None
@@ -63,17 +51,24 @@ def host_of(url: str | None) -> str | None:
 
 def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
     store, feed = profile.store, check.feed
-    changes, judge, now = _Changes(), PackageJudge(profile), profile.clock()
+    changes, judge, now = Counts(), PackageJudge(profile), profile.clock()
     with store.transaction():
         note_retry_after(profile, check.address, result)
         state = store.feeds.get(feed.name)
         if state is None or state.retired_at or state.settings_hash != check.state.settings_hash:
             return CheckReport(feed.name)  # removed or edited meanwhile
-        state, result = _store_scan(profile, state, check, result)
+        local = state.local._replace(stamp=check.stamp if result.stamp is None else result.stamp)
+        state = replace(state, local=local)
+        if result.scan:
+            state, changes = store_scan(
+                profile, feed, state, check.state.local.evidence, result.scan
+            )
+        if result.facts:
+            state = store_facts(profile, state, result.facts)
         refusal = _rollback(state.content, result.document)
         document = None if refusal else result.document
         if document:
-            state, changes = _store_document(profile, feed, state, document, result, judge)
+            state, changes = store_document(profile, feed, state, document, result, judge)
         if not feed.is_built_in:
             judge.judge_feed(feed.name)
         failure, scan_failure = refusal or result.failure, result.scan_failure or judge.failure
@@ -90,7 +85,7 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
             judge_if_packages_changed(profile)
             join_twins(store)
     report = CheckReport(feed.name, changes.new, changes.updated)
-    _log(report, failure or scan_failure, document)
+    _log(report, failure or scan_failure, document or result.scan)
     return report
 
 
@@ -121,21 +116,6 @@ def forget_old(profile: Profile) -> None:
             store.memos.set(_LAST_CLEARED, today)
 
 
-def _store_scan(
-    profile: Profile, state: FeedState, check: Check, result: Result
-) -> tuple[FeedState, Result]:
-    """Writes the findings, and gives the result a document with the notices that tell of them."""
-    local = state.local._replace(stamp=check.stamp if result.stamp is None else result.stamp)
-    if result.scan and local.evidence != check.state.local.evidence:
-        local = local._replace(stamp=None)  # another process was quicker, so ours is out of date
-    elif scan := result.scan:
-        known = local.evidence.dates if local.evidence else ()
-        changes = record(profile.store, scan.difference, known)
-        document = document_of(scan.system, changes, scan.warnings, is_whole=not known)
-        local, result = local._replace(evidence=scan.evidence), replace(result, document=document)
-    return replace(state, local=local), result
-
-
 def _rollback(last: Content, document: Document | None) -> Failure | None:
     if document is None or last.serial is None:
         return None
@@ -145,88 +125,6 @@ def _rollback(last: Content, document: Document | None) -> Failure | None:
         problem = Problem("serial-lower", serial=document.serial, accepted=last.serial)
         return Failure(FailureKind.FATAL, problem)
     return None
-
-
-def _store_notices(
-    profile: Profile, feed: Feed, document: Document, context: CheckContext
-) -> _Changes:
-    intake, now = profile.store.intake, profile.clock()
-    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
-    if document.trusted_ids:
-        ids = [*(notice.guid for notice, _ in entries), *document.ended]
-        known = intake.known_by_id(feed.name, ids, listed_too=document.extent is not Extent.CHANGES)
-    else:
-        known = intake.known_like(feed.name, (fingerprint for _, fingerprint in entries))
-    found = reconcile(feed, document, entries, known, context)
-    intake.insert(defaults_of(feed), found.new, now)
-    intake.update(defaults_of(feed), found.kept, now)
-    intake.mark_left(found.left, now, withdrawn=document.extent is not Extent.WINDOW)
-    return _Changes(len(found.new), found.updated, found.has_gap)
-
-
-def _store_document(
-    profile: Profile,
-    feed: Feed,
-    state: FeedState,
-    document: Document,
-    result: Result,
-    judge: PackageJudge,
-) -> tuple[FeedState, _Changes]:
-    intake, last, history, http = profile.store.intake, state.content, state.history, state.http
-    context = CheckContext(
-        judge,
-        intake.taken_ids(feed.name),
-        profile.settings.rules,
-        first_check=not last.established,
-        expired=bool(schedule.expiry_problem(document.expires, profile.clock())),
-        match_leniently=last.match_leniently,
-        same_body=last.match_leniently and result.body_hash == last.body_hash,
-        inherited=intake.inherited() if document.trusted_ids else {},
-    )
-    changes = _store_notices(profile, feed, document, context)
-    if changes.has_gap and last.body_hash:  # it has none just after its address was changed
-        history = _note_gap(profile, feed, state)
-    if document.extent is Extent.WINDOW:
-        history = gaps.with_dates(history, intake.recent_dates(feed.name, gaps.HISTORY))
-    if (changes.new or changes.updated) and result.body_hash != last.body_hash:
-        http = _with_frozen_validators(http, result)
-    content = Content(
-        document.title,
-        established=True,
-        twinning=document.twinning,
-        warnings=_first_of(document.warnings),
-        body_hash=result.body_hash,
-        serial=document.serial,
-        expires=document.expires,
-        match_leniently=last.match_leniently and not document.notices,
-    )
-    label = shown_name(feed, document.title)
-    return replace(state, label=label, content=content, history=history, http=http), changes
-
-
-def _first_of(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
-    if (more := len(warnings) - _MOST_WARNINGS) > 0:
-        return (*warnings[:_MOST_WARNINGS], Problem("more-warnings", count=more))
-    return warnings
-
-
-def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> History:
-    if feed.notify and not gaps.has_recent_gap(state.history, profile.clock()):
-        title = Problem("gap-title", feed=state.label)
-        profile.store.memos.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
-    return gaps.after_gap(state.history, profile.clock())
-
-
-def _with_frozen_validators(http: Http, result: Result) -> Http:
-    """The feed has changed, so a validator that has not would hide its next change too."""
-    if result.validators is None:
-        return http
-    etag, modified = result.validators.etag, result.validators.last_modified
-    return http._replace(
-        etag_frozen=http.etag_frozen or bool(etag and etag == http.etag),
-        last_modified_frozen=http.last_modified_frozen
-        or bool(modified and modified == http.last_modified),
-    )
 
 
 def _with_validators(http: Http, stored: Content, result: Result, now: datetime) -> Http:
@@ -255,8 +153,8 @@ def _rescheduled(
     return schedule.after_success(state, interval, now, profile.random())
 
 
-def _log(report: CheckReport, failure: Failure | None, document: Document | None) -> None:
-    for warning in document.warnings if document else ():
+def _log(report: CheckReport, failure: Failure | None, read: Document | Scan | None) -> None:
+    for warning in read.warnings if read else ():
         log.warning("%s: %s", report.feed, warning)
     if failure:
         log.info("%s: %s", report.feed, failure.problem)

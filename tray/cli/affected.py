@@ -1,92 +1,129 @@
-"""affected."""
+"""affected, accept, unaccept and report."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
 
 import click
 
 from tray.check.local_changes import catch_up
 from tray.check.runner import check_and_wait
-from tray.cli.context import json_option, open_keyring, open_profile
-from tray.cli.output import EXIT_FAILED, print_json, print_table, say
+from tray.cli.context import json_option, open_keyring, open_profile, read_with
+from tray.cli.machine_json import machine_json
+from tray.cli.machine_text import machine_lines
+from tray.cli.output import EXIT_FAILED, print_json, say
+from tray.config.units import parse_duration
 from tray.errors import DamagedStoreError, StoreError
-from tray.labels import lower_case_label
-from tray.language import _
-from tray.machine.verdict import State
-from tray.profile.profile import wall_clock
-from tray.service.machine import (
-    AffectedPackage,
-    Machine,
-    basis_words,
-    machine_of,
-    notes_of,
-    verdict_words,
-)
-from tray.store.as_json import Json, timestamp
+from tray.language import _, day
+from tray.machine import accepting, restarts
+from tray.machine.packages import Section
+from tray.machine.verdict import State, Verdict
+from tray.problem import Problem
+from tray.profile.profile import Profile
+from tray.report.writing import write_report
+from tray.service.machine import Machine, SourcePackage, machine_in_full
+from tray.store.as_json import timestamp
 
 _EXIT_CODES = {State.CLEAR: 0, State.NOT_KNOWN: EXIT_FAILED, State.AFFECTED: 3}
-_MOST_IDS = 3
 
 
 @click.command(help=_("List the installed packages that advisories hit. Makes no request."))
 @click.option(
+    "--exploited", is_flag=True, help=_("Only those with a flaw that is being exploited.")
+)
+@click.option("--unfixed", is_flag=True, help=_("Add the flaws that have no fix and no advisory."))
+@click.option(
     "--exit-code", is_flag=True, help=_("Exit with 3 if there are any, and 1 if it is not known.")
 )
 @json_option
-def affected(exit_code: bool, as_json: bool) -> int:
+def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> int:
     profile = open_profile()
-    problem = None
-    try:
-        check_and_wait(profile, open_keyring(), catch_up(profile, asked=True), local_only=True)
-    except DamagedStoreError:
-        raise  # it is repaired, and the command runs again
-    except StoreError as error:
-        problem = error.problem
-    machine = machine_of(profile, problem)
+    machine, dossier = machine_in_full(profile, _bring_up_to_date(profile))
+    if not unfixed:
+        machine = replace(machine, sections={**machine.sections, Section.UNFIXED: ()})
+    if exploited:
+        machine = _only_exploited(machine)
     if as_json:
-        print_json(_machine_json(machine))
+        print_json(machine_json(machine, dossier))
     else:
-        _print_machine(machine)
+        say("\n".join(machine_lines(machine, dossier, profile.clock(), only_exploited=exploited)))
     return _EXIT_CODES[machine.standing.verdict.state] if exit_code else 0
 
 
-def _machine_json(machine: Machine) -> Json:
-    return {
-        "system": machine.standing.system or None,
-        "data_from": timestamp(machine.standing.data_from),
-        "known": not machine.standing.verdict.doubts,
-        "warnings": list(map(str, machine.standing.verdict.doubts)),
-        "fix": machine.fix,
-        "packages": [
-            {
-                "name": package.name,
-                "installed": package.installed,
-                "fixed": package.fixed,
-                "severity": package.severity,
-                "advisories": [notice.id for notice in package.advisories],
-                "cves": package.cves,
-                "note": "; ".join(notes_of(package, str)) or None,
-            }
-            for package in machine.packages
-        ],
-    }
+@click.command(help=_("Accept what is known today of a package, a source package or a CVE."))
+@click.argument("name")
+@click.option("--reason", required=True, help=_("Why the risk can be lived with."))
+@click.option(
+    "--for",
+    "length",
+    metavar="DURATION",
+    type=read_with(parse_duration),
+    help=_("End it after this long, such as 30d."),
+)
+@json_option
+def accept(name: str, reason: str, length: timedelta | None, as_json: bool) -> None:
+    if length == timedelta(0):
+        raise click.UsageError(_("DURATION must be above zero"))
+    profile = open_profile()
+    _bring_up_to_date(profile)
+    made = accepting.accept(profile, name, reason, profile.clock() + length if length else None)
+    if as_json:
+        print_json({"accepted": made.name, "reason": made.reason, "until": timestamp(made.until)})
+        return
+    pattern = _("Accepted {name} until {day}.") if made.until else _("Accepted {name}.")
+    say(pattern.format(name=made.name, day=made.until and day(made.until.astimezone())))
+    say(_("A new flaw, a new fix or an exploit brings it back."))
 
 
-def _print_machine(machine: Machine) -> None:
-    if machine.packages:
-        heading = (_("PACKAGE"), _("SEVERITY"), _("INSTALLED"), _("FIXED IN"), _("ADVISORIES"))
-        print_table([heading, *map(_row, machine.packages)])
-        say("")
-    lines = [verdict_words(machine.standing), basis_words(machine.standing, wall_clock())]
-    lines += [
-        _("Warning: {problem}").format(problem=doubt.words)
-        for doubt in machine.standing.verdict.doubts
+@click.command(help=_("Take an acceptance back."))
+@click.argument("name")
+@json_option
+def unaccept(name: str, as_json: bool) -> None:
+    ended = accepting.unaccept(open_profile(), name)
+    if as_json:
+        print_json({"unaccepted": ended.name})
+    else:
+        say(_("{name} is no longer accepted.").format(name=ended.name))
+
+
+@click.command(help=_("Write this machine's state to an .html or a .csv file."))
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, path_type=Path))
+@json_option
+def report(file: Path, as_json: bool) -> None:
+    profile = open_profile()
+    write_report(profile, file, _bring_up_to_date(profile))
+    if as_json:
+        print_json({"written": str(file)})
+    else:
+        say(_("Wrote {file}.").format(file=file))
+
+
+def _bring_up_to_date(profile: Profile) -> Problem | None:
+    """Gives what kept it from that."""
+    try:
+        check_and_wait(profile, open_keyring(), catch_up(profile, asked=True), local_only=True)
+        restarts.look_now(profile)
+    except DamagedStoreError:
+        raise  # it is repaired, and the command runs again
+    except StoreError as error:
+        return error.problem
+    return None
+
+
+def _only_exploited(machine: Machine) -> Machine:
+    """With no catalog, finding none proves nothing."""
+    sections = {name: _exploited(sources) for name, sources in machine.sections.items()}
+    catalog, doubts = machine.standing.catalog, machine.standing.verdict.doubts
+    if not catalog.dated:
+        doubts += catalog.problems or (Problem("catalog-off"),)
+    standing = replace(machine.standing, verdict=Verdict(bool(sections[Section.OPEN]), doubts))
+    return replace(machine, standing=standing, sections=sections)
+
+
+def _exploited(sources: Iterable[SourcePackage]) -> Sequence[SourcePackage]:
+    return [
+        SourcePackage(name, exploited)
+        for name, binaries in sources
+        if (exploited := tuple(each for each in binaries if each.threat.exploited_since))
     ]
-    if machine.fix:
-        lines += [_("To apply the fixes, run:"), f"  {machine.fix}"]
-    say("\n".join(filter(None, lines)))
-
-
-def _row(package: AffectedPackage) -> tuple[str, ...]:
-    ids = [notice.id for notice in package.advisories]
-    shown = " ".join(ids[:_MOST_IDS] + [f"+{len(ids) - _MOST_IDS}"] * (len(ids) > _MOST_IDS))
-    notes = "".join(f" ({note})" for note in notes_of(package, _))
-    severity = lower_case_label(package.severity)
-    return package.name, severity, package.installed, package.fixed or "-", shown + notes

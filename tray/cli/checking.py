@@ -8,6 +8,7 @@ import click
 from tray.check.feed_health import FeedStatus, feed_statuses, health_detail
 from tray.check.local_changes import catch_up
 from tray.check.runner import check_and_wait
+from tray.check.standing import Danger
 from tray.check.storing import CheckReport, forget_old
 from tray.cli.context import complete_feed_name, json_option, open_keyring, open_profile
 from tray.cli.output import (
@@ -26,8 +27,7 @@ from tray.language import _, number
 from tray.model import Health
 from tray.problem import Problem
 from tray.profile.profile import Profile, wall_clock
-from tray.service.machine import verdict_words
-from tray.service.overview import Overview, OverviewCache, pause_words, unread_words
+from tray.service.overview import Overview, OverviewCache, machine_words, pause_words, unread_words
 from tray.store.as_json import Json, timestamp
 
 
@@ -44,7 +44,7 @@ def check(names: Sequence[str], due: bool, quiet: bool, as_json: bool) -> int:
         for feed in feed_statuses(profile)
         if feed.name in asked and feed.enabled and (not due or feed.is_due(profile.clock()))
     ]
-    reports = _run_checks(profile, wanted, show_progress=not quiet)
+    reports = _run_checks(profile, wanted, asked=not due, show_progress=not quiet)
     forget_old(profile)
     overview = OverviewCache().overview(profile)
     feeds = [feed for feed in overview.feeds if feed.name in asked]
@@ -62,7 +62,7 @@ def check(names: Sequence[str], due: bool, quiet: bool, as_json: bool) -> int:
 
 
 def _run_checks(
-    profile: Profile, names: list[str], *, show_progress: bool
+    profile: Profile, names: list[str], *, asked: bool, show_progress: bool
 ) -> dict[str, CheckReport]:
     """A running tray waits for the end of this, and then announces all of it as one batch."""
     reports: dict[str, CheckReport] = {}
@@ -81,7 +81,7 @@ def _run_checks(
                 reports[report.feed] = report
                 progress.update(1)
 
-            check_and_wait(profile, keyring, names, finished)
+            check_and_wait(profile, keyring, names, finished, asked=asked)
         check_and_wait(profile, keyring, catch_up(profile), local_only=True)
     finally:
         claim.release()
@@ -134,6 +134,6 @@ def _print_status(
         rows.append(_row(feed, reports.get(feed.name)))
         rows += [("", "", warning.words) for warning in feed.cautions]
     print_table(rows or [(_("No feeds are being watched. Add one with `notice-tray add`."),)])
-    exposed = verdict_words(overview.machine) if overview.is_machine_of_note else None
+    exposed = None if overview.danger is Danger.NONE else machine_words(overview.machine)
     parts = (unread_words(overview.unread), exposed, pause_words(overview, wall_clock()))
     say("; ".join(filter(None, parts)))

@@ -8,6 +8,7 @@ from typing import TypeVar
 import click
 from click.shell_completion import CompletionItem
 
+from tray.check.machine_state import follow_the_clock
 from tray.config.reading import load_settings
 from tray.config.settings import Settings
 from tray.desktop.keyring import Keyring
@@ -41,7 +42,7 @@ def open_profile(*, with_settings: bool = True) -> Profile:
     click.get_current_context().call_on_close(profile.store.close)
     if with_settings:
         profile.adopt(profile.read_settings())
-        profile.store.marking.wake(profile.clock())
+        follow_the_clock(profile)
         for warning in profile.settings.warnings:
             log.warning("%s: %s", paths.config, warning)
     return profile

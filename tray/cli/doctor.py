@@ -12,6 +12,9 @@ from typing import NamedTuple
 import click
 
 from tray.announce.hook import last_failure
+from tray.check.machine_state import follow_the_clock
+from tray.check.standing import standing_of
+from tray.check.standing_words import basis_words
 from tray.cli.context import json_option, open_keyring
 from tray.cli.output import EXIT_FAILED, print_json, print_table
 from tray.config.reading import load_settings
@@ -25,7 +28,6 @@ from tray.problem import Problem
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
-from tray.service.machine import basis_words, standing_of
 
 
 class Level(StrEnum):
@@ -127,6 +129,7 @@ def _profile(paths: Paths) -> tuple[Settings, list[Diagnosis]]:
                 diagnoses[1] = Diagnosis(_("store"), Level.NOTE, detail)
             if config.level is not Level.PROBLEM:
                 profile.adopt(settings)
+                follow_the_clock(profile)
                 diagnoses += [_advisories(profile), *_hook(profile)]
             return settings, diagnoses
     except DamagedStoreError:
@@ -153,8 +156,8 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
 
 
 def _advisories(profile: Profile) -> Diagnosis:
-    machine = standing_of(profile, 0)
-    doubts = machine.verdict.doubts
+    machine = standing_of(profile)
+    doubts = machine.warnings
     parts = [basis_words(machine, profile.clock()), *(doubt.words for doubt in doubts)]
     level = Level.NOTE if machine.is_watched and doubts else Level.OK
     return Diagnosis(_("advisories"), level, "; ".join(filter(None, parts)))

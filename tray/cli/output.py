@@ -74,6 +74,6 @@ def status_json(overview: Overview, feeds: Iterable[Json]) -> Json:
         "unread": overview.unread,
         "paused_until": timestamp(overview.pause.until if overview.pause else None),
         "quiet_until": timestamp(overview.quiet_until),
-        "affected_packages": overview.machine.affected,
+        "affected_packages": overview.machine.tally.binaries,
         "feeds": list(feeds),
     }

@@ -7,6 +7,7 @@ from html import escape
 
 import click
 
+from tray.check.standing import Danger
 from tray.loop import PlainLoop
 from tray.model import Attention, Health
 from tray.profile.paths import Paths
@@ -52,8 +53,13 @@ def waybar_json(overview: Overview, now: datetime) -> Json:
 
 
 def _state(overview: Overview) -> str:
-    if overview.attention is Attention.CRITICAL:
-        return "critical"
-    if overview.health > Health.PENDING:
-        return overview.health.value
-    return "paused" if overview.is_paused else "unread" if overview.unread else "ok"
+    """The first that holds."""
+    states: dict[str, object] = {
+        Danger.EXPLOITED: overview.danger is Danger.EXPLOITED,
+        "critical": overview.attention is Attention.CRITICAL,
+        overview.health: overview.health > Health.PENDING,
+        "paused": overview.is_paused,
+        "unread": overview.unread,
+    }
+    calmest = "ok" if overview.danger is Danger.NONE else overview.danger
+    return str(next((state for state, holds in states.items() if holds), calmest))

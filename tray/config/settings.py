@@ -176,6 +176,22 @@ class Settings:
         table="advisories",
         relevant=_has_own_advisories,
     )
+    advisories_exploited: bool = key(
+        False,
+        FLAG,
+        Page.MACHINE,
+        N_("Put flaws that are known to be e&xploited first"),
+        N_("The catalog is fetched from cisa.gov once a day."),
+        table="advisories",
+    )
+    advisories_exploited_url: str = key(
+        "",
+        kinds.ADDRESS_OR_NONE,
+        Page.MACHINE,
+        N_("&Catalog mirror"),
+        N_("CISA's own address"),
+        table="advisories",
+    )
     gentoo_news: bool = key(
         True,
         FLAG,
@@ -206,6 +222,7 @@ SWITCHES = {
     SourceKind.PORTAGE_NEWS: "gentoo_news",
     SourceKind.GLSA: "gentoo_glsa",
     SourceKind.ADVISORIES: "advisories_enabled",
+    SourceKind.EXPLOITED: "advisories_exploited",
 }
 
 

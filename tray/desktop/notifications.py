@@ -98,7 +98,9 @@ class DesktopNotifier(QObject):
 
     def _notify(self, popup: Popup, replaces: int) -> Message:
         body = printable(popup.body)
-        actions = [OPEN, _("Open")] if popup.notices or popup.feeds else []
+        actions = (
+            [OPEN, _("Open")] if popup.notices or popup.feeds or popup.is_about_packages else []
+        )
         if popup.notices:
             actions += [MARK_READ, _("Mark as read"), SNOOZE, _("Snooze 1 hour")]
         urgency = max(popup.urgency, self._quirks.lowest_urgency)

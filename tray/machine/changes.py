@@ -1,51 +1,111 @@
-"""What a difference in the findings means for each advisory's notice. Pure."""
+"""What a difference in the findings means for the notices that tell of them. Pure."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
-from tray.findings import Advisory, Difference, Ending, Finding
-from tray.model import Cause, Severity
+from tray.findings import UPDATE, Difference, Ending, Finding
+from tray.model import Cause
+
+Highest = Callable[[Iterable[str | None]], str | None]
+
+
+class Exploited(NamedTuple):
+    """The CVEs that are known to be."""
+
+    before: Set[str]
+    now: Set[str]
+
+
+NONE_EXPLOITED = Exploited(frozenset(), frozenset())
 
 
 class Change(NamedTuple):
-    """`findings` are all that the advisory has now. With a `cause`, that is news to the user.
+    """One notice's findings, `before` and `now`. With a `cause`, that is news to the user.
 
-    One that is left with none `is_withdrawn` if nothing was fixed, and only its data has gone.
+    If it `follows` another notice, that one has asked for the same upgrade. One that is left with
+    no findings `is_withdrawn` if nothing was fixed, and only its data has gone.
     """
 
-    advisory: Advisory
-    findings: list[Finding]
-    severity: Severity
-    cause: Cause | None
-    is_withdrawn: bool
-
-
-def touched(difference: Difference) -> set[str]:
-    findings = (*difference.findings, *difference.ended)
-    return {*(each.advisory for each in findings), *(each.id for each in difference.advisories)}
+    notice_id: str
+    before: list[Finding]
+    now: list[Finding]
+    cause: Cause | None = None
+    follows: str | None = None
+    is_withdrawn: bool = False
 
 
 def changes(
-    earlier: Iterable[Finding],
-    advisories: Mapping[str, Advisory],
+    earlier: Collection[Finding],
     difference: Difference,
     known_origins: Collection[str],
+    highest: Highest,
+    exploited: Exploited = NONE_EXPLOITED,
 ) -> Iterator[Change]:
-    """One for each of the `advisories`, whose `earlier` findings these are.
+    """`earlier` has at least the findings of each advisory and source that the difference touches.
 
-    What comes from an origin that was not known before is a backlog, and not a change.
+    What comes from an origin that was not known before is a backlog, and not a change. With no
+    origin known, notices may be missing, so all of them count as changed.
     """
-    before, arrived = _by_advisory(earlier), _by_advisory(difference.findings)
-    for name, advisory in advisories.items():
-        old = before[name]
-        kept = (each for each in old if each not in difference.ended)
-        now = list({each.key: each for each in (*kept, *arrived[name])}.values())
-        news = [each for each in arrived[name] if each.origin in known_origins]
-        cause = _cause(old, now, news) if old else None if news else Cause.FIRST_SCAN
-        is_withdrawn = all(difference.ended.get(each) is Ending.WITHDRAWN for each in old)
-        severity = max((each.severity for each in now or old), default=Severity.WARNING)
-        yield Change(advisory, now, severity, cause, is_withdrawn and not now)
+    later = {each.key: each for each in earlier if each not in difference.ended}
+    later |= {each.key: each for each in difference.findings}
+    before, now = _by_notice(earlier, exploited.before), _by_notice(later.values(), exploited.now)
+    unfixed = {(each.package, each.cve) for each in earlier if not each.has_fix}
+    arrived = _by_notice(
+        (
+            each
+            for each in difference.findings
+            if each.origin in known_origins
+            if each.advisory or each.has_fix or (each.package, each.cve) not in unfixed
+        ),
+        exploited.now,
+    )
+    reworded = {advisory.id for advisory in difference.advisories}
+    asked, turned = _Asked(earlier, highest), {*exploited.before} ^ {*exploited.now}
+    for name in sorted({*before, *now}):
+        old, new, news = before[name], now[name], arrived[name]
+        cves = turned.intersection(each.cve for each in new)
+        if known_origins and not (name in reworded or cves or set(old) != set(new)):
+            continue
+        if not new:
+            endings = {difference.ended.get(each, Ending.WITHDRAWN) for each in old}
+            yield Change(name, old, new, is_withdrawn=endings == {Ending.WITHDRAWN})
+        elif cves & exploited.now and not old:
+            yield Change(name, old, new, Cause.EXPLOITED)
+        elif not news:
+            yield Change(name, old, new, None if old else Cause.FIRST_SCAN)
+        elif name.startswith(UPDATE):
+            teller = asked.by_whom(news, lambda _notice: True)
+            yield Change(name, old, new, None if teller == name else Cause.NEW, teller)
+        elif old:
+            yield Change(name, old, new, _cause(old, new, news))
+        else:
+            yield Change(name, old, new, None, asked.by_whom(news, lambda n: n.startswith(UPDATE)))
+
+
+class _Asked:
+    """The upgrades that the earlier notices asked for."""
+
+    def __init__(self, earlier: Iterable[Finding], highest: Highest) -> None:
+        self._highest = highest
+        self._fixes = defaultdict[str, set[tuple[str, str]]](set)
+        for each in earlier:
+            if each.fixed and (notice := each.notice_id(())):
+                self._fixes[each.package].add((notice, each.fixed))
+
+    def by_whom(self, news: list[Finding], counts: Callable[[str], bool]) -> str | None:
+        """A notice that counts, and has asked for a version with all these fixes."""
+        tellers = [
+            {
+                notice
+                for notice, asked in self._fixes[package]
+                if fixed and counts(notice) and self._highest((asked, fixed)) == asked
+            }
+            for package, fixed in {(each.package, each.fixed) for each in news}
+        ]
+        return max(
+            set.intersection(*tellers), default=None, key=lambda n: n == news[0].notice_id(())
+        )
 
 
 def _cause(before: list[Finding], now: list[Finding], news: list[Finding]) -> Cause | None:
@@ -60,8 +120,9 @@ def _cause(before: list[Finding], now: list[Finding], news: list[Finding]) -> Ca
     return Cause.FIXABLE if is_fixable else None
 
 
-def _by_advisory(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+def _by_notice(findings: Iterable[Finding], exploited: Set[str]) -> dict[str, list[Finding]]:
     grouped = defaultdict(list)
     for finding in findings:
-        grouped[finding.advisory].append(finding)
+        if name := finding.notice_id(exploited):
+            grouped[name].append(finding)
     return grouped

@@ -11,20 +11,21 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from tray.fetch import Fetched, FetchError, Outcome, Validators
 from tray.fetch.urls import local_path, redact
 from tray.files import locked, write_atomically
-from tray.machine.replacing import Contents
+from tray.machine.replacing import Choice, Contents, CopyFile
 from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import modified
 from tray.systems.interface import DataFile
 
 _LONGEST_CHECK = 1800  # seconds that another process may need to download and scan
+_DAY = timedelta(days=1)
 _WRITE_FAILURES = ("download-disk-full", "download-unwritable")
 Fetch = Callable[[str, BinaryIO, Validators | None], Fetched]
 
@@ -49,6 +50,7 @@ class Download:
     refusal: Problem | None = None
     refused_since: datetime | None = None
     seen: str = ""
+    answered: datetime | None = None
 
 
 class KeptCopies:
@@ -57,7 +59,7 @@ class KeptCopies:
     def __init__(self, folder: Path, urls: Sequence[str]) -> None:
         self.folder = folder
         # An address may hold a secret, and so is never written down.
-        self.urls = {hashlib.sha256(os.fsencode(url)).hexdigest(): url for url in urls}
+        self.urls = {hashlib.sha256(os.fsencode(url)).hexdigest()[:16]: url for url in urls}
         self._load()
 
     def path_of(self, copy: Copy) -> Path:
@@ -72,10 +74,28 @@ class KeptCopies:
             unread = self.local_change(origin)
             yield file._replace(stamp=unread) if unread else file
 
+    def choices(self) -> dict[str, Choice]:
+        """What a scan needs to know of each address."""
+
+        def file_of(copy: Copy | None) -> CopyFile | None:
+            return CopyFile(self.path_of(copy), copy.digest, copy.contents) if copy else None
+
+        return {
+            origin: Choice(file_of(each.arrival), file_of(each.kept), each.refused_since)
+            for origin, each in self.downloads.items()
+        }
+
     def local_change(self, origin: str) -> str | None:
         """The stamp of a local file, if it has changed since it was read."""
         now = repr(stamp(path)) if (path := local_path(self.urls[origin])) else None
         return now if now != self.downloads[origin].seen else None
+
+    def was_fetched_today(self, origin: str, now: datetime) -> bool:
+        download = self.downloads[origin]
+        is_whole = download.kept and not os.path.exists(self._loss_mark(origin))
+        return bool(
+            is_whole and download.answered and timedelta() <= now - download.answered < _DAY
+        )
 
     @property
     def has_lost_data(self) -> bool:
@@ -136,6 +156,7 @@ class KeptCopies:
             file.seek(0)
             digest = hashlib.file_digest(file, "sha256").hexdigest()
             os.fsync(file.fileno())
+        download.answered = now
         if kept and fetched.outcome is Outcome.NOT_MODIFIED:
             copy = replace(kept, current=now)
         else:
@@ -156,7 +177,9 @@ class KeptCopies:
             self._saved = (self.folder / "index.json").read_bytes() if self.urls else b""
             index = json.loads(self._saved)
             # 0.2.0 listed only the kept copies.
-            saved = index.get("downloads") or {k: {"kept": v} for k, v in index["copies"].items()}
+            saved = index.get("downloads") or {
+                k[:16]: {"kept": v} for k, v in index["copies"].items()
+            }
             self.downloads = {key: self._revived(saved.get(key, {})) for key in self.urls}
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             self._saved, self.downloads = b"", {key: Download() for key in self.urls}
@@ -171,14 +194,16 @@ class KeptCopies:
                 datetime.fromisoformat(fields["current"]),
                 fields["etag"],
                 fields["last_modified"],
-                contents and Contents(contents[0], _moment(contents[1]), tuple(contents[2])),
+                contents
+                and Contents(contents[0], _moment(contents[1]), tuple(contents[2]), contents[3]),
             )
             return copy if self.path_of(copy).is_file() else None
 
         kept, arrival = copy_of(saved.get("kept")), copy_of(saved.get("arrival"))
         refusal = Problem.from_json(saved["refusal"]) if saved.get("refusal") else None
         seen = saved.get("seen", "") if kept or arrival or refusal else ""
-        return Download(kept, arrival, refusal, _moment(saved.get("refused_since")), seen)
+        refused_since, answered = (_moment(saved.get(key)) for key in ("refused_since", "answered"))
+        return Download(kept, arrival, refusal, refused_since, seen, answered)
 
     def _save(self) -> None:
         data = json.dumps({"downloads": self.downloads}, default=_written).encode()

@@ -4,8 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tray.findings import Advisory, Difference, Ending, Finding, Snapshot
+from tray.findings import Advisory, CveFact, Difference, Ending, Finding, Snapshot
 from tray.systems.interface import Entry, Exposure, Inventory, PackageSystem
+
+PACKAGE_MANAGER = "package manager"  # the origin of the upgrades that only it knows of
+_NO_ADVISORY = Advisory("", "", None, "", "", "", ())
 
 
 @dataclass
@@ -13,8 +16,10 @@ class Reading:
     """What one origin says about this machine. `named` are the advisories that it has."""
 
     hits: list[tuple[Advisory, list[Exposure]]] = field(default_factory=list)
+    facts: dict[str, CveFact] = field(default_factory=dict)
     named: set[str] = field(default_factory=set)
     unreadable: set[str] = field(default_factory=set)
+    flaws: set[tuple[str, str]] = field(default_factory=set)  # as in an Entry
 
 
 class Matcher:
@@ -23,10 +28,12 @@ class Matcher:
     def __init__(
         self, feed: str, system: PackageSystem[Any], inventory: Inventory[Any], earlier: Snapshot
     ) -> None:
+        self.has_second_witness = False
         self._feed = feed
         self._system = system
         self._inventory = inventory
         self._earlier = earlier
+        self._known = {finding.advisory or finding.cve for finding in earlier.findings.values()}
 
     def read(self, entries: Iterable[Entry[Any]]) -> Reading:
         reading, exposures = Reading(), self._inventory.exposures
@@ -39,11 +46,10 @@ class Matcher:
                 reading.unreadable.add(entry.id)
                 continue
             reading.named.add(entry.id)
-            if found and entry.id not in self._earlier.advisories:
-                # A half-installed package keeps the findings that it had, and gets no new ones.
-                found = [each for each in found if each.package not in self._inventory.unsettled]
-            if found:
-                reading.hits.append((entry.describe(), found))
+            reading.flaws.update(entry.flaws)
+            if found and (settled := self._settled(advisory := entry.describe(), found)):
+                reading.hits.append((advisory, settled))
+                reading.facts.update((fact.cve, fact) for fact in entry.facts())
         return reading
 
     def difference(
@@ -54,33 +60,67 @@ class Matcher:
         is_same_machine: bool = True,
     ) -> Difference:
         """`origins` are those in use, whether or not they could be read."""
-        now, earlier, ended = Snapshot(), self._earlier, {}
-        for origin in readings:
-            for advisory, exposures in readings[origin].hits:
-                now.advisories.setdefault(advisory.id, advisory)
-                self._add(now, advisory, advisory.cves or ("",), exposures, origin)
+        now, earlier, ended = self._found(readings), self._earlier, {}
+        readings = dict(readings)
+        if (pending := self._inventory.pending(now.findings.values())) is not None:
+            self._add(now, _NO_ADVISORY, ("",), pending, PACKAGE_MANAGER)
+            readings[PACKAGE_MANAGER], self.has_second_witness = Reading(), True
         named = set[str]().union(*(reading.named for reading in readings.values()))
         for old in [each for key, each in earlier.findings.items() if key not in now.findings]:
             origin = old.origin or next(iter(origins), "")  # 0.2.0 did not note it
             reading, exposures = readings.get(origin), self._recheck(old)
-            is_in_use = is_same_machine and (origin in origins or not origins)
+            is_in_use = is_same_machine and (origin in (*origins, PACKAGE_MANAGER) or not origins)
             if not exposures:
                 ended[old] = Ending.FIXED
-            elif old.advisory in named and (reading or not is_in_use):
+            elif (
+                (old.advisory in named and (reading or not is_in_use)) if old.advisory else reading
+            ):
                 ended[old] = Ending.CORRECTED
             elif is_in_use and self._still_applies(old, reading):
-                advisory = earlier.advisories.get(old.advisory) or _unnamed(old)
-                self._add(now, advisory, (old.cve,), exposures, origin)
+                blank = _NO_ADVISORY._replace(id=old.advisory, rating=old.rating)
+                self._add(now, blank, (old.cve,), exposures, origin)
                 if old.key not in now.findings:  # it goes on with another version
                     ended[old] = Ending.CORRECTED
             else:
                 ended[old] = Ending.WITHDRAWN
         return Difference(
             self._feed,
-            [new for key, new in now.findings.items() if new != earlier.findings.get(key)],
+            [new for key, new in sorted(now.findings.items()) if new != earlier.findings.get(key)],
             ended,
             [new for new in now.advisories.values() if new != earlier.advisories.get(new.id)],
+            [new for new in now.facts.values() if new != earlier.facts.get(new.cve)],
         )
+
+    def _found(self, readings: Mapping[str, Reading]) -> Snapshot:
+        """A flaw that has an advisory is not listed a second time without one."""
+        found = Snapshot()
+        hits = [(origin, *hit) for origin, reading in readings.items() for hit in reading.hits]
+        for origin, advisory, exposures in (hit for hit in hits if hit[1].id):
+            found.advisories.setdefault(advisory.id, advisory)
+            self._add(found, advisory, advisory.cves or ("",), exposures, origin)
+        advised = {(f.package, f.installed, f.cve): f.fixed for f in found.findings.values()}
+        spoken_for = set[tuple[str, str]]().union(*(each.flaws for each in readings.values()))
+
+        def is_news(hit: Exposure, cve: str) -> bool:
+            """An advisory may have fixed a flaw in part, and a later version wholly."""
+            if not hit.fixed:
+                return (hit.source, cve) not in spoken_for
+            known = advised.get((hit.package, hit.installed, cve))
+            return not known or self._system.compare(known, hit.fixed) < 0
+
+        for origin, flaw, exposures in (hit for hit in hits if not hit[1].id):
+            news = [each for each in exposures if is_news(each, flaw.cves[0])]
+            self._add(found, flaw, flaw.cves, news, origin)
+        cves = {finding.cve for finding in found.findings.values()}
+        for reading in readings.values():
+            found.facts.update(pair for pair in reading.facts.items() if pair[0] in cves)
+        return found
+
+    def _settled(self, advisory: Advisory, exposures: list[Exposure]) -> list[Exposure]:
+        """A half-installed package keeps the findings that it had, and gets no new ones."""
+        if not self._inventory.unsettled or (advisory.id or advisory.cves[0]) in self._known:
+            return exposures
+        return [each for each in exposures if each.package not in self._inventory.unsettled]
 
     def _still_applies(self, old: Finding, reading: Reading | None) -> bool:
         """Whether its absence from the data says nothing."""
@@ -109,8 +149,3 @@ class Matcher:
                     snapshot.findings[key] = Finding(
                         *key, source, fixed, target, obstacle, advisory.rating, origin
                     )
-
-
-def _unnamed(finding: Finding) -> Advisory:
-    """Stands in for an advisory whose words were lost with a damaged store."""
-    return Advisory(finding.advisory, finding.advisory, None, "", "", finding.rating, ())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 from tray.problem import Problem
@@ -9,6 +10,7 @@ from tray.problem import Problem
 CURRENT_FOR = timedelta(days=7)  # since the publisher last confirmed a file
 FRESH_FOR = timedelta(days=30)  # since its newest entry
 _SHORTEST_SHARE = 0.75  # of its entries, below which a file with no end mark counts as cut
+_MOST_RETRACTED = 100
 
 
 class Contents(NamedTuple):
@@ -17,6 +19,21 @@ class Contents(NamedTuple):
     entries: int
     newest: datetime | None
     kinds: tuple[str, ...]
+    is_undated: bool = False
+
+
+class CopyFile(NamedTuple):
+    path: Path
+    digest: str
+    contents: Contents | None
+
+
+class Choice(NamedTuple):
+    """Between what an address has just sent and what is kept of it."""
+
+    arrival: CopyFile | None
+    kept: CopyFile | None
+    refused_since: datetime | None
 
 
 def refusals(
@@ -39,5 +56,11 @@ def refusals(
             continue
         elif not kinds.issuperset(own.kinds):
             yield origin, Problem("advisories-other-list")
-        elif not has_end_mark and new.entries < old.entries * _SHORTEST_SHARE:
+        elif new.entries < _fewest_entries(old, has_end_mark=has_end_mark):
             yield origin, Problem("advisories-shrank")
+
+
+def _fewest_entries(old: Contents, *, has_end_mark: bool) -> float:
+    if old.is_undated:  # only its length can show a rollback
+        return old.entries - _MOST_RETRACTED
+    return 0 if has_end_mark else old.entries * _SHORTEST_SHARE

@@ -1,22 +1,22 @@
 """One scan, as the child runs it. It only reads, and returns what has changed."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from tray.errors import UnreadableError
 from tray.findings import Difference, Evidence
-from tray.machine.copies import Copy, KeptCopies
-from tray.machine.matching import Matcher, Reading
+from tray.machine.matching import PACKAGE_MANAGER, Matcher, Reading
 from tray.machine.present import Present, data_stamp
-from tray.machine.replacing import Contents, refusals
+from tray.machine.replacing import Choice, Contents, CopyFile, refusals
 from tray.problem import Problem
 from tray.store.database import Database
 from tray.store.findings import Findings
-from tray.systems.interface import Survey
+from tray.systems.interface import Inventory, Survey
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,16 @@ class _File:
 
     @property
     def contents(self) -> Contents:
-        return Contents(self.survey.entries, self.survey.newest, tuple(sorted(self.survey.kinds)))
+        survey = self.survey
+        return Contents(
+            survey.entries, survey.newest, tuple(sorted(survey.kinds)), survey.is_undated
+        )
 
 
 @dataclass
 class _Reader:
     present: Present
+    inventory: Inventory[Any]
     matcher: Matcher
     now: datetime
     files: dict[str, _File] = field(default_factory=dict)
@@ -59,87 +63,110 @@ class _Reader:
             except UnreadableError as error:
                 self.failure = self.failure or error.problem.about(file.name)
 
-    def read_copies(self, copies: KeptCopies) -> None:
+    def read_copies(self, choices: Mapping[str, Choice]) -> None:
         """Each arrival that is good, and otherwise the kept copy."""
         kept, since = {}, {}
-        for origin, download in copies.downloads.items():
+        for origin, choice in choices.items():
             try:
-                if download.arrival:
-                    self.files[origin] = self._read_copy(copies, download.arrival)
+                if choice.arrival:
+                    self.files[origin] = self._read_copy(choice.arrival)
             except UnreadableError as error:
                 self.refused[origin] = error.problem
-            if download.kept and (contents := self._contents(copies, download.kept)):
-                kept[origin], since[origin] = contents, download.refused_since or self.now
+            if choice.kept and (contents := self._contents(choice.kept)):
+                kept[origin], since[origin] = contents, choice.refused_since or self.now
         arrivals = {origin: file.contents for origin, file in self.files.items()}
         has_end_mark = self.present.system.has_end_mark
         for origin, problem in refusals(arrivals, kept, since, self.now, has_end_mark=has_end_mark):
             self.refused[origin] = problem
             del self.files[origin]
-        for origin, download in copies.downloads.items():
-            if origin not in self.files and (file := self._try(copies, download.kept)):
+        for origin, choice in choices.items():
+            if origin not in self.files and (file := self._try(choice.kept)):
                 self.files[origin] = file
 
-    def _contents(self, copies: KeptCopies, copy: Copy) -> Contents | None:
+    def doubts(self) -> Iterator[Problem]:
+        if skipped := sum(len(file.reading.unreadable) for file in self.files.values()):
+            yield Problem("advisories-skipped", count=skipped)
+        own = {
+            f.origin: self.files[f.origin]
+            for f in self.present.files
+            if f.vouches and f.origin in self.files
+        }
+        for origin in (origin for origin, file in own.items() if not file.survey.entries):
+            yield Problem("errata-none", repository=origin)
+        is_covered = any(file.reading.named or file.survey.is_undated for file in own.values())
+        if not is_covered and any(file.survey.entries for file in own.values()):
+            yield Problem("release-not-covered", system=self.present.release.name)
+
+    def _contents(self, copy: CopyFile) -> Contents | None:
         """0.2.0 did not note them."""
         if copy.contents:
             return copy.contents
-        file = self._try(copies, copy)
+        file = self._try(copy)
         return file.contents if file else None
 
-    def _try(self, copies: KeptCopies, copy: Copy | None) -> _File | None:
+    def _try(self, copy: CopyFile | None) -> _File | None:
         try:
-            return self._read_copy(copies, copy) if copy else None
+            return self._read_copy(copy) if copy else None
         except UnreadableError:
             return None
 
-    def _read_copy(self, copies: KeptCopies, copy: Copy) -> _File:
-        with copies.path_of(copy).open("rb") as opened:
+    def _read_copy(self, copy: CopyFile) -> _File:
+        with copy.path.open("rb") as opened:
             if hashlib.file_digest(opened, "sha256").hexdigest() != copy.digest:
                 raise UnreadableError(Problem("advisories-damaged"))
-        file = self._read(copies.path_of(copy), copy.digest)
+        file = self._read(copy.path, copy.digest)
         if not file.survey.entries:
             raise UnreadableError(Problem("advisories-empty"))
         if len(file.reading.unreadable) == file.survey.entries:
             raise UnreadableError(Problem("advisories-foreign"))
+        if file.survey.is_undated and copy.contents:  # it is no newer than when it first came
+            file.survey.newest = copy.contents.newest
         return file
 
     def _read(self, path: Path, stamp: str) -> _File:
         survey = Survey(self.now)
-        return _File(stamp, self.matcher.read(self.present.system.entries(path, survey)), survey)
+        entries = self.present.system.entries(path, survey, self.inventory)
+        return _File(stamp, self.matcher.read(entries), survey)
 
 
 def scan(
-    feed: str, store: Path, present: Present, copies: KeptCopies, now: datetime, *, is_same: bool
+    feed: str,
+    store: Path,
+    present: Present,
+    choices: Mapping[str, Choice],
+    now: datetime,
+    *,
+    is_same: bool,
 ) -> Scan:
     """`is_same` if the stored findings are of this root and release. Raises UserError."""
     system = present.system
     with closing(Database.read_only(store)) as database:
         earlier = Findings(database).snapshot(feed)
     fingerprint, inventory = system.fingerprint(), system.inventory()
-    reader = _Reader(present, Matcher(feed, system, inventory, earlier), now)
-    reader.read_copies(copies) if copies.urls else reader.read_local_files()
+    reader = _Reader(present, inventory, Matcher(feed, system, inventory, earlier), now)
+    reader.read_copies(choices) if choices else reader.read_local_files()
     files = reader.files
-    readings = {origin: file.reading for origin, file in files.items()}
-    doubts = list(inventory.doubts)
-    if skipped := sum(len(reading.unreadable) for reading in readings.values()):
-        doubts.append(Problem("advisories-skipped", count=skipped))
-    if files and not any(reading.named for reading in readings.values()):
-        doubts.append(Problem("release-not-covered", system=present.release.name))
-    stamps = {file.origin: "" if copies.urls else file.stamp for file in present.files}
+    stamps = {file.origin: "" if choices else file.stamp for file in present.files}
     stamps |= {origin: file.stamp for origin, file in files.items()}
+    readings = {origin: file.reading for origin, file in files.items()}
+    difference = reader.matcher.difference(readings, stamps, is_same_machine=is_same)
+    review = inventory.review([file.survey for file in files.values()])
+    dates = {origin: file.survey.newest for origin, file in files.items() if file.survey.entries}
     evidence = Evidence(
         present.machine,
         present.packages_stamp,
         data_stamp(stamps),
         inventory.count,
-        {origin: file.survey.newest for origin, file in files.items()},
-        tuple(doubts),
-        reader.failure,
+        dates | ({PACKAGE_MANAGER: None} if reader.matcher.has_second_witness else {}),
+        (*review.doubts, *reader.doubts()),
+        reader.failure or review.failure,
         fingerprint,
+        tuple(review.unjudged),
+        tuple(review.notes),
     )
     return Scan(
         present.release.name,
-        reader.matcher.difference(readings, stamps, is_same_machine=is_same),
+        difference,
         evidence,
         tuple(warning for file in files.values() for warning in file.survey.warnings),
         {origin: file.contents for origin, file in files.items()},

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
-from tray.findings import Evidence
+from tray.findings import Evidence, Unjudged
 from tray.machine.present import Present
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
 from tray.problem import Problem
 from tray.systems.interface import CLOCK_SLACK, DataFile
+
+_MOST_UNJUDGED = 3
 
 
 class State(Enum):
@@ -74,26 +76,35 @@ def _doubts(basis: Basis, now: datetime) -> Iterator[Problem]:
     if present.has_lost_data or (failed and failed.code == "advisories-not-kept"):
         yield Problem("advisories-lost")
     if not vouching:
-        yield Problem("advisories-not-cached")
-    if missing := [file.name for file in vouching if not file.path]:
-        yield from (Problem("advisories-missing", file=name) for name in missing)
-        yield from filter(None, [failed])
+        has_others = any(file.path for file in present.files)
+        yield Problem("errata-not-own" if has_others else "advisories-not-cached")
+    if missing := [file for file in vouching if not file.path]:
+        yield from (f.absence or Problem("advisories-missing", file=f.name) for f in missing)
+        yield from [failed] if failed and not missing[0].absence else ()
     if evidence is None or not present.is_judged_by(evidence):
         waiting = "scan-pending" if evidence else "advisories-unread"
         yield basis.scan_problem or Problem("packages-busy" if present.is_busy else waiting)
     if evidence:
         yield from filter(None, (*evidence.doubts, evidence.failure))
+        yield from _unjudged_doubts(evidence.unjudged)
         for file in (file for file in vouching if file.path and file.origin in evidence.dates):
             yield from _age_doubts(file, evidence.dates[file.origin], now)
+
+
+def _unjudged_doubts(packages: Sequence[Unjudged]) -> list[Problem]:
+    if len(packages) <= _MOST_UNJUDGED:
+        return [package.problem for package in packages]
+    names = ", ".join(package.package for package in packages[:_MOST_UNJUDGED])
+    return [Problem("unjudged-several", count=len(packages), names=names)]
 
 
 def _age_doubts(file: DataFile, newest: datetime | None, now: datetime) -> Iterator[Problem]:
     if not (newest and file.current) or max(newest, file.current) > now + CLOCK_SLACK:
         yield Problem("advisories-age-unknown")
     elif now - newest > FRESH_FOR:
-        yield Problem("advisories-stale", file=file.name, day=_day(newest))
+        yield Problem("advisories-stale", file=file.name, day=_day(newest), command=file.refresh)
     elif now - file.current > CURRENT_FOR:
-        yield Problem("advisories-old", day=_day(file.current))
+        yield Problem("advisories-old", day=_day(file.current), command=file.refresh)
 
 
 def _day(moment: datetime) -> str:

@@ -18,7 +18,32 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "portage-affected": N_("{package}-{installed} is installed"),
     "portage-fixed-in": N_("{package}-{installed} is installed, fixed in {fixed}"),
     "portage-fixed-after": N_("{package}-{installed} is installed, fixed after {fixed}"),
-    "portage-fixed-later": N_("{package}-{installed} is installed, and a later version fixes it"),
+    "affected-fixed-later": N_("{package} {installed} is installed, and a later version fixes it"),
+    "affected-obsolete": N_("{package} {installed} is installed, and is obsolete: remove it"),
+    # What an all-clear does not cover.
+    "unjudged-kernel": N_(
+        "{package} is not judged: it is not the distribution's own kernel, so follow its vendor's"
+        " advisories"
+    ),
+    "unjudged-kernel-series": N_(
+        "{package} is not judged: its series gets no advisories for this release, so move to one"
+        " that does"
+    ),
+    "unjudged-backport": N_(
+        "{package} is not judged: it is a backport or from a later release, which this release's"
+        " advisories don't cover"
+    ),
+    "unjudged-several": Nn_(
+        "{count:number} package is not judged, such as {names}",
+        "{count:number} packages are not judged, such as {names}",
+    ),
+    "covers-no-kernel": N_(
+        "No kernel is installed as a package, so the running one is not judged."
+    ),
+    "covers-advisories-alone": N_(
+        "This covers advisories alone. Fixes that have none are in Debian's per-release file,"
+        " which is not being read."
+    ),
     # The system and its release.
     "system-unknown": N_("no os-release file names this system, so its advisories can't be found"),
     "system-unsupported": N_("{system} has no security advisories that notice-tray can use"),
@@ -30,7 +55,11 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "{system} reached its end of life on {day:date}, and gets no new advisories"
     ),
     "release-not-covered": N_("none of the advisories is a security update for {system}"),
+    "release-not-covered-since": N_(
+        "no advisory has named {release} since {day:date}; in long-term support, add the DLA list"
+    ),
     # The installed packages.
+    "apt-failed": N_("apt could not be asked about pending upgrades ({cause})"),
     "packages-unreadable": N_("the package database can't be read ({file}: {cause})"),
     "packages-damaged": N_("the package database {file} is damaged"),
     "packages-none": N_("no installed packages were found in {file}"),
@@ -49,11 +78,19 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "it is not known how old the advisories are; check this computer's clock"
     ),
     "advisories-old": N_(
-        "the advisories were last known to be current on {day:date}; refresh the package manager's"
-        " data, or look at Feed health"
+        "the advisories were last known to be current on {day:date}; run: {command}"
     ),
     "advisories-stale": N_(
-        "{file} has nothing newer than {day:date}; refresh it, or use another mirror"
+        "{file} has nothing newer than {day:date}; run: {command}, or use another mirror"
+    ),
+    "errata-not-cached": N_("the repository {repository} is not in the cache; run: {command}"),
+    "errata-other-release": N_(
+        "the cache of the repository {repository} is for another release; run: {command}"
+    ),
+    "errata-none": N_("the repository {repository} publishes no errata, so nothing vouches for it"),
+    "errata-not-own": N_(
+        "none of the enabled repositories is known as the distribution's own, and only its errata"
+        " can vouch for it"
     ),
     "advisories-lost": N_(
         "new advisories came, and could not be kept; free some disk space, and check again"
@@ -75,6 +112,29 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "advisory-too-large": N_("one entry is larger than the limit of {limit:size}"),
     "advisories-not-kept": N_("the advisories can't be kept in {folder} ({cause})"),
     "child-too-slow": N_("reading it took too long, and was stopped"),
+    # The catalog of exploited flaws.
+    "catalog-off": N_(
+        "it is not known which flaws are exploited; set exploited = true under [advisories]"
+    ),
+    "catalog-none-yet": N_("the catalog of exploited flaws has not been downloaded yet"),
+    "catalog-failed": N_("the catalog of exploited flaws was not renewed: {problem}"),
+    "catalog-foreign": N_("the file is not CISA's catalog"),
+    "catalog-old": N_("the catalog of exploited flaws is of {day:date}, and may lack newer ones"),
+    # Accepted risks, upgrades and the report.
+    "reason-needed": N_("give a reason, of at most {limit:number} characters"),
+    "nothing-to-accept": N_("no package, source package or CVE named {name} has a finding here"),
+    "not-accepted": N_("{name} is not accepted"),
+    "acceptances-ended": Nn_(
+        "{count} accepted risk is open again", "{count} accepted risks are open again"
+    ),
+    "acceptance-was": "{name}: {why}",
+    "packages-fixed": Nn_(
+        "Flaws were fixed in {count:number} package", "Flaws were fixed in {count:number} packages"
+    ),
+    "restarts-done": N_("Your programs now run the fixed code"),
+    "report-ending": N_("the file's name must end in .html or .csv"),
+    "report-in-the-way": N_("{file} is not an earlier report, so it is left as it is"),
+    "report-not-written": N_("can't write {file} ({cause})"),
     # Portage's files.
     "gentoo-tree-missing": N_(
         "the gentoo repository is not in {folder}: check its location in repos.conf, or PORTDIR"

@@ -15,9 +15,12 @@ from tray.profile.treatment import treatment_of
 from tray.store import Store
 from tray.store.intake import Defaults
 from tray.store.records import Content, FeedState
+from tray.store.summaries import MADE_BY
 from tray.store.twins import join_twins
 
+PACKAGES_JUDGED = "packages last judged"
 _RULES = "rules in force"
+_HAVE_MIRRORS = (SourceKind.ADVISORIES, SourceKind.EXPLOITED)
 
 
 def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: datetime) -> None:
@@ -54,14 +57,17 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
             )
             # A retired feed has missed any change of the rules.
             if is_edited or rules_changed or state.retired_at:
-                treat = partial(treatment_of, feed, settings.rules)
-                quietly = rules_changed or not is_edited
-                store.intake.treat_again(defaults_of(feed), treat, quietly=quietly)
+                treat_again(store, feed, settings, quietly=rules_changed or not is_edited)
         for state in list(store.feeds.all().values()):
             if state.name not in wanted and not state.retired_at:
                 retire(store, state, now)
         store.memos.set(_RULES, rules)
         join_twins(store)
+
+
+def treat_again(store: Store, feed: Feed, settings: Settings, *, quietly: bool) -> None:
+    treat = partial(treatment_of, feed, settings.rules)
+    store.intake.treat_again(defaults_of(feed), treat, quietly=quietly)
 
 
 def defaults_of(feed: Feed) -> Defaults:
@@ -75,7 +81,7 @@ def after_edit(state: FeedState, url: str) -> FeedState:
         established = state.content.established and not state.retired_at
         state = replace(forgotten(state), url=url, retired_at=state.retired_at)
         return replace(state, content=state.content._replace(established=established))
-    if state.schedule.health is Health.OK and state.kind is not SourceKind.ADVISORIES:
+    if state.schedule.health is Health.OK and state.kind not in _HAVE_MIRRORS:
         return state
     return replace(state, schedule=state.schedule._replace(halted=False, next_check=None))
 
@@ -93,12 +99,15 @@ def forgotten(state: FeedState) -> FeedState:
 def retire(store: Store, state: FeedState, now: datetime) -> None:
     """Its notices are hidden, and kept for a while. Its findings go at once."""
     forget_findings(store, state, now)
-    state = forgotten(state) if state.kind.lists_advisories else state
+    has_facts = state.kind.lists_advisories or state.kind is SourceKind.EXPLOITED
+    state = forgotten(state) if has_facts else state
     store.feeds.save(replace(state, retired_at=now))
 
 
 def forget_findings(store: Store, state: FeedState, now: datetime) -> None:
     store.findings.forget(state.name)
+    for memo in (MADE_BY, PACKAGES_JUDGED):
+        store.memos.set(memo, "")
     if state.kind.lists_advisories:
         store.intake.withdraw_all(state.name, now)
 
@@ -132,4 +141,6 @@ def _settings_hash(feed: Feed, settings: Settings) -> str:
     table = table_of(feed)
     if feed.kind is SourceKind.ADVISORIES:
         table["urls"] = settings.advisories_urls
+    if feed.kind is SourceKind.EXPLOITED:
+        table["urls"] = [settings.advisories_exploited_url]
     return hashlib.sha256(json.dumps(table).encode()).hexdigest()[:16]

@@ -1,6 +1,6 @@
 """The feeds that come from this machine, and not from the config's list."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import chain, count
 
 from tray.config.settings import SWITCHES, Feed, Settings
@@ -11,17 +11,23 @@ from tray.systems import host
 _IS_PRESENT = {SourceKind.PORTAGE_NEWS: host.has_news, SourceKind.GLSA: host.has_glsa}
 
 
-def built_in_feeds(settings: Settings, stored: Mapping[str, FeedState]) -> Iterator[Feed]:
-    root = settings.system_root
+def built_in_feeds(settings: Settings, stored: Mapping[str, FeedState]) -> list[Feed]:
+    root, kinds = settings.system_root, []
     for kind, is_present in _IS_PRESENT.items():
         # One whose files vanish from under Portage must fail visibly, not disappear.
         known = stored.get(kind)
         was_present = known and known.url == str(root) and host.has_portage(root)
         if getattr(settings, SWITCHES[kind]) and (was_present or is_present(root)):
-            yield Feed(kind.value, str(root), kind=kind)
+            kinds.append(kind)
     if settings.advisories_enabled and not host.offer(root).built_in:
-        taken = {feed.name.casefold() for feed in settings.feeds}
-        others = (f"system-advisories-{number}" for number in count(2))
-        names = chain((SourceKind.ADVISORIES.value, "system-advisories"), others)
-        name = next(name for name in names if name not in taken)
-        yield Feed(name, str(root), kind=SourceKind.ADVISORIES)
+        kinds.append(SourceKind.ADVISORIES)
+    if settings.advisories_exploited and any(kind.lists_advisories for kind in kinds):
+        kinds.append(SourceKind.EXPLOITED)
+    return [Feed(_free_name(kind, settings), str(root), kind=kind) for kind in kinds]
+
+
+def _free_name(kind: SourceKind, settings: Settings) -> str:
+    """A user's feed may have had the name first."""
+    taken = {feed.name.casefold() for feed in settings.feeds}
+    names = chain((kind.value, f"system-{kind}"), (f"system-{kind}-{n}" for n in count(2)))
+    return next(name for name in names if name not in taken)

@@ -3,11 +3,15 @@
 import json
 import shutil
 import tempfile
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from email.utils import formatdate
 from pathlib import Path
 
 from tray.bundled import RESOURCES
 from tray.files import write_atomically
+from tray.findings import Acceptance, Covered
+from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.systems.host import has_portage
 
@@ -27,11 +31,26 @@ class Demo:
         # The advisories count as current from when their files were written.
         for file in filter(Path.is_file, self._data.rglob("*")):
             _write_dated(file, config.parent / file.relative_to(self._data))
-        _write_dated(_DATA / "status.json", config.with_name("status.json"))
+        for name in ("status.json", "exploited.json"):
+            _write_dated(_DATA / name, config.with_name(name))
         root = json.dumps(str(config.with_name("root")), ensure_ascii=False)
         write_atomically(config, f"system_root = {root}\n\n".encode() + config.read_bytes())
+        with closing(open_store(self.paths)) as store:
+            store.acceptances.save(
+                _acceptance("libpretend" if self._data.name == "dpkg" else "media-libs/libpretend")
+            )
 
-    def publish_later_notice(self) -> None:
+    def go_on(self) -> None:
+        """Publishes a notice, and upgrades a package that asks for a restart."""
+        self._publish_later_notice()
+        root = self.paths.config.with_name("root")
+        for folder in root.glob("var/db/pkg/*/fauxzip-5.4.2"):
+            folder.rename(folder.with_name("fauxzip-5.4.6"))
+        for status in root.glob("var/lib/dpkg/status"):
+            write_atomically(status, status.read_bytes().replace(b"5.4.2-1", b"5.4.2-1+deb13u1"))
+        write_atomically(root / "run/reboot-required", b"")
+
+    def _publish_later_notice(self) -> None:
         path = self.paths.config.with_name("notices.json")
         feed = json.loads(path.read_bytes())
         feed["items"].insert(0, json.loads((self._data / "later-item.json").read_bytes()))
@@ -42,8 +61,15 @@ class Demo:
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
+def _acceptance(source: str) -> Acceptance:
+    now = datetime.now(UTC)
+    flaws = frozenset(Covered(source, f"CVE-2099-200{n}", has_fix=True) for n in (1, 2, 3))
+    return Acceptance(source, "It only opens our own images", now, now + timedelta(days=30), flaws)
+
+
 def _write_dated(template: Path, copy: Path) -> None:
     _weekday, day, month, year, time, _zone = formatdate(usegmt=True).split()  # in English
     text = template.read_text("utf-8").replace("$today", f"{day} {month} {year}")
+    text = text.replace("$date", datetime.now(UTC).date().isoformat())
     copy.parent.mkdir(parents=True, exist_ok=True)
     copy.write_text(text.replace("$now", f"{month} {day}, {time[:5]} UTC"), "utf-8")

@@ -36,10 +36,9 @@ class Paths:
     def state(self) -> Path:
         return self.state_home / "notice-tray/state.sqlite3"
 
-    @property
-    def advisories(self) -> Path:
-        """The last good copies of the distribution's files."""
-        return self.state.with_name("advisories")
+    def copies_of(self, kind: str) -> Path:
+        """The last good copies of the files that a built-in source downloads."""
+        return self.state.with_name(str(kind))
 
     @property
     def announcing_lock(self) -> Path:

@@ -11,8 +11,9 @@ from pathlib import Path
 from tray.config.changes import Changes
 from tray.config.naming import with_names
 from tray.config.reading import parse_settings, read_config_text, settings_from, settings_table
-from tray.config.settings import DEFAULT_FEED, Feed, Settings
+from tray.config.settings import DEFAULT_FEED, SWITCHES, Feed, Settings
 from tray.errors import ConfigError, UserError
+from tray.model import SourceKind
 from tray.problem import Problem
 from tray.profile.aligning import align, forgotten, made_due, retire
 from tray.profile.built_in import built_in_feeds
@@ -59,11 +60,12 @@ class Profile:
     def adopt(self, settings: Settings) -> None:
         """Makes these the settings in force, and brings the stored feeds in line."""
         feeds = [feed.resolved_in(self.paths.config.parent) for feed in settings.feeds]
-        built_in = list(built_in_feeds(settings, self.store.feeds.all()))
+        built_in = built_in_feeds(settings, self.store.feeds.all())
         wanted = {feed.name: feed for feed in feeds + built_in}
         align(self.store, settings, wanted, self.clock())
-        if not settings.advisories_enabled:
-            shutil.rmtree(self.paths.advisories, ignore_errors=True)
+        for kind in (SourceKind.ADVISORIES, SourceKind.EXPLOITED):
+            if not getattr(settings, SWITCHES[kind]):
+                shutil.rmtree(self.paths.copies_of(kind), ignore_errors=True)
         # Rebuilt from the values, so that no comment or unknown key is copied into the state.
         self.store.memos.set(_LAST_GOOD, json.dumps(settings_table(settings)))
         self.settings, self.feeds, self._built_in = settings, wanted, built_in
@@ -71,7 +73,7 @@ class Profile:
     @property
     def is_out_of_step(self) -> bool:
         """A built-in source has come or gone, or another process has retired one of our feeds."""
-        built_in = list(built_in_feeds(self.settings, self.store.feeds.all()))
+        built_in = built_in_feeds(self.settings, self.store.feeds.all())
         return built_in != self._built_in or len(self.states()) != len(self.feeds)
 
     def save(self, changes: Changes) -> Settings:

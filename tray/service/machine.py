@@ -1,170 +1,182 @@
-"""This machine as the front ends show it: the verdict, what that rests on, and the packages."""
+"""This machine's packages as the front ends list them: by source package, the worst first."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
-from tray.check.judging import is_judged
-from tray.check.schedule import expiry_problem
-from tray.errors import UnreadableError
-from tray.findings import Advisory, Finding, Obstacle
-from tray.labels import at_time, english_label
-from tray.language import N_, _, day, ngettext, number
-from tray.machine.present import Watch
-from tray.machine.verdict import Basis, State, Verdict, data_from, verdict
-from tray.model import Severity, Twinning
+from tray.check.standing import UNKNOWN, Standing, standing_of
+from tray.findings import Acceptance, Advisory, CveFact, Finding, Obstacle
+from tray.machine.accepting import acceptance_of, all_unjudged
+from tray.machine.packages import (
+    AffectedPackage,
+    Assessed,
+    Decision,
+    Knowledge,
+    Section,
+    Threat,
+    assess,
+    threat_of,
+    worst_first,
+)
+from tray.machine.summaries import cached_packages, knowledge_of
+from tray.model import Severity
 from tray.problem import Problem
 from tray.profile.profile import Profile
-from tray.systems import host
+from tray.systems.host import Host
+
+NOT_JUDGED = Threat(Severity.INFO, rank=-1)
+_MOST_WORDS = 8
 
 
-@dataclass(frozen=True)
-class Standing:
-    """The verdict, with what it rests on. `affected` counts packages."""
-
-    verdict: Verdict
-    is_watched: bool = False
-    affected: int = 0
-    system: str = ""
-    packages_read: int | None = None
-    data_from: datetime | None = None
-
-    def despite(self, problem: Problem | None) -> "Standing":
-        """For a problem that has kept the store from being brought up to date."""
-        doubts = (problem, *self.verdict.doubts) if problem else ()
-        return replace(self, verdict=Verdict(bool(self.affected), doubts)) if doubts else self
-
-
-UNKNOWN = Standing(Verdict(False, (Problem("advisories-unread"),)))
-
-
-@dataclass(frozen=True)
-class AffectedPackage:
-    """`fixed` is the lowest version with every fix that there is. `advisories` are worst first."""
+class SourcePackage(NamedTuple):
+    """The `binaries` are worst first. A package that can't be judged is listed, but not counted."""
 
     name: str
-    installed: str
-    fixed: str | None
-    severity: Severity
-    advisories: tuple[Advisory, ...]
-    cves: tuple[str, ...]
-    obstacles: tuple[Obstacle, ...]
-    has_unfixed_flaw: bool
+    binaries: tuple[AffectedPackage, ...]
+
+    @property
+    def threat(self) -> Threat:
+        return self.binaries[0].threat
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        return [o for o in Obstacle if any(o in binary.obstacles for binary in self.binaries)]
 
 
 @dataclass(frozen=True)
 class Machine:
-    """`packages` are worst first."""
+    standing: Standing = UNKNOWN
+    sections: Mapping[Section, Sequence[SourcePackage]] = field(default_factory=dict)
+    root: Path = Path("/")
 
-    standing: Standing
-    packages: tuple[AffectedPackage, ...] = ()
-    fix: str | None = None
+    def sources(self, section: Section) -> Sequence[SourcePackage]:
+        return self.sections.get(section, ())
 
+    def packages(self, section: Section) -> list[AffectedPackage]:
+        return [binary for source in self.sources(section) for binary in source.binaries]
 
-def standing_of(profile: Profile, affected: int) -> Standing:
-    now, bases, problems = profile.clock(), [], []
-    watched = [(feed, state) for feed, state in profile.states() if feed.kind.lists_advisories]
-    for feed, state in watched:
-        try:
-            present = Watch.of(profile, feed.kind).present()
-            local = state.local
-            bases.append(Basis(present, local.evidence, state.schedule.problem, local.scan_problem))
-        except UnreadableError as error:
-            problems.append(error.problem)
-    offer = None if bases else host.offer(profile.settings.system_root)
-    if offer and offer.unsupported and not problems:
-        problems.append(offer.unsupported)
-    first, doubts = next(iter(bases), None), _overlay_doubts(profile) if bases else []
-    return Standing(
-        verdict(bool(affected), bases, problems + doubts, now),
-        bool(watched),
-        affected,
-        offer.system if offer else bases[0].present.release.name,
-        first.evidence.packages_read if first and first.evidence else None,
-        data_from(first, now) if first else None,
-    )
+    def command_for(self, packages: Iterable[AffectedPackage]) -> str | None:
+        return Host(self.root).fix_command(_targets(packages))
+
+    def usual_command(self) -> str | None:
+        return Host(self.root).usual_command(_targets(self.packages(Section.OPEN)))
 
 
-def _overlay_doubts(profile: Profile) -> list[Problem]:
-    """A Bentoo feed holds the advisories for the overlay's packages."""
-    if not host.has_portage(profile.settings.system_root):
-        return []
-    doubts = [] if is_judged(profile) else [Problem("scan-pending")]
-    for feed, state in profile.states():
-        if feed.enabled and state.content.twinning is Twinning.LEADS:
-            expired = expiry_problem(state.content.expires, profile.clock())
-            doubts += [
-                each.about(feed.name) for each in (expired, state.local.scan_problem) if each
-            ]
-    return doubts
+class Story(NamedTuple):
+    """One advisory, or with None the flaws that have none. The `cves` are worst first."""
+
+    advisory: Advisory | None
+    threat: Threat
+    cves: list[CveFact]
+    findings: list[Finding]
+
+
+class Details(NamedTuple):
+    """`acceptances` may no longer cover the packages."""
+
+    stories: Sequence[Story] = ()
+    unjudged: Sequence[Problem] = ()
+    acceptances: Sequence[Acceptance] = ()
+
+
+class Dossier(NamedTuple):
+    """The findings of each package that a `Machine` lists."""
+
+    findings: Mapping[tuple[str, str, Section], list[Finding]]
+    known: Knowledge
+
+    def of(self, *packages: AffectedPackage) -> list[Finding]:
+        keys = ((each.name, each.installed, each.section) for each in packages)
+        return [finding for key in keys for finding in self.findings.get(key, ())]
+
+    def stories(self, *packages: AffectedPackage) -> list[Story]:
+        grouped = defaultdict[tuple[str, str], list[Finding]](list)
+        for finding in self.of(*packages):
+            grouped[finding.feed, finding.advisory].append(finding)
+        stories = (
+            Story(self.known.advisories.get(key), threat_of(f, self.known), self.cves(f), f)
+            for key, f in sorted(grouped.items(), reverse=True)
+        )
+        return sorted(stories, key=lambda story: story.threat.weight, reverse=True)
+
+    def cves(self, findings: Iterable[Finding]) -> list[CveFact]:
+        names = {each.cve for each in findings if each.cve.startswith("CVE-")}
+        facts = (self.known.facts.get(name) or CveFact(name) for name in names)
+        return sorted(facts, key=_weight, reverse=True)
 
 
 def machine_of(profile: Profile, problem: Problem | None = None) -> Machine:
-    systems, stored = host.Host(profile.settings.system_root), profile.store.findings
-    hits: dict[str, list[Finding]] = defaultdict(list)
-    for finding in stored.all():
-        hits[finding.package].append(finding)
-    advisories = {
-        (feed, name): advisory
-        for feed in profile.feeds
-        for name, advisory in stored.advisories(feed, stored.advisory_ids(feed)).items()
-    }
+    """Reads no finding, and so is quick however many there are."""
+    return _machine(profile, cached_packages(profile.store), problem)
 
-    def package(findings: list[Finding]) -> AffectedPackage:
-        findings.sort(key=lambda each: (each.severity, each.advisory), reverse=True)
-        keys = dict.fromkeys((each.feed, each.advisory) for each in findings)
-        return AffectedPackage(
-            name=findings[0].package,
-            installed=", ".join(sorted({each.installed for each in findings})),
-            fixed=systems.highest(each.fixed for each in findings),
-            severity=findings[0].severity,
-            advisories=tuple(filter(None, map(advisories.get, keys))),
-            cves=tuple(sorted({each.cve for each in findings if each.cve})),
-            obstacles=tuple(sorted({each.obstacle for each in findings if each.obstacle})),
-            has_unfixed_flaw=not all(each.has_fix for each in findings),
-        )
 
-    packages = [package(findings) for _name, findings in sorted(hits.items())]
-    targets = {each.target for findings in hits.values() for each in findings if each.target}
-    return Machine(
-        standing_of(profile, len(packages)).despite(problem),
-        tuple(sorted(packages, key=lambda package: package.severity, reverse=True)),
-        systems.fix_command(sorted(targets)),
+def machine_in_full(profile: Profile, problem: Problem | None = None) -> tuple[Machine, Dossier]:
+    findings = list(profile.store.findings.all())
+    known = knowledge_of(profile, findings)
+    assessed = list(assess(findings, known))
+    machine = _machine(profile, (each.package for each in assessed), problem)
+    return machine, _dossier(assessed, known)
+
+
+def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details:
+    findings = list(profile.store.findings.of_sources({each.source for each in packages}))
+    known = knowledge_of(profile, findings)
+    names = {name for each in packages for name in (each.name, each.source)}
+    stories = _dossier(assess(findings, known), known).stories(*packages)
+    names |= {fact.cve for story in stories for fact in story.cves}
+    return Details(
+        stories,
+        [each.problem for each in all_unjudged(profile) if each.package in names],
+        [each for each in known.acceptances if each.name in names],
     )
 
 
-def notes_of(package: AffectedPackage, translate: Callable[[str], str]) -> list[str]:
-    notes = list(map(english_label, package.obstacles))
-    if package.fixed and package.has_unfixed_flaw:
-        notes.append(N_("another flaw has no fix"))
-    return list(map(translate, notes))
-
-
-def verdict_words(standing: Standing) -> str:
-    if standing.verdict.state is State.AFFECTED:
-        count = standing.affected
-        return ngettext(
-            "{count} package needs security updates",
-            "{count} packages need security updates",
-            count,
-        ).format(count=number(count))
-    if standing.verdict.state is State.CLEAR:
-        return _("No advisory affects the installed packages")
-    return _("It is not known whether any package needs a security update")
-
-
-def basis_words(standing: Standing, now: datetime) -> str:
-    """What the verdict rests on."""
-    parts, count, since = [standing.system], standing.packages_read, standing.data_from
-    if count is not None:
-        words = ngettext("{count} package read", "{count} packages read", count)
-        parts.append(words.format(count=number(count)))
-    if since and (days := (now - since).days) > 1:
-        words = ngettext(
-            "advisories {days} day old ({day})", "advisories {days} days old ({day})", days
+def sources_matching(profile: Profile, search: str) -> set[str]:
+    """Those that have each of its words somewhere. There must be a word."""
+    unjudged = all_unjudged(profile)
+    return set.intersection(
+        *(
+            profile.store.findings.sources_with(word)
+            | {each.source for each in unjudged if word in f"{each.source} {each.package}"}
+            for word in search.lower().split()[:_MOST_WORDS]
         )
-        parts.append(words.format(days=number(days), day=day(since)))
-    elif since:
-        parts.append(_("advisories last current {when}").format(when=at_time(since, now)))
-    return " · ".join(filter(None, parts))
+    )
+
+
+def _machine(
+    profile: Profile, packages: Iterable[AffectedPackage], problem: Problem | None
+) -> Machine:
+    sections = {section: defaultdict[str, list[AffectedPackage]](list) for section in Section}
+    for package in worst_first((*packages, *_unjudged(profile))):
+        sections[package.section][package.source].append(package)
+    return Machine(
+        standing_of(profile).despite(problem),
+        {
+            section: [SourcePackage(name, tuple(binaries)) for name, binaries in sources.items()]
+            for section, sources in sections.items()
+        },
+        profile.settings.system_root,
+    )
+
+
+def _unjudged(profile: Profile) -> Iterator[AffectedPackage]:
+    acceptances = profile.store.acceptances.all()
+    for each in all_unjudged(profile):
+        package = AffectedPackage(each.package, "", each.source, Section.OPEN, NOT_JUDGED, 0)
+        if found := acceptance_of(each, acceptances):
+            package = package._replace(section=Section.ACCEPTED, decision=Decision.of(found))
+        yield package
+
+
+def _dossier(assessed: Iterable[Assessed], known: Knowledge) -> Dossier:
+    return Dossier({(p.name, p.installed, p.section): found for p, found in assessed}, known)
+
+
+def _targets(packages: Iterable[AffectedPackage]) -> list[str]:
+    return sorted({target for package in packages for target in package.targets})
+
+
+def _weight(fact: CveFact) -> tuple[bool, float, str, int, str]:
+    return bool(fact.exploited_since), fact.score or 0, fact.cve[:8], len(fact.cve), fact.cve

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from tray.announce.quiet import quiet_until
 from tray.check.feed_health import FeedStatus, StatusCache, health_words
+from tray.check.standing import UNKNOWN, Danger, Standing, standing_of, stored_part
+from tray.check.standing_words import restart_lines, verdict_words
 from tray.config.settings import Settings
 from tray.labels import until_time
 from tray.language import _, ngettext, number
+from tray.machine.verdict import State
 from tray.model import Attention, Health
 from tray.problem import Problem
 from tray.profile.profile import Profile
-from tray.service.machine import UNKNOWN, Standing, standing_of, verdict_words
-from tray.store import Store
 from tray.store.marking import Undoable
 from tray.store.records import Pause, Selection, StoredNotice
 
@@ -55,17 +56,21 @@ class Overview:
         return bool(self.pause or self.quiet_until)
 
     @property
-    def is_machine_of_note(self) -> bool:
+    def danger(self) -> Danger:
         """A doubt that the check under way is about to end is not worth a flicker of the icon."""
         machine, doubts = self.machine, {doubt.code for doubt in self.machine.verdict.doubts}
+        if machine.tally.exploited:
+            return Danger.EXPLOITED
+        if machine.tally.affected or machine.needs_restart:
+            return Danger.VULNERABLE
         if any(feed.kind.lists_advisories and feed.name in self.checking for feed in self.feeds):
             doubts -= {"scan-pending", "advisories-unread"}
-        return bool(machine.affected or (machine.is_watched and doubts))
+        return Danger.UNKNOWN if machine.is_watched and doubts else Danger.NONE
 
     @property
     def is_idle(self) -> bool:
         """There is nothing to see, and nothing is wrong."""
-        has_news = self.unread or self.incidents or self.is_machine_of_note
+        has_news = self.unread or self.incidents or self.danger is not Danger.NONE
         return bool(self.feeds) and not has_news and self.health <= Health.PENDING
 
 
@@ -79,8 +84,8 @@ class OverviewCache:
     def overview(self, profile: Profile) -> Overview:
         store, now = profile.store, profile.clock()
         if (generation := (store, store.generation)) != self._stored.generation:
-            self._stored = replace(_of_notices(store), generation=generation)
-        machine = standing_of(profile, self._stored.machine.affected)
+            self._stored = replace(_of_store(profile), generation=generation)
+        machine = standing_of(profile, self._stored.machine.stored)
         doubts = machine.verdict.doubts
         return replace(
             self._stored,
@@ -95,7 +100,9 @@ class OverviewCache:
         )
 
 
-def _of_notices(store: Store) -> Overview:
+def _of_store(profile: Profile) -> Overview:
+    store = profile.store
+    wakes = (store.marking.next_wake(), store.acceptances.next_end())
     unread, urgent = store.notices.count_unread()
     attention = Attention.UNREAD if unread else Attention.NONE
     return Overview(
@@ -103,9 +110,9 @@ def _of_notices(store: Store) -> Overview:
         attention=Attention.CRITICAL if urgent else attention,
         newest=tuple(store.notices.select(Selection(unread_only=True, limit=MENU_NOTICES))),
         incidents=tuple(store.notices.open_incidents()),
-        machine=replace(UNKNOWN, affected=store.findings.count_packages()),
+        machine=replace(UNKNOWN, stored=stored_part(profile)),
         undoable=store.marking.last(),
-        next_wake=store.marking.next_wake(),
+        next_wake=min(filter(None, wakes), default=None),
     )
 
 
@@ -139,12 +146,17 @@ def pause_words(overview: Overview, now: datetime) -> str | None:
     return None
 
 
+def machine_words(machine: Standing) -> str:
+    is_clear = machine.verdict.state is State.CLEAR
+    return (next(restart_lines(machine), "") if is_clear else "") or verdict_words(machine)
+
+
 def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
     """The summary for the tooltip and the top of the menu, with the worst feeds first."""
     unread = unread_words(overview.unread) if overview.unread else _("No unread notices")
     lines = [StatusLine(unread, Subject.NOTICES)]
-    if overview.is_machine_of_note:
-        lines.append(StatusLine(verdict_words(overview.machine), Subject.MACHINE))
+    if overview.danger is not Danger.NONE:
+        lines.append(StatusLine(machine_words(overview.machine), Subject.MACHINE))
     if paused := pause_words(overview, now):
         lines.append(StatusLine(paused, Subject.NOTICES if overview.pause else Subject.SETTINGS))
     lines += [StatusLine(problem.words, Subject.HEALTH) for problem in overview.problems]

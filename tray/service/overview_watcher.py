@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable
 from dataclasses import replace
 
+from tray.check.machine_state import follow_the_clock
 from tray.errors import DamagedStoreError, StoreError
 from tray.loop import Loop
 from tray.profile.paths import Paths
@@ -30,7 +31,7 @@ class OverviewWatcher:
             profile = self._live.profile()
             self._files.renew()
             self._live.reload()
-            profile.store.marking.wake(profile.clock())
+            follow_the_clock(profile)
             overview = self._overviews.overview(profile)
         except StoreError as error:
             self._live.close(to_repair=isinstance(error, DamagedStoreError))

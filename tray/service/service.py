@@ -13,6 +13,7 @@ from tray.announce.announcer import Announcer
 from tray.announce.hook import Hook
 from tray.announce.screen import Notifier
 from tray.check.local_changes import catch_up
+from tray.check.machine_state import follow_the_clock
 from tray.check.network import Network, reason_to_wait
 from tray.check.runner import CheckRunner
 from tray.check.schedule import while_waiting
@@ -29,6 +30,7 @@ from tray.profile.profile import Clock, Profile, wall_clock
 from tray.service.live_profile import LiveProfile
 from tray.service.outage import StoreOutage
 from tray.service.overview import Overview, OverviewCache
+from tray.service.restart_watch import RestartWatch
 from tray.sources.catalog import source_of
 from tray.sources.secrets import SecretStore
 from tray.store.records import FeedState
@@ -58,6 +60,7 @@ class Service:
         self.runner = CheckRunner(self.profile, secrets, loop, self._finished, self._result_lost)
         self._live = LiveProfile(paths, clock, random)
         self._hook = Hook(loop, self.change)
+        self.restarts = RestartWatch(loop, self.change)
         self._overviews = OverviewCache()
         self._outage = StoreOutage(self._tell_of_outage)
         self._changed = changed
@@ -111,7 +114,7 @@ class Service:
             feeds = profile.feeds.values()
             wanted = [f.name for f in feeds if f.enabled and (names is None or f.name in names)]
             self._asked_for.update(wanted)
-            self.runner.request(wanted)
+            self.runner.request(wanted, asked=True)
 
         if self._outage.problem:
             self._outage.result_lost_at = None
@@ -137,6 +140,8 @@ class Service:
         self.use(self.announcer.announce)
         self.use(self.announcer.close_outdated)
         self.use(self._hook.run_next)
+        if not self._outage.problem:
+            self.use(self.restarts.look_if_due)
 
     def overview(self) -> Overview:
         self._last_overview = self.use(self._overviews.overview) or self._last_overview
@@ -155,7 +160,7 @@ class Service:
     def _refresh(self, profile: Profile) -> None:
         self._live.reload()
         if not self._outage.problem:
-            profile.store.marking.wake(self._clock())
+            follow_the_clock(profile)
             self._start_due(profile)
 
     def _recover(self, profile: Profile) -> None:

@@ -3,22 +3,19 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
 
 from tray.child import in_child
 from tray.errors import DamagedStoreError, UnreadableError, UserError
-from tray.fetch import NEVER_RETRY, Fetched, FetchError, Validators, fetch
-from tray.fetch.urls import local_path, redact
-from tray.machine.copies import KeptCopies
-from tray.machine.present import Present, Watch
+from tray.fetch.urls import local_path
+from tray.machine.copies import Copy, KeptCopies
+from tray.machine.present import Present
 from tray.machine.scan import Scan, scan
+from tray.machine.watch import Watch
 from tray.problem import Problem
-from tray.sources.source import Failure, FailureKind, Request, Result, unreachable, unreadable
+from tray.sources.downloads import download, with_copies
+from tray.sources.source import Failure, FailureKind, Request, Result, unreadable
 from tray.stamps import digest
 from tray.store.records import FeedState
-
-MAX_DOWNLOAD = 128 * 2**20
-_TIMEOUT = 600
 
 
 class AdvisorySource:
@@ -42,13 +39,7 @@ class AdvisorySource:
     def read(self, request: Request) -> Result:
         self._watch.system()  # one that is not supported asks no server
         copies = self._watch.copies()
-        try:
-            with copies.opened():
-                return _Check(self._watch, self._store, copies, request).run()
-        except OSError as error:
-            cause = str(error.strerror)
-            problem = Problem("advisories-not-kept", folder=str(copies.folder), cause=cause)
-            return unreadable(UnreadableError(problem, retryable=True))
+        return with_copies(copies, _Check(self._watch, self._store, copies, request).run, request)
 
 
 class _Check:
@@ -57,28 +48,23 @@ class _Check:
         self._result = Result()
 
     def run(self) -> Result:
-        downloads = self._copies.downloads
-        if any(download.arrival for download in downloads.values()):
+        if any(each.arrival for each in self._copies.downloads.values()):
             self._scan()  # first, or a bad download could take the place of a good one
-        for origin in (origin for origin, each in downloads.items() if not each.arrival):
-            self._download(origin)
+        downloaded = download(self._copies, self._request, _is_daily)
+        self._result = replace(
+            downloaded, scan=self._result.scan, scan_failure=self._result.scan_failure
+        )
         present = self._watch.present(self._copies)
         if not self._is_judged(present) and not self._result.scan_failure:
             self._scan()
-        for origin, url in self._copies.urls.items():
-            if (refusal := downloads[origin].refusal) and self._concerns(url):
-                self._fail(refusal.about(redact(url)))
-        evidence = self._result.scan.evidence if self._result.scan else None
-        evidence = evidence or self._request.state.local.evidence
-        if not (present.files or (evidence and evidence.dates)):
-            self._fail(Problem("advisories-not-cached"))
+        was_read = self._request.state.local.evidence and self._request.state.local.evidence.dates
+        if not (self._copies.urls or was_read or any(file.path for file in present.files)):
+            failure = Failure(FailureKind.RETRYABLE, Problem("advisories-not-cached"))
+            self._result = replace(self._result, failure=failure)
         # No stamp is noted for a scan that had to wait, so the next look at the machine repeats it.
         present = self._watch.present(self._copies)
         is_done = self._is_judged(present) or self._result.scan_failure
         return replace(self._result, stamp=digest(present.stamps) if is_done else "")
-
-    def _concerns(self, url: str) -> bool:
-        return bool(local_path(url)) or not self._request.local_only
 
     def _is_judged(self, present: Present) -> bool:
         if self._result.scan:
@@ -87,33 +73,6 @@ class _Check:
         if evidence is None or evidence.failure or not present.is_judged_by(evidence):
             return False
         return evidence.fingerprint == present.system.fingerprint()
-
-    def _download(self, origin: str) -> None:
-        url, download = self._copies.urls[origin], self._copies.downloads[origin]
-        if local_path(url):
-            if not (self._copies.local_change(origin) or download.refusal):
-                return
-        elif self._request.local_only or self._result.retry_after:
-            return
-        try:
-            self._copies.refresh(origin, self._fetch, self._request.now)
-        except FetchError as error:
-            failed = unreachable(error)
-            assert failed.failure
-            self._fail(error.problem.about(redact(url)), failed.failure.kind)
-            self._result = replace(self._result, retry_after=failed.retry_after)
-
-    def _fetch(self, url: str, file: BinaryIO, validators: Validators | None) -> Fetched:
-        return fetch(
-            url,
-            into=file,
-            validators=validators,
-            retry=NEVER_RETRY if self._request.state.schedule.failures else None,
-            timeout=_TIMEOUT,
-            max_size=MAX_DOWNLOAD,
-            cancel=self._request.cancel,
-            session=self._request.session,
-        )
 
     def _scan(self) -> None:
         """Nothing is judged while the package manager is at work, and the verdict says so."""
@@ -124,7 +83,7 @@ class _Check:
         found: Scan | UserError
         try:
             is_same = evidence is None or evidence.machine == present.machine
-            task = request.state.name, self._store, present, self._copies, request.now
+            task = request.state.name, self._store, present, self._copies.choices(), request.now
             found = in_child(request.cancel, scan, *task, is_same=is_same)
         except DamagedStoreError:
             raise
@@ -141,6 +100,7 @@ class _Check:
         failure = Failure(FailureKind.RETRYABLE, problem) if problem else None
         self._result = replace(self._result, scan=found, scan_failure=failure)
 
-    def _fail(self, problem: Problem, kind: FailureKind = FailureKind.RETRYABLE) -> None:
-        """The first failure is the one that is shown."""
-        self._result = replace(self._result, failure=self._result.failure or Failure(kind, problem))
+
+def _is_daily(copy: Copy) -> bool:
+    """Debian's per-release file is large, and may come whole every time."""
+    return bool(copy.contents and copy.contents.is_undated)

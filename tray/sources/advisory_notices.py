@@ -1,47 +1,60 @@
-"""Turns findings into the notices that tell of them. Pure."""
+"""Turns findings into the notices that tell of them. Pure. Like all that is stored, in English."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
+from urllib.parse import quote
 
-from tray.findings import Finding, Obstacle
-from tray.machine.changes import Change
+from tray.findings import UPDATE, Advisory, Finding, Obstacle
+from tray.machine.changes import Change, Highest
+from tray.machine.recording import Recorded
 from tray.model import Document, Extent, Notice, NoticeType, Relevance
 from tray.problem import Problem, several
 from tray.systems.interface import Exposure
+from tray.text import one_line
 
 _MOST_NAMED = 5
-_OBSTACLES = {
+_REASONS = {
     Obstacle.HELD: "affected-held",
     Obstacle.NEEDS_PRO: "affected-needs-pro",
+    Obstacle.PRO_SERVICE_OFF: "affected-needs-pro",
     Obstacle.NEEDS_RESTART: "affected-needs-restart",
+    Obstacle.OBSOLETE: "affected-obsolete",
 }
 
 
 def document_of(
-    system: str, changes: Sequence[Change], warnings: tuple[Problem, ...], *, is_whole: bool
+    system: str, recorded: Recorded, warnings: tuple[Problem, ...], extent: Extent
 ) -> Document:
+    notices = (_notice(change, recorded) for change in recorded.changes if not change.is_withdrawn)
     return Document(
         system,
-        tuple(_notice(change) for change in changes if not change.is_withdrawn),
+        tuple(notices),
         warnings,
-        extent=Extent.WHOLE if is_whole else Extent.CHANGES,
+        extent=extent,
         trusted_ids=True,
         has_history=False,
-        ended=frozenset(change.advisory.id for change in changes if not change.findings),
+        ended=frozenset(change.notice_id for change in recorded.changes if not change.now),
     )
 
 
-def relevance_of(hits: Iterable[Exposure | Finding]) -> Relevance:
-    rows = [row for _, row in sorted({(h.package, h.installed): h for h in hits}.items())]
-    if not rows:
+def relevance_of(
+    hits: Iterable[Exposure | Finding], highest: Highest, exploited: Iterable[str] = ()
+) -> Relevance:
+    packages = defaultdict[tuple[str, str], list[Exposure | Finding]](list)
+    for hit in hits:
+        packages[hit.package, hit.installed].append(hit)
+    if not packages:
         return Relevance(False, Problem("not-affected"))
-    reasons = list(map(_reason, rows[:_MOST_NAMED]))
-    if len(rows) > _MOST_NAMED:
-        reasons.append(Problem("more-affected", count=len(rows) - _MOST_NAMED))
-    return Relevance(True, several(reasons), tuple(sorted({row.source for row in rows})))
+    reasons = [_reason(packages[key], highest) for key in sorted(packages)[:_MOST_NAMED]]
+    if len(packages) > _MOST_NAMED:
+        reasons.append(Problem("more-affected", count=len(packages) - _MOST_NAMED))
+    sources = {same[0].source for same in packages.values()}
+    return Relevance(True, several(reasons), tuple(sorted(sources)), tuple(sorted(exploited)))
 
 
-def _notice(change: Change) -> Notice:
-    advisory = change.advisory
+def _notice(change: Change, recorded: Recorded) -> Notice:
+    advisory = recorded.advisories.get(change.notice_id) or _stand_in(change)
+    exploited = {each.cve for each in change.now if each.cve in recorded.exploited}
     return Notice(
         guid=advisory.id,
         title=advisory.title,
@@ -49,20 +62,38 @@ def _notice(change: Change) -> Notice:
         summary=advisory.summary,
         text=advisory.text,
         type=NoticeType.SECURITY,
-        severity=change.severity,
+        severity=max(each.severity for each in change.now or change.before),
         published=advisory.published,
         updated=advisory.updated,
         cves=advisory.cves,
-        relevance=relevance_of(change.findings),
+        relevance=relevance_of(change.now, recorded.highest, exploited),
         cause=change.cause,
+        follows=change.follows,
     )
 
 
-def _reason(row: Exposure | Finding) -> Problem:
-    facts = {"package": row.package, "installed": row.installed}
-    is_atom = "/" in row.package  # Portage writes a version after a hyphen
-    if row.fixed is None:
-        code = "portage-fixed-later" if row.target else "portage-affected"
-        return Problem(code if is_atom else "affected-unfixed", **facts)
+def _stand_in(change: Change) -> Advisory:
+    """For fixes that have no advisory. Only Debian's tracker names the CVEs of those."""
+    findings, name = change.now or change.before, change.notice_id
+    source = findings[0].source
+    cves = tuple(sorted({each.cve for each in findings if each.cve.startswith("CVE-")}))
+    tracker = f"https://security-tracker.debian.org/tracker/source-package/{quote(source, safe='')}"
+    text = ", ".join(cves) or "An upgrade is waiting in the security suite."
+    what = "security fixes" if any(each.has_fix for each in findings) else "a flaw"
+    title = f"{source}: {what} with no advisory" if name.startswith(UPDATE) else name
+    return Advisory(
+        name, one_line(title), tracker if cves else None, one_line(text), text, "", cves
+    )
+
+
+def _reason(hits: list[Exposure | Finding], highest: Highest) -> Problem:
+    fixed = highest(hit.fixed for hit in hits)
+    hit = next(hit for hit in hits if hit.fixed == fixed)
+    facts = {"package": hit.package, "installed": hit.installed}
+    is_atom = "/" in hit.package  # Portage writes a version after a hyphen
+    if fixed is None:
+        if hit.target:
+            return Problem("affected-fixed-later", **facts)
+        return Problem("portage-affected" if is_atom else "affected-unfixed", **facts)
     plain = "portage-fixed-in" if is_atom else "affected-fixed"
-    return Problem(_OBSTACLES[row.obstacle] if row.obstacle else plain, **facts, fixed=row.fixed)
+    return Problem(_REASONS.get(hit.obstacle or Obstacle.NO_FIX, plain), **facts, fixed=fixed)

@@ -1,10 +1,12 @@
 """Which source stands behind a feed."""
 
-from tray.config.settings import Feed
-from tray.machine.present import Watch
+from tray.config.settings import Feed, resolved_address
+from tray.machine.data_sets import DATA_SETS
+from tray.machine.watch import Watch
 from tray.model import SourceKind
 from tray.profile.profile import Profile
 from tray.sources.advisories import AdvisorySource
+from tray.sources.data_set import DataSetSource
 from tray.sources.portage_news import NewsSource
 from tray.sources.secrets import SecretStore
 from tray.sources.source import Source
@@ -22,4 +24,9 @@ def source_of(profile: Profile, feed: Feed, secrets: SecretStore | None = None) 
         return WebSource(feed, secret_of)
     if feed.kind is SourceKind.PORTAGE_NEWS:
         return NewsSource(profile.settings.system_root)
+    if data_set := DATA_SETS.get(feed.kind):
+        mirror = resolved_address(
+            getattr(profile.settings, data_set.mirror), profile.paths.config.parent
+        )
+        return DataSetSource(data_set, mirror or data_set.url, profile.paths.copies_of(feed.kind))
     return AdvisorySource(Watch.of(profile, feed.kind), profile.store.path)

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from tray.errors import UserError
 from tray.fetch import CancelToken, FatalError, FetchError, Session, Validators
+from tray.machine.data_sets import Facts
 from tray.machine.scan import Scan
 from tray.model import Document
 from tray.problem import Problem
@@ -39,13 +40,17 @@ class RetryAfter:
 
 @dataclass(frozen=True)
 class Request:
-    """With `local_only`, files on this machine have changed, and no server may be asked."""
+    """With `local_only`, files on this machine have changed, and no server may be asked.
+
+    With `asked`, the user wants this check, and it is not only due.
+    """
 
     state: FeedState
     now: datetime
     session: Session
     cancel: CancelToken
     local_only: bool = False
+    asked: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,7 @@ class Result:
     moved_to: str | None = None
     retry_after: RetryAfter | None = None
     scan: Scan | None = None
+    facts: Facts | None = None
     scan_failure: Failure | None = None
     stamp: str | None = None
 

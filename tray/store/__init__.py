@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
+from tray.store.acceptances import Acceptances
 from tray.store.database import Database
 from tray.store.deadlines import Deadlines
 from tray.store.feeds import FeedStates
 from tray.store.findings import Findings
+from tray.store.fixed_packages import FixedPackages
 from tray.store.intake import Intake
 from tray.store.marking import Marking
 from tray.store.memos import Memos
 from tray.store.notices import Notices
 from tray.store.opening import open_file
+from tray.store.summaries import Summaries
 
 
 class Store(Database):
@@ -21,6 +24,9 @@ class Store(Database):
         super().__init__(path, self.opened.connection)
         self.feeds = FeedStates(self)
         self.findings = Findings(self)
+        self.acceptances = Acceptances(self)
+        self.summaries = Summaries(self)
+        self.fixed_packages = FixedPackages(self)
         self.intake = Intake(self)
         self.notices = Notices(self)
         self.marking = Marking(self)

@@ -37,5 +37,6 @@ def stored_json(notice: StoredNotice) -> Json:
         "source": notice.source,
         "read": notice.read,
         "applies": notice.applies,
+        "exploited": notice.exploited,
         "reason": str(notice.reason) if notice.reason else None,
     }

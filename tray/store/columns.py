@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from tray.findings import Evidence
+from tray.findings import Evidence, Unjudged
 from tray.formats.identity import Fingerprint
 from tray.model import PackageRule, VersionRange
 from tray.problem import Problem
@@ -43,18 +43,31 @@ def decode_problems(text: str) -> tuple[Problem, ...]:
 def encode_evidence(evidence: Evidence | None) -> str | None:
     if evidence is None:
         return None
-    dates = {origin: to_seconds(day) for origin, day in evidence.dates.items()}
-    doubts, failure = encode_problems(evidence.doubts), encode_problem(evidence.failure)
-    return to_json(vars(evidence) | {"dates": dates, "doubts": doubts, "failure": failure})
+    encoded = {
+        "dates": {origin: to_seconds(day) for origin, day in evidence.dates.items()},
+        "doubts": encode_problems(evidence.doubts),
+        "failure": encode_problem(evidence.failure),
+        "unjudged": [(name, source, why.to_json()) for name, source, why in evidence.unjudged],
+        "notes": encode_problems(evidence.notes),
+    }
+    return to_json(vars(evidence) | encoded)
 
 
 def decode_evidence(text: str | None) -> Evidence | None:
     if text is None:
         return None
     fields = json.loads(text)
-    dates = {origin: from_seconds(day) for origin, day in fields["dates"].items()}
-    doubts, failure = decode_problems(fields["doubts"]), decode_problem(fields["failure"])
-    return Evidence(**fields | {"dates": dates, "doubts": doubts, "failure": failure})
+    unjudged = (
+        Unjudged(n, source, Problem.from_json(why)) for n, source, why in fields["unjudged"]
+    )
+    decoded = {
+        "dates": {origin: from_seconds(day) for origin, day in fields["dates"].items()},
+        "doubts": decode_problems(fields["doubts"]),
+        "failure": decode_problem(fields["failure"]),
+        "unjudged": tuple(unjudged),
+        "notes": decode_problems(fields["notes"]),
+    }
+    return Evidence(**fields | decoded)
 
 
 def decode_fingerprint(text: str) -> Fingerprint:

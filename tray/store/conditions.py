@@ -15,6 +15,7 @@ WATCHED = "+feed NOT IN (SELECT name FROM feeds WHERE retired_at IS NOT NULL)"
 SHOWN = f"twin IS NULL AND {WATCHED}"
 UNREAD = f"NOT read AND snoozed_until IS NULL AND {APPLIES} AND {SHOWN}"
 UNANNOUNCED = f"announced < revision AND {UNREAD}"
+OF_MACHINE = "+feed IN (SELECT name FROM feeds WHERE kind IN ('glsa', 'advisories'))"
 _MOST_SEARCH_WORDS = 16
 
 

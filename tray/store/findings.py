@@ -1,14 +1,15 @@
-"""The findings and their advisories."""
+"""The findings, their advisories, and the facts about their CVEs."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from tray.findings import Advisory, Difference, Finding, Obstacle, Snapshot
+from tray.findings import Advisory, CveFact, Difference, Finding, Obstacle, Snapshot
 from tray.store.columns import from_seconds, to_json, to_seconds
 from tray.store.database import Database, Parameters
 
 FINDING_COLUMNS = ", ".join(Finding._fields)
 ADVISORY_COLUMNS = ", ".join(Advisory._fields)
+FACT_COLUMNS = ", ".join(CveFact._fields)
 _KEY = "(feed, package, installed, advisory, cve) = (?, ?, ?, ?, ?)"
 _GIVEN = "(SELECT value FROM json_each(?2))"
 
@@ -20,24 +21,53 @@ class Findings:
     def all(self) -> Iterator[Finding]:
         return self._where("1", ())
 
-    def snapshot(self, feed: str) -> Snapshot:
-        findings = {each.key: each for each in self._where("feed = ?", (feed,))}
-        return Snapshot(findings, self.advisories(feed, {f.advisory for f in findings.values()}))
+    def of_feed(self, feed: str) -> Iterator[Finding]:
+        return self._where("feed = ?", (feed,))
 
-    def of_advisories(self, feed: str, ids: Collection[str]) -> Iterator[Finding]:
-        return self._where(f"feed = ?1 AND advisory IN {_GIVEN}", (feed, to_json(list(ids))))
+    def snapshot(self, feed: str) -> Snapshot:
+        findings = {each.key: each for each in self.of_feed(feed)}
+        advisories = self.advisories(feed, {each.advisory for each in findings.values()})
+        return Snapshot(findings, advisories, self.facts_of_feed(feed))
+
+    def around(self, feed: str, ids: Iterable[str], sources: Iterable[str]) -> Iterator[Finding]:
+        """Those of these advisories, and those of these source packages."""
+        condition = f"""feed = ?1
+            AND (advisory IN {_GIVEN} OR source IN (SELECT value FROM json_each(?3)))"""
+        return self._where(condition, (feed, to_json(list(ids)), to_json(list(sources))))
 
     def advisories(self, feed: str, ids: Iterable[str]) -> dict[str, Advisory]:
         query = f"SELECT {ADVISORY_COLUMNS} FROM advisories WHERE feed = ?1 AND id IN {_GIVEN}"
         found = self._database.stream(query, (feed, to_json(list(ids))), advisory_of)
         return {advisory.id: advisory for advisory in found}
 
-    def advisory_ids(self, feed: str) -> list[str]:
-        query = "SELECT id FROM advisories WHERE feed = ?"
-        return [advisory for (advisory,) in self._database.rows(query, (feed,))]
+    def of_sources(self, sources: Iterable[str]) -> Iterator[Finding]:
+        return self._where(f"source IN {_GIVEN}", (None, to_json(list(sources))))
 
-    def count_packages(self) -> int:
-        return int(self._database.rows("SELECT count(DISTINCT package) FROM findings")[0][0])
+    def of_cves(self, cves: Iterable[str]) -> Iterator[Finding]:
+        return self._where(f"cve IN {_GIVEN}", (None, to_json(list(cves))))
+
+    def named(self, name: str) -> Iterator[Finding]:
+        """Those of a package, a source package or a CVE."""
+        return self._where("? IN (package, source, cve)", (name,))
+
+    def sources_with(self, word: str) -> set[str]:
+        """Those that have it in their name, or in that of a binary, an advisory or a CVE."""
+        query = """SELECT DISTINCT source FROM findings
+            WHERE instr(lower(source || ' ' || package || ' ' || advisory || ' ' || cve), ?)"""
+        return {source for (source,) in self._database.rows(query, (word.lower(),))}
+
+    def facts_of_feed(self, feed: str) -> dict[str, CveFact]:
+        query = f"SELECT {FACT_COLUMNS} FROM cve_facts WHERE feed = ?"
+        return {fact.cve: fact for fact in self._database.stream(query, (feed,), fact_of)}
+
+    def facts(self, cves: Iterable[str]) -> Iterator[CveFact]:
+        """A CVE has one from each feed that knows of it."""
+        query = f"SELECT {FACT_COLUMNS} FROM cve_facts WHERE cve IN {_GIVEN}"
+        return self._database.stream(query, (None, to_json(list(cves))), fact_of)
+
+    def exploited(self) -> set[str]:
+        query = "SELECT cve FROM cve_facts WHERE exploited_since IS NOT NULL"
+        return {cve for (cve,) in self._database.rows(query)}
 
     def write(self, difference: Difference) -> None:
         database, feed = self._database, difference.feed
@@ -49,16 +79,32 @@ class Findings:
                 _replacing("advisories", ("feed", *Advisory._fields)),
                 ((feed, *_advisory_row(advisory)) for advisory in difference.advisories),
             )
+            self._write_facts(feed, difference.facts)
             if difference.ended:
+                database.write(
+                    """DELETE FROM cve_facts WHERE feed = ?1
+                    AND cve NOT IN (SELECT cve FROM findings WHERE feed = ?1)""",
+                    (feed,),
+                )
                 database.write(
                     """DELETE FROM advisories WHERE feed = ?1
                     AND id NOT IN (SELECT advisory FROM findings WHERE feed = ?1)""",
                     (feed,),
                 )
 
+    def replace_facts(self, feed: str, facts: Iterable[CveFact]) -> None:
+        self._database.write("DELETE FROM cve_facts WHERE feed = ?", (feed,))
+        self._write_facts(feed, facts)
+
     def forget(self, feed: str) -> None:
-        for table in ("findings", "advisories"):
+        for table in ("findings", "advisories", "cve_facts"):
             self._database.write(f"DELETE FROM {table} WHERE feed = ?", (feed,))
+
+    def _write_facts(self, feed: str, facts: Iterable[CveFact]) -> None:
+        self._database.write_each(
+            _replacing("cve_facts", ("feed", *CveFact._fields)),
+            ((feed, *fact[:-1], to_seconds(fact.exploited_since)) for fact in facts),
+        )
 
     def _where(self, condition: str, parameters: Parameters) -> Iterator[Finding]:
         query = f"SELECT {FINDING_COLUMNS} FROM findings WHERE {condition}"
@@ -71,15 +117,19 @@ def finding_of(row: Sequence[Any]) -> Finding:
 
 
 def advisory_of(row: Sequence[Any]) -> Advisory:
-    advisory, title, url, summary, text, rating, cves, *dates = row
-    published, updated = map(from_seconds, dates)
-    cves = tuple(cves.split())
-    return Advisory(advisory, title, url, summary, text, rating, cves, published, updated)
+    name, title, url, summary, text, rating, cves, published, updated, advice = row
+    dates = from_seconds(published), from_seconds(updated)
+    return Advisory(name, title, url, summary, text, rating, tuple(cves.split()), *dates, advice)
+
+
+def fact_of(row: Sequence[Any]) -> CveFact:
+    cve, description, score, vector, is_remote, since = row
+    return CveFact(cve, description, score, vector, bool(is_remote), from_seconds(since))
 
 
 def _advisory_row(advisory: Advisory) -> tuple[object, ...]:
-    *words, cves, published, updated = advisory
-    return *words, " ".join(cves), to_seconds(published), to_seconds(updated)
+    *words, cves, published, updated, advice = advisory
+    return *words, " ".join(cves), to_seconds(published), to_seconds(updated), advice
 
 
 def _replacing(table: str, columns: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from tray.formats.identity import Fingerprint, lookup_keys
 from tray.model import Cause, IncidentState, Notice, NoticeType, PackageRule, Relevance, Severity
 from tray.store import columns
 from tray.store.columns import to_json, to_seconds
+from tray.store.conditions import WATCHED
 from tray.store.database import Database
 from tray.store.findings import advisory_of
 from tray.store.records import NoticeState, Treatment
@@ -59,7 +60,7 @@ class Defaults(NamedTuple):
     severity: Severity
 
 
-_STATE = ("read", "revision", "announced", "cause", "matches", "reason", "packages")
+_STATE = ("read", "revision", "announced", "cause", "matches", "reason", "packages", "exploited")
 _CONTENT = (
     *_STATE,
     *("left_out", "silent", "withdrawn", "left_at", "own_type", "own_severity", "type", "severity"),
@@ -88,7 +89,7 @@ _UPDATE = (
 KNOWN_COLUMNS = f"""ref, id, fingerprint, left_at IS NULL, own_severity, state, updated,
     {", ".join(_STATE)}"""
 CONDITIONAL_COLUMNS = f"""ref, affects, type, {", ".join(_STATE)},
-    id, title, url, summary, text, coalesce(own_severity, ''), cves, published, updated"""
+    id, title, url, summary, text, coalesce(own_severity, ''), cves, published, updated, ''"""
 # Left to itself, SQLite takes the index of all that the feed has ever had.
 _LISTED = "SELECT ref FROM notices INDEXED BY notices_listed WHERE feed = :feed AND left_at IS NULL"
 _NAMED = "SELECT ref FROM notices WHERE feed = :feed AND id IN (SELECT value FROM json_each(:ids))"
@@ -131,6 +132,22 @@ class Intake:
         refs = f"{_LISTED} UNION ALL {_NAMED}" if listed_too else _NAMED
         return self._known(refs, {"feed": feed, "ids": to_json(ids)})
 
+    def shown(self, feed: str, ids: Sequence[str]) -> dict[str, Severity]:
+        """How urgently a notification has shown each of these, if one has and no other is due."""
+        query = f"""SELECT id, shown_as FROM notices
+            WHERE ref IN ({_NAMED}) AND shown_as NOTNULL AND announced = revision"""
+        parameters = {"feed": feed, "ids": to_json(ids)}
+        return dict(self._database.stream(query, parameters, lambda r: (r[0], Severity(r[1]))))
+
+    def pass_on_shown(self, feed: str, followers: Iterable[tuple[str, str]]) -> None:
+        """Each pair is a notice, and the one whose notification has spoken for it too."""
+        self._database.write_each(
+            """UPDATE notices SET (shown_as, shown_at) = (
+                SELECT shown_as, shown_at FROM notices WHERE feed = ?1 AND id = ?3)
+            WHERE feed = ?1 AND id = ?2 AND announced = revision""",
+            ((feed, *pair) for pair in followers),
+        )
+
     def taken_ids(self, feed: str) -> StoredIds:
         return StoredIds(self._database, feed)
 
@@ -165,11 +182,15 @@ class Intake:
         dates = self._database.stream(query, (feed, count), lambda r: columns.from_seconds(r[0]))
         return list(filter(None, dates))
 
-    def feeds_with_conditions(self) -> list[tuple[str, str]]:
-        """The name and address of each."""
-        return self._database.rows("""SELECT name, url FROM feeds WHERE retired_at IS NULL
-            AND name IN (SELECT feed FROM notices INDEXED BY notices_conditional
-                WHERE affects IS NOT NULL AND NOT withdrawn) ORDER BY name""")
+    def feeds_with_conditions(self) -> list[str]:
+        query = f"""SELECT DISTINCT feed FROM notices INDEXED BY notices_conditional
+            WHERE affects IS NOT NULL AND NOT withdrawn AND {WATCHED} ORDER BY feed"""
+        return [name for (name,) in self._database.rows(query)]
+
+    def exploited_cves(self) -> set[str]:
+        """Those that the notices in force know to be exploited."""
+        query = "SELECT exploited FROM notices WHERE exploited != '' AND NOT withdrawn"
+        return {cve for (cves,) in self._database.rows(query) for cve in cves.split()}
 
     def conditional(self, feed: str) -> list[Conditional]:
         """The notices in force that depend on what is installed."""
@@ -187,15 +208,15 @@ class Intake:
         self, defaults: Defaults, treatment_of: Callable[[str, str], Treatment], *, quietly: bool
     ) -> None:
         """Follows a change of settings. `quietly`, what comes back into view does not pop up."""
-        query = """SELECT ref, title, text, own_type, own_severity, left_out, silent, type, severity
-            FROM notices WHERE feed = ?"""
+        query = """SELECT ref, title, text, own_type, own_severity, exploited,
+            left_out, silent, type, severity FROM notices WHERE feed = ?"""
         changed = []
-        for ref, title, text, own_type, own_severity, *before in self._database.stream(
+        for ref, title, text, own_type, own_severity, exploited, *before in self._database.stream(
             query, (defaults.feed,), tuple
         ):
             left_out, silent, severity = treatment_of(title, text)
             after = [columns.encode_problem(left_out), silent, own_type or defaults.type]
-            after.append(severity or own_severity or defaults.severity)
+            after.append(_severity(exploited, severity, own_severity, defaults.severity))
             if after != before:
                 changed.append((*after, quietly and before[0] is not None, ref))
         self._database.write_each(
@@ -237,18 +258,22 @@ def known_entry_of(row: Sequence[Any]) -> KnownEntry:
     )
 
 
-def _state(
-    read: int, revision: int, announced: int, cause: str, matches: int, reason: str, packages: str
-) -> NoticeState:
-    relevance = Relevance(
-        bool(matches), columns.decode_problem(reason), tuple((packages or "").split())
-    )
+def _state(*row: Any) -> NoticeState:
+    read, revision, announced, cause, matches, reason, packages, exploited = row
+    lists = tuple((packages or "").split()), tuple(exploited.split())
+    relevance = Relevance(bool(matches), columns.decode_problem(reason), *lists)
     return NoticeState(bool(read), int(revision), int(announced), Cause(cause), relevance)
 
 
 def _state_row(state: NoticeState) -> tuple[Any, ...]:
-    applies, reason, packages = state.relevance
-    return *state[:-1], applies, columns.encode_problem(reason), " ".join(packages) or None
+    applies, reason, packages, exploited = state.relevance
+    lists = " ".join(packages) or None, " ".join(exploited)
+    return *state[:-1], applies, columns.encode_problem(reason), *lists
+
+
+def _severity(exploited: object, *choices: str | None) -> str:
+    """That of a rule, of the entry or of the feed. No rule makes an exploited flaw less grave."""
+    return Severity.CRITICAL if exploited else next(filter(None, choices))
 
 
 def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
@@ -262,7 +287,9 @@ def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
         notice.type,
         notice.severity,
         notice.type or defaults.type,
-        treatment.severity or notice.severity or defaults.severity,
+        _severity(
+            entry.state.relevance.exploited, treatment.severity, notice.severity, defaults.severity
+        ),
         to_seconds(notice.published),
         to_seconds(notice.updated),
         to_json(entry.fingerprint),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tray.model import Cause
 from tray.store.columns import from_seconds, to_json
-from tray.store.conditions import APPLIES, UNREAD, conditions_of
+from tray.store.conditions import APPLIES, OF_MACHINE, UNREAD, conditions_of
 from tray.store.database import Database
 from tray.store.records import Selection, StoredNotice
 
@@ -110,6 +110,21 @@ class Marking:
             """UPDATE notices SET announced = max(announced, min(revision, :revision)), deferred = 0
             WHERE ref = :ref OR twin = :ref OR ref = (SELECT twin FROM notices WHERE ref = :ref)""",
             ({"ref": notice.ref, "revision": notice.revision} for notice in notices),
+        )
+
+    def accepted(self, notices: Iterable[tuple[str, str]]) -> None:
+        """Each is a feed and an id. The user has decided on them, so they need no attention."""
+        self._database.write_each(
+            f"""UPDATE notices SET read = 1, snoozed_until = NULL, {_SEEN}
+            WHERE feed = ? AND id = ? AND NOT read""",
+            notices,
+        )
+
+    def machine_seen(self) -> None:
+        """This machine shows all that its advisories tell. One still to be announced is left."""
+        self._database.write(
+            f"""UPDATE notices SET read = 1
+            WHERE {UNREAD} AND announced >= revision AND {OF_MACHINE}"""
         )
 
     def shown(self, notices: Iterable[StoredNotice], now: datetime) -> None:

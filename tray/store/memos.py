@@ -1,17 +1,20 @@
 """Small things to remember: named values, messages to give once, and calls of the hook."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import NamedTuple
 
 from tray.problem import Problem
 from tray.store.columns import decode_problems, encode_problems
 from tray.store.database import Database
 
+ABOUT_MACHINE = "machine: "  # begins the name of a message that leads to This machine
+
 
 class Message(NamedTuple):
     name: str
     title: Problem
-    lines: tuple[Problem, ...]
+    lines: tuple[Problem, ...] = ()
 
 
 class Memos:
@@ -21,6 +24,12 @@ class Memos:
     def get(self, name: str) -> str | None:
         rows = self._database.rows("SELECT value FROM memos WHERE name = ?", (name,))
         return rows[0][0] if rows else None
+
+    def moment(self, name: str) -> datetime | None:
+        try:
+            return datetime.fromisoformat(self.get(name) or "")
+        except ValueError:
+            return None
 
     def set(self, name: str, value: str) -> None:
         if self.get(name) != value:

@@ -15,7 +15,7 @@ _LABEL = "(SELECT label FROM feeds WHERE name = feed)"
 NOTICE_COLUMNS = f"""
     ref, feed, id, title, url, summary, type, severity, published, updated, dated, read,
     {APPLIES}, withdrawn AND matches, coalesce(left_out, reason), revision, cause, {_LABEL},
-    cves, state, snoozed_until, packages, silent, deferred, advisory
+    cves, state, snoozed_until, packages, silent, deferred, advisory, exploited
 """
 _NEWEST_FIRST = "dated DESC, ref DESC"
 _ORDERS = {
@@ -129,7 +129,7 @@ def _order(selection: Selection) -> str:
 def notice_of(row: Sequence[Any]) -> StoredNotice:
     ref, feed, notice_id, title, url, summary, kind, severity, published, updated = row[:10]
     dated, read, applies, withdrawn, reason, revision, cause, source, cves, state = row[10:20]
-    snoozed_until, packages, silent, deferred, advisory = row[20:]
+    snoozed_until, packages, silent, deferred, advisory, exploited = row[20:]
     return StoredNotice(
         ref,
         feed,
@@ -155,4 +155,5 @@ def notice_of(row: Sequence[Any]) -> StoredNotice:
         bool(silent),
         bool(deferred),
         advisory,
+        tuple(exploited.split()),
     )

@@ -150,6 +150,7 @@ class StoredNotice:
     silent: bool = False
     deferred: bool = False  # a pause or the quiet hours kept it back
     advisory: str | None = None  # equal for one advisory, whichever feed carries it
+    exploited: tuple[str, ...] = ()  # as in Relevance
 
     @property
     def is_from_first_scan(self) -> bool:

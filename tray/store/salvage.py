@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from tray.model import SourceKind
-from tray.store import feed_rows, findings, intake, notices
+from tray.store import acceptances, feed_rows, findings, intake, notices
 from tray.store.columns import UNDECODABLE
 from tray.store.migrating import format_of, migrate
 from tray.store.records import Content, FeedState
 from tray.store.schema import STEPS
+from tray.store.summaries import MADE_BY
 
 _MOST_SKIPS = 100_000
 # Each way in which rows are read: the table, the columns, and what decodes them.
@@ -22,6 +23,8 @@ _READERS: list[tuple[str, str, Callable[[Sequence[Any]], object]]] = [
     ("notices", intake.CONDITIONAL_COLUMNS, intake.conditional_of),
     ("findings", findings.FINDING_COLUMNS, findings.finding_of),
     ("advisories", findings.ADVISORY_COLUMNS, findings.advisory_of),
+    ("cve_facts", findings.FACT_COLUMNS, findings.fact_of),
+    ("acceptances", acceptances.COLUMNS, acceptances.acceptance_of),
 ]
 
 
@@ -95,6 +98,7 @@ def _drop_unreadable(store: sqlite3.Connection) -> None:
     store.execute("DELETE FROM deadlines WHERE typeof(since) != 'real' OR typeof(until) != 'real'")
     store.execute("DELETE FROM messages WHERE NOT (json_valid(title) AND body LIKE '{%}')")
     store.execute("DELETE FROM markings")
+    store.execute("DELETE FROM memos WHERE name = ?", (MADE_BY,))
 
 
 def _start_afresh(store: sqlite3.Connection) -> None:

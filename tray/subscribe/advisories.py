@@ -4,6 +4,7 @@ from tray.config.presets import preset_named
 from tray.config.settings import Feed, Settings
 from tray.fetch.urls import https_origin
 from tray.language import _
+from tray.machine.kev import KEV_URL
 from tray.subscribe.addresses import address_key
 from tray.systems.host import offer
 
@@ -27,6 +28,15 @@ def offer_words(settings: Settings) -> str:
     else:
         pattern = _("The advisories for {system} are read from files on this machine.")
     return pattern.format(system=offered.system, site=sites)
+
+
+def catalog_words(settings: Settings) -> str:
+    """Names the site that would be contacted."""
+    url = settings.advisories_exploited_url or KEV_URL
+    return _(
+        "CISA's catalog tells which flaws are being exploited. It is fetched whole from {site},"
+        " once a day."
+    ).format(site=https_origin(url) or url)
 
 
 def superseded_feed(settings: Settings) -> Feed | None:

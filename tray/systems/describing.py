@@ -1,8 +1,11 @@
 """Makes what any publisher says in an advisory safe to store and show."""
 
+import re
+from collections.abc import Iterator
 from datetime import datetime
 
-from tray.findings import Advisory
+from tray.cves import cves_in
+from tray.findings import Advisory, CveFact
 from tray.text import is_web_link, one_line, printable
 
 
@@ -23,8 +26,14 @@ def described(
         url="".join(printable(url).split()) if url and is_web_link(url) else None,
         summary=one_line(text),
         text=printable(text).strip(),
-        rating=one_line(rating, 40).lower(),
+        rating=one_line(rating, 40).lower().removeprefix("severity_"),
         cves=cves,
         published=published,
         updated=updated,
     )
+
+
+def scored(cve: str, score: str, vector: str) -> Iterator[CveFact]:
+    """Nothing, unless the publisher gives a CVSS score."""
+    if re.fullmatch(r"\d(?:\.\d)?|10(?:\.0)?", score.strip()) and (found := cves_in(cve)):
+        yield CveFact(found[0], "", float(score), one_line(vector, 200), "AV:N" in vector)

@@ -1,6 +1,6 @@
 """The package systems under a root, for the layers above."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +29,7 @@ _FINDERS: tuple[Callable[[Installation], PackageSystem[Any] | None], ...] = (
 
 @dataclass(frozen=True)
 class Offer:
-    """What turning `[advisories]` on would do. `site` is the host that it would contact."""
+    """What turning `[advisories]` on would do. `site` names the hosts that it would contact."""
 
     system: str
     site: str | None = None
@@ -40,7 +40,7 @@ class Offer:
 
 def offer(root: Path) -> Offer:
     if system := distribution(root):
-        site = str(https_origin(system.urls[0])) if system.urls else None
+        site = ", ".join(dict.fromkeys(str(https_origin(url)) for url in system.urls)) or None
         return Offer(system.release().name, site, replaces_preset=system.preset)
     installation = Installation.at(root)
     if has_glsa(root) and (gentoo := find_portage(installation)):
@@ -66,6 +66,18 @@ class Host:
     def fix_command(self, targets: Sequence[str]) -> str | None:
         commands = (system.fix_command(targets) for system in self._systems)
         return " && ".join(filter(None, commands)) or None
+
+    def usual_command(self, targets: Sequence[str]) -> str | None:
+        """The short one that installs all of the fixes, where the system has one."""
+        commands = (
+            system.usual_command() or named
+            for system in self._systems
+            if (named := system.fix_command(targets))
+        )
+        return " && ".join(commands) or None
+
+    def files_of(self, package: str) -> Iterator[str]:
+        return (path for system in self._systems for path in system.files_of(package))
 
     def highest(self, versions: Iterable[str | None]) -> str | None:
         """Any that can't be ordered is passed over."""

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from tray.problem import Problem
 
 _ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(\w+)=(["']?)(.*?)\2[ \t]*$""")
+_CONTAINER_SIGNS = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")
 
 
 class Kernel(NamedTuple):
@@ -21,7 +22,7 @@ class Kernel(NamedTuple):
 
 @dataclass(frozen=True)
 class Installation:
-    """`kernel` is None under a root other than "/", where nothing is running."""
+    """`kernel` is None under a root other than "/", and in a container, as it has its host's."""
 
     root: Path
     os_release: Mapping[str, str]
@@ -48,7 +49,10 @@ class Installation:
 
 def running_kernel(root: Path) -> Kernel | None:
     uname = os.uname()
-    return Kernel(uname.release, uname.version) if os.path.realpath(root) == "/" else None
+    is_guest = "microsoft" in uname.release.lower() or any(map(os.path.exists, _CONTAINER_SIGNS))
+    return (
+        None if is_guest or os.path.realpath(root) != "/" else Kernel(uname.release, uname.version)
+    )
 
 
 def os_release(root: Path) -> Mapping[str, str]:

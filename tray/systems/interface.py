@@ -4,17 +4,18 @@ The tray calls a system every few seconds. Only `inventory` and `entries` are co
 run in the child.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from tray.findings import Advisory, Finding, Obstacle
+from tray.findings import Advisory, CveFact, Finding, Obstacle, Unjudged
 from tray.problem import Problem
 
 F = TypeVar("F")  # how a system says which versions are vulnerable
 F_contra = TypeVar("F_contra", contravariant=True)
+InventoryT = TypeVar("InventoryT", bound="Inventory[Any]")
 CLOCK_SLACK = timedelta(days=2)
 
 
@@ -27,26 +28,18 @@ class Release:
     doubt: Problem | None = None
 
 
-class Fix(NamedTuple):
-    """`subject` is vulnerable below `version`, or at every version if that is None.
-
-    What a subject is, such as a source package, is between a system's entries and its inventory.
-    """
-
-    subject: str
-    version: str | None
-    needs_pro: bool = False
-
-
 class Entry(NamedTuple, Generic[F]):
     """One advisory in a file. `fixes` is None if it does not say, readably, what it affects.
 
-    Few entries hit, so `describe` is called only for those, and before the next entry is read.
+    Few entries hit, so `describe` and `facts` are called only for those, before the next is read.
+    `flaws` are the source packages and CVEs that it speaks for, where other data may lag behind.
     """
 
     id: str
     fixes: Sequence[F] | None
     describe: Callable[[], Advisory]
+    flaws: Sequence[tuple[str, str]] = ()
+    facts: Callable[[], Iterable[CveFact]] = tuple
 
 
 class Exposure(NamedTuple):
@@ -65,6 +58,7 @@ class DataFile(NamedTuple):
 
     `origin` identifies them for good, and `stamp` their content. `current` is when they were last
     known to be up to date. With `vouches`, an all-clear needs them, and needs them to be recent.
+    `refresh` is the command that renews them, and `absence` says why there is no path.
     """
 
     origin: str
@@ -73,6 +67,8 @@ class DataFile(NamedTuple):
     stamp: str = ""
     current: datetime | None = None
     vouches: bool = True
+    refresh: str = "notice-tray check"
+    absence: Problem | None = None
 
 
 @dataclass
@@ -84,11 +80,17 @@ class Survey:
     newest: datetime | None = None
     kinds: set[str] = field(default_factory=set)  # such as DSA and DLA
     warnings: list[Problem] = field(default_factory=list)
+    is_undated: bool = False  # `newest` is only the latest day that it can be of
+    last_named: dict[str, datetime] = field(default_factory=dict)  # a release, or a kernel series
 
     def count(self, day: datetime | None, kind: str = "") -> None:
         self.entries += 1
         self.kinds.add(kind)
         self.date(day)
+
+    def name(self, subject: str, day: datetime | None) -> None:
+        if day and day <= self.now + CLOCK_SLACK:
+            self.last_named[subject] = max(day, self.last_named.get(subject, day))
 
     def date(self, day: datetime | None) -> None:
         """One mistyped year must not make the file look fresh for good."""
@@ -96,11 +98,19 @@ class Survey:
             self.newest = max(day, self.newest or day)
 
 
+class Review(NamedTuple):
+    """What the data as a whole leaves open. The fields are as in the Evidence."""
+
+    doubts: Sequence[Problem] = ()
+    unjudged: Sequence[Unjudged] = ()
+    notes: Sequence[Problem] = ()
+    failure: Problem | None = None
+
+
 class Inventory(Protocol[F_contra]):
     """What is installed at one moment. `unsettled` packages were left half-way by an upgrade."""
 
     unsettled: frozenset[str]
-    doubts: tuple[Problem, ...]
 
     @property
     def count(self) -> int: ...
@@ -111,8 +121,13 @@ class Inventory(Protocol[F_contra]):
     def recheck(self, finding: Finding) -> list[Exposure]:
         """Judges its package again, without the data that it came from."""
 
+    def pending(self, known: Iterable[Finding]) -> list[Exposure] | None:
+        """The package manager's own security upgrades beyond those; None if it can't say."""
 
-class PackageSystem(Protocol[F]):
+    def review(self, surveys: Sequence[Survey]) -> Review: ...
+
+
+class PackageSystem(Protocol[InventoryT]):
     """Its advisories are downloaded from `urls`, or else are its `local_files`."""
 
     @property
@@ -150,8 +165,14 @@ class PackageSystem(Protocol[F]):
     def fix_command(self, targets: Sequence[str]) -> str | None:
         """Upgrades those of the targets that are valid names of this system's packages."""
 
-    def inventory(self) -> Inventory[F]:
+    def files_of(self, package: str) -> Iterable[str]:
+        """Their paths within the root, if it is one of this system's installed packages."""
+
+    def usual_command(self) -> str | None:
+        """The short command that installs every fix, if there is one."""
+
+    def inventory(self) -> InventoryT:
         """Raises UnreadableError."""
 
-    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[F]]:
+    def entries(self, path: Path, survey: Survey, inventory: InventoryT) -> Iterator[Entry[Any]]:
         """Raises UnreadableError for a file that is cut or is not this system's."""

@@ -28,9 +28,6 @@ class Unpacked(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def tell(self) -> int:
-        return self._size
-
     def readinto(self, buffer: Any) -> int:
         try:
             count = self._stream.readinto(buffer)
@@ -40,6 +37,27 @@ class Unpacked(io.RawIOBase):
         if self._size > MAX_UNPACKED:
             raise UnreadableError(Problem("advisories-too-large", limit=MAX_UNPACKED))
         return count
+
+
+class _Zlib(io.BufferedIOBase):
+    """The standard library has a file class for gzip, and none for bare zlib."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self._file = file
+        self._inflater = zlib.decompressobj()
+
+    def read(self, size: int | None = -1) -> bytes:
+        while not self._inflater.eof:
+            packed = self._inflater.unconsumed_tail or self._file.read(2**16)
+            if data := self._inflater.decompress(packed, max(size or 0, 0)):
+                return data
+            if not (packed or self._inflater.eof):
+                raise EOFError
+        return b""
+
+
+def _zlib(file: io.BufferedReader) -> Unpacked:
+    return Unpacked(_Zlib(file), (OSError, EOFError, zlib.error))
 
 
 def _zstd(file: io.BufferedReader) -> Unpacked:
@@ -58,6 +76,7 @@ def _xz(file: io.BufferedReader) -> Unpacked:
 
 _OPENERS: dict[bytes, Callable[[io.BufferedReader], Unpacked]] = {
     b"\x1f\x8b": _gzip,
+    **dict.fromkeys((b"x\x01", b"x^", b"x\x9c", b"x\xda"), _zlib),
     b"BZh": lambda file: Unpacked(bz2.BZ2File(file), (OSError, EOFError)),
     b"\xfd7zXZ": _xz,
     b"\x28\xb5\x2f\xfd": _zstd,

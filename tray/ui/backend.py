@@ -18,9 +18,10 @@ from tray.errors import UserError
 from tray.fetch import CancelToken
 from tray.language import _
 from tray.logs import log_fault
+from tray.machine.packages import AffectedPackage
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
-from tray.service.machine import Machine, machine_of
+from tray.service.machine import Details, Machine, details_of, machine_of, sources_matching
 from tray.service.overview import Overview
 from tray.service.service import Service
 from tray.store.memos import Message
@@ -138,14 +139,34 @@ class Backend(QObject):
     def text_of(self, owner: QObject, ref: int, then: Callable[[str], None]) -> None:
         self._ask(owner, lambda profile: profile.store.notices.text(ref), "", then)
 
-    def machine(self, owner: QObject, then: Callable[[Machine | None], None]) -> None:
-        self._ask(owner, machine_of, None, then)
-
     def remember(self, name: str, value: str) -> None:
         self._change(lambda profile: profile.store.memos.set(name, value))
 
     def recall(self, owner: QObject, name: str, then: Callable[[str | None], None]) -> None:
         self._ask(owner, lambda profile: profile.store.memos.get(name), None, then)
+
+    # This machine.
+
+    def machine(self, owner: QObject, then: Callable[[Machine | None], None]) -> None:
+        self._ask(owner, machine_of, None, then)
+
+    def machine_shown(self) -> None:
+        self._change(lambda profile: profile.store.marking.machine_seen())
+        self._tell(lambda service: service.use(partial(service.restarts.look_if_due, asked=True)))
+
+    def details(
+        self, owner: QObject, packages: Sequence[AffectedPackage], then: Callable[[Details], None]
+    ) -> None:
+        self._ask(owner, lambda profile: details_of(profile, packages), Details(), then)
+
+    def find_sources(self, owner: QObject, search: str, then: Callable[[set[str]], None]) -> None:
+        self._ask(owner, lambda profile: sources_matching(profile, search), set[str](), then)
+
+    def attempt(
+        self, owner: QObject, action: Callable[[Profile], T], then: Callable[[T | UserError], None]
+    ) -> None:
+        """For a change that may be refused."""
+        self.in_background(owner, partial(self._on_profile, action), then)
 
     # Settings.
 

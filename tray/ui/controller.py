@@ -21,7 +21,7 @@ from tray.profile.profile import wall_clock
 from tray.service.overview import Overview, status_lines
 from tray.store.memos import Message
 from tray.ui.backend import Backend
-from tray.ui.icons import UNWATCHED
+from tray.ui.icons import UNWATCHED, IconState
 from tray.ui.menu import menu_items
 from tray.ui.tray_icon import TrayIcon
 from tray.ui.windows import Windows
@@ -75,7 +75,9 @@ class Controller(QObject):
         now = wall_clock()
         is_watching = overview.settings is None or any(feed.enabled for feed in overview.feeds)
         attention = overview.attention if is_watching or overview.unread else UNWATCHED
-        self._icon.show_state(attention, overview.health, overview.is_paused)
+        self._icon.show_state(
+            IconState(attention, overview.health, overview.is_paused, overview.danger)
+        )
         self._icon.show_tooltip([line.text for line in status_lines(overview, now)])
         self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
         hides_when_idle = overview.settings and overview.settings.hide_idle_icon
@@ -96,10 +98,10 @@ class Controller(QObject):
             self._open(popup)
 
     def _open(self, popup: Popup) -> None:
-        if not popup.notices:
-            self.windows.show_health(popup.feeds[0])
-        elif popup.is_about_packages:
+        if popup.is_about_packages:
             self.windows.show_machine()
+        elif not popup.notices:
+            self.windows.show_health(popup.feeds[0])
         elif len(popup.notices) == 1 and not popup.folded:
             self.windows.open_notice(popup.notices[0])
         else:
@@ -120,7 +122,7 @@ class Controller(QObject):
             )
 
     def _continue_demo(self, demo: "Demo") -> None:
-        demo.publish_later_notice()
+        demo.go_on()
         self.backend.check_now()
 
 

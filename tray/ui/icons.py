@@ -1,9 +1,10 @@
-"""Draws the icon from its SVG layers: attention, with a mark for health and one for a pause.
+"""Draws the icon from its SVG layers: attention, with marks for danger, a pause and health.
 
 States are taken as plain strings, since loading the model's enums would delay the first icon.
 """
 
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
@@ -12,7 +13,7 @@ from tray.bundled import RESOURCES
 
 SIZES = (16, 22, 24, 32, 48, 64)
 UNWATCHED = "unwatched"  # in place of an Attention, while no feed is watched
-_MARKED = ("waiting", "retrying", "failed")
+_MARKED = ("unknown", "vulnerable", "paused", "waiting", "retrying", "failed")
 
 
 @cache
@@ -21,21 +22,29 @@ def bundled_icon(name: str) -> QIcon:
     return QIcon(str(RESOURCES / f"icons/{name}.svg")) if name else QIcon()
 
 
+class IconState(NamedTuple):
+    attention: str = "none"
+    health: str = "pending"
+    paused: bool = False
+    danger: str = "none"
+
+
 @lru_cache(maxsize=4)
-def state_icon(attention: str, health: str, paused: bool) -> QIcon:
+def state_icon(state: IconState) -> QIcon:
     icon = QIcon()
     for size in SIZES:
-        icon.addPixmap(QPixmap.fromImage(state_image(attention, health, paused, size)))
+        icon.addPixmap(QPixmap.fromImage(state_image(state, size)))
     return icon
 
 
-def state_image(attention: str, health: str, paused: bool, size: int) -> QImage:
-    layers = [f"attention-{attention}", "mark-paused" if paused else ""]
-    layers.append(f"mark-{health}" if health in _MARKED else "")
+def state_image(state: IconState, size: int) -> QImage:
+    base = state.danger if state.danger == "exploited" else state.attention
+    marks = (state.danger, "paused" if state.paused else "", state.health)
+    layers = [f"attention-{base}", *(f"mark-{mark}" for mark in marks if mark in _MARKED)]
     # Not fill(): that makes PySide build every enum of the Qt namespace, 40 ms before the icon.
     clear = bytes(size * size * 4)
     image = QImage(clear, size, size, QImage.Format.Format_ARGB32_Premultiplied).copy()
     with QPainter(image) as painter:
-        for layer in filter(None, layers):
+        for layer in layers:
             QSvgRenderer(str(RESOURCES / f"icons/{layer}.svg")).render(painter)
     return image

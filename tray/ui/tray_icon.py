@@ -13,7 +13,7 @@ from tray.desktop.bus import Bus
 from tray.desktop.instance import WATCHER_NAME
 from tray.desktop.menu_hosts import MenuHost, identify_host, menu_label
 from tray.language import _
-from tray.ui.icons import bundled_icon, state_icon
+from tray.ui.icons import IconState, bundled_icon, state_icon
 
 
 class MenuItem(NamedTuple):
@@ -55,7 +55,7 @@ class TrayIcon(QObject):
         self._has_watcher = has_watcher
         self._host = MenuHost.OTHER
         self._is_shown = True
-        self._state = ("none", "pending", False)
+        self._state = IconState()
         self._tooltip = "notice-tray"
         self._items: Sequence[MenuItem] = (MenuItem(_("Starting…")), quit_item())
         self._create()
@@ -74,13 +74,13 @@ class TrayIcon(QObject):
             self._is_shown = shown
             self._renew()
 
-    def show_state(self, attention: str, health: str, paused: bool) -> None:
-        if (attention, health, paused) != self._state:
-            self._state = attention, health, paused
+    def show_state(self, state: IconState) -> None:
+        if state != self._state:
+            self._state = state
             self.redraw()
 
     def redraw(self) -> None:
-        self._icon.setIcon(state_icon(*self._state))
+        self._icon.setIcon(state_icon(self._state))
 
     def show_tooltip(self, lines: Sequence[str]) -> None:
         # Hosts differ on whether this is markup, so no escaping is right for all of them.
@@ -123,7 +123,7 @@ class TrayIcon(QObject):
         self._menu = QMenu()
         self._menu.triggered.connect(self._triggered)
         self._fill_menu()
-        self._icon = QSystemTrayIcon(state_icon(*self._state), self)
+        self._icon = QSystemTrayIcon(state_icon(self._state), self)
         self._icon.setToolTip(self._tooltip)
         self._icon.setContextMenu(self._menu)
         self._icon.destroyed.connect(self._menu.deleteLater)  # only a widget could be its parent

@@ -6,6 +6,7 @@ import pytest
 from tests.support.distros import DebianRoot, dsa, stanza, tracker_list
 from tray.findings import Obstacle
 from tray.systems import host
+from tray.systems.dpkg.fixes import lacks
 from tray.systems.dpkg.versions import compare
 from tray.systems.interface import Exposure
 
@@ -30,7 +31,7 @@ def install_kernel(debian, release, version, **tracker):
     [
         ("1.9-1", {}, True),
         ("2.0-1", {}, False),
-        ("2.0-1~bpo1", {}, True),
+        ("2.0-1~bpo11", {}, True),
         ("1:9-1", {"source": "foo (1.9-1)"}, True),
         ("1-1", {"source": "foo (2.0-1)"}, False),
         ("1-1", {"source": "bar"}, False),
@@ -113,6 +114,69 @@ def test_a_container_is_not_blamed_for_its_hosts_kernel(debian, rows):
 def test_a_held_kernel_says_so(debian, rows):
     install_kernel(debian, OLD, "6.1.12-1", status="hold ok installed")
     assert [row.obstacle for row in rows(debian, LINUX)] == [Obstacle.HELD]
+
+
+@pytest.mark.parametrize(
+    ("installed", "fixed", "is_lacking"),
+    [
+        ("2.36-9+rpt2+deb12u3", "2.36-9+deb12u7", True),
+        ("2.36-9+rpt2+deb12u7", "2.36-9+deb12u7", False),
+        ("2.36-9+rpt2", "2.36-9+deb12u1", True),
+        ("2.36-9+deb12u7+rpt1", "2.36-9+deb12u7", False),
+        ("2.36-9+vendor1+deb12u3", "2.36-9+deb12u7", True),
+        ("8:5.1.4-0+rpt1+deb12u1", "7:5.1.6-0+deb12u1", True),
+        ("1.14-1devuan2", "1.14-1+deb12u1", True),
+        ("249-0ubuntu3.12pop0~17~22.04~a", "249-0ubuntu3.15", True),
+        ("119.0~linuxmint1+faye", "119.0-1~deb12u1", False),
+        ("118.0~linuxmint1+faye", "119.0-1~deb12u1", True),
+        ("119.0~linuxmint1+faye", "119.0-1+deb12u1", True),
+        ("128.0+linuxmint1+wilma", "1:128.0+build2-0ubuntu0.24.04.1", False),
+        ("1.2+dfsg1-1+deb12u1", "1.2+dfsg1-1+deb12u1", False),
+        ("1.2+nmu1+deb12u1", "1.2+nmu1+deb12u2", True),
+    ],
+)
+def test_a_descendants_rebuild_neither_hides_a_fix_nor_raises_an_alarm(
+    installed, fixed, is_lacking
+):
+    assert lacks(installed, fixed) is is_lacking
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "source", "code"),
+    [
+        ("linux-image-6.1.0-7-amd64", "6.1.20-1", "linux", None),
+        ("linux-image-6.1.0-rpi4-rpi-v8", "1:6.1.54-1+rpt2", "linux", "unjudged-kernel"),
+        ("proxmox-kernel-6.8.12-4-pve-signed", "6.8.12-4", "proxmox-kernel", "unjudged-kernel"),
+        ("linux-image-6.6.1-own", "6.6.1-1", "linux-upstream", "unjudged-kernel"),
+        ("linux-image-6.12.9-amd64", "6.12.9-1", "linux", "unjudged-kernel-series"),
+        (
+            "linux-image-6.1.0-0.deb11.5-amd64",
+            "6.1.9-1~deb11u1",
+            "linux-6.1",
+            "unjudged-kernel-series",
+        ),
+        ("linux-image-6.12.9+bpo-amd64", "6.12.9-1~bpo12+1", "linux", "unjudged-backport"),
+        ("curl", "9-1~bpo12+1", "curl", "unjudged-backport"),
+        ("curl", "9-1+deb13u1", "curl", "unjudged-backport"),
+    ],
+)
+def test_what_debians_data_is_not_about_is_named(debian, scan, name, version, source, code):
+    debian.install(name, version, source=source)
+    assert (scan(debian, LINUX), scan.unjudged) == ({}, [(name, code)] if code else [])
+
+
+def test_a_vendors_kernel_counts_only_while_it_runs(debian, scan):
+    install_kernel(debian, NEW, "6.1.20-1")
+    debian.install("proxmox-kernel-6.8.12-4-pve-signed", "6.8.12-4")
+    for running, count in ((NEW, 0), ("6.8.12-4-pve", 1)):
+        scan(debian, LINUX, [running])
+        assert len(scan.unjudged) == count
+
+
+def test_an_advisory_keeps_all_its_cves(debian, scan):
+    cves = [f"CVE-2026-{n}" for n in range(10_000, 12_500)]
+    (notice,) = scan(debian, dsa("DSA-1-1", {"dpkg": "9"}, cves=cves)).values()
+    assert (len(notice.cves), len(scan.findings)) == (2500, 2500)
 
 
 def test_version_order_agrees_with_dpkg():

@@ -72,6 +72,7 @@ def test_one_package_that_needs_pro_does_not_lower_an_advisory_for_the_others(ub
     ],
 )
 def test_kernel_notices_test_uname(ubuntu, scan, running, hit):
+    ubuntu.install("linux-image-6.8.0-50-generic", "6.8.0-50.50")
     assert bool(scan(ubuntu, KERNEL, [running])) is hit
 
 
@@ -84,6 +85,27 @@ def test_a_fixed_kernel_of_the_same_flavour_needs_only_a_restart(ubuntu, rows):
     assert [row.obstacle for row in rows(ubuntu, KERNEL, old)] == [None]
     ubuntu.install("linux-image-unsigned-6.8.0-40-generic", "6.8.0-40.40")
     assert [row.obstacle for row in rows(ubuntu, KERNEL, old)] == [Obstacle.NEEDS_RESTART]
+
+
+def test_a_container_is_not_blamed_for_its_hosts_kernel(ubuntu, scan):
+    assert (scan(ubuntu, KERNEL, ["6.8.0-31-generic"]), scan.unjudged) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    ("release", "code"),
+    [
+        ("6.8.0-40-generic", None),
+        ("6.11.0-17-generic", "unjudged-kernel-series"),
+        ("6.9.0-1-generic", "unjudged-kernel-series"),
+        ("6.8.0-060800-generic", "unjudged-kernel"),
+    ],
+)
+def test_a_kernel_that_gets_no_notices_any_more_is_named(ubuntu, scan, release, code):
+    ended = usn("USN-2-1", kernel=(r"6.11.0-\d+(-generic)", "6.11.0-17"))
+    data = oval(ended, usn("USN-3-1", kernel=(r"6.8.0-\d+(-generic)", "6.8.0-40")))
+    ubuntu.install(f"linux-image-{release}", "1")
+    assert scan(ubuntu, data.replace(b"2026-05-04", b"2025-08-01", 1), [release]) == {}
+    assert scan.unjudged == ([(f"linux-image-{release}", code)] if code else [])
 
 
 def test_a_test_of_an_unknown_kind_is_a_doubt(ubuntu, scan):

@@ -7,6 +7,7 @@ from tray.errors import UnreadableError
 from tray.findings import Finding
 from tray.model import PackageRule, VersionRange
 from tray.sources.advisory_notices import relevance_of
+from tray.systems.host import Host
 from tray.systems.installation import Installation
 from tray.systems.interface import Exposure, Survey
 from tray.systems.portage.gentoo import Portage
@@ -15,7 +16,9 @@ from tray.systems.portage.inventory import PortageInventory
 
 def entries(portage, survey=None):
     system = Portage(Installation.at(portage.root))
-    return list(system.entries(system.local_files()[0].path, survey or Survey(datetime.now(UTC))))
+    return list(
+        system.entries(system.local_files()[0].path, survey or Survey(datetime.now(UTC)), None)
+    )
 
 
 def exposures(portage, ranges, **fields):
@@ -25,7 +28,7 @@ def exposures(portage, ranges, **fields):
 
 
 def relevance(portage, ranges, **fields):
-    return relevance_of(exposures(portage, ranges, **fields))
+    return relevance_of(exposures(portage, ranges, **fields), Host(portage.root).highest)
 
 
 def vulnerable(relation, version, slot="*"):
@@ -120,7 +123,6 @@ def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
     [
         ("0", '<unaffected range="ge">2</unaffected>', "2", "dev-libs/foo"),
         ("1/5", '<unaffected range="ge" slot="1">2</unaffected>', "2", "dev-libs/foo:1"),
-        ("1", '<unaffected range="ge" slot="2">2</unaffected>', "2", "dev-libs/foo"),
         ("0", '<unaffected range="gt">2</unaffected>', None, "dev-libs/foo"),
         ("0", "", None, None),
     ],
@@ -129,6 +131,18 @@ def test_the_exposure_names_what_to_upgrade(portage, slot, unaffected, fixed, ta
     portage.install("dev-libs/foo-1", slot=slot)
     found = exposures(portage, unaffected + vulnerable("lt", "2"))
     assert found == [Exposure("dev-libs/foo", "1", fixed, "dev-libs/foo", target)]
+
+
+def test_each_slot_has_its_own_fix_and_one_with_none_is_not_in_the_command(portage):
+    for slot in "123":
+        portage.install(f"dev-libs/foo-{slot}.0", slot=slot)
+    fixes = "".join(f'<unaffected range="ge" slot="{s}">{s}.5</unaffected>' for s in "23")
+    found = sorted(exposures(portage, fixes + vulnerable("lt", "3.5")))
+    assert [(each.fixed, each.target, each.obstacle) for each in found] == [
+        ("2.5", None, "other-slot"),
+        ("2.5", "dev-libs/foo:2", None),
+        ("3.5", "dev-libs/foo:3", None),
+    ]
 
 
 def test_a_rule_of_the_bentoo_feed_is_fixed_where_its_range_ends(portage):

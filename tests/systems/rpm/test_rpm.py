@@ -1,7 +1,9 @@
 import bz2
 import gzip
 import lzma
+import os
 import random
+import shutil
 import subprocess
 from datetime import UTC, datetime
 
@@ -59,18 +61,127 @@ def test_an_id_given_twice_is_one_notice_with_the_highest_fix(fedora, rows):
     assert [row.fixed for row in rows(fedora, updateinfo(*twice))] == ["1:10-1"]
 
 
+LIST, TOML = "etc/dnf/plugins/versionlock.list", "etc/dnf/versionlock.toml"
+CONDITION = """[[packages]]
+name = "lib*"
+[[packages.conditions]]
+key = "evr"
+comparator = "{}"
+value = "{}"
+"""
+
+
 @pytest.mark.parametrize(
-    ("name", "text"),
+    ("name", "text", "is_held"),
     [
-        ("etc/dnf/plugins/versionlock.list", "# a lock\nlibcurl-1:8.0-1.*\n"),
-        ("etc/dnf/versionlock.toml", '[[packages]]\nname = "libcurl"\n'),
-        ("etc/dnf/dnf.conf", "[main]\nexcludepkgs=kernel*,lib*\n"),
-        ("etc/zypp/locks", "type: package\nsolvable_name: libcurl\n"),
+        (LIST, "# a lock\nlibcurl-1:8.0-1.*\n", True),
+        (LIST, "1:libcurl-8.0-1.*\n", True),
+        (LIST, "libcurl-1:8.1-1.*\n", False),
+        (LIST, "!libcurl-1:8.0-2.*\n", False),
+        (TOML, '[[packages]]\nname = "libcurl"\n', True),
+        (TOML, CONDITION.format("=", "1:8.0-1"), True),
+        (TOML, CONDITION.format("<", "1:8.1"), True),
+        (TOML, CONDITION.format("<", "1:9"), False),
+        (TOML, CONDITION.format("!=", "1:8.0-2"), False),
+        ("etc/dnf/dnf.conf", "[main]\nexcludepkgs=kernel*,\n  lib*\n", True),
+        ("etc/dnf/dnf.conf", "[main]\nexclude=libcurl.i686\n", False),
+        ("etc/dnf/dnf.conf", "[main]\nexclude=lib*\ndisable_excludes=main\n", False),
+        ("etc/dnf/libdnf5.conf.d/a.conf", "[main]\nexcludepkgs=libcurl-8.1*\n", True),
+        ("etc/yum.repos.d/a.repo", "[updates]\nexclude=libcurl\n", True),
+        ("etc/distro.repos.d/a.repo", "[updates]\nincludepkgs=bash\n", True),
+        ("usr/share/dnf5/repos.d/a.repo", "[updates]\n[other]\nexcludepkgs=libcurl\n", False),
+        ("etc/zypp/locks", "type: package\nsolvable_name: libcurl\n", True),
+        ("etc/zypp/locks", "match_type: substring\nsolvable_name: curl\n", True),
+        ("etc/zypp/locks", "type: pattern\nsolvable_name: libcurl\n", False),
+        ("etc/zypp/locks", "solvable_name: libcurl\nversion: > 1:9\n", False),
     ],
 )
-def test_a_locked_package_is_held(fedora, rows, request, name, text):
+def test_excludes_and_locks_count_wherever_they_are_read(
+    fedora, rows, request, name, text, is_held
+):
     request.addfinalizer(fedora.write(name, text).unlink)
-    assert [(row.obstacle, row.target) for row in rows(fedora, CURL)] == [(Obstacle.HELD, None)]
+    expected = (Obstacle.HELD, None) if is_held else (None, "libcurl")
+    assert [(row.obstacle, row.target) for row in rows(fedora, CURL)] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("fixed", "module", "hit"),
+    [
+        ("18.2-1", None, False),
+        ("18.2-1.module+el9+2+bb", None, True),
+        ("20.2-1.module+el9+2+bb", None, False),
+        ("18.2-1.module+el9+2+bb", 'nodejs:18" context="later', True),
+        ("18.1-1.module+el9+2+bb", 'nodejs:18" context="other', False),
+    ],
+    ids=["plain", "untagged", "untagged, of another stream", "rebuilt later", "another context"],
+)
+def test_a_modular_package_needs_a_build_of_its_own_stream(fedora, scan, fixed, module, hit):
+    data = updateinfo(update("RLSA-2026:1", {"nodejs": fixed}, module=module))
+    assert bool(scan(fedora, data)) is hit
+
+
+def test_a_noarch_package_may_be_fixed_by_a_build_for_one_architecture(home, scan):
+    machine = RpmRoot(home / "root")
+    machine.install({"tool": "1-1"}, arch="noarch")
+    assert scan(machine, updateinfo(update("F-2026-1", {"tool": "2-1"})))
+    assert not scan(machine, updateinfo(update("F-2026-1", {"tool": "2-1"}, arch="src")))
+
+
+def test_leap_16s_ids_stay_as_published(fedora, scan):
+    name = "openSUSE-Leap-16.0-1157"
+    assert list(scan(fedora, CURL.replace("FEDORA-2026-1", name))) == [name]
+
+
+def test_an_rpm_that_knows_no_modules_is_not_asked_about_them(fedora, scan, home, monkeypatch):
+    old = home / "bin/rpm"
+    old.parent.mkdir()
+    old.write_text(f"""#!/bin/sh
+        case "$*" in *MODULARITYLABEL*) echo 'error: incorrect format: unknown tag' >&2; exit;; esac
+        {shutil.which("rpm")} "$@" | grep -v MODULARITYLABEL""")
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{old.parent}:{os.environ['PATH']}")
+    assert list(scan(fedora, CURL)) == ["FEDORA-2026-1"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "obstacle"),
+    [
+        ({}, "other-vendor"),
+        ({"etc/zypp/zypp.conf": "[main]\nsolver.allowVendorChange = true"}, None),
+        ({"etc/zypp/vendors.d/a": "[main]\nvendors = opensuse, http://packman"}, None),
+    ],
+)
+def test_zypper_leaves_another_vendors_package_alone(home, rows, settings, obstacle):
+    leap = RpmRoot(home / "root", ID="opensuse-leap", VERSION_ID="16.1")
+    leap.install({"libcurl": "1:8.0-1"}, vendor="http://packman.example")
+    for name, text in settings.items():
+        leap.write(name, text)
+    assert [row.obstacle for row in rows(leap, CURL)] == [obstacle]
+
+
+@pytest.mark.parametrize(("staged", "obstacle"), [("1:8.1-1", "needs-restart"), ("1:8.0-2", None)])
+def test_fedora_atomic_is_upgraded_as_a_whole_and_finished_by_a_restart(
+    home, rows, staged, obstacle
+):
+    atomic, name = RpmRoot(home / "root"), f"{'a' * 64}.0"
+    atomic.install({"libcurl": "1:8.0-1"})
+    atomic.write("run/ostree-booted", "")
+    targets = [row.target for row in rows(atomic, CURL)]
+    assert host.Host(atomic.root).fix_command(targets) == "rpm-ostree upgrade"
+    RpmRoot(atomic.root / "ostree/deploy/fedora/deploy" / name).install({"libcurl": staged})
+    atomic.write("run/ostree/staged-deployment", f"target\0name\0{name}\0")
+    assert [row.obstacle for row in rows(atomic, CURL)] == [obstacle]
+
+
+@pytest.mark.parametrize(
+    ("running", "unjudged"),
+    [("6.9-200.x86_64", []), ("7.0-1.x86_64", ["kernel-ml"]), ("7.1-own", ["kernel-7.1-own"])],
+)
+def test_a_running_kernel_that_is_not_the_distributions_is_named(home, scan, running, unjudged):
+    machine = RpmRoot(home / "root")
+    machine.install({"kernel-core": "6.9-200", "kernel-ml": "7.0-1"})
+    scan(machine, CURL, [running])
+    assert [name for name, _ in scan.unjudged] == unjudged
 
 
 @pytest.mark.parametrize(
@@ -123,7 +234,7 @@ def test_each_compression_is_read_and_damage_is_only_ever_a_problem(fedora, scan
     def is_refused(data):
         (home / "damaged").write_bytes(data)
         try:
-            list(system.entries(home / "damaged", Survey(datetime.now(UTC))))
+            list(system.entries(home / "damaged", Survey(datetime.now(UTC)), None))
         except UnreadableError:
             return True
         return False

@@ -1,4 +1,4 @@
-"""Format 3: findings and advisories in tables of their own, in place of the notices' exposures.
+"""Format 3: tables of its own for the machine, in place of the notices' exposures.
 
 The evidence that it makes has no stamps, so the verdict is not known until a new scan.
 """
@@ -16,7 +16,7 @@ SCRIPT = """
         obstacle TEXT,
         rating TEXT NOT NULL,
         origin TEXT NOT NULL,
-        UNIQUE (package, advisory, cve, installed, feed)
+        UNIQUE (package, installed, advisory, cve, feed)
     );
     CREATE TABLE advisories (
         feed TEXT NOT NULL REFERENCES feeds ON UPDATE CASCADE ON DELETE CASCADE,
@@ -29,13 +29,53 @@ SCRIPT = """
         cves TEXT NOT NULL,
         published REAL,
         updated REAL,
+        advice TEXT NOT NULL,
         UNIQUE (feed, id)
     );
+    CREATE INDEX findings_by_source ON findings (source);
+    CREATE TABLE cve_facts (
+        feed TEXT NOT NULL REFERENCES feeds ON UPDATE CASCADE ON DELETE CASCADE,
+        cve TEXT NOT NULL,
+        description TEXT NOT NULL,
+        score REAL,
+        vector TEXT NOT NULL,
+        is_remote INTEGER NOT NULL,
+        exploited_since REAL,
+        UNIQUE (cve, feed)
+    );
+    CREATE TABLE acceptances (
+        name TEXT PRIMARY KEY,
+        reason TEXT NOT NULL,
+        since REAL NOT NULL,
+        until REAL,
+        covered TEXT NOT NULL  -- JSON, as a list of findings.Covered
+    );
+    CREATE TABLE fixed_packages (
+        package TEXT PRIMARY KEY,
+        source TEXT,  -- NULL if a restart has only finished a fix that was told before
+        told INTEGER NOT NULL
+    );
+    -- Only a cache of the tables above. It is rebuilt when its memo is missing.
+    CREATE TABLE summaries (
+        source TEXT NOT NULL,
+        section TEXT NOT NULL,
+        is_upgradable INTEGER NOT NULL,
+        is_exploited INTEGER NOT NULL,
+        needs_reboot INTEGER NOT NULL,
+        package TEXT NOT NULL  -- JSON
+    );
+    CREATE TRIGGER summaries_outdated AFTER DELETE ON feeds
+        BEGIN DELETE FROM memos WHERE name = 'summaries made by'; END;
 
+    -- 0.2.0 added a version to Leap 16's ids, which are whole without one.
+    UPDATE OR IGNORE notices SET id = rtrim(rtrim(id, '0123456789'), '-'),
+        marks = json_set(marks, '$[0]', rtrim(rtrim(id, '0123456789'), '-'))
+        WHERE id GLOB 'openSUSE-Leap-16.[0-9]-[0-9]*-[0-9]*' AND json_valid(marks)
+            AND feed IN (SELECT name FROM feeds WHERE kind = 'advisories');
     UPDATE notices SET exposures = NULL WHERE NOT json_valid(exposures);
     INSERT INTO advisories
         SELECT feed, id, title, url, summary, text, coalesce(own_severity, ''), cves,
-            published, updated
+            published, updated, ''
         FROM notices WHERE exposures IS NOT NULL AND NOT withdrawn AND type = 'security'
             AND feed IN (SELECT name FROM feeds WHERE retired_at IS NULL);
     INSERT OR IGNORE INTO findings
@@ -49,6 +89,8 @@ SCRIPT = """
     ALTER TABLE notices RENAME COLUMN exposures TO packages;
     ALTER TABLE notices RENAME COLUMN marks TO fingerprint;
     ALTER TABLE notices RENAME COLUMN held TO deferred;
+    ALTER TABLE notices ADD COLUMN exploited TEXT NOT NULL DEFAULT '';
+    CREATE INDEX notices_exploited ON notices (ref) WHERE exploited != '';
     ALTER TABLE notices ADD COLUMN shown_as TEXT;
     ALTER TABLE notices ADD COLUMN shown_at REAL;
     UPDATE notices SET packages = (
@@ -73,5 +115,5 @@ SCRIPT = """
     UPDATE feeds SET stamp = NULL, evidence = iif(json_valid(evidence), json_object(
         'machine', url || ' ' || json_extract(evidence, '$[0]'), 'packages_stamp', '',
         'data_stamp', '', 'packages_read', json_extract(evidence, '$[1]'), 'dates', json_object(),
-        'doubts', '', 'failure', NULL), NULL);
+        'doubts', '', 'failure', NULL, 'unjudged', json_array(), 'notes', ''), NULL);
 """

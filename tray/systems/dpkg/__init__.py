@@ -1,1 +1,1 @@
-"""Debian, Ubuntu and their descendants, read from dpkg's files. Nothing here runs dpkg."""
+"""Debian, Ubuntu and their descendants, read from dpkg's files and asked of apt."""

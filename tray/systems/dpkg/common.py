@@ -1,21 +1,22 @@
 """What Debian and Ubuntu share: dpkg, apt, and the way that releases are dated."""
 
-import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from glob import escape, glob
 from pathlib import Path
 
 from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import modified, parse_day
 from tray.systems.dpkg import database, versions
+from tray.systems.dpkg.apt import LISTS, apt_stamp
+from tray.systems.dpkg.inventory import PACKAGE_NAME
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import DataFile, Release
 from tray.systems.locks import is_locked
 
-_TARGET = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
 _JOURNAL_ABANDONED_AFTER = 600  # seconds
 
 
@@ -29,11 +30,12 @@ class Dpkg:
     def stamp(self) -> str:
         root = self.installation.root
         files = root / database.DATABASE / "status", *database.journal(root)
-        return repr((self.installation.kernel, *map(stamp, files)))
+        return repr((self.installation.kernel, *map(stamp, files), apt_stamp(root)))
 
     def is_busy(self) -> bool:
         root = self.installation.root
-        if is_locked(root / database.DATABASE / "lock-frontend", root / database.DATABASE / "lock"):
+        folder = root / database.DATABASE
+        if is_locked(folder / "lock-frontend", folder / "lock", root / LISTS / "lock"):
             return True
         # A lock taken in another container can't be seen, but the journal can. One that has
         # stopped growing was left by a crash, and waiting for it would never end.
@@ -50,8 +52,18 @@ class Dpkg:
         return ""
 
     def fix_command(self, targets: Sequence[str]) -> str | None:
-        names = " ".join(filter(_TARGET.fullmatch, targets))
-        return f"sudo apt update && sudo apt install --only-upgrade {names}" if names else None
+        names = " ".join(filter(PACKAGE_NAME.fullmatch, targets))
+        # Without --mark-auto, apt would count each as installed by hand, and never autoremove it.
+        command = "sudo apt update && sudo apt install --mark-auto --only-upgrade"
+        return f"{command} {names}" if names else None
+
+    def files_of(self, package: str) -> Iterator[str]:
+        root, info = self.installation.root, f"{database.DATABASE}/info/{escape(package)}"
+        for name in (*glob(f"{info}.list", root_dir=root), *glob(f"{info}:*.list", root_dir=root)):
+            yield from optional_text(root, name).splitlines()
+
+    def usual_command(self) -> str:
+        return "sudo apt update && sudo apt upgrade"
 
 
 def distro_info(root: Path, distribution: str, codename: str) -> Mapping[str, str]:

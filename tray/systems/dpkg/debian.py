@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import quote
 
 from tray.systems.dpkg.common import Dpkg, distro_info, release_of
-from tray.systems.dpkg.inventories import SourceInventory
+from tray.systems.dpkg.debian_inventory import DebianInventory
+from tray.systems.dpkg.fixes import Fix
+from tray.systems.dpkg.tracker_file import is_tracker_file, read_tracker_file
 from tray.systems.dpkg.tracker_list import read_list
 from tray.systems.installation import Installation
-from tray.systems.interface import Entry, Fix, Inventory, Release, Survey
+from tray.systems.interface import Entry, Release, Survey
 
-_TRACKER = "https://salsa.debian.org/security-tracker-team/security-tracker/-/raw/master/data"
+_PER_RELEASE = "https://security-tracker.debian.org/tracker/debsecan/release/1"
+_LISTS = "https://salsa.debian.org/security-tracker-team/security-tracker/-/raw/master/data"
 _RELEASES = {  # the number, and the end of long-term support
     "stretch": ("9", "2022-06-30"),
     "buster": ("10", "2024-06-30"),
@@ -28,22 +32,38 @@ _DEVUAN = {
 
 
 class Debian(Dpkg):
-    urls = (f"{_TRACKER}/DSA/list", f"{_TRACKER}/DLA/list")
     preset = "debian-security"
     has_end_mark = False
 
-    def release(self) -> Release:
-        row = distro_info(self.installation.root, "debian", self.codename)
-        number, end = _RELEASES.get(self.codename, (row.get("version") or self.codename, None))
-        return release_of(
-            self.installation, "Debian", number, row.get("eol-lts"), end, row.get("eol")
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return (
+            f"{_LISTS}/DSA/list",
+            f"{_LISTS}/DLA/list",
+            f"{_PER_RELEASE}/{quote(self.codename, safe='')}",
         )
 
-    def inventory(self) -> Inventory[Fix]:
-        return SourceInventory(self.installation)
+    def release(self) -> Release:
+        row = distro_info(self.installation.root, "debian", self.codename)
+        end = _RELEASES.get(self.codename, (None, None))[1]
+        ends = row.get("eol-lts"), end, row.get("eol")
+        return release_of(self.installation, "Debian", self._number(), *ends)
 
-    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[Fix]]:
-        return read_list(path, self.codename, survey)
+    def inventory(self) -> DebianInventory:
+        return DebianInventory(self.installation, self.codename, self._number())
+
+    def entries(
+        self, path: Path, survey: Survey, inventory: DebianInventory
+    ) -> Iterator[Entry[Fix]]:
+        if is_tracker_file(path):
+            return read_tracker_file(path, self._number(), survey, inventory.versions_of)
+        return read_list(path, self.codename, survey, inventory.versions_of)
+
+    def _number(self) -> str:
+        if self.codename in _RELEASES:
+            return _RELEASES[self.codename][0]
+        row = distro_info(self.installation.root, "debian", self.codename)
+        return row.get("version") or self.codename
 
 
 def find_debian(installation: Installation) -> Debian | None:

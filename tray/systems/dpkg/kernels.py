@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from tray.findings import Obstacle
 from tray.systems.dpkg.database import Package
 from tray.systems.dpkg.versions import compare
-from tray.systems.interface import Exposure
 
+RUNNING = "uname "  # begins a subject that is a pattern for `uname -r`
+_OTHER_IMAGE = re.compile(
+    r"(?:proxmox|pve)-kernel-\d+\.\d+\.\d.*|raspberrypi-kernel"
+    r"|linux-image-(?:current|edge|legacy|vendor)-.+"  # Armbian
+)
 _IMAGE = re.compile(r"linux-image-(?:unsigned-)?(\d+\.\d.*?)(?:-unsigned)?(?<!-dbg)(?<!-dbgsym)")
 _FOR_ONE_KERNEL = re.compile(r"linux-(?:[a-z]+-)*image-|linux-(?:[a-z0-9]+-)+\d+\.\d+\.\d")
 _NUMBERS = re.compile(r"[^-]*(?:-\d+(?=-)|-0\.[^-]*)?-?")
@@ -33,12 +36,17 @@ def flavour(release: str) -> str:
 class Kernels:
     def __init__(self, packages: Iterable[Package]) -> None:
         self.images: list[Image] = []
-        self._trackers: list[Package] = []  # such as linux-image-amd64, which pull in the newest
+        self._metapackages: list[
+            Package
+        ] = []  # such as linux-image-amd64, which pull in the newest
+        self.others: list[Package] = []  # vendors' kernels, with names of their own
         for package in packages:
-            if found := _IMAGE.fullmatch(package.name):
+            if _OTHER_IMAGE.fullmatch(package.name):
+                self.others.append(package)
+            elif found := _IMAGE.fullmatch(package.name):
                 self.images.append(Image(found[1], package))
             elif package.name.startswith("linux-image-"):
-                self._trackers.append(package)
+                self._metapackages.append(package)
 
     def named(self, release: str) -> Image | None:
         return next((image for image in self.images if image.release == release), None)
@@ -57,22 +65,11 @@ class Kernels:
             i for i in self.images if i.package.settled and flavour(i.release) == flavour(release)
         ]
 
-    def exposure(
-        self, release: str, installed: str, fixed: str | None, *, fix_is_installed: bool
-    ) -> Exposure:
-        image, tracker = self.named(release), self._tracker(release)
-        name = image.package.name if image else f"linux-image-{release}"
-        exposure = Exposure(name, installed, fixed, "linux", None)
-        if fix_is_installed:
-            return exposure._replace(obstacle=Obstacle.NEEDS_RESTART)
-        if (upgraded := tracker or (image and image.package)) and upgraded.held:
-            return exposure._replace(obstacle=Obstacle.HELD)
-        return exposure._replace(target=tracker.name if tracker and fixed else None)
-
-    def _tracker(self, release: str) -> Package | None:
+    def upgraded_by(self, release: str) -> Package | None:
+        """The package whose upgrade brings a newer kernel of that flavour."""
         images = {image.package.name for image in self.alike(release)}
-        for package in self._trackers:
+        for package in self._metapackages:
             if images.intersection(re.split(r"[\s,|]+", package.depends)):
                 return package
         usual = f"linux-image-{flavour(release)}"
-        return next((package for package in self._trackers if package.name == usual), None)
+        return next((package for package in self._metapackages if package.name == usual), None)

@@ -14,12 +14,13 @@ from xml.etree.ElementTree import Element
 
 from tray.cves import cves_in
 from tray.errors import UnreadableError
-from tray.findings import Advisory
+from tray.findings import Advisory, CveFact
 from tray.problem import Problem
 from tray.systems.dates import parse_day
-from tray.systems.describing import described
-from tray.systems.dpkg.inventories import RUNNING
-from tray.systems.interface import Entry, Fix, Survey
+from tray.systems.describing import described, scored
+from tray.systems.dpkg.fixes import Fix
+from tray.systems.dpkg.kernels import RUNNING
+from tray.systems.interface import Entry, Survey
 from tray.systems.xml_records import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")
@@ -37,7 +38,8 @@ class _Definition(NamedTuple):
     rating: str
     issued: str
     cves: str
-    criteria: list[tuple[str, bool]]  # each test, and whether its fix needs Ubuntu Pro
+    scores: str  # a line for each CVE, with its score and vector
+    criteria: list[tuple[str, str]]  # each test, and the service of Ubuntu Pro that has its fix
 
 
 class _Tests:
@@ -60,19 +62,19 @@ class _Tests:
         elif name in ("dpkginfo_object", "constant_variable"):
             self._names[key] = " ".join(value.text or "" for value in element)
 
-    def fixes(self, criteria: list[tuple[str, bool]]) -> list[Fix] | None:
+    def fixes(self, criteria: list[tuple[str, str]]) -> list[Fix] | None:
         fixes, pattern = [], None
         try:
-            for test, needs_pro in criteria:
+            for test, pro_service in criteria:
                 kind, subject, state = self._tests[test]
                 value = self._states[state]
                 if kind == "dpkginfo_test":
                     names = self._names[self._variables.get(subject, subject)].split()
-                    fixes += [Fix(name, value, needs_pro) for name in names]
+                    fixes += [Fix(name, value, pro_service) for name in names]
                 elif kind == "uname_test":
                     pattern = re.compile(value).pattern
                 elif pattern:
-                    fixes.append(Fix(RUNNING + pattern, value, needs_pro))
+                    fixes.append(Fix(RUNNING + pattern, value, pro_service))
         except (KeyError, re.error):
             return None
         return fixes or None
@@ -90,8 +92,13 @@ def read_oval(path: Path, codename: str, survey: Survey) -> Iterator[Entry[Fix]]
         elif definition := _definition(element):
             definitions.append(definition)
     for definition in definitions:
-        survey.count(parse_day(definition.issued))
-        yield Entry(definition.id, tests.fixes(definition.criteria), partial(_advisory, definition))
+        survey.count(day := parse_day(definition.issued))
+        fixes = tests.fixes(definition.criteria)
+        for kernel in (fix.subject for fix in fixes or () if fix.subject.startswith(RUNNING)):
+            survey.name(kernel, day)
+        yield Entry(
+            definition.id, fixes, partial(_advisory, definition), facts=partial(_facts, definition)
+        )
 
 
 def _definition(element: Element) -> _Definition | None:
@@ -114,11 +121,31 @@ def _definition(element: Element) -> _Definition | None:
         text_of("severity"),
         next((found.get("date", "") for found in element.iter(f"{namespace}issued")), ""),
         " ".join(dict.fromkeys(references)),
+        "\n".join(
+            f"{found.text} {found.get('cvss_score')} {found.get('cvss_vector', '-')}"
+            for found in element.iter(f"{namespace}cve")
+        ),
         [
-            (criterion.get("test_ref", ""), "Ubuntu Pro" in criterion.get("comment", ""))
+            (criterion.get("test_ref", ""), _pro_service(criterion.get("comment", "")))
             for criterion in element.iter(f"{namespace}criterion")
         ],
     )
+
+
+def _pro_service(comment: str) -> str:
+    if "Ubuntu Pro" not in comment:
+        return ""
+    return "esm-infra" if "infra" in comment.lower() else "esm-apps"
+
+
+def _paragraphs(text: str) -> str:
+    """The file has no line breaks, but each flaw's paragraph ends with its CVEs in brackets."""
+    return re.sub(r"(\((?:CVE-[\d-]+,? ?)+\)) ", r"\1\n\n", " ".join(text.split()))
+
+
+def _facts(definition: _Definition) -> Iterator[CveFact]:
+    for line in map(str.split, definition.scores.splitlines()):
+        yield from scored(*line) if len(line) == 3 else ()
 
 
 def _advisory(definition: _Definition) -> Advisory:
@@ -126,7 +153,7 @@ def _advisory(definition: _Definition) -> Advisory:
         definition.id,
         title=definition.title,
         url=f"https://ubuntu.com/security/notices/{definition.id}",
-        text=" ".join(definition.text.split()),
+        text=_paragraphs(definition.text),
         cves=cves_in(definition.cves),
         published=parse_day(definition.issued),
         rating=definition.rating,

@@ -7,7 +7,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from tray.findings import Advisory
 from tray.problem import Problem
 from tray.systems.dates import parse_named_day
 from tray.systems.describing import described
-from tray.systems.interface import Entry, Fix, Survey
+from tray.systems.dpkg.fixes import Fix
+from tray.systems.interface import Entry, Survey
 from tray.systems.unpacking import unpacked
 
 MAX_ENTRY = 2**20
@@ -25,17 +26,22 @@ _HEAD = re.compile(r"([^\]\n]{0,40})\][ \t]+(D[SL]A-[0-9]+(?:-[0-9]+)?)(.*)")
 _NEVER_FIXED = ("<unfixed>", "<end-of-life>", "<no-dsa>", "<ignored>", "<postponed>")
 
 
-def read_list(path: Path, codename: str, survey: Survey) -> Iterator[Entry[Fix]]:
+def read_list(
+    path: Path, codename: str, survey: Survey, is_installed: Callable[[str], object]
+) -> Iterator[Entry[Fix]]:
     line = re.compile(rf"\n[ \t]++\[{re.escape(codename)}\][ \t]*+(?:-[ \t]++(\S++)[ \t]++(\S+))?")
     for position, block in enumerate(_blocks(path)):
         if head := _HEAD.match(block):
-            survey.count(parse_named_day(head[1]), head[2][:3])
+            survey.count(day := parse_named_day(head[1]), head[2][:3])
         elif not position:
             raise UnreadableError(Problem("advisories-foreign"))
         if lines := line.findall(block):
+            survey.name(codename, day if head else None)
             is_readable = head and all(source for source, _ in lines)
             fixes = [_fix(*parts) for parts in lines] if is_readable else None
-            yield Entry(head[2] if head else f"entry {position}", fixes, partial(_advisory, block))
+            flaws = [(name, cve) for name, _ in lines if is_installed(name) for cve in _cves(block)]
+            name = head[2] if head else f"entry {position}"
+            yield Entry(name, fixes, partial(_advisory, block), flaws)
 
 
 def _blocks(path: Path) -> Iterator[str]:
@@ -59,11 +65,15 @@ def _fix(source: str, version: str) -> Fix:
     return Fix(source, "0~" if version in ("<not-affected>", "<removed>") else version)
 
 
+def _cves(block: str) -> tuple[str, ...]:
+    return cves_in(*re.findall(r"\{[^{}]*\}", block))
+
+
 def _advisory(block: str) -> Advisory:
     date, _, rest = block.partition("]")
     head, _, body = rest.partition("\n")
     advisory, *title = head.split()
-    cves = cves_in(*re.findall(r"\{[^{}]*\}", body))
+    cves = _cves(body)
     notes = [note.strip() for note in re.findall(r"NOTE:(.*)", body)]
     return described(
         advisory,

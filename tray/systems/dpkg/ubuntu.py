@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tray.systems.dpkg.common import Dpkg, distro_info, release_of
-from tray.systems.dpkg.inventories import BinaryInventory
+from tray.systems.dpkg.fixes import Fix
 from tray.systems.dpkg.oval import read_oval
+from tray.systems.dpkg.ubuntu_inventory import UbuntuInventory
 from tray.systems.installation import Installation, optional_text
-from tray.systems.interface import Entry, Fix, Inventory, Release, Survey
+from tray.systems.interface import Entry, Release, Survey
 
 _RELEASES = {  # the number, the end of standard support, and the end with Ubuntu Pro
     "bionic": ("18.04", "2023-05-31", "2028-04-26"),
@@ -32,28 +33,35 @@ class Ubuntu(Dpkg):
         name = f"com.ubuntu.{self.codename}.usn.oval.xml.bz2"
         return (f"https://security-metadata.canonical.com/oval/{name}",)
 
-    def has_pro(self) -> bool:
+    def pro_services_off(self) -> tuple[str, ...] | None:
+        """None if the machine is not attached to Ubuntu Pro."""
         text = optional_text(self.installation.root, "var/lib/ubuntu-advantage/status.json")
         try:
-            return json.loads(text)["attached"] is True
-        except (ValueError, LookupError, TypeError):
-            return False
+            status = json.loads(text)
+            services = status.get("services") or ()
+            off = tuple(each["name"] for each in services if each["status"] != "enabled")
+            return off if status["attached"] is True else None
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return None
 
     def stamp(self) -> str:
-        return f"{super().stamp()} {self.has_pro()}"
+        return f"{super().stamp()} {self.pro_services_off()}"
 
     def release(self) -> Release:
         row = distro_info(self.installation.root, "ubuntu", self.codename)
         own = self.installation.version if self.installation.id == "ubuntu" else ""
         unlisted = row.get("version", "").removesuffix(" LTS") or own or self.codename
         number, end, pro_end = _RELEASES.get(self.codename, (unlisted, None, None))
-        extended = (row.get("eol-esm"), pro_end) if self.has_pro() else ()
+        off = self.pro_services_off()
+        extended = () if off is None or "esm-infra" in off else (row.get("eol-esm"), pro_end)
         return release_of(self.installation, "Ubuntu", number, *extended, row.get("eol"), end)
 
-    def inventory(self) -> Inventory[Fix]:
-        return BinaryInventory(self.installation, has_pro=self.has_pro())
+    def inventory(self) -> UbuntuInventory:
+        return UbuntuInventory(self.installation, self.codename, self.pro_services_off())
 
-    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[Fix]]:
+    def entries(
+        self, path: Path, survey: Survey, inventory: UbuntuInventory
+    ) -> Iterator[Entry[Fix]]:
         return read_oval(path, self.codename, survey)
 
 

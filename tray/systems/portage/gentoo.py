@@ -54,7 +54,10 @@ class Portage:
             raise UnreadableError(Problem("glsa-none", folder=str(folder)))
         # A sync replaces files by renaming, which changes their folder.
         stamp = joint_stamp([folder, folder.parent / "timestamp.chk", root / _INJECTED])
-        return [DataFile("gentoo", str(folder), folder, stamp, _synced(folder) or modified(folder))]
+        synced = _synced(folder) or modified(folder)
+        return [
+            DataFile("gentoo", str(folder), folder, stamp, synced, refresh="sudo emerge --sync")
+        ]
 
     def fingerprint(self) -> str:
         folder = advisory_folder(Repositories(self.installation.root))
@@ -68,13 +71,23 @@ class Portage:
         atoms = " ".join(filter(_TARGET.fullmatch, targets))
         return f"sudo emerge --ask --oneshot --update {atoms}" if atoms else None
 
-    def inventory(self) -> PortageInventory:
-        inventory = PortageInventory(root := self.installation.root)
-        if not inventory.count:
-            inventory.doubts = (Problem("packages-none", file=str(root / PACKAGE_DATABASE)),)
-        return inventory
+    def files_of(self, package: str) -> Iterator[str]:
+        root = self.installation.root
+        if PACKAGE_NAME.fullmatch(package):
+            for contents in root.glob(f"{PACKAGE_DATABASE}/{package}-[0-9]*/CONTENTS"):
+                yield from re.findall(
+                    r"(?m)^obj (.+) \S+ \S+$", optional_text(root, contents.absolute())
+                )
 
-    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[PackageRule]]:
+    def usual_command(self) -> None:
+        return None  # updating the world leaves old slots and orphans as they are
+
+    def inventory(self) -> PortageInventory:
+        return PortageInventory(self.installation.root)
+
+    def entries(
+        self, path: Path, survey: Survey, inventory: PortageInventory
+    ) -> Iterator[Entry[PackageRule]]:
         survey.date(_synced(path))
         survey.warnings += Repositories(self.installation.root).warnings
         return read_advisories(self._files(path), survey)

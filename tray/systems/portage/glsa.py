@@ -63,6 +63,7 @@ def _advisory(advisory: str, root: Element) -> Advisory:
         cves=() if references is None else cves_in(*references.itertext()),
         published=parse_day(root.findtext("announced")),
         updated=parse_day(root.findtext("revised")),
+        advice=printable(_paragraphs(root.find("resolution"))),
     )
 
 

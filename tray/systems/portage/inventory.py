@@ -2,14 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tray.findings import Finding
+from tray.findings import Finding, Obstacle
 from tray.model import PackageRule, VersionRange
 from tray.problem import Problem
-from tray.systems.interface import Exposure
-from tray.systems.portage.packages import Installed, PackageDatabase
+from tray.systems.interface import Exposure, Review, Survey
+from tray.systems.portage.packages import PACKAGE_DATABASE, Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
 
 _KERNEL_ARCHES = {
@@ -29,7 +30,6 @@ class PortageInventory:
     """Reads what it is asked about. Raises UnreadableError if the database can't be read."""
 
     unsettled = frozenset[str]()
-    doubts: tuple[Problem, ...] = ()
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -58,7 +58,17 @@ class PortageInventory:
         package, fixed = finding.package, finding.fixed
         bounds = ((">=", finding.installed), ("<", fixed) if fixed else ("=", finding.installed))
         found = self.exposures(PackageRule(package, (VersionRange("", bounds),)))
-        return [each._replace(fixed=fixed, target=finding.target) for each in found]
+        return [
+            each._replace(fixed=fixed, target=finding.target, obstacle=finding.obstacle)
+            for each in found
+        ]
+
+    def pending(self, known: Iterable[Finding]) -> None:
+        return None
+
+    def review(self, surveys: Sequence[Survey]) -> Review:
+        database = str(self._root / PACKAGE_DATABASE)
+        return Review(() if self.count else [Problem("packages-none", file=database)])
 
 
 def _is_affected(installed: Installed, rule: PackageRule) -> bool:
@@ -92,7 +102,9 @@ def _exposure(rule: PackageRule, installed: Installed) -> Exposure:
     if fixes:
         in_another_slot, _, relation, bound = min(fixes)
         fixed = None if relation.endswith(">") else bound
-        return exposure._replace(fixed=fixed, target=rule.package if in_another_slot else atom)
+        if in_another_slot:  # installing that leaves this one as it is
+            return exposure._replace(fixed=bound, obstacle=Obstacle.OTHER_SLOT)
+        return exposure._replace(fixed=fixed, target=atom)
     if end := _end_of_ranges(rule, installed):
         return exposure._replace(fixed=end[1] if end[0] == "<" else None, target=atom)
     return exposure

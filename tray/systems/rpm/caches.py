@@ -1,56 +1,113 @@
-"""Finds the `updateinfo` files that dnf and zypper have downloaded."""
+"""Finds the `updateinfo` files that dnf, PackageKit, rpm-ostree and zypper have downloaded."""
 
 import os
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from glob import glob
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from tray.stamps import stamp
+from tray.errors import UnreadableError
+from tray.problem import Problem
+from tray.stamps import Stamp, stamp
 from tray.systems.dates import modified
-from tray.systems.installation import optional_text
 from tray.systems.interface import DataFile
+from tray.systems.rpm.settings import Settings
+from tray.systems.xml_records import records
 
-_CACHES = ("var/cache/dnf", "var/cache/libdnf5", "var/cache/zypp/raw")
-_SETTINGS = ("etc/yum.repos.d", "etc/zypp/repos.d", "etc/dnf/repos.override.d")
+_HASHED = r"(?P<name>.+?)(?:-[0-9a-f]{16})?"
+_WITH_RELEASE = r"(?P<name>.+)-(?P<release>\d+)[\d.]*-[a-z]\w*"
+# Where each program keeps a folder for each repository, and how it names that.
+_CACHES = {
+    "var/cache/dnf": _HASHED,
+    "var/cache/libdnf5": _HASHED,
+    "var/cache/dnf5daemon-server": _HASHED,
+    "var/cache/PackageKit/*/metadata": _WITH_RELEASE,
+    "var/cache/rpm-ostree/repomd": _WITH_RELEASE,
+    "var/cache/zypp/raw": r"(?P<name>.+)",
+}
 _UPDATEINFO = re.compile(r"updateinfo.*\.xml(?:\.(?:gz|xz|bz2|zst|zstd|zck))?$", re.IGNORECASE)
-_ENABLED = re.compile(r"(?mi)^enabled[ \t]*=[ \t]*(\w+)")
+_BUILT_FOR = re.compile(r"(?:[.+_](?:fc|el)|^(?:lp|bp)?(?=1[56]\d\.|1[56]\d{4}\.))(\d\d?)")
+_ENOUGH_PACKAGES = 30
 
 
-def cached_files(root: Path) -> list[DataFile]:
-    """The freshest file of each repository that is not disabled."""
-    enabled = _repositories(root)
-    freshest: dict[str, tuple[datetime, Path]] = {}
-    for cache in _CACHES:
-        for name in glob("*/repodata", root_dir=root / cache):
-            repository = re.sub(r"(?:-[0-9a-f]{16})?/repodata$", "", name)
-            if enabled.get(repository, True) and (found := _updateinfo(root / cache / name)):
-                freshest[repository] = max(found, freshest.get(repository, found))
-    # A repository that was removed leaves its cache behind, whose age then means nothing.
-    return [
-        DataFile(name, str(path), path, repr(stamp(path)), when, name in enabled or not enabled)
-        for name, (when, path) in sorted(freshest.items())
-    ]
+class _Cache(NamedTuple):
+    refreshed: datetime
+    path: Path
 
 
-def _updateinfo(folder: Path) -> tuple[datetime, Path] | None:
+def cached_files(
+    root: Path, settings: Settings, release: str, own: Sequence[str], refresh: str
+) -> list[DataFile]:
+    """For each enabled repository, the freshest file that is for this major `release`.
+
+    Only the distribution's own repositories vouch for it: those that fit the first of the
+    patterns in `own` that any fits.
+    """
+    caches, absences = defaultdict[str, list[_Cache]](list), dict[str, str]()
+    for name, folder, named_release in _folders(root):
+        if settings.repositories and name not in settings.enabled:
+            continue
+        cache = _updateinfo(folder)
+        if (
+            named_release or (cache and _release_of(cache.path, stamp(cache.path))) or release
+        ) != release:
+            absences.setdefault(name, "errata-other-release")
+        elif cache:
+            caches[name].append(cache)
+        else:
+            absences[name] = "errata-none"
+    names = sorted(settings.enabled if settings.repositories else {*caches, *absences})
+    vouching = own_repositories(names, own)
+
+    def file_of(name: str) -> DataFile:
+        file = DataFile(name, name, vouches=name in vouching, refresh=refresh)
+        if not caches[name]:
+            code = absences.get(name, "errata-not-cached")
+            return file._replace(absence=Problem(code, repository=name, command=refresh))
+        refreshed, path = max(caches[name])
+        return file._replace(
+            name=str(path), path=path, stamp=f"{path} {stamp(path)}", current=refreshed
+        )
+
+    return list(map(file_of, names))
+
+
+def own_repositories(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    names = [name for name in names if not re.search("source|debug", name, re.IGNORECASE)]
+    fitting = ([n for n in names if re.fullmatch(each, n, re.IGNORECASE)] for each in patterns)
+    return next(filter(None, fitting), [])
+
+
+def _folders(root: Path) -> Iterator[tuple[str, Path, str | None]]:
+    """Each with its repository, and its release if its name tells that."""
+    for cache, naming in _CACHES.items():
+        for found in glob(f"{cache}/*/repodata", root_dir=root):
+            folder = root / found
+            if parts := re.fullmatch(naming, folder.parent.name):
+                yield parts["name"], folder, parts.groupdict().get("release")
+
+
+def _updateinfo(folder: Path) -> _Cache | None:
     """A refresh that finds nothing new touches some other file of the folder."""
     try:
         files = [(when, name) for name in os.listdir(folder) if (when := modified(folder / name))]
     except OSError:
         return None
     wanted = [(when, name) for when, name in files if _UPDATEINFO.search(name)]
-    return (max(files)[0], folder / max(wanted)[1]) if wanted else None
+    return _Cache(max(files)[0], folder / max(wanted)[1]) if wanted else None
 
 
-def _repositories(root: Path) -> dict[str, bool]:
-    """Whether each is enabled."""
-    enabled: dict[str, bool] = {}
-    for folder in _SETTINGS:
-        for name in sorted(glob("*.repo", root_dir=root / folder)):
-            for section in f"\n{optional_text(root, f'{folder}/{name}')}".split("\n[")[1:]:
-                repository, _, settings = section.partition("]")
-                if setting := _ENABLED.search(settings):
-                    enabled[repository] = setting[1].lower() not in ("0", "false", "no", "off")
-                enabled.setdefault(repository, True)
-    return enabled
+@lru_cache(maxsize=64)
+def _release_of(path: Path, _stamp: Stamp) -> str | None:
+    """What most of its first packages were built for. dnf names a folder only by a hash."""
+    releases = Counter[str]()
+    with suppress(UnreadableError):  # the scan reports that
+        for _, package in islice(records(path, "updates", {"package"}), _ENOUGH_PACKAGES):
+            releases.update(_BUILT_FOR.findall(package.get("release", ""))[:1])
+    return releases.most_common(1)[0][0] if releases else None

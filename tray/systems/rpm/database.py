@@ -1,7 +1,6 @@
 """The rpm database. It has three formats, so `rpm` itself is asked."""
 
 import os
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +8,16 @@ from typing import NamedTuple
 from tray.errors import UnreadableError
 from tray.problem import Problem
 from tray.stamps import stamp
+from tray.systems.programs import answer_of
 from tray.systems.rpm.versions import joined
 from tray.text import one_line
 
-_FOLDERS = ("usr/lib/sysimage/rpm", "var/lib/rpm")
+_FOLDERS = ("usr/lib/sysimage/rpm", "usr/share/rpm", "var/lib/rpm")
 _FILES = ("rpmdb.sqlite", "Packages.db", "Packages")
 _FORMAT = (
-    r"%{NAME}\t%{ARCH}\t%{EPOCHNUM}\t%{VERSION}\t%{RELEASE}\t%{SOURCERPM}"
-    r"\t%|MODULARITYLABEL?{%{MODULARITYLABEL}}|\n"
+    r"%{NAME}\t%{ARCH}\t%{EPOCHNUM}\t%{VERSION}\t%{RELEASE}\t%{SOURCERPM}\t%|VENDOR?{%{VENDOR}}|\t"
 )
-_TIMEOUT = 120
+_MODULE = r"%|MODULARITYLABEL?{%{MODULARITYLABEL}}|"
 
 
 class RpmPackage(NamedTuple):
@@ -26,7 +25,9 @@ class RpmPackage(NamedTuple):
     architecture: str
     version: str
     source: str
-    module: str  # name:stream, or empty
+    vendor: str
+    stream: str  # the module's name:stream, or empty
+    context: str
 
 
 def database_file(root: Path) -> Path:
@@ -48,36 +49,41 @@ def packages(root: Path) -> list[RpmPackage]:
     path = database_file(root)
     if not os.path.exists(path) or not os.path.getsize(path):  # rpm would try to make one
         raise UnreadableError(Problem("packages-none", file=str(path)))
-    query = ["rpm", "--dbpath", str(path.parent.absolute()), "--nodigest", "--nosignature", "-qa"]
-    try:
-        answer = subprocess.run(
-            [*query, "--queryformat", _FORMAT],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env=os.environ | {"LC_ALL": "C"},
-            timeout=_TIMEOUT,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise UnreadableError(Problem("rpm-missing"), retryable=True) from error
+    # Leap 15's rpm knows no modules, and an unknown tag fails the whole query.
+    tags = answer_of(["rpm", "--querytags"])
+    fields = _FORMAT + _MODULE * bool(tags and "MODULARITYLABEL" in tags.stdout)
+    answer = answer_of([*_query(path), "--all", "--queryformat", fields + r"\n"]) if tags else None
+    if answer is None:
+        raise UnreadableError(Problem("rpm-missing"), retryable=True)
     if answer.returncode or "error:" in answer.stderr:  # it skips a damaged record, and exits 0
         cause = one_line(answer.stderr, 200)
         raise UnreadableError(Problem("packages-unreadable", file=str(path), cause=cause))
     rows = (line.split("\t") for line in answer.stdout.splitlines())
-    found = [_package(*row) for row in rows if len(row) == 7 and row[0] != "gpg-pubkey"]
+    found = [_package(row) for row in rows if len(row) == 8 and row[0] != "gpg-pubkey"]
     if not found:
         raise UnreadableError(Problem("packages-none", file=str(path)))
     return found
 
 
-def _package(
-    name: str, architecture: str, epoch: str, version: str, release: str, source: str, module: str
-) -> RpmPackage:
+def files_of(root: Path, name: str) -> list[str]:
+    path = database_file(root)
+    answer = answer_of([*_query(path), "--list", name]) if os.path.exists(path) else None
+    return answer.stdout.splitlines() if answer and not answer.returncode else []
+
+
+def _query(database: Path) -> list[str]:
+    return ["rpm", "--dbpath", str(database.parent.absolute()), "--nodigest", "--nosignature", "-q"]
+
+
+def _package(row: list[str]) -> RpmPackage:
+    name, architecture, epoch, version, release, source, vendor, label = row
+    module = label.split(":")  # name, stream, version and context
     return RpmPackage(
         name,
         architecture,
         joined(epoch, version, release),
         source.rsplit("-", 2)[0] if source.endswith(".rpm") else name,
-        ":".join(module.split(":")[:2]),
+        vendor,
+        ":".join(module[:2]),
+        "".join(module[3:4]),
     )

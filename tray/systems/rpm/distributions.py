@@ -1,5 +1,6 @@
 """The rpm distributions that publish `updateinfo`."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,38 +11,53 @@ from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import parse_day
 from tray.systems.installation import Installation
-from tray.systems.interface import DataFile, Entry, Fix, Inventory, Release, Survey
+from tray.systems.interface import DataFile, Entry, Release, Survey
 from tray.systems.locks import is_locked
 from tray.systems.rpm import database, versions
-from tray.systems.rpm.caches import cached_files
-from tray.systems.rpm.holds import HOLD_FILES
-from tray.systems.rpm.inventory import RpmInventory
+from tray.systems.rpm.caches import cached_files, own_repositories
+from tray.systems.rpm.fixes import RpmFix
+from tray.systems.rpm.holds import Holds, holds_stamp
+from tray.systems.rpm.inventory import STAGED, RpmInventory
+from tray.systems.rpm.settings import settings_of
 from tray.systems.rpm.updateinfo import read_updateinfo
 
 _TARGET = re.compile(r"\w[\w+.-]*", re.ASCII)
 
 
 class _Family(NamedTuple):
-    """Releases numbered below `oldest` ended long ago. `ends` is for those that don't say."""
+    """Releases numbered below `oldest` ended long ago. `ends` is for those that don't say.
 
+    `own` has patterns for the repositories with the distribution's errata, the likeliest first.
+    """
+
+    refresh: str
     upgrade: str
+    own: tuple[str, ...]
     oldest: int
     ends: dict[str, str]
 
 
-_DNF = "sudo dnf upgrade --refresh"
-_RED_HAT = _Family(_DNF, 8, {"8": "2029-05-31", "9": "2032-05-31", "10": "2035-05-31"})
-_FAMILIES = {
-    "fedora": _Family(_DNF, 37, {}),
-    "rhel": _RED_HAT,
-    "almalinux": _RED_HAT,
-    "rocky": _RED_HAT,
-    "opensuse-leap": _Family(
-        "sudo zypper refresh && sudo zypper update",
-        15,
-        {"15.4": "2023-12-07", "15.5": "2024-12-31", "15.6": "2026-04-30", "16.0": "2027-10-31"},
-    ),
-}
+_FEDORA = _Family("sudo dnf makecache", "sudo dnf upgrade --refresh", ("updates",), 37, {})
+_RED_HAT = _FEDORA._replace(
+    own=(r"(?:.*[-_])?(?:baseos|appstream)(?:[-_].*)?",),
+    oldest=8,
+    ends={"8": "2029-05-31", "9": "2032-05-31", "10": "2035-05-31"},
+)
+_SUSE = _Family(
+    "sudo zypper refresh",
+    "sudo zypper refresh && sudo zypper update",
+    (r".*(?:sle-update|update-sle)", r"(?:.*:)?(?:repo-)?update(?:-oss)?", r"(?:.*:)?repo-oss"),
+    15,
+    {
+        "15.4": "2023-12-07",
+        "15.5": "2024-12-31",
+        "15.6": "2026-04-30",
+        "16.0": "2027-10-31",
+        "16.1": "2028-10-31",
+    },
+)
+_FAMILIES = {"fedora": _FEDORA, "rhel": _RED_HAT, "almalinux": _RED_HAT, "rocky": _RED_HAT}
+_FAMILIES["opensuse-leap"] = _SUSE
 
 
 @dataclass(frozen=True)
@@ -56,7 +72,7 @@ class Rpm:
 
     def release(self) -> Release:
         name, version = self.installation.name, self.installation.version
-        major, ends = version.partition(".")[0], self.family.ends
+        major, ends = _major(self.installation), self.family.ends
         stated = self.installation.os_release.get("SUPPORT_END")
         if end := parse_day(stated) or parse_day(ends.get(version) or ends.get(major)):
             return Release(name, end)
@@ -66,8 +82,8 @@ class Rpm:
 
     def stamp(self) -> str:
         root = self.installation.root
-        holds = [stamp(root / name) for name in HOLD_FILES]
-        return repr((self.installation.kernel, database.database_stamp(root), holds))
+        settings = settings_of(root).stamp, holds_stamp(root), stamp(root / STAGED)
+        return repr((self.installation.kernel, database.database_stamp(root), settings))
 
     def is_busy(self) -> bool:
         root = self.installation.root
@@ -77,22 +93,68 @@ class Rpm:
         return versions.compare(one, other)
 
     def local_files(self) -> list[DataFile]:
-        return cached_files(self.installation.root)
+        root = self.installation.root
+        refresh = "rpm-ostree refresh-md" if self._is_atomic else self.family.refresh
+        return cached_files(root, settings_of(root), _major(self.installation), self._own, refresh)
 
     def fingerprint(self) -> str:
         return ""
 
     def fix_command(self, targets: Sequence[str]) -> str | None:
-        names = " ".join(filter(_TARGET.fullmatch, targets))
-        return f"{self.family.upgrade} {names}" if names else None
+        if not (names := " ".join(filter(_TARGET.fullmatch, targets))):
+            return None
+        return self.usual_command() if self._is_atomic else f"{self.family.upgrade} {names}"
 
-    def inventory(self) -> Inventory[Fix]:
-        return RpmInventory(self.installation)
+    def files_of(self, package: str) -> list[str]:
+        return (
+            database.files_of(self.installation.root, package) if _TARGET.fullmatch(package) else []
+        )
 
-    def entries(self, path: Path, survey: Survey) -> Iterator[Entry[Fix]]:
-        return read_updateinfo(path, survey)
+    def usual_command(self) -> str:
+        return "rpm-ostree upgrade" if self._is_atomic else self.family.upgrade
+
+    def inventory(self) -> RpmInventory:
+        root = self.installation.root
+        settings = settings_of(root)
+        holds = None if self._is_atomic else Holds(root, settings)
+        own = own_repositories(settings.enabled, self._own)
+        return RpmInventory(self.installation, holds, own, is_suse=self.family.own == _SUSE.own)
+
+    def entries(
+        self, path: Path, survey: Survey, inventory: RpmInventory
+    ) -> Iterator[Entry[RpmFix]]:
+        repository = next((file.origin for file in self.local_files() if file.path == path), "")
+        return read_updateinfo(path, survey, repository)
+
+    @property
+    def _own(self) -> tuple[str, ...]:
+        """A relative names its repositories after itself."""
+        name = re.escape(self.installation.id)
+        return *self.family.own, rf"(?:{name}.*[-_])?updates?", rf"{name}(?:linux)?"
+
+    @property
+    def _is_atomic(self) -> bool:
+        return os.path.exists(self.installation.root / "run/ostree-booted")
+
+
+def _major(installation: Installation) -> str:
+    """A relative may number itself otherwise than the platform that its packages are built for."""
+    platform = re.fullmatch(
+        r"platform:(?:el|f)(\d+)", installation.os_release.get("PLATFORM_ID", "")
+    )
+    return platform[1] if platform else installation.version.partition(".")[0]
 
 
 def find_rpm(installation: Installation) -> Rpm | None:
-    family = _FAMILIES.get(installation.id)
-    return Rpm(installation, family) if family else None
+    """CentOS Stream and the rolling openSUSEs publish no errata."""
+    fields, name = installation.os_release, installation.id
+    like = fields.get("ID_LIKE", "").lower().split()
+    if name in _FAMILIES:
+        return Rpm(installation, _FAMILIES[name])
+    if name == "centos" or name.startswith("opensuse") or not installation.version:
+        return None
+    if "rhel" in like or fields.get("PLATFORM_ID", "").startswith("platform:el"):
+        return Rpm(installation, _RED_HAT)
+    if "fedora" in like:
+        return Rpm(installation, _FEDORA._replace(oldest=0))
+    return Rpm(installation, _SUSE._replace(oldest=0, ends={})) if "suse" in like else None

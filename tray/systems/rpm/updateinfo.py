@@ -1,6 +1,7 @@
 """`updateinfo.xml`, in the dialects of Fedora, Red Hat and SUSE."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,46 +14,52 @@ from tray.cves import cves_in
 from tray.findings import Advisory
 from tray.systems.dates import parse_day
 from tray.systems.describing import described
-from tray.systems.interface import Entry, Fix, Survey
-from tray.systems.rpm.inventory import subject
+from tray.systems.interface import Entry, Survey
+from tray.systems.rpm.fixes import Build, RpmFix
 from tray.systems.rpm.versions import joined
 from tray.systems.xml_records import records
 from tray.text import one_line
 
-_NUMBERED = re.compile(r"[0-9]{4}[-:]\w")
+_WHOLE_ID = re.compile(r"[0-9]{4}[-:]\w|^(?:open)?SUSE-")
 
 
-def read_updateinfo(path: Path, survey: Survey) -> Iterator[Entry[Fix]]:
+def read_updateinfo(path: Path, survey: Survey, repository: str) -> Iterator[Entry[RpmFix]]:
     for _, update in records(path, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
         survey.count(_date(update.find(f"{namespace}issued")))
         survey.date(_date(update.find(f"{namespace}updated")))
         if update.get("type", "").lower() == "security":
             advisory = _id_of(update, namespace)
-            fixes = _fixes(update, namespace) if advisory else None
+            fixes = _fixes(update, namespace, repository) if advisory else None
             yield Entry(advisory, fixes, partial(_advisory, advisory, update, namespace))
 
 
 def _id_of(update: Element, namespace: str) -> str:
     advisory = one_line(update.findtext(f"{namespace}id", ""), 200)
-    if advisory and not _NUMBERED.search(advisory):  # old SUSE names it after its package
+    if advisory and not _WHOLE_ID.search(advisory):  # old SUSE names it after its package
         return one_line(f"{advisory}-{update.get('version', '1')}")
     return advisory
 
 
-def _fixes(update: Element, namespace: str) -> list[Fix] | None:
-    fixes, retracted = [], update.get("status") == "retracted"
+def _fixes(update: Element, namespace: str, repository: str) -> list[RpmFix] | None:
+    builds = defaultdict[str, list[Build]](list)
     for collection in update.iter(f"{namespace}collection"):
-        module = collection.find(f"{namespace}module")
-        stream = "" if module is None else f"{module.get('name')}:{module.get('stream')}"
+        module, stream, context = collection.find(f"{namespace}module"), "", ""
+        if module is not None:
+            stream, context = (
+                f"{module.get('name')}:{module.get('stream')}",
+                module.get("context", ""),
+            )
         for package in collection.iter(f"{namespace}package"):
             get = package.attrib.get
             if not (get("name") and get("version")):
                 return None
-            version = joined(get("epoch", ""), get("version", ""), get("release", ""))
-            name = subject(get("name", ""), get("arch", ""), stream)
-            fixes.append(Fix(name, "0~" if retracted else version))
-    return fixes
+            if get("arch") not in ("src", "nosrc"):
+                version = joined(get("epoch", ""), get("version", ""), get("release", ""))
+                builds[get("name", "")].append(Build(version, get("arch", ""), stream, context))
+    if update.get("status") == "retracted":
+        return []
+    return [RpmFix(name, found, repository) for name, found in builds.items()]
 
 
 def _advisory(advisory: str, update: Element, namespace: str) -> Advisory:

@@ -7,8 +7,17 @@ from tray.profile.profile import wall_clock
 from tray.service import details
 from tray.store.records import StoredNotice
 from tray.text import one_line
-from tray.ui.notices.linked_text import LinkedText
-from tray.ui.notices.passages import LONGEST_TEXT, Passage, cve_link, excerpt, link_to, listed
+from tray.ui.linked_text import LinkedText
+from tray.ui.passages import (
+    LONGEST_TEXT,
+    MOST_LINKS,
+    Passage,
+    cve_link,
+    excerpt,
+    link_to,
+    listed,
+    more,
+)
 from tray.ui.widgets import Heading, PlainLabel, column
 
 _GAP = Passage("\n\n")
@@ -49,7 +58,11 @@ class DetailPane(QWidget):
         passages = [link_to(notice.url), _GAP, *body.passages] if notice.url else body.passages
         shown = {passage.text.upper() for passage in passages if passage.link}
         if cves := [cve for cve in notice.cves if cve not in shown]:
-            passages += [_GAP, *listed(map(cve_link, cves))]
+            passages += [
+                _GAP,
+                *listed(map(cve_link, cves[:MOST_LINKS])),
+                more(len(cves) - MOST_LINKS),
+            ]
         self.text.show_passages(passages)
         note = _("This text is too long to show in full. This command prints it: {command}")
         self.cut_note.setText(note.format(command=f"notice-tray show {ref}"))

@@ -13,8 +13,8 @@ from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
 from tray.text import one_line
 from tray.ui.backend import Backend
-from tray.ui.notices.linked_text import LinkedText
-from tray.ui.notices.passages import Passage
+from tray.ui.linked_text import LinkedText
+from tray.ui.passages import Passage
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView, button, column, letters, row, split
 

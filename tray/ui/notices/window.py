@@ -7,19 +7,21 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
+from tray.check.standing import Danger
 from tray.language import _
 from tray.model import Health
 from tray.service.overview import Overview
 from tray.store.records import StoredNotice
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon
+from tray.ui.machine.page import MachinePage
 from tray.ui.notices.health_page import HealthPage, has_caution
 from tray.ui.notices.list_page import ListPage
-from tray.ui.notices.machine_page import MachinePage
 from tray.ui.widgets import ProblemLabel, button, column, row
 
 _SIZE = "notices window size"
 _LIST = "notices window list"
+_DANGER_ICONS = {Danger.VULNERABLE: "warning", Danger.EXPLOITED: "exploited"}
 
 
 class NoticesWindow(QWidget):
@@ -55,7 +57,7 @@ class NoticesWindow(QWidget):
         QShortcut(QKeySequence("Ctrl+F"), self, self._find)
         QShortcut(QKeySequence("F5"), self, lambda: backend.check_now())
         self.notices.triage.rule_wanted.connect(self.rule_wanted)
-        self.machine.advisories_wanted.connect(self.advisories_wanted)
+        self.machine.summary.advisories_wanted.connect(self.advisories_wanted)
         self.health.edit_wanted.connect(self.edit_feed_wanted)
         self.health.settings_wanted.connect(self.settings_wanted)
         self.tabs.currentChanged.connect(self._refresh_page)
@@ -102,7 +104,7 @@ class NoticesWindow(QWidget):
     def _show(self, overview: Overview) -> None:
         self.problems.show_problem("\n".join(problem.words for problem in overview.problems))
         icons = {
-            self.machine: "warning" if overview.machine.affected else "",
+            self.machine: _DANGER_ICONS.get(overview.danger, ""),
             self.health: _health_icon(overview),
         }
         for page, icon in icons.items():
@@ -132,8 +134,11 @@ class NoticesWindow(QWidget):
         self.resize(size.boundedTo(self.screen().availableSize()))
 
     def _find(self) -> None:
-        self.tabs.setCurrentWidget(self.notices)
-        self.notices.start_search()
+        if self.tabs.currentWidget() is self.machine:
+            self.machine.start_search()
+        else:
+            self.tabs.setCurrentWidget(self.notices)
+            self.notices.start_search()
 
 
 def _health_icon(overview: Overview) -> str:

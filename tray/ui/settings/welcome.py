@@ -1,5 +1,6 @@
 """The first launch: what to watch, and whether to start at login."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QStyle
@@ -13,7 +14,7 @@ from tray.language import _
 from tray.model import NoticeType
 from tray.problem import Problem
 from tray.subscribe.addresses import address_key, row_from
-from tray.subscribe.advisories import offer_words
+from tray.subscribe.advisories import catalog_words, offer_words
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.subscriptions import accepted
 from tray.subscribe.suggestions import suggestions
@@ -50,9 +51,12 @@ class WelcomeDialog(QDialog):
         self.advisories = _box(_("&Watch the security advisories for this machine"), True)
         self.source = PlainLabel(offer_words(self._settings))
         self._has_advisories = not offer(root).unsupported
-        if self._has_advisories:
-            indicator = self.style().pixelMetric(QStyle.PixelMetric.PM_IndicatorWidth)
-            self.source.setIndent(indicator + letters(self, 1))
+        self.exploited = _box(_("Put flaws that are known to be e&xploited first"), True)
+        self.catalog = PlainLabel(catalog_words(self._settings))
+        self.advisories.toggled.connect(self.exploited.setEnabled)
+        indicator = self.style().pixelMetric(QStyle.PixelMetric.PM_IndicatorWidth)
+        for note in (self.source, self.catalog) if self._has_advisories else ():
+            note.setIndent(indicator + letters(self, 1))
         self.choices = {
             preset.feed: _box(_label(preset), ticked) for preset, ticked in suggestions(root)
         }
@@ -66,14 +70,21 @@ class WelcomeDialog(QDialog):
         self.ok_button = self.buttons.ok
 
         layout = column(introduction, self.tray_advice)
-        watched = (self.advisories, self.source, *self.choices.values())
+        watched = (
+            self.advisories,
+            self.source,
+            self.exploited,
+            self.catalog,
+            *self.choices.values(),
+        )
         for section in (watched, (caption, self.address), (self.autostart,)):
             layout.addSpacing(letters(self, 1))
             layout.addLayout(column(*section))
         layout.addStretch()
         self._page = ScrollingPage(layout)
         self.setLayout(column(self._page, self.problem, self.buttons))
-        self.advisories.setVisible(self._has_advisories)
+        for each in (self.advisories, self.exploited, self.catalog):
+            each.setVisible(self._has_advisories)
         self.address.setFocus()
         self.buttons.accepted.connect(self._answer)
         self.finished.connect(lambda: self._cancel.cancel())
@@ -92,7 +103,9 @@ class WelcomeDialog(QDialog):
         self._set_busy(True)
         draft = Draft(self._settings)
         if self._has_advisories:
-            draft.options = with_advisories(draft.options, self.advisories.isChecked())
+            wants_catalog = self.advisories.isChecked() and self.exploited.isChecked()
+            options = replace(draft.options, advisories_exploited=wants_catalog)
+            draft.options = with_advisories(options, self.advisories.isChecked())
         try:
             for feed, box in self.choices.items():
                 if box.isChecked() and not _watches(draft, feed):

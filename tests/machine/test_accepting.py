@@ -1,0 +1,104 @@
+"""An acceptance covers what was known when it was made, and no more."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.support.distros import catalog, dsa, tracker_list
+from tray.errors import UserError
+from tray.machine import accepting
+from tray.machine.packages import Section
+
+CVE = "CVE-2026-1000"
+OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"})
+
+
+@pytest.fixture
+def accept(rig, server, debian):
+    debian.install("openssl", "3.0.1-1")
+    kev = {"exploited": True, "exploited_url": server.serve(catalog(), path="/kev")}
+    rig.watch(server.serve(tracker_list(OPENSSL)), advisories=kev)
+    rig.popups()
+
+    def run(name, reason="not reachable", **length):
+        until = rig.now + timedelta(**length) if length else None
+        accepting.accept(rig.service.profile(), name, reason, until)
+
+    return run
+
+
+def names(rig, section):
+    return [package.name for package in rig.machine.packages(section)]
+
+
+@pytest.mark.parametrize("name", ["openssl", CVE, " cve-2026-1000 "])
+def test_it_leaves_the_counts_and_the_icon_and_survives_a_restart(rig, accept, name):
+    accept(name)
+    rig.restart()
+    assert (rig.verdict, rig.overview.danger, rig.overview.attention) == ("clear", "none", "none")
+    assert names(rig, Section.ACCEPTED) == ["libssl3", "openssl"]
+    accepting.unaccept(rig.service.profile(), name)
+    assert (rig.verdict, names(rig, Section.ACCEPTED)) == ("affected", [])
+
+
+def test_one_binary_can_be_accepted_alone(rig, accept):
+    accept("libssl3")
+    assert (names(rig, Section.OPEN), rig.fix.split()[-1]) == (["openssl"], "openssl")
+    assert len(rig.unread) == 1
+
+
+def test_a_new_flaw_brings_the_package_back(rig, server, accept):
+    accept("openssl")
+    later = dsa("DSA-101-1", {"openssl": "3.0.3-1"}, cves=["CVE-2026-2000"])
+    server.serve(tracker_list(later, OPENSSL))
+    rig.check()
+    assert (rig.verdict, rig.popups()) == ("affected", ["openssl needs a security update"])
+
+
+@pytest.mark.parametrize("name", ["openssl", CVE])
+def test_an_exploit_brings_it_back_until_that_is_accepted_too(rig, server, accept, name):
+    accept(name)
+    server.serve(catalog(CVE), path="/kev")
+    rig.check()
+    assert (rig.verdict, rig.popups()) == ("affected", ["Now exploited: openssl"])
+    accept(name)
+    assert (rig.verdict, rig.unread) == ("clear", [])
+
+
+def test_its_end_brings_it_back_and_says_so_once(rig, accept):
+    accept("openssl", hours=2)
+    assert rig.overview.next_wake == rig.now + timedelta(hours=2)
+    rig.wait(minutes=119)
+    assert (rig.verdict, rig.popups()) == ("clear", [])
+    rig.wait(minutes=1)
+    rig.wait(minutes=1)
+    assert (rig.verdict, rig.popups()) == ("affected", ["1 accepted risk is open again"])
+
+
+def test_it_outlasts_an_upgrade_that_does_not_fix_the_flaw(rig, debian, accept):
+    accept("openssl")
+    debian.install("openssl", "3.0.1-2")
+    rig.wait(seconds=40)
+    assert (rig.verdict, rig.popups()) == ("clear", [])
+
+
+def test_a_package_that_is_not_judged_can_be_accepted(rig, server, debian):
+    debian.install("tool", "2-1~bpo12+1")
+    rig.watch(server.serve(tracker_list(dsa("DSA-100-1", {"tool": "1-2"}))))
+    assert rig.verdict == ["unjudged-backport"]
+    accepting.accept(rig.service.profile(), "tool", "we follow upstream", None)
+    assert (rig.verdict, names(rig, Section.ACCEPTED)) == ("clear", ["tool"])
+
+
+@pytest.mark.parametrize(
+    ("name", "reason", "words"),
+    [
+        ("opensl", "why", "no package"),
+        ("openssl", " ", "a reason"),
+        ("openssl", "x " * 999, "1,000"),
+    ],
+)
+def test_a_slip_is_refused_and_stores_nothing(rig, accept, name, reason, words):
+    with pytest.raises(UserError, match=words):
+        accept(name, reason)
+    assert (rig.store.acceptances.all(), rig.verdict) == ([], "affected")

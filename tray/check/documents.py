@@ -1,0 +1,113 @@
+"""The one path by which a document's notices reach the store."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tray.check import gaps, schedule
+from tray.check.judging import PackageJudge
+from tray.check.reconcile import CheckContext, reconcile
+from tray.config.naming import shown_name
+from tray.config.settings import Feed
+from tray.formats import identity
+from tray.model import Document, Extent
+from tray.problem import Problem
+from tray.profile.aligning import defaults_of
+from tray.profile.profile import Profile
+from tray.sources.source import Result
+from tray.store.memos import Message
+from tray.store.records import Content, FeedState, History, Http
+
+_MOST_WARNINGS = 60  # a little above a feed reader's own limit, so that its closing ones stay
+
+
+class Counts(NamedTuple):
+    new: int = 0
+    updated: int = 0
+    has_gap: bool = False
+
+
+def _store_notices(
+    profile: Profile, feed: Feed, document: Document, context: CheckContext
+) -> Counts:
+    intake, now = profile.store.intake, profile.clock()
+    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
+    if document.trusted_ids:
+        ids = [*(notice.guid for notice, _ in entries), *document.ended]
+        known = intake.known_by_id(feed.name, ids, listed_too=document.extent is not Extent.CHANGES)
+    else:
+        known = intake.known_like(feed.name, (fingerprint for _, fingerprint in entries))
+    found = reconcile(feed, document, entries, known, context)
+    intake.insert(defaults_of(feed), found.new, now)
+    intake.update(defaults_of(feed), found.kept, now)
+    told = [
+        (n.guid, n.follows) for n in document.notices if n.follows and n.follows in context.shown
+    ]
+    intake.pass_on_shown(feed.name, told)
+    intake.mark_left(found.left, now, withdrawn=document.extent is not Extent.WINDOW)
+    return Counts(len(found.new), found.updated, found.has_gap)
+
+
+def store_document(
+    profile: Profile,
+    feed: Feed,
+    state: FeedState,
+    document: Document,
+    result: Result,
+    judge: PackageJudge,
+) -> tuple[FeedState, Counts]:
+    intake, last, history, http = profile.store.intake, state.content, state.history, state.http
+    context = CheckContext(
+        judge,
+        intake.taken_ids(feed.name),
+        profile.settings.rules,
+        first_check=not last.established,
+        expired=bool(schedule.expiry_problem(document.expires, profile.clock())),
+        match_leniently=last.match_leniently,
+        same_body=last.match_leniently and result.body_hash == last.body_hash,
+        shown=intake.shown(feed.name, [n.follows for n in document.notices if n.follows]),
+        inherited=intake.inherited() if document.trusted_ids else {},
+    )
+    changes = _store_notices(profile, feed, document, context)
+    if changes.has_gap and last.body_hash:  # it has none just after its address was changed
+        history = _note_gap(profile, feed, state)
+    if document.extent is Extent.WINDOW:
+        history = gaps.with_dates(history, intake.recent_dates(feed.name, gaps.HISTORY))
+    if (changes.new or changes.updated) and result.body_hash != last.body_hash:
+        http = _with_frozen_validators(http, result)
+    content = Content(
+        document.title,
+        established=True,
+        twinning=document.twinning,
+        warnings=_first_of(document.warnings),
+        body_hash=result.body_hash,
+        serial=document.serial,
+        expires=document.expires,
+        match_leniently=last.match_leniently and not document.notices,
+    )
+    label = shown_name(feed, document.title)
+    return replace(state, label=label, content=content, history=history, http=http), changes
+
+
+def _first_of(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
+    if (more := len(warnings) - _MOST_WARNINGS) > 0:
+        return (*warnings[:_MOST_WARNINGS], Problem("more-warnings", count=more))
+    return warnings
+
+
+def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> History:
+    if feed.notify and not gaps.has_recent_gap(state.history, profile.clock()):
+        title = Problem("gap-title", feed=state.label)
+        profile.store.memos.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
+    return gaps.after_gap(state.history, profile.clock())
+
+
+def _with_frozen_validators(http: Http, result: Result) -> Http:
+    """The feed has changed, so a validator that has not would hide its next change too."""
+    if result.validators is None:
+        return http
+    etag, modified = result.validators.etag, result.validators.last_modified
+    return http._replace(
+        etag_frozen=http.etag_frozen or bool(etag and etag == http.etag),
+        last_modified_frozen=http.last_modified_frozen
+        or bool(modified and modified == http.last_modified),
+    )

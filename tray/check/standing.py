@@ -1,0 +1,156 @@
+"""How this machine stands: the verdict, what that rests on, and what is left to do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from tray.check.judging import is_judged
+from tray.check.schedule import expiry_problem
+from tray.errors import UnreadableError
+from tray.findings import Acceptance, Unjudged
+from tray.machine.accepting import acceptance_of, all_unjudged
+from tray.machine.old_code import Program, asks_for_reboot
+from tray.machine.recording import LAST_FIXED
+from tray.machine.restarts import last_seen
+from tray.machine.verdict import Basis, Verdict, data_from, verdict
+from tray.machine.watch import Watch
+from tray.model import SourceKind, Twinning
+from tray.problem import Problem
+from tray.profile.profile import Profile
+from tray.store.records import FeedState
+from tray.store.summaries import Tally
+from tray.systems import host
+
+
+class Danger(StrEnum):
+    """The sign on the icon. The values are also classes for waybar."""
+
+    NONE = "none"
+    UNKNOWN = "unknown"
+    VULNERABLE = "vulnerable"
+    EXPLOITED = "exploited"
+
+
+class Catalog(NamedTuple):
+    """Of exploited flaws. Its `problems` never put the verdict in doubt."""
+
+    is_on: bool = False
+    dated: datetime | None = None
+    problems: tuple[Problem, ...] = ()
+
+
+class Stored(NamedTuple):
+    """The part that changes only with the store."""
+
+    tally: Tally = Tally()
+    accepted_unjudged: frozenset[Unjudged] = frozenset()
+    programs: tuple[Program, ...] = ()
+    last_fixed: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`notes` say what an all-clear would not cover."""
+
+    verdict: Verdict
+    stored: Stored = field(default_factory=Stored)
+    is_watched: bool = False
+    system: str = ""
+    packages_read: int | None = None
+    data_from: datetime | None = None
+    notes: tuple[Problem, ...] = ()
+    catalog: Catalog = field(default_factory=Catalog)
+    needs_reboot: bool = False
+
+    @property
+    def tally(self) -> Tally:
+        return self.stored.tally
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        return tuple(dict.fromkeys((*self.verdict.doubts, *self.catalog.problems)))
+
+    @property
+    def needs_restart(self) -> bool:
+        return self.needs_reboot or bool(self.stored.programs)
+
+    def despite(self, problem: Problem | None) -> "Standing":
+        """For a problem that has kept the store from being brought up to date."""
+        doubts = (problem, *self.verdict.doubts) if problem else self.verdict.doubts
+        return replace(self, verdict=Verdict(bool(self.tally.affected), doubts))
+
+
+UNKNOWN = Standing(Verdict(False, (Problem("advisories-unread"),)))
+
+
+def stored_part(profile: Profile) -> Stored:
+    store, unjudged = profile.store, all_unjudged(profile)
+    acceptances: list[Acceptance] = store.acceptances.all() if unjudged else []
+    return Stored(
+        store.summaries.tally(),
+        frozenset(each for each in unjudged if acceptance_of(each, acceptances)),
+        last_seen(store),
+        store.memos.moment(LAST_FIXED),
+    )
+
+
+def standing_of(profile: Profile, stored: Stored | None = None) -> Standing:
+    stored, root = stored or stored_part(profile), profile.settings.system_root
+    now, bases, problems = profile.clock(), [], []
+    built_in = [state for feed, state in profile.states() if feed.is_built_in]
+    watched = [state for state in built_in if state.kind.lists_advisories]
+    for state in watched:
+        try:
+            bases.append(_basis(profile, state, stored))
+        except UnreadableError as error:
+            problems.append(error.problem)
+    offer = None if bases else host.offer(root)
+    if offer and offer.unsupported and not problems:
+        problems.append(offer.unsupported)
+    first, doubts = next(iter(bases), None), _overlay_doubts(profile) if bases else ()
+    catalogs = (_catalog(state, now) for state in built_in if state.kind is SourceKind.EXPLOITED)
+    return Standing(
+        verdict(bool(stored.tally.affected), bases, [*problems, *doubts], now),
+        stored,
+        bool(watched),
+        offer.system if offer else bases[0].present.release.name,
+        first.evidence.packages_read if first and first.evidence else None,
+        data_from(first, now) if first else None,
+        tuple(note for basis in bases if basis.evidence for note in basis.evidence.notes),
+        next(catalogs, Catalog()),
+        bool(watched) and (bool(stored.tally.needing_reboot) or asks_for_reboot(root)),
+    )
+
+
+def _basis(profile: Profile, state: FeedState, stored: Stored) -> Basis:
+    evidence = state.local.evidence
+    if evidence and stored.accepted_unjudged:
+        unjudged = (each for each in evidence.unjudged if each not in stored.accepted_unjudged)
+        evidence = replace(evidence, unjudged=tuple(unjudged))
+    present = Watch.of(profile, state.kind).present()
+    return Basis(present, evidence, state.schedule.problem, state.local.scan_problem)
+
+
+def _overlay_doubts(profile: Profile) -> Iterator[Problem]:
+    """A Bentoo feed holds the advisories for the overlay's packages."""
+    if not host.has_portage(profile.settings.system_root):
+        return
+    if not is_judged(profile):
+        yield Problem("scan-pending")
+    for feed, state in profile.states():
+        if feed.enabled and state.content.twinning is Twinning.LEADS:
+            expired = expiry_problem(state.content.expires, profile.clock())
+            yield from (p.about(feed.name) for p in (expired, state.local.scan_problem) if p)
+
+
+def _catalog(state: FeedState, now: datetime) -> Catalog:
+    dated, stale_after = state.history.newest_at, state.history.stale_after
+    failures = filter(None, dict.fromkeys((state.schedule.problem, state.local.scan_problem)))
+    problems = [Problem("catalog-failed", problem=each) for each in failures]
+    if dated and stale_after and now > stale_after:
+        problems.append(Problem("catalog-old", day=dated.date().isoformat()))
+    elif not (dated or problems):
+        problems.append(Problem("catalog-none-yet"))
+    return Catalog(True, dated, tuple(problems))

@@ -1,0 +1,37 @@
+"""The seam for data about CVEs that does not come from the distribution."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from tray.findings import CveFact
+from tray.machine.kev import KEV_URL, read_catalog
+from tray.model import SourceKind
+from tray.systems.interface import Survey
+
+
+class DataSet(NamedTuple):
+    """`mirror` is the attribute of the settings that may replace its `url`.
+
+    `read` runs in the child, and raises UnreadableError for a file that is cut or foreign.
+    """
+
+    url: str
+    mirror: str
+    read: Callable[[Path, Survey], Iterator[CveFact]]
+
+
+DATA_SETS = {SourceKind.EXPLOITED: DataSet(KEV_URL, "advisories_exploited_url", read_catalog)}
+
+
+class Facts(NamedTuple):
+    """All that a data set says, and its own date."""
+
+    facts: list[CveFact]
+    dated: datetime | None
+
+
+def read_facts(data_set: DataSet, path: Path, now: datetime) -> Facts:
+    survey = Survey(now)
+    return Facts(list(data_set.read(path, survey)), survey.newest)

@@ -1,0 +1,41 @@
+"""CISA's catalog of Known Exploited Vulnerabilities."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from tray.cves import cves_in
+from tray.errors import UnreadableError
+from tray.findings import CveFact
+from tray.problem import Problem
+from tray.systems.dates import parse_day
+from tray.systems.interface import Survey
+from tray.systems.unpacking import unpacked
+from tray.text import one_line
+
+KEV_URL = "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
+MAX_CATALOG = 32 * 2**20
+
+
+def read_catalog(path: Path, survey: Survey) -> Iterator[CveFact]:
+    with unpacked(path) as file:
+        data = file.read(MAX_CATALOG + 1)
+    if len(data) > MAX_CATALOG:
+        raise UnreadableError(Problem("advisories-too-large", limit=MAX_CATALOG))
+    try:
+        catalog = json.loads(data)
+        entries = catalog["vulnerabilities"]
+        if not entries or len(entries) != catalog["count"]:
+            raise UnreadableError(Problem("advisories-damaged"))
+        survey.date(released := parse_day(catalog["dateReleased"]))
+        for entry in entries:
+            (cve,) = cves_in(entry["cveID"])
+            since = parse_day(entry["dateAdded"]) or released or survey.now
+            yield CveFact(
+                cve, one_line(entry.get("shortDescription") or "", 1000), exploited_since=since
+            )
+    except json.JSONDecodeError as error:
+        code = "advisories-damaged" if b'"cveID"' in data else "catalog-foreign"
+        raise UnreadableError(Problem(code)) from error
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise UnreadableError(Problem("catalog-foreign")) from error

@@ -1,0 +1,195 @@
+"""Sums the findings up for each installed package: how bad, why, and what is in the way. Pure."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from tray.findings import Acceptance, Advisory, Covered, CveFact, Finding, Obstacle
+from tray.machine.changes import Highest
+from tray.model import Severity
+
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class Section(StrEnum):
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    UNFIXED = "unfixed"  # flaws with neither a fix nor an advisory
+
+
+class Threat(NamedTuple):
+    """The worst of some flaws. `newest` is an advisory's date, and `year` the latest CVE's."""
+
+    severity: Severity
+    rank: int
+    rating: str = ""
+    exploited_since: datetime | None = None
+    score: float | None = None
+    vector: str = ""
+    is_remote: bool = False
+    newest: datetime | None = None
+    year: int = 0
+
+    @property
+    def weight(self) -> tuple[bool, Severity, int, float, int, datetime]:
+        """Exploited first, then by the publisher's rating, then by score, then the newest."""
+        year = self.newest.year if self.newest else self.year
+        is_exploited = bool(self.exploited_since)
+        return is_exploited, self.severity, self.rank, self.score or 0, year, self.newest or _NEVER
+
+
+class Decision(NamedTuple):
+    """An acceptance, less what it covers."""
+
+    name: str
+    reason: str
+    until: datetime | None
+
+    @classmethod
+    def of(cls, acceptance: Acceptance) -> "Decision":
+        return cls(acceptance.name, acceptance.reason, acceptance.until)
+
+
+class AffectedPackage(NamedTuple):
+    """`fixed` is the lowest version with every fix there is, and `targets` go in the command."""
+
+    name: str
+    installed: str
+    source: str
+    section: Section
+    threat: Threat
+    flaws: int
+    fixed: str | None = None
+    targets: tuple[str, ...] = ()
+    obstacles: tuple[Obstacle, ...] = ()
+    has_unfixed_flaw: bool = False
+    decision: Decision | None = None
+
+
+class Assessed(NamedTuple):
+    package: AffectedPackage
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What goes with some findings. `advisories` are by feed and id."""
+
+    advisories: Mapping[tuple[str, str], Advisory]
+    facts: Mapping[str, CveFact]
+    exploited: frozenset[str]
+    acceptances: Sequence[Acceptance]
+    highest: Highest
+
+    def covered(self, finding: Finding) -> Covered:
+        return Covered(finding.source, finding.flaw, finding.has_fix, finding.cve in self.exploited)
+
+
+def merged(facts: Iterable[CveFact]) -> dict[str, CveFact]:
+    """One for each CVE, with whatever any feed knows of it."""
+    found: dict[str, CveFact] = {}
+    for fact in facts:
+        if known := found.get(fact.cve):
+            fact = CveFact._make(ours or theirs for ours, theirs in zip(known, fact, strict=True))
+        found[fact.cve] = fact
+    return found
+
+
+def assess(findings: Iterable[Finding], known: Knowledge) -> Iterator[Assessed]:
+    """A package appears once in each section that it has findings in."""
+    packages = defaultdict[tuple[str, str], list[Finding]](list)
+    for finding in findings:
+        packages[finding.package, finding.installed].append(finding)
+    for of_package in packages.values():
+        has_unfixed_flaw = not all(each.has_fix for each in of_package)
+        for section, decision, members in _sections(of_package, known):
+            package = summed_up(members, section, known)
+            yield Assessed(
+                package._replace(has_unfixed_flaw=has_unfixed_flaw, decision=decision), members
+            )
+
+
+def summed_up(findings: Sequence[Finding], section: Section, known: Knowledge) -> AffectedPackage:
+    first, obstacles = findings[0], {each.obstacle for each in findings}
+    if not any(each.has_fix for each in findings) and Obstacle.OBSOLETE not in obstacles:
+        obstacles = {Obstacle.NO_FIX}
+    return AffectedPackage(
+        first.package,
+        first.installed,
+        first.source,
+        section,
+        threat_of(findings, known),
+        flaws=len({each.flaw for each in findings}),
+        fixed=known.highest({each.fixed for each in findings}),
+        targets=tuple(sorted({each.target for each in findings if each.target})),
+        obstacles=tuple(each for each in Obstacle if each in obstacles),
+        has_unfixed_flaw=not all(each.has_fix for each in findings),
+    )
+
+
+def threat_of(findings: Sequence[Finding], known: Knowledge) -> Threat:
+    kinds = {(each.rating, each.obstacle): each for each in findings}.values()
+    worst = max(kinds, key=lambda each: (each.severity, each.rank, each.known_rating))
+    cves = {each.cve for each in findings}
+    facts = [known.facts[cve] for cve in cves if cve in known.facts]
+    since = max(filter(None, (fact.exploited_since for fact in facts)), default=None)
+    top = max(facts, key=lambda fact: (fact.score or 0, fact.is_remote), default=CveFact(""))
+    advisories = map(known.advisories.get, {(each.feed, each.advisory) for each in findings})
+    year = max((cve[4:8] for cve in cves if cve.startswith("CVE-")), default="0")
+    return Threat(
+        Severity.CRITICAL if since else worst.severity,
+        worst.rank,
+        worst.known_rating,
+        since,
+        top.score,
+        top.vector,
+        top.is_remote,
+        max((each.published for each in advisories if each and each.published), default=None),
+        int(year),
+    )
+
+
+def worst_first(packages: Iterable[AffectedPackage]) -> list[AffectedPackage]:
+    by_name = sorted(
+        packages, key=lambda package: (package.source, package.name, package.installed)
+    )
+    return sorted(by_name, key=lambda package: package.threat.weight, reverse=True)
+
+
+def _sections(
+    findings: list[Finding], known: Knowledge
+) -> Iterator[tuple[Section, Decision | None, list[Finding]]]:
+    """An accepted CVE leaves by itself. An accepted package leaves whole, or not at all."""
+    first, accepted, decisions = findings[0], list[Finding](), list[Acceptance]()
+    for acceptance in known.acceptances:
+        if own := [
+            f for f in findings if f.cve == acceptance.name and _covers(acceptance, f, known)
+        ]:
+            findings = [each for each in findings if each not in own]
+            accepted, decisions = accepted + own, [*decisions, acceptance]
+    told = [each for each in findings if each.notice_id(known.exploited)]
+    unfixed = [each for each in findings if not each.notice_id(known.exploited)]
+    for acceptance in (a for a in known.acceptances if a.name in (first.package, first.source)):
+        if (whole := told or unfixed) and all(_covers(acceptance, each, known) for each in whole):
+            accepted, decisions = accepted + whole, [acceptance, *decisions]
+            told, unfixed = [], unfixed if told else []
+            break
+    if told:
+        yield Section.OPEN, None, told
+    if accepted:
+        yield Section.ACCEPTED, Decision.of(decisions[0]), accepted
+    if unfixed:
+        yield Section.UNFIXED, None, unfixed
+
+
+def _covers(acceptance: Acceptance, finding: Finding, known: Knowledge) -> bool:
+    """Only what was known then: not a fix that has come since, nor an exploit."""
+    source, flaw, has_fix, is_exploited = known.covered(finding)
+    return any(
+        Covered(source, flaw, had_fix, was_exploited) in acceptance.covered
+        for had_fix in {has_fix, True}
+        for was_exploited in {is_exploited, True}
+    )

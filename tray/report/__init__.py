@@ -1,0 +1,1 @@
+"""This machine's state as a file to keep or hand on."""

@@ -1,0 +1,106 @@
+"""The report as one table. Like JSON it is for programs too, and so in English."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+from tray.findings import CveFact
+from tray.machine.packages import AffectedPackage, Section
+from tray.report.contents import Report
+from tray.service.machine import NOT_JUDGED
+from tray.store.as_json import Json, timestamp
+from tray.text import one_line
+
+_COLUMNS = (
+    *("host", "system", "date", "data_from", "verdict", "row"),
+    *("source", "package", "installed", "fixed", "obstacle", "command"),
+    *(
+        "cve",
+        "advisory",
+        "title",
+        "url",
+        "severity",
+        "rating",
+        "score",
+        "vector",
+        "exploited_since",
+    ),
+    *("accepted_as", "reason", "until", "note"),
+)
+BEGINNING = ",".join(f'"{name}"' for name in _COLUMNS[:6])
+# Where a spreadsheet would start a formula. Many of them also split a line at a semicolon.
+_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])""")
+_LONGEST_CELL = 32_000
+
+
+def text(report: Report) -> str:
+    standing, output = report.machine.standing, io.StringIO()
+    common = {
+        "host": report.host,
+        "system": standing.system,
+        "date": timestamp(report.date),
+        "data_from": timestamp(standing.data_from),
+        "verdict": standing.verdict.state.name.lower().replace("_", "-"),
+    }
+    writer = csv.DictWriter(output, _COLUMNS, quoting=csv.QUOTE_ALL)
+    writer.writeheader()
+    for row in _rows(report):
+        writer.writerow({name: _as_text(value) for name, value in (common | row).items()})
+    return output.getvalue()
+
+
+def _as_text(value: object) -> str:
+    return "" if value is None else _FORMULA.sub("'", one_line(str(value), _LONGEST_CELL))
+
+
+def _rows(report: Report) -> Iterator[Json]:
+    machine, standing = report.machine, report.machine.standing
+    yield {"row": "summary", "command": machine.usual_command()}
+    yield from ({"row": "warning", "note": problem} for problem in standing.warnings)
+    yield from ({"row": "limit", "note": note} for note in standing.notes)
+    yield from [{"row": "reboot"}] * standing.needs_reboot
+    for name, _pids, packages in standing.stored.programs:
+        yield {"row": "restart", "package": " ".join(packages), "note": name}
+    for section in Section:
+        for package in machine.packages(section):
+            yield from _findings(report, package)
+    for name, reason, _since, until, _covered in report.dossier.known.acceptances:
+        yield {
+            "row": "acceptance",
+            "accepted_as": name,
+            "reason": reason,
+            "until": timestamp(until),
+        }
+
+
+def _findings(report: Report, package: AffectedPackage) -> Iterator[Json]:
+    row: Json = {"source": package.source, "package": package.name, "installed": package.installed}
+    if decision := package.decision:
+        row |= {
+            "accepted_as": decision.name,
+            "reason": decision.reason,
+            "until": timestamp(decision.until),
+        }
+    if package.threat is NOT_JUDGED:
+        yield row | {"row": "not-judged"}
+    command = report.machine.command_for([package])
+    for advisory, _threat, _cves, findings in report.dossier.stories(package):
+        for finding in findings:
+            fact = report.dossier.known.facts.get(finding.cve) or CveFact("")
+            yield row | {
+                "row": package.section,
+                "fixed": finding.fixed,
+                "obstacle": finding.obstacle,
+                "command": command if finding.target else None,
+                "cve": finding.cve,
+                "advisory": finding.advisory,
+                "title": advisory.title if advisory else fact.description,
+                "url": advisory and advisory.url,
+                "severity": "critical" if fact.exploited_since else finding.severity,
+                "rating": finding.rating,
+                "score": fact.score,
+                "vector": fact.vector,
+                "exploited_since": timestamp(fact.exploited_since),
+                "note": advisory.advice if advisory and not finding.target else None,
+            }

@@ -1,0 +1,134 @@
+"""The report as one page that loads nothing. It is built as a tree, so text stays text."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from tray import __version__
+from tray.bundled import RESOURCES
+from tray.check import standing_words
+from tray.language import _, chosen, day, time_of_day
+from tray.machine.packages import Decision, Section
+from tray.report.contents import Report
+from tray.service import package_words
+from tray.service.machine import SourcePackage, Story
+from tray.text import is_web_link, one_line, printable
+
+BEGINNING = "<!DOCTYPE html>\n<!-- A report by notice-tray -->\n"
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+def text(report: Report) -> str:
+    title = _("Security report for {host}").format(host=report.host)
+    page = Element("html", lang=chosen().replace("_", "-"))
+    head, body = SubElement(page, "head"), SubElement(page, "body")
+    SubElement(head, "meta", charset="utf-8")
+    SubElement(head, "meta", {"http-equiv": "Content-Security-Policy", "content": _POLICY})
+    SubElement(head, "meta", name="viewport", content="width=device-width")
+    _add(head, "title", title)
+    _add(head, "style", (RESOURCES / "report.css").read_text("utf-8"))
+    _add(body, "h1", title)
+    _summary(body, report)
+    _acceptances(body, report)
+    headings = {
+        Section.OPEN: _("To do"),
+        Section.ACCEPTED: _("Accepted"),
+        Section.UNFIXED: _("No fix yet"),
+    }
+    for section, heading in headings.items():
+        if sources := report.machine.sources(section):
+            _add(body, "h2", heading)
+            for source in sources:
+                _source(SubElement(body, "section"), source, report)
+    return f"{BEGINNING}{tostring(page, 'unicode', method='html')}\n"
+
+
+def _summary(body: Element, report: Report) -> None:
+    standing, local = report.machine.standing, report.date.astimezone()
+    written = f"{day(local)}, {time_of_day(local)} {local:%Z} · notice-tray {__version__}"
+    _add(body, "p", written, "minor")
+    _add(body, "p", standing_words.headline(standing), "verdict")
+    _add(body, "p", standing_words.exploited_words(standing))
+    _add(body, "p", standing_words.basis_words(standing, report.date, is_kept=True))
+    for line in (
+        *standing_words.warning_lines(standing),
+        *standing_words.restart_lines(standing, 50),
+    ):
+        _add(body, "p", line, "problem")
+    if command := report.machine.usual_command():
+        _add(body, "p", _("To apply the fixes, run:"))
+        _add(body, "pre", command)
+    _add(body, "h2", _("What this does not cover"))
+    limits = SubElement(body, "ul")
+    for line in standing_words.limit_lines(standing):
+        _add(limits, "li", line)
+
+
+def _acceptances(body: Element, report: Report) -> None:
+    if acceptances := report.dossier.known.acceptances:
+        _add(body, "h2", _("Acceptances"))
+        table = _table(body, _("Accepted"), _("Date"), _("Reason"))
+        for each in acceptances:
+            reason = package_words.decision_words(Decision.of(each))
+            _row(table, "td", (each.name, day(each.since.astimezone()), reason))
+
+
+def _source(section: Element, source: SourcePackage, report: Report) -> None:
+    heading = _add(section, "h3", f"{source.name} ")
+    _add(heading, "span", package_words.severity_words(source.threat), source.threat.severity)
+    _add(heading, "small", f" {package_words.why_words(source.binaries)}")
+    for binary in source.binaries:
+        notes = (
+            *package_words.notes_of(binary, _),
+            binary.decision and package_words.decision_words(binary.decision),
+        )
+        parts = (f"{binary.name} {package_words.version_words(binary)}", *notes)
+        _add(section, "p", " · ".join(filter(None, parts)), "binary")
+    for obstacle in source.obstacles if source.binaries[0].section is Section.OPEN else ():
+        _add(section, "p", package_words.next_step(obstacle), "problem")
+    if stories := report.dossier.stories(*source.binaries):
+        table = _table(section, _("Advisory"), _("Fixed in"), _("Flaws"))
+        for story in stories:
+            _story(SubElement(table, "tr"), story)
+
+
+def _story(row: Element, story: Story) -> None:
+    name, advisory = SubElement(row, "td"), story.advisory
+    if advisory and advisory.url and is_web_link(advisory.url):
+        _add(name, "a", advisory.id).set("href", printable(advisory.url))
+    else:
+        name.text = printable(advisory.id) if advisory else _("none")
+    _add(name, "div", day(advisory.published) if advisory and advisory.published else None, "minor")
+    fixes = sorted({each.fixed for each in story.findings if each.fixed})
+    has_fix = any(each.has_fix for each in story.findings)
+    _add(row, "td", ", ".join(fixes) or (_("a later version") if has_fix else _("no fix")))
+    flaws = SubElement(row, "td")
+    if advisory:
+        _add(flaws, "div", one_line(advisory.title).removeprefix(f"{advisory.id}: "))
+        _add(flaws, "div", None if has_fix else one_line(advisory.advice, 2000))
+    for fact in story.cves:
+        words = "; ".join(package_words.fact_words(fact))
+        style = "problem" if fact.exploited_since else "minor"
+        _add(
+            flaws, "span", f"{fact.cve} ({words})" if words else fact.cve, f"cve {style}"
+        ).tail = " "
+
+
+def _table(parent: Element, *headings: str) -> Element:
+    table = SubElement(parent, "table")
+    _row(SubElement(table, "thead"), "th", headings)
+    return SubElement(table, "tbody")
+
+
+def _row(parent: Element, tag: str, cells: Iterable[str]) -> None:
+    row = SubElement(parent, "tr")
+    for cell in cells:
+        _add(row, tag, cell)
+
+
+def _add(parent: Element, tag: str, words: str | None, style: str = "") -> Element:
+    """With no words, nothing is added."""
+    element = Element(tag, {"class": str(style)} if style else {})
+    if words:
+        element.text = printable(words)
+        parent.append(element)
+    return element

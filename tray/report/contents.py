@@ -1,0 +1,13 @@
+"""What a report is made from."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from tray.service.machine import Dossier, Machine
+
+
+class Report(NamedTuple):
+    host: str
+    date: datetime
+    machine: Machine
+    dossier: Dossier

@@ -1,0 +1,40 @@
+"""The risks that the user has accepted."""
+
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from tray.findings import Acceptance, Covered
+from tray.store.columns import from_seconds, to_json, to_seconds
+from tray.store.database import Database
+
+COLUMNS = ", ".join(Acceptance._fields)
+
+
+class Acceptances:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[Acceptance]:
+        query = f"SELECT {COLUMNS} FROM acceptances ORDER BY since DESC"
+        return list(self._database.stream(query, (), acceptance_of))
+
+    def next_end(self) -> datetime | None:
+        query = "SELECT min(until) FROM acceptances"
+        return next(self._database.stream(query, (), lambda row: from_seconds(row[0])))
+
+    def save(self, acceptance: Acceptance) -> None:
+        """In place of an earlier one of that name."""
+        name, reason, since, until, covered = acceptance
+        row = name, reason, to_seconds(since), to_seconds(until), to_json(sorted(covered))
+        self._database.write(f"REPLACE INTO acceptances ({COLUMNS}) VALUES (?, ?, ?, ?, ?)", row)
+
+    def delete(self, name: str) -> None:
+        self._database.write("DELETE FROM acceptances WHERE name = ?", (name,))
+
+
+def acceptance_of(row: Sequence[Any]) -> Acceptance:
+    name, reason, since, until, covered = row
+    flaws = frozenset(Covered(*each) for each in json.loads(covered))
+    return Acceptance(name, reason, datetime.fromtimestamp(since, UTC), from_seconds(until), flaws)

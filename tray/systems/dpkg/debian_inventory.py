@@ -1,0 +1,145 @@
+"""The installed packages as Debian's data names them: by their source, and its version."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from tray.findings import Finding, Unjudged
+from tray.problem import Problem
+from tray.systems.dpkg import tracker_file
+from tray.systems.dpkg.database import Package
+from tray.systems.dpkg.fixes import Fix, is_rebuild, lacks
+from tray.systems.dpkg.inventory import DpkgInventory
+from tray.systems.dpkg.kernels import Image, is_kernel
+from tray.systems.dpkg.tracker_file import BINARY
+from tray.systems.installation import Installation
+from tray.systems.interface import Exposure, Review, Survey
+
+# The kernel of each release. In long-term support it also gets the next one's, as linux-6.1.
+_KERNELS = {"9": "4.9", "10": "4.19", "11": "5.10", "12": "6.1", "13": "6.12"}
+_LONGEST_SILENCE = timedelta(days=30)
+
+
+class _Kernel(NamedTuple):
+    release: str
+    source: str
+    version: str
+
+
+class DebianInventory(DpkgInventory):
+    names_sources = True
+
+    def __init__(self, installation: Installation, codename: str, number: str) -> None:
+        later = "|".join(f"{n}u" for n in range(int(number) + 1, 30)) if number.isdecimal() else "$"
+        super().__init__(installation, codename, rf"bpo{re.escape(number)}\b|[+~]deb(?:{later})")
+        self._codename, self._number = codename, number
+        self._by_subject = defaultdict[str, list[tuple[Package, str]]](list)
+        for package in self._packages:
+            if not is_kernel(package.name):
+                self._by_subject[package.source].append((package, package.source_version))
+                self._by_subject[BINARY + package.name].append((package, package.version))
+        self._unjudged: list[Unjudged] = []
+        self._kernel = self._judged_kernel(installation)
+        # The tracker's rows can't tell a backport from a version that this release once had.
+        self._versions = {
+            subject: {version for package, version in found if not self._is_backport(package)}
+            for subject, found in self._by_subject.items()
+        }
+        if self._kernel:
+            self._versions.setdefault(self._kernel.source, set()).add(self._kernel.version)
+        self._exposures: dict[Fix, list[Exposure]] = {}
+
+    def versions_of(self, subject: str) -> Collection[str]:
+        return self._versions.get(subject, ())
+
+    def exposures(self, fix: Fix) -> list[Exposure]:
+        """Thousands of the kernel's flaws share a few fixes, so each answer is remembered."""
+        if fix.subject in self._versions and fix not in self._exposures:
+            self._exposures[fix] = [
+                self._exposure(package, fix.version)
+                for package, version in self._by_subject.get(fix.subject, ())
+                if fix.only in ("", version) and lacks(version, fix.version)
+            ] + self._kernel_exposures(fix)
+        return self._exposures.get(fix, [])
+
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        if not (finding.advisory or finding.cve):  # apt's, and so a version of the binary package
+            subject = BINARY + finding.package
+        elif is_kernel(finding.package):
+            kernel = self._kernel
+            return self._kernel_exposures(Fix(kernel.source, finding.fixed)) if kernel else []
+        else:
+            subject = finding.source
+        found = self.exposures(Fix(subject, finding.fixed))
+        return [each for each in found if each.package == finding.package]
+
+    def review(self, surveys: Sequence[Survey]) -> Review:
+        if not surveys or any(tracker_file.KIND in survey.kinds for survey in surveys):
+            return self._review(self._unjudged, (), ())
+        # The DSA list goes on when a release has moved to long-term support, and to the DLA list.
+        newest = max(filter(None, (survey.newest for survey in surveys)), default=None)
+        named = (survey.last_named.get(self._codename) for survey in surveys)
+        last, doubts = max(filter(None, named), default=None), []
+        if newest and last and newest - last > _LONGEST_SILENCE:
+            day = last.date().isoformat()
+            doubts.append(Problem("release-not-covered-since", release=self._codename, day=day))
+        return self._review(self._unjudged, doubts, [Problem("covers-advisories-alone")])
+
+    def _kernel_exposures(self, fix: Fix) -> list[Exposure]:
+        if not self._kernel:
+            return []
+        release, source, version = self._kernel
+        if (
+            source != fix.subject
+            or fix.only not in ("", version)
+            or not lacks(version, fix.version)
+        ):
+            return []
+        alike = self._kernels.alike(release)
+        waiting = any(not lacks(image.package.version, fix.version) for image in alike)
+        return [self._kernel_exposure(release, version, fix.version, fix_is_installed=waiting)]
+
+    def _judged_kernel(self, installation: Installation) -> _Kernel | None:
+        """The running one, or else the newest. One that Debian's data is not about is noted."""
+        running, kernels = installation.kernel, self._kernels
+        if not (kernels.images or kernels.others):
+            return None  # a container, or a host that brings its own
+        image = kernels.named(running.release) if running else kernels.newest()
+        # An upgrade may replace the running kernel's package under the same name, so the
+        # version that it was built as comes first.
+        built = re.search(r"\bDebian (\d\S*) \(", running.build) if running else None
+        kernel = None
+        if image and (running or not kernels.others):
+            version = built[1] if built else image.package.version
+            kernel = _Kernel(image.release, _source_of(image), version)
+        elif running and built:
+            kernel = _Kernel(running.release, "linux", built[1])
+        is_debians = kernel and re.fullmatch(r"linux(-[\d.]+)?", kernel.source)
+        if not kernel or not is_debians or is_rebuild(kernel.version) or ":" in kernel.version:
+            release = kernel.release if kernel else running.release if running else None
+            self._unjudged.append(self._vendor_kernel(release))
+        elif problem := self._series_problem(kernel):
+            self._unjudged.append(Unjudged(f"linux-image-{kernel.release}", "linux", problem))
+        else:
+            return kernel
+        return None
+
+    def _series_problem(self, kernel: _Kernel) -> Problem | None:
+        name, series = f"linux-image-{kernel.release}", ".".join(kernel.version.split(".")[:2])
+        if self._backport.search(kernel.version):
+            return Problem("unjudged-backport", package=name)
+        if self._number not in _KERNELS:
+            return None
+        if kernel.source == "linux":  # an older series is below every fix, and so is judged
+            is_covered = not lacks(f"{_KERNELS[self._number]}.99999", kernel.version)
+        else:
+            is_covered = series == _KERNELS.get(str(int(self._number) + 1))
+        return None if is_covered else Problem("unjudged-kernel-series", package=name)
+
+
+def _source_of(image: Image) -> str:
+    """linux-signed-amd64 is built from linux, and linux-signed-6.1-amd64 from linux-6.1."""
+    signed = re.fullmatch(r"linux(-[\d.]+)?-signed(-[\d.]+)?-\w+", image.package.source)
+    return f"linux{signed[1] or signed[2] or ''}" if signed else image.package.source

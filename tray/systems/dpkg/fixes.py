@@ -1,0 +1,58 @@
+"""Whether an installed version lacks a fix, also when a descendant has rebuilt the package.
+
+A rebuild adds its own mark to the version, and that can sort anywhere: Raspberry Pi's
+2.36-9+rpt2+deb12u3 is above the fixed 2.36-9+deb12u7, and Mint's 119.0~linuxmint1 below 119.0-1.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from tray.systems.dpkg.versions import compare
+
+_MARK = re.compile(
+    r"(?:[+~]|(?<=\d))(?:rpt|rpi|raspbian|devuan|linuxmint|mint|lmde|pop|elementary|mx|pve|pmx)\d"
+    r".*?(?=[+~]deb\d|$)"
+    r"|\+(?!deb|nmu|b\d|dfsg|ds\d)[a-z]+\d+(?=[+~]deb\d+u\d+$)"
+)
+_NEW_UPSTREAM = re.compile(r"0.*|1(?:~.*)?")  # a revision that patches nothing
+_UPSTREAM = re.compile(r"[0-9a-z.]*(?:~[0-9a-z.]+)?")
+
+
+class Fix(NamedTuple):
+    """`subject` is vulnerable below `version`, or at every version if that is None.
+
+    A subject is a source package on Debian, and a binary one on Ubuntu. `pro_service` is the part
+    of Ubuntu Pro that has the fix. With `only`, it concerns that one installed version.
+    """
+
+    subject: str
+    version: str | None
+    pro_service: str = ""
+    only: str = ""
+
+
+def is_rebuild(version: str) -> bool:
+    return bool(_MARK.search(version))
+
+
+def original(version: str) -> str:
+    """The version that a rebuild was made from."""
+    return _MARK.sub("", version)
+
+
+@lru_cache(maxsize=8192)
+def lacks(installed: str, fixed: str | None) -> bool:
+    """Raises ValueError if a version can't be ordered."""
+    if fixed is None:
+        return True
+    if not is_rebuild(installed) or is_rebuild(fixed):
+        return compare(installed, fixed) < 0
+    # A descendant may raise the epoch, to win over Debian's package.
+    installed, fixed = (version.split(":", 1)[-1] for version in (original(installed), fixed))
+    if "-" in installed or "-" not in fixed:
+        return compare(installed, fixed) < 0
+    # It was packaged afresh, and shares only the upstream version with Debian's.
+    upstream, _, revision = fixed.rpartition("-")
+    order = compare(*(_UPSTREAM.findall(version)[0] for version in (installed, upstream)))
+    return order < 0 or (order == 0 and not _NEW_UPSTREAM.fullmatch(revision))

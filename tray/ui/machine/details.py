@@ -1,0 +1,88 @@
+"""What the pane below the packages says. Pure."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from tray.check.standing import Standing
+from tray.check.standing_words import limit_lines
+from tray.language import _, day
+from tray.machine.packages import Decision
+from tray.service import package_words
+from tray.service.machine import Details, SourcePackage, Story
+from tray.text import one_line
+from tray.ui.passages import Passage, cve_link, excerpt, link_to, more
+
+# A kernel has hundreds of advisories and thousands of CVEs.
+_MOST_STORIES = 20
+_MOST_CVES = 100
+_MOST_BINARIES = 12
+_LONGEST_TEXT = 2500
+_ONLY_CVES = re.compile(r"(?m)^(?:CVE-[\d-]++[, ]*+)++$")
+
+
+def overview_passages(standing: Standing, *, has_rows: bool) -> Iterator[Passage]:
+    if has_rows:
+        yield Passage(_("Select a package to read about its flaws.") + "\n\n")
+    if standing.is_watched:
+        yield Passage(_("What this does not cover"), is_bold=True)
+        yield from _lines(f"• {line}" for line in limit_lines(standing))
+
+
+def package_passages(source: SourcePackage, details: Details) -> Iterator[Passage]:
+    yield Passage(source.name, is_bold=True)
+    yield Passage(f" · {package_words.why_words(source.binaries)}")
+    yield from _lines(package_words.version_lines(source, "→")[:_MOST_BINARIES])
+    if any(binary.fixed and binary.has_unfixed_flaw for binary in source.binaries):
+        yield Passage(f" ({_('another flaw has no fix')})")
+    yield from _lines(problem.words for problem in details.unjudged)
+    yield from _lines(map(package_words.next_step, source.obstacles))
+    is_accepted = any(binary.decision for binary in source.binaries)
+    pattern = (
+        _("Accepted as {name}: {reason}")
+        if is_accepted
+        else _("Accepted as {name}, which does not cover the flaws below: {reason}")
+    )
+    yield from _lines(
+        pattern.format(name=each.name, reason=package_words.decision_words(Decision.of(each)))
+        for each in details.acceptances
+    )
+    stories = details.stories[:_MOST_STORIES]
+    for story in stories:
+        yield from _story(story, max(_MOST_CVES // len(stories), 8))
+    if left_out := len(details.stories) - len(stories):
+        yield from (Passage("\n\n"), more(left_out))
+
+
+def _story(story: Story, most_cves: int) -> Iterator[Passage]:
+    yield Passage("\n\n")
+    if advisory := story.advisory:
+        yield link_to(advisory.url, advisory.id)
+        title = one_line(advisory.title).removeprefix(f"{advisory.id}: ")
+        yield Passage(f" {title}", is_bold=True)
+        yield Passage(f" · {day(advisory.published)}" if advisory.published else "")
+        advice = "" if any(each.target for each in story.findings) else advisory.advice
+        for text in (advisory.text or advisory.summary, advice):
+            yield from _text(text)
+    else:
+        yield Passage(_("With no advisory"), is_bold=True)
+    for fact in story.cves[:most_cves]:
+        yield from (Passage("\n"), cve_link(fact.cve))
+        parts = (
+            "; ".join(package_words.fact_words(fact)),
+            fact.vector,
+            one_line(fact.description, 500),
+        )
+        yield Passage("".join(f" · {part}" for part in parts if part))
+    yield more(len(story.cves) - most_cves)
+
+
+def _text(text: str) -> Iterator[Passage]:
+    if text := _ONLY_CVES.sub("", text[: 4 * _LONGEST_TEXT]).strip():  # they are listed below
+        yield Passage("\n")
+        yield from excerpt(
+            text[:_LONGEST_TEXT].strip() + "…" * (len(text) > _LONGEST_TEXT)
+        ).passages
+
+
+def _lines(lines: Iterable[str]) -> Iterator[Passage]:
+    return (Passage(f"\n{one_line(line, 1200)}") for line in lines)

@@ -1,0 +1,264 @@
+"""What to do today, why, and whether it is finished."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QAction, QFontDatabase, QGuiApplication, QKeySequence, QShowEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QTabBar,
+    QWidget,
+)
+
+from tray.language import _, ngettext, number
+from tray.machine.accepting import unaccept
+from tray.machine.packages import AffectedPackage, Section
+from tray.profile.profile import Profile
+from tray.report.writing import write_report
+from tray.service.machine import NOT_JUDGED, Details, Machine, SourcePackage
+from tray.service.overview import Overview
+from tray.ui.backend import Backend
+from tray.ui.linked_text import LinkedText
+from tray.ui.machine.accept_dialog import AcceptDialog
+from tray.ui.machine.details import overview_passages, package_passages
+from tray.ui.machine.summary import Summary
+from tray.ui.machine.tree import Column, PackageTree
+from tray.ui.settings.frame import open_over
+from tray.ui.widgets import button, column, letters, row, split
+
+_MOST_CHOICES = 200
+
+
+class MachinePage(QWidget):
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self.machine: Machine | None = None
+        self._backend = backend
+        self._basis: object = None
+        self._is_loading = False
+        self._matching: set[str] | None = None  # None while nothing is searched for
+        self._details = Details()
+        self.summary = Summary(backend)
+        self.sections = QTabBar(drawBase=False, expanding=False)
+        self.sections.setAccessibleName(_("Lists of packages"))
+        self.search = QLineEdit(clearButtonEnabled=True, placeholderText=_("Package or CVE"))
+        self.search.setAccessibleName(_("Search"))
+        self.list = PackageTree()
+        self.details = LinkedText(_("Advisories of the package"))
+        self.caption = QLabel()
+        self.command = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.command.setAccessibleName(_("Command that applies the fixes"))
+        self.copy_button = button(_("&Copy"), self._copy)
+        self.all_button = button(_("A&ll fixes"), self.list.clearSelection)
+        self.accept_button = button(_("&Accept…"), self._accept)
+        self.unaccept_button = button(_("Ta&ke back"), self._unaccept)
+        self.export_button = button(_("E&xport…"), self._export)
+        self._fix = QWidget()
+        self._lay_out()
+        # Refilling the list changes the selection many times, and only the last one counts.
+        self._selected = QTimer(self, singleShot=True, interval=0)
+        self._selected.timeout.connect(self._show_selected)
+        self.list.selection_changed.connect(self._selected.start)
+        self.list.customContextMenuRequested.connect(self._show_menu)
+        self.sections.currentChanged.connect(self._show_section)
+        self.search.textChanged.connect(self._find)
+        self.search.returnPressed.connect(self.list.setFocus)
+        self.details.link_chosen.connect(lambda url: backend.open_link(url))
+        self._add_actions()
+
+    @property
+    def section(self) -> Section:
+        return list(Section)[self.sections.currentIndex()]
+
+    def show_overview(self, overview: Overview) -> None:
+        """One query at a time: a large one takes longer than the overview takes to change."""
+        basis = (overview.generation, overview.machine, overview.problems, overview.settings)
+        if basis != self._basis and not self._is_loading:
+            self._basis, self._is_loading = basis, True
+            self._backend.machine(self, self._loaded)
+
+    def start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not event.spontaneous():
+            self._backend.machine_shown()
+
+    def _lay_out(self) -> None:
+        for _section in Section:
+            self.sections.addTab("")
+        self.search.setMaximumWidth(letters(self, 30))
+        self.caption.setBuddy(self.command)
+        self.command.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.command.setFixedHeight(self.command.fontMetrics().lineSpacing() * 3)
+        fix = column(self.caption, row(self.command, self.all_button, self.copy_button))
+        fix.setContentsMargins(0, 0, 0, 0)
+        self._fix.setLayout(fix)
+        buttons = (self.accept_button, self.unaccept_button, self.export_button)
+        tools = row(self.sections, None, self.search, *buttons)
+        layout = column(self.summary, tools, split(self.list, self.details, (3, 2)), self._fix)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        for each in (self.sections, self.search, self.list, self._fix, *buttons):
+            each.hide()
+
+    def _add_actions(self) -> None:
+        sorting = {Column.SEVERITY: _("Sort by severity"), Column.PACKAGE: _("Sort by name")}
+        sorting[Column.IN_THE_WAY] = _("Sort by what is in the way")
+        for text, keys, run in (
+            (_("Copy the command"), "Ctrl+C", self._copy),
+            (_("Select none"), "Ctrl+Shift+A", self.list.clearSelection),
+            *((text, "", partial(self.list.sort_by, each)) for each, text in sorting.items()),
+        ):
+            action = QAction(text, self.list, shortcut=QKeySequence(keys))
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            action.triggered.connect(lambda _checked=False, run=run: run())
+            self.list.addAction(action)
+
+    def _loaded(self, machine: Machine | None) -> None:
+        """None stands for a store that can't be read."""
+        self._is_loading, self.machine = False, machine or Machine()
+        problem = next(iter(self._backend.overview.problems), None)
+        self.summary.show_standing(self.machine.standing.despite(problem))
+        self._find()
+        self.show_overview(self._backend.overview)
+
+    def _find(self) -> None:
+        def found(search: str, matching: set[str] | None) -> None:
+            if search == self.search.text():
+                self._matching = matching
+                self._show_section()
+
+        if (search := self.search.text()).strip():
+            self._backend.find_sources(self, search, partial(found, search))
+        else:
+            found(search, None)
+
+    def _listed(self, section: Section) -> list[SourcePackage]:
+        sources = self.machine.sources(section) if self.machine else ()
+        return [each for each in sources if self._matching is None or each.name in self._matching]
+
+    def _show_section(self) -> None:
+        machine = self.machine or Machine()
+        names = (_("To do"), _("Accepted"), _("No fix yet"))
+        for position, (section, name) in enumerate(zip(Section, names, strict=True)):
+            is_counted = section is not Section.OPEN
+            count = sum(is_counted or s.threat is not NOT_JUDGED for s in self._listed(section))
+            self.sections.setTabText(position, f"{name} ({number(count)})")
+            self.sections.setTabVisible(position, not position or bool(machine.sources(section)))
+        for each in (self.sections, self.search):
+            each.setVisible(any(map(machine.sources, Section)))
+        self.export_button.setVisible(machine.standing.is_watched)
+        was_hidden = self.list.isHidden()
+        self.list.setVisible(bool(machine.sources(self.section)))
+        if was_hidden and self.list.isVisible():
+            self.list.setFocus()
+        self.list.show_sources(self.section, self._listed(self.section))
+        self.list.set_empty_text(_("No package in this list matches the search."))
+        self._show_selected()
+
+    def _show_selected(self) -> None:
+        machine, selected = self.machine or Machine(), self.list.selected()
+        has_rows, is_accepted = (
+            bool(machine.sources(self.section)),
+            self.section is Section.ACCEPTED,
+        )
+        for each, is_shown in (
+            (self.accept_button, not is_accepted),
+            (self.unaccept_button, is_accepted),
+        ):
+            each.setVisible(has_rows and is_shown)
+            each.setEnabled(bool(selected))
+        self._show_command(machine, selected)
+        if len(selected) == 1:
+            self._backend.details(self, selected[0].binaries, partial(self._show_details, selected))
+        else:
+            self._details = Details()
+            self.details.show_passages(overview_passages(machine.standing, has_rows=has_rows))
+
+    def _show_details(self, selected: list[SourcePackage], details: Details) -> None:
+        if selected == self.list.selected():
+            self._details = details
+            self.details.show_passages(package_passages(selected[0], details))
+
+    def _show_command(self, machine: Machine, selected: Sequence[SourcePackage]) -> None:
+        usual, count = machine.usual_command(), len(selected)
+        command = machine.command_for(_binaries(selected)) if selected else usual
+        if not selected:
+            self.caption.setText(_("To a&pply the fixes, run:"))
+        elif command:
+            words = ngettext(
+                "To u&pgrade this package, run:", "To u&pgrade these packages, run:", count
+            )
+            self.caption.setText(words)
+        else:
+            self.caption.setText(_("No command upgrades what is selected."))
+        self._fix.setVisible(bool(usual or command))
+        self.all_button.setVisible(bool(selected and usual))
+        self.copy_button.setEnabled(bool(command))
+        if (command or "") != self.command.toPlainText():
+            self.command.setPlainText(command or "")
+            self.copy_button.setText(_("&Copy"))
+
+    def _show_menu(self, place: QPoint) -> None:
+        menu = QMenu(self.list)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for each in (self.accept_button, self.unaccept_button):
+            if each.isVisible() and each.isEnabled():
+                menu.addAction(each.text(), each.click)
+        menu.addActions(self.list.actions()[:2])
+        menu.addSeparator()
+        menu.addActions(self.list.actions()[2:])
+        menu.popup(self.list.viewport().mapToGlobal(place))
+
+    def _copy(self) -> None:
+        if command := self.command.toPlainText():
+            QGuiApplication.clipboard().setText(command)
+            self.copy_button.setText(_("&Copied"))
+
+    def _accept(self) -> None:
+        selected = self.list.selected()
+        sources, binaries = [each.name for each in selected], [b.name for b in _binaries(selected)]
+        whole = {each.name: each.binaries for each in self.list.rows}
+        is_whole = all(len(each.binaries) == len(whole[each.name]) for each in selected)
+        cves = dict.fromkeys(fact.cve for story in self._details.stories for fact in story.cves)
+        choices = [sources] if is_whole else [binaries, sources]
+        choices += [[cve] for cve in list(cves)[:_MOST_CHOICES]]
+        open_over(AcceptDialog(self, self._backend, choices))
+
+    def _unaccept(self) -> None:
+        names = {each.decision.name for each in _binaries(self.list.selected()) if each.decision}
+
+        def unaccept_all(profile: Profile) -> None:
+            for name in names:
+                unaccept(profile, name)
+
+        self._backend.attempt(self, unaccept_all, self.summary.show_outcome)
+
+    def _export(self) -> None:
+        endings = {_("Web page (*.html)"): "html", _("Table (*.csv)"): "csv"}
+        dialog = QFileDialog(self, _("Export a report"), str(Path.home()), ";;".join(endings))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("html")
+        dialog.selectFile("security-report")
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(endings[chosen]))
+        dialog.fileSelected.connect(self._write_report)
+        open_over(dialog)
+
+    def _write_report(self, file: str) -> None:
+        """The dialog has asked before a file is overwritten."""
+        problem = next(iter(self._backend.overview.problems), None)
+        write = partial(write_report, path=Path(file), problem=problem, overwrite=True)
+        self._backend.attempt(self, write, self.summary.show_outcome)
+
+
+def _binaries(sources: Sequence[SourcePackage]) -> list[AffectedPackage]:
+    return [binary for source in sources for binary in source.binaries]

@@ -1,0 +1,187 @@
+"""The list of source packages, each of which opens to its binaries."""
+
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import Any
+
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent, QStandardItemModel
+from PySide6.QtWidgets import QAbstractItemView
+
+from tray.language import _
+from tray.machine.packages import AffectedPackage, Section, Threat
+from tray.service import package_words
+from tray.service.machine import NOT_JUDGED, SourcePackage
+from tray.ui.icons import bundled_icon
+from tray.ui.widgets import ListView, letters, plain_tooltip
+
+_ROWS_AT_ONCE = 40
+_Role = Qt.ItemDataRole
+_Select = QItemSelectionModel.SelectionFlag
+_Place = tuple[str, str | None]  # a source package, and perhaps one of its binaries
+
+
+class Column(IntEnum):
+    PACKAGE = 0
+    SEVERITY = 1
+    WHY = 2
+    IN_THE_WAY = 3
+
+
+# Rows come worst first, and sorting is stable. The other two columns keep that order.
+_SORT_KEYS: dict[int, Callable[[SourcePackage], Any]] = {
+    Column.PACKAGE: lambda source: source.name.casefold(),
+    Column.IN_THE_WAY: lambda source: (
+        not _last_cell(source.binaries),
+        _last_cell(source.binaries),
+    ),
+}
+
+
+class PackageTree(ListView):
+    """A long list is written over several turns of the event loop, and binaries when opened."""
+
+    selection_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(_("Packages that need security updates"))
+        self.rows: list[SourcePackage] = []
+        self._sources: Sequence[SourcePackage] = ()
+        self._opened: set[str] = set()
+        self._to_select: set[_Place] = set()
+        self._current: _Place | None = None
+        self._scrolled = 0
+        self._model = QStandardItemModel(0, len(Column), self)
+        self._rest = QTimer(self, singleShot=True, interval=1)
+        self._rest.timeout.connect(self._write_some)
+        self.setModel(self._model)
+        self.setRootIsDecorated(True)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.header().setSectionsClickable(True)
+        self.header().setSortIndicatorShown(True)
+        self.sort_by(Column.SEVERITY)
+        self.header().sortIndicatorChanged.connect(self._fill)
+        self.expanded.connect(self._open)
+        self.collapsed.connect(lambda index: self._opened.discard(self.rows[index.row()].name))
+        self.selectionModel().selectionChanged.connect(self.selection_changed)
+
+    def show_sources(self, section: Section, sources: Sequence[SourcePackage]) -> None:
+        """Keeps the selection, the opened rows and the reader's place."""
+        last = _("Reason") if section is Section.ACCEPTED else _("In the way")
+        for column, heading in enumerate((_("Package"), _("Severity"), _("Why"), last)):
+            self._model.setHeaderData(column, Qt.Orientation.Horizontal, heading)
+        if sources != self._sources:
+            self._sources = sources
+            self._fill()
+
+    def sort_by(self, column: Column) -> None:
+        self.header().setSortIndicator(column, Qt.SortOrder.AscendingOrder)
+
+    def selected(self) -> list[SourcePackage]:
+        """Each with those of its binaries that are selected, or with all if it is itself."""
+        chosen: dict[int, list[AffectedPackage]] = {}
+        for row, child in sorted(map(_position, self.selectionModel().selectedRows())):
+            binaries, own = self.rows[row].binaries, chosen.setdefault(row, [])
+            own += [b for b in (binaries if child < 0 else [binaries[child]]) if b not in own]
+        return [SourcePackage(self.rows[row].name, tuple(own)) for row, own in chosen.items()]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        width, severity = self.viewport().width(), letters(self, 12)
+        has_last = any(b.obstacles or b.decision for row in self.rows for b in row.binaries)
+        package, last = width * 24 // 100, width * (19 if has_last else 0) // 100
+        self.setColumnHidden(Column.IN_THE_WAY, not has_last)
+        for column, size in enumerate((package, severity, width - package - severity - last, last)):
+            self.setColumnWidth(column, size)
+
+    def _fill(self) -> None:
+        if not self._rest.isActive():  # or the last filling has yet to restore them
+            self._to_select = set(map(self._place, self.selectionModel().selectedRows()))
+            self._current = (
+                self._place(self.currentIndex()) if self.currentIndex().isValid() else None
+            )
+            self._scrolled = self.verticalScrollBar().value()
+        self.selectionModel().clear()
+        self._model.setRowCount(0)
+        key = _SORT_KEYS.get(self.header().sortIndicatorSection())
+        self.rows = sorted(self._sources, key=key) if key else list(self._sources)
+        if self.header().sortIndicatorOrder() is Qt.SortOrder.DescendingOrder:
+            self.rows.reverse()
+        self._fit_columns()
+        self._write_some()
+
+    def _write_some(self) -> None:
+        first = self._model.rowCount()
+        sources = self.rows[first : first + _ROWS_AT_ONCE]
+        self._model.insertRows(first, len(sources))
+        for row, source in enumerate(sources, first):
+            index = self._model.index(row, 0)
+            why = package_words.why_words(source.binaries)
+            self._write(index, source.name, why, source.binaries)
+            if [binary.name for binary in source.binaries] != [source.name]:
+                self._model.insertRows(0, len(source.binaries), index)
+                self._model.insertColumns(0, len(Column), index)
+                self.setExpanded(index, source.name in self._opened)
+            self._restore(index)
+        if self._model.rowCount() < len(self.rows):
+            self._rest.start()
+        else:
+            self._rest.stop()
+        if first <= self._scrolled + _ROWS_AT_ONCE and self._scrolled:
+            self.executeDelayedItemsLayout()
+            self.verticalScrollBar().setValue(self._scrolled)
+
+    def _open(self, index: QModelIndex) -> None:
+        source = self.rows[index.row()]
+        self._opened.add(source.name)
+        for row, binary in enumerate(source.binaries):
+            child = self._model.index(row, 0, index)
+            self._write(child, binary.name, package_words.version_words(binary), [binary])
+            self._restore(child)
+
+    def _write(
+        self, index: QModelIndex, name: str, why: str, binaries: Sequence[AffectedPackage]
+    ) -> None:
+        threat = binaries[0].threat
+        cells = (name, package_words.severity_words(threat), why, _last_cell(binaries))
+        for column, text in enumerate(cells):
+            roles = {_Role.DisplayRole: text, _Role.ToolTipRole: text and plain_tooltip(text)}
+            for role, value in roles.items():
+                self._model.setData(index.siblingAtColumn(column), value, role)
+        icon = bundled_icon(_icon_name(threat))
+        self._model.setData(index.siblingAtColumn(Column.SEVERITY), icon, _Role.DecorationRole)
+
+    def _restore(self, index: QModelIndex) -> None:
+        place = self._place(index)
+        if place == self._current:
+            self._current = None
+            self.selectionModel().setCurrentIndex(index, _Select.NoUpdate)
+        if place in self._to_select:
+            self._to_select.remove(place)
+            self.selectionModel().select(index, _Select.Select | _Select.Rows)
+
+    def _place(self, index: QModelIndex) -> _Place:
+        row, child = _position(index)
+        return self.rows[row].name, None if child < 0 else self.rows[row].binaries[child].name
+
+
+def _position(index: QModelIndex) -> tuple[int, int]:
+    """The source's row, and the binary's below it or -1."""
+    return (index.parent().row(), index.row()) if index.parent().isValid() else (index.row(), -1)
+
+
+def _last_cell(binaries: Sequence[AffectedPackage]) -> str:
+    if decision := binaries[0].decision:
+        return package_words.decision_words(decision)
+    return package_words.obstacle_words(SourcePackage("", tuple(binaries)).obstacles)
+
+
+def _icon_name(threat: Threat) -> str:
+    if threat is NOT_JUDGED:
+        return "pending"
+    return "exploited" if threat.exploited_since else threat.severity
