@@ -20,6 +20,7 @@ for health in (Health.WAITING, Health.RETRYING, Health.FAILED):
     states[health] = IconState(health=health)
 for danger in (Danger.UNKNOWN, Danger.VULNERABLE, Danger.EXPLOITED):
     states[danger] = IconState(danger=danger)
+states["incident"] = IconState(has_incident=True)
 states["paused"] = IconState(paused=True)
 states["combined"] = IconState(Attention.UNREAD, Health.RETRYING, True, Danger.VULNERABLE)
 for name, state in states.items():

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from tray.findings import Obstacle
 from tray.language import N_, _, day, ngettext, number, short_day, time_of_day
-from tray.model import Health, IncidentState, NoticeType, Severity
+from tray.model import Health, IncidentState, NoticeType, Severity, SourceKind
 
 _LABELS: dict[str, str] = {
     Severity.INFO: N_("Info"),
@@ -62,6 +62,13 @@ def lower_case_label(value: Severity | Health | IncidentState) -> str:
 
 def english_label(value: StrEnum) -> str:
     return _LABELS[value]
+
+
+def feed_label(kind: SourceKind, title: str) -> str:
+    """What a feed is shown as. Its name in the config and in JSON is never translated."""
+    if kind is SourceKind.EXPLOITED:
+        return _("Exploited flaws")
+    return _("This machine") if kind.lists_advisories else title
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

@@ -80,6 +80,31 @@ class IncidentState(StrEnum):
     SCHEDULED = "scheduled"
 
 
+WHILE_LISTED = "while listed: "  # begins the key of an incident that ends by leaving its feed
+
+
+class Incident(NamedTuple):
+    """What an entry of a status page says.
+
+    Entries with the same `key` are updates of one incident, until one resolves it. `latest` are
+    the words of the newest update, if the text does not start with them. A `probe` is a monitor's,
+    whose words change with no news.
+    """
+
+    state: IncidentState
+    key: str | None = None
+    latest: str = ""
+    is_probe: bool = False
+
+
+class Genre(StrEnum):
+    """What a feed is, to judge by its content."""
+
+    OTHER = "other"
+    STATUS = "status"
+    RELEASES = "releases"
+
+
 class VersionRange(NamedTuple):
     """The versions in `slot` (any, if empty) for which every (operator, version) bound holds."""
 
@@ -146,10 +171,14 @@ class Notice:
     affects: tuple[PackageRule, ...] | None = None
     titled: bool = True
     cves: tuple[str, ...] = ()
-    state: IncidentState | None = None
+    incident: Incident | None = None
     relevance: Relevance | None = None
     cause: Cause | None = None
     follows: str | None = None
+
+    @property
+    def state(self) -> IncidentState | None:
+        return self.incident.state if self.incident else None
 
 
 class Extent(StrEnum):
@@ -186,3 +215,4 @@ class Document:
     ended: frozenset[str] = frozenset()
     serial: int | None = None
     expires: datetime | None = None
+    genre: Genre = Genre.OTHER

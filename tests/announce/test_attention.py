@@ -11,6 +11,7 @@ from tests.support.documents import advisory, bentoo, fixed_in, item, rss, statu
 from tests.support.server import Reply
 from tests.support.waiting import eventually, is_running
 from tray.announce import hook
+from tray.announce.quiet import resume
 from tray.announce.screen import ANSWER_SECONDS
 
 
@@ -240,3 +241,34 @@ def test_what_a_hook_has_started_ends_with_it(rig, server, home, monkeypatch):
     publish(rig, server, item("a"))
     rig.settle()
     eventually(lambda: not is_running(int((home / "pid").read_text())), timeout=5)
+
+
+@pytest.mark.parametrize(("total", "passes"), [(False, True), (True, False)])
+def test_an_urgent_rule_passes_quiet_hours_and_an_ordinary_pause(rig, server, total, passes):
+    feeds = [
+        {"name": name, "url": server.serve(rss("old"), path=f"/{name}"), "group": group}
+        for name, group in (("pager", "Work/On call"), ("blog", "Workshop"))
+    ]
+    rule = [{"groups": ["work"], "then": "urgent"}]
+    rig.configure(*feeds, rule=rule, quiet_hours="00:00-23:59", on_notice=["true"])
+    rig.pause(total, hours=1)
+    for name in ("pager", "blog"):
+        server.serve(rss(name, "old"), path=f"/{name}")
+    rig.check()
+    assert [(p.title, p.urgency) for p in rig.screen.shown] == [("pager", "critical")] * passes
+    assert (rig.store.memos.get("hook failure of true") == "") is passes  # it has run
+
+
+def test_resuming_ends_tonights_quiet_hours_and_not_tomorrows(rig, server):
+    rig.configure(server.url(), quiet_hours="11:00-14:00")
+    publish(rig, server, item("new"))
+    assert resume(rig.store, rig.overview.settings.quiet_hours, rig.now)
+    rig.wait(seconds=40)
+    assert (rig.popups(), rig.overview.is_paused) == (["new"], False)
+    rig.wait(days=1)
+    assert rig.overview.is_paused
+
+
+def test_the_sixth_critical_notice_goes_in_a_summary(rig, server):
+    publish(rig, server, *(item(f"{n}", "security", "critical") for n in range(6)))
+    assert rig.popups()[5:] == ["1 more critical notice"]

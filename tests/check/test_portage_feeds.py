@@ -137,7 +137,13 @@ def test_a_hidden_twin_comes_out_when_its_feed_is_disabled(rig, portage, server)
     portage.list_unread(ID)
     rig.configure(server.serve(bentoo(item(ID))))
     rig.configure({"name": "test", "url": server.url(), "enabled": False})
-    assert "Portage's title" in rig.unread
+    assert rig.unread == ["Portage's title"]
+    rig.configure(server.url())
+    assert rig.unread == [ID]
+    rig.configure({"name": "test", "url": server.url(), "enabled": False})
+    portage.list_unread()  # read with eselect
+    rig.wait(seconds=40)
+    assert rig.unread == []
 
 
 def test_a_source_that_is_being_read_is_not_started_again_and_misses_no_change(rig, portage):

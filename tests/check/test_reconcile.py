@@ -11,6 +11,7 @@ from tray.model import (
     Cause,
     Document,
     Extent,
+    Incident,
     IncidentState,
     Notice,
     NoticeType,
@@ -25,7 +26,9 @@ TOLD = NoticeState(True, 1, 1, Cause.NEW, Relevance(True, None))
 LATER = START + timedelta(hours=1)
 
 
-def entry(guid="a", **fields):
+def entry(guid="a", state=None, **fields):
+    if state:  # which is read from the words
+        fields |= {"incident": Incident(state), "title": f"{state}"}
     return Notice(guid, **{"title": guid, "text": "Text", "updated": START} | fields)
 
 
@@ -34,7 +37,7 @@ def outcome(notices, stored=(), *, updates=False, applies=True, document=None, *
         KnownEntry(ref, n.guid, fingerprint_of(n), True, TOLD, n.severity, n.state, n.updated)
         for ref, n in enumerate(stored)
     ]
-    given = CheckContext(lambda *_: Relevance(applies, None), set(), **circumstances)
+    given = CheckContext(lambda *_: Relevance(applies, None), set(), START, **circumstances)
     feed = Feed("test", "x", announce_updates=updates)
     whole = Document("", tuple(notices), **document or {})
     return reconcile(feed, whole, distinct(notices, by_guid=False), known, given)

@@ -86,9 +86,9 @@ def test_every_preset_can_be_named_and_is_in_the_help(portage):
     portage.install("dev-libs/foo-1")
     help_text = "".join(run("add", "--help").stdout.split())
     for preset in presets():
-        assert row_from(preset.feed.name.upper()).feed == preset.feed
-        assert preset.feed.name in help_text
-    assert len(presets()) == 7
+        assert row_from(preset.feed.name.upper(), portage.root).feed == preset.feed
+        assert preset.feed.name in help_text or preset.is_for_long_term_support
+    assert len(presets()) == 8
 
 
 def test_remove_takes_the_notices_with_it(paths, server):

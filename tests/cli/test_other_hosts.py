@@ -7,7 +7,8 @@ import signal
 import subprocess
 import sys
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -67,8 +68,46 @@ def test_a_notice_that_nobody_was_left_to_read_is_printed_next_time(start, paths
     write_config(paths, server.serve(bentoo(item("a", "security"))))
     unheard = start("watch")
     unheard.stdout.close()
-    assert unheard.wait(20) == 0
+    assert unheard.wait(20) == 1
     assert json.loads(next_line(start("watch", "--json")))["id"] == "a"
+
+
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
+def test_watch_fails_aloud_when_it_cannot_write(start, paths, server, redirection):
+    write_config(paths, server.serve(bentoo(item("a", "security"))))
+    failed = run("-c", f"exec {COMMAND} watch {redirection}", command="sh")
+    assert (failed.returncode, "can't write the output" in failed.stderr) == (1, True)
+    assert json.loads(next_line(start("watch", "--json")))["id"] == "a"
+
+
+def test_a_hung_hook_holds_off_a_second_notifiers_and_ends_with_its_own(start, paths, server, home):
+    def running():
+        return [pid for pid in pids.read_text().split() if _is_alive(pid)]
+
+    (pids := home / "pids").touch()
+    hook = ["sh", "-c", f"echo $$ >> {pids}; exec sleep 600"]
+    write_config(paths, server.serve(bentoo(item("a", "security"))), on_notice=hook)
+    first = start("watch")
+    (hung,) = eventually(running)
+    first.send_signal(signal.SIGSTOP)  # so that the next notice is the other's to announce
+    server.serve(bentoo(item("b", "security"), item("a", "security")))
+    run("check")
+    second = start("watch")
+    next_line(second)
+    run("read", "--all")
+    assert running() == [hung]
+    first.terminate()
+    first.send_signal(signal.SIGCONT)
+    first.wait(10)
+    run("undo")
+    eventually(lambda: running() and hung not in running())
+    second.terminate()
+    eventually(lambda: not running())
+
+
+def _is_alive(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
 
 
 def test_two_watches_and_a_tray_announce_each_notice_once_between_them(

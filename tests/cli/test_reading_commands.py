@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -204,3 +205,25 @@ def test_a_plain_feed_makes_no_claim_about_whom_it_applies_to(paths, server):
     write_config(paths, server.serve(rss("a")))
     run("check")
     assert "pplies" not in run("show", "a").stdout
+
+
+@pytest.mark.parametrize("wanted", ["test", "work", "Work/Status", "the SHOWN title"])
+def test_a_feed_is_chosen_by_its_name_its_group_or_its_title(paths, server, wanted):
+    url = server.serve(bentoo(item("a", "security")))
+    other = {"name": "other", "url": f"{url}?other", "group": "Workshop"}
+    write_config(
+        paths,
+        {"name": "test", "url": url, "group": "Work/Status", "title": "The shown title"},
+        other,
+    )
+    run("check")
+    assert [notice["feed"] for notice in run_json("list", "--feed", wanted)] == ["test"]
+
+
+def test_resume_ends_the_quiet_hours_and_says_when_there_was_nothing_to_end(paths):
+    now = datetime.now(UTC)
+    write_config(
+        paths, quiet_hours=f"{now - timedelta(hours=1):%H:%M}-{now + timedelta(hours=1):%H:%M}"
+    )
+    assert [run("resume").stdout for _ in range(2)] == ["Resumed.\n", "Nothing was paused.\n"]
+    assert run_json("status")["quiet_until"] is None

@@ -9,17 +9,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.distros import DebianRoot, Root, UbuntuRoot
 from tests.support.documents import rss
 from tray.config.changes import Changes
 from tray.config.editing import save_changes
 from tray.config.keys import Page, key, keys_of, table_of
 from tray.config.kinds import SIZE, Kind
-from tray.config.presets import presets_for
+from tray.config.presets import presets_for, presets_shown
 from tray.config.reading import load_settings, settings_from, settings_table
 from tray.config.settings import DEFAULT_FEED, Auth, Effect, Feed, Rule, Settings
 from tray.config.units import format_duration, parse_duration
 from tray.errors import ConfigError
 from tray.model import NoticeType, Severity
+from tray.subscribe.addresses import row_from
 from tray.subscribe.draft import Draft, Row
 
 COMMENTED = """\
@@ -263,8 +265,22 @@ def test_a_draft_keeps_its_edits_and_those_made_meanwhile():
         ({"ID": "fedora"}, []),
     ],
 )
-def test_presets_that_fit_a_system(os_release, names):
-    assert [preset.feed.name for preset in presets_for(os_release)] == names
+def test_presets_that_fit_a_system(home, os_release, names):
+    root = Root(home / "root", **os_release).root
+    assert [preset.feed.name for preset in presets_for(root)] == names
+
+
+def test_ubuntus_preset_asks_for_this_release(home):
+    (preset,) = presets_for(UbuntuRoot(home / "root").root)
+    assert preset.feed.url == "https://ubuntu.com/security/notices/rss.xml?release=noble"
+    assert row_from("ubuntu-security", home / "root").feed == preset.feed
+
+
+@pytest.mark.parametrize(("ends", "is_offered"), [("2020-01-01", True), ("2100-01-01", False)])
+def test_the_dlas_are_offered_in_long_term_support(home, ends, is_offered):
+    debian = DebianRoot(home / "root")
+    debian.write("usr/share/distro-info/debian.csv", f"version,series,eol\n12,bookworm,{ends}\n")
+    assert ("debian-lts" in [p.feed.name for p in presets_shown(debian.root)]) is is_offered
 
 
 def test_removing_a_feed_takes_its_sub_tables(config):

@@ -1,7 +1,5 @@
 """The real tray on a real desktop, from a vulnerable package to an all-clear."""
 
-import re
-
 from tests.support.commands import run, run_json
 from tests.support.distros import DebianRoot, catalog, dsa, tracker_list
 from tests.support.programs import install_library, program_using
@@ -16,9 +14,7 @@ def test_one_notification_at_each_step_from_a_flaw_to_an_all_clear(desktop, home
         icon.choose("Check now")
         eventually(lambda: len(desktop.titles()) >= len(titles), timeout=40)
         run("read", "--all")
-        assert [
-            re.sub("^(advisories|This machine): ", "", each) for each in desktop.titles()
-        ] == titles
+        assert [each.removeprefix("This machine: ") for each in desktop.titles()] == titles
         assert f'"class": "{waybar_class}"' in run("status", "--waybar").stdout
 
     debian, titles = DebianRoot(home / "root"), []

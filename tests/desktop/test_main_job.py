@@ -30,7 +30,7 @@ def test_from_a_quiet_first_check_to_a_restart_that_repeats_nothing(qapp, deskto
     write_config(paths, server.serve(bentoo(item("old"))))
     tray = desktop.start_tray()
     icon = desktop.tray_item()
-    eventually(lambda: "test: ok" in icon.tooltip())
+    eventually(lambda: "test: last checked" in icon.tooltip())
     await_icon(icon, "none", "ok")
 
     good = bentoo(item("new", title="Set vm.max_map_count & reboot"), item("old"))
@@ -48,7 +48,7 @@ def test_from_a_quiet_first_check_to_a_restart_that_repeats_nothing(qapp, deskto
     for reply, health, words in (
         (Reply(503), "retrying", "test: server unavailable (503), retrying "),
         (Reply(404), "failed", "test: feed not found (404), trying again "),
-        (good, "ok", "test: ok"),
+        (good, "ok", "test: last checked"),
     ):
         server.serve(reply)
         icon.choose("Check now")

@@ -87,14 +87,14 @@ def test_the_tray_waits_for_an_absent_or_locked_keyring_and_recovers(desktop, pr
     eventually(lambda: "test: waiting: no keyring is available" in icon.tooltip())
     assert not server.requests
     desktop.start_keyring()
-    eventually(lambda: "test: ok" in icon.tooltip())
+    eventually(lambda: "test: last checked" in icon.tooltip())
 
     desktop.lock_keyring()
     icon.choose("Check now")
     eventually(lambda: "Unlock the keyring…" in icon.menu())
     assert (status(), len(server.requests)) == (("waiting", "the keyring is locked"), 1)
     desktop.unlock_keyring()
-    eventually(lambda: "test: ok" in icon.tooltip())
+    eventually(lambda: "test: last checked" in icon.tooltip())
     assert desktop.titles() == []
 
 

@@ -45,7 +45,7 @@ def test_the_icon_appears_once_for_a_late_host_and_once_after_its_restart(deskto
             assert len(watcher.registered) == 1
         eventually(lambda: not desktop.has_owner(WATCHER_NAME))
     desktop.start_panel()
-    assert "test: ok" in desktop.tray_item().tooltip()
+    assert "test: last checked" in desktop.tray_item().tooltip()
 
 
 def test_a_click_and_a_second_launch_open_the_window_of_the_first(desktop, paths):

@@ -5,7 +5,7 @@ from tests.support.distros import DebianRoot, dsa, tracker_list
 from tests.support.rig import write_config
 from tests.support.waiting import eventually
 
-LINE = "1 package needs security updates"
+LINE = "This machine: 1 package needs security updates"
 
 
 def test_a_vulnerable_package_is_announced_once_and_goes_with_its_upgrade(
@@ -26,6 +26,7 @@ def test_a_vulnerable_package_is_announced_once_and_goes_with_its_upgrade(
     assert answer["fix"].endswith("--only-upgrade libssl3")
 
     debian.install("libssl3", "3.0.3-1", source="openssl")
-    eventually(lambda: LINE not in icon.tooltip() and not desktop.on_screen(), timeout=70)  # a tick
-    assert desktop.titles() == ["advisories: 1 package has security updates"]
+    eventually(lambda: LINE not in icon.tooltip() and desktop.titles()[1:], timeout=70)  # a tick
+    told = ["1 package has security updates", "Flaws were fixed in 1 package"]
+    assert desktop.titles() == [f"This machine: {title}" for title in told]
     assert (run_json("affected")["packages"], len(server.requests)) == ([], 1)

@@ -145,3 +145,14 @@ def test_shuffled_and_dropped_tags_give_a_document_or_a_clean_error(random):
         document = parse_feed(b"<".join(pieces), URL)
         assert all(notice.title for notice in document.notices)
         assert all(str(warning) != warning.code for warning in document.warnings)
+
+
+@pytest.mark.parametrize("cut", ["<![CDATA[Cut he</description>", "<![CDATA[Cut he"])
+def test_a_field_cut_before_its_section_ends_does_not_swallow_the_next_entry(cut):
+    whole = "<![CDATA[Whole]]></description>"
+    items = "".join(
+        f"<item><title>{n}</title><description>{d}</item>" for n, d in enumerate((cut, cut, whole))
+    )
+    document = parse_feed(f"<rss><channel>{items}</channel></rss>".encode(), "")
+    assert [notice.text for notice in document.notices] == ["Cut he", "Cut he", "Whole"]
+    assert [warning.code for warning in document.warnings] == ["xml-read-leniently"]

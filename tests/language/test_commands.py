@@ -33,7 +33,7 @@ def feeds(server):
 def test_help_and_usage_errors_are_translated(speak):
     speak(LANGUAGE="de")
     page = run("--help").stdout
-    for words in ("Optionen:", "Befehle:", "Diese Hilfe zeigen", "Eine Pause beenden."):
+    for words in ("Optionen:", "Befehle:", "Diese Hilfe zeigen", "Eine Pause beenden,"):
         assert words in page
     refused = run("snooze")
     assert refused.returncode == 2

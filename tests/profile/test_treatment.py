@@ -26,7 +26,7 @@ from tray.profile.treatment import Words, fits, treatment_of
     ],
 )
 def test_a_phrase_is_a_whole_word_and_a_star_any_run_of_non_spaces(phrase, title, is_caught):
-    assert fits(Rule(title=(phrase,)), "feed", Words(title, "")) is is_caught
+    assert fits(Rule(title=(phrase,)), Feed("feed"), Words(title, "")) is is_caught
 
 
 RULES = [
@@ -52,4 +52,4 @@ RULES = [
 )
 def test_the_feeds_filters_and_then_the_first_rule_that_fits_decide(feed, title, text, outcome):
     left_out, *rest = treatment_of(feed, RULES, title, text)
-    assert (left_out and str(left_out), *rest) == outcome
+    assert (left_out and str(left_out), *rest[:2]) == outcome

@@ -61,7 +61,7 @@ def main(desktop):
     write_config(Paths.of_user(), desktop.feed)
     tray = desktop.start_tray()
     icon = desktop.tray_item()
-    eventually(lambda: "test: ok" in icon.tooltip())
+    eventually(lambda: "test: last checked" in icon.tooltip())
 
     desktop.announce(item(AWKWARD), popups=1)
     assert desktop.notifications()[0]["hints"]["urgency"][1] == info_urgency

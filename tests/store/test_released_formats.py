@@ -91,7 +91,7 @@ def test_format_2_opens_whole_and_repeats_nothing(rig, home):
         "v2": (False, None, True),
         "v4": (False, None, False),
         "v2.0.0-rc.1": (False, "prerelease", False),
-        "nightly": (False, "hidden-by-rule", False),
+        "nightly": (False, "prerelease", False),
     }
     assert rig.store.marking.undo() == ("read", 1)
     rig.wait(hours=8)

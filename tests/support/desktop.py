@@ -221,7 +221,8 @@ class TrayItem:
 
     def menu(self):
         _, (_, _, children) = self._desktop.call(self._menu, "GetLayout", "iias", 0, -1, [])
-        return {fields["label"][1]: id for _, (id, fields, _) in children if "label" in fields}
+        items = (each for _, top in children for each in (top, *(sub for _, sub in top[2])))
+        return {fields["label"][1]: id for id, fields, _ in items if "label" in fields}
 
     def choose(self, label):
         entry = eventually(lambda: self.menu().get(label))

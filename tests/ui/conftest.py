@@ -60,7 +60,12 @@ class App:
         return self.until(lambda: self.windows.open.get(kind))
 
     def menu(self):
-        return {action.text(): action for action in self.icon._menu.actions() if action.text()}
+        """With the submenu's items after its own."""
+        top = self.icon._menu.actions()
+        actions = (
+            a for each in top for a in (each, *(each.menu().actions() if each.menu() else ()))
+        )
+        return {action.text(): action for action in actions if action.text()}
 
     def announced(self, count):
         """Waits until the tray knows of that many notifications, and so would act on a click."""

@@ -1,15 +1,20 @@
+from dataclasses import replace
 from datetime import time, timedelta
 
 import pytest
 from PySide6.QtWidgets import QApplication
 
 from tests.support.documents import advisory, bentoo, fixed_in, item, rss
+from tests.support.rig import START
 from tests.support.server import Reply
+from tests.support.status_pages import statuspage
+from tray.cli.waybar import waybar_json
 from tray.profile.demo import Demo
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE
 from tray.profile.profile import wall_clock
 from tray.ui import controller
 from tray.ui.icons import UNWATCHED
+from tray.ui.menu import MOST_LINES
 from tray.ui.notices.window import NoticesWindow
 from tray.ui.pause_dialog import PauseDialog
 from tray.ui.settings.takeover import TakeoverDialog
@@ -34,7 +39,7 @@ def test_the_line_about_packages_outlasts_reading_and_opens_the_machine_page(app
     app.until(lambda: app.overview.unread)
     app.choose("Mark all as read")
     app.until(lambda: "No unread notices" in app.menu())
-    app.choose("1 package needs security updates")
+    app.choose("This machine: 1 package needs security updates")
     assert app.until(lambda: pages) == [("show_machine",)]
 
 
@@ -92,7 +97,8 @@ def test_a_length_that_makes_no_pause_is_explained(pause_dialog, length):
 def test_with_no_tray_the_window_has_the_commands_and_quit(app, server, monkeypatch):
     def choose(label):
         menu.aboutToShow.emit()
-        next(action for action in menu.actions() if action.text() == label).trigger()
+        menus = (menu, *(each.menu() for each in menu.actions() if each.menu()))
+        next(a for each in menus for a in each.actions() if a.text() == label).trigger()
 
     exits = []
     monkeypatch.setattr(QApplication, "exit", exits.append)
@@ -146,3 +152,21 @@ def test_the_demo_opens_on_the_machine_page(app, pages):
     finally:
         demo.clean_up()
     assert app.until(lambda: pages) == [("show_machine",)]
+
+
+def test_however_much_there_is_the_menu_stays_short_and_this_machine_takes_one_line(
+    app, server, portage
+):
+    for number in range(12):
+        portage.install(f"dev-libs/lib{number}-1")
+        portage.advise(f"202601-{number + 1:02}", advisory(fixed_in("2"), f"dev-libs/lib{number}"))
+    incidents = [(f"Outage {n}", [(START, "Investigating", "Words.")]) for n in range(12)]
+    broken = ({"name": f"{n}", "url": server.serve(Reply(404), path=f"/{n}")} for n in range(9))
+    app.start(server.serve(statuspage(incidents)), *broken, quiet_hours="00:00-23:59")
+    app.until(lambda: app.overview.machine.tally.affected and app.overview.incidents)
+    lines = [action.text() for action in app.icon._menu.actions() if action.text()]
+    assert (len(lines), lines[0]) == (MOST_LINES, "12 unread notices")
+    assert [line for line in lines if "machine" in line or "lib" in line] == [
+        "This machine: 12 packages need security updates"
+    ]
+    assert waybar_json(replace(app.overview, feeds=()), START)["class"] == "incident"

@@ -6,6 +6,7 @@ from tests.support.dialogs import apply, child, feed_dialog, fill, open_settings
 from tests.support.documents import rss
 from tray.config.settings import Effect, Rule
 from tray.store.records import Selection
+from tray.ui.notices.window import NoticesWindow
 from tray.ui.settings.rule_dialog import RuleDialog
 
 OUTAGES = Rule(title=("outage",), then=Effect.CRITICAL)
@@ -73,13 +74,17 @@ def test_typing_makes_one_query_at_a_time_and_skips_what_is_out_of_date(app, dia
     assert app.until(lambda: caught(editor)) == ["Europe office"]
 
 
-def test_a_rule_made_from_a_notice_hides_it(app, dialog):
-    dialog.make_rule(listed(app, dialog)["Maintenance, planned"])
-    editor = child(dialog, RuleDialog)
+def test_a_rule_made_from_a_notice_takes_one_dialog_and_hides_it(app, dialog):
+    notice = listed(app, dialog)["Maintenance, planned"]
+    app.windows.show_notices()
+    window = app.window(NoticesWindow)
+    window.rule_wanted.emit(notice)
+    editor = child(window, RuleDialog)
     assert app.until(lambda: caught(editor)) == ["Maintenance, planned"]
+    assert not dialog.findChildren(RuleDialog)
     fill(editor, then=Effect.HIDE)
     editor.buttons.ok.click()
-    apply(app, dialog)
+    app.until(lambda: len(app.overview.settings.rules) == 2)
     assert saved(app).rules[1] == Rule(("status",), ("Maintenance, planned",), then=Effect.HIDE)
     assert "Maintenance, planned" not in listed(app, dialog)
 

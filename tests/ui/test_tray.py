@@ -31,6 +31,7 @@ def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, siz
         (attention, "ok", False, d) for attention in Attention for d in ("unknown", "vulnerable")
     ]
     others = [*dangers, (UNWATCHED,), ("critical", "ok", False, "exploited")]
+    others += [(attention, "ok", False, "none", True) for attention in ("none", "critical")]
     for state in [*product(Attention, healths, (False, True)), *others]:
         image = state_image(IconState(*state), size)
         colours = [image.pixelColor(x, y) for x in range(size) for y in range(size)]
@@ -43,15 +44,15 @@ def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, siz
         assert changed > size * size / 25, (one, other)
 
 
-def test_the_menu_has_the_status_ten_notices_and_the_commands(app, server, monkeypatch):
+def test_the_menu_has_the_status_the_newest_notices_and_the_commands(app, server, monkeypatch):
     move_to_where_it_is(12, monkeypatch)
     app.start(server.serve(flaws(12)))
     labels = list(app.menu())
     assert labels[0] == "12 unread notices"
-    assert labels[1].startswith("test: ok, checked at ")
+    assert labels[1].startswith("test: last checked at ")
     assert labels[2:] == [
-        *(f"test: flaw {n}" for n in range(10)),
-        *("2 more…", "Check now", "Mark all as read", "Pause for 1 hour"),
+        *(f"test: flaw {n}" for n in range(7)),
+        *("5 more…", "Check now", "Mark all as read", "Pause notifications", "Pause for 1 hour"),
         *("Pause until 08:00 tomorrow", "Pause…", "Notices…", "Add feed…", "Settings…", "Quit"),
     ]
     app.choose("Mark all as read")

@@ -171,7 +171,7 @@ def test_it_filters_by_group_severity_and_state(app, window):
     filters = window.notices.filters
     for choice, value, titles in (
         (filters.feed, "group:Work", ["outage"]),
-        (filters.severity, "warning", ["Alpha", "beta"]),
+        (filters.severity, "warning", ["Alpha", "beta", "outage"]),
         (filters.state, "open", ["outage"]),
     ):
         choice.choose(value)
@@ -196,7 +196,7 @@ def test_a_click_on_a_heading_sorts_and_keeps_the_selection(app, window):
     shows(app, window, "outage", "gamma", "beta", "Alpha")
     assert window.notices.list.selected_rows() == [3]
     header.sectionClicked.emit(0)
-    app.until(lambda: [n.title for n in window.notices.notices[:2]] == ["beta", "Alpha"])
+    app.until(lambda: [n.title for n in window.notices.notices[::3]] == ["beta", "gamma"])
 
 
 def test_columns_sort_and_filters_are_remembered(app, window):
@@ -208,7 +208,7 @@ def test_columns_sort_and_filters_are_remembered(app, window):
     page.filters.severity.choose("warning")
     window.show_unread()  # a passing view, which is not the user's choice
     window = reopened(app)
-    shows(app, window, "Alpha", "beta")
+    shows(app, window, "Alpha", "beta", "outage")
     header = window.notices.list.header()
     assert (header.sectionSize(1), header.visualIndex(1), header.isSectionHidden(4)) == (
         99,

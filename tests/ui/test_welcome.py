@@ -32,7 +32,7 @@ def answer(app, welcome):
 @pytest.mark.parametrize(
     ("system", "advisories", "ticks"),
     [
-        ("debian", True, {"debian-security": False}),
+        ("debian", True, {"debian-security": False, "debian-lts": False}),
         ("ubuntu", True, {"ubuntu-security": False}),
         ("gentoo", True, {"bentoo": False, "gentoo-news": True, "gentoo-security": False}),
         ("bentoo", True, {"bentoo": True, "gentoo-news": False, "gentoo-security": False}),

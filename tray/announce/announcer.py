@@ -181,8 +181,7 @@ class Announcer:
 
 
 def _pause(profile: Profile) -> Pause | None:
-    now = profile.clock()
-    return pause_in_force(profile.store.deadlines.paused(now), profile.settings.quiet_hours, now)
+    return pause_in_force(profile.store, profile.settings.quiet_hours, profile.clock())
 
 
 def _logged(popup: Popup) -> list[str]:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from tray.files import Claim
 from tray.loop import Loop
 from tray.problem import Problem
 from tray.profile.profile import Profile
@@ -23,37 +24,69 @@ _FAILURE = "hook failure of "
 
 
 class Hook:
-    """`change` runs its argument on the current profile."""
+    """`change` runs its argument on the current profile. The `claim` keeps other notifiers out."""
 
-    def __init__(self, loop: Loop, change: Callable[[Callable[[Profile], object]], None]) -> None:
+    def __init__(
+        self, loop: Loop, claim: Claim, change: Callable[[Callable[[Profile], object]], None]
+    ) -> None:
         self._loop = loop
+        self._claim = claim
         self._change = change
-        self._is_running = False
+        self._running: subprocess.Popen[bytes] | None = None
 
     def run_next(self, profile: Profile) -> None:
         store, command = profile.store, profile.settings.on_notice
-        while not self._is_running and store.memos.next_hook_call():
-            with store.transaction():  # another notifier may be taking it too
-                if call := store.memos.next_hook_call():
-                    store.memos.end_hook_call(call[0])
-            if call and command:
-                self._is_running = True
-                self._loop.in_background(
-                    partial(_run, command, call[1]), partial(self._ran, command)
-                )
+        try:
+            while not self._running and store.memos.next_hook_call() and self._claim.take():
+                with store.transaction():  # another notifier may have just taken it
+                    if call := store.memos.next_hook_call():
+                        store.memos.end_hook_call(call[0])
+                if call and command:
+                    self._start(profile, command, call[1])
+        finally:
+            if not self._running:
+                self._claim.release()
+
+    def close(self) -> None:
+        if self._running:
+            _kill(self._running)
+            self._running = None
+        self._claim.release()
+
+    def _start(self, profile: Profile, command: Sequence[str], notice: str) -> None:
+        """A problem names only the program, since its arguments may hold a secret."""
+        try:
+            self._running = subprocess.Popen(
+                [os.path.expanduser(command[0]), *command[1:]],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        except OSError as error:
+            problem = Problem("hook-not-started", program=command[0], reason=str(error.strerror))
+            _note(profile.store, command, problem)
+        else:
+            feed = partial(_feed, self._running, command[0], notice)
+            self._loop.in_background(feed, partial(self._ran, command))
 
     def _ran(self, command: Sequence[str], problem: Problem | None) -> None:
-        def note(profile: Profile) -> None:
-            store = profile.store
-            if problem and not last_failure(store, command):
-                store.memos.tell(Message("hook", Problem("hook-failed"), (problem,)))
-            store.memos.set(_FAILURE + command[0], problem.to_json() if problem else "")
+        def go_on(profile: Profile) -> None:
+            _note(profile.store, command, problem)
             self.run_next(profile)
 
-        if problem:
-            log.warning("on_notice: %s", problem)
-        self._is_running = False
-        self._change(note)
+        if self._running:  # or we have ended it ourselves, on quitting
+            self._running = None
+            self._claim.release()
+            self._change(go_on)
+
+
+def _note(store: Store, command: Sequence[str], problem: Problem | None) -> None:
+    if problem:
+        log.warning("on_notice: %s", problem)
+        if not last_failure(store, command):
+            store.memos.tell(Message("hook", Problem("hook-failed"), (problem,)))
+    store.memos.set(_FAILURE + command[0], problem.to_json() if problem else "")
 
 
 def last_failure(store: Store, command: Sequence[str]) -> Problem | None:
@@ -63,25 +96,18 @@ def last_failure(store: Store, command: Sequence[str]) -> Problem | None:
     return None
 
 
-def _run(command: Sequence[str], notice: str) -> Problem | None:
-    """A problem names only the program, since its arguments may hold a secret."""
-    program = command[0]
-    try:
-        process = subprocess.Popen(
-            [os.path.expanduser(program), *command[1:]],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-    except OSError as error:
-        return Problem("hook-not-started", program=program, reason=str(error.strerror))
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)  # with whatever it has started
+
+
+def _feed(process: subprocess.Popen[bytes], program: str, notice: str) -> Problem | None:
     with suppress(BrokenPipeError), process:
         try:
             process.communicate(f"{notice}\n".encode(), TIME_LIMIT)
         except subprocess.TimeoutExpired:
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)  # with whatever it has started
+            _kill(process)
             return Problem("hook-too-slow", program=program, seconds=TIME_LIMIT)
     status = process.wait()
     return Problem("hook-status", program=program, status=status) if status else None

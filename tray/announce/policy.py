@@ -12,7 +12,7 @@ from tray.announce.popups import (
     topic_popup,
 )
 from tray.config.settings import Feed, Settings
-from tray.model import Cause, NoticeType, Severity
+from tray.model import Cause, IncidentState, NoticeType, Severity
 from tray.store.records import Pause, StoredNotice
 from tray.store.summaries import Tally
 
@@ -111,20 +111,28 @@ def _topics(notices: Sequence[StoredNotice], feeds: Mapping[str, Feed]) -> Itera
 def _gets_through(notices: Sequence[StoredNotice], pause: Pause | None) -> bool:
     if pause is None or pause.total:
         return pause is None
-    return any(n.urgency is Severity.CRITICAL and n.type is NoticeType.SECURITY for n in notices)
+    return any(
+        n.is_urgent or (n.urgency is Severity.CRITICAL and n.type is NoticeType.SECURITY)
+        for n in notices
+    )
 
 
 def _batch(topics: Sequence[Topic]) -> Iterator[Popup]:
-    deferred: list[Topic] = []
-    critical: list[Topic] = []
-    ordinary: list[Topic] = []
-    for topic in topics:
-        if any(notice.deferred for notice in topic.notices):
+    """An incident that is open, or whose end the user awaits, always has its own notification."""
+    incidents, deferred, critical, ordinary = (list[Topic]() for _ in range(4))
+    for topic in sorted(topics, key=lambda topic: topic.urgency, reverse=True):
+        first, has_waited = topic.notices[0], any(notice.deferred for notice in topic.notices)
+        if first.state is IncidentState.OPEN or (first.cause is Cause.RESOLVED and not has_waited):
+            incidents.append(topic)
+        elif has_waited:
             deferred.append(topic)
         else:
             (critical if topic.urgency is Severity.CRITICAL else ordinary).append(topic)
     yield from map(topic_popup, critical[:MOST_CRITICAL])
     if rest := critical[MOST_CRITICAL:]:
-        yield summary_popup(rest, after_others=True) if len(rest) > 1 else topic_popup(rest[0])
-    for group, most_singly in ((deferred, 1), (ordinary, MOST_ORDINARY)):
+        yield summary_popup(rest, after_others=True)
+    yield from map(topic_popup, incidents)
+    over = [topic for topic in ordinary if topic.notices[0].state is IncidentState.RESOLVED]
+    news = [topic for topic in ordinary if topic.notices[0].state is not IncidentState.RESOLVED]
+    for group, most_singly in ((deferred, 1), (over, MOST_ORDINARY), (news, MOST_ORDINARY)):
         yield from [summary_popup(group)] if len(group) > most_singly else map(topic_popup, group)

@@ -8,6 +8,7 @@ from datetime import datetime
 from tray.check.feed_health import FeedStatus, health_words
 from tray.check.standing import Standing
 from tray.check.standing_words import restart_lines, unseen_words, verdict_words, with_exploited
+from tray.formats.incidents import without_state
 from tray.labels import and_more, listed
 from tray.language import N_, _, ngettext, number
 from tray.model import Cause, IncidentState, Severity
@@ -57,6 +58,14 @@ class Popup:
         return all(notice.packages for notice in self.notices)
 
     @property
+    def is_ongoing(self) -> bool:
+        return any(notice.state is IncidentState.OPEN for notice in self.notices)
+
+    @property
+    def is_grave(self) -> bool:
+        return self.is_ongoing or self.urgency is Severity.CRITICAL
+
+    @property
     def heading(self) -> str:
         """The source comes first, since servers cut or fold what is long."""
         return f"{self.source}: {self.title}" if self.source else self.title
@@ -96,22 +105,33 @@ def headline(notice: StoredNotice) -> str:
         pattern = _("Now critical: {title}") if is_critical else _("Now warning: {title}")
     else:
         pattern = _(_PREFIXED.get(notice.cause, "")) or "{title}"
-    return pattern.format(title=notice.title)
+    is_over = notice.state is IncidentState.RESOLVED
+    return pattern.format(
+        title=without_state(notice.title)
+        if is_over or (notice.state and notice.cause is Cause.UPDATED)
+        else notice.title
+    )
 
 
 def topic_popup(topic: Topic) -> Popup:
     first = topic.notices[0]
     if topic.packages:
-        body = _first_lines([one_line(notice.title, 80) for notice in topic.notices])
+        body = _first_lines(
+            [
+                one_line(notice.title, 80)
+                for notice in sorted(topic.notices, key=lambda n: n.urgency, reverse=True)
+            ]
+        )
     else:
         body = f"{first.summary}\n{one_line(first.reason.words) if first.reason else ''}".strip()
-    return Popup(topic.headline, body, topic.urgency, topic.notices, source=first.source)
+    return Popup(topic.headline, body, topic.urgency, topic.notices, source=first.shown_source)
 
 
 def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Popup:
     """`after_others` says that more of its kind have just been shown singly."""
+    topics = sorted(topics, key=lambda topic: topic.urgency, reverse=True)
     notices = tuple(notice for topic in topics for notice in topic.notices)
-    sources = list(dict.fromkeys(notice.source for notice in notices))
+    sources = list(dict.fromkeys(notice.shown_source for notice in notices))
     count = len(topics)
     if after_others:
         title = ngettext("{count} more critical notice", "{count} more critical notices", count)
@@ -120,8 +140,8 @@ def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Pop
     else:
         title = ngettext("{count} new notice", "{count} new notices", count)
     lines = [
-        one_line(f"{topic.notices[0].source}: " * (len(sources) > 1) + topic.headline, 80)
-        for topic in sorted(topics, key=lambda topic: topic.urgency, reverse=True)
+        one_line(f"{topic.notices[0].shown_source}: " * (len(sources) > 1) + topic.headline, 80)
+        for topic in topics
     ]
     urgency = max(topic.urgency for topic in topics)
     title = title.format(count=number(count))
@@ -146,7 +166,7 @@ def packages_popup(notices: Sequence[StoredNotice], tally: Tally | None = None) 
         ).format(packages=title, count=number(critical))
     urgency = max(notice.urgency for notice in notices)
     return Popup(
-        title, _first_lines(list(worst)), urgency, tuple(notices), source=notices[0].source
+        title, _first_lines(list(worst)), urgency, tuple(notices), source=notices[0].shown_source
     )
 
 
@@ -160,14 +180,20 @@ def exploited_popup(notices: Sequence[StoredNotice]) -> Popup:
     lines = [f"{package}: {listed(sorted(own, reverse=True))}" for package, own in cves.items()]
     if len(notices) == 1 and (reason := notices[0].reason):
         lines.append(one_line(reason.words))
-    title, source = pattern.format(title=listed(list(cves))), notices[0].source
+    title, source = pattern.format(title=listed(list(cves))), notices[0].shown_source
     return Popup(title, _first_lines(lines), Severity.CRITICAL, tuple(notices), source=source)
 
 
 def upgrade_popup(message: Message, standing: Standing) -> Popup:
     """What remains is worked out only now, since the message may have waited out a pause."""
     lines = [verdict_words(standing), *restart_lines(standing), unseen_words()]
-    return Popup(message.title.words, "\n".join(lines), Severity.INFO, message=message.name)
+    return Popup(
+        message.title.words,
+        "\n".join(lines),
+        Severity.INFO,
+        message=message.name,
+        source=_("This machine"),
+    )
 
 
 def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
@@ -176,7 +202,8 @@ def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
         title = _("{feed} is not working").format(feed=feeds[0].label)
         return Popup(title, health_words(feeds[0], now), feeds=names)
     title = ngettext("{count} feed is not working", "{count} feeds are not working", len(feeds))
-    lines = [f"{feed.label}: {health_words(feed, now)}" for feed in feeds]
+    worst_first = sorted(feeds, key=lambda feed: feed.health, reverse=True)
+    lines = [f"{feed.label}: {health_words(feed, now)}" for feed in worst_first]
     return Popup(title.format(count=number(len(feeds))), _first_lines(lines), feeds=names)
 
 
@@ -199,7 +226,8 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
     notices = (*newest.notices, *older)
     folded = others if newest.notices or newest.is_remark else [newest, *others]
     is_summary = len(newest.notices) > 1 and not newest.is_about_packages
-    sources = list(dict.fromkeys(notice.source for notice in notices))
+    by_urgency = sorted(notices, key=lambda notice: notice.urgency, reverse=True)
+    sources = list(dict.fromkeys(notice.shown_source for notice in by_urgency))
     if is_summary:
         title, source = _counted(notices), listed(sources)
     else:
@@ -210,7 +238,9 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
     lines += [one_line(f"{each.heading}: {each.body}") for each in others]
     worst = sorted(notices if is_summary else older, key=lambda n: n.urgency, reverse=True)
     has_one_source = sources == [source]
-    lines += [one_line(f"{n.source}: " * (not has_one_source) + headline(n), 80) for n in worst]
+    lines += [
+        one_line(f"{n.shown_source}: " * (not has_one_source) + headline(n), 80) for n in worst
+    ]
     return Popup(
         title,
         _first_lines(lines),

@@ -1,8 +1,9 @@
-"""When notifications are held back. Pure."""
+"""When notifications are held back."""
 
 from datetime import datetime, time, timedelta
 
 from tray.config.kinds import QuietHours
+from tray.store import Store
 from tray.store.records import Pause
 
 _MORNING = time(8)
@@ -38,6 +39,22 @@ def next_morning(now: datetime) -> datetime:
     return datetime.combine(today + timedelta(days=1), _MORNING).astimezone()
 
 
-def pause_in_force(pause: Pause | None, hours: QuietHours | None, now: datetime) -> Pause | None:
+def quiet_hours_end(store: Store, hours: QuietHours | None, now: datetime) -> datetime | None:
+    """None also if the user has ended them for tonight."""
     until = quiet_until(hours, now)
-    return pause or (Pause(until) if until else None)
+    return None if until and store.deadlines.is_quiet_lifted(now) else until
+
+
+def pause_in_force(store: Store, hours: QuietHours | None, now: datetime) -> Pause | None:
+    until = quiet_hours_end(store, hours, now)
+    return store.deadlines.paused(now) or (Pause(until) if until else None)
+
+
+def resume(store: Store, hours: QuietHours | None, now: datetime) -> bool:
+    """Ends a pause, and tonight's quiet hours. False if neither was on."""
+    with store.transaction():
+        was_paused = pause_in_force(store, hours, now)
+        store.deadlines.resume()
+        if until := quiet_until(hours, now):
+            store.deadlines.lift_quiet(now, until)
+    return bool(was_paused)

@@ -8,7 +8,6 @@ from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from tray.announce.popups import Popup, folded_popup
-from tray.model import Severity
 
 NEW = 0  # in place of an id: it replaces nothing
 
@@ -23,7 +22,7 @@ def place(
 ) -> Placement:
     """`on_screen` is by id, oldest first. `read` has the refs that a summary can now leave out.
 
-    One slot is kept from the critical ones. So a lesser one never has to join them, which would
+    One slot is kept from the grave ones. So a lesser one never has to join them, which would
     bring their banner back.
     """
     for popup_id, shown in on_screen.items():
@@ -31,13 +30,16 @@ def place(
             return Placement(popup, popup_id)
     if slots is None:
         return Placement(popup, NEW)
-    critical = [each for each, shown in on_screen.items() if shown.urgency is Severity.CRITICAL]
-    if popup.urgency is Severity.CRITICAL and len(critical) >= slots - 1:
-        hosts = critical
-    elif len(on_screen) >= slots:
-        hosts = [each for each in on_screen if each not in critical] or critical
-    else:
+    grave = [each for each, shown in on_screen.items() if shown.is_grave]
+    if popup.is_grave and len(grave) >= slots - 1:
+        hosts = grave
+    elif len(on_screen) < slots:
         return Placement(popup, NEW)
+    else:
+        hosts = [each for each in on_screen if each not in grave] or grave
+        news = [each for each in hosts if on_screen[each].notices and not on_screen[each].folded]
+        if popup.is_ongoing and news:  # it takes in no news; the oldest stays unread in the menu
+            return Placement(popup, news[0])
     host = max(reversed(hosts), key=lambda each: _fitness_as_host(on_screen[each]))
     return Placement(folded_popup(popup, on_screen[host], read), host)
 

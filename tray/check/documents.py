@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tray.check import gaps, schedule
+from tray.check.incidents import latest_updates
 from tray.check.judging import PackageJudge
 from tray.check.reconcile import CheckContext, reconcile
 from tray.config.naming import shown_name
 from tray.config.settings import Feed
 from tray.formats import identity
-from tray.model import Document, Extent
+from tray.model import Document, Extent, Genre
 from tray.problem import Problem
 from tray.profile.aligning import defaults_of
 from tray.profile.profile import Profile
@@ -30,19 +31,22 @@ def _store_notices(
     profile: Profile, feed: Feed, document: Document, context: CheckContext
 ) -> Counts:
     intake, now = profile.store.intake, profile.clock()
-    entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
+    notices, defaults = document.notices, defaults_of(feed, document.genre)
+    updates = latest_updates(notices, now) if document.genre is Genre.STATUS else notices
+    entries = identity.distinct(updates, by_guid=document.trusted_ids)
     if document.trusted_ids:
         ids = [*(notice.guid for notice, _ in entries), *document.ended]
         known = intake.known_by_id(feed.name, ids, listed_too=document.extent is not Extent.CHANGES)
     else:
         known = intake.known_like(feed.name, (fingerprint for _, fingerprint in entries))
     found = reconcile(feed, document, entries, known, context)
-    intake.insert(defaults_of(feed), found.new, now)
-    intake.update(defaults_of(feed), found.kept, now)
+    intake.insert(defaults, found.new, now)
+    intake.update(defaults, found.kept, now)
     told = [
         (n.guid, n.follows) for n in document.notices if n.follows and n.follows in context.shown
     ]
     intake.pass_on_shown(feed.name, told)
+    intake.resolve(found.resolved, now)
     intake.mark_left(found.left, now, withdrawn=document.extent is not Extent.WINDOW)
     return Counts(len(found.new), found.updated, found.has_gap)
 
@@ -56,9 +60,15 @@ def store_document(
     judge: PackageJudge,
 ) -> tuple[FeedState, Counts]:
     intake, last, history, http = profile.store.intake, state.content, state.history, state.http
+    # A status page stays one while it lists no incident, and any feed while it is empty.
+    if document.genre is Genre.OTHER and (last.genre is Genre.STATUS or not document.notices):
+        document = replace(document, genre=last.genre)
+    if document.genre is not last.genre:
+        intake.retype(defaults_of(feed, document.genre))
     context = CheckContext(
         judge,
         intake.taken_ids(feed.name),
+        profile.clock(),
         profile.settings.rules,
         first_check=not last.established,
         expired=bool(schedule.expiry_problem(document.expires, profile.clock())),
@@ -83,6 +93,7 @@ def store_document(
         serial=document.serial,
         expires=document.expires,
         match_leniently=last.match_leniently and not document.notices,
+        genre=document.genre,
     )
     label = shown_name(feed, document.title)
     return replace(state, label=label, content=content, history=history, http=http), changes

@@ -9,7 +9,7 @@ from tray.check.schedule import due_at, expiry_problem
 from tray.check.storing import host_of
 from tray.config.settings import Feed
 from tray.fetch.urls import redact
-from tray.labels import at_time
+from tray.labels import at_time, feed_label
 from tray.language import _
 from tray.model import Health, SourceKind
 from tray.problem import Problem, several
@@ -22,10 +22,10 @@ _CLOCK_SLACK = timedelta(seconds=1)
 
 @dataclass(frozen=True)
 class FeedStatus:
-    """`label` is what it is shown as. `due_at` is None when it is halted or disabled."""
+    """`due_at` is None when it is halted or disabled."""
 
     name: str
-    label: str
+    title: str
     url: str
     kind: SourceKind
     group: str
@@ -38,6 +38,10 @@ class FeedStatus:
     due_at: datetime | None
     rescan_at: datetime | None
     needs_secret: bool
+
+    @property
+    def label(self) -> str:
+        return feed_label(self.kind, self.title)
 
     @property
     def can_unlock(self) -> bool:
@@ -96,7 +100,7 @@ def feed_statuses(profile: Profile) -> list[FeedStatus]:
 def _status(
     profile: Profile, feed: Feed, state: FeedState, retry_afters: dict[str, datetime], now: datetime
 ) -> FeedStatus:
-    next_check = due_at(state, profile.settings.interval_of(feed), now)
+    next_check = due_at(state, profile.settings.interval_of(feed, state.content.genre), now)
     if retry_afters and next_check:
         until = retry_afters.get(host_of(source_of(profile, feed).address(state)) or "")
         next_check = max(next_check, until or next_check)
@@ -108,7 +112,7 @@ def _status(
     cautions = tuple(gap_warnings(state.history, state.schedule.last_success))
     return FeedStatus(
         name=feed.name,
-        label=state.label or feed.name,
+        title=state.label or feed.name,
         url=redact(feed.url),
         kind=feed.kind,
         group=feed.group,
@@ -127,7 +131,7 @@ def _status(
 def health_words(feed: FeedStatus, now: datetime) -> str:
     """What is the matter, and what happens next."""
     if feed.health is Health.OK:
-        return _("ok, {detail}").format(detail=health_detail(feed, now))
+        return _("last checked {when}").format(when=at_time(feed.last_success or now, now))
     if feed.health is Health.WAITING and feed.enabled:
         return _("waiting: {detail}").format(detail=health_detail(feed, now))
     return health_detail(feed, now)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
+from tray.check import incidents
 from tray.config.settings import Feed, Rule
 from tray.formats import identity
 from tray.formats.identity import Fingerprint
@@ -11,6 +13,7 @@ from tray.model import (
     Cause,
     Document,
     Extent,
+    Genre,
     IncidentState,
     Notice,
     NoticeType,
@@ -39,6 +42,7 @@ class CheckContext:
 
     judge: Judge
     taken_ids: identity.TakenIds
+    now: datetime
     rules: Sequence[Rule] = ()
     first_check: bool = False
     expired: bool = False
@@ -55,6 +59,7 @@ class Reconciliation:
     new: list[NoticeRow] = field(default_factory=list)
     kept: list[NoticeRow] = field(default_factory=list)
     left: list[int] = field(default_factory=list)
+    resolved: list[KnownEntry] = field(default_factory=list)  # by leaving
     updated: int = 0
     has_gap: bool = False
 
@@ -68,10 +73,13 @@ def reconcile(
 ) -> Reconciliation:
     """`entries` are the document's distinct ones."""
     pairs = _pairs(document, [fingerprint for _, fingerprint in entries], known, context)
+    is_status = document.genre is Genre.STATUS
+    if is_status:
+        pairs = incidents.paired_by_incident(entries, known, pairs)
     result = Reconciliation()
     # Feeds list the newest first; storing the oldest first keeps that order among equal dates.
     for index, (notice, fingerprint) in reversed(list(enumerate(entries))):
-        treatment = treatment_of(feed, context.rules, notice.title, notice.text)
+        treatment = treatment_of(feed, context.rules, notice.title, notice.text, notice.url)
         advisory = advisory_key(notice.guid if feed.kind.lists_advisories else notice.title)
         if index not in pairs:
             state = _unless_told(_first_state(feed, document, notice, context), notice, context)
@@ -79,18 +87,24 @@ def reconcile(
             result.new.append(NoticeRow(new_id, notice, fingerprint, state, treatment, advisory))
             continue
         stored = known[pairs[index]]
+        is_reworded = _is_reworded(stored, notice, fingerprint, context)
+        notice = incidents.unless_dug_up(notice, stored, is_reworded, context.now)
         state = _judged(stored.state, notice, feed, context.judge)
         if context.expired and stored.state.relevance.applies and not state.relevance.applies:
             continue  # an expired feed may be an old copy, so it can't call a notice off
-        if cause := _reason_to_repeat(feed, stored, notice, fingerprint, context):
+        if (
+            cause := None
+            if context.same_body
+            else _reason_to_repeat(feed, stored, notice, is_reworded)
+        ):
             state = state if state.revision > stored.state.revision else _revised(state, cause)
         if stored.state.announced == stored.state.revision:
             state = _unless_told(state, notice, context)
         result.updated += state.revision > stored.state.revision
         result.kept.append(NoticeRow(stored.id, notice, fingerprint, state, treatment, advisory))
     is_whole = document.extent is not Extent.WINDOW
-    # A window that comes back empty is more likely broken than emptied.
-    if not context.expired and (entries or is_whole):
+    # A window that comes back empty is more likely broken than emptied, but for a status page.
+    if not context.expired and (entries or is_whole or is_status):
         present = set(pairs.values())
         result.left = [
             stored.ref
@@ -102,8 +116,13 @@ def reconcile(
                 and stored.fingerprint.guid not in document.skipped
             )
         ]
+    left = set(result.left)
+    result.resolved = [
+        each for each in known if each.ref in left and incidents.ends_by_leaving(each)
+    ]
+    result.updated += len(result.resolved)
     # A feed of one entry replaces it each time, which says nothing.
-    is_all_new = len(entries) > 1 and not pairs and bool(result.left)
+    is_all_new = len(entries) > 1 and not pairs and len(left) > len(result.resolved)
     result.has_gap = is_all_new and not is_whole and not context.first_check
     return result
 
@@ -170,31 +189,38 @@ def _judged(state: NoticeState, notice: Notice, feed: Feed, judge: Judge) -> Not
         if notice.affects is None
         else judge(notice.affects, notice.cves)
     )
-    return with_relevance(state, now, notice.type or feed.type)
+    return with_relevance(state, now, notice.type or feed.type or NoticeType.NEWS)
+
+
+def _is_reworded(
+    stored: KnownEntry, notice: Notice, now: Fingerprint, context: CheckContext
+) -> bool:
+    is_reworded = (now.title, now.words) != (stored.fingerprint.title, stored.fingerprint.words)
+    if context.match_leniently:  # the words may differ by the reader alone, so the date must agree
+        is_reworded &= bool(stored.updated and notice.updated and notice.updated > stored.updated)
+    return is_reworded
 
 
 def _reason_to_repeat(
-    feed: Feed, stored: KnownEntry, notice: Notice, fingerprint: Fingerprint, context: CheckContext
+    feed: Feed, stored: KnownEntry, notice: Notice, is_reworded: bool
 ) -> Cause | None:
-    if context.same_body:
-        return None
     if notice.cause not in (None, Cause.FIRST_SCAN):
         return notice.cause
     if (notice.severity or feed.severity) > (stored.own_severity or feed.severity):
         return Cause.ESCALATED
-    is_resolved = notice.state is IncidentState.RESOLVED
-    if stored.incident and notice.state is not stored.incident:
+    is_open, is_resolved = (notice.state is s for s in (IncidentState.OPEN, IncidentState.RESOLVED))
+    # With the same words, and listed all along, only our reading of it can have changed.
+    if (
+        stored.incident
+        and notice.state is not stored.incident
+        and (is_reworded or not stored.listed)
+    ):
         if is_resolved and stored.incident is IncidentState.OPEN:
             return Cause.RESOLVED
-        if notice.state is IncidentState.OPEN:
+        if is_open:
             return Cause.UPDATED
-    is_reworded = (fingerprint.title, fingerprint.words) != (
-        stored.fingerprint.title,
-        stored.fingerprint.words,
-    )
-    if context.match_leniently:  # the words may differ by the reader alone, so the date must agree
-        is_reworded &= bool(stored.updated and notice.updated and notice.updated > stored.updated)
-    if feed.announce_updates and is_reworded:
+    wants_updates = is_open if feed.announce_updates is None else feed.announce_updates
+    if wants_updates and is_reworded and not (notice.incident and notice.incident.is_probe):
         return Cause.RESOLVED if is_resolved else Cause.UPDATED
     return None
 

@@ -142,7 +142,7 @@ def _with_validators(http: Http, stored: Content, result: Result, now: datetime)
 def _rescheduled(
     profile: Profile, feed: Feed, state: FeedState, failure: Failure | None
 ) -> FeedState:
-    now, interval = profile.clock(), profile.settings.interval_of(feed)
+    now, interval = profile.clock(), profile.settings.interval_of(feed, state.content.genre)
     if not failure and (expired := schedule.expiry_problem(state.content.expires, now)):
         failure = Failure(FailureKind.FATAL, expired)
     if failure:

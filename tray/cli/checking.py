@@ -123,7 +123,8 @@ def _row(feed: FeedStatus, report: CheckReport | None) -> tuple[str, str, str]:
         )
     else:
         words = health_detail(feed, now)
-    return feed.name, lower_case_label(feed.health), words
+    name = f"{feed.label} ({feed.name})" if feed.kind.lists_advisories else feed.name
+    return name, lower_case_label(feed.health), words
 
 
 def _print_status(
@@ -135,5 +136,8 @@ def _print_status(
         rows += [("", "", warning.words) for warning in feed.cautions]
     print_table(rows or [(_("No feeds are being watched. Add one with `notice-tray add`."),)])
     exposed = None if overview.danger is Danger.NONE else machine_words(overview.machine)
-    parts = (unread_words(overview.unread), exposed, pause_words(overview, wall_clock()))
+    unread = (
+        unread_words(overview.unread_news) if overview.unread_news or not overview.unread else None
+    )
+    parts = (unread, exposed, pause_words(overview, wall_clock()))
     say("; ".join(filter(None, parts)))

@@ -79,7 +79,7 @@ def add(
         _add_advisories(profile)
         return
     subscriptions, others = subscriptions_of(profile), list(profile.feeds.values())
-    row = addresses.row_from(source)
+    row = addresses.row_from(source, settings_for_hints().system_root)
     feed = replace(
         row.feed,
         name=name or row.feed.name,

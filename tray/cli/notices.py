@@ -37,7 +37,7 @@ def _filters(command: Command) -> Command:
             metavar="NAME",
             multiple=True,
             shell_complete=complete_feed_name,
-            help=_("Only those of this feed."),
+            help=_("Only those of this feed or group."),
         ),
     ):
         command = option(command)
@@ -48,7 +48,7 @@ def _selection(
     profile: Profile, feeds: Sequence[str], severity: str | None, search: str | None
 ) -> Selection:
     return Selection(
-        feeds=tuple(profile.feed_named(name).name for name in feeds) or None,
+        feeds=tuple(name for wanted in feeds for name in profile.names_for(wanted)) or None,
         severity=Severity(severity or Severity.INFO),
         search=printable(search or ""),
     )
@@ -85,7 +85,8 @@ def _row(notice: StoredNotice) -> tuple[str, ...]:
         remarks.append(_("snoozed") if notice.snoozed_until else _("read"))
     title = f"{notice.title} ({', '.join(remarks)})" if remarks else notice.title
     date = day_in_digits(notice.dated.astimezone())
-    return str(notice.ref), date, lower_case_label(notice.severity), notice.feed, title
+    feed = notice.shown_source if notice.kind.lists_advisories else notice.feed
+    return str(notice.ref), date, lower_case_label(notice.severity), feed, title
 
 
 @click.command(help=_("Print one notice. REF is from `list`, or the notice's id."))

@@ -57,7 +57,7 @@ def feed_json(feed: FeedStatus) -> Json:
     first = causes[0] if isinstance(causes, tuple) else problem
     return {
         "name": feed.name,
-        "title": feed.label,
+        "title": feed.title,
         "url": feed.url,
         "enabled": feed.enabled,
         "health": feed.health,

@@ -4,12 +4,13 @@ from datetime import time, timedelta
 
 import click
 
-from tray.announce.quiet import next_time_of_day
+from tray.announce import quiet
 from tray.cli.context import json_option, open_profile, read_with
 from tray.cli.output import print_json, say
 from tray.config.units import parse_duration, parse_time_of_day
 from tray.desktop import instance
 from tray.desktop.launchers import DesktopEntry, autostart_entry, launcher_entry
+from tray.errors import ConfigError
 from tray.labels import until_time
 from tray.language import _
 from tray.profile.demo import Demo
@@ -37,7 +38,7 @@ def pause(duration: timedelta | None, until: time | None, total: bool, as_json: 
         raise click.UsageError(_("DURATION must be above zero"))
     profile = open_profile(with_settings=False)
     now = profile.clock()
-    end = now + duration if duration else next_time_of_day(until or time(), now)
+    end = now + duration if duration else quiet.next_time_of_day(until or time(), now)
     profile.store.deadlines.pause(now, Pause(end, total))
     if as_json:
         print_json({"paused_until": timestamp(end)})
@@ -45,14 +46,19 @@ def pause(duration: timedelta | None, until: time | None, total: bool, as_json: 
         say(_("Paused {until}.").format(until=until_time(end, now)))
 
 
-@click.command(help=_("End a pause."))
+@click.command(help=_("End a pause, and tonight's quiet hours."))
 @json_option
 def resume(as_json: bool) -> None:
-    open_profile(with_settings=False).store.deadlines.resume()
+    profile = open_profile(with_settings=False)
+    try:
+        settings = profile.read_settings()
+    except ConfigError:  # the tray goes on with these too
+        settings = profile.last_good_settings()
+    was_paused = quiet.resume(profile.store, settings.quiet_hours, profile.clock())
     if as_json:
-        print_json({"paused_until": None})
+        print_json({"paused_until": None, "quiet_until": None})
     else:
-        say(_("Resumed."))
+        say(_("Resumed.") if was_paused else _("Nothing was paused."))
 
 
 @click.command(help=_("Open the settings, starting the tray if need be."))

@@ -1,19 +1,23 @@
 """watch: a second host for the service, with no display and no Qt."""
 
+import errno
 import json
 import os
+import sys
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 
 import click
 
 from tray.announce.popups import Popup, headline
 from tray.check.network import Network
 from tray.cli.context import open_keyring
-from tray.cli.output import complain, say
+from tray.cli.output import EXIT_FAILED, complain, say
+from tray.errors import UserError
 from tray.labels import label
 from tray.language import _
 from tray.loop import Loop, PlainLoop
+from tray.problem import Problem
 from tray.profile.paths import Paths
 from tray.service.scheduler import Scheduler
 from tray.stop_signals import catch_stop_signals
@@ -28,7 +32,7 @@ class Printer:
     """A notifier that prints. It does so off the loop, since a full pipe blocks."""
 
     def __init__(self, loop: Loop, *, as_json: bool) -> None:
-        self.is_unheard = False
+        self.problem: Problem | None = None
         self._loop = loop
         self._as_json = as_json
 
@@ -44,21 +48,23 @@ class Printer:
                 say("\n".join(map(self._line, popup.notices)))
             else:
                 complain(one_line(f"{popup.heading}: {popup.body}", 2000))
-        except OSError:
-            self.is_unheard = True
+        except OSError as error:
+            self.problem = Problem("output-failed", cause=str(error.strerror))
             return None
         return _ONLY_ID
 
     def _line(self, notice: StoredNotice) -> str:
         if self._as_json:
             return json.dumps(stored_json(notice))
-        parts = (label(notice.urgency), f"{notice.source}: {headline(notice)}", notice.url)
+        parts = (label(notice.urgency), f"{notice.shown_source}: {headline(notice)}", notice.url)
         return "  ".join(one_line(part, 4096) for part in parts if part)
 
 
 @click.command(help=_("Check feeds and print each new notice on one line, until stopped."))
 @click.option("--json", "as_json", is_flag=True, help=_("Print each notice as JSON."))
 def watch(as_json: bool) -> None:
+    if sys.stdout is None:
+        raise UserError(Problem("output-failed", cause=os.strerror(errno.EBADF)))
     stops: list[bool] = []
     with closing(PlainLoop()) as loop:
         loop.when_readable(catch_stop_signals(), lambda: stops.append(True))
@@ -67,6 +73,10 @@ def watch(as_json: bool) -> None:
             Paths.of_user(), loop, printer, open_keyring(), Network(), lambda _: None
         )
         scheduler.start()
-        loop.run_until(lambda: stops or printer.is_unheard)
+        loop.run_until(lambda: stops or printer.problem)
         scheduler.stop()
-    os._exit(0)  # a normal exit would wait for a line that is stuck in a full pipe
+    if printer.problem:
+        with suppress(OSError):
+            complain(printer.problem.words)
+    # A normal exit would wait for a line that is stuck in a full pipe.
+    os._exit(EXIT_FAILED if printer.problem else 0)

@@ -12,7 +12,7 @@ from tray.loop import PlainLoop
 from tray.model import Attention, Health
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
-from tray.service.overview import Overview, status_lines
+from tray.service.overview import Overview, notice_words, tooltip_lines
 from tray.service.overview_watcher import OverviewWatcher
 from tray.stop_signals import catch_stop_signals
 from tray.store.as_json import Json
@@ -40,9 +40,8 @@ def print_for_waybar(*, follow: bool) -> None:
 
 def waybar_json(overview: Overview, now: datetime) -> Json:
     """waybar reads the text and the tooltip as Pango markup."""
-    lines = [line.text for line in status_lines(overview, now)]
-    notices = dict.fromkeys((*overview.incidents, *overview.newest))
-    lines += [f"• {notice.source}: {notice.title}" for notice in notices]
+    lines = tooltip_lines(overview, now)
+    lines += [f"• {notice_words(n)}" for n in overview.newest if n not in overview.incidents]
     state = _state(overview)
     return {
         "text": str(overview.unread),
@@ -58,6 +57,7 @@ def _state(overview: Overview) -> str:
         Danger.EXPLOITED: overview.danger is Danger.EXPLOITED,
         "critical": overview.attention is Attention.CRITICAL,
         overview.health: overview.health > Health.PENDING,
+        "incident": overview.incidents,
         "paused": overview.is_paused,
         "unread": overview.unread,
     }

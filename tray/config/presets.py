@@ -1,15 +1,17 @@
 """The feeds that can be added by name."""
 
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from typing import Self
+from urllib.parse import quote
 
 from tray.bundled import RESOURCES
 from tray.config.keys import keys_of
 from tray.config.settings import Feed
-from tray.systems.host import has_portage
+from tray.systems.host import has_portage, is_in_long_term_support, os_release
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,14 @@ class Preset:
     systems: tuple[str, ...]
     feed: Feed
     is_niche: bool = False
+    is_for_long_term_support: bool = False
+    release_query: str = ""
+
+    def on(self, root: Path) -> Self:
+        """A feed of the last ten notices for all releases would lose those for this one."""
+        codename = os_release(root).get("UBUNTU_CODENAME") if self.release_query else None
+        url = f"{self.feed.url}{self.release_query}{quote(codename or '', safe='')}"
+        return replace(self, feed=replace(self.feed, url=url)) if codename else self
 
 
 @cache
@@ -32,6 +42,8 @@ def presets() -> tuple[Preset, ...]:
                 **{key: keys_of(Feed)[key].kind.read(value) for key, value in entry["feed"].items()}
             ),
             entry.get("needs_portage", False),
+            entry.get("long_term_support", False),
+            entry.get("release_query", ""),
         )
         for entry in tomllib.loads((RESOURCES / "presets.toml").read_text("utf-8"))["preset"]
     )
@@ -39,16 +51,22 @@ def presets() -> tuple[Preset, ...]:
 
 def presets_shown(root: Path) -> list[Preset]:
     """Those worth listing on the system under `root`. Any other can still be added by name."""
-    return [preset for preset in presets() if not preset.is_niche or has_portage(root)]
+    return [
+        preset.on(root)
+        for preset in presets()
+        if not preset.is_niche or has_portage(root)
+        if not preset.is_for_long_term_support or is_in_long_term_support(root, datetime.now(UTC))
+    ]
 
 
 def preset_named(name: str) -> Preset | None:
     return next((preset for preset in presets() if preset.feed.name == name.lower()), None)
 
 
-def presets_for(os_release: Mapping[str, str]) -> list[Preset]:
+def presets_for(root: Path) -> list[Preset]:
     """Those of the closest relative that has any: Ubuntu's on Mint, and not also Debian's."""
-    for system in (os_release.get("ID", ""), *os_release.get("ID_LIKE", "").split()):
-        if fitting := [preset for preset in presets() if system in preset.systems]:
+    fields = os_release(root)
+    for system in (fields.get("ID", ""), *fields.get("ID_LIKE", "").split()):
+        if fitting := [preset.on(root) for preset in presets() if system in preset.systems]:
             return fitting
     return []

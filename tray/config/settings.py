@@ -12,10 +12,11 @@ from tray.config.keys import Page, key
 from tray.config.kinds import FLAG, INTERVAL, TEXT, WORDS, QuietHours, labelled, one_of
 from tray.fetch.urls import local_path
 from tray.language import N_
-from tray.model import NoticeType, Severity, SourceKind
+from tray.model import Genre, NoticeType, Severity, SourceKind
 from tray.problem import Problem
 from tray.systems.host import has_portage, offer
 
+STATUS_INTERVAL = timedelta(minutes=10)
 _COMMAS = N_("Words, separated by commas")
 
 
@@ -31,9 +32,19 @@ class Effect(StrEnum):
     INFO = "info"
     WARNING = "warning"
     CRITICAL = "critical"
+    URGENT = "urgent"
 
 
 _AUTH = one_of({Auth.NONE: N_("None"), Auth.BEARER: N_("Token"), Auth.BASIC: N_("Password")})
+_TYPE = one_of(labelled(reversed(NoticeType)))
+_TYPE = replace(
+    _TYPE, choices={None: N_("Release or news, by the feed's content"), **_TYPE.choices}
+)
+_UPDATES = replace(
+    FLAG,
+    shape=kinds.Shape.ONE_OF,
+    choices={None: N_("Only of an ongoing incident"), True: N_("Always"), False: N_("Never")},
+)
 _EFFECT = one_of(
     {
         Effect.HIDE: N_("Hide it"),
@@ -41,6 +52,7 @@ _EFFECT = one_of(
         Effect.INFO: N_("Treat it as info"),
         Effect.WARNING: N_("Treat it as a warning"),
         Effect.CRITICAL: N_("Treat it as critical"),
+        Effect.URGENT: N_("Treat it as critical, even in a pause"),
     }
 )
 
@@ -71,12 +83,8 @@ class Feed:
     severity: Severity = key(
         Severity.INFO, one_of(labelled(Severity)), Page.NOTICES, N_("&Severity")
     )
-    type: NoticeType = key(
-        NoticeType.NEWS, one_of(labelled(reversed(NoticeType))), Page.NOTICES, N_("T&ype")
-    )
-    announce_updates: bool = key(
-        False, FLAG, Page.NOTICES, N_("Announce an entry again when its &words change"), place=2
-    )
+    type: NoticeType | None = key(None, _TYPE, Page.NOTICES, N_("T&ype"))
+    announce_updates: bool | None = key(None, _UPDATES, Page.NOTICES, N_("Announce changed &words"))
     include: tuple[str, ...] = key((), WORDS, Page.NOTICES, N_("Only w&ith"), _COMMAS)
     exclude: tuple[str, ...] = key((), WORDS, Page.NOTICES, N_("Ne&ver with"), _COMMAS)
     max_size: int = key(2**20, kinds.SIZE, Page.ACCESS, N_("Largest si&ze"), place=1)
@@ -101,6 +109,13 @@ class Feed:
     def is_built_in(self) -> bool:
         return self.kind is not SourceKind.WEB
 
+    def is_in(self, group: str) -> bool:
+        """Or in a group below it."""
+        return f"{self.group}/".casefold().startswith(f"{group.strip('/')}/".casefold())
+
+    def type_as(self, genre: Genre) -> NoticeType:
+        return self.type or (NoticeType.RELEASE if genre is Genre.RELEASES else NoticeType.NEWS)
+
     def resolved_in(self, folder: Path) -> Self:
         url, ca_file = (resolved_address(each, folder) for each in (self.url, self.ca_file))
         is_same = (url, ca_file) == (self.url, self.ca_file)
@@ -115,6 +130,7 @@ class Rule:
     title: tuple[str, ...] = key((), WORDS, Page.RULE, N_("&Title has any of"), _COMMAS)
     text: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Te&xt has any of"), _COMMAS)
     then: Effect | None = key(None, _EFFECT, Page.RULE, N_("T&hen"), place=2)
+    groups: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Or in these &groups"), _COMMAS, place=1)
 
 
 DEFAULT_FEED = Feed("bentoo", "https://obentoo.org/notices.json")
@@ -213,8 +229,11 @@ class Settings:
     rules: tuple[Rule, ...] = ()
     warnings: tuple[Problem, ...] = field(default=(), compare=False)
 
-    def interval_of(self, feed: Feed) -> timedelta:
-        return feed.interval or self.interval
+    def interval_of(self, feed: Feed, genre: Genre) -> timedelta:
+        is_status = genre is Genre.STATUS
+        return feed.interval or (
+            min(self.interval, STATUS_INTERVAL) if is_status else self.interval
+        )
 
 
 # The attribute of Settings that turns each built-in source on.

@@ -1,6 +1,7 @@
 """One request's progress, filled in as it happens so that a broken one can still be reported."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from tray.fetch.body import Body
@@ -25,3 +26,8 @@ class Exchange:
         if self.status == 302 and self.headers.get("Location"):
             return Action.FOLLOW
         return action_for(self.status)
+
+
+# requests has no way to pass an argument down to a connection. Each step has its own thread, and
+# so its own value.
+current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")

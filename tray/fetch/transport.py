@@ -10,9 +10,9 @@ from urllib3 import BaseHTTPResponse, HTTPConnectionPool
 from urllib3.util import parse_url
 
 from tray.fetch.body import CutShortError, DamagedError
-from tray.fetch.connection import current_exchange, watched
+from tray.fetch.connection import watched
 from tray.fetch.errors import FatalError, RetryableError
-from tray.fetch.exchange import Exchange
+from tray.fetch.exchange import Exchange, current_exchange
 from tray.fetch.failures import LIBRARY_ERRORS, classify
 from tray.fetch.proxies import proxies_for
 from tray.fetch.urls import Origin, split_userinfo

@@ -11,6 +11,7 @@ from tray.fetch.body import Body, BodyTooLargeError
 from tray.fetch.cancel import Step
 from tray.fetch.errors import FatalError, FetchError
 from tray.fetch.local import read_file
+from tray.fetch.private_api import unverified_chain
 from tray.problem import Problem
 
 _LARGEST_CA_FILE = 4 * 2**20
@@ -100,6 +101,5 @@ class _ChainReadingSocket(ssl.SSLSocket):
 
     def _sent_only_a_link_to_its_issuer(self) -> bool:
         """A public CA never signs with its root, and puts in that link for browsers to follow."""
-        # The public get_unverified_chain needs Python 3.13, and gives only undecoded bytes.
-        chain = self._sslobj.get_unverified_chain() or []  # type: ignore[attr-defined]
-        return len(chain) == 1 and "caIssuers" in chain[0].get_info()
+        chain = unverified_chain(self)
+        return len(chain) == 1 and "caIssuers" in chain[0]

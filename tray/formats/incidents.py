@@ -1,38 +1,88 @@
-"""The state of an incident on a Statuspage site, whose entries list updates, newest first:
+"""Tells the state of an incident, however its status page words it.
 
-Jul 9, 06:01 UTC
-Monitoring - A fix is in place.
+Each provider has one function. It asks for more than a word, so that a post which happens to say
+"resolved" has no state.
 """
 
 import re
+from dataclasses import replace
 
-from tray.model import IncidentState
+from tray.formats.incident_updates import STATES, dated_updates
+from tray.model import WHILE_LISTED, Incident, IncidentState, Notice
+from tray.text import one_line
 
-_STATES = {
-    "investigating": IncidentState.OPEN,
-    "identified": IncidentState.OPEN,
-    "monitoring": IncidentState.OPEN,
-    "in progress": IncidentState.OPEN,
-    "verifying": IncidentState.OPEN,
-    "resolved": IncidentState.RESOLVED,
-    "completed": IncidentState.RESOLVED,
-    "postmortem": IncidentState.RESOLVED,
-    "scheduled": IncidentState.SCHEDULED,
-}
-_BANNER = "THIS IS A SCHEDULED EVENT"
-_UPDATE = re.compile(
-    r"^[a-z]{3,9} \d\d?,? (?:\d{4},? (?:- )?)?\d\d?:\d\d(?::\d\d)?(?: [\w+:-]{1,10}){0,2}\n{1,2}"
-    rf"(update|{'|'.join(_STATES)}) ?[-–—]",
-    re.IGNORECASE | re.MULTILINE | re.ASCII,
+_OPEN, _RESOLVED = IncidentState.OPEN, IncidentState.RESOLVED
+_STATUS_LINE = re.compile(rf"Status: (?:Maintenance )?({'|'.join(STATES)})$", re.I | re.M | re.A)
+_AWS_TITLE = re.compile(
+    r"(?:Informational message|Performance issues|Service (?:impact|degradation|disruption)"
+    r"|(?P<normal>Service is operating normally)): *(?:(?P<over>\[RESOLVED\]) *)?"
 )
+_AWS_ID = re.compile(r"(.*#.+?)(?:_resolved)?_\d+")
+_GOOGLE_TITLE = re.compile(r"(UPDATE|RESOLVED): ")
+_BETTER_STACK_TITLE = re.compile(r"(.+) (?:went down|(recovered))")
+_AZURE_OVER = re.compile(r"(?i)(?:resolved|mitigated|RCA|(?:preliminary )?post incident review)\b")
 
 
-def incident_state(text: str) -> IncidentState | None:
-    """None unless the text starts as such a list, so a post that quotes an update has no state."""
-    is_planned = text.startswith(_BANNER)
-    if not (is_planned or _UPDATE.match(text)):
+def _incident_io(notice: Notice, _feed_title: str) -> Incident | None:
+    """Checkly words it alike, with an entry for each update under the incident's id."""
+    found = _STATUS_LINE.match(notice.text)
+    return Incident(STATES[found[1].lower()], notice.guid or None) if found else None
+
+
+def _google(notice: Notice, _feed_title: str) -> Incident | None:
+    found = _GOOGLE_TITLE.match(notice.title)
+    has_own_page = "/incidents/" in (notice.url or "")
+    if not (found and (has_own_page or notice.text.startswith("Incident began at"))):
         return None
-    for update in _UPDATE.finditer(text):
-        if state := _STATES.get(update[1].lower()):  # a plain "Update" keeps the state before it
-            return state
-    return IncidentState.SCHEDULED if is_planned else None
+    key = notice.url if has_own_page else notice.title[found.end() :]
+    return Incident(_OPEN if found[1] == "UPDATE" else _RESOLVED, key)
+
+
+def _aws(notice: Notice, _feed_title: str) -> Incident | None:
+    """An id names the service, the region and the time of the update."""
+    if not (found := _AWS_TITLE.match(notice.title)):
+        return None
+    service = _AWS_ID.fullmatch(notice.guid)
+    if not (service or "status" in (notice.url or notice.guid) or found["over"]):
+        return None
+    key = service[1] if service else notice.title[found.end() :]
+    return Incident(_RESOLVED if found["normal"] or found["over"] else _OPEN, key)
+
+
+def _uptime_kuma(notice: Notice, _feed_title: str) -> Incident | None:
+    name = notice.title.removesuffix(" is down")
+    if name == notice.title or not notice.text.startswith(f"{name} has been down since "):
+        return None
+    return Incident(_OPEN, WHILE_LISTED + name, is_probe=True)
+
+
+def _better_stack(notice: Notice, feed_title: str) -> Incident | None:
+    """Only its monitors tell a state. A report that a person wrote has none."""
+    found = _BETTER_STACK_TITLE.fullmatch(notice.title)
+    if found and (feed_title.startswith("Status updates") or notice.text.rstrip(".") == found[0]):
+        return Incident(_RESOLVED if found[2] else _OPEN, found[1])
+    return None
+
+
+def _azure(notice: Notice, feed_title: str) -> Incident | None:
+    if feed_title != "Azure Status":
+        return None
+    state = _RESOLVED if _AZURE_OVER.match(notice.title) else _OPEN
+    return Incident(state, WHILE_LISTED + (notice.guid or notice.title))
+
+
+_PROVIDERS = (dated_updates, _incident_io, _google, _aws, _uptime_kuma, _better_stack, _azure)
+
+
+def with_incident(notice: Notice, feed_title: str) -> Notice:
+    for provider in _PROVIDERS:
+        if incident := provider(notice, feed_title):
+            summary = one_line(incident.latest) or notice.summary
+            return replace(notice, incident=incident, summary=summary)
+    return notice
+
+
+def without_state(title: str) -> str:
+    """For where we name the state ourselves."""
+    found = _GOOGLE_TITLE.match(title) or _AWS_TITLE.match(title)
+    return title[found.end() :] if found else title

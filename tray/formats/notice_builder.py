@@ -8,7 +8,6 @@ from urllib.parse import urljoin
 from tray.cves import cves_in
 from tray.fetch.urls import redact
 from tray.formats.dates import parse_date
-from tray.formats.incidents import incident_state
 from tray.model import Notice
 from tray.problem import Problem
 from tray.text import one_line, printable
@@ -75,7 +74,6 @@ class NoticeBuilder:
             published=self._date(name, published) if published not in ("", updated) else modified,
             updated=modified,
             cves=cves_in(whole_title, text, "" if summary is text else summary),
-            state=incident_state(text),
         )
 
     def _date(self, item: str | int, text: str) -> datetime | None:

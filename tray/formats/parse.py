@@ -3,6 +3,7 @@
 import re
 
 from tray.errors import UnreadableError
+from tray.formats.genres import with_genre
 from tray.formats.jsonfeed import parse_json_feed
 from tray.model import Document
 from tray.problem import Problem
@@ -20,7 +21,7 @@ def parse_feed(body: bytes, url: str) -> Document:
     if not start or not start[1]:
         raise UnreadableError(Problem("answer-empty"))
     if start[1] in b"{[":
-        return parse_json_feed(body, url)
+        return with_genre(parse_json_feed(body, url))
     from tray.formats.xmlfeed import parse_xml_feed  # w3lib takes 3 MiB
 
-    return parse_xml_feed(body, url)
+    return with_genre(parse_xml_feed(body, url))

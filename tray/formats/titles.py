@@ -1,6 +1,7 @@
 """What the title of an entry or of a feed says. The tray loads this at start: keep it light."""
 
 import re
+from urllib.parse import unquote
 
 _VERSION = r"(?<![\d.])\d++(?:\.\d++)++|\bv\d++(?:\.\d++)*+"
 _STAGE = r"(?:alpha|beta|rc|release[ -]candidate|preview|pre-?release)"
@@ -10,11 +11,17 @@ _PRERELEASE_SUFFIX = (
     # As a separate word it needs a number or the end: "Beta feedback fixes" is about a beta.
     rf"| \(?{_STAGE}(?:[ .-]?\d|\)|\s*+$|:| (?:is |now |released|available))"
 )
+# "Beta v1.2.9", "Nightly build", "Foo nightly-2026-12-01", but not "Nightly backups are quicker".
+_PRERELEASE_PREFIX = (
+    rf"(?:[\w.-]+ )?[\[(]?(?:{_STAGE}|nightly|canary|snapshot|dev(?:elopment)? build)[\])]?"
+    r"(?: (?:build|release|version))?(?:\s*+$|[-:/ (]*+v?\d)"
+)
 _BOILERPLATE = (
     r"Release notes from (.+)",  # GitHub
     r"Tags from (.+)",
     r"Recent Commits to (.+)",
     r"(.+) - (?:Incident|Notice) History",  # Statuspage, Instatus
+    r"Status updates \| (.+)",  # Better Stack
     r"Releases for (.+)",  # Gitea, Forgejo
     r"Tags for (.+)",
     r'Feed of "(.+)"',
@@ -32,10 +39,23 @@ _ADVISORY = (
 )
 
 
-def is_prerelease(title: str) -> bool:
+def is_prerelease(title: str, url: str | None = None) -> bool:
+    """By its title, or by the tag that its address names."""
+    return any(map(_names_prerelease, (title, release_tag(url))))
+
+
+def release_tag(url: str | None) -> str:
+    """Empty unless it is the address of a release on GitHub, GitLab or Forgejo."""
+    found = re.search(r"/(?:releases/tag|-/tags|-/releases)/([^?#]+)", url or "")
+    return unquote(found[1]) if found else ""
+
+
+def _names_prerelease(name: str) -> bool:
     """Judged by the first version in it: "2.0.0, the same as 2.0.0-rc.2" is a release."""
-    version = re.search(_VERSION, title, re.IGNORECASE)
-    return bool(version and re.match(_PRERELEASE_SUFFIX, title[version.end() :], re.IGNORECASE))
+    if re.match(_PRERELEASE_PREFIX, name, re.IGNORECASE):
+        return True
+    version = re.search(_VERSION, name, re.IGNORECASE)
+    return bool(version and re.match(_PRERELEASE_SUFFIX, name[version.end() :], re.IGNORECASE))
 
 
 def short_title(feed_title: str) -> str:

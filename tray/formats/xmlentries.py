@@ -32,6 +32,10 @@ class EntryReader:
     def title_of(self, channel: Element) -> str:
         return self._text(self._fields(channel)[0].get("title"))
 
+    def description_of(self, channel: Element) -> str:
+        fields = self._fields(channel)[0]
+        return self._text(fields.get("summary", fields.get("text")))
+
     def notices(self) -> list[Notice | None]:
         """One for each entry; None where it was skipped. Empties the entries, to save memory."""
         notices: list[Notice | None] = []

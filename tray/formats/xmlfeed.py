@@ -10,8 +10,8 @@ from tray.formats.discovery import WebPageError, linked_feeds
 from tray.formats.notice_builder import NoticeBuilder
 from tray.formats.xmlentries import EntryReader
 from tray.formats.xmlmappings import ATOM, BY_ROOT
-from tray.formats.xmlrecovery import balanced
-from tray.model import Document
+from tray.formats.xmlrecovery import balanced, with_sections_closed
+from tray.model import Document, Genre
 from tray.problem import Problem
 from tray.text import one_line
 
@@ -28,8 +28,10 @@ def parse_xml_feed(body: bytes, url: str) -> Document:
         if _PAGE_PART.search(prolog + markup[:2000]):
             raise WebPageError(linked_feeds(markup, url))
         raise UnreadableError(Problem("unknown-format"))
-    markup = _whole_element(start, markup)
+    whole = _whole_element(start, markup)
+    markup = with_sections_closed(whole)
     root, is_well_formed = _tree(prolog, markup)
+    is_well_formed &= len(markup) == len(whole)
     mapping, builder = BY_ROOT[start[2].lower()], NoticeBuilder(url)
     reader = EntryReader(root, mapping, builder)
     channel = root if mapping is ATOM else reader.channel
@@ -44,7 +46,11 @@ def parse_xml_feed(body: bytes, url: str) -> Document:
         if (written := len(_ENTRY_END.findall(markup))) > len(notices):
             raise UnreadableError(Problem("xml-entries-lost", readable=len(notices), count=written))
         warnings += (Problem("xml-read-leniently"),)
-    return Document(one_line(reader.title_of(channel)), tuple(filter(None, notices)), warnings)
+    title = one_line(reader.title_of(channel))
+    # All that Uptime Kuma's feed says while nothing is down.
+    is_status = reader.description_of(channel).lower().startswith("current status:")
+    genre = Genre.STATUS if is_status else Genre.OTHER
+    return Document(title, tuple(filter(None, notices)), warnings, genre=genre)
 
 
 def _root_after_other_text(prolog: str, markup: str) -> re.Match[str] | None:

@@ -18,8 +18,33 @@ AS_WRITTEN = "as-written"  # the attribute that holds an unclosed tag, which may
 _TOKEN = re.compile(rf"""({LITERAL}|<(?:=\s*+"[^"<]*+"|=\s*+'[^'<]*+'|[^<>])*+>)""", re.DOTALL)
 _TAG_NAME = re.compile(r"</?([A-Za-z_][\w:.-]*+)(?=[\s/>])", re.ASCII)
 _ATTRIBUTE_NAME = re.compile(r"[a-z_][a-z0-9_:.-]*")
+_SECTION = "<![CDATA["
+_NEXT_ENTRY = re.compile(r"</(?:item|entry)\s*+>\s*+<(?:item|entry)[\s>]", re.IGNORECASE)
+_OPENED = re.compile(r"<([\w:.-]++)[^<>]*+>[^<>]*+$")
 _ENTRIES = ("item", "entry")
 _CONTAINERS = (*_ENTRIES, "channel", "feed", "rss", "rdf")
+
+
+def with_sections_closed(markup: str) -> str:
+    """A field that was cut before its `]]>` would run on to the next one, in a later entry.
+
+    That is well-formed, so it is told by a section that holds the start of another.
+    """
+    pieces, done, position, end = [], 0, 0, -1
+    while (start := markup.find(_SECTION, position)) >= 0:
+        if end < start and (end := markup.find("]]>", start)) < 0:
+            break
+        inner = markup.find(_SECTION, start + 1, end)
+        cut = _NEXT_ENTRY.search(markup, start, inner) if inner > 0 else None
+        field = _OPENED.search(markup, max(start - 200, 0), start) if cut else None
+        if cut and field:
+            closing = markup.rfind(f"</{field[1]}", start, cut.start())
+            place, tag = (closing, "") if closing > 0 else (cut.start(), f"</{field[1]}>")
+            pieces += [markup[done:place], f"]]>{tag}"]
+            done = position = place
+        else:
+            position = end
+    return "".join((*pieces, markup[done:])) if pieces else markup
 
 
 def balanced(mended: str) -> str:

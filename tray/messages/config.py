@@ -20,6 +20,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "key-unknown": N_("ignored the unknown key {key}"),
     "key-misplaced": N_("ignored the unknown key {key}: it belongs above the first [table]"),
     "rule-key-unknown": N_("a rule has no key {key}: use feeds, title, text and then"),
+    "rule-group-unknown": N_("rule {number} names the group {name}, which has no feed"),
     "rule-feed-unknown": N_("rule {number}: no feed is named {name}"),
     "username-needed": N_('username is needed with auth = "basic"'),
     "name-twice": N_("name {name} is already used by another feed"),

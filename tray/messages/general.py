@@ -9,5 +9,6 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "about": "{subject}: {problem}",
     "bytes": Nn_("{count} byte", "{count} bytes"),
     "child-failed": N_("the process that reads it could not start, or was ended"),
+    "output-failed": N_("can't write the output ({cause}); what was not printed is kept"),
     "fault": N_("stopped by a fault in notice-tray ({kind})"),
 }

@@ -10,7 +10,7 @@ from functools import partial
 from tray.config.keys import table_of
 from tray.config.naming import shown_name
 from tray.config.settings import Feed, Settings
-from tray.model import Health, SourceKind
+from tray.model import Genre, Health, SourceKind
 from tray.profile.treatment import treatment_of
 from tray.store import Store
 from tray.store.intake import Defaults
@@ -67,11 +67,13 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
 
 def treat_again(store: Store, feed: Feed, settings: Settings, *, quietly: bool) -> None:
     treat = partial(treatment_of, feed, settings.rules)
-    store.intake.treat_again(defaults_of(feed), treat, quietly=quietly)
+    state = store.feeds.get(feed.name)
+    defaults = defaults_of(feed, state.content.genre if state else Genre.OTHER)
+    store.intake.treat_again(defaults, treat, quietly=quietly)
 
 
-def defaults_of(feed: Feed) -> Defaults:
-    return Defaults(feed.name, feed.type, feed.severity)
+def defaults_of(feed: Feed, genre: Genre) -> Defaults:
+    return Defaults(feed.name, feed.type_as(genre), feed.severity)
 
 
 def after_edit(state: FeedState, url: str) -> FeedState:

@@ -46,6 +46,11 @@ class Paths:
         return self.state.with_name("announcing.lock")
 
     @property
+    def hook_lock(self) -> Path:
+        """Held while the `on_notice` program runs."""
+        return self.state.with_name("hook.lock")
+
+    @property
     def checking_lock(self) -> Path:
         """Held by the `check` command, so that a notifier can wait for its whole batch."""
         return self.state.with_name("checking.lock")

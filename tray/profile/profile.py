@@ -13,6 +13,7 @@ from tray.config.naming import with_names
 from tray.config.reading import parse_settings, read_config_text, settings_from, settings_table
 from tray.config.settings import DEFAULT_FEED, SWITCHES, Feed, Settings
 from tray.errors import ConfigError, UserError
+from tray.labels import feed_label
 from tray.model import SourceKind
 from tray.problem import Problem
 from tray.profile.aligning import align, forgotten, made_due, retire
@@ -101,6 +102,17 @@ class Profile:
                 return feed
         raise UserError(Problem("no-such-feed", name=name))
 
+    def names_for(self, wanted: str) -> list[str]:
+        """The feed of that name, or else those with that title or in that group."""
+        folded = wanted.strip().casefold()
+        fitting = [name for name in self.feeds if name.casefold() == folded] or [
+            feed.name
+            for feed, state in self.states()
+            if feed_label(feed.kind, state.label).casefold() == folded
+            or (folded and feed.is_in(folded))
+        ]
+        return fitting or [self.feed_named(wanted).name]
+
     def states(self) -> list[tuple[Feed, FeedState]]:
         """The same list for as long as nothing in it changes."""
         stored = self.store.feeds.all()
@@ -145,3 +157,6 @@ class Profile:
             for number, rule in enumerate(settings.rules, 1):
                 for name in (name for name in rule.feeds if name.casefold() not in names):
                     yield Problem("rule-feed-unknown", number=number, name=name)
+
+                for group in (g for g in rule.groups if not any(f.is_in(g) for f in feeds)):
+                    yield Problem("rule-group-unknown", number=number, name=group)

@@ -30,31 +30,36 @@ class Words:
         return _folded(self._text)
 
 
-def treatment_of(feed: Feed, rules: Sequence[Rule], title: str, text: str) -> Treatment:
+def treatment_of(
+    feed: Feed, rules: Sequence[Rule], title: str, text: str, url: str | None = None
+) -> Treatment:
     """The feed's own filters come first. Then the first rule that fits decides."""
     words = Words(title, text)
-    if left_out := _filtered_out(feed, title, words):
+    if not feed.prereleases and is_prerelease(title, url):
+        return Treatment(Problem("prerelease"))
+    if left_out := _filtered_out(feed, words):
         return Treatment(left_out)
     for number, rule in enumerate(rules, 1):
-        if fits(rule, feed.name, words):
+        if fits(rule, feed, words):
             if rule.then is Effect.HIDE:
-                shown = ", ".join((*rule.title, *rule.text) or rule.feeds) or "*"
+                shown = ", ".join((*rule.title, *rule.text) or (*rule.feeds, *rule.groups)) or "*"
                 return Treatment(Problem("hidden-by-rule", number=number, words=shown))
+            if rule.then is Effect.URGENT:
+                return Treatment(severity=Severity.CRITICAL, is_urgent=True)
             return Treatment(silent=rule.then is Effect.SILENT, severity=Severity.named(rule.then))
     return _UNTOUCHED
 
 
-def fits(rule: Rule, feed_name: str, words: Words) -> bool:
+def fits(rule: Rule, feed: Feed, words: Words) -> bool:
+    is_named = feed.name.casefold() in map(str.casefold, rule.feeds)
     return (
-        (not rule.feeds or feed_name.casefold() in map(str.casefold, rule.feeds))
+        (is_named or not (rule.feeds or rule.groups) or any(map(feed.is_in, rule.groups)))
         and (not rule.title or any(_has(words.title, phrase) for phrase in rule.title))
         and (not rule.text or any(_has(words.text, phrase) for phrase in rule.text))
     )
 
 
-def _filtered_out(feed: Feed, title: str, words: Words) -> Problem | None:
-    if not feed.prereleases and is_prerelease(title):
-        return Problem("prerelease")
+def _filtered_out(feed: Feed, words: Words) -> Problem | None:
     if not (feed.include or feed.exclude):
         return None
     content = f"{words.title} {words.text}"

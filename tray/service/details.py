@@ -12,7 +12,7 @@ def facts(notice: StoredNotice, now: datetime) -> str:
     moment = notice.published or notice.dated
     is_bare_date = moment.time() == time()  # which a local zone would move to the day before
     date = day(moment) if is_bare_date else f"{day(moment.astimezone())}, {time_of_day(moment)}"
-    parts = [label(notice.severity), label(notice.state or notice.type), notice.source, date]
+    parts = [label(notice.severity), label(notice.state or notice.type), notice.shown_source, date]
     if notice.snoozed_until:
         parts.append(_("snoozed {until}").format(until=until_time(notice.snoozed_until, now)))
     return " · ".join(parts)

@@ -1,16 +1,18 @@
 """All that a front end shows at a glance, as values and in words."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tray.announce.quiet import quiet_until
+from tray.announce.quiet import quiet_hours_end
 from tray.check.feed_health import FeedStatus, StatusCache, health_words
 from tray.check.standing import UNKNOWN, Danger, Standing, standing_of, stored_part
 from tray.check.standing_words import restart_lines, verdict_words
 from tray.config.settings import Settings
-from tray.labels import until_time
+from tray.formats.incidents import without_state
+from tray.labels import and_more, label, until_time
 from tray.language import _, ngettext, number
 from tray.machine.verdict import State
 from tray.model import Attention, Health
@@ -18,20 +20,24 @@ from tray.problem import Problem
 from tray.profile.profile import Profile
 from tray.store.marking import Undoable
 from tray.store.records import Pause, Selection, StoredNotice
+from tray.text import one_line
 
 MENU_NOTICES = 10
-_MOST_FEEDS = 4
+_MOST_FEEDS = 3
+_MOST_INCIDENTS = 3
 
 
 @dataclass(frozen=True)
 class Overview:
-    """`problems` are those of the config and the store. `incidents` are the open ones.
+    """`problems` are those of the config and the store. `incidents` are the ongoing ones.
 
+    This machine's advisories count as `unread`, but are not among the `newest`.
     `generation` differs whenever anything stored may have changed.
     """
 
     feeds: tuple[FeedStatus, ...] = ()
     unread: int = 0
+    unread_advisories: int = 0
     attention: Attention = Attention.NONE
     newest: tuple[StoredNotice, ...] = ()
     incidents: tuple[StoredNotice, ...] = ()
@@ -50,6 +56,10 @@ class Overview:
         if self.problems:
             return Health.FAILED
         return max({feed.health for feed in self.feeds if feed.enabled}, default=Health.OK)
+
+    @property
+    def unread_news(self) -> int:
+        return self.unread - self.unread_advisories
 
     @property
     def is_paused(self) -> bool:
@@ -95,7 +105,7 @@ class OverviewCache:
             ),
             machine=machine,
             pause=store.deadlines.paused(now),
-            quiet_until=quiet_until(profile.settings.quiet_hours, now),
+            quiet_until=quiet_hours_end(store, profile.settings.quiet_hours, now),
             settings=profile.settings,
         )
 
@@ -103,13 +113,20 @@ class OverviewCache:
 def _of_store(profile: Profile) -> Overview:
     store = profile.store
     wakes = (store.marking.next_wake(), store.acceptances.next_end())
-    unread, urgent = store.notices.count_unread()
+    unread, critical, of_machine = store.notices.count_unread()
     attention = Attention.UNREAD if unread else Attention.NONE
     return Overview(
         unread=unread,
-        attention=Attention.CRITICAL if urgent else attention,
-        newest=tuple(store.notices.select(Selection(unread_only=True, limit=MENU_NOTICES))),
-        incidents=tuple(store.notices.open_incidents()),
+        unread_advisories=of_machine,
+        attention=Attention.CRITICAL if critical else attention,
+        newest=tuple(
+            store.notices.select(
+                Selection(unread_only=True, limit=MENU_NOTICES, without_machine=True)
+            )
+        ),
+        incidents=tuple(
+            sorted(store.notices.open_incidents(), key=lambda n: n.severity, reverse=True)
+        ),
         machine=replace(UNKNOWN, stored=stored_part(profile)),
         undoable=store.marking.last(),
         next_wake=min(filter(None, wakes), default=None),
@@ -153,26 +170,53 @@ def machine_words(machine: Standing) -> str:
 
 def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
     """The summary for the tooltip and the top of the menu, with the worst feeds first."""
-    unread = unread_words(overview.unread) if overview.unread else _("No unread notices")
-    lines = [StatusLine(unread, Subject.NOTICES)]
-    if overview.danger is not Danger.NONE:
-        lines.append(StatusLine(machine_words(overview.machine), Subject.MACHINE))
+    lines = []
+    if overview.unread_news or not overview.unread:  # the machine's own line tells of the rest
+        unread = unread_words(overview.unread_news) if overview.unread else _("No unread notices")
+        lines.append(StatusLine(unread, Subject.NOTICES))
+    if overview.machine.is_watched or overview.danger is not Danger.NONE:
+        words = f"{_('This machine')}: {machine_words(overview.machine)}"
+        lines.append(StatusLine(words, Subject.MACHINE))
     if paused := pause_words(overview, now):
         lines.append(StatusLine(paused, Subject.NOTICES if overview.pause else Subject.SETTINGS))
     lines += [StatusLine(problem.words, Subject.HEALTH) for problem in overview.problems]
+    return [*lines, *_health_lines(overview, now)]
+
+
+def _health_lines(overview: Overview, now: datetime) -> Iterator[StatusLine]:
+    """They speak of checking, so that nobody takes them for the state of a service."""
     feeds = [feed for feed in overview.feeds if feed.enabled]
     unwell = [feed for feed in feeds if feed.health is not Health.OK]
-    shown = sorted(unwell, key=lambda feed: feed.health, reverse=True) if len(feeds) > 1 else feeds
-    lines += [
-        StatusLine(f"{feed.label}: {health_words(feed, now)}", Subject.HEALTH, feed.name)
-        for feed in shown[:_MOST_FEEDS]
-    ]
-    if (more := len(shown) - _MOST_FEEDS) > 0:
-        words = ngettext("{count} more feed not ok", "{count} more feeds not ok", more)
-        lines.append(StatusLine(words.format(count=number(more)), Subject.HEALTH))
-    if not shown and not overview.problems and overview.settings:
-        words = ngettext("{count} feed is ok", "All {count} feeds are ok", len(feeds))
+    unwell.sort(key=lambda feed: feed.health, reverse=True)
+    is_alone = len(feeds) == 1 and not feeds[0].kind.lists_advisories
+    shown = feeds if is_alone else unwell[: _MOST_FEEDS - (len(unwell) > _MOST_FEEDS)]
+    for feed in shown:
+        name = _("This machine's advisories") if feed.kind.lists_advisories else feed.label
+        yield StatusLine(f"{name}: {health_words(feed, now)}", Subject.HEALTH, feed.name)
+    if (more := len(unwell) - len(shown)) > 0:
+        words = ngettext(
+            "{count} more feed can't be checked", "{count} more feeds can't be checked", more
+        )
+        yield StatusLine(words.format(count=number(more)), Subject.HEALTH)
+    if not (shown or overview.problems) and overview.settings:
+        words = ngettext(
+            "Checking works for {count} feed", "Checking works for all {count} feeds", len(feeds)
+        )
         nothing = StatusLine(_("No feeds are being watched"), Subject.SETTINGS)
-        all_ok = StatusLine(words.format(count=number(len(feeds))), Subject.HEALTH)
-        lines.append(all_ok if feeds else nothing)
-    return lines
+        yield (
+            StatusLine(words.format(count=number(len(feeds))), Subject.HEALTH) if feeds else nothing
+        )
+
+
+def tooltip_lines(overview: Overview, now: datetime) -> list[str]:
+    ongoing = [notice_words(notice) for notice in overview.incidents[:_MOST_INCIDENTS]]
+    if (more := len(overview.incidents) - len(ongoing)) > 0:
+        ongoing.append(and_more(more))
+    return [*ongoing, *(line.text for line in status_lines(overview, now))]
+
+
+def notice_words(notice: StoredNotice) -> str:
+    """One short line, which says how an incident stands."""
+    title = without_state(notice.title) if notice.state else notice.title
+    named = f"{one_line(notice.shown_source, 30)}: {one_line(title, 70)}"
+    return f"{label(notice.state)}: {named}" if notice.state else named

@@ -59,7 +59,7 @@ class Service:
         self.announcer = Announcer(notifier, loop, claim, clock, self._continue_batch)
         self.runner = CheckRunner(self.profile, secrets, loop, self._finished, self._result_lost)
         self._live = LiveProfile(paths, clock, random)
-        self._hook = Hook(loop, self.change)
+        self._hook = Hook(loop, Claim(paths.hook_lock), self.change)
         self.restarts = RestartWatch(loop, self.change)
         self._overviews = OverviewCache()
         self._outage = StoreOutage(self._tell_of_outage)
@@ -155,6 +155,7 @@ class Service:
     def close(self) -> None:
         self.runner.cancel.cancel()
         self.announcer.close_all()
+        self._hook.close()
         self._live.close()
 
     def _refresh(self, profile: Profile) -> None:

@@ -16,6 +16,9 @@ SHOWN = f"twin IS NULL AND {WATCHED}"
 UNREAD = f"NOT read AND snoozed_until IS NULL AND {APPLIES} AND {SHOWN}"
 UNANNOUNCED = f"announced < revision AND {UNREAD}"
 OF_MACHINE = "+feed IN (SELECT name FROM feeds WHERE kind IN ('glsa', 'advisories'))"
+ONGOING = "state = 'open' AND left_at IS NULL AND +feed IN (SELECT name FROM feeds WHERE enabled)"
+# Of an open incident that we no longer hear of, we can't say how it stands.
+STATE = f"iif(state = 'open' AND NOT ({ONGOING}), NULL, state)"
 _MOST_SEARCH_WORDS = 16
 
 
@@ -29,7 +32,8 @@ def conditions_of(selection: Selection) -> tuple[str, dict[str, Any]]:
         APPLIES: not (selection.inapplicable_too or selection.hidden_only),
         "+feed IN (SELECT value FROM json_each(:feeds))": selection.feeds is not None,
         f"severity IN ({severities})": selection.severity is not Severity.INFO,
-        "state = :state": selection.state,
+        f"{STATE} = :state": selection.state,
+        f"NOT {OF_MACHINE}": selection.without_machine,
         "+ref <= :last_ref AND NOT (revision > 1 AND dated > :moment)": selection.horizon,
     }
     if horizon := selection.horizon:

@@ -7,6 +7,7 @@ from tray.store.records import Pause
 
 _PAUSE = "pause"
 _TOTAL_PAUSE = "total pause"
+_QUIET_LIFTED = "quiet hours lifted"
 _HOST = "host "
 
 
@@ -26,6 +27,12 @@ class Deadlines:
 
     def resume(self) -> None:
         self._database.write("DELETE FROM deadlines WHERE name IN (?, ?)", (_PAUSE, _TOTAL_PAUSE))
+
+    def lift_quiet(self, now: datetime, until: datetime) -> None:
+        self._set(_QUIET_LIFTED, now, until)
+
+    def is_quiet_lifted(self, now: datetime) -> bool:
+        return _QUIET_LIFTED in self._running(now)
 
     def retry_afters(self, now: datetime) -> dict[str, datetime]:
         """For each host that must not be contacted yet, when it may be."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from tray.findings import Evidence
-from tray.model import Health, SourceKind, Twinning
+from tray.model import Genre, Health, SourceKind, Twinning
 from tray.problem import Problem
 from tray.store import columns
 from tray.store.records import FeedState
@@ -32,6 +32,7 @@ _CODECS: dict[object, _Codec] = {
     bool: (bool, bool),
     Health: (str, Health),
     SourceKind: (str, SourceKind),
+    Genre: (str, Genre),
     Twinning: (str, Twinning),
     datetime | None: (columns.to_seconds, columns.from_seconds),
     Problem | None: (columns.encode_problem, columns.decode_problem),

@@ -26,6 +26,7 @@ class KnownEntry(NamedTuple):
     own_severity: Severity | None = None
     incident: IncidentState | None = None
     updated: datetime | None = None
+    incident_key: str | None = None
 
 
 class Conditional(NamedTuple):
@@ -74,7 +75,7 @@ _CONTENT = (
         "advisory",
         "cves",
     ),
-    *("state", "url", "title", "summary", "text"),
+    *("urgent", "incident", "state", "url", "title", "summary", "text"),
 )
 _INSERT = f"""
     INSERT INTO notices ({", ".join(_CONTENT)}, feed, id, dated)
@@ -87,7 +88,7 @@ _UPDATE = (
     f"UPDATE notices SET {_ON_REVISION}, {' = ?, '.join(_CONTENT)} = ? WHERE feed = ? AND id = ?"
 )
 KNOWN_COLUMNS = f"""ref, id, fingerprint, left_at IS NULL, own_severity, state, updated,
-    {", ".join(_STATE)}"""
+    incident,     {", ".join(_STATE)}"""
 CONDITIONAL_COLUMNS = f"""ref, affects, type, {", ".join(_STATE)},
     id, title, url, summary, text, coalesce(own_severity, ''), cves, published, updated, ''"""
 # Left to itself, SQLite takes the index of all that the feed has ever had.
@@ -205,25 +206,48 @@ class Intake:
         )
 
     def treat_again(
-        self, defaults: Defaults, treatment_of: Callable[[str, str], Treatment], *, quietly: bool
+        self,
+        defaults: Defaults,
+        treat: Callable[[str, str, str | None], Treatment],
+        *,
+        quietly: bool,
     ) -> None:
         """Follows a change of settings. `quietly`, what comes back into view does not pop up."""
-        query = """SELECT ref, title, text, own_type, own_severity, exploited,
-            left_out, silent, type, severity FROM notices WHERE feed = ?"""
+        query = """SELECT ref, title, text, url, own_type, own_severity, exploited, state,
+            left_out, silent, urgent, type, severity FROM notices WHERE feed = ?"""
         changed = []
-        for ref, title, text, own_type, own_severity, exploited, *before in self._database.stream(
-            query, (defaults.feed,), tuple
-        ):
-            left_out, silent, severity = treatment_of(title, text)
-            after = [columns.encode_problem(left_out), silent, own_type or defaults.type]
-            after.append(_severity(exploited, severity, own_severity, defaults.severity))
+        for ref, title, text, url, *rest in self._database.stream(query, (defaults.feed,), tuple):
+            own_type, own_severity, exploited, state, *before = rest
+            left_out, silent, ruled, urgent = treat(title, text, url)
+            own = Severity.named(own_severity) or defaults.severity
+            after = [columns.encode_problem(left_out), silent, urgent, own_type or defaults.type]
+            after.append(_severity(exploited, state, ruled, own))
             if after != before:
                 changed.append((*after, quietly and before[0] is not None, ref))
         self._database.write_each(
-            """UPDATE notices SET left_out = ?, silent = ?, type = ?, severity = ?,
+            """UPDATE notices SET left_out = ?, silent = ?, urgent = ?, type = ?, severity = ?,
                 announced = iif(? AND matches, revision, announced) WHERE ref = ?""",
             changed,
         )
+
+    def retype(self, defaults: Defaults) -> None:
+        self._database.write(
+            "UPDATE notices SET type = ? WHERE feed = ? AND own_type IS NULL",
+            (defaults.type, defaults.feed),
+        )
+
+    def resolve(self, entries: Sequence[KnownEntry], now: datetime) -> None:
+        """For incidents that have ended by leaving their feed."""
+        revised = (
+            (
+                e.ref,
+                e.state._replace(read=False, revision=e.state.revision + 1, cause=Cause.RESOLVED),
+            )
+            for e in entries
+        )
+        self.set_states(revised, now)
+        refs = [(each.ref,) for each in entries]
+        self._database.write_each("UPDATE notices SET state = 'resolved' WHERE ref = ?", refs)
 
     def inherit(self, records: Iterable[tuple[str, bool, bool]]) -> None:
         """Remembers what another program had read and announced, for when those ids turn up."""
@@ -245,7 +269,7 @@ def conditional_of(row: Sequence[Any]) -> Conditional:
 
 
 def known_entry_of(row: Sequence[Any]) -> KnownEntry:
-    ref, notice_id, fingerprint, listed, severity, incident, updated, *state = row
+    ref, notice_id, fingerprint, listed, severity, incident, updated, key, *state = row
     return KnownEntry(
         ref,
         notice_id,
@@ -255,6 +279,7 @@ def known_entry_of(row: Sequence[Any]) -> KnownEntry:
         severity and Severity(severity),
         incident and IncidentState(incident),
         columns.from_seconds(updated),
+        key,
     )
 
 
@@ -271,9 +296,12 @@ def _state_row(state: NoticeState) -> tuple[Any, ...]:
     return *state[:-1], applies, columns.encode_problem(reason), *lists
 
 
-def _severity(exploited: object, *choices: str | None) -> str:
-    """That of a rule, of the entry or of the feed. No rule makes an exploited flaw less grave."""
-    return Severity.CRITICAL if exploited else next(filter(None, choices))
+def _severity(
+    exploited: object, state: str | None, ruled: Severity | None, own: Severity
+) -> Severity:
+    """No rule makes an exploited flaw less grave. `own` is the entry's, or else its feed's."""
+    least = Severity.WARNING if state == IncidentState.OPEN else Severity.INFO
+    return Severity.CRITICAL if exploited else ruled or max(own, least)
 
 
 def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
@@ -288,7 +316,10 @@ def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
         notice.severity,
         notice.type or defaults.type,
         _severity(
-            entry.state.relevance.exploited, treatment.severity, notice.severity, defaults.severity
+            entry.state.relevance.exploited,
+            notice.state,
+            treatment.severity,
+            notice.severity or defaults.severity,
         ),
         to_seconds(notice.published),
         to_seconds(notice.updated),
@@ -297,6 +328,8 @@ def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
         None if notice.affects is None else to_json(notice.affects),
         entry.advisory,
         " ".join(notice.cves),
+        treatment.is_urgent,
+        notice.incident and notice.incident.key,
         notice.state,
         notice.url,
         notice.title,

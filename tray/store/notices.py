@@ -4,10 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from tray.model import Cause, IncidentState, NoticeType, Severity
+from tray.model import Cause, IncidentState, NoticeType, Severity, SourceKind
 from tray.problem import Problem
 from tray.store.columns import decode_problem, from_seconds, to_json
-from tray.store.conditions import APPLIES, SHOWN, UNANNOUNCED, UNREAD, conditions_of
+from tray.store.conditions import (
+    APPLIES,
+    OF_MACHINE,
+    ONGOING,
+    SHOWN,
+    STATE,
+    UNANNOUNCED,
+    UNREAD,
+    conditions_of,
+)
 from tray.store.database import Database, Parameters
 from tray.store.records import Horizon, Order, Selection, StoredNotice
 
@@ -15,7 +24,8 @@ _LABEL = "(SELECT label FROM feeds WHERE name = feed)"
 NOTICE_COLUMNS = f"""
     ref, feed, id, title, url, summary, type, severity, published, updated, dated, read,
     {APPLIES}, withdrawn AND matches, coalesce(left_out, reason), revision, cause, {_LABEL},
-    cves, state, snoozed_until, packages, silent, deferred, advisory, exploited
+    cves, {STATE}, snoozed_until, packages, silent, deferred, advisory, exploited, urgent,
+    (SELECT kind FROM feeds WHERE name = feed)
 """
 _NEWEST_FIRST = "dated DESC, ref DESC"
 _ORDERS = {
@@ -75,12 +85,12 @@ class Notices:
         query = f"SELECT ref, feed, title, text FROM notices WHERE {SHOWN} ORDER BY {_NEWEST_FIRST}"
         return self._database.stream(query, (), lambda row: (row[0], row[1], row[2], row[3]))
 
-    def count_unread(self) -> tuple[int, int]:
-        """How many in all, and how many of those are urgent."""
-        query = f"""SELECT count(*), total(severity = 'critical' AND state IS NOT 'resolved')
-            FROM notices WHERE {UNREAD}"""
-        ((count, urgent),) = self._database.rows(query)
-        return count, int(urgent)
+    def count_unread(self) -> tuple[int, int, int]:
+        """How many in all, how many of those are critical, and how many this machine's."""
+        query = f"""SELECT count(*), total(severity = 'critical' AND state IS NOT 'resolved'),
+            total({OF_MACHINE}) FROM notices WHERE {UNREAD}"""
+        ((count, critical, of_machine),) = self._database.rows(query)
+        return count, int(critical), int(of_machine)
 
     def still_unread(self, refs: Iterable[int]) -> set[int]:
         return self._those(refs, UNREAD)
@@ -103,7 +113,7 @@ class Notices:
         }
 
     def open_incidents(self) -> list[StoredNotice]:
-        return list(self._where(f"state = 'open' AND left_at IS NULL AND {APPLIES} AND {SHOWN}"))
+        return list(self._where(f"{ONGOING} AND {APPLIES} AND {SHOWN}"))
 
     def _those(self, refs: Iterable[int], condition: str) -> set[int]:
         query = f"""
@@ -129,7 +139,7 @@ def _order(selection: Selection) -> str:
 def notice_of(row: Sequence[Any]) -> StoredNotice:
     ref, feed, notice_id, title, url, summary, kind, severity, published, updated = row[:10]
     dated, read, applies, withdrawn, reason, revision, cause, source, cves, state = row[10:20]
-    snoozed_until, packages, silent, deferred, advisory, exploited = row[20:]
+    snoozed_until, packages, silent, deferred, advisory, exploited, urgent, feed_kind = row[20:]
     return StoredNotice(
         ref,
         feed,
@@ -156,4 +166,6 @@ def notice_of(row: Sequence[Any]) -> StoredNotice:
         bool(deferred),
         advisory,
         tuple(exploited.split()),
+        bool(urgent),
+        SourceKind(feed_kind or SourceKind.WEB),
     )

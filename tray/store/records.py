@@ -6,8 +6,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tray.findings import Evidence
+from tray.labels import feed_label
 from tray.model import (
     Cause,
+    Genre,
     Health,
     IncidentState,
     NoticeType,
@@ -59,6 +61,7 @@ class Content(NamedTuple):
     serial: int | None = None
     expires: datetime | None = None
     match_leniently: bool = False  # 0.1.0 stored the entries, and read some of them differently
+    genre: Genre = Genre.OTHER
 
 
 class History(NamedTuple):
@@ -119,11 +122,12 @@ class Treatment(NamedTuple):
     left_out: Problem | None = None
     silent: bool = False
     severity: Severity | None = None
+    is_urgent: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class StoredNotice:
-    """A notice without its full text. `source` is what its feed is shown as."""
+    """A notice without its full text. `source` is its feed's title, as JSON has it."""
 
     ref: int
     feed: str
@@ -151,6 +155,12 @@ class StoredNotice:
     deferred: bool = False  # a pause or the quiet hours kept it back
     advisory: str | None = None  # equal for one advisory, whichever feed carries it
     exploited: tuple[str, ...] = ()  # as in Relevance
+    is_urgent: bool = False  # by a rule
+    kind: SourceKind = SourceKind.WEB
+
+    @property
+    def shown_source(self) -> str:
+        return feed_label(self.kind, self.source)
 
     @property
     def is_from_first_scan(self) -> bool:
@@ -198,6 +208,7 @@ class Selection:
     limit: int | None = None
     hidden_only: bool = False
     horizon: Horizon | None = None
+    without_machine: bool = False
 
 
 class Pause(NamedTuple):

@@ -1,8 +1,10 @@
 """Makes one notice of two that a leading and a following source carry under one id.
 
-The follower's row points at its twin, and is hidden. Marking either one marks both.
+The follower's row points at its twin, and is hidden. Marking either one marks both. While the
+leader's feed is disabled, it is the leader that hides.
 """
 
+from tray.store.conditions import APPLIES
 from tray.store.database import Database
 
 # A twin hides only behind a notice that is shown.
@@ -10,6 +12,7 @@ _LEADS = """
     leader.matches AND NOT leader.withdrawn AND leader.left_out IS NULL AND leader.feed IN (
         SELECT name FROM feeds WHERE twinning = 'leads' AND enabled AND retired_at IS NULL)
 """
+_DISABLED_LEADER = "feed IN (SELECT name FROM feeds WHERE twinning = 'leads' AND NOT enabled)"
 _PAIRS = f"""
     SELECT follower.ref, leader.ref, follower.twin IS NULL, follower.read, follower.withdrawn,
         follower.announced > 0, leader.read, leader.announced > 0
@@ -22,6 +25,8 @@ _PAIRS = f"""
 
 def join_twins(database: Database) -> None:
     with database.transaction():
+        database.write(f"""UPDATE notices SET read = 1 WHERE twin IS NOT NULL AND {_DISABLED_LEADER}
+            AND (SELECT withdrawn FROM notices AS follower WHERE follower.ref = notices.twin)""")
         database.write(f"""
             UPDATE notices SET twin = NULL WHERE twin IS NOT NULL AND NOT EXISTS (
                 SELECT 1 FROM notices AS leader WHERE leader.ref = notices.twin AND {_LEADS})
@@ -40,3 +45,9 @@ def join_twins(database: Database) -> None:
                         for twin, ref in ((leader, follower), (None, leader))
                     ],
                 )
+
+        database.write(f"""UPDATE notices SET twin = (
+                SELECT ref FROM notices AS follower WHERE follower.id = notices.id AND {APPLIES}
+                AND feed IN (
+                    SELECT name FROM feeds WHERE twinning = 'follows' AND retired_at IS NULL))
+            WHERE {_DISABLED_LEADER}""")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from tray.config.kinds import BARE_LOGIN, NAME
@@ -19,11 +20,11 @@ _HOST = re.compile(r"[^/]*@|(?:[\w-]+\.)+[\w-]+(?::\d+)?(?:[/?]|$)|[\w-]+(?::\d+
 _FILE_NAME = re.compile(r"[^/:]*\.(?:json|xml|rss|atom|rdf|html?)(?:\.gz)?")
 
 
-def row_from(typed: str) -> Row:
+def row_from(typed: str, root: Path) -> Row:
     """A feed, perhaps unnamed, for a preset's name or an address; with any password in that."""
     typed = typed.strip()
     if preset := preset_named(typed):
-        return Row(preset.feed)
+        return Row(preset.on(root).feed)
     if local_path(as_https(typed)) and not typed.lower().startswith("file:"):
         path = os.path.expanduser(typed)
         is_address = BARE_LOGIN.match(typed) or (

@@ -44,5 +44,9 @@ def superseded_feed(settings: Settings) -> Feed | None:
     preset = preset_named(offer(settings.system_root).replaces_preset or "")
     if preset is None:
         return None
-    same = (f for f in settings.feeds if address_key(f.url) == address_key(preset.feed.url))
+    same = (
+        f
+        for f in settings.feeds
+        if address_key(f.url) == address_key(preset.on(settings.system_root).feed.url)
+    )
     return next(same, next((f for f in settings.feeds if f.name == preset.feed.name), None))

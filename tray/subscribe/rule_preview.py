@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tray.config.settings import Rule
+from tray.config.settings import Feed, Rule
 from tray.profile.profile import Profile
 from tray.profile.treatment import Words, fits
 from tray.store.records import StoredNotice
@@ -21,7 +21,8 @@ class Preview(NamedTuple):
 
 def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> Preview:
     caught, taken = [], 0
-    for ref, feed, title, text in profile.store.notices.words():
+    for ref, name, title, text in profile.store.notices.words():
+        feed = profile.feeds.get(name) or Feed(name)
         if fits(rule, feed, words := Words(title, text)):
             if any(fits(other, feed, words) for other in earlier):
                 taken += 1

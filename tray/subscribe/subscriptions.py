@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
 from tray.check.storing import Check, host_of, note_retry_after, store_result
 from tray.config.changes import Changes
-from tray.config.settings import SWITCHES, Auth, Feed, Settings
+from tray.config.settings import STATUS_INTERVAL, SWITCHES, Auth, Feed, Settings
 from tray.errors import SecretError, UserError
 from tray.fetch import CancelToken
 from tray.labels import until_time
+from tray.model import Genre
 from tray.problem import Problem
 from tray.profile.aligning import made_due
 from tray.profile.profile import Profile
@@ -21,7 +21,6 @@ from tray.subscribe.draft import Draft, Row
 from tray.subscribe.trial import Trial, try_feed
 
 T = TypeVar("T")
-_INCIDENT_INTERVAL = timedelta(minutes=10)  # most outages are shorter than the usual 6 hours
 
 
 class OnProfile(Protocol):
@@ -112,9 +111,9 @@ def accepted(row: Row, trial: Trial | None, others: Sequence[Feed]) -> Row:
         refuse_duplicate([row.feed.url, result.moved_to if result else None], others)
     title = result.document.title if result and result.document else ""
     feed = named(row.feed, title, others)
-    is_status_page = result and result.document and any(n.state for n in result.document.notices)
-    if is_status_page and not row.saved and feed.interval is None:
-        feed = replace(feed, interval=_INCIDENT_INTERVAL)
+    is_status_page = result and result.document and result.document.genre is Genre.STATUS
+    if is_status_page and not row.saved and feed.interval is None:  # to show in the config
+        feed = replace(feed, interval=STATUS_INTERVAL)
     return replace(row, feed=feed, first_result=result)
 
 

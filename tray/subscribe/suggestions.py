@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tray.config.presets import Preset, presets_for, presets_shown
 from tray.model import NoticeType
-from tray.systems.host import offer, os_release
+from tray.systems.host import offer
 
 
 class Suggestion(NamedTuple):
@@ -19,7 +19,7 @@ def suggestions(root: Path) -> list[Suggestion]:
     A security feed repeats the machine's advisories and adds those that don't apply, so it is
     ticked only where there are none.
     """
-    own, has_advisories = presets_for(os_release(root)), not offer(root).unsupported
+    own, has_advisories = presets_for(root), not offer(root).unsupported
     return [
         Suggestion(
             preset,

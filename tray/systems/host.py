@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,11 @@ def offer(root: Path) -> Offer:
         return Offer("", unsupported=Problem("system-unknown"))
     name = installation.os_release.get("PRETTY_NAME", installation.name)
     return Offer(name, unsupported=Problem("system-unsupported", system=name))
+
+
+def is_in_long_term_support(root: Path, now: datetime) -> bool:
+    debian = find_debian(Installation.at(root))
+    return bool(debian and (start := debian.long_term_support_from()) and start <= now)
 
 
 def distribution(root: Path) -> PackageSystem[Any] | None:

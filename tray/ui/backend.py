@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
 
+from tray.announce.quiet import resume
 from tray.check.network import Network
 from tray.config.settings import Rule, Settings
 from tray.desktop import instance
@@ -72,7 +73,7 @@ class Backend(QObject):
         self._change(lambda p: p.store.deadlines.pause(p.clock(), Pause(until(p.clock()), total)))
 
     def resume(self) -> None:
-        self._change(lambda profile: profile.store.deadlines.resume())
+        self._change(lambda p: resume(p.store, p.settings.quiet_hours, p.clock()))
 
     def tell_once(self, message: Message) -> None:
         self._change(lambda profile: profile.store.memos.tell_once(message))

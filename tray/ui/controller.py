@@ -18,7 +18,7 @@ from tray.problem import Problem
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE, WELCOME_DUE
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
-from tray.service.overview import Overview, status_lines
+from tray.service.overview import Overview, tooltip_lines
 from tray.store.memos import Message
 from tray.ui.backend import Backend
 from tray.ui.icons import UNWATCHED, IconState
@@ -76,9 +76,15 @@ class Controller(QObject):
         is_watching = overview.settings is None or any(feed.enabled for feed in overview.feeds)
         attention = overview.attention if is_watching or overview.unread else UNWATCHED
         self._icon.show_state(
-            IconState(attention, overview.health, overview.is_paused, overview.danger)
+            IconState(
+                attention,
+                overview.health,
+                overview.is_paused,
+                overview.danger,
+                bool(overview.incidents),
+            )
         )
-        self._icon.show_tooltip([line.text for line in status_lines(overview, now)])
+        self._icon.show_tooltip(tooltip_lines(overview, now))
         self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
         hides_when_idle = overview.settings and overview.settings.hide_idle_icon
         self._icon.set_shown(not (hides_when_idle and is_watching and overview.is_idle))

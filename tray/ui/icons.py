@@ -1,4 +1,5 @@
-"""Draws the icon from its SVG layers: attention, with marks for danger, a pause and health.
+"""Draws the icon from its SVG layers: attention, with marks for danger, a pause, health and
+an incident.
 
 States are taken as plain strings, since loading the model's enums would delay the first icon.
 """
@@ -27,6 +28,7 @@ class IconState(NamedTuple):
     health: str = "pending"
     paused: bool = False
     danger: str = "none"
+    has_incident: bool = False
 
 
 @lru_cache(maxsize=4)
@@ -41,6 +43,8 @@ def state_image(state: IconState, size: int) -> QImage:
     base = state.danger if state.danger == "exploited" else state.attention
     marks = (state.danger, "paused" if state.paused else "", state.health)
     layers = [f"attention-{base}", *(f"mark-{mark}" for mark in marks if mark in _MARKED)]
+    if state.has_incident:
+        layers.append("mark-incident")
     # Not fill(): that makes PySide build every enum of the Qt namespace, 40 ms before the icon.
     clear = bytes(size * size * 4)
     image = QImage(clear, size, size, QImage.Format.Format_ARGB32_Premultiplied).copy()

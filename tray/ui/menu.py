@@ -8,13 +8,15 @@ from typing import Protocol
 from tray.announce.quiet import next_morning
 from tray.language import _, ngettext, number, time_of_day
 from tray.model import Health
-from tray.service.overview import MENU_NOTICES, Overview, StatusLine, status_lines
+from tray.service.overview import Overview, StatusLine, notice_words, status_lines
 from tray.store.marking import Mark, Undoable
 from tray.store.records import StoredNotice
 from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.tray_icon import MenuItem, quit_item
 
+MOST_LINES = 17  # what GNOME, whose lines are the tallest, fits in 768 pixels
+_FEWEST_NOTICES = 2
 _SEPARATOR = MenuItem()
 
 
@@ -30,14 +32,12 @@ class Navigator(Protocol):
 def menu_items(
     overview: Overview, now: datetime, backend: Backend, go: Navigator
 ) -> list[MenuItem]:
-    return _joined(
-        [*_status(overview, now, backend, go)],
-        [*_incidents(overview, go)],
-        [*_unread(overview, go)],
-        [*_commands(overview, backend)],
-        [*_pauses(overview, now, backend, go)],
-        [MenuItem(_("Notices…"), go.show_notices), *_application(go)],
-    )
+    """The notices get the lines that the rest leaves."""
+    status = [*_status(overview, now, backend, go)]
+    commands = [*_commands(overview, backend), _pauses(now, backend, go)]
+    application = [MenuItem(_("Notices…"), go.show_notices), *_application(go)]
+    room = max(MOST_LINES - len(status) - len(commands) - len(application), _FEWEST_NOTICES)
+    return _joined(status, _notices(overview, room, go), commands, application)
 
 
 def window_items(
@@ -46,8 +46,7 @@ def window_items(
     """The same for the window, which is all that there is with no tray, less the notices."""
     return _joined(
         [*_status(overview, now, backend, go)],
-        [*_commands(overview, backend)],
-        [*_pauses(overview, now, backend, go)],
+        [*_commands(overview, backend), _pauses(now, backend, go)],
         _application(go),
     )
 
@@ -67,27 +66,17 @@ def _status(
         yield MenuItem(_("Unlock the keyring…"), backend.unlock_keyring)
 
 
-def _incidents(overview: Overview, go: Navigator) -> Iterator[MenuItem]:
-    for notice in overview.incidents[:MENU_NOTICES]:
-        words = _("Ongoing: {incident}").format(incident=_named(notice))
-        yield MenuItem(words, partial(go.open_notice, notice), notice.urgency)
-    if (more := len(overview.incidents) - MENU_NOTICES) > 0:
-        words = ngettext("{count} more ongoing…", "{count} more ongoing…", more)
-        yield MenuItem(words.format(count=number(more)), go.show_notices)
-
-
-def _unread(overview: Overview, go: Navigator) -> Iterator[MenuItem]:
-    listed_above = {notice.ref for notice in overview.incidents[:MENU_NOTICES]}
-    for notice in overview.newest:
-        if notice.ref not in listed_above:
-            yield MenuItem(_named(notice), partial(go.open_notice, notice), notice.urgency)
-    if more := overview.unread - len(overview.newest):
+def _notices(overview: Overview, room: int, go: Navigator) -> list[MenuItem]:
+    """The ongoing incidents, read or not, and then the newest unread."""
+    notices = list({n.ref: n for n in (*overview.incidents, *overview.newest)}.values())
+    total = overview.unread_news + sum(n.read or bool(n.snoozed_until) for n in overview.incidents)
+    shown = notices[: room - (total > room)]
+    items = [MenuItem(notice_words(n), partial(go.open_notice, n), n.urgency) for n in shown]
+    if (more := total - len(shown)) > 0:
         words = ngettext("{count} more…", "{count} more…", more).format(count=number(more))
-        yield MenuItem(words, partial(go.show_notices, unread_only=True))
-
-
-def _named(notice: StoredNotice) -> str:
-    return f"{one_line(notice.source, 30)}: {one_line(notice.title, 70)}"
+        unread_only = len(overview.incidents) <= len(shown)
+        items.append(MenuItem(words, partial(go.show_notices, unread_only=unread_only)))
+    return items
 
 
 def _commands(overview: Overview, backend: Backend) -> Iterator[MenuItem]:
@@ -95,6 +84,8 @@ def _commands(overview: Overview, backend: Backend) -> Iterator[MenuItem]:
     yield MenuItem(_("Mark all as read"), backend.mark_all_read if overview.unread else None)
     if overview.undoable:
         yield MenuItem(_undo_words(overview.undoable), backend.undo)
+    if overview.is_paused:
+        yield MenuItem(_("Resume"), backend.resume)
 
 
 def _undo_words(undoable: Undoable) -> str:
@@ -112,20 +103,18 @@ def _undo_words(undoable: Undoable) -> str:
     return words.format(count=number(count))
 
 
-def _pauses(
-    overview: Overview, now: datetime, backend: Backend, go: Navigator
-) -> Iterator[MenuItem]:
-    if overview.pause:
-        yield MenuItem(_("Resume"), backend.resume)
-    else:
-        hour = timedelta(hours=1)
-        yield MenuItem(_("Pause for 1 hour"), partial(backend.pause, lambda start: start + hour))
-        morning = next_morning(now)
-        is_today = morning.date() == now.astimezone().date()
-        pattern = _("Pause until {time}") if is_today else _("Pause until {time} tomorrow")
-        words = pattern.format(time=time_of_day(morning))
-        yield MenuItem(words, partial(backend.pause, next_morning))
-    yield MenuItem(_("Pause…"), go.show_pause)
+def _pauses(now: datetime, backend: Backend, go: Navigator) -> MenuItem:
+    morning = next_morning(now)
+    is_today = morning.date() == now.astimezone().date()
+    pattern = _("Pause until {time}") if is_today else _("Pause until {time} tomorrow")
+    choices = (
+        MenuItem(
+            _("Pause for 1 hour"), partial(backend.pause, lambda start: start + timedelta(hours=1))
+        ),
+        MenuItem(pattern.format(time=time_of_day(morning)), partial(backend.pause, next_morning)),
+        MenuItem(_("Pause…"), go.show_pause),
+    )
+    return MenuItem(_("Pause notifications"), children=choices)
 
 
 def _application(go: Navigator) -> list[MenuItem]:

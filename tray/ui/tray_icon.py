@@ -17,11 +17,12 @@ from tray.ui.icons import IconState, bundled_icon, state_icon
 
 
 class MenuItem(NamedTuple):
-    """With no `run` it is disabled, and with no `label` a separator."""
+    """With neither `run` nor `children` it is disabled, and with no `label` a separator."""
 
     label: str = ""
     run: Callable[[], object] | None = None
     icon: str = ""
+    children: tuple["MenuItem", ...] = ()
 
 
 def quit_item() -> MenuItem:
@@ -29,15 +30,28 @@ def quit_item() -> MenuItem:
 
 
 def fill_menu(menu: QMenu, items: Sequence[MenuItem], host: MenuHost) -> list[QAction]:
-    """New actions each time: hosts don't redraw an item that turns into a separator."""
+    """Gives an action for each of `every_item`.
+
+    New actions each time: hosts don't redraw an item that turns into a separator.
+    """
+    for submenu in menu.findChildren(QMenu):
+        submenu.deleteLater()
     menu.clear()
+    actions = []
     for item in items:
-        if item.label:
-            action = menu.addAction(bundled_icon(item.icon), menu_label(item.label, host))
-            action.setEnabled(item.run is not None)
+        if item.children:
+            submenu = QMenu(menu_label(item.label, host), menu)
+            actions += [menu.addMenu(submenu), *fill_menu(submenu, item.children, host)]
+        elif item.label:
+            actions.append(menu.addAction(bundled_icon(item.icon), menu_label(item.label, host)))
+            actions[-1].setEnabled(item.run is not None)
         else:
-            menu.addSeparator()
-    return menu.actions()
+            actions.append(menu.addSeparator())
+    return actions
+
+
+def every_item(items: Sequence[MenuItem]) -> list[MenuItem]:
+    return [each for item in items for each in (item, *item.children)]
 
 
 class TrayIcon(QObject):
@@ -91,7 +105,7 @@ class TrayIcon(QObject):
 
     def show_menu(self, items: Sequence[MenuItem]) -> None:
         def looks(menu: Sequence[MenuItem]) -> object:
-            return [(item.label, item.icon, item.run is None) for item in menu]
+            return [(item.label, item.icon, item.run is None) for item in every_item(menu)]
 
         before, self._items = self._items, items
         if looks(before) != looks(items):
@@ -121,7 +135,6 @@ class TrayIcon(QObject):
     def _create(self) -> None:
         self._over_dbus = self._has_watcher
         self._menu = QMenu()
-        self._menu.triggered.connect(self._triggered)
         self._fill_menu()
         self._icon = QSystemTrayIcon(state_icon(self._state), self)
         self._icon.setToolTip(self._tooltip)
@@ -131,10 +144,13 @@ class TrayIcon(QObject):
         self._icon.setVisible(self._is_shown)
 
     def _fill_menu(self) -> None:
-        fill_menu(self._menu, self._items, self._host if self._over_dbus else MenuHost.QT)
+        host = self._host if self._over_dbus else MenuHost.QT
+        for position, action in enumerate(fill_menu(self._menu, self._items, host)):
+            action.triggered.connect(lambda _checked=False, at=position: self._triggered(at))
 
-    def _triggered(self, action: QAction) -> None:
-        if run := self._items[self._menu.actions().index(action)].run:
+    def _triggered(self, position: int) -> None:
+        """A menu that looks the same is not made anew, so the item is looked up only now."""
+        if run := every_item(self._items)[position].run:
             run()
 
     def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:

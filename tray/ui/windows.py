@@ -20,7 +20,7 @@ from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon
 from tray.ui.menu import window_items
 from tray.ui.qt_words import translate_qt
-from tray.ui.tray_icon import fill_menu
+from tray.ui.tray_icon import every_item, fill_menu
 
 if TYPE_CHECKING:
     from tray.ui.notices.window import NoticesWindow
@@ -119,16 +119,24 @@ class Windows(QObject):
     def _connect(self, window: "NoticesWindow") -> None:
         window.settings_wanted.connect(self.show_settings)
         window.edit_feed_wanted.connect(lambda name: self._settings().edit_feed(name))
-        window.rule_wanted.connect(lambda notice: self._settings().make_rule(notice))
+        window.rule_wanted.connect(self._make_rule)
         window.advisories_wanted.connect(lambda: self._settings().show_machine_page())
         self._fill_commands(window.commands)
         window.commands.aboutToShow.connect(partial(self._fill_commands, window.commands))
         window.winId()  # makes the handle
         window.windowHandle().activeChanged.connect(partial(self._read_if_seen, window))
 
+    def _make_rule(self, notice: StoredNotice) -> None:
+        from tray.ui.settings.frame import open_over
+        from tray.ui.settings.quick_rule import QuickRuleDialog
+
+        open_over(QuickRuleDialog(self._backend, notice, self._notices()))
+
     def _fill_commands(self, menu: QMenu) -> None:
         items = window_items(self._backend.overview, wall_clock(), self._backend, self)
-        for action, item in zip(fill_menu(menu, items, MenuHost.QT), items, strict=True):
+        for action, item in zip(
+            fill_menu(menu, items, MenuHost.QT), every_item(items), strict=True
+        ):
             if item.run:
                 action.triggered.connect(lambda _checked=False, run=item.run: run())
 

@@ -91,6 +91,8 @@ SCRIPT = """
     ALTER TABLE notices RENAME COLUMN held TO deferred;
     ALTER TABLE notices ADD COLUMN exploited TEXT NOT NULL DEFAULT '';
     CREATE INDEX notices_exploited ON notices (ref) WHERE exploited != '';
+    ALTER TABLE notices ADD COLUMN urgent INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE notices ADD COLUMN incident TEXT;
     ALTER TABLE notices ADD COLUMN shown_as TEXT;
     ALTER TABLE notices ADD COLUMN shown_at REAL;
     UPDATE notices SET packages = (
@@ -111,6 +113,11 @@ SCRIPT = """
     ALTER TABLE feeds ADD COLUMN scan_health TEXT NOT NULL DEFAULT 'ok';
     ALTER TABLE feeds ADD COLUMN scan_failures INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE feeds ADD COLUMN rescan_at REAL;
+    ALTER TABLE feeds ADD COLUMN genre TEXT NOT NULL DEFAULT 'other';
+    UPDATE feeds SET genre = 'status' WHERE name IN (SELECT feed FROM notices WHERE state NOTNULL);
+    -- Each feed is read once more, even if it has not changed, to learn its genre and incidents.
+    UPDATE feeds SET body_hash = 'of format 2', body_seen_at = NULL
+        WHERE kind = 'web' AND body_hash NOTNULL AND NOT match_leniently;
     UPDATE feeds SET scan_health = 'failed' WHERE scan_problem IS NOT NULL;
     UPDATE feeds SET stamp = NULL, evidence = iif(json_valid(evidence), json_object(
         'machine', url || ' ' || json_extract(evidence, '$[0]'), 'packages_stamp', '',

@@ -1,9 +1,11 @@
 """Debian's stable releases, and the distributions that use their packages."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
+from tray.systems.dates import parse_day
 from tray.systems.dpkg.common import Dpkg, distro_info, release_of
 from tray.systems.dpkg.debian_inventory import DebianInventory
 from tray.systems.dpkg.fixes import Fix
@@ -20,6 +22,13 @@ _RELEASES = {  # the number, and the end of long-term support
     "bullseye": ("11", "2026-08-31"),
     "bookworm": ("12", "2028-06-30"),
     "trixie": ("13", "2030-06-30"),
+}
+_REGULAR_SUPPORT_ENDS = {
+    "stretch": "2020-07-06",
+    "buster": "2022-09-10",
+    "bullseye": "2024-08-14",
+    "bookworm": "2026-06-10",
+    "trixie": "2028-08-09",
 }
 _DEVUAN = {
     "ascii": "stretch",
@@ -48,6 +57,11 @@ class Debian(Dpkg):
         end = _RELEASES.get(self.codename, (None, None))[1]
         ends = row.get("eol-lts"), end, row.get("eol")
         return release_of(self.installation, "Debian", self._number(), *ends)
+
+    def long_term_support_from(self) -> datetime | None:
+        """From then on its advisories are DLAs."""
+        row = distro_info(self.installation.root, "debian", self.codename)
+        return parse_day(row.get("eol") or _REGULAR_SUPPORT_ENDS.get(self.codename, ""))
 
     def inventory(self) -> DebianInventory:
         return DebianInventory(self.installation, self.codename, self._number())

@@ -35,7 +35,7 @@ def headings() -> list[str]:
 def line_of(notice: StoredNotice, now: datetime) -> Line:
     state = label(notice.state) if notice.state else ""
     age = age_words(notice.dated, now)
-    cells = (label(notice.severity), notice.source, _title(notice, now), state, age)
+    cells = (label(notice.severity), notice.shown_source, _title(notice, now), state, age)
     return Line(notice.ref, cells, notice.urgency, bold=is_unread(notice))
 
 

@@ -13,7 +13,6 @@ from tray.errors import UserError
 from tray.language import N_, _
 from tray.model import SourceKind
 from tray.service.overview import Overview
-from tray.store.records import StoredNotice
 from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
 from tray.ui.settings.advisories_offer import AdvisoriesOffer
@@ -76,10 +75,6 @@ class SettingsDialog(QDialog):
         else:
             self.tabs.setCurrentWidget(self.feeds)
             self.feeds.edit(name)
-
-    def make_rule(self, notice: StoredNotice) -> None:
-        self.tabs.setCurrentWidget(self.rules)
-        self.rules.start_from(notice)
 
     def show_machine_page(self) -> None:
         self.tabs.setCurrentWidget(self._pages[Page.MACHINE])

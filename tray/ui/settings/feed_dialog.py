@@ -35,7 +35,8 @@ class FeedDialog(QDialog):
         self._backend = backend
         self._others = others
         self._cancel = CancelToken()
-        self._needs_no_test = {self.row.feed.url, *(preset.feed.url for preset in presets())}
+        root = (backend.overview.settings or Settings()).system_root
+        self._needs_no_test = {self.row.feed.url, *(p.on(root).feed.url for p in presets())}
         self._passed = Trial(row, row.first_result) if row and row.first_result else None
         self._has_failed = False
         self._verb = _("OK") if row else _("Add")

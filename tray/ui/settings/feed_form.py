@@ -45,6 +45,7 @@ class FeedForm(QTabWidget):
         self._row = row
         self._keys = keys_of(Feed)
         self._guessed = {row.feed.url} if row.https_guessed else set()
+        self._root = system_root
         self._presets = presets_shown(system_root)
         address, secret = TextField(self._keys["url"]), TextField(_SECRET)
         rest = [field_for(key) for key in self._keys.values() if key is not address.key]
@@ -143,7 +144,7 @@ class FeedForm(QTabWidget):
         typed = self.address.text().strip()
         if not typed or typed == self._row.feed.url:
             return
-        found = row_from(typed)
+        found = row_from(typed, self._root)
         if found.feed.name:
             self.show_row(found)
         self.form.show("url", found.feed.url)

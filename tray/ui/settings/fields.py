@@ -139,7 +139,7 @@ class OneOfField(Field):
         self._describe(self.widget)
 
     def show(self, value: object) -> None:
-        self.widget.setCurrentIndex(-1 if value is None else self._choices.index(value))
+        self.widget.setCurrentIndex(self._choices.index(value) if value in self._choices else -1)
 
     def value(self) -> Any:
         index = self.widget.currentIndex()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QWidget
 
 from tray.config.keys import Page, keys_of
-from tray.config.settings import Rule
+from tray.config.settings import Effect, Rule
 from tray.language import _, ngettext, number
 from tray.subscribe.rule_preview import Preview
 from tray.ui.backend import Backend
@@ -18,6 +18,7 @@ from tray.ui.settings.frame import Buttons, ScrollingPage, fit, form_layout
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView, PlainLabel, ProblemLabel, column, letters
 
+NEW_RULE = Rule(then=Effect.SILENT)  # the safest default: the notices stay listed
 _TYPING_PAUSE_MS = 250
 
 
@@ -93,7 +94,7 @@ class RuleDialog(QDialog):
             return
         self.summary.setText(_summary(preview))
         self.table.show(
-            [Line(n.ref, (n.title, n.source or n.feed), n.severity) for n in preview.newest]
+            [Line(n.ref, (n.title, n.shown_source), n.severity) for n in preview.newest]
         )
 
     def _submit(self) -> None:
@@ -107,7 +108,10 @@ class RuleDialog(QDialog):
             self.buttons.ok.setText(_("Keep it anyway"))
         else:
             self.rule = rule
-            self.accept()
+            self.deliver()
+
+    def deliver(self) -> None:
+        self.accept()
 
 
 def _summary(preview: Preview) -> str:

@@ -6,18 +6,15 @@ from functools import partial
 from PySide6.QtCore import Signal
 
 from tray.config.keys import keys_of
-from tray.config.settings import Effect, Rule
+from tray.config.settings import Rule
 from tray.language import _, number
 from tray.model import SourceKind
-from tray.store.records import StoredNotice
 from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
 from tray.ui.settings.frame import ScrollingPage, open_over
-from tray.ui.settings.rule_dialog import RuleDialog
+from tray.ui.settings.rule_dialog import NEW_RULE, RuleDialog
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView, PlainLabel, button, column, letters, row
-
-_NEW_RULE = Rule(then=Effect.SILENT)  # the safest default: the notices stay listed
 
 
 class RulesPage(ScrollingPage):
@@ -36,7 +33,7 @@ class RulesPage(ScrollingPage):
         )
         for section, width in enumerate((5, 19, 13, 15)):
             self.list.header().resizeSection(section, letters(self, width))
-        self.add_button = button(_("A&dd…"), partial(self._edit, _NEW_RULE, None))
+        self.add_button = button(_("A&dd…"), partial(self._edit, NEW_RULE, None))
         self.edit_button = button(_("&Edit…"), self._edit_selected)
         self.remove_button = button(_("Remo&ve"), self._remove)
         self.up_button = button(_("Move &up"), partial(self._move, -1))
@@ -51,9 +48,6 @@ class RulesPage(ScrollingPage):
         labels = self._feed_labels() if self._rules else {}
         self.table.show([_line(n, rule, labels) for n, rule in enumerate(self._rules, 1)])
         self._show_selected()
-
-    def start_from(self, notice: StoredNotice) -> None:
-        self._edit(replace(_NEW_RULE, feeds=(notice.feed,), title=(notice.title,)), None)
 
     @property
     def _rules(self) -> list[Rule]:
@@ -117,7 +111,9 @@ class RulesPage(ScrollingPage):
 
 
 def _line(position: int, rule: Rule, labels: dict[str, str]) -> Line:
-    feeds = ", ".join(labels.get(name, name) for name in rule.feeds) or _("All feeds")
+    feeds = ", ".join((*(labels.get(name, name) for name in rule.feeds), *rule.groups)) or _(
+        "All feeds"
+    )
     effect = _(keys_of(Rule)["then"].kind.choices[rule.then])
     return Line(
         position, (number(position), ", ".join(rule.title), ", ".join(rule.text), feeds, effect)

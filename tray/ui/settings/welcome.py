@@ -110,7 +110,8 @@ class WelcomeDialog(QDialog):
             for feed, box in self.choices.items():
                 if box.isChecked() and not _watches(draft, feed):
                     _add(draft, Row(feed), None)
-            pasted = row_from(typed) if (typed := self.address.text().strip()) else None
+            typed = self.address.text().strip()
+            pasted = row_from(typed, self._settings.system_root) if typed else None
         except UserError as error:
             self._failed(error)
             return
