@@ -63,6 +63,7 @@ def test_the_newest_update_gives_an_incidents_state(html, state):
     [
         *("v2.0.0-rc.1", "3.14.0a2", "6.19-rc3: mainline", "go1.26rc1", "Tool 2.0 RC1", "v5-beta"),
         *("Python 3.14.0 beta 2 is here", "1.0.0.dev3", "App 4.2 Beta", "v1.2.0 (pre-release)"),
+        *("Beta v1.2.9", "alpha 1.0", "Beta", "Nightly build", "Foo nightly-2026-12-01"),
     ],
 )
 def test_prereleases(title):
@@ -72,8 +73,9 @@ def test_prereleases(title):
 @pytest.mark.parametrize(
     "title",
     [
-        *("v3.1.0 Beta feedback fixes", "OpenSSL 1.1.1a", "2.0.0, the same as 2.0.0-rc.2", "Beta"),
-        *("1.2.3-1", "alpha 1.0", "1.4-devtools fix", "2.1-prefix", "1.0.post1", ""),
+        *("v3.1.0 Beta feedback fixes", "OpenSSL 1.1.1a", "2.0.0, the same as 2.0.0-rc.2"),
+        *("1.2.3-1", "1.4-devtools fix", "2.1-prefix", "1.0.post1", ""),
+        *("Beta testers, thank you: 2.0", "Nightly backups are quicker", "Alphabet 1.0"),
     ],
 )
 def test_releases(title):

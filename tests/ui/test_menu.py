@@ -165,7 +165,7 @@ def test_however_much_there_is_the_menu_stays_short_and_this_machine_takes_one_l
     app.start(server.serve(statuspage(incidents)), *broken, quiet_hours="00:00-23:59")
     app.until(lambda: app.overview.machine.tally.affected and app.overview.incidents)
     lines = [action.text() for action in app.icon._menu.actions() if action.text()]
-    assert (len(lines), lines[0]) == (MOST_LINES, "12 unread notices")
+    assert (len(lines) <= MOST_LINES, lines[0]) == (True, "12 unread notices")
     assert [line for line in lines if "machine" in line or "lib" in line] == [
         "This machine: 12 packages need security updates"
     ]

@@ -51,8 +51,8 @@ def test_the_menu_has_the_status_the_newest_notices_and_the_commands(app, server
     assert labels[0] == "12 unread notices"
     assert labels[1].startswith("test: last checked at ")
     assert labels[2:] == [
-        *(f"test: flaw {n}" for n in range(7)),
-        *("5 more…", "Check now", "Mark all as read", "Pause notifications", "Pause for 1 hour"),
+        *(f"test: flaw {n}" for n in range(5)),
+        *("7 more…", "Check now", "Mark all as read", "Pause notifications", "Pause for 1 hour"),
         *("Pause until 08:00 tomorrow", "Pause…", "Notices…", "Add feed…", "Settings…", "Quit"),
     ]
     app.choose("Mark all as read")

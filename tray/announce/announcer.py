@@ -13,7 +13,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from tray.announce.policy import plan_announcements
-from tray.announce.popups import Popup, message_popup, trouble_popup, upgrade_popup
+from tray.announce.popups import Popup, WholeMachine, message_popup, trouble_popup, upgrade_popup
 from tray.announce.quiet import pause_in_force
 from tray.announce.screen import Delivery, Notifier, Screen
 from tray.check.feed_health import feed_statuses
@@ -21,8 +21,11 @@ from tray.check.schedule import is_in_trouble
 from tray.check.standing import standing_of
 from tray.files import Claim
 from tray.loop import Loop
+from tray.machine.packages import Section, worst_first
 from tray.machine.restarts import UPGRADE
+from tray.machine.summaries import cached_packages
 from tray.profile.profile import Clock, Profile
+from tray.store import Store
 from tray.store.as_json import stored_json
 from tray.store.records import Pause
 
@@ -124,9 +127,9 @@ class Announcer:
         store = profile.store
         pending = store.notices.unannounced()
         told = store.notices.told_elsewhere(pending, profile.clock())
-        tally = store.summaries.tally() if any(n.is_from_first_scan for n in pending) else None
+        machine = _whole_machine(store) if any(n.is_from_first_scan for n in pending) else None
         plan = plan_announcements(
-            pending, profile.settings, profile.feeds, self._batch_pause, told, tally
+            pending, profile.settings, profile.feeds, self._batch_pause, told, machine
         )
         if plan.silenced:
             store.marking.announced(plan.silenced)
@@ -182,6 +185,12 @@ class Announcer:
 
 def _pause(profile: Profile) -> Pause | None:
     return pause_in_force(profile.store, profile.settings.quiet_hours, profile.clock())
+
+
+def _whole_machine(store: Store) -> WholeMachine:
+    packages = worst_first(each for each in cached_packages(store) if each.section is Section.OPEN)
+    sources = list(dict.fromkeys(each.source for each in packages))
+    return WholeMachine(sources, store.summaries.tally().exploited)
 
 
 def _logged(popup: Popup) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from tray.announce.popups import (
     Popup,
     Topic,
+    WholeMachine,
     exploited_popup,
     packages_popup,
     summary_popup,
@@ -14,7 +15,6 @@ from tray.announce.popups import (
 from tray.config.settings import Feed, Settings
 from tray.model import Cause, IncidentState, NoticeType, Severity
 from tray.store.records import Pause, StoredNotice
-from tray.store.summaries import Tally
 
 MOST_ORDINARY = 3
 MOST_CRITICAL = 5
@@ -36,7 +36,7 @@ def plan_announcements(
     feeds: Mapping[str, Feed],
     pause: Pause | None = None,
     told_elsewhere: Container[int] = (),
-    tally: Tally | None = None,
+    machine: WholeMachine | None = None,
 ) -> Plan:
     """`pending` is newest first. `told_elsewhere` has the refs of advisories already heard of."""
     plan = Plan()
@@ -55,7 +55,7 @@ def plan_announcements(
     exploited = [notice for notice in later if _tells_of_exploit(notice)]
     topics = list(_topics([notice for notice in later if not _tells_of_exploit(notice)], feeds))
     if first_scan and _gets_through(first_scan + exploited, pause):
-        plan.popups.append(packages_popup(first_scan + exploited, tally))
+        plan.popups.append(packages_popup(first_scan + exploited, machine))
     elif exploited and _gets_through(exploited, pause):
         plan.popups.append(exploited_popup(exploited))
     passing = []

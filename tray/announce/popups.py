@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from tray.check.feed_health import FeedStatus, health_words
 from tray.check.standing import Standing
@@ -14,7 +15,6 @@ from tray.language import N_, _, ngettext, number
 from tray.model import Cause, IncidentState, Severity
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.store.records import StoredNotice
-from tray.store.summaries import Tally
 from tray.text import one_line
 
 _SUMMARY_LINES = 5
@@ -69,6 +69,13 @@ class Popup:
     def heading(self) -> str:
         """The source comes first, since servers cut or fold what is long."""
         return f"{self.source}: {self.title}" if self.source else self.title
+
+
+class WholeMachine(NamedTuple):
+    """The source packages that need updates, worst first, and how many of them are exploited."""
+
+    sources: list[str]
+    exploited: int
 
 
 @dataclass(frozen=True)
@@ -148,25 +155,26 @@ def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Pop
     return Popup(title, _first_lines(lines), urgency, notices, source=listed(sources))
 
 
-def packages_popup(notices: Sequence[StoredNotice], tally: Tally | None = None) -> Popup:
-    """With a `tally` it counts the whole machine, as the menu does."""
+def packages_popup(notices: Sequence[StoredNotice], machine: WholeMachine | None = None) -> Popup:
+    """With the `machine` it counts and orders all of its packages, as the page does."""
     worst: dict[str, StoredNotice] = {}
     for notice in sorted(notices, key=lambda n: (bool(n.exploited), n.severity), reverse=True):
         for package in notice.packages:
             worst.setdefault(package, notice)
-    count = max(tally.affected, 1) if tally else len(worst)
+    names = machine.sources if machine and machine.sources else list(worst)
+    count = len(names)
     title = ngettext(
         "{count} package has security updates", "{count} packages have security updates", count
     ).format(count=number(count))
-    if tally and tally.exploited:
-        title = with_exploited(title, tally.exploited)
+    if machine and machine.exploited:
+        title = with_exploited(title, machine.exploited)
     elif critical := sum(notice.severity is Severity.CRITICAL for notice in worst.values()):
         title = ngettext(
             "{packages}, {count} critical", "{packages}, {count} critical", critical
         ).format(packages=title, count=number(critical))
     urgency = max(notice.urgency for notice in notices)
     return Popup(
-        title, _first_lines(list(worst)), urgency, tuple(notices), source=notices[0].shown_source
+        title, _first_lines(names), urgency, tuple(notices), source=notices[0].shown_source
     )
 
 

@@ -156,7 +156,7 @@ def worst_first(packages: Iterable[AffectedPackage]) -> list[AffectedPackage]:
     by_name = sorted(
         packages, key=lambda package: (package.source, package.name, package.installed)
     )
-    return sorted(by_name, key=lambda package: package.threat.weight, reverse=True)
+    return sorted(by_name, key=lambda package: (package.threat.weight, package.flaws), reverse=True)
 
 
 def _sections(

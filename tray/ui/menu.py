@@ -15,8 +15,10 @@ from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.tray_icon import MenuItem, quit_item
 
-MOST_LINES = 17  # what GNOME, whose lines are the tallest, fits in 768 pixels
-_FEWEST_NOTICES = 2
+# GNOME has the tallest lines: 18 fit in 768 pixels, and it opens the submenu's three among them.
+MOST_LINES = 18
+_USUAL_LINES = 15
+_FEWEST_NOTICES = 3
 _SEPARATOR = MenuItem()
 
 
@@ -33,10 +35,11 @@ def menu_items(
     overview: Overview, now: datetime, backend: Backend, go: Navigator
 ) -> list[MenuItem]:
     """The notices get the lines that the rest leaves."""
-    status = [*_status(overview, now, backend, go)]
     commands = [*_commands(overview, backend), _pauses(now, backend, go)]
     application = [MenuItem(_("Notices…"), go.show_notices), *_application(go)]
-    room = max(MOST_LINES - len(status) - len(commands) - len(application), _FEWEST_NOTICES)
+    fixed = len(commands) + len(application)
+    status = [*_status(overview, now, go)][: MOST_LINES - fixed - _FEWEST_NOTICES]
+    room = max(_USUAL_LINES - fixed - len(status), _FEWEST_NOTICES)
     return _joined(status, _notices(overview, room, go), commands, application)
 
 
@@ -45,7 +48,7 @@ def window_items(
 ) -> list[MenuItem]:
     """The same for the window, which is all that there is with no tray, less the notices."""
     return _joined(
-        [*_status(overview, now, backend, go)],
+        [*_status(overview, now, go)],
         [*_commands(overview, backend), _pauses(now, backend, go)],
         _application(go),
     )
@@ -55,15 +58,11 @@ def _joined(*sections: list[MenuItem]) -> list[MenuItem]:
     return [item for section in sections if section for item in (_SEPARATOR, *section)][1:]
 
 
-def _status(
-    overview: Overview, now: datetime, backend: Backend, go: Navigator
-) -> Iterator[MenuItem]:
+def _status(overview: Overview, now: datetime, go: Navigator) -> Iterator[MenuItem]:
     unwell = {feed.name: feed.health for feed in overview.feeds if feed.health > Health.PENDING}
     for line in status_lines(overview, now):
         icon = unwell.get(line.feed or "", "")
         yield MenuItem(one_line(line.text, 120), partial(go.explain, line), icon)
-    if any(feed.can_unlock for feed in overview.feeds):
-        yield MenuItem(_("Unlock the keyring…"), backend.unlock_keyring)
 
 
 def _notices(overview: Overview, room: int, go: Navigator) -> list[MenuItem]:
@@ -80,6 +79,8 @@ def _notices(overview: Overview, room: int, go: Navigator) -> list[MenuItem]:
 
 
 def _commands(overview: Overview, backend: Backend) -> Iterator[MenuItem]:
+    if any(feed.can_unlock for feed in overview.feeds):
+        yield MenuItem(_("Unlock the keyring…"), backend.unlock_keyring)
     yield MenuItem(_("Check now"), backend.check_now)
     yield MenuItem(_("Mark all as read"), backend.mark_all_read if overview.unread else None)
     if overview.undoable:

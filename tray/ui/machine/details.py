@@ -60,9 +60,12 @@ def _story(story: Story, most_cves: int) -> Iterator[Passage]:
         title = one_line(advisory.title).removeprefix(f"{advisory.id}: ")
         yield Passage(f" {title}", is_bold=True)
         yield Passage(f" · {day(advisory.published)}" if advisory.published else "")
-        advice = "" if any(each.target for each in story.findings) else advisory.advice
-        for text in (advisory.text or advisory.summary, advice):
-            yield from _text(text)
+        words = advisory.text or advisory.summary
+        yield from _text(words)
+        if not (
+            any(each.target for each in story.findings) or advisory.advice in words[:_LONGEST_TEXT]
+        ):
+            yield from _text(advisory.advice)
     else:
         yield Passage(_("With no advisory"), is_bold=True)
     for fact in story.cves[:most_cves]:

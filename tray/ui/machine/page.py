@@ -156,7 +156,9 @@ class MachinePage(QWidget):
             self.sections.setTabVisible(position, not position or bool(machine.sources(section)))
         for each in (self.sections, self.search):
             each.setVisible(any(map(machine.sources, Section)))
-        self.export_button.setVisible(machine.standing.is_watched)
+        has_content = machine.standing.is_watched or any(map(machine.sources, Section))
+        self.export_button.setVisible(has_content)
+        self.details.setVisible(has_content)
         was_hidden = self.list.isHidden()
         self.list.setVisible(bool(machine.sources(self.section)))
         if was_hidden and self.list.isVisible():
