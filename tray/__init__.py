@@ -1,3 +1,3 @@
 """notice-tray. Only `tray.fetch` is a public API; every other module is internal."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -7,7 +7,16 @@ from pathlib import Path
 
 import trustme
 
-from tests.benchmarks import advisories, checking, gentoo, growth, idle, interface, parsing
+from tests.benchmarks import (
+    advisories,
+    checking,
+    findings,
+    gentoo,
+    growth,
+    idle,
+    interface,
+    parsing,
+)
 from tests.benchmarks.bench import Bench
 from tests.support.isolation import isolated_environment
 
@@ -21,7 +30,9 @@ BENCHMARKS = {
     "feeds": growth.tray_check_with_many_feeds,
     "list": growth.long_list,
     "parse": parsing.large_feed,
-    "advisories": advisories.full_scan,
+    "debsecan": advisories.beside_debsecan,
+    "advisories": advisories.other_formats,
+    "findings": findings.many_findings,
     "advisories-idle": advisories.idle_with_advisories,
     "hostile": parsing.hostile_feeds,
     "glsa": gentoo.first_scan,

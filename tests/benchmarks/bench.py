@@ -5,14 +5,19 @@ import random
 import re
 import shutil
 import subprocess
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from tests.support.desktop import Desktop
 from tests.support.documents import rss
+from tests.support.rig import NoSecrets
 from tests.support.server import Server, cached
+from tray.check.runner import check_and_wait
 from tray.profile.paths import Paths
+from tray.profile.profile import Profile
+from tray.store import Store
 
 _WORDS = "the a flaw in server update before version allows remote users to crash via crafted input"
 
@@ -54,6 +59,19 @@ class Bench(ExitStack):
         for folder in (self.paths.state_home, self.paths.data_home):
             shutil.rmtree(folder, ignore_errors=True)
 
+    @contextmanager
+    def profile(self):
+        with closing(Store(self.paths.state)) as store:
+            profile = Profile(self.paths, store)
+            profile.adopt(profile.read_settings())
+            yield profile
+
+    def check(self, profile):
+        """Seconds."""
+        began = time.perf_counter()
+        check_and_wait(profile, NoSecrets(), profile.feeds)
+        return time.perf_counter() - began
+
     def desktop(self):
         return self.enter_context(Desktop(self.home))
 
@@ -80,6 +98,29 @@ def timed(*command):
             time.sleep(0.005)
     assert process.returncode == 0, command
     return time.perf_counter() - began, peak
+
+
+class ChildrenPeak:
+    """The peak resident `mib` of the processes that scan for us meanwhile."""
+
+    def __enter__(self):
+        self.mib, self._is_over = 0, threading.Event()
+        self._watcher = threading.Thread(target=self._watch)
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_error):
+        self._is_over.set()
+        self._watcher.join()
+
+    def _watch(self):
+        while not self._is_over.wait(0.01):
+            with suppress(OSError):  # a thread or a child has just ended
+                for listing in Path("/proc/self/task").glob("*/children"):
+                    for child in listing.read_text().split():
+                        # Until it runs a program of its own, a child shows our memory.
+                        if b"child_main" in Path(f"/proc/{child}/cmdline").read_bytes():
+                            self.mib = max(self.mib, proc_status(child, "VmHWM") / 1024)
 
 
 def proc_status(pid, field):

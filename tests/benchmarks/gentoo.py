@@ -1,19 +1,12 @@
 """Scanning the advisories. Set BENCHMARK_ROOT to a Gentoo system to use its real ones."""
 
 import os
-import time
-from contextlib import closing
 from pathlib import Path
 from statistics import median
-from xml.etree import ElementTree
 
 from tests.benchmarks.bench import prose, report
 from tests.support.documents import Portage, advisory, fixed_in
-from tests.support.rig import NoSecrets
-from tray.check.runner import check_and_wait
-from tray.config.settings import Settings
-from tray.profile.profile import Profile
-from tray.store import Store
+from tests.support.rig import write_config
 
 
 def system_root(bench):
@@ -31,30 +24,12 @@ def system_root(bench):
 
 
 def first_scan(bench):
-    root = system_root(bench)
-    files = list((root / "var/db/repos/gentoo/metadata/glsa").glob("glsa-*.xml"))
-
-    def seconds(work):
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    def parse_all():
-        for path in files:
-            ElementTree.parse(path)
-
+    write_config(bench.paths, system_root=str(system_root(bench)), gentoo={"news": False})
     runs = []
     for _ in range(7):
         bench.forget_all()
-        with closing(Store(bench.paths.state)) as store:
-            profile = Profile(bench.paths, store)
-            profile.adopt(Settings(feeds=(), system_root=root, gentoo_news=False))
-
-            def check(profile=profile):
-                check_and_wait(profile, NoSecrets(), profile.feeds)
-
-            runs.append((seconds(parse_all), seconds(check), seconds(check)))
-    bare, first, again = map(median, zip(*runs, strict=True))
-    figure = f"{first:.2f} s / {bare:.2f} s = {first / bare:.2f}x"
-    report(f"first scan of {len(files)}, stored, median of 7", figure)
+        with bench.profile() as profile:
+            runs.append((bench.check(profile), bench.check(profile)))
+    first, again = map(median, zip(*runs, strict=True))
+    report("first scan, stored, median of 7", f"{first:.2f} s")
     report("check with nothing changed", f"{again:.2f} s")

@@ -8,14 +8,14 @@ from itertools import count
 
 from tests.benchmarks.bench import feed_of_50
 from tests.support.commands import run
-from tests.support.documents import Portage, advisory, bentoo, fixed_in, item
+from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
 from tests.support.server import Reply
 
 _EFFECTS = ("hide", "silent", "info", "warning", "critical")
 
 
-def _probe(bench, *scenarios):
+def probe(bench, *scenarios):
     bench.desktop().start_everything()
     for scenario in scenarios:
         _in_new_tray(bench, scenario)
@@ -32,7 +32,7 @@ def _in_new_tray(bench, scenario):
 
 def stall(bench):
     write_config(bench.paths, *bench.feeds(100, latency=0.05))
-    _probe(bench, "stall")
+    probe(bench, "stall")
 
 
 def large_store(bench):
@@ -52,18 +52,7 @@ def large_store(bench):
     assert run("check").returncode == 0
     with closing(sqlite3.connect(bench.paths.state)) as store, store:
         store.execute("UPDATE notices SET read = 0, announced = revision")  # the costliest state
-    _advise(Portage(bench.home / "root"))
-    assert run("check").returncode == 0
-    _probe(bench, *["first_opening"] * 6, "large_store")
-
-
-def _advise(portage):
-    """1,260 advisories on 227 packages, as on a machine that has long gone without updates."""
-    for n in range(227):
-        portage.install(f"dev-libs/package{n}x-1.0", repository="gentoo")
-    for n in range(1260):
-        xml = advisory(fixed_in(f"2.{n}"), f"dev-libs/package{n % 227}x")
-        portage.advise(f"202601-{n}", xml)
+    probe(bench, *["first_opening"] * 6, "large_store")
 
 
 def soak(bench):
@@ -74,4 +63,4 @@ def soak(bench):
         Reply(200, bentoo(item(str(next(numbers)), "security")))(handler)
 
     write_config(bench.paths, bench.server().serve(reply))
-    _probe(bench, "soak")
+    probe(bench, "soak")

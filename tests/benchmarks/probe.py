@@ -19,6 +19,7 @@ from tray.service import scheduler
 from tray.store.records import Order
 from tray.ui import app
 from tray.ui.launch import run_tray
+from tray.ui.machine.tree import Column
 
 
 def settled(backend):
@@ -90,10 +91,36 @@ def large_store(controller):
         write_atomically(config, config.read_bytes().replace(b'"entry 0"', b'"entry 1*"'))
 
     yield from until_unread_changes("applying a changed rule", change_a_rule)
-    machine = window.machine
-    what = "This machine, 1,260 advisories on 227 packages"
-    yield from timed(what, window.show_machine, lambda: len(machine.table.lines) == 227)
     yield from timed("Feed health", window.show_health, lambda: True)
+
+
+def machine_opening(controller, which="first"):
+    yield lambda: controller.backend.overview.feeds and not controller.backend.overview.checking
+    yield from rest()
+
+    def opened():
+        windows = controller.windows.open.values()
+        return any(each.machine.list.rows and each.windowHandle().isExposed() for each in windows)
+
+    yield from timed(f"{which} opening of This machine", controller.windows.show_machine, opened)
+
+
+def machine_page(controller):
+    for which in ("first", "later", "later", "later"):
+        controller.windows.close_all()
+        yield lambda: not controller.windows.open
+        yield from machine_opening(controller, which)
+    (window,) = controller.windows.open.values()
+    page, tree = window.machine, window.machine.list
+
+    def is_filled():
+        return tree.model().rowCount() == len(tree.rows)
+
+    yield from timed("writing the other rows", lambda: None, is_filled)
+    yield from timed("sort by package", partial(tree.sort_by, Column.PACKAGE), is_filled)
+    yield from timed("selecting all", tree.selectAll, page.all_button.isVisible)
+    search = partial(page.search.setText, "CVE-2026-10007")
+    yield from timed("search for a CVE", search, lambda: len(tree.rows) == 1)
 
 
 def rest():

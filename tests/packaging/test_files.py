@@ -12,6 +12,7 @@ from tray.cli.main import cli
 
 ROOT = Path(__file__).parents[2]
 PACKAGING = ROOT / "packaging"
+OVERLAY = PACKAGING / "gentoo"
 
 
 def output(*command):
@@ -79,7 +80,7 @@ def test_the_scripts_pass_shellcheck(monkeypatch):
 
 
 def test_every_file_has_the_same_version():
-    assert next(PACKAGING.rglob("*.ebuild")).name == f"notice-tray-{__version__}.ebuild"
+    assert next(OVERLAY.glob("app-admin/*/*.ebuild")).name == f"notice-tray-{__version__}.ebuild"
     assert f'"notice-tray {__version__}"' in (PACKAGING / "notice-tray.1").read_text()
     assert f'<release version="{__version__}"' in next(PACKAGING.glob("*.xml")).read_text()
 
@@ -88,8 +89,21 @@ def test_the_ebuild_lists_every_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     names = (re.match(r"[\w.]+", each)[0].lower() for each in project["dependencies"])
     wanted = {re.sub(r"[._]", "-", name).replace("pyside6", "pyside") for name in names}
-    ebuild = next(PACKAGING.rglob("*.ebuild")).read_text()
+    ebuild = next(OVERLAY.glob("app-admin/*/*.ebuild")).read_text()
     assert set(re.findall(r"dev-python/([a-z0-9]+(?:-[a-z]+)*)", ebuild)) == wanted
+
+
+@pytest.mark.parametrize("name", ["frostwork-bin", "inotify-simple", "univers", "w3lib"])
+def test_the_overlay_has_each_locked_package_that_gentoo_lacks(name):
+    packages = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
+    (locked,) = (each for each in packages if each["name"] == name.removesuffix("-bin"))
+    folder = OVERLAY / "dev-python" / name
+    ebuild = (folder / f"{name}-{locked['version']}.ebuild").read_text()
+    needed = {each["name"] for each in locked.get("dependencies", ())}
+    assert needed <= set(re.findall(r"dev-python/([a-z-]+?)(?:-bin)?(?:-\d|\[)", ebuild))
+    _, file, size, *_ = (folder / "Manifest").read_text().split()
+    files = {each["url"].split("/")[-1]: each for each in (locked["sdist"], *locked["wheels"])}
+    assert files[file]["size"] == int(size)
 
 
 def test_the_manual_names_every_command_and_option():

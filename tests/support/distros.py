@@ -166,9 +166,10 @@ def tracker_file(*rows, others=0, year=2026):
     """A row is (source, CVE, flags, unstable's fix, other fixed versions)."""
     flaws = list(dict.fromkeys(row[1] for row in rows))
     flaws += [f"CVE-{year}-9{n:04}" for n in range(others)]
+    places = {flaw: place for place, flaw in enumerate(flaws)}
     sections = (
         "".join(f"{flaw},,Words about {flaw}, and more ...\n" for flaw in flaws),
-        "".join(f"{s},{flaws.index(c)},{flags},{u},{o}\n" for s, c, flags, u, o in rows),
+        "".join(f"{s},{places[c]},{flags},{u},{o}\n" for s, c, flags, u, o in rows),
         "absent,absent libabsent1\n",
     )
     return zlib.compress(("VERSION 1\n" + "\n".join(sections)).encode())

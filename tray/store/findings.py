@@ -74,11 +74,9 @@ class Findings:
         with database.transaction():
             ended = (finding.key for finding in difference.ended)
             database.write_each(f"DELETE FROM findings WHERE {_KEY}", ended)
-            database.write_each(_replacing("findings", Finding._fields), difference.findings)
-            database.write_each(
-                _replacing("advisories", ("feed", *Advisory._fields)),
-                ((feed, *_advisory_row(advisory)) for advisory in difference.advisories),
-            )
+            self._replace("findings", Finding._fields, difference.findings, key_length=5)
+            advisories = ((feed, *_advisory_row(each)) for each in difference.advisories)
+            self._replace("advisories", ("feed", *Advisory._fields), advisories, key_length=2)
             self._write_facts(feed, difference.facts)
             if difference.ended:
                 database.write(
@@ -101,9 +99,22 @@ class Findings:
             self._database.write(f"DELETE FROM {table} WHERE feed = ?", (feed,))
 
     def _write_facts(self, feed: str, facts: Iterable[CveFact]) -> None:
+        rows = ((feed, *fact[:-1], to_seconds(fact.exploited_since)) for fact in facts)
+        self._replace("cve_facts", ("feed", *CveFact._fields), rows, key_length=2)
+
+    def _replace(
+        self, table: str, columns: Sequence[str], rows: Iterable[tuple[Any, ...]], key_length: int
+    ) -> None:
+        """The first columns are the key.
+
+        SQL's REPLACE takes over twice as long here: with foreign keys, it journals every row.
+        """
+        by_key = {row[:key_length]: row for row in rows}
+        key = " AND ".join(f"{column} = ?" for column in columns[:key_length])
+        names, places = ", ".join(columns), ", ".join("?" * len(columns))
+        self._database.write_each(f"DELETE FROM {table} WHERE {key}", by_key)
         self._database.write_each(
-            _replacing("cve_facts", ("feed", *CveFact._fields)),
-            ((feed, *fact[:-1], to_seconds(fact.exploited_since)) for fact in facts),
+            f"INSERT INTO {table} ({names}) VALUES ({places})", by_key.values()
         )
 
     def _where(self, condition: str, parameters: Parameters) -> Iterator[Finding]:
@@ -130,7 +141,3 @@ def fact_of(row: Sequence[Any]) -> CveFact:
 def _advisory_row(advisory: Advisory) -> tuple[object, ...]:
     *words, cves, published, updated, advice = advisory
     return *words, " ".join(cves), to_seconds(published), to_seconds(updated), advice
-
-
-def _replacing(table: str, columns: Sequence[str]) -> str:
-    return f"REPLACE INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"

@@ -19,7 +19,6 @@ SLOT="0"
 KEYWORDS="~amd64"
 RESTRICT="fetch test"
 
-# inotify-simple, univers and w3lib are not in the gentoo repository: put them in your overlay too.
 RDEPEND="
 	$(python_gen_cond_dep '
 		dev-python/backports-zstd[${PYTHON_USEDEP}]
@@ -41,7 +40,8 @@ RDEPEND="
 "
 
 pkg_nofetch() {
-	einfo "In a checkout, run 'uv build --sdist' and put dist/${SRC_URI} in your DISTDIR."
+	einfo "There is no download site. In a checkout, run this, and move the file to your DISTDIR:"
+	einfo "  git archive --prefix=notice_tray-${PV}/ -o notice_tray-${PV}.tar.gz HEAD"
 }
 
 python_install_all() {

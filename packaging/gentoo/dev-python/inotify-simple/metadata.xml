@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE pkgmetadata SYSTEM "https://www.gentoo.org/dtd/metadata.dtd">
+<pkgmetadata>
+	<!-- maintainer-needed -->
+	<upstream>
+		<remote-id type="github">chrisjbillington/inotify_simple</remote-id>
+		<remote-id type="pypi">inotify-simple</remote-id>
+	</upstream>
+</pkgmetadata>
