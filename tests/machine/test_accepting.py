@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.distros import catalog, dsa, tracker_list
+from tests.support.distros import catalog, dsa, tracker_file, tracker_list
 from tray.errors import UserError
 from tray.machine import accepting
 from tray.machine.packages import Section
@@ -51,6 +51,16 @@ def test_a_new_flaw_brings_the_package_back(rig, server, accept):
     accept("openssl")
     later = dsa("DSA-101-1", {"openssl": "3.0.3-1"}, cves=["CVE-2026-2000"])
     server.serve(tracker_list(later, OPENSSL))
+    rig.check()
+    assert (rig.verdict, rig.popups()) == ("affected", ["openssl needs a security update"])
+
+
+@pytest.mark.parametrize("name", ["openssl", CVE])
+def test_a_fix_that_was_not_there_then_brings_it_back(rig, server, debian, name):
+    rig.watch(server.serve(tracker_file(("openssl", CVE, "S ? ", "", ""))))
+    accepting.accept(rig.service.profile(), name, "there is no fix", None)
+    assert names(rig, Section.ACCEPTED) == ["libssl3"]
+    server.serve(tracker_file(("openssl", CVE, "S ?F", "", "3.0.2-1")))
     rig.check()
     assert (rig.verdict, rig.popups()) == ("affected", ["openssl needs a security update"])
 

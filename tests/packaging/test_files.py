@@ -81,6 +81,7 @@ def test_the_scripts_pass_shellcheck(monkeypatch):
 
 def test_every_file_has_the_same_version():
     assert next(OVERLAY.glob("app-admin/*/*.ebuild")).name == f"notice-tray-{__version__}.ebuild"
+    assert f"notice-tray-{__version__}.ebuild" in (ROOT / "docs/installing.md").read_text()
     assert f'"notice-tray {__version__}"' in (PACKAGING / "notice-tray.1").read_text()
     assert f'<release version="{__version__}"' in next(PACKAGING.glob("*.xml")).read_text()
 
