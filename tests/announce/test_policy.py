@@ -15,6 +15,7 @@ FEEDS = {
     "muted": Feed("muted", "x", notify=False),
     "machine": Feed("machine", "/", kind=SourceKind.ADVISORIES),
 }
+WARNING = {"severity": Severity.WARNING}
 CRITICAL = {"severity": Severity.CRITICAL}
 URGENT = CRITICAL | {"type": NoticeType.SECURITY}
 refs = count()
@@ -43,7 +44,13 @@ BATCHES = {
         ["a, b, c and 2 more: 5 new notices"],
     ),
     "critical ones go first": ([notice("1"), notice("2", **CRITICAL)], ["a: 2", "a: 1"]),
-    "and five singly": (
+    "then warnings": ([notice("1"), notice("2", **WARNING)], ["a: 2", "a: 1"]),
+    "open incidents are never folded in": (
+        [notice(state=IncidentState.OPEN, **WARNING) for _ in range(4)]
+        + [notice(feed="b") for _ in range(6)],
+        [*["a: x"] * 4, "b: 6 new notices"],
+    ),
+    "critical ones go five singly": (
         [notice(**CRITICAL) for _ in range(7)],
         [*["a: x"] * 5, "a: 2 more critical notices"],
     ),
@@ -80,6 +87,10 @@ BATCHES = {
     "one advisory in two feeds": (
         [notice(advisory="DSA-1-1"), advisory("DSA-1-1", "foo")],
         ["machine: foo needs a security update"],
+    ),
+    "unless the second makes it worse": (
+        [notice(advisory="DSA-1-1", **CRITICAL), advisory("DSA-1-1", "foo")],
+        ["a: x", "machine: foo needs a security update"],
     ),
 }
 

@@ -80,6 +80,22 @@ def test_it_opens_changes_and_ends_in_one_notification_and_a_second_outage_is_ne
     assert (len(rig.screen.open), len(rig.unread), len(rig.overview.incidents)) == (2, 2, 1)
 
 
+def test_a_second_outage_is_new_even_if_the_first_has_just_left_the_feed(rig, server):
+    rig.configure(server.serve(status_pages.aws([outage("Investigating", "Resolved")])))
+    server.serve(status_pages.aws([outage("Investigating", start=START + HOUR)]))
+    rig.wait(hours=2)
+    assert sorted(notice.state for notice in rig.notices()) == ["open", "resolved"]
+
+
+@pytest.mark.parametrize(("days", "ongoing"), [(29, 1), (31, 0)])
+def test_an_outage_whose_closing_entry_never_came_is_not_ongoing_for_ever(
+    rig, server, days, ongoing
+):
+    last_update = outage("Investigating", start=START - timedelta(days=days))
+    rig.configure(server.serve(status_pages.aws([last_update])))
+    assert len(rig.overview.incidents) == ongoing
+
+
 def test_a_week_of_outages_among_releases_misses_nothing_and_tells_nothing_twice(rig, home):
     chance, providers = random.Random(3), [PROVIDERS[n] for n in (0, 1, 3, 4, 8)]
     history = outage("Investigating", "Resolved", start=START - 99 * HOUR)
