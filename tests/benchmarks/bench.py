@@ -91,7 +91,7 @@ class Bench(ExitStack):
 def timed(*command):
     """Seconds, and peak resident MiB."""
     began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         peak = 0
         while process.poll() is None:
             peak = max(peak, proc_status(process.pid, "VmHWM") / 1024)
@@ -136,6 +136,10 @@ def wake_ups(pid):
     """Every time that any thread has gone to sleep."""
     threads = os.listdir(f"/proc/{pid}/task")
     return sum(proc_status(f"{pid}/task/{t}", "voluntary_ctxt_switches") for t in threads)
+
+
+def major_faults(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[9])
 
 
 def report(what, figure):

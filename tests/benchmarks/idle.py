@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.bench import feed_of_50, report, resident_mib, wake_ups
+from tests.benchmarks.bench import feed_of_50, major_faults, report, resident_mib, wake_ups
 from tests.benchmarks.gentoo import system_root
 from tests.support.commands import COMMAND
 from tests.support.desktop import TrayItem
@@ -38,7 +38,6 @@ def start(bench):
 def idle(bench):
     desktop, server = bench.desktop(), bench.server()
     desktop.start_everything()
-    bare = desktop.start(*BARE)
     notices = server.serve(bentoo(*(item(str(n)) for n in range(50))))
     cases = {
         "one Bentoo feed": (notices, {}),
@@ -48,11 +47,13 @@ def idle(bench):
     for name, (url, options) in cases.items():
         bench.forget_all()
         write_config(bench.paths, url, **options)
-        tray = desktop.start_tray()
-        time.sleep(20)
-        before = wake_ups(tray.pid)
-        time.sleep(120)
+        tray, bare = desktop.start_tray(), desktop.start(*BARE)
+        time.sleep(20)  # any later, and some kernels have paged out a part of each
         ours, floor = resident_mib(tray.pid), resident_mib(bare.pid)
         report(f"resident, {name}", f"{ours:.1f} MiB / {floor:.1f} MiB = {ours / floor:.2f}x")
+        before, faults = wake_ups(tray.pid), major_faults(tray.pid)
+        time.sleep(120)
         report("  wake-ups a minute, over two", (wake_ups(tray.pid) - before) / 2)
+        report("  waits for paged-out memory among them", (major_faults(tray.pid) - faults) / 2)
         desktop.stop(tray)
+        desktop.stop(bare)
