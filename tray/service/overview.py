@@ -73,7 +73,8 @@ class Overview:
             return Danger.EXPLOITED
         if machine.tally.affected or machine.needs_restart:
             return Danger.VULNERABLE
-        if any(feed.kind.lists_advisories and feed.name in self.checking for feed in self.feeds):
+        under_way = (feed for feed in self.feeds if feed.name in self.checking)
+        if doubts and any(feed.kind.lists_advisories for feed in under_way):
             doubts -= {"scan-pending", "advisories-unread"}
         return Danger.UNKNOWN if machine.is_watched and doubts else Danger.NONE
 
