@@ -1,13 +1,14 @@
 """Keeps the cache of affected packages in step with the findings, the facts and the acceptances."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from tray.findings import Finding, Obstacle
 from tray.machine.packages import (
     AffectedPackage,
-    Assessed,
     Decision,
     Knowledge,
     Section,
@@ -26,43 +27,62 @@ _to_json = json.JSONEncoder(separators=(",", ":"), default=datetime.timestamp).e
 
 
 def knowledge_of(profile: Profile, findings: Collection[Finding]) -> Knowledge:
-    stored = profile.store.findings
-    advisories = {
-        (feed, name): advisory
-        for feed in {each.feed for each in findings}
-        for name, advisory in stored.advisories(feed, {each.advisory for each in findings}).items()
-    }
-    facts = merged(stored.facts({each.cve for each in findings}))
-    exploited = frozenset(cve for cve, fact in facts.items() if fact.exploited_since)
-    highest = Host(profile.settings.system_root).highest
-    return Knowledge(advisories, facts, exploited, profile.store.acceptances.all(), highest)
+    return _with_details(_general_knowledge(profile), profile.store, findings)
 
 
 def refresh(profile: Profile, sources: Collection[str] | None) -> None:
     """Sums these source packages up anew, or with None all of them."""
-    store = profile.store
-    findings = list(store.findings.all() if sources is None else store.findings.of_sources(sources))
-    known = knowledge_of(profile, findings)
-    assessed = list(assess(findings, known))
-    store.summaries.replace(sources, (_summary(each.package) for each in assessed))
-    if accepted := _notices(assessed, Section.ACCEPTED, known):
+    store, summaries = profile.store, list[Summary]()
+    notices = defaultdict[Section, set[tuple[str, str]]](set)
+    outdated = store.findings.sources() if sources is None else sources
+    for package, told_by in _assess(profile, outdated):
+        summaries.append(_summary(package))
+        notices[package.section] |= told_by
+    store.summaries.replace(sources, summaries)
+    if accepted := notices[Section.ACCEPTED]:
         # An advisory may also hit another source package, which is not accepted.
         around = (store.findings.around(feed, [name], ()) for feed, name in accepted)
-        wider = list(store.findings.of_sources({each.source for found in around for each in found}))
-        known = knowledge_of(profile, wider + findings)
-        still_open = _notices((*assessed, *assess(wider, known)), Section.OPEN, known)
-        store.marking.accepted(accepted - still_open)
+        for package, told_by in _assess(profile, {f.source for found in around for f in found}):
+            if package.section is Section.OPEN:
+                notices[Section.OPEN] |= told_by
+        store.marking.accepted(accepted - notices[Section.OPEN])
 
 
 def cached_packages(store: Store) -> list[AffectedPackage]:
     return list(store.summaries.packages(_decoded))
 
 
-def _notices(
-    assessed: Iterable[Assessed], section: Section, known: Knowledge
-) -> set[tuple[str, str]]:
-    findings = (f for package, found in assessed if package.section is section for f in found)
-    return {(each.feed, name) for each in findings if (name := each.notice_id(known.exploited))}
+def _assess(
+    profile: Profile, sources: Iterable[str]
+) -> Iterator[tuple[AffectedPackage, set[tuple[str, str]]]]:
+    """Each affected package, with the feed and id of its notices.
+
+    It reads one source package at a time, since a process keeps much of its peak memory.
+    """
+    general = _general_knowledge(profile)
+    for source in sorted(set(sources)):
+        findings = list(profile.store.findings.of_sources([source]))
+        known = _with_details(general, profile.store, findings)
+        for package, found in assess(findings, known):
+            yield package, {(f.feed, name) for f in found if (name := f.notice_id(known.exploited))}
+
+
+def _general_knowledge(profile: Profile) -> Knowledge:
+    """The part that is the same for all findings."""
+    highest = Host(profile.settings.system_root).highest
+    return Knowledge({}, {}, frozenset(), profile.store.acceptances.all(), highest)
+
+
+def _with_details(general: Knowledge, store: Store, findings: Collection[Finding]) -> Knowledge:
+    ids = {each.advisory for each in findings}
+    advisories = {
+        (feed, name): advisory
+        for feed in {each.feed for each in findings}
+        for name, advisory in store.findings.advisories(feed, ids).items()
+    }
+    facts = merged(store.findings.facts({each.cve for each in findings}))
+    exploited = frozenset(cve for cve, fact in facts.items() if fact.exploited_since)
+    return replace(general, advisories=advisories, facts=facts, exploited=exploited)
 
 
 def _summary(package: AffectedPackage) -> Summary:

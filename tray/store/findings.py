@@ -50,6 +50,9 @@ class Findings:
         """Those of a package, a source package or a CVE."""
         return self._where("? IN (package, source, cve)", (name,))
 
+    def sources(self) -> set[str]:
+        return {source for (source,) in self._database.rows("SELECT DISTINCT source FROM findings")}
+
     def sources_with(self, word: str) -> set[str]:
         """Those that have it in their name, or in that of a binary, an advisory or a CVE."""
         query = """SELECT DISTINCT source FROM findings
@@ -119,7 +122,12 @@ class Findings:
 
     def _where(self, condition: str, parameters: Parameters) -> Iterator[Finding]:
         query = f"SELECT {FINDING_COLUMNS} FROM findings WHERE {condition}"
-        return self._database.stream(query, parameters, finding_of)
+        values: dict[object, object] = {}  # most repeat in thousands of rows, so keep one of each
+
+        def decode(row: Sequence[Any]) -> Finding:
+            return finding_of([values.setdefault(value, value) for value in row])
+
+        return self._database.stream(query, parameters, decode)
 
 
 def finding_of(row: Sequence[Any]) -> Finding:
