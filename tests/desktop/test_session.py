@@ -142,6 +142,29 @@ def test_an_icon_that_hides_while_idle_comes_back_whole(desktop, paths, server):
         panel = desktop.start_panel()
 
 
+def test_an_old_menu_leaves_no_entry_behind(desktop, paths, server):
+    desktop.start_x()
+    desktop.start_panel()
+    write_config(paths, server.serve(bentoo()), hide_idle_icon=True)
+    desktop.start_tray()
+    eventually(lambda: desktop.logged("checked") and not desktop.tray_items())
+
+    def menu_with(name):
+        server.serve(bentoo(item(name)))
+        run("check")
+        eventually(lambda: f"test: {name}" in desktop.tray_item().menu())
+        return desktop.tray_item().menu().values()
+
+    first = menu_with("first")
+    menu_with("rebuilt")
+    eventually(lambda: not desktop.tray_item().entries_alive(first))
+    desktop.tray_item().choose("Mark all as read")
+    eventually(lambda: not desktop.tray_items())
+    current = min(menu_with("on a new icon"))
+    assert desktop.tray_item().entries_alive([current]) == {current}
+    eventually(lambda: not desktop.tray_item().entries_alive(range(1, current)))
+
+
 def test_with_no_address_the_bus_in_the_runtime_folder_is_used(desktop, paths, server, monkeypatch):
     desktop.start_x()
     desktop.start_keyring()

@@ -224,6 +224,11 @@ class TrayItem:
         items = (each for _, top in children for each in (top, *(sub for _, sub in top[2])))
         return {fields["label"][1]: id for id, fields, _ in items if "label" in fields}
 
+    def entries_alive(self, ids):
+        """Those that Qt still has, in this menu or in none."""
+        (found,) = self._desktop.call(self._menu, "GetGroupProperties", "aias", list(ids), [])
+        return {id for id, _ in found}
+
     def choose(self, label):
         entry = eventually(lambda: self.menu().get(label))
         self._desktop.call(self._menu, "Event", "isvu", entry, "clicked", ("i", 0), 0)

@@ -34,9 +34,7 @@ def fill_menu(menu: QMenu, items: Sequence[MenuItem], host: MenuHost) -> list[QA
 
     New actions each time: hosts don't redraw an item that turns into a separator.
     """
-    for submenu in menu.findChildren(QMenu):
-        submenu.deleteLater()
-    menu.clear()
+    _empty(menu)
     actions = []
     for item in items:
         if item.children:
@@ -48,6 +46,14 @@ def fill_menu(menu: QMenu, items: Sequence[MenuItem], host: MenuHost) -> list[QA
         else:
             actions.append(menu.addSeparator())
     return actions
+
+
+def _empty(menu: QMenu) -> None:
+    """Qt frees an entry's D-Bus counterpart when its menu is cleared, and not when deleted."""
+    for submenu in menu.findChildren(QMenu):
+        submenu.clear()
+        submenu.deleteLater()
+    menu.clear()
 
 
 def every_item(items: Sequence[MenuItem]) -> list[MenuItem]:
@@ -129,6 +135,7 @@ class TrayIcon(QObject):
 
     def _renew(self) -> None:
         self._icon.hide()
+        _empty(self._menu)
         self._icon.deleteLater()
         self._create()
 
