@@ -138,8 +138,9 @@ def wake_ups(pid):
     return sum(proc_status(f"{pid}/task/{t}", "voluntary_ctxt_switches") for t in threads)
 
 
-def major_faults(pid):
-    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[9])
+def kib_read_from_disk(pid):
+    counters = dict(line.split(": ") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
+    return int(counters["read_bytes"]) / 1024
 
 
 def report(what, figure):

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.bench import feed_of_50, major_faults, report, resident_mib, wake_ups
+from tests.benchmarks.bench import feed_of_50, kib_read_from_disk, report, resident_mib, wake_ups
 from tests.benchmarks.gentoo import system_root
 from tests.support.commands import COMMAND
 from tests.support.desktop import TrayItem
@@ -51,9 +51,12 @@ def idle(bench):
         time.sleep(20)  # any later, and some kernels have paged out a part of each
         ours, floor = resident_mib(tray.pid), resident_mib(bare.pid)
         report(f"resident, {name}", f"{ours:.1f} MiB / {floor:.1f} MiB = {ours / floor:.2f}x")
-        before, faults = wake_ups(tray.pid), major_faults(tray.pid)
+        before, read = wake_ups(tray.pid), kib_read_from_disk(tray.pid)
         time.sleep(120)
         report("  wake-ups a minute, over two", (wake_ups(tray.pid) - before) / 2)
-        report("  waits for paged-out memory among them", (major_faults(tray.pid) - faults) / 2)
+        report(
+            "  KiB read from disk a minute; each wait counts above",
+            (kib_read_from_disk(tray.pid) - read) / 2,
+        )
         desktop.stop(tray)
         desktop.stop(bare)
