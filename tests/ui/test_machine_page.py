@@ -71,6 +71,19 @@ def test_a_row_is_a_source_package_with_how_bad_why_and_what_is_in_the_way(app, 
     app.until(lambda: not app.overview.unread)  # seeing the page has read its advisories
 
 
+def test_asking_for_the_page_while_it_is_open_reads_what_came_since(app, page, debian):
+    app.until(lambda: not app.overview.unread)
+    debian.install("zip", "2-1")
+    app.backend.check_now()
+    app.announced(2)
+    debian.install("zip", "1-1")
+    app.backend.check_now()
+    app.announced(3)
+    app.until(lambda: app.overview.unread == 1)
+    app.windows.show_machine()
+    app.until(lambda: not app.overview.unread)
+
+
 def test_the_command_follows_the_selection_by_keyboard(app, page, qtbot):
     command_ends(app, page, "sudo apt upgrade")
     page.list.select_row(0)

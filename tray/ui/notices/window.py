@@ -75,6 +75,8 @@ class NoticesWindow(QWidget):
         self.notices.show_notice(notice)
 
     def show_machine(self) -> None:
+        if self.machine.isVisible():  # it then gets no show event, but is looked at anew
+            self._backend.machine_shown()
         self.tabs.setCurrentWidget(self.machine)
 
     def show_health(self, feed_name: str | None = None) -> None:
