@@ -47,6 +47,20 @@ def test_one_binary_can_be_accepted_alone(rig, accept):
     assert len(rig.unread) == 1
 
 
+def test_an_advisory_stays_unread_until_each_source_package_is_accepted(
+    rig, server, debian, accept
+):
+    debian.install("zip", "1-1")
+    debian.install("unzip", "1-1")
+    both = dsa("DSA-101-1", {"zip": "2-1", "unzip": "2-1"}, cves=["CVE-2026-2000"])
+    server.serve(tracker_list(both, OPENSSL))
+    rig.check()
+    accept("zip")
+    assert {notice.id for notice in rig.notices(unread_only=True)} == {"DSA-100-1", "DSA-101-1"}
+    accept("unzip")
+    assert {notice.id for notice in rig.notices(unread_only=True)} == {"DSA-100-1"}
+
+
 def test_a_new_flaw_brings_the_package_back(rig, server, accept):
     accept("openssl")
     later = dsa("DSA-101-1", {"openssl": "3.0.3-1"}, cves=["CVE-2026-2000"])

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime
 
@@ -34,7 +34,7 @@ def refresh(profile: Profile, sources: Collection[str] | None) -> None:
     """Sums these source packages up anew, or with None all of them."""
     store, summaries = profile.store, list[Summary]()
     notices = defaultdict[Section, set[tuple[str, str]]](set)
-    outdated = store.findings.sources() if sources is None else sources
+    outdated = store.findings.sources() if sources is None else set(sources)
     for package, told_by in _assess(profile, outdated):
         summaries.append(_summary(package))
         notices[package.section] |= told_by
@@ -42,7 +42,8 @@ def refresh(profile: Profile, sources: Collection[str] | None) -> None:
     if accepted := notices[Section.ACCEPTED]:
         # An advisory may also hit another source package, which is not accepted.
         around = (store.findings.around(feed, [name], ()) for feed, name in accepted)
-        for package, told_by in _assess(profile, {f.source for found in around for f in found}):
+        others = {each.source for found in around for each in found} - outdated
+        for package, told_by in _assess(profile, others):
             if package.section is Section.OPEN:
                 notices[Section.OPEN] |= told_by
         store.marking.accepted(accepted - notices[Section.OPEN])
@@ -53,14 +54,14 @@ def cached_packages(store: Store) -> list[AffectedPackage]:
 
 
 def _assess(
-    profile: Profile, sources: Iterable[str]
+    profile: Profile, sources: set[str]
 ) -> Iterator[tuple[AffectedPackage, set[tuple[str, str]]]]:
     """Each affected package, with the feed and id of its notices.
 
     It reads one source package at a time, since a process keeps much of its peak memory.
     """
     general = _general_knowledge(profile)
-    for source in sorted(set(sources)):
+    for source in sorted(sources):
         findings = list(profile.store.findings.of_sources([source]))
         known = _with_details(general, profile.store, findings)
         for package, found in assess(findings, known):
