@@ -123,8 +123,8 @@ class ChildrenPeak:
                             self.mib = max(self.mib, proc_status(child, "VmHWM") / 1024)
 
 
-def proc_status(pid, field):
-    found = re.search(rf"(?m)^{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+def proc_status(pid, field, file="status"):
+    found = re.search(rf"(?m)^{field}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text())
     return int(found[1]) if found else 0
 
 
@@ -139,8 +139,7 @@ def wake_ups(pid):
 
 
 def kib_read_from_disk(pid):
-    counters = dict(line.split(": ") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
-    return int(counters["read_bytes"]) / 1024
+    return proc_status(pid, "read_bytes", file="io") / 1024
 
 
 def report(what, figure):
