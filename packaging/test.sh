@@ -18,4 +18,5 @@ ruff check .
 ruff format --check .
 mypy
 lint-imports
-pytest "$@"
+# Many tests wait for a desktop, so twice as many workers as cores keep those busy.
+pytest --numprocesses "$(($(nproc) * 2))" "$@"

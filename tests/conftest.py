@@ -1,4 +1,5 @@
 import os
+import pickle
 import time
 from contextlib import nullcontext
 from unittest import mock
@@ -14,7 +15,7 @@ from tests.support.isolation import isolated_environment
 from tests.support.ownership import nothing_left_to_the_collector
 from tests.support.rig import START, Rig
 from tests.support.server import Server
-from tray import language
+from tray import child, language
 from tray.profile.paths import Paths
 
 settings.register_profile(
@@ -59,6 +60,22 @@ def home(tmp_path_factory, ca_file):
 @pytest.fixture(autouse=True)
 def _qt_objects_have_owners(request, home):
     with nothing_left_to_the_collector() if "qapp" in request.fixturenames else nullcontext():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _child_work_in_process(request):
+    """Starting an interpreter for each scan would take most of the suite's time.
+
+    Tasks and answers are still pickled, as they are for a real child.
+    """
+
+    def answer(task, _cancel):
+        read, arguments, keywords = pickle.loads(task)
+        return pickle.loads(pickle.dumps(read(*arguments, **keywords)))
+
+    is_real = request.node.get_closest_marker("real_child")
+    with nullcontext() if is_real else mock.patch.object(child, "_ask_child", answer):
         yield
 
 

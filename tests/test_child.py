@@ -13,6 +13,7 @@ from tray.fetch import CancelToken
 from tray.formats.parse import parse_feed
 from tray.threads import run_on_thread
 
+pytestmark = pytest.mark.real_child
 # Tells its pid through a pipe, and holds that open for as long as it lives.
 LINGER = (
     "import os, time; f = open({!r}, 'w'); print(os.getpid(), file=f, flush=True); time.sleep(60)"

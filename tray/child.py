@@ -30,7 +30,13 @@ def in_child(cancel: CancelToken, read: Callable[P, T], *args: P.args, **kwargs:
 
     Raises UserError, also one that `read` raised.
     """
-    task = pickle.dumps((read, args, kwargs))
+    answer = _ask_child(pickle.dumps((read, args, kwargs)), cancel)
+    if isinstance(answer, UserError):
+        raise answer
+    return cast(T, answer)
+
+
+def _ask_child(task: bytes, cancel: CancelToken) -> object:
     try:
         child = subprocess.Popen(
             [sys.executable, "-P", "-S", "-c", _START, *sys.path],
@@ -48,10 +54,7 @@ def in_child(cancel: CancelToken, read: Callable[P, T], *args: P.args, **kwargs:
         child.wait()
     if child.returncode or not answer.result():
         raise UnreadableError(Problem("child-failed"), retryable=True)
-    (value,) = answer.result()
-    if isinstance(value, UserError):
-        raise value
-    return cast(T, value)
+    return answer.result()[0]
 
 
 def _converse(child: subprocess.Popen[bytes], task: bytes) -> list[object]:

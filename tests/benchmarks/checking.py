@@ -6,7 +6,7 @@ import time
 from statistics import median
 
 from tests.benchmarks.bench import report, timed
-from tests.support.commands import COMMAND, run_json
+from tests.support.commands import COMMAND, run_installed, run_json
 from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
 from tests.support.services import NotificationServer
@@ -63,7 +63,8 @@ def scaling(bench):
         write_config(bench.paths, *feeds[:count])
         seconds, peak = timed(COMMAND, "check")
         again, _ = timed(COMMAND, "check")
-        assert [feed["health"] for feed in run_json("status")["feeds"]] == ["ok"] * count
+        status = run_json("status", run=run_installed)
+        assert [feed["health"] for feed in status["feeds"]] == ["ok"] * count
         report(
             f"{count} feeds of 50", f"new {seconds:.2f} s, peak {peak:.0f} MiB; 304 {again:.2f} s"
         )

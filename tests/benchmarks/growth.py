@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from tests.benchmarks.bench import feed_of_50, report, timed
-from tests.support.commands import COMMAND, run, run_json
+from tests.support.commands import COMMAND, run_installed, run_json
 from tests.support.rig import write_config
 from tests.support.server import Reply
 from tests.support.services import NotificationServer
@@ -31,7 +31,7 @@ def _fill(bench, count):
     write_config(bench.paths, {"name": "test", "url": str(path), "max_size": "16MiB"})
     for first in range(0, count, 5000):
         path.write_bytes(_pages("test", first, 5000))
-        assert run("check").returncode == 0
+        assert run_installed("check").returncode == 0
     return path
 
 
@@ -60,7 +60,7 @@ def tray_check_with_many_feeds(bench):
         bench.forget_all()
         write_config(bench.paths, *feeds[:count])
         _serve_from(bench, 0)
-        run("check")
+        run_installed("check")
         _serve_from(bench, 1)
         _schedule_one_a_second(bench)
         with NotificationServer() as notifications:
@@ -73,7 +73,7 @@ def tray_check_with_many_feeds(bench):
                 eventually(lambda wanted=wanted: shown() >= wanted, timeout=120)
                 time.sleep(0.5)
                 readings.append(_cpu_seconds(tray.pid))
-            assert shown() == run_json("status")["unread"] == _CHECKS
+            assert shown() == run_json("status", run=run_installed)["unread"] == _CHECKS
         milliseconds.append((readings[1] - readings[0]) / (_CHECKS - 1) * 1000)
         desktop.stop(tray)
     few, many = milliseconds

@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import count
 
 from tests.benchmarks.bench import feed_of_50
-from tests.support.commands import run
+from tests.support.commands import run_installed
 from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
 from tests.support.server import Reply
@@ -49,7 +49,7 @@ def large_store(bench):
         for n in range(50)
     ]
     write_config(bench.paths, *feeds, rule=rules)
-    assert run("check").returncode == 0
+    assert run_installed("check").returncode == 0
     with closing(sqlite3.connect(bench.paths.state)) as store, store:
         store.execute("UPDATE notices SET read = 0, announced = revision")  # the costliest state
     probe(bench, *["first_opening"] * 6, "large_store")

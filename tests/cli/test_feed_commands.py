@@ -4,7 +4,7 @@ import socket
 import pytest
 import trustme
 
-from tests.support.commands import run, run_json
+from tests.support.commands import run, run_installed, run_json
 from tests.support.documents import rss, status_page
 from tests.support.rig import write_config
 from tests.support.server import Reply
@@ -130,25 +130,25 @@ def test_import_reads_nested_folders_and_says_what_it_skipped(paths, tmp_path, e
     ("text", "reason"), [("<rss/>", "not an OPML"), ("\n<opml>\n<a>", "line 3")]
 )
 def test_import_refuses_what_is_not_opml(text, reason):
-    result = run("import", "-", input=text)
+    result = run_installed("import", "-", input=text)
     assert (result.returncode, reason in result.stderr) == (1, True), result.stderr
 
 
 def test_without_portage_its_presets_are_not_offered(monkeypatch):
-    offered = run("add", "--help").stdout
+    offered = run_installed("add", "--help").stdout
     monkeypatch.setenv("_NOTICE_TRAY_COMPLETE", "bash_complete")
     monkeypatch.setenv("COMP_WORDS", "notice-tray add ")
     monkeypatch.setenv("COMP_CWORD", "2")
-    for text in (offered, run().stdout):
+    for text in (offered, run_installed().stdout):
         assert ("github-status" in text, "entoo" in text) == (True, False)
 
 
 def test_what_is_exported_imports_again(paths):
     feeds = {"a": 'https://one.example/?a="<1>"&b', "b": "file:///srv/feed.xml"}
     write_config(paths, *({"name": name, "url": url} for name, url in feeds.items()))
-    exported = run("export").stdout
+    exported = run_installed("export").stdout
     write_config(paths)
-    run("import", "-", input=exported)
+    run_installed("import", "-", input=exported)
     assert watched(paths) == feeds
 
 
@@ -160,7 +160,7 @@ def test_the_shell_completes_commands_presets_and_feeds(paths, monkeypatch, word
     monkeypatch.setenv("_NOTICE_TRAY_COMPLETE", "bash_complete")
     monkeypatch.setenv("COMP_WORDS", f"notice-tray {words}")
     monkeypatch.setenv("COMP_CWORD", str(len(words.split())))
-    assert run().stdout.split() == [f"plain,{offer}"]
+    assert run_installed().stdout.split() == [f"plain,{offer}"]
 
 
 def test_a_first_add_brings_only_what_was_asked_for(paths, server):
@@ -181,8 +181,10 @@ def test_an_http_address_whose_site_has_no_https_is_said_so_when_added_or_import
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/feed"
-        assert "no https" in run("add", url).stderr
-        run("import", "-", input=f'<opml><body><outline text="x" xmlUrl="{url}"/></body></opml>')
+        assert "no https" in run_installed("add", url).stderr
+        run_installed(
+            "import", "-", input=f'<opml><body><outline text="x" xmlUrl="{url}"/></body></opml>'
+        )
         (feed,) = run_json("check", code=1)["feeds"]
     assert (feed["error_code"], feed["url"]) == ("no-https", url.replace("http", "https"))
 
@@ -242,12 +244,12 @@ def test_a_token_in_an_address_makes_no_name_and_export_warns_of_it(paths, serve
 
 
 def test_folders_and_titles_survive_import_and_export(paths):
-    run("import", "-", input=OPML.format("utf-8"))
+    run_installed("import", "-", input=OPML.format("utf-8"))
     imported = load_settings(paths.config).feeds
     assert (imported[0].group, imported[0].title) == ("Folder/Deeper", "Café & Co")
-    exported = run("export").stdout
+    exported = run_installed("export").stdout
     write_config(paths)
-    run("import", "-", input=exported)
+    run_installed("import", "-", input=exported)
     assert set(load_settings(paths.config).feeds) == set(imported)
 
 

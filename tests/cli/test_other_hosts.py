@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import COMMAND, run, run_json
+from tests.support.commands import COMMAND, run, run_installed, run_json
 from tests.support.documents import advisory, bentoo, fixed_in, item, rss
 from tests.support.rig import write_config
 from tests.support.server import stall
@@ -75,7 +75,7 @@ def test_a_notice_that_nobody_was_left_to_read_is_printed_next_time(start, paths
 @pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
 def test_watch_fails_aloud_when_it_cannot_write(start, paths, server, redirection):
     write_config(paths, server.serve(bentoo(item("a", "security"))))
-    failed = run("-c", f"exec {COMMAND} watch {redirection}", command="sh")
+    failed = run_installed("-c", f"exec {COMMAND} watch {redirection}", command="sh")
     assert (failed.returncode, "can't write the output" in failed.stderr) == (1, True)
     assert json.loads(next_line(start("watch", "--json")))["id"] == "a"
 

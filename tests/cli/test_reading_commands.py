@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.commands import run, run_json
+from tests.support.commands import run, run_installed, run_json
 from tests.support.documents import below, bentoo, item, rss
 from tests.support.rig import write_config
 from tests.support.server import Reply, cached
@@ -75,7 +75,7 @@ def test_fetch_exit_codes(server, reply, code, wanted):
 
 def test_fetch_reads_a_pipe_and_keeps_escapes_from_the_terminal():
     feed = bentoo(item("a", title="red\x1b[31m \x9b2J\u202eevil\ud800")).decode()
-    assert "  red ›2Jevil\n" in run("fetch", "-", input=feed).stdout
+    assert "  red ›2Jevil\n" in run_installed("fetch", "-", input=feed).stdout
 
 
 def test_check_and_status_have_their_documented_shape(checked, server):

@@ -62,6 +62,7 @@ def test_kill_9_loses_no_notice_and_repeats_at_most_the_one_in_flight(desktop, p
             survivor = desktop.start_tray()
             wanted = {entry["id"] for entry in published}
             eventually(lambda wanted=wanted: set(assassin.times_shown()) == wanted)
+            eventually(lambda: desktop.has_owner(TRAY_NAME))
             run("quit")
             survivor.wait(10)
             times = assassin.times_shown()

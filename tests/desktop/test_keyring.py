@@ -8,7 +8,7 @@ import pytest
 import secretstorage
 from jeepney.bus_messages import message_bus
 
-from tests.support.commands import run, run_json
+from tests.support.commands import run_installed, run_json
 from tests.support.documents import rss
 from tests.support.rig import write_config
 from tests.support.waiting import eventually
@@ -112,14 +112,17 @@ def test_the_backend_that_the_user_chose_holds_the_secret(paths, server, home, m
             f"[backend]\ndefault-keyring=chosen.InAFile\nkeyring-path={home}\n"
         )
     assert (
-        run("add", server.serve(rss()), "--bearer", "--name", "x", input="hunter2").returncode == 0
+        run_installed(
+            "add", server.serve(rss()), "--bearer", "--name", "x", input="hunter2"
+        ).returncode
+        == 0
     )
-    run("check")
+    run_installed("check")
     assert [request.headers["Authorization"] for request in server.requests] == [
         "Bearer hunter2"
     ] * 2
     assert "hunter2" in (home / "secrets.json").read_text()
-    assert run("remove", "x").stderr == ""
+    assert run_installed("remove", "x").stderr == ""
     assert "hunter2" not in (home / "secrets.json").read_text()
 
 
@@ -128,7 +131,7 @@ def test_a_chosen_backend_does_not_hide_what_0_1_0_stored(desktop, paths, server
     store_as_0_1_0(server.url(""), "hunter2")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     write_config(paths, {"name": "test", "url": server.serve(rss()), "auth": "bearer"})
-    assert run_json("check")["feeds"][0]["health"] == "ok"
+    assert run_json("check", run=run_installed)["feeds"][0]["health"] == "ok"
 
 
 @pytest.mark.parametrize("backend", ["keyring.backends.null.Keyring", "no.such.Backend"])

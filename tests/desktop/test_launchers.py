@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support.commands import COMMAND, run
+from tests.support.commands import COMMAND, run_installed
 from tests.support.waiting import eventually
 from tray.desktop.launchers import autostart_entry, launcher_entry, provide_window_icon
 
@@ -17,20 +17,23 @@ def test_autostart_writes_a_valid_entry_that_starts_an_awkward_path(home, paths)
         f"m.main() if sys.argv[1:] else pathlib.Path({str(home / 'started')!r}).touch()\n"
     )
     script.chmod(0o755)
-    assert run("autostart", "status").stdout == "off\n"
-    assert run("autostart", "on", command="./notice-tray", cwd=folder).stdout == "on\n"
+    assert run_installed("autostart", "status").stdout == "off\n"
+    assert run_installed("autostart", "on", command="./notice-tray", cwd=folder).stdout == "on\n"
     entry = paths.config_home / "autostart/notice-tray.desktop"
     assert subprocess.check_output(["desktop-file-validate", entry]) == b""
     subprocess.run(["gio", "launch", entry], check=True)
     eventually((home / "started").exists)
-    assert (run("autostart", "off").stdout, entry.exists()) == ("off\n", False)
+    assert (run_installed("autostart", "off").stdout, entry.exists()) == ("off\n", False)
 
 
 def test_an_entry_that_the_desktop_switched_off_is_switched_on_with_its_extras(paths):
     entry = paths.config_home / "autostart/notice-tray.desktop"
     entry.parent.mkdir(parents=True)
     entry.write_text("[Desktop Entry]\nExec=/gone\nHidden=true\nX-GNOME-Autostart-Delay=9\n")
-    assert (run("autostart", "status").stdout, run("autostart", "on").stdout) == ("off\n", "on\n")
+    assert (
+        run_installed("autostart", "status").stdout,
+        run_installed("autostart", "on").stdout,
+    ) == ("off\n", "on\n")
     assert entry.read_text() == f"[Desktop Entry]\nExec={COMMAND}\nX-GNOME-Autostart-Delay=9\n"
 
 
@@ -38,12 +41,12 @@ def test_launcher_installs_an_entry_and_an_icon_for_the_user(home):
     def installed():
         return sorted(str(path.relative_to(home / "data")) for path in home.rglob("notice-tray.*"))
 
-    run("launcher", "on")
+    run_installed("launcher", "on")
     assert installed() == [
         "applications/notice-tray.desktop",
         "icons/hicolor/scalable/apps/notice-tray.svg",
     ]
-    run("launcher", "off")
+    run_installed("launcher", "off")
     assert installed() == []
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.support.commands import run, run_json
+from tests.support.commands import run_installed, run_json
 from tests.support.desktop import TrayItem
 from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
@@ -41,7 +41,7 @@ def test_the_icon_appears_once_for_a_late_host_and_once_after_its_restart(deskto
     for _ in range(2):
         with BareWatcher() as watcher:
             eventually(lambda watcher=watcher: watcher.registered)
-            run("check")  # time enough for a duplicate to turn up
+            run_installed("check")  # time enough for a duplicate to turn up
             assert len(watcher.registered) == 1
         eventually(lambda: not desktop.has_owner(WATCHER_NAME))
     desktop.start_panel()
@@ -54,7 +54,7 @@ def test_a_click_and_a_second_launch_open_the_window_of_the_first(desktop, paths
     first = desktop.start_tray()
     desktop.tray_item().click()
     eventually(lambda: windows() == ["Notices"])
-    assert (run("settings").returncode, run().returncode) == (0, 0)
+    assert (run_installed("settings").returncode, run_installed().returncode) == (0, 0)
     eventually(lambda: windows() == ["Notices", "Settings"])
     assert (first.poll(), len(desktop.tray_items())) == (None, 1)
 
@@ -66,11 +66,11 @@ def test_with_no_tray_it_welcomes_once_advises_and_still_opens_its_window(deskto
     eventually(lambda: windows() == ["Welcome"])
     eventually(lambda: desktop.logged("announced"), timeout=40)
     assert "AppIndicator" in desktop.notifications()[0]["body"]
-    run("quit")
+    run_installed("quit")
     first.wait(10)
     desktop.start_tray()
     eventually(lambda: desktop.has_owner(TRAY_NAME))
-    assert run().returncode == 0
+    assert run_installed().returncode == 0
     eventually(lambda: windows() == ["Notices"])
 
 
@@ -85,7 +85,7 @@ def test_a_notice_waits_for_a_server_and_ids_die_with_theirs(desktop, paths, ser
     with NotificationServer() as second:
         second.act(1, "mark-read")  # some other program's notification
         server.serve(bentoo(item("next"), FLAW))
-        run("check")
+        run_installed("check")
         eventually(lambda: second.shown)
         assert [shown["title"] for shown in second.shown] == ["test: next"]
         assert len(run_json("list")) == 2
@@ -134,7 +134,7 @@ def test_an_icon_that_hides_while_idle_comes_back_whole(desktop, paths, server):
     eventually(lambda: desktop.logged("checked") and not desktop.tray_items())
     for name in ("before the panel restarts", "after it"):
         server.serve(bentoo(item(name)))
-        run("check")
+        run_installed("check")
         assert f"test: {name}" in eventually(lambda: desktop.tray_item().menu())
         desktop.tray_item().choose("Mark all as read")
         eventually(lambda: not desktop.tray_items())
@@ -151,7 +151,7 @@ def test_an_old_menu_leaves_no_entry_behind(desktop, paths, server):
 
     def menu_with(name):
         server.serve(bentoo(item(name)))
-        run("check")
+        run_installed("check")
         eventually(lambda: f"test: {name}" in desktop.tray_item().menu())
         return desktop.tray_item().menu().values()
 
@@ -176,7 +176,7 @@ def test_with_no_address_the_bus_in_the_runtime_folder_is_used(desktop, paths, s
         monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS")
         desktop.start_tray()
         eventually(lambda: watcher.registered and seen.exists() and address in seen.read_text())
-        levels = {found["name"]: found["level"] for found in run_json("doctor")}
+        levels = {found["name"]: found["level"] for found in run_json("doctor", run=run_installed)}
         assert (levels["session bus"], levels["keyring"]) == ("ok", "ok")
 
 
@@ -193,7 +193,7 @@ def test_a_second_launch_hands_over_its_launchers_token(desktop, monkeypatch, va
 
     monkeypatch.setenv(variable, "t0ken")
     with RunningTray():
-        assert (run().returncode, tokens) == (0, ["t0ken"])
+        assert (run_installed().returncode, tokens) == (0, ["t0ken"])
 
 
 def test_windows_follow_dark_mode_also_when_it_changes(desktop, paths):
@@ -202,7 +202,7 @@ def test_windows_follow_dark_mode_also_when_it_changes(desktop, paths):
     with SettingsPortal(SettingsPortal.DARK) as portal:
         desktop.start_tray()
         eventually(paths.state.exists)
-        run()
+        run_installed()
         eventually(lambda: windows() == ["Notices"] and 0 < desktop.shade() < 100)
         portal.set_scheme(portal.DEFAULT)
         eventually(lambda: desktop.shade() > 200)
@@ -220,9 +220,9 @@ def test_it_runs_on_wayland(desktop, paths, server, monkeypatch):
     with NotificationServer() as notifications, BareWatcher() as watcher:
         tray = desktop.start_tray()
         eventually(lambda: notifications.shown and watcher.registered)
-        run()
+        run_installed()
         eventually(lambda: desktop.logged('set_title("Notices') and desktop.logged(".attach("))
-        run("quit")
+        run_installed("quit")
         assert tray.wait(10) == 0
 
 
@@ -235,7 +235,7 @@ def test_losing_the_bus_exits_2(desktop, paths):
 
 
 def test_no_bus_is_one_line():
-    result = run()
+    result = run_installed()
     assert (result.returncode, result.stderr.count("\n"), "no session bus" in result.stderr) == (
         2,
         1,
@@ -249,7 +249,7 @@ def test_no_bus_is_one_line():
 def test_no_display_is_one_line(desktop, monkeypatch, display, words):
     monkeypatch.delenv("QT_QPA_PLATFORM")
     monkeypatch.setenv("DISPLAY", display)
-    result = run()
+    result = run_installed()
     assert (result.returncode, result.stderr.count("\n"), words in result.stderr) == (1, 1, True)
 
 
@@ -258,16 +258,16 @@ def test_a_library_that_will_not_load_is_named_in_one_line(desktop, home, monkey
     desktop.start_x()
     (home / library).touch()
     monkeypatch.setenv("LD_LIBRARY_PATH", str(home))
-    result = run()
+    result = run_installed()
     assert (result.returncode, result.stderr.count("\n"), library in result.stderr) == (1, 1, True)
-    assert library in run("doctor").stdout
+    assert library in run_installed("doctor").stdout
 
 
 def test_doctor_passes_a_whole_desktop(desktop, paths):
     desktop.start_everything()
     desktop.start_keyring()
-    run("autostart", "on")
-    assert {finding["level"] for finding in run_json("doctor")} == {"ok"}
+    run_installed("autostart", "on")
+    assert {finding["level"] for finding in run_json("doctor", run=run_installed)} == {"ok"}
 
 
 def test_doctor_names_what_is_missing(desktop, paths, monkeypatch):

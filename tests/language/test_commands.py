@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.commands import run
+from tests.support.commands import run_installed
 from tests.support.documents import bentoo as bentoo_feed
 from tests.support.documents import item
 from tests.support.rig import write_config
@@ -32,31 +32,31 @@ def feeds(server):
 
 def test_help_and_usage_errors_are_translated(speak):
     speak(LANGUAGE="de")
-    page = run("--help").stdout
+    page = run_installed("--help").stdout
     for words in ("Optionen:", "Befehle:", "Diese Hilfe zeigen", "Eine Pause beenden,"):
         assert words in page
-    refused = run("snooze")
+    refused = run_installed("snooze")
     assert refused.returncode == 2
     assert "Fehler: Es fehlt das Argument 'REF'." in refused.stderr
-    assert "muss eine Dauer mit Einheit sein" in run("pause", "bald").stderr
+    assert "muss eine Dauer mit Einheit sein" in run_installed("pause", "bald").stderr
 
 
 def test_click_speaks_english_where_we_do(speak):
     speak(LANGUAGE="en:de")
-    assert "Options:" in run("--help").stdout
+    assert "Options:" in run_installed("--help").stdout
 
 
 def test_a_stored_problem_appears_in_the_language_of_the_moment(feeds, speak, german):
     speak(**german)
-    assert run("check").returncode == 1
-    assert re.search(r"gone +gestört +Feed nicht gefunden \(404\)", run("status").stdout)
-    assert re.search(r"\d\d\.\d\d\.\d{4} +Warnung ", run("list").stdout)
-    waybar = json.loads(run("status", "--waybar").stdout)
+    assert run_installed("check").returncode == 1
+    assert re.search(r"gone +gestört +Feed nicht gefunden \(404\)", run_installed("status").stdout)
+    assert re.search(r"\d\d\.\d\d\.\d{4} +Warnung ", run_installed("list").stdout)
+    waybar = json.loads(run_installed("status", "--waybar").stdout)
     assert (waybar["class"], "Feed nicht gefunden" in waybar["tooltip"]) == ("failed", True)
     with closing(sqlite3.connect(Paths.of_user().state)) as store:
         assert not re.search("gefunden|Regel", "\n".join(store.iterdump()))
     speak(LANGUAGE="pt_BR")
-    assert "feed não encontrado (404)" in run("status").stdout
+    assert "feed não encontrado (404)" in run_installed("status").stdout
 
 
 def test_json_logs_and_exit_codes_are_the_same_in_german(feeds, server, speak, german):
@@ -73,16 +73,16 @@ def test_json_logs_and_exit_codes_are_the_same_in_german(feeds, server, speak, g
     ]
 
     def results():
-        ended = [run(*command, "--json") for command in commands]
-        logged = re.findall(r"WARNING .*", run("status").stderr)
+        ended = [run_installed(*command, "--json") for command in commands]
+        logged = re.findall(r"WARNING .*", run_installed("status").stderr)
         assert logged
         return [(each.returncode, json.loads(each.stdout)) for each in ended], logged
 
-    run("check")
+    run_installed("check")
     english = results()
     speak(**german)
     assert results() == english
-    assert run("autostart", "status").stdout == "off\n"
+    assert run_installed("autostart", "status").stdout == "off\n"
 
 
 @pytest.mark.parametrize("as_json", [False, True])
@@ -113,6 +113,6 @@ def test_the_tray_stores_and_logs_the_systems_errors_in_english(desktop, server,
 
 @pytest.mark.parametrize("command", ["autostart", "launcher"])
 def test_a_written_desktop_entry_has_every_language(home, command):
-    run(command, "on")
+    run_installed(command, "on")
     (entry,) = home.glob("*/*/notice-tray.desktop")
     assert {"de", "pt_BR"} <= set(re.findall(r"(?m)^Comment\[(\w+)\]=", entry.read_text()))

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.commands import run, run_json
+from tests.support.commands import run, run_installed, run_json
 from tests.support.distros import DebianRoot, UbuntuRoot, dsa, oval, stanza, tracker_list, usn
 from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import START, write_config
@@ -158,7 +158,7 @@ def test_a_scan_that_another_process_has_overtaken_is_dropped(rig, debian, serve
     def overtaken(source, request):
         result = read(source, request)
         debian.remove("curl")
-        run("affected")
+        run_installed("affected")
         return result
 
     with monkeypatch.context() as patch:

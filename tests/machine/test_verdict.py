@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support import publishing
-from tests.support.commands import run, run_json
+from tests.support.commands import run, run_installed, run_json
 from tests.support.distros import DebianRoot, Root, dsa, tracker_list
 from tests.support.documents import advisory, bentoo, fixed_in
 from tests.support.rig import START, write_config
@@ -62,8 +62,8 @@ def test_what_cannot_be_kept_on_a_nearly_full_disk_is_not_known(home, paths, ser
     many = tracker_list(*(dsa(f"DSA-{n}-1", {"foo": "2"}, cves=cves) for n in range(10)))
     assert (len(many) > room) is (lost == "the download")
     server.serve(many)
-    assert run("check", preexec_fn=nearly_full).returncode != 0
-    answer = run("affected", "--exit-code", "--json", preexec_fn=nearly_full)
+    assert run_installed("check", preexec_fn=nearly_full).returncode != 0
+    answer = run_installed("affected", "--exit-code", "--json", preexec_fn=nearly_full)
     assert (answer.returncode, json.loads(answer.stdout)["known"]) == (1, False)
     server.serve(Reply(404))
     run("check")
@@ -129,6 +129,7 @@ def test_lists_that_never_name_the_release_are_a_doubt(rig, server, home):
     assert rig.verdict == ["release-not-covered"]
 
 
+@pytest.mark.real_child
 @pytest.mark.parametrize("online", [True, False])
 def test_a_scan_that_is_killed_is_tried_again_with_the_backoff(
     clear, debian, server, scans, monkeypatch, online

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import run
+from tests.support.commands import run_installed
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
@@ -30,7 +30,7 @@ def assert_the_demo_runs_in_german(desktop, command, monkeypatch):
     assert any(item.pixels(22))
     assert eventually(lambda: {"Jetzt prüfen", "Beenden"} <= item.menu().keys())
     assert str(ROOT) not in desktop.notifications()[0]["icon"]
-    assert run("quit", command=command).stdout == "Die Tray-Anwendung wurde beendet.\n"
+    assert run_installed("quit", command=command).stdout == "Die Tray-Anwendung wurde beendet.\n"
     assert demo.wait(10) == 0
 
 

@@ -9,7 +9,7 @@ from jeepney import MatchRule
 from jeepney.bus_messages import Monitoring
 from jeepney.io.blocking import open_dbus_connection
 
-from tests.support.commands import run, run_json
+from tests.support.commands import run_installed, run_json
 from tests.support.desktop import Desktop
 from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
@@ -43,7 +43,7 @@ class Smoke(Desktop):
     def announce(self, *items, popups):
         before = self.logged("announced:")
         self.publish(*items)
-        run("check")
+        run_installed("check")
         eventually(lambda: self.logged("announced:") == before + popups)
 
     def reasons_for_closing(self):
@@ -72,9 +72,9 @@ def main(desktop):
     if name == "GNOME":  # there, only a notification that is pushed out expires
         assert EXPIRED not in desktop.reasons_for_closing()
 
-    assert (run().returncode, run("settings").returncode) == (0, 0)
+    assert (run_installed().returncode, run_installed("settings").returncode) == (0, 0)
     icon.choose("Mark all as read")
-    eventually(lambda: run_json("list") == [])
+    eventually(lambda: run_json("list", run=run_installed) == [])
     icon.choose("Quit")
     assert tray.wait(10) == 0
     assert desktop.logged("announced:") == 10

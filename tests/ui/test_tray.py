@@ -101,6 +101,7 @@ def test_the_icon_is_updated_on_the_gui_thread(app, server):
     assert threads == {True}
 
 
+@pytest.mark.real_child
 def test_advisories_are_scanned_in_another_process(app, portage, monkeypatch):
     monkeypatch.delattr(glsa, "_parsed")
     portage.install("dev-libs/foo-1")
