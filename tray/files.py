@@ -66,11 +66,11 @@ def _take(descriptor: int, mode: int) -> bool:
     return True
 
 
-def write_atomically(path: Path, data: bytes, mode: int = 0o644) -> None:
-    """Writes through a symlink, and keeps the mode of a file that is already there."""
+def write_atomically(path: Path, data: bytes, mode: int = 0o644, *, keep_mode: bool = True) -> None:
+    """Writes through a symlink. With `keep_mode`, `mode` is only for a file that is new."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with suppress(FileNotFoundError):
+    if keep_mode and target.exists():
         mode = target.stat().st_mode & 0o7777
     descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
     try:

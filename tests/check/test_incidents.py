@@ -10,6 +10,7 @@ from tests.support import status_pages
 from tests.support.documents import rss
 from tests.support.fixtures import install_fixture
 from tests.support.rig import START
+from tests.support.server import Reply
 from tests.support.status_pages import PROVIDERS, incident_io, statuspage, uptime_kuma
 from tray.formats.parse import parse_feed
 
@@ -38,10 +39,12 @@ def releases(count, project="tool"):
         ("outage-returns", [[], ["open"], ["resolved"], ["open"]], 2),
         ("outage-repeats", [[], ["open"], [], []], 1),
         ("prerelease-names", [[], [None]], 2),
+        ("beta-without-dot", [[], [None]], 2),
+        ("status-resolved-prefix", [[], ["open"], ["resolved"]], 1),
     ],
 )
 def test_each_case_gives_the_right_notices(rig, server, case, unread_at_each_check, total):
-    rig.now, seen = START.replace(day=27), []
+    rig.now, seen = START.replace(day=29), []
     for file in sorted((CASES / case).glob("*.xml")):
         rig.configure(
             {"name": "test", "url": server.serve(file.read_bytes()), "prereleases": False}
@@ -210,3 +213,50 @@ def test_an_upgrade_announces_nothing_again_and_brings_back_no_old_outage(rig, h
     assert [(n.feed, n.title) for n in rig.overview.incidents] == [("incident_io", "Today")]
     assert {n.type for n in rig.notices(feeds=("releases",))} == {"release"}
     assert all(feed.next_check - rig.now < HOUR / 4 for feed in rig.overview.feeds[:-1])
+
+
+def test_muting_news_does_not_mute_an_outage(rig, server):
+    old = outage("Investigating", "Resolved", name="Old", start=START - 99 * HOUR)
+    rig.configure(server.serve(statuspage([old])), mute=["news"])
+    for states in (["Investigating"], ["Investigating", "Resolved"]):
+        server.serve(statuspage([old, outage(*states)]))
+        rig.wait(minutes=10)
+    assert rig.popups() == ["API", "Resolved: API"]
+
+
+def test_a_page_that_tells_only_the_end_in_its_title_is_heard(rig, server):
+    def page(title):
+        return server.serve(rss({"guid": "1", "title": title}, title="Example Status"))
+
+    rig.configure(page("Mail is slow"))
+    page("[RESOLVED] Mail is slow")
+    rig.wait(minutes=10)
+    assert rig.popups() == ["Resolved: Mail is slow"]
+
+
+def test_cstate_is_understood_in_any_language():
+    page = (CASES / "status-resolved-prefix/3.xml").read_bytes().replace(b"Resolved", b"Behoben")
+    assert [each.state for each in parse_feed(page, "").notices] == ["resolved"]
+
+
+def test_a_status_page_never_waits_longer_than_its_interval(rig, server):
+    rig.configure(server.serve(statuspage([outage("Investigating")])))
+    waits = []
+    for reply in [statuspage([outage("Investigating")])] * 9 + [Reply(503)] * 9 + [Reply(404)]:
+        server.serve(reply)
+        rig.wait_until_due()
+        waits.append(rig.status.next_check - rig.now)
+    assert max(waits) == timedelta(minutes=10)
+
+
+@pytest.mark.parametrize("feed", [statuspage([outage("Investigating")]), releases(3)])
+def test_checks_by_hand_never_lengthen_the_wait(rig, server, feed):
+    rig.configure(server.serve(feed, Reply(503)))
+    rig.wait_until_due()
+    planned = rig.status.next_check
+    for _ in range(8):
+        rig.now += timedelta(seconds=5)
+        rig.check()
+    assert rig.status.next_check == planned
+    rig.wait_until_due()
+    assert rig.status.next_check - rig.now == timedelta(minutes=4)

@@ -70,7 +70,7 @@ def test_the_wait_after_a_success(fields, draw, wait):
 )
 def test_what_a_failure_leads_to(fields, kind, health, wait, in_trouble):
     failure = Failure(kind, Problem("offline"))
-    after = schedule.after_failure(Schedule(**fields), failure, INTERVAL, NOW)
+    after = schedule.after_failure(state(**fields), failure, INTERVAL, NOW)
     assert (after.health, after.next_check - NOW) == (health, wait)
     assert (schedule.is_in_trouble(state(**after._asdict())), after.halted) == (
         in_trouble,

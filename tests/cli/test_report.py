@@ -95,3 +95,9 @@ def test_a_file_that_cannot_be_written_is_named(home):
     (home / "file").write_text("")
     assert ".html or .csv" in run("report", home / "r.pdf").stderr
     assert "can't write" in run("report", home / "file/r.csv").stderr
+
+
+def test_a_report_is_private_even_over_a_file_that_was_not(home):
+    (home / "report.csv").touch(0o644)
+    run("report", home / "report.csv")
+    assert (home / "report.csv").stat().st_mode & 0o777 == 0o600

@@ -17,7 +17,7 @@ from tray.config.keys import Page, key, keys_of, table_of
 from tray.config.kinds import SIZE, Kind
 from tray.config.presets import presets_for, presets_shown
 from tray.config.reading import load_settings, settings_from, settings_table
-from tray.config.settings import DEFAULT_FEED, Auth, Effect, Feed, Rule, Settings
+from tray.config.settings import Auth, Effect, Feed, Rule, Settings
 from tray.config.units import format_duration, parse_duration
 from tray.errors import ConfigError
 from tray.model import NoticeType, Severity
@@ -58,8 +58,9 @@ def config(tmp_path):
     return write
 
 
-def test_no_feed_key_means_the_bentoo_feed_and_an_empty_list_means_none(config, tmp_path):
-    assert load_settings(tmp_path / "missing").feeds == (DEFAULT_FEED,)
+def test_a_config_that_lists_no_feed_means_none(config, tmp_path):
+    assert load_settings(config("")).feeds == load_settings(config("mute = []")).feeds == ()
+    assert load_settings(tmp_path / "missing").feeds == ()
     assert load_settings(config("feed = []")).feeds == ()
 
 
@@ -219,8 +220,8 @@ def test_removing_a_feed_keeps_the_comments_around_it(config, removed, kept):
 @pytest.mark.parametrize(
     ("text", "names"),
     [
-        ("", ["bentoo"]),
-        ("# only a comment", ["bentoo"]),
+        ("", []),
+        ("# only a comment", []),
         ("feed = []  # none yet\nmute = []\n[gentoo]\nnews = true", []),
         ('feed = [{name = "a", url = "a"}]  # inline', ["a"]),
         (

@@ -70,12 +70,18 @@ def test_prereleases(title):
     assert is_prerelease(title)
 
 
+@pytest.mark.parametrize("title", ["DB 18 Beta 1 Released!", "DB 19rc1", "OS 44 Beta is here"])
+def test_a_prerelease_needs_no_dot_in_its_version(title):
+    assert is_prerelease(title)
+
+
 @pytest.mark.parametrize(
     "title",
     [
         *("v3.1.0 Beta feedback fixes", "OpenSSL 1.1.1a", "2.0.0, the same as 2.0.0-rc.2"),
         *("1.2.3-1", "1.4-devtools fix", "2.1-prefix", "1.0.post1", ""),
         *("Beta testers, thank you: 2.0", "Nightly backups are quicker", "Alphabet 1.0"),
+        *("Our 10 beta testers", "DB 18 Released!", "17.5 is out, and so is 18 Beta 1"),
     ],
 )
 def test_releases(title):

@@ -73,13 +73,13 @@ def test_damaged_files_are_reported_and_skipped(rig, old, config, state):
     old(config, state)
     rig.restart()
     assert rig.screen.shown[0].body.count("was skipped") == 2
-    assert not rig.paths.config.exists()
+    assert [feed.name for feed in load_settings(rig.paths.config).feeds] == ["bentoo"]
 
 
 def test_one_bad_value_costs_only_itself(rig, old):
     old("tray: {interval: soon, mute: [security, news], feed_url: 'https://me:hunter2@x.invalid/'}")
     rig.restart()
-    assert rig.paths.config.read_text() == 'mute = ["news"]\n'
+    assert rig.paths.config.read_text().startswith('mute = ["news"]\n\n[[feed]]')
     assert "interval was skipped: it must be a duration" in rig.screen.shown[0].body
     assert "hunter2" not in rig.screen.shown[0].body
 

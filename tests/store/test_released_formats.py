@@ -1,6 +1,10 @@
 """What a release stored must open, whole, in every later one. Never edit these fixtures."""
 
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
+
+import pytest
 
 from tests.support.commands import run_json
 from tests.support.distros import DebianRoot, dsa, tracker_list
@@ -10,6 +14,8 @@ from tests.support.rig import START
 from tray.config.reading import load_settings
 from tray.problem import Problem
 from tray.store.schema import STEPS
+
+BENTOO = "https://obentoo.org/notices.json"
 
 
 def test_every_format_has_a_fixture():
@@ -62,11 +68,38 @@ def test_what_0_1_0_read_otherwise_is_neither_new_nor_updated(rig, home):
     assert [title for title in announced if "outage" in title] == ["Fresh outage", "Held outage"]
 
 
-def test_a_profile_that_0_1_0_ran_with_no_config_still_watches_the_default_feed(rig, home):
+def with_implied_feed(rig, home, config):
+    """The tests' proxy setting stops the request to the real site."""
     install_fixture(1, rig.paths, home)
-    rig.paths.config.unlink()
-    rig.restart()  # the tests' proxy setting stops the request
-    assert rig.status.url == "https://obentoo.org/notices.json"
+    with closing(sqlite3.connect(rig.paths.state)) as store, store:
+        store.execute("UPDATE feeds SET url = ? WHERE name = 'bentoo'", (BENTOO,))
+    rig.paths.config.unlink() if config is None else rig.paths.config.write_text(config)
+
+
+@pytest.mark.parametrize("config", [None, "", "# mine\nmute = []\n"])
+def test_a_profile_that_watched_bentoo_without_naming_it_keeps_it_once(rig, home, config):
+    with_implied_feed(rig, home, config)
+    rig.restart()
+    assert (rig.status.url, len(rig.notices(feeds=("bentoo",))) > 0) == (BENTOO, True)
+    assert rig.paths.config.read_text().startswith(config or "[[feed]]")
+    rig.paths.config.write_text("mute = []\n")
+    rig.restart()
+    assert rig.overview.feeds == ()
+
+
+def test_a_broken_config_gets_its_implied_feed_once_it_is_mended(rig, home):
+    with_implied_feed(rig, home, "mute = [")
+    rig.restart()
+    assert rig.paths.config.read_text() == "mute = ["
+    rig.paths.config.write_text("mute = []")
+    rig.wait(seconds=40)
+    assert (rig.status.url, rig.overview.problems) == (BENTOO, ())
+
+
+def test_a_config_that_names_its_feeds_gains_none(rig, home):
+    with_implied_feed(rig, home, "FEED = []\n")
+    rig.restart()
+    assert (rig.paths.config.read_text(), rig.overview.feeds) == ("FEED = []\n", ())
 
 
 def test_format_2_opens_whole_and_repeats_nothing(rig, home):

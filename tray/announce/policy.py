@@ -43,7 +43,9 @@ def plan_announcements(
     pending = [each for each in pending if each.feed in feeds and feeds[each.feed].enabled]
     audible: list[StoredNotice] = []
     for notice in pending:
-        is_muted = notice.silent or not feeds[notice.feed].notify or notice.type in settings.mute
+        is_muted = (
+            notice.silent or not feeds[notice.feed].notify or _has_muted_type(notice, settings)
+        )
         is_asked_for = notice.cause is Cause.REMINDER
         (plan.silenced if is_muted and not is_asked_for else audible).append(notice)
     repeats = _repeats(audible, feeds, told_elsewhere)
@@ -68,6 +70,12 @@ def plan_announcements(
     if settings.downgrade_critical:
         plan.popups[:] = [replace(p, urgency=min(p.urgency, Severity.WARNING)) for p in plan.popups]
     return plan
+
+
+def _has_muted_type(notice: StoredNotice, settings: Settings) -> bool:
+    """An open incident, and its end, have the type `news` only for want of a better one."""
+    is_incident = notice.state is IncidentState.OPEN or notice.cause is Cause.RESOLVED
+    return notice.type in settings.mute and not (is_incident and notice.type is NoticeType.NEWS)
 
 
 def _tells_of_exploit(notice: StoredNotice) -> bool:

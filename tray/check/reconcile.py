@@ -219,6 +219,8 @@ def _reason_to_repeat(
             return Cause.RESOLVED
         if is_open:
             return Cause.UPDATED
+    if is_resolved and is_reworded and not stored.incident:  # its page tells only of the end
+        return Cause.RESOLVED
     wants_updates = is_open if feed.announce_updates is None else feed.announce_updates
     if wants_updates and is_reworded and not (notice.incident and notice.incident.is_probe):
         return Cause.RESOLVED if is_resolved else Cause.UPDATED

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from tray.fetch import RetryPolicy
-from tray.model import Health
+from tray.model import Genre, Health
 from tray.problem import Problem
 from tray.sources.source import Failure, FailureKind
 from tray.store.records import FeedState, Local, Schedule
@@ -27,7 +27,7 @@ def due_at(state: FeedState, interval: timedelta, now: datetime) -> datetime | N
         return now
     if not schedule.last_attempt:
         return min(schedule.next_check, now)
-    longest = _cap(interval) if schedule.failures else _healthy_wait(state, interval, draw=1)
+    longest = _cap(state, interval) if schedule.failures else _healthy_wait(state, interval, draw=1)
     return min(schedule.next_check, schedule.last_attempt + longest)
 
 
@@ -43,23 +43,33 @@ def after_success(state: FeedState, interval: timedelta, now: datetime, draw: fl
     return replace(state, schedule=schedule, http=state.http._replace(https_guessed=False))
 
 
-def after_failure(last: Schedule, failure: Failure, interval: timedelta, now: datetime) -> Schedule:
+def after_failure(
+    state: FeedState, failure: Failure, interval: timedelta, now: datetime
+) -> Schedule:
+    """A check that came before its time, as one by hand does, never puts the next one off."""
+    last, wait = state.schedule, _cap(state, interval)
     tried = last._replace(
         problem=failure.problem, last_attempt=now, halted=False, needs_secret=False
     )
     if failure.kind is FailureKind.NO_SECRET:
         probe = now + _SECRET_PROBE
         return tried._replace(health=Health.WAITING, needs_secret=True, next_check=probe)
-    tried = tried._replace(failures=last.failures + 1, failing_for=_failing_for(last, now))
-    if failure.kind is FailureKind.RETRYABLE:
-        retry = now + _backoff(tried.failures, _cap(interval))
-        return tried._replace(health=Health.RETRYING, fatal_streak=0, next_check=retry)
-    return tried._replace(
-        health=Health.FAILED,
-        fatal_streak=last.fatal_streak + 1,
-        halted=failure.kind is FailureKind.GONE,
-        next_check=now + _cap(interval),
+    planned = last.next_check if last.next_check and last.next_check > now else None
+    tried = tried._replace(
+        failures=last.failures + 1,
+        early_failures=last.early_failures + bool(planned and last.failures),
+        failing_for=_failing_for(last, now),
     )
+    if failure.kind is FailureKind.RETRYABLE:
+        wait = _backoff(tried.failures - tried.early_failures, wait)
+        tried = tried._replace(health=Health.RETRYING, fatal_streak=0)
+    else:
+        tried = tried._replace(
+            health=Health.FAILED,
+            fatal_streak=last.fatal_streak + 1,
+            halted=failure.kind is FailureKind.GONE,
+        )
+    return tried._replace(next_check=min(now + wait, planned or now + wait))
 
 
 def while_waiting(last: Schedule, reason: Problem, now: datetime) -> Schedule:
@@ -109,7 +119,8 @@ def expiry_problem(expires: datetime | None, now: datetime) -> Problem | None:
 
 def _healthy_wait(state: FeedState, interval: timedelta, draw: float) -> timedelta:
     """A server's max-age lengthens it, unless waiting that long has cost us entries."""
-    spread = 1 - JITTER + 2 * JITTER * draw
+    # A status page is only ever checked early, so that its interval is a promise.
+    spread = 1 - JITTER + JITTER * draw * (1 if state.content.genre is Genre.STATUS else 2)
     if state.history.halvings:
         return max(interval / (1 << state.history.halvings), _SHORTEST_AFTER_GAP) * spread
     return max(
@@ -129,5 +140,6 @@ def _backoff(failures: int, longest: timedelta) -> timedelta:
     return timedelta(seconds=policy.delay(failures))
 
 
-def _cap(interval: timedelta) -> timedelta:
-    return max(interval, _HOUR)
+def _cap(state: FeedState, interval: timedelta) -> timedelta:
+    """The longest wait after a failure. A status page that is down may be the outage itself."""
+    return interval if state.content.genre is Genre.STATUS else max(interval, _HOUR)

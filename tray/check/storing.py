@@ -93,8 +93,9 @@ def store_fault(profile: Profile, check: Check, problem: Problem) -> None:
     """Does as little as it can, since storing the result has just failed."""
     with profile.store.transaction():
         if state := profile.store.feeds.get(check.feed.name):
-            failure, interval = Failure(FailureKind.FATAL, problem), profile.settings.interval
-            failed = schedule.after_failure(state.schedule, failure, interval, profile.clock())
+            failure = Failure(FailureKind.FATAL, problem)
+            interval = profile.settings.interval_of(check.feed, state.content.genre)
+            failed = schedule.after_failure(state, failure, interval, profile.clock())
             local = state.local._replace(stamp=check.stamp)
             profile.store.feeds.save(replace(state, schedule=failed, local=local))
 
@@ -146,9 +147,7 @@ def _rescheduled(
     if not failure and (expired := schedule.expiry_problem(state.content.expires, now)):
         failure = Failure(FailureKind.FATAL, expired)
     if failure:
-        return replace(
-            state, schedule=schedule.after_failure(state.schedule, failure, interval, now)
-        )
+        return replace(state, schedule=schedule.after_failure(state, failure, interval, now))
     state = replace(state, history=gaps.without_old_gap(state.history, now))
     return schedule.after_success(state, interval, now, profile.random())
 

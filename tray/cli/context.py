@@ -67,7 +67,7 @@ def settings_for_hints() -> Settings:
     with suppress(UserError):
         if config.exists():
             return load_settings(config)
-    return Settings(feeds=())
+    return Settings()
 
 
 def complete_feed_name(_context: object, _parameter: object, start: str) -> list[CompletionItem]:

@@ -148,7 +148,7 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
         settings = read()
     except ConfigError as error:
         advice = _("{problem}. Correct it in an editor").format(problem=error.problem.words)
-        return Settings(feeds=()), _judged(_("config"), advice, "")
+        return Settings(), _judged(_("config"), advice, "")
     count = len(settings.feeds)
     feeds = ngettext("{count} feed", "{count} feeds", count).format(count=number(count))
     detail = "; ".join([f"{paths.config}: {feeds}", *(each.words for each in settings.warnings)])

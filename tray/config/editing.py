@@ -23,18 +23,16 @@ def save_changes(
     path: Path,
     changes: Changes,
     parse: Callable[[str, Path], Settings] = parse_settings,
-    if_missing: str = "",
 ) -> Settings:
-    """Refuses to touch a broken file, or to write one. `if_missing` stands in for no file."""
+    """Refuses to touch a broken file, or to write one."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with locked(path.parent):
-            found = read_config_text(path)
-            before = if_missing if found is None else found
+            before = read_config_text(path) or ""
             after = _edited(before.replace("\r\n", "\n"), parse(before, path), changes)
             settings = parse(after, path)
             after = after.replace("\n", "\r\n") if "\r\n" in before else after
-            if after != (found or ""):
+            if after != before:
                 write_atomically(path, after.encode(), mode=0o600)
     except OSError as error:
         raise ConfigError(
@@ -101,14 +99,10 @@ def _edit_feeds(
             top[key].append(tomlkit.inline_table())
             top[key][-1].update(table)
         return []
-    else:  # `feed = []`, or no key and so the default feed, which must now be written out
-        implied = [table_of(feed) for feed in feeds]
-        _edit_list(implied, feeds, edits, changes.removed)
-        added = implied + added
-        if key in top and (remark := top.pop(key).trivia.comment):
-            top.add(tomlkit.comment(remark.lstrip("# ")))
+    elif key in top and (remark := top.pop(key).trivia.comment):  # `feed = []`
+        top.add(tomlkit.comment(remark.lstrip("# ")))
     if not added and not any(block.header for block in blocks):
-        top[key] = []
+        top[key] = []  # a file that has become empty would count as broken
     return [f"[[{key}]]\n{tomlkit.dumps(table)}" for table in added]
 
 

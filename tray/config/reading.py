@@ -41,6 +41,11 @@ def read_config_text(path: Path) -> str | None:
     return text
 
 
+def has_feed_key(text: str) -> bool:
+    """`text` is valid TOML."""
+    return "feed" in map(canonical_key, tomllib.loads(text))
+
+
 def parse_settings(text: str, path: Path) -> Settings:
     try:
         return settings_from(tomllib.loads(text))

@@ -133,9 +133,6 @@ class Rule:
     groups: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Or in these &groups"), _COMMAS, place=1)
 
 
-DEFAULT_FEED = Feed("bentoo", "https://obentoo.org/notices.json")
-
-
 def _has_own_advisories(root: Path) -> bool:
     return not offer(root).built_in
 
@@ -225,7 +222,7 @@ class Settings:
         relevant=has_portage,
     )
     system_root: Path = key(Path("/"), kinds.ROOT, Page.MACHINE, N_("System roo&t"))
-    feeds: tuple[Feed, ...] = (DEFAULT_FEED,)
+    feeds: tuple[Feed, ...] = ()
     rules: tuple[Rule, ...] = ()
     warnings: tuple[Problem, ...] = field(default=(), compare=False)
 

@@ -6,6 +6,7 @@ Each provider has one function. It asks for more than a word, so that a post whi
 
 import re
 from dataclasses import replace
+from xml.etree.ElementTree import Element
 
 from tray.formats.incident_updates import STATES, dated_updates
 from tray.model import WHILE_LISTED, Incident, IncidentState, Notice
@@ -21,6 +22,7 @@ _AWS_ID = re.compile(r"(.*#.+?)(?:_resolved)?_\d+")
 _GOOGLE_TITLE = re.compile(r"(UPDATE|RESOLVED): ")
 _BETTER_STACK_TITLE = re.compile(r"(.+) (?:went down|(recovered))")
 _AZURE_OVER = re.compile(r"(?i)(?:resolved|mitigated|RCA|(?:preliminary )?post incident review)\b")
+_RESOLVED_TITLE = re.compile(r"(?i)(?:\[resolved\]|\(resolved\)|resolved ?[-–:]) +")
 
 
 def _incident_io(notice: Notice, _feed_title: str) -> Incident | None:
@@ -71,11 +73,39 @@ def _azure(notice: Notice, feed_title: str) -> Incident | None:
     return Incident(state, WHILE_LISTED + (notice.guid or notice.title))
 
 
-_PROVIDERS = (dated_updates, _incident_io, _google, _aws, _uptime_kuma, _better_stack, _azure)
+def _any_status_page(notice: Notice, feed_title: str) -> Incident | None:
+    """Some pages tell only the end of an incident, by putting a word in front of its title."""
+    is_over = "status" in feed_title.lower() and _RESOLVED_TITLE.match(notice.title)
+    return Incident(_RESOLVED) if is_over else None
+
+
+def cstate_incidents(channel: Element) -> dict[str, Incident]:
+    """By guid. cState translates its "[Resolved]", but always gives the end time as a category."""
+    if "cstate" not in channel.findtext("generator", "").lower():
+        return {}
+    incidents = {}
+    for item in channel.iterfind("item"):
+        guid, title, end = (item.findtext(tag, "").strip() for tag in ("guid", "title", "category"))
+        state = _RESOLVED if end or _RESOLVED_TITLE.match(title) else _OPEN
+        # A key other than the guid lets an informational post, which never ends, be abandoned.
+        incidents[guid] = Incident(state, f"cstate {guid}")
+    return incidents
+
+
+_PROVIDERS = (
+    dated_updates,
+    _incident_io,
+    _google,
+    _aws,
+    _uptime_kuma,
+    _better_stack,
+    _azure,
+    _any_status_page,
+)
 
 
 def with_incident(notice: Notice, feed_title: str) -> Notice:
-    for provider in _PROVIDERS:
+    for provider in () if notice.incident else _PROVIDERS:
         if incident := provider(notice, feed_title):
             summary = one_line(incident.latest) or notice.summary
             return replace(notice, incident=incident, summary=summary)
@@ -84,5 +114,5 @@ def with_incident(notice: Notice, feed_title: str) -> Notice:
 
 def without_state(title: str) -> str:
     """For where we name the state ourselves."""
-    found = _GOOGLE_TITLE.match(title) or _AWS_TITLE.match(title)
+    found = _GOOGLE_TITLE.match(title) or _AWS_TITLE.match(title) or _RESOLVED_TITLE.match(title)
     return title[found.end() :] if found else title

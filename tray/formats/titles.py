@@ -5,6 +5,8 @@ from urllib.parse import unquote
 
 _VERSION = r"(?<![\d.])\d++(?:\.\d++)++|\bv\d++(?:\.\d++)*+"
 _STAGE = r"(?:alpha|beta|rc|release[ -]candidate|preview|pre-?release)"
+# A number with no dot counts as a version only in front of a stage, as in "18 Beta 1" or "19rc1".
+_MAJOR_ALONE = rf"(?<![\d.])\d++(?=[-_~ ]?\(?{_STAGE})"
 _PRERELEASE_SUFFIX = (
     rf"[-._~]?(?:{_STAGE}|pre|dev|nightly|canary|snapshot)(?![a-z])"  # 2.0.0-rc.1
     r"|(?:[ab]|[-.]m|-next\.)\d++(?![a-z])"  # 3.14.0a2, but not 1.1.1a
@@ -54,7 +56,7 @@ def _names_prerelease(name: str) -> bool:
     """Judged by the first version in it: "2.0.0, the same as 2.0.0-rc.2" is a release."""
     if re.match(_PRERELEASE_PREFIX, name, re.IGNORECASE):
         return True
-    version = re.search(_VERSION, name, re.IGNORECASE)
+    version = re.search(f"{_VERSION}|{_MAJOR_ALONE}", name, re.IGNORECASE)
     return bool(version and re.match(_PRERELEASE_SUFFIX, name[version.end() :], re.IGNORECASE))
 
 

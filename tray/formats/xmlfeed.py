@@ -1,12 +1,14 @@
 """RSS 0.9x, 1.0 and 2.0, and Atom."""
 
 import re
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ExpatError
 
 from tray.errors import UnreadableError
 from tray.formats import xmltext, xmltree
 from tray.formats.discovery import WebPageError, linked_feeds
+from tray.formats.incidents import cstate_incidents
 from tray.formats.notice_builder import NoticeBuilder
 from tray.formats.xmlentries import EntryReader
 from tray.formats.xmlmappings import ATOM, BY_ROOT
@@ -37,7 +39,10 @@ def parse_xml_feed(body: bytes, url: str) -> Document:
     channel = root if mapping is ATOM else reader.channel
     if channel is None:
         raise UnreadableError(Problem("no-channel"))
+    incidents = cstate_incidents(channel)
     notices = reader.notices()
+    if incidents:
+        notices = [each and replace(each, incident=incidents.get(each.guid)) for each in notices]
     warnings = builder.warnings
     if start.start():
         warnings += (Problem("text-before-feed"),)

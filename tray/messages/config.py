@@ -11,6 +11,10 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "config-syntax": N_("not valid TOML: {detail}"),
     "config-emptied": N_("has become empty; restore it, or write feed = [] in it to watch no feed"),
     "config-unsaved": N_("can't be saved ({reason})"),
+    "implied-feed-unsaved": N_(
+        '{problem}. Bentoo\'s feed must now be listed in it: add [[feed]] and name = "bentoo" to'
+        " keep the feed, or feed = [] to drop it"
+    ),
     "config-layout": N_("its layout can't be kept, so edit it by hand"),
     "plural-table": N_("write [[{right}]], not [[{wrong}]]"),
     "not-a-table": N_("must be a table"),

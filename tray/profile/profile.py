@@ -11,20 +11,19 @@ from pathlib import Path
 from tray.config.changes import Changes
 from tray.config.naming import with_names
 from tray.config.reading import parse_settings, read_config_text, settings_from, settings_table
-from tray.config.settings import DEFAULT_FEED, SWITCHES, Feed, Settings
+from tray.config.settings import SWITCHES, Feed, Settings
 from tray.errors import ConfigError, UserError
 from tray.labels import feed_label
 from tray.model import SourceKind
 from tray.problem import Problem
 from tray.profile.aligning import align, forgotten, made_due, retire
 from tray.profile.built_in import built_in_feeds
+from tray.profile.implied_feed import write_out_implied_feed
 from tray.profile.paths import Paths
 from tray.store import Store
 from tray.store.records import FeedState
 
 Clock = Callable[[], datetime]
-# Set for a profile that 0.1.0 or bentoo-tray ran. Any other watches nothing until it is told to.
-IMPLIES_DEFAULT_FEED = "no config means the default feed"
 _LAST_GOOD = "last good settings"
 
 
@@ -40,7 +39,7 @@ class Profile:
     store: Store
     clock: Clock = wall_clock
     random: Callable[[], float] = random.random
-    settings: Settings = field(default_factory=lambda: Settings(feeds=()))
+    settings: Settings = field(default_factory=Settings)
     feeds: dict[str, Feed] = field(default_factory=dict)
     _built_in: list[Feed] = field(default_factory=list)
     _pairs: list[tuple[Feed, FeedState]] = field(default_factory=list)
@@ -48,15 +47,14 @@ class Profile:
 
     def read_settings(self) -> Settings:
         """Raises ConfigError."""
-        text = read_config_text(self.paths.config)
-        return self._parse(self._no_config if text is None else text, self.paths.config)
+        write_out_implied_feed(self.paths, self.store)
+        return self._parse(read_config_text(self.paths.config) or "", self.paths.config)
 
     def last_good_settings(self) -> Settings:
-        """With none, no feed at all: the default one may not be what the user wants."""
         try:
-            return settings_from(json.loads(self.store.memos.get(_LAST_GOOD) or '{"feed": []}'))
+            return settings_from(json.loads(self.store.memos.get(_LAST_GOOD) or "{}"))
         except (ValueError, ConfigError):
-            return Settings(feeds=())
+            return Settings()
 
     def adopt(self, settings: Settings) -> None:
         """Makes these the settings in force, and brings the stored feeds in line."""
@@ -86,7 +84,7 @@ class Profile:
 
         feeds = self.store.feeds
         with self.store.transaction():  # so that a running tray sees both changes as one
-            settings = save_changes(self.paths.config, changes, self._parse, self._no_config)
+            settings = save_changes(self.paths.config, changes, self._parse)
             for state in filter(None, map(feeds.get, changes.removed)):
                 self.store.marking.forget_all_but_unread(state.name)
                 retire(self.store, forgotten(state), self.clock())
@@ -132,13 +130,9 @@ class Profile:
                     if wanted(state):
                         self.store.feeds.save(made_due(state))
 
-    @property
-    def _no_config(self) -> str:
-        return "" if self.store.memos.get(IMPLIES_DEFAULT_FEED) else "feed = []\n"
-
     def _parse(self, text: str, path: Path) -> Settings:
         was_emptied = not text.strip() and path.exists()
-        if was_emptied and self.last_good_settings().feeds not in ((), (DEFAULT_FEED,)):
+        if was_emptied and self.last_good_settings().feeds:
             raise ConfigError(Problem("config-emptied").about(path))
         settings = parse_settings(text, path)
         if not all(feed.is_named for feed in settings.feeds):

@@ -10,25 +10,27 @@ from typing import Any
 from tray.config.changes import Changes
 from tray.config.keys import keys_of
 from tray.config.kinds import ADDRESS, MUTED_TYPES
-from tray.config.settings import DEFAULT_FEED, Settings
+from tray.config.settings import Feed, Settings
 from tray.config.units import parse_duration
 from tray.errors import BadValueError, ConfigError
 from tray.formats.dates import parse_date
 from tray.problem import Problem
 from tray.profile.paths import Paths
-from tray.profile.profile import IMPLIES_DEFAULT_FEED, wall_clock
+from tray.profile.profile import wall_clock
 from tray.store import Store
 from tray.store.records import Content, FeedState, Pause
 from tray.text import printable
 
 _OPTIONS = ("interval", "mute", "downgrade_critical", "skip_metered")
-_SHORTEST_INTERVAL = timedelta(hours=1)  # bentoo-tray's own
+# These two are bentoo-tray's own.
+_FEED_URL = "https://obentoo.org/notices.json"
+_SHORTEST_INTERVAL = timedelta(hours=1)
 
 
 def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
     """An account for the user of what was and wasn't carried over; empty if there was nothing."""
     account: list[Problem] = []
-    settings = Settings()
+    options: dict[str, Any] = {}
     configs = (paths.config_home / "bentoo/config.yaml", paths.home / ".bentoo/config.yaml")
     state = paths.state_home / "bentoo-notices/state.json"
     if config := next(filter(os.path.exists, configs), None):
@@ -37,14 +39,17 @@ def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
         except ConfigError as error:
             account.append(error.problem)
         else:
-            settings = _carry_settings(section, paths.config, account) if section else settings
+            options = _carry_settings(section, paths.config, account) if section else {}
+    feed = Feed("bentoo", options.pop("feed_url", _FEED_URL))
     if os.path.exists(state):
         try:
-            account += _carry_state(_state(state), settings.feeds[0].url, store)
+            account += _carry_state(_state(state), feed, store)
         except ValueError:
             account.append(Problem("takeover-state-damaged", path=str(state)))
     if account:
-        store.memos.set(IMPLIES_DEFAULT_FEED, "yes")
+        from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
+
+        save_changes(paths.config, Changes(options, added=[feed]))
     return tuple(account)
 
 
@@ -67,9 +72,9 @@ def _tray_section(path: Path) -> dict[str, Any] | None:
     return whole.get("tray")
 
 
-def _carry_settings(section: dict[str, Any], target: Path, account: list[Problem]) -> Settings:
-    from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
-
+def _carry_settings(
+    section: dict[str, Any], target: Path, account: list[Problem]
+) -> dict[str, Any]:
     values = {key: value for key, value in section.items() if value not in (None, "")}
     if isinstance(muted := values.get("mute"), list):  # one stray type must not cost the others
         values["mute"] = [
@@ -87,12 +92,10 @@ def _carry_settings(section: dict[str, Any], target: Path, account: list[Problem
             options[key] = kinds[key].written(kinds[key].read(values[key]))
         except BadValueError as error:
             account.append(Problem("takeover-bad-value", key=key, rule=error.problem))
-    url = options.pop("feed_url", None)
-    changes = Changes(options, edited={DEFAULT_FEED.name: {"url": url}} if url else {})
     account.insert(0, Problem("takeover-settings", path=str(target)))
     if "monitors" in section:
         account.append(Problem("takeover-monitors"))
-    return save_changes(target, changes)
+    return options
 
 
 def _state(path: Path) -> dict[str, Any]:
@@ -107,7 +110,7 @@ def _state(path: Path) -> dict[str, Any]:
     return state
 
 
-def _carry_state(state: dict[str, Any], url: str, store: Store) -> Iterator[Problem]:
+def _carry_state(state: dict[str, Any], feed: Feed, store: Store) -> Iterator[Problem]:
     records = state.get("notices") or {}
     usable = [
         (printable(notice_id), record.get("read") is True, record.get("notified") is True)
@@ -119,7 +122,7 @@ def _carry_state(state: dict[str, Any], url: str, store: Store) -> Iterator[Prob
     if type(serial) is int and 0 < serial < 2**63:
         # Its first check is behind it, so whatever it has no record of is news, not history.
         store.feeds.save(
-            FeedState(DEFAULT_FEED.name, url, content=Content(established=True, serial=serial))
+            FeedState(feed.name, feed.url, content=Content(established=True, serial=serial))
         )
     now, pause = wall_clock(), parse_date(str(state.get("pause_until")))
     if pause and pause > now:

@@ -25,7 +25,7 @@ def write_report(
         if path.exists() and not (overwrite or _is_replaceable(path, kind.BEGINNING.encode())):
             raise UserError(Problem("report-in-the-way", file=str(path)))
         # Only its owner may read it, since it is a list of ways into this machine.
-        write_atomically(path, kind.text(report).encode(errors="replace"), 0o600)
+        write_atomically(path, kind.text(report).encode(errors="replace"), 0o600, keep_mode=False)
     except OSError as error:
         problem = Problem("report-not-written", file=str(path), cause=error.strerror or "")
         raise UserError(problem) from error

@@ -27,6 +27,7 @@ class Schedule(NamedTuple):
     health: Health = Health.PENDING
     problem: Problem | None = None
     failures: int = 0
+    early_failures: int = 0  # of those, the checks made before they were due, as by hand
     fatal_streak: int = 0
     failing_for: float = 0  # seconds spent retrying; sleep and time offline don't count
     halted: bool = False

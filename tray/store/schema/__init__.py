@@ -6,7 +6,7 @@ A released step is never edited: a change of format is a new step.
 import sqlite3
 from collections.abc import Callable
 
-from tray.store.schema import format_1, format_2, format_3
+from tray.store.schema import format_1, format_2, format_3, format_4
 from tray.store.schema.scripts import run_script
 
 Step = Callable[[sqlite3.Connection], None]
@@ -15,4 +15,5 @@ STEPS: list[Step] = [
     lambda connection: run_script(connection, format_1.SCRIPT),
     format_2.migrate,
     lambda connection: run_script(connection, format_3.SCRIPT),
+    lambda connection: run_script(connection, format_4.SCRIPT),
 ]

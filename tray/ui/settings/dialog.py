@@ -33,7 +33,7 @@ class SettingsDialog(QDialog):
         super().__init__()
         self._backend = backend
         self._autostart = autostart_entry(backend.paths.config_home)
-        self._draft = Draft(backend.overview.settings or Settings(feeds=()))
+        self._draft = Draft(backend.overview.settings or Settings())
         self._keys = keys_of(Settings)
         self._saving = False
         self.setWindowTitle(_("Settings – notice-tray"))

@@ -10,7 +10,7 @@ from tray.ui.settings.feed_dialog import FeedDialog
 
 class QuickAddDialog(FeedDialog):
     def __init__(self, backend: Backend) -> None:
-        self._settings = backend.overview.settings or Settings(feeds=())
+        self._settings = backend.overview.settings or Settings()
         super().__init__(backend, self._settings.feeds, None, None)
 
     def deliver(self) -> None:

@@ -33,4 +33,4 @@ class QuickRuleDialog(RuleDialog):
 
 
 def _settings(backend: Backend) -> Settings:
-    return backend.overview.settings or Settings(feeds=())
+    return backend.overview.settings or Settings()

@@ -97,7 +97,7 @@ class WelcomeDialog(QDialog):
 
     @property
     def _settings(self) -> Settings:
-        return self._backend.overview.settings or Settings(feeds=())
+        return self._backend.overview.settings or Settings()
 
     def _answer(self) -> None:
         self._set_busy(True)
