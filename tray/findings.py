@@ -1,5 +1,6 @@
 """The facts about this machine: its findings, their advisories, and the evidence behind them."""
 
+import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -28,6 +29,8 @@ class Obstacle(StrEnum):
     KEPT_BACK = "kept-back"  # apt would have to remove or upgrade something that it may not
     NOT_OFFERED = "not-offered"  # apt's lists don't have the fix yet
     OBSOLETE = "obsolete"  # no repository has the package any more
+    NO_METAPACKAGE = "no-metapackage"  # nothing that is installed pulls a newer kernel in
+    OUTRANKED = "outranked"  # a repository with a better priority has only an older build
     OTHER_SLOT = "other-slot"
     OTHER_VENDOR = "other-vendor"
     NEEDS_PRO = "needs-pro"
@@ -41,6 +44,7 @@ class Finding(NamedTuple):
 
     The first five fields identify it. `target` is what the upgrade command names, if an upgrade
     helps. `rating` is the publisher's word, and `origin` stands for the data that it came from.
+    `remedy` is the command that removes its obstacle, if there is one.
     """
 
     feed: str
@@ -54,6 +58,7 @@ class Finding(NamedTuple):
     obstacle: Obstacle | None
     rating: str
     origin: str
+    remedy: str = ""
 
     @property
     def key(self) -> Key:
@@ -102,12 +107,16 @@ class CveFact(NamedTuple):
 
 
 class Covered(NamedTuple):
-    """A flaw of a source package, as it stood when it was accepted."""
+    """A flaw of a source package, as it stood when it was accepted.
+
+    For a package that can't be judged, `flaw` is the reason, and `version` what was installed.
+    """
 
     source: str
     flaw: str
     has_fix: bool = False
     is_exploited: bool = False
+    version: str = ""
 
 
 class Acceptance(NamedTuple):
@@ -145,11 +154,34 @@ class Snapshot:
 
 
 class Unjudged(NamedTuple):
-    """An installed package that the distribution's data says nothing true about."""
+    """An installed package that the data says nothing true about, from `since` on if given."""
 
     package: str
     source: str
     problem: Problem
+    installed: str = ""
+    since: datetime | None = None
+
+    @property
+    def reason(self) -> str:
+        """The same for each build of one vendor's kernel, although each has a name of its own."""
+        name = re.sub(r"[\d.]+", "", str(self.problem.arguments.get("package", "")))
+        return f"{self.problem.code} {name}"
+
+
+class Waiting(NamedTuple):
+    """An upgrade that the package manager has, and that no advisory explains.
+
+    `command` installs it, and is empty if the user holds it back. One that is not `suspect` is
+    known to hide no security fix.
+    """
+
+    package: str
+    source: str
+    version: str
+    command: str
+    has_finding: bool = False
+    suspect: bool = True
 
 
 @dataclass(frozen=True)
@@ -159,7 +191,9 @@ class Evidence:
     `dates` has the newest entry or timestamp of each file that it read, by origin.
     Any of the `doubts` means that finding nothing proves nothing. `failure` is set if some of
     the data could not be read, so that the scan has to be repeated. `notes` say what an
-    all-clear would not cover.
+    all-clear would not cover, and `remarks` what the details of a package should add.
+    `lists_from` dates the package manager's own lists, and `if_lists_are_old` is the doubt that
+    they raise once they are too old.
     """
 
     machine: str
@@ -172,6 +206,10 @@ class Evidence:
     fingerprint: str = ""
     unjudged: tuple[Unjudged, ...] = ()
     notes: tuple[Problem, ...] = ()
+    remarks: tuple[Unjudged, ...] = ()
+    waiting: tuple[Waiting, ...] = ()
+    lists_from: datetime | None = None
+    if_lists_are_old: Problem | None = None
 
 
 class Ending(Enum):

@@ -28,6 +28,8 @@ _LABELS: dict[str, str] = {
     Obstacle.KEPT_BACK: N_("kept back by apt"),
     Obstacle.NOT_OFFERED: N_("apt does not have the fix yet"),
     Obstacle.OBSOLETE: N_("obsolete: remove it"),
+    Obstacle.NO_METAPACKAGE: N_("no kernel metapackage"),
+    Obstacle.OUTRANKED: N_("hidden by another repository"),
     Obstacle.OTHER_SLOT: N_("fixed only in another slot"),
     Obstacle.OTHER_VENDOR: N_("from another vendor"),
     Obstacle.PRO_SERVICE_OFF: N_("its Ubuntu Pro service is off"),

@@ -45,7 +45,15 @@ def test_an_unread_notice_outlives_the_window_and_a_read_one_does_for_90_days(ri
     rig.wait(days=89)
     assert len(rig.notices()) == 3
     rig.wait(days=2)
+    rig.wait(days=1)
     assert [notice.title for notice in rig.notices()] == ["kept", "unread"]
+
+
+def test_a_clock_that_is_a_year_ahead_for_a_while_forgets_nothing(rig, server):
+    watch(rig, server, rss("read"), rss("kept"))
+    rig.wait(days=365)
+    rig.wait(days=-365)
+    assert len(rig.notices()) == 2
 
 
 def test_a_change_of_words_replaces_the_notification_and_one_of_markup_does_nothing(rig, server):

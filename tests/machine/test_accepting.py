@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.distros import catalog, dsa, tracker_file, tracker_list
+from tray.check.machine_state import follow_the_clock
 from tray.errors import UserError
 from tray.machine import accepting
 from tray.machine.packages import Section
@@ -126,3 +127,49 @@ def test_a_slip_is_refused_and_stores_nothing(rig, accept, name, reason, words):
     with pytest.raises(UserError, match=words):
         accept(name, reason)
     assert (rig.store.acceptances.all(), rig.verdict) == ([], "affected")
+
+
+@pytest.mark.parametrize(
+    ("release", "version", "verdict"),
+    [
+        ("6.12.9-x64v3-xanmod1", "6.12.9-x64v3-xanmod1-0", "clear"),
+        ("6.2.1-x64v3-xanmod1", "6.2.1-x64v3-xanmod1-0", ["unjudged-kernel"]),
+        ("6.5.0-0.deb12.4-amd64", "6.5.10-1~bpo12+1", ["unjudged-backport"]),
+    ],
+)
+def test_an_accepted_kernel_covers_only_its_own_later_builds(
+    rig, server, debian, release, version, verdict
+):
+    first = "linux-image-6.11.2-x64v3-xanmod1"
+    debian.install(first, "6.11.2-x64v3-xanmod1-0", source="linux-upstream")
+    rig.watch(server.serve(tracker_list()))
+    accepting.accept(rig.service.profile(), first, "we follow its releases", None)
+    debian.remove(first)
+    source = "linux-upstream" if "xanmod" in release else "linux-signed-amd64"
+    debian.install(f"linux-image-{release}", version, source=source)
+    rig.wait(seconds=40)
+    assert rig.verdict == verdict
+
+
+def test_it_lapses_while_the_clock_is_ahead_and_then_holds_again(rig, accept):
+    accept("openssl", days=90)
+    rig.now += timedelta(days=365)
+    follow_the_clock(rig.service.profile())
+    assert rig.verdict == "affected"
+    rig.wait(days=-365)
+    assert (rig.verdict, rig.popups()) == ("clear", [])
+
+
+@pytest.mark.parametrize("kind", ["list", "per-release file"])
+def test_a_new_flaw_with_the_same_fix_is_told_once(rig, server, debian, kind):
+    def data(*cves):
+        if kind == "list":
+            return tracker_list(dsa("DSA-100-1", {"openssl": "3.0.2-1"}, cves=cves))
+        return tracker_file(*(("openssl", cve, "S ?F", "3.0.2-1", "") for cve in cves))
+
+    rig.watch(server.serve(data(CVE), data(CVE, "CVE-2026-2000")))
+    accepting.accept(rig.service.profile(), "openssl", "not reachable", None)
+    rig.popups()
+    rig.check()
+    rig.check()
+    assert (rig.verdict, rig.popups()) == ("affected", ["openssl needs a security update"])

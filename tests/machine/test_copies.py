@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.commands import run
-from tests.support.distros import Root, UbuntuRoot, dsa, oval, tracker_list, usn
+from tests.support.distros import Root, UbuntuRoot, dsa, oval, tracker_file, tracker_list, usn
 from tests.support.rig import START
 from tests.support.server import Reply, cached
 
@@ -53,7 +53,7 @@ def test_a_bad_download_changes_nothing_and_the_kept_copy_still_judges(
     kept = copies(rig)
     rig.wait(days=1)
     assert words in rig.error
-    assert (copies(rig), rig.overview.machine.data_from, rig.doubts) == (kept, START, [])
+    assert (kept[0] in copies(rig), rig.overview.machine.data_from, rig.doubts) == (True, START, [])
     debian.install("curl", "8.0-1")
     rig.wait(seconds=40)
     assert (rig.hits, words in rig.error) == ({"DSA-100-1", "DSA-101-1"}, True)
@@ -174,3 +174,48 @@ def test_an_unsupported_system_fails_in_one_sentence_and_asks_nobody(rig, home, 
     rig.watch(server.serve(LIST))
     assert rig.error == "Arch Linux has no security advisories that notice-tray can use"
     assert (rig.status.health, server.requests) == ("failed", [])
+
+
+def test_a_corrected_date_is_no_rollback(rig, debian, server):
+    misdated = dsa("DSA-99-1", {"absent": "1"}, day=f"{START + DAY:%d %b %Y}")
+    corrected = dsa("DSA-99-1", {"absent": "1"}, day=f"{START:%d %b %Y}")
+    rig.watch(server.serve(tracker_list(misdated), tracker_list(OPENSSL, corrected)))
+    rig.check()
+    assert (rig.error, rig.hits) == (None, {"DSA-100-1"})
+
+
+def test_a_clock_that_was_fast_at_the_last_download_makes_no_rollback(rig, debian, server):
+    row = ("openssl", "CVE-2026-1000", "S ?F", "3.0.2-1", "")
+    rig.watch(server.serve(tracker_file(others=9), tracker_file(row, others=9)))
+    rig.now -= timedelta(hours=2)
+    rig.check()
+    assert (rig.error, rig.verdict) == (None, "affected")
+
+
+def test_a_list_that_comes_back_without_its_newest_advisory_does_not_lose_it(rig, debian, server):
+    rig.watch(server.serve(tracker_list(CURL), tracker_list()))
+    rig.check()
+    debian.install("curl", "8.0-1")
+    rig.wait(seconds=40)
+    assert (rig.hits, "rollback" in rig.error) == ({"DSA-101-1"}, True)
+
+
+@pytest.mark.parametrize(
+    "refused",
+    [
+        tracker_list(CURL, day=START, others=2),
+        tracker_list(CURL, day=START - 9 * DAY, others=29),
+        gzip.compress(tracker_list(CURL, day=START, others=9000))[:-20],
+    ],
+    ids=["short", "rolled back", "cut"],
+)
+def test_a_refused_file_with_a_hit_leaves_no_all_clear_now_or_later(rig, debian, server, refused):
+    rig.watch(server.serve(tracker_list(), refused, Reply(503)))
+    rig.check()
+    assert rig.verdict == "clear"
+    debian.install("curl", "8.0-1")
+    rig.wait(seconds=40)
+    assert rig.verdict == ["refused-file-hits"]
+    server.serve(tracker_list(dsa("DSA-7-1", {"absent": "1"})))
+    rig.check()
+    assert (rig.verdict, len(copies(rig))) == ("clear", 1)

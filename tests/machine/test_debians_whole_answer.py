@@ -151,15 +151,15 @@ def test_a_list_that_has_stopped_naming_the_release_is_a_doubt(rig, debian, serv
 
 
 @pytest.mark.parametrize(
-    ("suite", "is_finding"),
-    [("bookworm-security", True), ("oldstable-security", True), ("bookworm-updates", False)],
+    ("suite", "release"),
+    [("bookworm-security", {}), ("oldstable-security", {"Codename": "bookworm-security"})],
 )
-def test_an_upgrade_from_a_security_suite_is_a_finding(rig, debian, publish, suite, is_finding):
+def test_an_upgrade_from_a_security_suite_is_a_finding(rig, debian, publish, suite, release):
     rig.watch(*publish())
-    debian.offer(suite, {"libssl3": "3.0.2-1"})
+    debian.offer(suite, {"libssl3": "3.0.2-1"}, **release)
     assert rig.verdict == ["scan-pending"]
     rig.wait(seconds=40)
-    assert rig.verdict == ("affected" if is_finding else "clear")
+    assert rig.verdict == "affected"
 
 
 def test_a_later_releases_security_suite_that_is_pinned_low_is_not_ours(rig, debian, publish):

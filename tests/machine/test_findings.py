@@ -81,7 +81,7 @@ def test_a_kernel_notice_that_drops_out_stays_for_that_series(rig, server, home)
 
 @pytest.mark.parametrize("correction", ["3.0.1-1", "<not-affected>"])
 def test_the_publishers_correction_ends_a_finding(rig, debian, server, correction):
-    rig.watch(server.serve(LIST, tracker_list(dsa("DSA-100-1", {"openssl": correction}))))
+    rig.watch(server.serve(LIST, LIST.replace(b"3.0.2-1", correction.encode())))
     rig.check()
     assert (rig.verdict, rig.unread) == ("clear", [])
 

@@ -109,6 +109,6 @@ def test_the_systems_reboot_flag_is_honoured(rig, debian, library):
 
 
 def test_a_correction_by_the_publisher_is_not_told_as_a_fix(rig, server, library):
-    server.serve(tracker_list(dsa("DSA-100-1", {"openssl": "3.0.0-1"})))
+    server.serve(server.routes["/feed"][0].body.replace(b"3.0.2-1", b"3.0.0-1"))
     rig.check()
     assert (rig.verdict, rig.popups()) == ("clear", [])

@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import tempfile
 import zlib
+from email.utils import format_datetime
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -48,16 +49,18 @@ class DpkgRoot(Root):
         del self.packages[name, arch]
         self.save()
 
-    def offer(self, suite, versions, *, depends=None):
+    def offer(self, suite, versions, *, depends=None, **release):
         """Gives apt a list. `versions` and `depends` are by package."""
         lists, self.suites = "var/lib/apt/lists/mirror.example_dists", {*self.suites, suite}
         entry = "deb [trusted=yes] https://mirror.example {} main\n"
         self.write("etc/apt/sources.list", "".join(map(entry.format, sorted(self.suites))))
-        self.write(f"{lists}_{suite}_Release", f"Suite: {suite}\nDate: 1 Jan 2026 00:00:00 UTC\n")
+        fields = {"Suite": suite, "Date": format_datetime(publishing.day)} | release
+        self.write(f"{lists}_{suite}_Release", "".join(f"{k}: {v}\n" for k, v in fields.items()))
         stanzas = (
             f"Package: {name}\nVersion: {version}\nArchitecture: amd64\nFilename: x.deb\nSize: 1\n"
             + (f"Depends: {depends[name]}\n" if name in (depends or {}) else "")
             for name, version in {"dpkg": "1.21.22", **versions}.items()
+            if version
         )
         self.write(f"{lists}_{suite}_main_binary-amd64_Packages", "\n".join(stanzas))
 

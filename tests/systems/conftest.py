@@ -29,7 +29,9 @@ def scan(home):
         reading = matcher.read(system.entries(home / "advisories", survey, inventory))
         difference = matcher.difference({"file": reading}, ["file"])
         run.findings, run.unreadable = difference.findings, reading.unreadable
-        run.unjudged = [(u.package, u.problem.code) for u in inventory.review([survey]).unjudged]
+        run.unjudged = [
+            (u.package, u.problem.code) for u in inventory.review([survey], ()).unjudged
+        ]
         highest = host.Host(machine.root).highest
         advisories = {each.id: each for each in difference.advisories}
         recorded = Recorded(list(changes((), difference, (), highest)), advisories, set(), highest)

@@ -56,7 +56,7 @@ def follow_the_clock(profile: Profile) -> None:
             _follow_exploits(profile, store.intake.exploited_cves())
             summaries.refresh(profile, None)
             store.memos.set(MADE_BY, __version__)
-    accepting.end_expired(profile)
+    accepting.follow_ends(profile)
 
 
 def _follow_exploits(profile: Profile, was_exploited: Set[str]) -> None:

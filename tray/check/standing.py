@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tray.check.judging import is_judged
 from tray.check.schedule import expiry_problem
 from tray.errors import UnreadableError
-from tray.findings import Acceptance, Unjudged
-from tray.machine.accepting import acceptance_of, all_unjudged
+from tray.findings import Acceptance, Unjudged, Waiting
+from tray.machine.accepting import acceptance_of, all_unjudged, all_waiting
 from tray.machine.old_code import Program, asks_for_reboot
 from tray.machine.recording import LAST_FIXED
 from tray.machine.restarts import last_seen
@@ -40,14 +40,20 @@ class Catalog(NamedTuple):
     dated: datetime | None = None
     problems: tuple[Problem, ...] = ()
 
+    @property
+    def is_old(self) -> bool:
+        return any(problem.code == "catalog-old" for problem in self.problems)
+
 
 class Stored(NamedTuple):
     """The part that changes only with the store."""
 
     tally: Tally = Tally()
-    accepted_unjudged: frozenset[Unjudged] = frozenset()
+    accepted_unjudged: frozenset[Unjudged | Waiting] = frozenset()
     programs: tuple[Program, ...] = ()
     last_fixed: datetime | None = None
+    unjudged: tuple[Unjudged, ...] = ()  # these two are without the accepted ones
+    waiting: tuple[Waiting, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -86,13 +92,19 @@ UNKNOWN = Standing(Verdict(False, (Problem("advisories-unread"),)))
 
 
 def stored_part(profile: Profile) -> Stored:
-    store, unjudged = profile.store, all_unjudged(profile)
-    acceptances: list[Acceptance] = store.acceptances.all() if unjudged else []
+    store, unjudged, waiting = profile.store, all_unjudged(profile), all_waiting(profile)
+    acceptances: list[Acceptance] = store.acceptances.all() if unjudged or waiting else []
+    both: list[Unjudged | Waiting] = [*unjudged, *waiting]
+    accepted = frozenset(each for each in both if acceptance_of(profile, each, acceptances))
+    tally = store.summaries.tally()
     return Stored(
-        store.summaries.tally(),
-        frozenset(each for each in unjudged if acceptance_of(each, acceptances)),
+        tally,
+        accepted,
         last_seen(store),
         store.memos.moment(LAST_FIXED),
+        tuple(each for each in unjudged if each not in accepted),
+        # A package that is listed needs no second mention.
+        tuple(w for w in waiting if w not in accepted and not (w.has_finding and tally.affected)),
     )
 
 
@@ -126,9 +138,8 @@ def standing_of(profile: Profile, stored: Stored | None = None) -> Standing:
 
 def _basis(profile: Profile, state: FeedState, stored: Stored) -> Basis:
     evidence = state.local.evidence
-    if evidence and stored.accepted_unjudged:
-        unjudged = (each for each in evidence.unjudged if each not in stored.accepted_unjudged)
-        evidence = replace(evidence, unjudged=tuple(unjudged))
+    if evidence:
+        evidence = replace(evidence, unjudged=stored.unjudged, waiting=stored.waiting)
     present = Watch.of(profile, state.kind).present()
     return Basis(present, evidence, state.schedule.problem, state.local.scan_problem)
 

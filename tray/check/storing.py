@@ -17,6 +17,7 @@ from tray.profile.profile import Profile
 from tray.sources.source import Failure, FailureKind, Result
 from tray.store.records import Content, FeedState, Http
 from tray.store.twins import join_twins
+from tray.systems.dates import parse_day
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)
@@ -110,10 +111,13 @@ def note_retry_after(profile: Profile, address: str | None, result: Result) -> N
 def forget_old(profile: Profile) -> None:
     """Does so once a day, since it reads every old notice that is still unread."""
     store, now = profile.store, profile.clock()
-    if store.memos.get(_LAST_CLEARED) != (today := now.date().isoformat()):
+    last, today = store.memos.get(_LAST_CLEARED), now.date().isoformat()
+    if last != today:
+        # It goes by the day of the last time too, so that a clock that is far ahead loses nothing.
+        before = min(now, parse_day(last) or now) - RETENTION
         with store.transaction():
-            store.marking.forget(now - RETENTION)
-            store.feeds.forget_retired(now - RETENTION)
+            store.marking.forget(before)
+            store.feeds.forget_retired(before)
             store.memos.set(_LAST_CLEARED, today)
 
 

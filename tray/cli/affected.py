@@ -112,10 +112,10 @@ def _bring_up_to_date(profile: Profile) -> Problem | None:
 
 
 def _only_exploited(machine: Machine) -> Machine:
-    """With no catalog, finding none proves nothing."""
+    """With no catalog, or an old one, finding none proves nothing."""
     sections = {name: _exploited(sources) for name, sources in machine.sections.items()}
     catalog, doubts = machine.standing.catalog, machine.standing.verdict.doubts
-    if not catalog.dated:
+    if not catalog.dated or catalog.is_old:
         doubts += catalog.problems or (Problem("catalog-off"),)
     standing = replace(machine.standing, verdict=Verdict(bool(sections[Section.OPEN]), doubts))
     return replace(machine, standing=standing, sections=sections)

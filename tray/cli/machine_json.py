@@ -25,6 +25,11 @@ def machine_json(machine: Machine, dossier: Dossier) -> Json:
             for each in machine.packages(Section.ACCEPTED)
             if each.decision
         ],
+        "waiting": [
+            {"name": each.package, "source": each.source, "version": each.version}
+            | {"held": not each.command}
+            for each in standing.stored.waiting
+        ],
         "restart": {
             "reboot": standing.needs_reboot,
             "programs": [program._asdict() for program in standing.stored.programs],
@@ -57,6 +62,7 @@ def _package(parts: list[AffectedPackage], dossier: Dossier) -> Json:
         "note": "; ".join(notes_of(package, str)) or None,
         "source": package.source,
         "obstacle": next(iter(package.obstacles), None),
+        "remedy": next(iter(package.remedies), None),
         "exploited": sorted(fact.cve for fact in cves if fact.exploited_since),
         "score": package.threat.score,
         "advice": None

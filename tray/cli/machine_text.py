@@ -38,7 +38,7 @@ def machine_lines(
         if sources := machine.sources(section):
             yield from _wrapped(heading)
             for source in sources:
-                yield from _source_lines(source, dossier)
+                yield from _source_lines(source, dossier, machine)
             yield ""
     for line in filter(None, _summary(machine, now, only_exploited)):
         yield from _wrapped(line, later="  ")
@@ -50,7 +50,7 @@ def machine_lines(
         yield "  " + " \\\n    ".join(lines)
 
 
-def _source_lines(source: SourcePackage, dossier: Dossier) -> Iterator[str]:
+def _source_lines(source: SourcePackage, dossier: Dossier, machine: Machine) -> Iterator[str]:
     severity = "?" if source.threat is NOT_JUDGED else lower_case_label(source.threat.severity)
     yield from _wrapped(f"{source.name}: {why_words(source.binaries)}", f"{severity:9} ", _INDENT)
     advisories = [story.advisory for story in dossier.stories(*source.binaries) if story.advisory]
@@ -59,6 +59,8 @@ def _source_lines(source: SourcePackage, dossier: Dossier) -> Iterator[str]:
         *version_lines(source, "->"),
         listed([advisory.id for advisory in advisories]),
         source_notes(source),
+        *{u.problem.words for u in machine.standing.stored.unjudged if u.source == source.name},
+        *{remedy for binary in source.binaries for remedy in binary.remedies},
         "" if has_command else next((one_line(a.advice, 600) for a in advisories if a.advice), ""),
         *dict.fromkeys(decision_words(b.decision) for b in source.binaries if b.decision),
     ]

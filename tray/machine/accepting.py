@@ -1,19 +1,20 @@
 """Accepting a risk, taking that back, and its end. Each function raises UserError."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 
 from tray.cves import cves_in
 from tray.errors import UserError
-from tray.findings import Acceptance, Covered, Unjudged
+from tray.findings import Acceptance, Covered, Evidence, Unjudged, Waiting
 from tray.machine import summaries
 from tray.problem import Problem
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
+from tray.systems.host import Host
 from tray.text import printable
 
 LONGEST_REASON = 1000
-_UNJUDGED = "not judged"  # stands for the flaws that nobody can tell
+_END = f"{ABOUT_MACHINE}acceptance of "
 
 
 def accept(profile: Profile, name: str, reason: str, until: datetime | None) -> Acceptance:
@@ -25,7 +26,11 @@ def accept(profile: Profile, name: str, reason: str, until: datetime | None) -> 
         findings = list(store.findings.named(name))
         covered = set(map(summaries.knowledge_of(profile, findings).covered, findings))
         unjudged = (each for each in all_unjudged(profile) if name in (each.package, each.source))
-        covered |= {Covered(each.source, _UNJUDGED) for each in unjudged}
+        covered |= {Covered(each.source, each.reason, version=each.installed) for each in unjudged}
+        waiting = [each for each in all_waiting(profile) if name in (each.package, each.source)]
+        covered |= {_covering(each) for each in waiting if each.has_finding or not each.command}
+        if waiting and not covered:
+            raise UserError(Problem("upgrade-not-held", name=name, command=waiting[0].command))
         if not covered:
             raise UserError(Problem("nothing-to-accept", name=name))
         acceptance = Acceptance(name, reason, profile.clock(), until, frozenset(covered))
@@ -40,46 +45,69 @@ def unaccept(profile: Profile, name: str) -> Acceptance:
         found = [each for each in profile.store.acceptances.all() if each.name == _spelt(name)]
         if not found:
             raise UserError(Problem("not-accepted", name=_spelt(name)))
-        _end(profile, found)
+        profile.store.acceptances.delete(found[0].name)
+        _refresh(profile, found)
     return found[0]
 
 
-def end_expired(profile: Profile) -> None:
-    """Tells the user of those that leave something open."""
+def follow_ends(profile: Profile) -> None:
+    """An acceptance lapses at its end, and holds again if it was only the clock that was wrong.
+
+    The user is told of those that leave something open.
+    """
     store, now = profile.store, profile.clock()
-    if (end := store.acceptances.next_end()) is None or end > now:
+    if not store.acceptances.out_of_step(now):
         return
     with store.transaction():
-        expired = [each for each in store.acceptances.all() if each.until and each.until <= now]
-        unjudged = all_unjudged(profile)
-        _end(profile, expired)
-        lines = tuple(
-            Problem("acceptance-was", name=each.name, why=each.reason)
-            for each in expired
-            if any(store.findings.named(each.name))
-            or any(acceptance_of(u, [each]) for u in unjudged)
-        )
-        if lines:
+        changed = store.acceptances.out_of_step(now)
+        store.acceptances.follow(now)
+        _refresh(profile, changed)
+        ended = [each for each in changed if each.until and each.until <= now]
+        for revived in (each for each in changed if each not in ended):
+            store.memos.mark_delivered(_END + revived.name)
+        if reopened := [each for each in ended if _covers_anything(profile, each)]:
+            lines = tuple(Problem("acceptance-was", name=a.name, why=a.reason) for a in reopened)
             title = Problem("acceptances-ended", count=len(lines))
-            store.memos.tell(
-                Message(f"{ABOUT_MACHINE}acceptance of {expired[0].name}", title, lines)
-            )
+            store.memos.tell(Message(_END + reopened[0].name, title, lines))
 
 
 def all_unjudged(profile: Profile) -> list[Unjudged]:
-    evidences = (state.local.evidence for _feed, state in profile.states())
-    return [package for evidence in evidences if evidence for package in evidence.unjudged]
+    found = (each for evidence in all_evidence(profile) for each in evidence.unjudged)
+    return [each for each in found if not each.since or each.since <= profile.clock()]
 
 
-def acceptance_of(package: Unjudged, acceptances: Iterable[Acceptance]) -> Acceptance | None:
-    """It goes by the source, since each new kernel has a new name."""
-    return next((a for a in acceptances if Covered(package.source, _UNJUDGED) in a.covered), None)
+def all_waiting(profile: Profile) -> list[Waiting]:
+    return [each for evidence in all_evidence(profile) for each in evidence.waiting if each.suspect]
 
 
-def _end(profile: Profile, acceptances: Sequence[Acceptance]) -> None:
+def all_evidence(profile: Profile) -> list[Evidence]:
+    return [state.local.evidence for _feed, state in profile.states() if state.local.evidence]
+
+
+def acceptance_of(
+    profile: Profile, package: Unjudged | Waiting, acceptances: Iterable[Acceptance]
+) -> Acceptance | None:
+    """That of a package that can't be judged holds for the same reason, and no older version."""
+    if isinstance(package, Waiting):
+        return next((each for each in acceptances if _covering(package) in each.covered), None)
+    highest = Host(profile.settings.system_root).highest
     for acceptance in acceptances:
-        profile.store.acceptances.delete(acceptance.name)
-    _refresh(profile, acceptances)
+        for flaw in acceptance.covered:
+            is_same = (flaw.source, flaw.flaw) == (package.source, package.reason)
+            if is_same and (highest((package.installed, flaw.version)) or "") == package.installed:
+                return acceptance
+    return None
+
+
+def _covering(upgrade: Waiting) -> Covered:
+    return Covered(upgrade.source, f"upgrade to {upgrade.version}", has_fix=True)
+
+
+def _covers_anything(profile: Profile, acceptance: Acceptance) -> bool:
+    others: list[Unjudged | Waiting] = [*all_unjudged(profile), *all_waiting(profile)]
+    return any(profile.store.findings.named(acceptance.name)) or any(
+        acceptance_of(profile, each, [acceptance]) for each in others
+    )
 
 
 def _refresh(profile: Profile, acceptances: Iterable[Acceptance]) -> None:

@@ -41,11 +41,13 @@ def changes(
     known_origins: Collection[str],
     highest: Highest,
     exploited: Exploited = NONE_EXPLOITED,
+    ends_acceptance: Callable[[Finding], bool] = lambda _finding: False,
 ) -> Iterator[Change]:
     """`earlier` has at least the findings of each advisory and source that the difference touches.
 
     What comes from an origin that was not known before is a backlog, and not a change. With no
-    origin known, notices may be missing, so all of them count as changed.
+    origin known, notices may be missing, so all of them count as changed. A finding that
+    `ends_acceptance` is news even if its upgrade has been asked for, since the user declined that.
     """
     later = {each.key: each for each in earlier if each not in difference.ended}
     later |= {each.key: each for each in difference.findings}
@@ -74,6 +76,8 @@ def changes(
             yield Change(name, old, new, Cause.EXPLOITED)
         elif not news:
             yield Change(name, old, new, None if old else Cause.FIRST_SCAN)
+        elif any(map(ends_acceptance, news)):
+            yield Change(name, old, new, Cause.NEW)
         elif name.startswith(UPDATE):
             teller = asked.by_whom(news, lambda _notice: True)
             yield Change(name, old, new, None if teller == name else Cause.NEW, teller)

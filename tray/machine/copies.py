@@ -51,6 +51,7 @@ class Download:
     refused_since: datetime | None = None
     seen: str = ""
     answered: datetime | None = None
+    refused: Copy | None = None  # kept until a later download is accepted, since it may have a hit
 
 
 class KeptCopies:
@@ -81,7 +82,9 @@ class KeptCopies:
             return CopyFile(self.path_of(copy), copy.digest, copy.contents) if copy else None
 
         return {
-            origin: Choice(file_of(each.arrival), file_of(each.kept), each.refused_since)
+            origin: Choice(
+                file_of(each.arrival), file_of(each.kept), each.refused_since, file_of(each.refused)
+            )
             for origin, each in self.downloads.items()
         }
 
@@ -134,7 +137,9 @@ class KeptCopies:
             if origin in refused:
                 download.refusal = refused[origin]
                 download.refused_since = download.refused_since or now
+                download.refused = download.arrival
             elif download.arrival:
+                download.refused = None
                 self._keep(origin, download.arrival)
             download.arrival = None
             # One that could not be read goes with its validators, and so is downloaded afresh.
@@ -203,14 +208,15 @@ class KeptCopies:
         refusal = Problem.from_json(saved["refusal"]) if saved.get("refusal") else None
         seen = saved.get("seen", "") if kept or arrival or refusal else ""
         refused_since, answered = (_moment(saved.get(key)) for key in ("refused_since", "answered"))
-        return Download(kept, arrival, refusal, refused_since, seen, answered)
+        refused = copy_of(saved.get("refused"))
+        return Download(kept, arrival, refusal, refused_since, seen, answered, refused)
 
     def _save(self) -> None:
         data = json.dumps({"downloads": self.downloads}, default=_written).encode()
         if data != self._saved:
             write_atomically(self.folder / "index.json", data, 0o600)
             self._saved = data
-        copies = (copy for each in self.downloads.values() for copy in (each.kept, each.arrival))
+        copies = (copy for d in self.downloads.values() for copy in (d.kept, d.arrival, d.refused))
         wanted = {*map(self.path_of, filter(None, copies)), *map(self._loss_mark, self.urls)}
         for path in set(self.folder.iterdir()) - wanted - {self.folder / "index.json"}:
             path.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tray.findings import CveFact
-from tray.machine.kev import KEV_URL, read_catalog
+from tray.machine.kev import KEV_MIRROR, KEV_URL, read_catalog
 from tray.model import SourceKind
 from tray.systems.interface import Survey
 
@@ -20,9 +20,14 @@ class DataSet(NamedTuple):
     url: str
     mirror: str
     read: Callable[[Path, Survey], Iterator[CveFact]]
+    mirrors: dict[str, str]  # the publisher's own, for when an address refuses
 
 
-DATA_SETS = {SourceKind.EXPLOITED: DataSet(KEV_URL, "advisories_exploited_url", read_catalog)}
+DATA_SETS = {
+    SourceKind.EXPLOITED: DataSet(
+        KEV_URL, "advisories_exploited_url", read_catalog, {KEV_URL: KEV_MIRROR}
+    )
+}
 
 
 class Facts(NamedTuple):

@@ -14,6 +14,7 @@ from tray.systems.unpacking import unpacked
 from tray.text import one_line
 
 KEV_URL = "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
+KEV_MIRROR = "https://raw.githubusercontent.com/cisagov/kev-data/develop/known_exploited_vulnerabilities.json"
 MAX_CATALOG = 32 * 2**20
 
 

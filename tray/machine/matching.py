@@ -20,6 +20,7 @@ class Reading:
     named: set[str] = field(default_factory=set)
     unreadable: set[str] = field(default_factory=set)
     flaws: set[tuple[str, str]] = field(default_factory=set)  # as in an Entry
+    updates: list[Exposure] = field(default_factory=list)  # those that are not about security
 
 
 class Matcher:
@@ -29,23 +30,30 @@ class Matcher:
         self, feed: str, system: PackageSystem[Any], inventory: Inventory[Any], earlier: Snapshot
     ) -> None:
         self.has_second_witness = False
+        self.findings: Collection[Finding] = ()  # all that there are after `difference`
         self._feed = feed
         self._system = system
         self._inventory = inventory
         self._earlier = earlier
         self._known = {finding.advisory or finding.cve for finding in earlier.findings.values()}
 
-    def read(self, entries: Iterable[Entry[Any]]) -> Reading:
-        reading, exposures = Reading(), self._inventory.exposures
+    def read(self, entries: Iterable[Entry[Any]], reading: Reading | None = None) -> Reading:
+        """A `reading` that is given keeps what was read before an error."""
+        reading = reading or Reading()
         for entry in entries:
-            try:
-                if entry.fixes is None:
-                    raise ValueError
-                found = [exposure for fix in entry.fixes for exposure in exposures(fix)]
-            except ValueError:
+            found = []
+            for fix in entry.fixes or ():
+                try:
+                    found += self._inventory.exposures(fix)
+                except ValueError:
+                    reading.unreadable.add(entry.id)
+            if entry.fixes is None:
                 reading.unreadable.add(entry.id)
+            elif not entry.is_security:
+                reading.updates += found
                 continue
-            reading.named.add(entry.id)
+            elif entry.id not in reading.unreadable:
+                reading.named.add(entry.id)
             reading.flaws.update(entry.flaws)
             if found and (settled := self._settled(advisory := entry.describe(), found)):
                 reading.hits.append((advisory, settled))
@@ -72,9 +80,7 @@ class Matcher:
             is_in_use = is_same_machine and (origin in (*origins, PACKAGE_MANAGER) or not origins)
             if not exposures:
                 ended[old] = Ending.FIXED
-            elif (
-                (old.advisory in named and (reading or not is_in_use)) if old.advisory else reading
-            ):
+            elif _is_corrected(old, reading, named, is_in_use):
                 ended[old] = Ending.CORRECTED
             elif is_in_use and self._still_applies(old, reading):
                 blank = _NO_ADVISORY._replace(id=old.advisory, rating=old.rating)
@@ -83,6 +89,7 @@ class Matcher:
                     ended[old] = Ending.CORRECTED
             else:
                 ended[old] = Ending.WITHDRAWN
+        self.findings = now.findings.values()
         return Difference(
             self._feed,
             [new for key, new in sorted(now.findings.items()) if new != earlier.findings.get(key)],
@@ -124,7 +131,12 @@ class Matcher:
 
     def _still_applies(self, old: Finding, reading: Reading | None) -> bool:
         """Whether its absence from the data says nothing."""
-        return self._system.drops_advisories or not reading or old.advisory in reading.unreadable
+        return (
+            self._system.drops_advisories
+            or not reading
+            or old.flaw in reading.unreadable
+            or old.advisory in reading.unreadable
+        )
 
     def _recheck(self, old: Finding) -> list[Exposure]:
         try:
@@ -141,11 +153,20 @@ class Matcher:
         origin: str,
     ) -> None:
         """Where an advisory names several fixes for one package, the highest counts."""
-        for package, installed, fixed, source, target, obstacle in exposures:
+        for package, installed, fixed, source, target, obstacle, remedy in exposures:
             for cve in cves:
                 key = self._feed, package, installed, advisory.id, cve
                 old = snapshot.findings.get(key)
                 if not old or (old.fixed and fixed and self._system.compare(fixed, old.fixed) > 0):
                     snapshot.findings[key] = Finding(
-                        *key, source, fixed, target, obstacle, advisory.rating, origin
+                        *key, source, fixed, target, obstacle, advisory.rating, origin, remedy
                     )
+
+
+def _is_corrected(old: Finding, reading: Reading | None, named: set[str], is_in_use: bool) -> bool:
+    """Whether the data has been read, and now says that the finding is none."""
+    if reading and {old.advisory, old.cve} & reading.unreadable - {""}:
+        return False
+    if not old.advisory:
+        return bool(reading)
+    return old.advisory in named and bool(reading or not is_in_use)

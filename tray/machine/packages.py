@@ -67,6 +67,7 @@ class AffectedPackage(NamedTuple):
     obstacles: tuple[Obstacle, ...] = ()
     has_unfixed_flaw: bool = False
     decision: Decision | None = None
+    remedies: tuple[str, ...] = ()
 
 
 class Assessed(NamedTuple):
@@ -127,6 +128,7 @@ def summed_up(findings: Sequence[Finding], section: Section, known: Knowledge) -
         targets=tuple(sorted({each.target for each in findings if each.target})),
         obstacles=tuple(each for each in Obstacle if each in obstacles),
         has_unfixed_flaw=not all(each.has_fix for each in findings),
+        remedies=tuple(sorted({each.remedy for each in findings if each.remedy})),
     )
 
 
@@ -187,7 +189,7 @@ def _sections(
 
 def _covers(acceptance: Acceptance, finding: Finding, known: Knowledge) -> bool:
     """Only what was known then: not a fix that has come since, nor an exploit."""
-    source, flaw, has_fix, is_exploited = known.covered(finding)
+    source, flaw, has_fix, is_exploited, _version = known.covered(finding)
     return any(
         Covered(source, flaw, had_fix, was_exploited) in acceptance.covered
         for had_fix in {has_fix, True}

@@ -1,11 +1,12 @@
 """The one way in which findings are written."""
 
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from tray.findings import Advisory, Difference, Ending, Finding, Obstacle
 from tray.machine.changes import Change, Exploited, Highest, changes
 from tray.profile.profile import Profile
+from tray.store import Store
 from tray.store.fixed_packages import FixedPackage
 from tray.systems.host import Host
 
@@ -39,13 +40,21 @@ def record(
     sources = {each.source for each in touched}
     earlier = list(findings.around(feed, ids, sources) if known_origins else findings.of_feed(feed))
     highest = Host(profile.settings.system_root).highest
-    found = list(changes(earlier, difference, known_origins, highest, exploited))
+    ends_acceptance = _ends_acceptance(store)
+    found = list(changes(earlier, difference, known_origins, highest, exploited, ends_acceptance))
     advisories = findings.advisories(feed, (change.notice_id for change in found)) | reworded
     findings.write(difference)
     if fixed := set(_fixed(earlier, difference, now)):
         store.fixed_packages.save(sorted(fixed, key=lambda package: bool(package.source)))
         store.memos.set(LAST_FIXED, profile.clock().isoformat())
     return Recorded(found, advisories, now, highest, sources | {each.source for each in earlier})
+
+
+def _ends_acceptance(store: Store) -> Callable[[Finding], bool]:
+    """For a flaw that no acceptance covers, in a package that had nothing open."""
+    covered = {(c.source, c.flaw) for each in store.acceptances.all() for c in each.covered}
+    settled = store.summaries.wholly_accepted() if covered else set()
+    return lambda new: new.source in settled and (new.source, new.flaw) not in covered
 
 
 def _fixed(

@@ -1,11 +1,12 @@
 """Decides whether a download that reads well may replace the copy that we keep. Pure."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from tray.problem import Problem
+from tray.systems.interface import CLOCK_SLACK
 
 CURRENT_FOR = timedelta(days=7)  # since the publisher last confirmed a file
 FRESH_FOR = timedelta(days=30)  # since its newest entry
@@ -34,30 +35,45 @@ class Choice(NamedTuple):
     arrival: CopyFile | None
     kept: CopyFile | None
     refused_since: datetime | None
+    refused: CopyFile | None = None
 
 
 def refusals(
     arrivals: Mapping[str, Contents],
     kept: Mapping[str, Contents],
     refused_since: Mapping[str, datetime],
+    ids_of: Callable[[str, str], tuple[Set[str], Set[str]]],
     now: datetime,
     *,
     has_end_mark: bool,
 ) -> Iterator[tuple[str, Problem]]:
-    """All are by origin. A refusal ends once the kept copy is too old to be any better."""
+    """All are by origin. A refusal ends once the kept copy is too old to be any better.
+
+    `ids_of` gives the advisories of an arrival and of a kept copy, which costs reading the latter.
+    """
     kinds = {kind for contents in {**kept, **arrivals}.values() for kind in contents.kinds}
     for origin in arrivals.keys() & kept.keys():
         new, own = arrivals[origin], kept[origin]
         # Two addresses may have swapped their files.
-        old = next((each for each in (own, *kept.values()) if each.kinds == new.kinds), own)
-        if old.newest and new.newest and now - FRESH_FOR <= old.newest > new.newest:
-            yield origin, Problem("advisories-rolled-back", day=new.newest.date().isoformat())
-        elif abs(now - refused_since.get(origin, now)) >= CURRENT_FOR:
-            continue
-        elif not kinds.issuperset(own.kinds):
+        same_list = next((each for each in (origin, *kept) if kept[each].kinds == new.kinds), None)
+        old = kept[same_list or origin]
+        is_patient = abs(now - refused_since.get(origin, now)) < CURRENT_FOR
+        if is_patient and not kinds.issuperset(own.kinds):
             yield origin, Problem("advisories-other-list")
-        elif new.entries < _fewest_entries(old, has_end_mark=has_end_mark):
+        elif is_patient and new.entries < _fewest_entries(old, has_end_mark=has_end_mark):
             yield origin, Problem("advisories-shrank")
+        elif same_list and not new.is_undated and old.newest and new.newest:
+            is_suspect = now - FRESH_FOR <= old.newest >= new.newest
+            if is_suspect and _is_rollback(old.newest - new.newest, *ids_of(origin, same_list)):
+                yield origin, Problem("advisories-rolled-back", day=new.newest.date().isoformat())
+
+
+def _is_rollback(older_by: timedelta, new: Set[str], old: Set[str]) -> bool:
+    """A date alone proves little: a clock may have been fast, or a misdated entry corrected."""
+    has_lost, has_gained = bool(old - new), bool(new - old)
+    if has_gained:
+        return has_lost and older_by > timedelta()
+    return has_lost or older_by > CLOCK_SLACK
 
 
 def _fewest_entries(old: Contents, *, has_end_mark: bool) -> float:

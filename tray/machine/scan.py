@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tray.errors import UnreadableError
 from tray.findings import Difference, Evidence
+from tray.machine.hidden_fixes import waiting_updates
 from tray.machine.matching import PACKAGE_MANAGER, Matcher, Reading
 from tray.machine.present import Present, data_stamp
 from tray.machine.replacing import Choice, Contents, CopyFile, refusals
@@ -17,6 +19,7 @@ from tray.problem import Problem
 from tray.store.database import Database
 from tray.store.findings import Findings
 from tray.systems.interface import Inventory, Survey
+from tray.text import one_line
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,13 @@ class _Reader:
                 kept[origin], since[origin] = contents, choice.refused_since or self.now
         arrivals = {origin: file.contents for origin, file in self.files.items()}
         has_end_mark = self.present.system.has_end_mark
-        for origin, problem in refusals(arrivals, kept, since, self.now, has_end_mark=has_end_mark):
+
+        def ids_of(arrived_at: str, kept_at: str) -> tuple[set[str], set[str]]:
+            old = self._try(choices[kept_at].kept)
+            return self.files[arrived_at].reading.named, old.reading.named if old else set()
+
+        refused = refusals(arrivals, kept, since, ids_of, self.now, has_end_mark=has_end_mark)
+        for origin, problem in list(refused):
             self.refused[origin] = problem
             del self.files[origin]
         for origin, choice in choices.items():
@@ -84,8 +93,8 @@ class _Reader:
                 self.files[origin] = file
 
     def doubts(self) -> Iterator[Problem]:
-        if skipped := sum(len(file.reading.unreadable) for file in self.files.values()):
-            yield Problem("advisories-skipped", count=skipped)
+        if skipped := sorted(chain(*(file.reading.unreadable for file in self.files.values()))):
+            yield Problem("advisories-skipped", count=len(skipped), names=", ".join(skipped[:3]))
         own = {
             f.origin: self.files[f.origin]
             for f in self.present.files
@@ -96,6 +105,29 @@ class _Reader:
         is_covered = any(file.reading.named or file.survey.is_undated for file in own.values())
         if not is_covered and any(file.survey.entries for file in own.values()):
             yield Problem("release-not-covered", system=self.present.release.name)
+
+    def refused_hits(self, choices: Mapping[str, Choice]) -> Iterator[Problem]:
+        """A file that was refused may still be right about a package."""
+        known = {(each.package, each.flaw) for each in self.matcher.findings}
+        for file in self.present.files if choices else ():
+            choice, reading = choices[file.origin], Reading()
+            is_new = file.origin in self.refused
+            if copy := choice.arrival if is_new else None if choice.arrival else choice.refused:
+                with suppress(UnreadableError):
+                    entries = self.present.system.entries(
+                        copy.path, Survey(self.now), self.inventory
+                    )
+                    self.matcher.read(entries, reading)
+            sources = {
+                hit.source
+                for advisory, hits in reading.hits
+                for hit in hits
+                for flaw in advisory.cves or [advisory.id]
+                if (advisory.id or hit.fixed) and (hit.package, flaw) not in known
+            }
+            if sources:
+                names = one_line(", ".join(sorted(sources)))
+                yield Problem("refused-file-hits", file=file.name, names=names)
 
     def _contents(self, copy: CopyFile) -> Contents | None:
         """0.2.0 did not note them."""
@@ -117,10 +149,10 @@ class _Reader:
         file = self._read(copy.path, copy.digest)
         if not file.survey.entries:
             raise UnreadableError(Problem("advisories-empty"))
-        if len(file.reading.unreadable) == file.survey.entries:
+        if len(file.reading.unreadable) == file.survey.entries and not file.survey.is_undated:
             raise UnreadableError(Problem("advisories-foreign"))
         if file.survey.is_undated and copy.contents:  # it is no newer than when it first came
-            file.survey.newest = copy.contents.newest
+            file.survey.newest = min(copy.contents.newest or self.now, self.now)
         return file
 
     def _read(self, path: Path, stamp: str) -> _File:
@@ -134,12 +166,11 @@ def scan(
     store: Path,
     present: Present,
     choices: Mapping[str, Choice],
+    last: Evidence | None,
     now: datetime,
-    *,
-    is_same: bool,
 ) -> Scan:
-    """`is_same` if the stored findings are of this root and release. Raises UserError."""
-    system = present.system
+    """Raises UserError."""
+    system, is_same = present.system, last is None or last.machine == present.machine
     with closing(Database.read_only(store)) as database:
         earlier = Findings(database).snapshot(feed)
     fingerprint, inventory = system.fingerprint(), system.inventory()
@@ -150,7 +181,13 @@ def scan(
     stamps |= {origin: file.stamp for origin, file in files.items()}
     readings = {origin: file.reading for origin, file in files.items()}
     difference = reader.matcher.difference(readings, stamps, is_same_machine=is_same)
-    review = inventory.review([file.survey for file in files.values()])
+    findings = reader.matcher.findings
+    review = inventory.review([file.survey for file in files.values()], findings)
+    updates = [update for reading in readings.values() for update in reading.updates]
+    command = (updates and system.usual_command()) or ""
+    waiting = waiting_updates(
+        updates, findings, last if is_same else None, review.lists_from, system.compare, command
+    )
     dates = {origin: file.survey.newest for origin, file in files.items() if file.survey.entries}
     evidence = Evidence(
         present.machine,
@@ -158,11 +195,15 @@ def scan(
         data_stamp(stamps),
         inventory.count,
         dates | ({PACKAGE_MANAGER: None} if reader.matcher.has_second_witness else {}),
-        (*review.doubts, *reader.doubts()),
+        (*review.doubts, *reader.doubts(), *reader.refused_hits(choices)),
         reader.failure or review.failure,
         fingerprint,
         tuple(review.unjudged),
         tuple(review.notes),
+        tuple(review.remarks),
+        (*review.waiting, *waiting),
+        review.lists_from,
+        review.if_lists_are_old,
     )
     return Scan(
         present.release.name,

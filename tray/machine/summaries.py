@@ -99,7 +99,7 @@ def _summary(package: AffectedPackage) -> Summary:
 
 def _decoded(text: str) -> AffectedPackage:
     name, installed, source, section, threat, flaws, fixed, *rest = json.loads(text)
-    targets, obstacles, has_unfixed_flaw, decision = rest
+    targets, obstacles, has_unfixed_flaw, decision, remedies = rest
     severity, rank, rating, since, score, vector, is_remote, newest, year = threat
     since, newest = from_seconds(since), from_seconds(newest)
     return AffectedPackage(
@@ -114,4 +114,5 @@ def _decoded(text: str) -> AffectedPackage:
         tuple(map(Obstacle, obstacles)),
         has_unfixed_flaw,
         decision and Decision(decision[0], decision[1], from_seconds(decision[2])),
+        tuple(remedies),
     )

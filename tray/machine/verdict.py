@@ -3,18 +3,21 @@
 It is never clear by default: every condition of an all-clear is checked here, in one place.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from tray.findings import Evidence, Unjudged
+from tray.findings import Evidence, Unjudged, Waiting
 from tray.machine.present import Present
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
 from tray.problem import Problem
 from tray.systems.interface import CLOCK_SLACK, DataFile
 
+LISTS_LAST = timedelta(days=14)
 _MOST_UNJUDGED = 3
+_MOST_WAITING = 50
 
 
 class State(Enum):
@@ -87,15 +90,36 @@ def _doubts(basis: Basis, now: datetime) -> Iterator[Problem]:
     if evidence:
         yield from filter(None, (*evidence.doubts, evidence.failure))
         yield from _unjudged_doubts(evidence.unjudged)
+        yield from _waiting_doubts(evidence.waiting)
+        yield from _lists_doubts(evidence, now)
         for file in (file for file in vouching if file.path and file.origin in evidence.dates):
             yield from _age_doubts(file, evidence.dates[file.origin], now)
 
 
 def _unjudged_doubts(packages: Sequence[Unjudged]) -> list[Problem]:
+    packages = list({package.problem: package for package in packages}.values())
     if len(packages) <= _MOST_UNJUDGED:
         return [package.problem for package in packages]
     names = ", ".join(package.package for package in packages[:_MOST_UNJUDGED])
     return [Problem("unjudged-several", count=len(packages), names=names)]
+
+
+def _waiting_doubts(upgrades: Sequence[Waiting]) -> Iterator[Problem]:
+    sources = defaultdict[str, set[str]](set)
+    for upgrade in (each for each in upgrades if each.suspect):
+        sources[upgrade.command].add(upgrade.source)
+    for command, found in sorted(sources.items(), reverse=True):
+        names = ", ".join(sorted(found)[:_MOST_WAITING]) + ", …" * (len(found) > _MOST_WAITING)
+        code = "upgrades-waiting" if command else "upgrades-held"
+        yield Problem(code, count=len(found), names=names, command=command)
+
+
+def _lists_doubts(evidence: Evidence, now: datetime) -> Iterator[Problem]:
+    if evidence.lists_from and evidence.if_lists_are_old:
+        if evidence.lists_from > now + CLOCK_SLACK:
+            yield Problem("advisories-age-unknown")
+        elif now - evidence.lists_from > LISTS_LAST:
+            yield evidence.if_lists_are_old
 
 
 def _age_doubts(file: DataFile, newest: datetime | None, now: datetime) -> Iterator[Problem]:

@@ -37,6 +37,8 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "{count:number} package is not judged, such as {names}",
         "{count:number} packages are not judged, such as {names}",
     ),
+    "support-ended": N_("{package} gets no more security fixes from Debian ({why})"),
+    "support-limited": N_("Debian gives {package} only limited security support ({why})"),
     "covers-no-kernel": N_(
         "No kernel is installed as a package, so the running one is not judged."
     ),
@@ -60,6 +62,40 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     ),
     # The installed packages.
     "apt-failed": N_("apt could not be asked about pending upgrades ({cause})"),
+    "apt-lists-old": N_(
+        "apt's package lists are from {day:date}, too old to show what is waiting; run: sudo apt"
+        " update"
+    ),
+    "apt-lists-lack-security": N_(
+        "apt has no list of security updates, and its others are from {day:date}; add the security"
+        " repository to apt's sources, and run: sudo apt update"
+    ),
+    "upgrades-waiting": Nn_(
+        "an update is waiting for {names}, and may fix a flaw that no advisory names; run:"
+        " {command}",
+        "updates are waiting for {names}, and may fix flaws that no advisory names; run: {command}",
+    ),
+    "upgrades-held": Nn_(
+        "you hold back an update of {names}, which may fix a flaw; let it through, or accept the"
+        " risk with `notice-tray accept`",
+        "you hold back updates of {names}, which may fix flaws; let them through, or accept the"
+        " risk with `notice-tray accept`",
+    ),
+    "upgrade-not-held": N_(
+        "the update of {name} can be accepted only if you hold it back; to install it, run:"
+        " {command}"
+    ),
+    "rpm-duplicates": N_(
+        "an interrupted upgrade has left two builds of {names} installed; run: {command}"
+    ),
+    "repository-missing": N_(
+        "the {repository} repository is not enabled, so its packages can't be checked; enable it,"
+        " or put that word in its name if you have renamed it"
+    ),
+    "refused-file-hits": N_(
+        "a download of {file} was refused, but it names a flaw in {names}; update that, or check"
+        " again later"
+    ),
     "packages-unreadable": N_("the package database can't be read ({file}: {cause})"),
     "packages-damaged": N_("the package database {file} is damaged"),
     "packages-none": N_("no installed packages were found in {file}"),
@@ -96,12 +132,13 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "new advisories came, and could not be kept; free some disk space, and check again"
     ),
     "advisories-rolled-back": N_(
-        "refused as a rollback: its newest entry is of {day:date}, before the kept copy's"
+        "refused as a rollback: its newest entry is of {day:date}, and the kept copy has more"
     ),
     "advisories-other-list": N_("the address now gives another list than before"),
     "scan-pending": N_("the packages or the advisories have changed, and are about to be judged"),
     "advisories-skipped": Nn_(
-        "{count} advisory could not be read", "{count} advisories could not be read"
+        "{count} advisory could not be read ({names}); look it up on your distribution's site",
+        "{count} advisories could not be read ({names}); look them up on your distribution's site",
     ),
     "advisories-empty": N_("the file holds no advisories"),
     "advisories-damaged": N_("the file is cut short or damaged"),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tray.check.standing import UNKNOWN, Standing, standing_of
 from tray.findings import Acceptance, Advisory, CveFact, Finding, Obstacle
-from tray.machine.accepting import acceptance_of, all_unjudged
+from tray.machine.accepting import acceptance_of, all_evidence, all_unjudged, all_waiting
 from tray.machine.packages import (
     AffectedPackage,
     Assessed,
@@ -126,9 +126,16 @@ def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details
     names = {name for each in packages for name in (each.name, each.source)}
     stories = _dossier(assess(findings, known), known).stories(*packages)
     names |= {fact.cve for story in stories for fact in story.cves}
+    remarks = (each for evidence in all_evidence(profile) for each in evidence.remarks)
     return Details(
         stories,
-        [each.problem for each in all_unjudged(profile) if each.package in names],
+        list(
+            {
+                each.problem: 0
+                for each in (*all_unjudged(profile), *remarks)
+                if each.package in names
+            }
+        ),
         [each for each in known.acceptances if each.name in names],
     )
 
@@ -165,9 +172,15 @@ def _unjudged(profile: Profile) -> Iterator[AffectedPackage]:
     acceptances = profile.store.acceptances.all()
     for each in all_unjudged(profile):
         package = AffectedPackage(each.package, "", each.source, Section.OPEN, NOT_JUDGED, 0)
-        if found := acceptance_of(each, acceptances):
+        if found := acceptance_of(profile, each, acceptances):
             package = package._replace(section=Section.ACCEPTED, decision=Decision.of(found))
         yield package
+    for upgrade in (each for each in all_waiting(profile) if not each.has_finding):
+        if found := acceptance_of(profile, upgrade, acceptances):
+            name, source, section = upgrade.package, upgrade.source, Section.ACCEPTED
+            yield AffectedPackage(
+                name, "", source, section, NOT_JUDGED, 0, decision=Decision.of(found)
+            )
 
 
 def _dossier(assessed: Iterable[Assessed], known: Knowledge) -> Dossier:

@@ -20,6 +20,13 @@ _NEXT_STEPS = {
         " repository is among apt's sources."
     ),
     Obstacle.OBSOLETE: N_("No repository has it any more, so no fix will come."),
+    Obstacle.NO_METAPACKAGE: N_(
+        "An upgrade never brings a new kernel until you install the kernel's metapackage."
+    ),
+    Obstacle.OUTRANKED: N_(
+        "A repository with a better priority has only an older build. Update the package there, or"
+        " change that repository's priority."
+    ),
     Obstacle.OTHER_SLOT: N_("Install the fixed slot, and then remove this one."),
     Obstacle.OTHER_VENDOR: N_(
         "Get the fix from that vendor, or go back to the distribution's build."

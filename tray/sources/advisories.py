@@ -50,7 +50,7 @@ class _Check:
     def run(self) -> Result:
         if any(each.arrival for each in self._copies.downloads.values()):
             self._scan()  # first, or a bad download could take the place of a good one
-        downloaded = download(self._copies, self._request, _is_daily)
+        downloaded = download(self._copies, self._request, _is_daily, {})
         self._result = replace(
             downloaded, scan=self._result.scan, scan_failure=self._result.scan_failure
         )
@@ -82,9 +82,8 @@ class _Check:
             return
         found: Scan | UserError
         try:
-            is_same = evidence is None or evidence.machine == present.machine
-            task = request.state.name, self._store, present, self._copies.choices(), request.now
-            found = in_child(request.cancel, scan, *task, is_same=is_same)
+            task = request.state.name, self._store, present, self._copies.choices(), evidence
+            found = in_child(request.cancel, scan, *task, request.now)
         except DamagedStoreError:
             raise
         except UserError as error:

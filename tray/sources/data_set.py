@@ -28,15 +28,14 @@ class DataSetSource:
         return None if local_path(self._url) else self._url
 
     def stamp(self) -> str | None:
-        path = local_path(self._url)
-        return joint_stamp([path]) if path else None
+        return joint_stamp(filter(None, [local_path(self._url)]))
 
     def read(self, request: Request) -> Result:
         copies = KeptCopies(self._folder, [self._url])
         return with_copies(copies, partial(self._check, copies, request), request)
 
     def _check(self, copies: KeptCopies, request: Request) -> Result:
-        result = download(copies, request, lambda _copy: True)
+        result = download(copies, request, lambda _copy: True, self._data_set.mirrors)
         ((origin, known),) = copies.downloads.items()
         copy, kept = known.arrival or known.kept, known.kept and known.kept.contents
         if copy is None or (copy is known.kept and copy.digest == request.state.content.body_hash):

@@ -1,6 +1,6 @@
 """Brings the kept copies up to date, for the advisories and the data sets alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -33,10 +33,28 @@ def with_copies(copies: KeptCopies, check: Callable[[], Result], request: Reques
     return result
 
 
-def download(copies: KeptCopies, request: Request, is_daily: Callable[[Copy], bool]) -> Result:
+def download(
+    copies: KeptCopies,
+    request: Request,
+    is_daily: Callable[[Copy], bool],
+    mirrors: Mapping[str, str],
+) -> Result:
     """Gives the first failure, if any. An address whose arrival is still waiting is not asked."""
 
     def fetch_into(url: str, file: BinaryIO, validators: Validators | None) -> Fetched:
+        try:
+            return fetch_once(url, file, validators)
+        except FetchError as error:
+            if url not in mirrors or request.cancel.cancelled:
+                raise
+            file.seek(0)
+            file.truncate()
+            try:
+                return replace(fetch_once(mirrors[url], file, None), validators=Validators())
+            except FetchError:
+                raise error from None
+
+    def fetch_once(url: str, file: BinaryIO, validators: Validators | None) -> Fetched:
         return fetch(
             url,
             into=file,

@@ -17,12 +17,20 @@ class Acceptances:
         self._database = database
 
     def all(self) -> list[Acceptance]:
-        query = f"SELECT {COLUMNS} FROM acceptances ORDER BY since DESC"
-        return list(self._database.stream(query, (), acceptance_of))
+        """Those in force."""
+        return self._where("NOT lapsed")
 
     def next_end(self) -> datetime | None:
-        query = "SELECT min(until) FROM acceptances"
+        query = "SELECT min(until) FROM acceptances WHERE NOT lapsed"
         return next(self._database.stream(query, (), lambda row: from_seconds(row[0])))
+
+    def out_of_step(self, now: datetime) -> list[Acceptance]:
+        """Those whose end has come, and those that lapsed while the clock was ahead."""
+        return self._where("lapsed != (until <= ?)", now.timestamp())
+
+    def follow(self, now: datetime) -> None:
+        query = "UPDATE acceptances SET lapsed = until <= ? WHERE until NOTNULL"
+        self._database.write(query, (now.timestamp(),))
 
     def save(self, acceptance: Acceptance) -> None:
         """In place of an earlier one of that name."""
@@ -32,6 +40,10 @@ class Acceptances:
 
     def delete(self, name: str) -> None:
         self._database.write("DELETE FROM acceptances WHERE name = ?", (name,))
+
+    def _where(self, condition: str, *parameters: object) -> list[Acceptance]:
+        query = f"SELECT {COLUMNS} FROM acceptances WHERE {condition} ORDER BY since DESC"
+        return list(self._database.stream(query, parameters, acceptance_of))
 
 
 def acceptance_of(row: Sequence[Any]) -> Acceptance:

@@ -110,4 +110,4 @@ def _start_afresh(store: sqlite3.Connection) -> None:
         store.execute(f"INSERT INTO feeds ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
     store.execute("UPDATE notices SET twin = NULL WHERE twin NOT IN (SELECT ref FROM notices)")
     store.execute("""UPDATE feeds SET etag = NULL, last_modified = NULL, body_hash = NULL,
-        stamp = NULL, evidence = NULL, next_check = NULL, settings_hash = ''""")
+        stamp = NULL, evidence = NULL, next_check = NULL, settings_hash = '', newest_at = NULL""")

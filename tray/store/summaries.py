@@ -49,6 +49,12 @@ class Summaries:
         accepted, unfixed = (sections.get(name, [0])[0] for name in ("accepted", "unfixed"))
         return Tally(*sections.get("open", ()))._replace(accepted=accepted, unfixed=unfixed)
 
+    def wholly_accepted(self) -> set[str]:
+        """The source packages that have something accepted, and nothing open."""
+        query = """SELECT source FROM summaries WHERE section = 'accepted'
+            EXCEPT SELECT source FROM summaries WHERE section = 'open'"""
+        return {source for (source,) in self._database.rows(query)}
+
     def replace(self, sources: Collection[str] | None, summaries: Iterable[Summary]) -> None:
         """Those of these source packages, or with None all of them."""
         self._database.write(

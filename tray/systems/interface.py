@@ -4,13 +4,13 @@ The tray calls a system every few seconds. Only `inventory` and `entries` are co
 run in the child.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from tray.findings import Advisory, CveFact, Finding, Obstacle, Unjudged
+from tray.findings import Advisory, CveFact, Finding, Obstacle, Unjudged, Waiting
 from tray.problem import Problem
 
 F = TypeVar("F")  # how a system says which versions are vulnerable
@@ -33,6 +33,7 @@ class Entry(NamedTuple, Generic[F]):
 
     Few entries hit, so `describe` and `facts` are called only for those, before the next is read.
     `flaws` are the source packages and CVEs that it speaks for, where other data may lag behind.
+    One that is not `is_security` is an ordinary update, which may have replaced a security one.
     """
 
     id: str
@@ -40,6 +41,7 @@ class Entry(NamedTuple, Generic[F]):
     describe: Callable[[], Advisory]
     flaws: Sequence[tuple[str, str]] = ()
     facts: Callable[[], Iterable[CveFact]] = tuple
+    is_security: bool = True
 
 
 class Exposure(NamedTuple):
@@ -51,6 +53,7 @@ class Exposure(NamedTuple):
     source: str
     target: str | None
     obstacle: Obstacle | None = None
+    remedy: str = ""
 
 
 class DataFile(NamedTuple):
@@ -82,6 +85,7 @@ class Survey:
     warnings: list[Problem] = field(default_factory=list)
     is_undated: bool = False  # `newest` is only the latest day that it can be of
     last_named: dict[str, datetime] = field(default_factory=dict)  # a release, or a kernel series
+    support: list[Any] = field(default_factory=list)  # the rules of a list of unsupported packages
 
     def count(self, day: datetime | None, kind: str = "") -> None:
         self.entries += 1
@@ -105,6 +109,10 @@ class Review(NamedTuple):
     unjudged: Sequence[Unjudged] = ()
     notes: Sequence[Problem] = ()
     failure: Problem | None = None
+    remarks: Sequence[Unjudged] = ()
+    waiting: Sequence[Waiting] = ()
+    lists_from: datetime | None = None
+    if_lists_are_old: Problem | None = None
 
 
 class Inventory(Protocol[F_contra]):
@@ -124,7 +132,7 @@ class Inventory(Protocol[F_contra]):
     def pending(self, known: Iterable[Finding]) -> list[Exposure] | None:
         """The package manager's own security upgrades beyond those; None if it can't say."""
 
-    def review(self, surveys: Sequence[Survey]) -> Review: ...
+    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review: ...
 
 
 class PackageSystem(Protocol[InventoryT]):

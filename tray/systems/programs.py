@@ -2,12 +2,14 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _TIMEOUT = 120
 
 
-def answer_of(command: Sequence[str]) -> subprocess.CompletedProcess[str] | None:
+def answer_of(
+    command: Sequence[str], environment: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str] | None:
     """In English. None if the program is missing, or does not answer."""
     try:
         return subprocess.run(
@@ -16,7 +18,7 @@ def answer_of(command: Sequence[str]) -> subprocess.CompletedProcess[str] | None
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            env=os.environ | {"LC_ALL": "C"},
+            env={**os.environ, **(environment or {}), "LC_ALL": "C"},
             timeout=_TIMEOUT,
         )
     except (OSError, subprocess.TimeoutExpired):

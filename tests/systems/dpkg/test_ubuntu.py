@@ -129,3 +129,59 @@ def test_a_file_that_is_not_whole_or_not_ours_is_refused(ubuntu, scan, data, cod
     with pytest.raises(UnreadableError) as caught:
         scan(ubuntu, data)
     assert caught.value.problem.code == code
+
+
+@pytest.mark.parametrize(
+    ("installed", "fixed", "is_found"),
+    [
+        ("1-1ubuntu2.fips.7", "1-1ubuntu2.15", True),
+        ("1-1ubuntu2.fips.16", "1-1ubuntu2.15", False),
+        ("1-0ubuntu1.10+Fips1", "1-0ubuntu1.10", False),
+        ("1-1ubuntu2.20", "1-1ubuntu2.fips.7", False),
+        ("1-1ubuntu2.fips.6", "1-1ubuntu2.fips.7", True),
+    ],
+)
+def test_a_fips_build_is_judged_as_the_build_it_was_made_from(
+    ubuntu, rows, installed, fixed, is_found
+):
+    ubuntu.install("libfoo1", installed)
+    assert bool(rows(ubuntu, oval(usn("USN-1-1", {"libfoo1": fixed})))) is is_found
+
+
+def test_esm_in_a_version_means_pro_however_the_comment_is_worded(ubuntu, rows):
+    (row,) = rows(ubuntu, oval(usn("USN-1-1", {"libfoo1": "1-1ubuntu0.1~esm2"})))
+    assert row.obstacle is Obstacle.NEEDS_PRO
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_attached"),
+    [
+        ("This issue only affected Ubuntu  22.04 LTS and Ubuntu 23.10.", False),
+        ("This issue only affects Go 1.21 in Ubuntu 20.04 LTS.", False),
+        ("This issue only affected Ubuntu 22.04 LTS and Ubuntu 24.04 LTS.", True),
+        ("This issue was only addressed in Ubuntu 22.04 LTS.", True),
+        ("This issue only affected arm64.", True),
+    ],
+)
+def test_a_cve_that_affects_only_other_releases_is_not_attached(
+    ubuntu, scan, sentence, is_attached
+):
+    text = f"One flaw. (CVE-2026-1000) Another. {sentence}  (CVE-2026-2000)"
+    cves = ("CVE-2026-1000", "CVE-2026-2000")
+    (notice,) = scan(ubuntu, oval(usn("USN-1-1", {"libfoo1": "2"}, cves=cves, text=text))).values()
+    assert notice.cves == cves[: 1 + is_attached]
+
+
+def test_an_odd_test_costs_only_itself_and_counts_only_for_an_installed_package(ubuntu, scan):
+    ubuntu.install("bar", "1")
+    notices = [usn("USN-1-1", {"absent": "odd", "libfoo1": "2"}), usn("USN-2-1", {"bar": "odd"})]
+    data = oval(*notices, usn("USN-3-1")).replace(b'"less than">0:odd', b'"equals">0:1')
+    assert (list(scan(ubuntu, data)), scan.unreadable) == (["USN-1-1"], {"USN-2-1"})
+
+
+def test_an_older_files_kernel_test_is_the_other_way_round(ubuntu, rows):
+    ubuntu.install("linux-image-6.8.0-31-generic", "6.8.0-31.31")
+    data = KERNEL.replace(b'"less than">0:6.8.0-40', b'"greater than" var_ref="running">')
+    constant = b'<constant_variable id="oval:com.ubuntu.noble:var:2"><value>0:6.8.0-40</value>'
+    data = data.replace(b"</variables>", constant + b"</constant_variable></variables>")
+    assert [row.fixed for row in rows(ubuntu, data)] == ["6.8.0-40"]

@@ -3,33 +3,41 @@
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from glob import glob
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tray.errors import UnreadableError
 from tray.problem import Problem
 from tray.stamps import joint_stamp
+from tray.systems.dpkg.suites import LISTS, Suite, suites_in
 from tray.systems.programs import answer_of
 from tray.text import one_line
 
-LISTS = "var/lib/apt/lists"
+Ask = Callable[..., str]  # runs one of apt's programs, and raises UnreadableError if it fails
 _SETTINGS = ("sources.list", "preferences", "apt.conf")
 _VERSION = re.compile(r" (?:\*\*\*|   ) (\S+) +-?\d+")
-_LISTED_IN = re.compile(r" +-?\d+ +[a-z][\w+.-]*:\S+ (\S+)")
-_SECURITY_SUITE = re.compile(r"([a-z]+)(?:(?:-apps|-infra)?-security|/updates)/")
 _UPGRADED = re.compile(r"(?m)^Inst (\S+) \[")
+# Another root's settings must not make us run its programs, or write outside our own folder.
+_UNTRUSTED_SETTINGS = (
+    *("APT::Install", "APT::Compressor", "APT::Solver", "APT::Planner", "AptCli", "DPkg"),
+    *("Dir::Bin", "Dir::Log", "RootDir", "APT::Architectures"),
+)
 
 
 @dataclass
 class Policy:
-    """What apt has for one package. The versions are those in its lists, highest first."""
+    """What apt has for one package. `offers` has the suites of each version, highest first."""
 
     candidate: str = ""
-    versions: list[str] = field(default_factory=list)
-    security: list[str] = field(default_factory=list)  # those in this release's security suite
+    offers: dict[str, list[Suite]] = field(default_factory=dict)
     is_kept_back: bool = False
+
+    def versions_in(self, is_wanted: Callable[[Suite], bool]) -> list[str]:
+        return [version for version, suites in self.offers.items() if any(map(is_wanted, suites))]
 
 
 def apt_stamp(root: Path) -> str:
@@ -39,66 +47,75 @@ def apt_stamp(root: Path) -> str:
     return joint_stamp([root / LISTS, *settings, *parts])
 
 
-def policies(
-    root: Path, installed: dict[str, str], architectures: Sequence[str], codenames: Collection[str]
-) -> dict[str, Policy] | None:
-    """By the names of `installed`, which gives their versions. None with no apt, or no lists.
+def has_lists(root: Path) -> bool:
+    return bool(shutil.which("apt-cache") and glob("*_Packages*", root_dir=root / LISTS))
 
-    The first of the `architectures` is the native one. Raises UnreadableError.
+
+@contextmanager
+def asking_apt(root: Path, architectures: Sequence[str]) -> Iterator[Ask]:
+    """Asks with the settings of the machine under `root`. The first architecture is its own."""
+    with TemporaryDirectory(prefix="notice-tray-apt-") as folder:
+        settings, environment = ['Dir::Log::Planner "";'], {}
+        if os.path.realpath(root) != "/":
+            os.symlink(root.absolute(), f"{folder}/root")  # apt's syntax can't quote every path
+            Path(folder, "first.conf").write_text(f'Dir "{folder}/root/";')
+            environment["APT_CONFIG"] = f"{folder}/first.conf"
+            settings = [*_for_another_root(f"{folder}/root", architectures), *settings]
+        if environment or os.geteuid() == 0:  # or apt would write its cache on that machine
+            settings += [f'Dir::Cache::pkgcache "{folder}/cache";', 'Dir::Cache::srcpkgcache "";']
+        Path(folder, "last.conf").write_text("\n".join(settings))
+
+        def ask(program: str, *arguments: str) -> str:
+            answer = answer_of([program, "-c", f"{folder}/last.conf", *arguments], environment)
+            if answer is None or answer.returncode:
+                cause = one_line(answer.stderr, 200) if answer else "-"
+                raise UnreadableError(Problem("apt-failed", cause=cause), retryable=True)
+            return answer.stdout
+
+        yield ask
+
+
+def policies(ask: Ask, installed: dict[str, str], *, removes: bool) -> dict[str, Policy]:
+    """By the names of `installed`, which gives their versions. Raises UnreadableError.
+
+    With `removes`, the machine's usual upgrade may remove packages, as `full-upgrade` does.
     """
-    if not (shutil.which("apt-cache") and glob("*_Packages*", root_dir=root / LISTS)):
-        return None
-    options = [part for option in _options(root, architectures) for part in ("-o", option)]
-    answer = answer_of(["apt-cache", *options, "policy", "--", *installed])
-    if answer is None or answer.returncode:
-        cause = one_line(answer.stderr, 200) if answer else "-"
-        raise UnreadableError(Problem("apt-failed", cause=cause), retryable=True)
-    found = _parsed(answer.stdout, codenames)
-    if not any(policy.versions for policy in found.values()):
-        return None
-    waiting = [
-        name for name, version in installed.items() if _has_upgrade(found.get(name), version)
-    ]
+    suites = suites_in(ask("apt-cache", "policy"))
+    found = _parsed(ask("apt-cache", "policy", "--", *installed), suites)
+    waiting = {
+        name
+        for name, policy in found.items()
+        if policy.candidate in policy.offers and policy.candidate != installed.get(name)
+    }
+    upgrade = ["dist-upgrade"] if removes else ["--with-new-pkgs", "upgrade"]
     # A phased update is still installed when it is asked for by name.
-    upgrade = ["--with-new-pkgs", "-o", "APT::Get::Always-Include-Phased-Updates=true", "upgrade"]
-    plan = answer_of(["apt-get", *options, "--simulate", *upgrade]) if waiting else None
-    if plan and not plan.returncode:
-        for name in set(waiting) - set(_UPGRADED.findall(plan.stdout)):
-            found[name].is_kept_back = True
+    phased = ["-o", "APT::Get::Always-Include-Phased-Updates=true"]
+    try:
+        plan = ask("apt-get", "--simulate", *phased, *upgrade) if waiting else ""
+    except UnreadableError:  # as with broken dependencies, which apt explains when it is run
+        return found
+    for name in waiting - set(_UPGRADED.findall(plan)):
+        found[name].is_kept_back = True
     return found
 
 
-def _has_upgrade(policy: Policy | None, installed: str) -> bool:
-    return bool(policy and policy.candidate in policy.versions and policy.candidate != installed)
+def _for_another_root(root: str, architectures: Sequence[str]) -> Iterator[str]:
+    yield from (f"#clear {name};" for name in _UNTRUSTED_SETTINGS)
+    yield f'Dir "{root}/"; Dir::State::status "{root}/var/lib/dpkg/status";'
+    valid = [each for each in architectures if re.fullmatch(r"[a-z0-9-]+", each)]
+    yield from (f'APT::Architecture "{native}";' for native in valid[:1])
+    yield from (f'APT::Architectures:: "{each}";' for each in valid)
 
 
-def _options(root: Path, architectures: Sequence[str]) -> Iterator[str]:
-    yield "Dir::Log::Planner="
-    is_ours = os.path.realpath(root) == "/"
-    if not is_ours:
-        yield from (
-            f"Dir={root.absolute()}",
-            f"Dir::State::status={root.absolute()}/var/lib/dpkg/status",
-        )
-        yield from (f"APT::Architecture={native}" for native in architectures[:1])
-        yield from (f"APT::Architectures::={each}" for each in architectures)
-    if not is_ours or os.geteuid() == 0:  # or apt would write its cache there
-        yield from ("Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=")
-
-
-def _parsed(output: str, codenames: Collection[str]) -> dict[str, Policy]:
+def _parsed(output: str, suites: dict[str, Suite]) -> dict[str, Policy]:
     found, policy, version = {}, Policy(), ""
     for line in output.splitlines():
         if not line.startswith(" "):
             found[line.removesuffix(":")] = policy = Policy()
         elif line.startswith("  Candidate:"):
             policy.candidate = line.split()[-1]
-        elif listed := _VERSION.match(line):
+        elif listed := _VERSION.fullmatch(line):
             version = listed[1]
-        elif place := _LISTED_IN.match(line):
-            policy.versions.append(version)
-            # A suite may go by an alias, such as stable. Then only apt's choice shows it is ours.
-            suite = _SECURITY_SUITE.match(place[1])
-            if suite and (suite[1] in codenames or version == policy.candidate):
-                policy.security.append(version)
+        elif suite := suites.get(line.strip().partition(" ")[2].strip()):
+            policy.offers.setdefault(version, []).append(suite)
     return found

@@ -11,8 +11,9 @@ from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import modified, parse_day
 from tray.systems.dpkg import database, versions
-from tray.systems.dpkg.apt import LISTS, apt_stamp
-from tray.systems.dpkg.inventory import PACKAGE_NAME
+from tray.systems.dpkg.apt import apt_stamp
+from tray.systems.dpkg.inventory import PACKAGE_NAME, PROXMOX, upgrade_command
+from tray.systems.dpkg.suites import LISTS
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import DataFile, Release
 from tray.systems.locks import is_locked
@@ -63,7 +64,10 @@ class Dpkg:
             yield from optional_text(root, name).splitlines()
 
     def usual_command(self) -> str:
-        return "sudo apt update && sudo apt upgrade"
+        status = optional_text(self.installation.root, f"{database.DATABASE}/status")
+        return upgrade_command(
+            removes=any(f"Package: {n}\nStatus: install" in status for n in PROXMOX)
+        )
 
 
 def distro_info(root: Path, distribution: str, codename: str) -> Mapping[str, str]:

@@ -5,7 +5,9 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
+from tray.stamps import joint_stamp
 from tray.systems.dates import parse_day
+from tray.systems.dpkg import support
 from tray.systems.dpkg.common import Dpkg, distro_info, release_of
 from tray.systems.dpkg.debian_inventory import DebianInventory
 from tray.systems.dpkg.fixes import Fix
@@ -46,11 +48,18 @@ class Debian(Dpkg):
 
     @property
     def urls(self) -> tuple[str, ...]:
+        number = self._number()
+        has_support_list = support.installed_files(self.installation.root, number)
         return (
             f"{_LISTS}/DSA/list",
             f"{_LISTS}/DLA/list",
             f"{_PER_RELEASE}/{quote(self.codename, safe='')}",
+            *([] if has_support_list or not number.isdecimal() else [support.URL + number]),
         )
+
+    def stamp(self) -> str:
+        lists = support.installed_files(self.installation.root, self._number())
+        return f"{super().stamp()} {joint_stamp(lists)}"
 
     def release(self) -> Release:
         row = distro_info(self.installation.root, "debian", self.codename)
@@ -70,7 +79,11 @@ class Debian(Dpkg):
         self, path: Path, survey: Survey, inventory: DebianInventory
     ) -> Iterator[Entry[Fix]]:
         if is_tracker_file(path):
-            return read_tracker_file(path, self._number(), survey, inventory.versions_of)
+            return read_tracker_file(path, self._number(), survey, inventory)
+        if rules := support.downloaded_rules(path):
+            survey.support, survey.entries, survey.kinds = rules, len(rules), {"support"}
+            survey.date(survey.now)  # it changes rarely, so its age says nothing
+            return iter(())
         return read_list(path, self.codename, survey, inventory.versions_of)
 
     def _number(self) -> str:

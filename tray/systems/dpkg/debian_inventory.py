@@ -10,9 +10,10 @@ from tray.findings import Finding, Unjudged
 from tray.problem import Problem
 from tray.systems.dpkg import tracker_file
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.fixes import Fix, is_rebuild, lacks
+from tray.systems.dpkg.fixes import Fix, is_rebuild, lacks, release_mark
 from tray.systems.dpkg.inventory import DpkgInventory
-from tray.systems.dpkg.kernels import Image, is_kernel
+from tray.systems.dpkg.kernels import Image, flavour, is_kernel
+from tray.systems.dpkg.support import installed_rules, unsupported
 from tray.systems.dpkg.tracker_file import BINARY
 from tray.systems.installation import Installation
 from tray.systems.interface import Exposure, Review, Survey
@@ -32,8 +33,8 @@ class DebianInventory(DpkgInventory):
     names_sources = True
 
     def __init__(self, installation: Installation, codename: str, number: str) -> None:
-        later = "|".join(f"{n}u" for n in range(int(number) + 1, 30)) if number.isdecimal() else "$"
-        super().__init__(installation, codename, rf"bpo{re.escape(number)}\b|[+~]deb(?:{later})")
+        super().__init__(installation, codename)
+        self._support = installed_rules(installation.root, number)
         self._codename, self._number = codename, number
         self._by_subject = defaultdict[str, list[tuple[Package, str]]](list)
         for package in self._packages:
@@ -44,7 +45,9 @@ class DebianInventory(DpkgInventory):
         self._kernel = self._judged_kernel(installation)
         # The tracker's rows can't tell a backport from a version that this release once had.
         self._versions = {
-            subject: {version for package, version in found if not self._is_backport(package)}
+            subject: {
+                version for package, version in found if not self._is_backport(package.version)
+            }
             for subject, found in self._by_subject.items()
         }
         if self._kernel:
@@ -53,6 +56,12 @@ class DebianInventory(DpkgInventory):
 
     def versions_of(self, subject: str) -> Collection[str]:
         return self._versions.get(subject, ())
+
+    def offered_versions(self, subject: str) -> frozenset[str]:
+        """Those that apt has for this release."""
+        packages = (package for package, _ in self._by_subject.get(subject, ()))
+        comparable = filter(self._is_numbered_as_fixes, packages)
+        return frozenset(version for each in comparable for version in self._own_versions(each))
 
     def exposures(self, fix: Fix) -> list[Exposure]:
         """Thousands of the kernel's flaws share a few fixes, so each answer is remembered."""
@@ -75,9 +84,18 @@ class DebianInventory(DpkgInventory):
         found = self.exposures(Fix(subject, finding.fixed))
         return [each for each in found if each.package == finding.package]
 
-    def review(self, surveys: Sequence[Survey]) -> Review:
+    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review:
+        rules = self._support or [rule for survey in surveys for rule in survey.support]
+        ended, limited = unsupported(self._packages, rules)
+        gaps = self._gaps_in_lists([survey for survey in surveys if not survey.support])
+        review = self._review([*self._unjudged, *ended], *gaps)
+        # Debian's data leaves out real fixes, so any upgrade that waits may be a security fix.
+        return review._replace(remarks=limited, waiting=list(self._waiting(findings)))
+
+    def _gaps_in_lists(self, surveys: Sequence[Survey]) -> tuple[list[Problem], list[Problem]]:
+        """The doubts and the notes that are due when the per-release file is not read."""
         if not surveys or any(tracker_file.KIND in survey.kinds for survey in surveys):
-            return self._review(self._unjudged, (), ())
+            return [], []
         # The DSA list goes on when a release has moved to long-term support, and to the DLA list.
         newest = max(filter(None, (survey.newest for survey in surveys)), default=None)
         named = (survey.last_named.get(self._codename) for survey in surveys)
@@ -85,7 +103,17 @@ class DebianInventory(DpkgInventory):
         if newest and last and newest - last > _LONGEST_SILENCE:
             day = last.date().isoformat()
             doubts.append(Problem("release-not-covered-since", release=self._codename, day=day))
-        return self._review(self._unjudged, doubts, [Problem("covers-advisories-alone")])
+        return doubts, [Problem("covers-advisories-alone")]
+
+    def _is_backport(self, version: str) -> bool:
+        """Or from a later release."""
+        if not ((mark := release_mark(version)) and self._number.isdecimal()):
+            return False
+        return mark == ("bpo", int(self._number)) or mark[1] > int(self._number)
+
+    def _metapackage(self, release: str) -> str:
+        series = self._kernel.source.removeprefix("linux") if self._kernel else ""
+        return f"linux-image{series}-{flavour(release)}"
 
     def _kernel_exposures(self, fix: Fix) -> list[Exposure]:
         if not self._kernel:
@@ -121,14 +149,16 @@ class DebianInventory(DpkgInventory):
             release = kernel.release if kernel else running.release if running else None
             self._unjudged.append(self._vendor_kernel(release))
         elif problem := self._series_problem(kernel):
-            self._unjudged.append(Unjudged(f"linux-image-{kernel.release}", "linux", problem))
+            self._unjudged.append(
+                Unjudged(f"linux-image-{kernel.release}", "linux", problem, kernel.version)
+            )
         else:
             return kernel
         return None
 
     def _series_problem(self, kernel: _Kernel) -> Problem | None:
         name, series = f"linux-image-{kernel.release}", ".".join(kernel.version.split(".")[:2])
-        if self._backport.search(kernel.version):
+        if self._is_backport(kernel.version):
             return Problem("unjudged-backport", package=name)
         if self._number not in _KERNELS:
             return None

@@ -15,6 +15,9 @@ _MARK = re.compile(
     r".*?(?=[+~]deb\d|$)"
     r"|\+(?!deb|nmu|b\d|dfsg|ds\d)[a-z]+\d+(?=[+~]deb\d+u\d+$)"
 )
+# Ubuntu's 1ubuntu2.fips.7 is built from 1ubuntu2.7, yet sorts above 1ubuntu2.15.
+_FIPS = re.compile(r"(?i)\.fips(?=\.\d)|[+~.]fips[\d.]*")
+_RELEASE_MARK = re.compile(r"(deb|bpo)(\d+)")
 _NEW_UPSTREAM = re.compile(r"0.*|1(?:~.*)?")  # a revision that patches nothing
 _UPSTREAM = re.compile(r"[0-9a-z.]*(?:~[0-9a-z.]+)?")
 
@@ -32,6 +35,16 @@ class Fix(NamedTuple):
     only: str = ""
 
 
+def release_mark(version: str) -> tuple[str, int] | None:
+    """Such as ("deb", 12). The last counts: +deb13u1~deb12u1 was rebuilt for Debian 12."""
+    marks = _RELEASE_MARK.findall(version)
+    return (marks[-1][0], int(marks[-1][1])) if marks else None
+
+
+def needs_pro(version: str | None) -> bool:
+    return bool(re.search(r"(?<![a-z])esm(?![a-z])", version or ""))
+
+
 def is_rebuild(version: str) -> bool:
     return bool(_MARK.search(version))
 
@@ -46,6 +59,10 @@ def lacks(installed: str, fixed: str | None) -> bool:
     """Raises ValueError if a version can't be ordered."""
     if fixed is None:
         return True
+    if _FIPS.search(fixed) and not _FIPS.search(installed):
+        return False  # it fixes only the FIPS build
+    if not _FIPS.search(fixed):
+        installed = _FIPS.sub("", installed)
     if not is_rebuild(installed) or is_rebuild(fixed):
         return compare(installed, fixed) < 0
     # A descendant may raise the epoch, to win over Debian's package.

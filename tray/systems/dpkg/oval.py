@@ -18,17 +18,19 @@ from tray.findings import Advisory, CveFact
 from tray.problem import Problem
 from tray.systems.dates import parse_day
 from tray.systems.describing import described, scored
-from tray.systems.dpkg.fixes import Fix
+from tray.systems.dpkg.fixes import Fix, needs_pro
 from tray.systems.dpkg.kernels import RUNNING
 from tray.systems.interface import Entry, Survey
 from tray.systems.xml_records import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")
 _STATES = ("dpkginfo_state", "uname_state", "variable_state")
-_UNUSED = ("uname_object", "variable_object", "local_variable")  # named so that they are freed
-_RECORDS = {"timestamp", "definition", "dpkginfo_object", "constant_variable"}
+_UNUSED = ("uname_object", "local_variable")  # named so that they are freed
+_RECORDS = {"timestamp", "definition", "dpkginfo_object", "variable_object", "constant_variable"}
 _RECORDS |= {*_TESTS, *_STATES, *_UNUSED}
 _ID = re.compile(r"\bUSN-[0-9]+-[0-9]+\b")
+_UNREADABLE = "?"  # can't be ordered, which matters only if its package is installed
+_ONLY_AFFECTS = re.compile(r"(?i)\bonly (?:affect(?:ed|s)|appl(?:ied|ies) to)\b(.*?)(?:\. |\.?$)")
 
 
 class _Definition(NamedTuple):
@@ -39,13 +41,13 @@ class _Definition(NamedTuple):
     issued: str
     cves: str
     scores: str  # a line for each CVE, with its score and vector
-    criteria: list[tuple[str, str]]  # each test, and the service of Ubuntu Pro that has its fix
+    criteria: list[tuple[str, str]]  # each test, and its comment
 
 
 class _Tests:
     def __init__(self) -> None:
         self._tests: dict[str, tuple[str, str, str]] = {}
-        self._states: dict[str, str] = {}
+        self._states: dict[str, tuple[str, str]] = {}  # the operation, and its value
         self._variables: dict[str, str] = {}  # by object
         self._names: dict[str, str] = {}  # by object or variable, with spaces between
 
@@ -55,32 +57,45 @@ class _Tests:
             refs = {attribute: ref for child in element for attribute, ref in child.items()}
             self._tests[key] = name, refs.get("object_ref", ""), refs.get("state_ref", "")
         elif name in _STATES and len(element):
-            if element[0].get("operation") in ("less than", "pattern match"):
-                self._states[key] = (element[0].text or "").strip().removeprefix("0:")
+            value = (element[0].text or "").strip().removeprefix("0:")
+            self._states[key] = element[0].get("operation", ""), value
+        elif name == "variable_object" and len(element):
+            self._variables[key] = (element[0].text or "").strip()
         elif name == "dpkginfo_object" and len(element) and element[0].get("var_ref"):
             self._variables[key] = element[0].get("var_ref", "")
         elif name in ("dpkginfo_object", "constant_variable"):
             self._names[key] = " ".join(value.text or "" for value in element)
 
-    def fixes(self, criteria: list[tuple[str, str]]) -> list[Fix] | None:
-        fixes, pattern = [], None
-        try:
-            for test, pro_service in criteria:
+    def fixes(self, criteria: list[tuple[str, str]]) -> tuple[list[Fix], bool]:
+        """Those that can be read, and whether there was a test of which nothing can be told."""
+        fixes, pattern, has_unknown = [], None, False
+        for test, comment in criteria:
+            try:
                 kind, subject, state = self._tests[test]
-                value = self._states[state]
-                if kind == "dpkginfo_test":
-                    names = self._names[self._variables.get(subject, subject)].split()
-                    fixes += [Fix(name, value, pro_service) for name in names]
-                elif kind == "uname_test":
-                    pattern = re.compile(value).pattern
-                elif pattern:
-                    fixes.append(Fix(RUNNING + pattern, value, pro_service))
-        except (KeyError, re.error):
-            return None
-        return fixes or None
+                if kind == "uname_test":
+                    pattern = re.compile(self._states[state][1]).pattern
+                    continue
+                values = self._names.get(self._variables.get(subject, subject), "").split()
+                fixed = self._fixed_version(state, values if kind == "variable_test" else [])
+                kernel = [RUNNING + pattern] if pattern else []
+                names = values if kind == "dpkginfo_test" else kernel
+                fixes += [Fix(name, fixed, _pro_service(comment, fixed)) for name in names]
+                has_unknown |= not names
+            except (KeyError, re.error):
+                has_unknown = True
+        return fixes, has_unknown
+
+    def _fixed_version(self, state: str, constants: list[str]) -> str | None:
+        """A test with no state asks only whether the package is installed, and so has no fix."""
+        operation, value = self._states.get(state, ("", ""))
+        if operation == "greater than" and constants:  # older files turn a kernel's test round
+            return constants[0].removeprefix("0:")
+        if operation == "less than" and value:
+            return value
+        return _UNREADABLE if state else None
 
 
-def read_oval(path: Path, codename: str, survey: Survey) -> Iterator[Entry[Fix]]:
+def read_oval(path: Path, codename: str, number: str, survey: Survey) -> Iterator[Entry[Fix]]:
     definitions, tests = [], _Tests()
     for name, element in records(path, "oval_definitions", _RECORDS):
         if name == "timestamp":
@@ -93,12 +108,14 @@ def read_oval(path: Path, codename: str, survey: Survey) -> Iterator[Entry[Fix]]
             definitions.append(definition)
     for definition in definitions:
         survey.count(day := parse_day(definition.issued))
-        fixes = tests.fixes(definition.criteria)
-        for kernel in (fix.subject for fix in fixes or () if fix.subject.startswith(RUNNING)):
+        fixes, has_unknown_test = tests.fixes(definition.criteria)
+        for kernel in (fix.subject for fix in fixes if fix.subject.startswith(RUNNING)):
             survey.name(kernel, day)
-        yield Entry(
-            definition.id, fixes, partial(_advisory, definition), facts=partial(_facts, definition)
-        )
+        describe = partial(_advisory, definition, number)
+        if fixes or not has_unknown_test:
+            yield Entry(definition.id, fixes, describe, facts=partial(_facts, definition))
+        if has_unknown_test:
+            yield Entry(definition.id, None, describe)
 
 
 def _definition(element: Element) -> _Definition | None:
@@ -126,14 +143,14 @@ def _definition(element: Element) -> _Definition | None:
             for found in element.iter(f"{namespace}cve")
         ),
         [
-            (criterion.get("test_ref", ""), _pro_service(criterion.get("comment", "")))
+            (criterion.get("test_ref", ""), criterion.get("comment", ""))
             for criterion in element.iter(f"{namespace}criterion")
         ],
     )
 
 
-def _pro_service(comment: str) -> str:
-    if "Ubuntu Pro" not in comment:
+def _pro_service(comment: str, fixed: str | None) -> str:
+    if "Ubuntu Pro" not in comment and not needs_pro(fixed):
         return ""
     return "esm-infra" if "infra" in comment.lower() else "esm-apps"
 
@@ -148,13 +165,28 @@ def _facts(definition: _Definition) -> Iterator[CveFact]:
         yield from scored(*line) if len(line) == 3 else ()
 
 
-def _advisory(definition: _Definition) -> Advisory:
+def _of_other_releases(text: str, number: str) -> set[str]:
+    """The CVEs whose paragraphs all say that they affect only other releases than this one."""
+    ours, others = set[str](), set[str]()
+    for paragraph in text.split("\n\n"):
+        named = re.findall(r"\b\d\d\.(?:04|10)\b", " ".join(_ONLY_AFFECTS.findall(paragraph)))
+        # With several such sentences, or CVEs inside them, it is not clear which goes with which.
+        words, bracket, cves = paragraph.rpartition("(CVE-")
+        is_plain = len(_ONLY_AFFECTS.findall(words)) == 1 and "CVE-" not in words
+        is_elsewhere = is_plain and named and number[:2].isdecimal() and number not in named
+        (others if is_elsewhere else ours).update(cves_in(bracket + cves))
+    return others - ours
+
+
+def _advisory(definition: _Definition, number: str) -> Advisory:
+    text = _paragraphs(definition.text)
+    elsewhere = _of_other_releases(text, number)
     return described(
         definition.id,
         title=definition.title,
         url=f"https://ubuntu.com/security/notices/{definition.id}",
-        text=_paragraphs(definition.text),
-        cves=cves_in(definition.cves),
+        text=text,
+        cves=tuple(cve for cve in cves_in(definition.cves) if cve not in elsewhere),
         published=parse_day(definition.issued),
         rating=definition.rating,
     )

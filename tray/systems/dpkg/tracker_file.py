@@ -7,24 +7,25 @@ After `VERSION 1` come three sections, with an empty line between them:
     xorg-server,xserver-common xvfb                               a source and its binaries
 
 A package's row has four flags (Source or Binary, urgency, Remote, Fixed in this release), the
-version that fixed it in unstable, and other versions that are fixed, of any release.
+version that fixed it in unstable, and other versions that are fixed, of any release. Each flag may
+be a space. A version may be `undetermined`, or `0` for a release that was never affected.
 """
 
 import io
 import re
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import cmp_to_key, lru_cache, partial
+from functools import partial
 from itertools import chain, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from tray.errors import UnreadableError
 from tray.findings import Advisory, CveFact
 from tray.problem import Problem
-from tray.systems.dpkg.fixes import Fix, lacks, original
-from tray.systems.dpkg.versions import compare
+from tray.systems.dpkg.fixes import Fix
+from tray.systems.dpkg.tracker_rows import Row, judged
 from tray.systems.interface import Entry, Survey
 from tray.systems.unpacking import unpacked
 from tray.text import one_line
@@ -33,25 +34,30 @@ KIND = "tracker"
 BINARY = "binary "  # begins a subject that is a binary package
 MAX_LINE = 2**20
 _PIECE = 2**18
-_FLAW = re.compile(r"(?m)^(?:CVE-(\d{4})-|[A-Z]+-)[\w-]+,[^,\n]*,", re.ASCII)
-_ROW = re.compile(r"(?m)^([^\s,]+),(\d{1,9}),([SB])([ LMH])([R? ])([F ]),([^\s,]*),(.*)", re.ASCII)
-_BINARIES = re.compile(r"(?m)^[^\s,]+,[^,\n]*$")
+_YEAR = re.compile(r"(?m)^CVE-(\d{4})-")
+_FLAW = re.compile(r"([A-Z]+-[\w-]+),[^,]*,(.*)", re.ASCII)
+_ROW = re.compile(r"(\d{1,9}),([^,])([^,])([^,])([^,]),([^\s,]*),(.*)", re.ASCII)
+_PACKAGE = re.compile(r"(?m)^([^\s,]+),?(.*)")
 _EMPTY_LINE = re.compile(r"\n(?=\n)")
 _FLAWS, _ROWS, _SOURCES = range(3)
-_SERIES = re.compile(r"\d*(?:\.\d+)?")
-_OF_A_RELEASE = re.compile(r"(?:deb|bpo)\d")
-_URGENCIES = {" ": "", "L": "low", "M": "medium", "H": "high"}
+_URGENCIES = {"L": "low", "M": "medium", "H": "high"}
 _ENOUGH_TO_DATE = 1000  # flaws; among fewer, the latest year says little
-_ORDER = cmp_to_key(compare)
 
 
 class _Hit(NamedTuple):
-    """`fixes` is None if a version in its row can't be ordered."""
+    """A row about an installed package. `fixes` is None if the row can't be understood."""
 
-    flaw: int
-    urgency: str
-    is_remote: bool
-    fixes: list[Fix] | None
+    package: str
+    flaw: int = -1
+    urgency: str = ""
+    is_remote: bool = False
+    fixes: list[Fix] | None = None
+
+
+class Installed(Protocol):
+    def versions_of(self, subject: str) -> Collection[str]: ...
+
+    def offered_versions(self, subject: str) -> frozenset[str]: ...
 
 
 def is_tracker_file(path: Path) -> bool:
@@ -60,33 +66,35 @@ def is_tracker_file(path: Path) -> bool:
 
 
 def read_tracker_file(
-    path: Path, release: str, survey: Survey, versions_of: Callable[[str], Collection[str]]
+    path: Path, release: str, survey: Survey, installed: Installed
 ) -> Iterator[Entry[Fix]]:
-    """`release` is its number. `versions_of` gives a subject's installed versions.
+    """`release` is its number.
 
     The flaws come first, and few are needed. So they are read again once the rows are known.
     """
     years, hits, sections = set[str](), list[_Hit](), set[int]()
     for section, lines in _pieces(path):
-        found = (_FLAW, _ROW, _BINARIES)[min(section, _SOURCES)].findall(lines)
-        if len(found) != lines.count("\n") + bool(lines) or (lines and section > _SOURCES):
-            raise UnreadableError(Problem("advisories-foreign"))
         if section == _FLAWS:
-            years.update(found)
-            survey.entries += len(found)
+            years.update(_YEAR.findall(lines))
+            survey.entries += lines.count("\n") + bool(lines)
         elif section == _ROWS:
-            hits += _hits(found, release, survey.entries, versions_of)
+            for package, rest in _PACKAGE.findall(lines):
+                if installed.versions_of(package) or installed.versions_of(BINARY + package):
+                    hits += _hits(package, rest, release, installed)
         sections.add(section)
     if _SOURCES not in sections:
         raise UnreadableError(Problem("advisories-damaged"))
+    if survey.entries and not years:
+        raise UnreadableError(Problem("advisories-foreign"))
     survey.kinds, survey.is_undated = {KIND}, True
     survey.newest = _latest_day(years if survey.entries >= _ENOUGH_TO_DATE else (), survey.now)
     flaws = _flaws_numbered(path, {hit.flaw for hit in hits})
-    for flaw, urgency, is_remote, fixes in hits:
-        name, _flags, description = flaws[flaw].split(",", 2)
-        rated = partial(Advisory, "", "", None, "", "", _URGENCIES[urgency], (name,))
+    for package, number, urgency, is_remote, fixes in hits:
+        flaw = _FLAW.fullmatch(flaws.get(number, ""))
+        name, description = flaw.groups() if flaw else (one_line(package, 80), "")
+        rated = partial(Advisory, "", "", None, "", "", _URGENCIES.get(urgency, ""), (name,))
         facts = partial(_facts, name, description, is_remote)
-        yield Entry("" if fixes else name, fixes, rated, facts=facts)
+        yield Entry("", fixes, rated, facts=facts) if flaw and fixes else Entry(name, None, rated)
 
 
 def _pieces(path: Path) -> Generator[tuple[int, str], None, None]:
@@ -119,61 +127,25 @@ def _latest_day(years: Iterable[str], now: datetime) -> datetime:
     return min(datetime(last, 12, 31, tzinfo=UTC), now)
 
 
-def _hits(
-    rows: list[tuple[str, ...]],
-    release: str,
-    flaws: int,
-    versions_of: Callable[[str], Collection[str]],
-) -> Iterator[_Hit]:
-    for package, flaw, kind, urgency, reach, is_fixed, unstable, others in rows:
-        if int(flaw) >= flaws:
-            raise UnreadableError(Problem("advisories-foreign"))
-        subject, fixes = BINARY + package if kind == "B" else package, []
-        try:
-            for installed in versions_of(subject):
-                if unstable and not lacks(installed, unstable):
-                    continue
-                is_safe, own = _judged(installed, others, release)
-                if not is_safe:
-                    fixed = own or unstable or _lowest_above(installed, others)
-                    fixes.append(Fix(subject, fixed if is_fixed == "F" else None, only=installed))
-        except ValueError:
-            yield _Hit(int(flaw), urgency, reach == "R", None)
-        else:
-            if fixes:
-                yield _Hit(int(flaw), urgency, reach == "R", fixes)
-
-
-@lru_cache(maxsize=4096)  # the rows of one package repeat the same few lists
-def _judged(installed: str, others: str, release: str) -> tuple[bool, str | None]:
-    """Whether it is fixed, and else this release's lowest version that is.
-
-    debsecan takes only the listed versions as fixed, so to it a newer one is vulnerable again.
-    Here, any at or above a listed version of this release is fixed too.
-    """
-    listed, base = others.split(), original(installed)
-    if base in listed or installed in listed:
-        return True, None
-    series, mark = _series(base), f"deb{release}u"
-    own = [
-        version
-        for version in listed
-        if mark in version or (not _OF_A_RELEASE.search(version) and _series(version) == series)
-    ]
-    if not all(lacks(installed, version) for version in own):
-        return True, None
-    return False, min(own, key=_ORDER, default=None)
-
-
-def _lowest_above(installed: str, others: str) -> str | None:
-    return min(
-        (each for each in others.split() if lacks(installed, each)), key=_ORDER, default=None
-    )
-
-
-def _series(version: str) -> str:
-    """The major and minor numbers, without the epoch, which a rebuild may have raised."""
-    return str(_SERIES.findall(version.split(":", 1)[-1])[0])
+def _hits(package: str, rest: str, release: str, installed: Installed) -> Iterator[_Hit]:
+    if not (fields := _ROW.fullmatch(rest)):
+        yield _Hit(package)
+        return
+    flaw, kind, urgency, reach, is_fixed, unstable, others = fields.groups()
+    # The kind is a space where the tracker does not know the package.
+    is_binary = kind == "B" or (kind != "S" and not installed.versions_of(package))
+    subject, fixes = BINARY + package if is_binary else package, []
+    row = Row(package, is_fixed == "F", unstable, others)
+    try:
+        for version in installed.versions_of(subject):
+            answer = judged(version, row, release, installed.offered_versions(subject))
+            if answer.is_vulnerable:
+                fixes.append(Fix(subject, answer.fixed, only=version))
+    except ValueError:
+        yield _Hit(package, int(flaw))
+    else:
+        if fixes:
+            yield _Hit(package, int(flaw), urgency, reach == "R", fixes)
 
 
 def _facts(name: str, description: str, is_remote: bool) -> Iterator[CveFact]:

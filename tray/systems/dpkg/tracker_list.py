@@ -23,7 +23,14 @@ from tray.systems.unpacking import unpacked
 
 MAX_ENTRY = 2**20
 _HEAD = re.compile(r"([^\]\n]{0,40})\][ \t]+(D[SL]A-[0-9]+(?:-[0-9]+)?)(.*)")
-_NEVER_FIXED = ("<unfixed>", "<end-of-life>", "<no-dsa>", "<ignored>", "<postponed>")
+_NEVER_FIXED = (
+    "<unfixed>",
+    "<end-of-life>",
+    "<no-dsa>",
+    "<ignored>",
+    "<postponed>",
+    "<undetermined>",
+)
 
 
 def read_list(
@@ -37,11 +44,13 @@ def read_list(
             raise UnreadableError(Problem("advisories-foreign"))
         if lines := line.findall(block):
             survey.name(codename, day if head else None)
-            is_readable = head and all(source for source, _ in lines)
-            fixes = [_fix(*parts) for parts in lines] if is_readable else None
+            fixes = [_fix(*parts) for parts in lines if parts[0] and head]
             flaws = [(name, cve) for name, _ in lines if is_installed(name) for cve in _cves(block)]
             name = head[2] if head else f"entry {position}"
-            yield Entry(name, fixes, partial(_advisory, block), flaws)
+            if fixes:
+                yield Entry(name, fixes, partial(_advisory, block), flaws)
+            if len(fixes) < len(lines) and any(map(is_installed, block.split())):
+                yield Entry(name, None, partial(_advisory, block))
 
 
 def _blocks(path: Path) -> Iterator[str]:

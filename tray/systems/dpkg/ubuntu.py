@@ -49,12 +49,12 @@ class Ubuntu(Dpkg):
 
     def release(self) -> Release:
         row = distro_info(self.installation.root, "ubuntu", self.codename)
-        own = self.installation.version if self.installation.id == "ubuntu" else ""
-        unlisted = row.get("version", "").removesuffix(" LTS") or own or self.codename
-        number, end, pro_end = _RELEASES.get(self.codename, (unlisted, None, None))
+        _number, end, pro_end = _RELEASES.get(self.codename, (None, None, None))
         off = self.pro_services_off()
         extended = () if off is None or "esm-infra" in off else (row.get("eol-esm"), pro_end)
-        return release_of(self.installation, "Ubuntu", number, *extended, row.get("eol"), end)
+        return release_of(
+            self.installation, "Ubuntu", self._number(), *extended, row.get("eol"), end
+        )
 
     def inventory(self) -> UbuntuInventory:
         return UbuntuInventory(self.installation, self.codename, self.pro_services_off())
@@ -62,7 +62,14 @@ class Ubuntu(Dpkg):
     def entries(
         self, path: Path, survey: Survey, inventory: UbuntuInventory
     ) -> Iterator[Entry[Fix]]:
-        return read_oval(path, self.codename, survey)
+        return read_oval(path, self.codename, self._number(), survey)
+
+    def _number(self) -> str:
+        if self.codename in _RELEASES:
+            return _RELEASES[self.codename][0]
+        row = distro_info(self.installation.root, "ubuntu", self.codename)
+        own = self.installation.version if self.installation.id == "ubuntu" else ""
+        return row.get("version", "").removesuffix(" LTS") or own or self.codename
 
 
 def find_ubuntu(installation: Installation) -> Ubuntu | None:

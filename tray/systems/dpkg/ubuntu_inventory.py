@@ -8,7 +8,7 @@ from datetime import timedelta
 from tray.findings import Finding, Obstacle, Unjudged
 from tray.problem import Problem
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.fixes import Fix, lacks
+from tray.systems.dpkg.fixes import Fix, lacks, needs_pro
 from tray.systems.dpkg.inventory import DpkgInventory
 from tray.systems.dpkg.kernels import RUNNING, is_kernel
 from tray.systems.installation import Installation
@@ -26,7 +26,7 @@ class UbuntuInventory(DpkgInventory):
     def __init__(
         self, installation: Installation, codename: str, pro_off: Collection[str] | None
     ) -> None:
-        super().__init__(installation, codename, r"~bpo\d\d\.\d\d")
+        super().__init__(installation, codename)
         self._pro_off = pro_off
         self._by_name = defaultdict[str, list[Package]](list)
         for package in self._packages:
@@ -52,11 +52,14 @@ class UbuntuInventory(DpkgInventory):
         if is_kernel(subject):  # any kernel of the same series and flavour
             release = subject.removeprefix("linux-image-").removeprefix("unsigned-")
             subject = RUNNING + re.sub(r"-\d+", r"-\\d+", re.escape(release), count=1)
-        is_pro = finding.obstacle is Obstacle.NEEDS_PRO or "esm" in (finding.fixed or "")
+        is_pro = finding.obstacle is Obstacle.NEEDS_PRO or needs_pro(finding.fixed)
         return self.exposures(Fix(subject, finding.fixed, "esm-apps" if is_pro else ""))
 
-    def review(self, surveys: Sequence[Survey]) -> Review:
+    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review:
         return self._review(self._unjudged_kernels(surveys), (), ())
+
+    def _is_backport(self, version: str) -> bool:
+        return bool(re.search(r"~bpo\d\d\.\d\d", version))
 
     def _with_pro(self, exposure: Exposure, service: str) -> Exposure:
         is_offered = exposure.target and self._has_main_lists
@@ -91,7 +94,8 @@ class UbuntuInventory(DpkgInventory):
             last = max((day for subject, day in named if self._is_running(subject)), default=None)
             if last is None or max(day for _, day in named) - last > _LONGEST_SILENCE:
                 name = f"linux-image-{self._release}"
-                yield Unjudged(name, "linux", Problem("unjudged-kernel-series", package=name))
+                problem = Problem("unjudged-kernel-series", package=name)
+                yield Unjudged(name, "linux", problem, _number_of(self._release) or "")
 
 
 def _number_of(release: str) -> str | None:

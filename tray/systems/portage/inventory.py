@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -66,7 +66,7 @@ class PortageInventory:
     def pending(self, known: Iterable[Finding]) -> None:
         return None
 
-    def review(self, surveys: Sequence[Survey]) -> Review:
+    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review:
         database = str(self._root / PACKAGE_DATABASE)
         return Review(() if self.count else [Problem("packages-none", file=database)])
 

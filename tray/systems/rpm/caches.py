@@ -18,6 +18,7 @@ from tray.stamps import Stamp, stamp
 from tray.systems.dates import modified
 from tray.systems.interface import DataFile
 from tray.systems.rpm.settings import Settings
+from tray.systems.rpm.versions import joined
 from tray.systems.xml_records import records
 
 _HASHED = r"(?P<name>.+?)(?:-[0-9a-f]{16})?"
@@ -27,7 +28,7 @@ _CACHES = {
     "var/cache/dnf": _HASHED,
     "var/cache/libdnf5": _HASHED,
     "var/cache/dnf5daemon-server": _HASHED,
-    "var/cache/PackageKit/*/metadata": _WITH_RELEASE,
+    "var/cache/PackageKit/*/metadata": _WITH_RELEASE,  # or, from Fedora 44, with a hash
     "var/cache/rpm-ostree/repomd": _WITH_RELEASE,
     "var/cache/zypp/raw": r"(?P<name>.+)",
 }
@@ -63,7 +64,7 @@ def cached_files(
         else:
             absences[name] = "errata-none"
     names = sorted(settings.enabled if settings.repositories else {*caches, *absences})
-    vouching = own_repositories(names, own)
+    vouching = own_repositories(names, own, settings)
 
     def file_of(name: str) -> DataFile:
         file = DataFile(name, name, vouches=name in vouching, refresh=refresh)
@@ -78,10 +79,40 @@ def cached_files(
     return list(map(file_of, names))
 
 
-def own_repositories(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
-    names = [name for name in names if not re.search("source|debug", name, re.IGNORECASE)]
-    fitting = ([n for n in names if re.fullmatch(each, n, re.IGNORECASE)] for each in patterns)
+def own_repositories(
+    names: Sequence[str], patterns: Sequence[str], settings: Settings
+) -> list[str]:
+    fitting = ([n for n in names if is_repository(n, each, settings)] for each in patterns)
     return next(filter(None, fitting), [])
+
+
+def is_repository(name: str, pattern: str, settings: Settings) -> bool:
+    """By its id. One that was renamed may still show what it is in its title or its address."""
+    options = settings.repositories.get(name, {})
+    described = " ".join(options.get(key, "") for key in ("name", "baseurl", "mirrorlist"))
+    is_standard = re.search(r"(?i)baseos|appstream", name)
+    parts = [] if is_standard else re.findall(r"(?i)baseos|appstream", described)
+    return not re.search(r"(?i)source|debug", name) and any(
+        re.fullmatch(pattern, each, re.IGNORECASE) for each in (name, *parts)
+    )
+
+
+def offered_builds(root: Path, repository: str) -> dict[str, list[str]]:
+    """The versions of each package in a repository's freshest cache. Empty if it can't be read."""
+    files = (
+        (when, path)
+        for name, folder, _release in _folders(root)
+        if name == repository
+        for path in folder.glob("*primary.xml*")
+        if (when := modified(path))
+    )
+    builds = defaultdict[str, list[str]](list)
+    with suppress(UnreadableError, ValueError):
+        for _, package in records(max(files)[1], "metadata", {"package"}):
+            if (version := package.find("{*}version")) is not None:
+                parts = (version.get(key, "") for key in ("epoch", "ver", "rel"))
+                builds[package.findtext("{*}name", "")].append(joined(*parts))
+    return builds
 
 
 def _folders(root: Path) -> Iterator[tuple[str, Path, str | None]]:
@@ -89,7 +120,8 @@ def _folders(root: Path) -> Iterator[tuple[str, Path, str | None]]:
     for cache, naming in _CACHES.items():
         for found in glob(f"{cache}/*/repodata", root_dir=root):
             folder = root / found
-            if parts := re.fullmatch(naming, folder.parent.name):
+            has_hash = naming is _WITH_RELEASE and re.search(r"-[0-9a-f]{16}$", folder.parent.name)
+            if parts := re.fullmatch(_HASHED if has_hash else naming, folder.parent.name):
                 yield parts["name"], folder, parts.groupdict().get("release")
 
 

@@ -10,43 +10,77 @@ from typing import NamedTuple
 from tray.problem import Problem
 from tray.stamps import stamp
 from tray.systems.dates import parse_day
-from tray.systems.installation import Installation
+from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import DataFile, Entry, Release, Survey
 from tray.systems.locks import is_locked
 from tray.systems.rpm import database, versions
-from tray.systems.rpm.caches import cached_files, own_repositories
+from tray.systems.rpm.caches import cached_files
+from tray.systems.rpm.database import RpmPackage
 from tray.systems.rpm.fixes import RpmFix
 from tray.systems.rpm.holds import Holds, holds_stamp
-from tray.systems.rpm.inventory import STAGED, RpmInventory
+from tray.systems.rpm.inventory import PACKAGE_NAME, STAGED, Part, RpmInventory, RpmPolicy
 from tray.systems.rpm.settings import settings_of
 from tray.systems.rpm.updateinfo import read_updateinfo
 
-_TARGET = re.compile(r"\w[\w+.-]*", re.ASCII)
+_READ_ONLY_ROOT = re.compile(r"(?m)^[^#\s]+\s+/\s+\S+\s+(?:\S+,)?ro\b")
 
 
 class _Family(NamedTuple):
     """Releases numbered below `oldest` ended long ago. `ends` is for those that don't say.
 
     `own` has patterns for the repositories with the distribution's errata, the likeliest first.
+    `repair` removes the older of two builds of a package.
     """
 
     refresh: str
     upgrade: str
+    repair: str
     own: tuple[str, ...]
     oldest: int
     ends: dict[str, str]
+    parts: tuple[Part, ...] = ()
+    lists_only_latest: bool = False
 
 
-_FEDORA = _Family("sudo dnf makecache", "sudo dnf upgrade --refresh", ("updates",), 37, {})
+def _is_of_baseos(package: RpmPackage) -> bool:
+    return not package.stream
+
+
+def _is_of_appstream(package: RpmPackage) -> bool:
+    """rpm does not record the repository, but every module and every desktop is from there."""
+    return bool(package.stream) or package.name == "libX11"
+
+
+def _is_of_sle(package: RpmPackage) -> bool:
+    return bool(re.search(r"-15\d{4}\.", package.version))
+
+
+_ANYWHERE = r"(?:.*[-_])?(?:{})(?:[-_].*)?".format
+_SLE_UPDATES = r".*(?:sle-update|update-sle)"
+_FEDORA = _Family(
+    "sudo dnf makecache",
+    "sudo dnf upgrade --refresh",
+    "sudo dnf remove --duplicates",
+    ("updates",),
+    37,
+    {},
+    lists_only_latest=True,
+)
 _RED_HAT = _FEDORA._replace(
-    own=(r"(?:.*[-_])?(?:baseos|appstream)(?:[-_].*)?",),
+    own=(_ANYWHERE("baseos|appstream"),),
     oldest=8,
     ends={"8": "2029-05-31", "9": "2032-05-31", "10": "2035-05-31"},
+    parts=(
+        Part("BaseOS", _ANYWHERE("baseos"), _is_of_baseos),
+        Part("AppStream", _ANYWHERE("appstream"), _is_of_appstream),
+    ),
+    lists_only_latest=False,
 )
 _SUSE = _Family(
     "sudo zypper refresh",
     "sudo zypper refresh && sudo zypper update",
-    (r".*(?:sle-update|update-sle)", r"(?:.*:)?(?:repo-)?update(?:-oss)?", r"(?:.*:)?repo-oss"),
+    "sudo zypper install --force {names}",
+    (_SLE_UPDATES, r"(?:.*:)?(?:repo-)?update(?:-oss)?", r"(?:.*:)?repo-oss"),
     15,
     {
         "15.4": "2023-12-07",
@@ -55,6 +89,7 @@ _SUSE = _Family(
         "16.0": "2027-10-31",
         "16.1": "2028-10-31",
     },
+    (Part("SLE updates", _SLE_UPDATES, _is_of_sle),),
 )
 _FAMILIES = {"fedora": _FEDORA, "rhel": _RED_HAT, "almalinux": _RED_HAT, "rocky": _RED_HAT}
 _FAMILIES["opensuse-leap"] = _SUSE
@@ -101,30 +136,46 @@ class Rpm:
         return ""
 
     def fix_command(self, targets: Sequence[str]) -> str | None:
-        if not (names := " ".join(filter(_TARGET.fullmatch, targets))):
+        if not (names := " ".join(filter(PACKAGE_NAME.fullmatch, targets))):
             return None
-        return self.usual_command() if self._is_atomic else f"{self.family.upgrade} {names}"
+        if self._is_atomic or self._is_transactional:
+            return self.usual_command()
+        return f"{self.family.upgrade} {names}"
 
     def files_of(self, package: str) -> list[str]:
         return (
-            database.files_of(self.installation.root, package) if _TARGET.fullmatch(package) else []
+            database.files_of(self.installation.root, package)
+            if PACKAGE_NAME.fullmatch(package)
+            else []
         )
 
     def usual_command(self) -> str:
+        if self._is_transactional:
+            return "sudo transactional-update up"
         return "rpm-ostree upgrade" if self._is_atomic else self.family.upgrade
 
     def inventory(self) -> RpmInventory:
         root = self.installation.root
         settings = settings_of(root)
         holds = None if self._is_atomic else Holds(root, settings)
-        own = own_repositories(settings.enabled, self._own)
-        return RpmInventory(self.installation, holds, own, is_suse=self.family.own == _SUSE.own)
+        has_dnf5 = os.path.exists(root / "usr/bin/dnf5")  # which can't remove duplicates
+        policy = RpmPolicy(
+            settings,
+            holds,
+            self.local_files(),
+            self.family.parts,
+            "sudo dnf reinstall {names}" if has_dnf5 else self.family.repair,
+            is_suse=self.family.own == _SUSE.own,
+        )
+        return RpmInventory(self.installation, policy)
 
     def entries(
         self, path: Path, survey: Survey, inventory: RpmInventory
     ) -> Iterator[Entry[RpmFix]]:
-        repository = next((file.origin for file in self.local_files() if file.path == path), "")
-        return read_updateinfo(path, survey, repository)
+        file = next((file for file in self.local_files() if file.path == path), None)
+        repository = file.origin if file else ""
+        every_kind = self.family.lists_only_latest and (file is None or file.vouches)
+        return read_updateinfo(path, survey, repository, every_kind=every_kind)
 
     @property
     def _own(self) -> tuple[str, ...]:
@@ -135,6 +186,13 @@ class Rpm:
     @property
     def _is_atomic(self) -> bool:
         return os.path.exists(self.installation.root / "run/ostree-booted")
+
+    @property
+    def _is_transactional(self) -> bool:
+        """The program alone proves nothing, since it can be installed on any system."""
+        root = self.installation.root
+        is_read_only = _READ_ONLY_ROOT.search(optional_text(root, "etc/fstab"))
+        return bool(is_read_only) and os.path.exists(root / "usr/sbin/transactional-update")
 
 
 def _major(installation: Installation) -> str:

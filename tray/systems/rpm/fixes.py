@@ -26,7 +26,9 @@ class RpmFix(NamedTuple):
 
 
 def missing_fix(package: RpmPackage, builds: list[Build]) -> str | None:
-    """The version that the package lacks, if any."""
+    """The version that the package lacks, if any. Raises ValueError if a build has no version."""
+    if not all(each.version for each in builds):
+        raise ValueError("a build has no version")
     builds = [each for each in builds if _is_of_stream(package, each)]
     # A package may become noarch, or cease to be.
     builds = [each for each in builds if each.architecture == package.architecture] or [

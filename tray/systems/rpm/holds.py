@@ -5,12 +5,14 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cache, partial
 from glob import glob
 from pathlib import Path
 from typing import Any
 
 from tray.stamps import joint_stamp
 from tray.systems.installation import optional_text
+from tray.systems.rpm.caches import offered_builds
 from tray.systems.rpm.database import RpmPackage
 from tray.systems.rpm.settings import Settings, is_on, sections, words
 from tray.systems.rpm.versions import compare
@@ -20,6 +22,7 @@ _DNF4_LOCKS = "etc/dnf/plugins/versionlock.list"
 _DNF5_LOCKS = "etc/dnf/versionlock.toml"
 _ZYPPER_LOCKS = "etc/zypp/locks"
 _VENDORS = "etc/zypp/vendors.d"
+_USUAL_PRIORITY = 99
 _LOCKED = re.compile(r"(?m)^(?:(\d+):)?([^#!\s]\S*)-([^-\s]+-[^-\s]+?)(?:\.\*)?[ \t]*$")
 _ORDERS = {"<": (-1,), "<=": (-1, 0), "=": (0,), "==": (0,), ">=": (0, 1), ">": (1,), "!=": (-1, 1)}
 
@@ -32,6 +35,7 @@ def holds_stamp(root: Path) -> str:
 class Holds:
     def __init__(self, root: Path, settings: Settings) -> None:
         self._settings = settings
+        self._builds_in = cache(partial(offered_builds, root))
         self._version_locks = [*_dnf4_locks(root), *_dnf5_locks(root)]
         self._zypper_locks = [
             {key.lower(): value for key, value in re.findall(r"(?m)^(\w+):[ \t]*(.*?)\s*$", lock)}
@@ -56,11 +60,25 @@ class Holds:
             bool(each) and all(self._excludes(name, spellings) for name in each)
         )
 
+    def is_outranked(self, package: RpmPackage, fixed: str, repositories: Iterable[str]) -> bool:
+        """Whether a repository with a better priority hides the fix behind an older build."""
+        best = min(map(self._priority, repositories), default=_USUAL_PRIORITY)
+        better = [name for name in self._settings.enabled if self._priority(name) < best]
+        for name in sorted(better, key=self._priority):
+            if builds := self._builds_in(name).get(package.name):
+                return all(compare(build, fixed) < 0 for build in builds)
+        return False
+
     def is_of_other_vendor(self, package: RpmPackage) -> bool:
         """For zypper, which never changes a package's vendor unasked."""
         may_change = is_on(self._settings.main, "solver.allowvendorchange", False)
         is_own = not package.vendor or package.vendor.lower().startswith(self._own_vendors)
         return not (may_change or is_own)
+
+    def _priority(self, repository: str) -> int:
+        """The lower number wins."""
+        priority = self._settings.repositories.get(repository, {}).get("priority", "")
+        return int(priority) if re.fullmatch(r"-?\d{1,9}", priority) else _USUAL_PRIORITY
 
     def _excludes(self, section: str, spellings: list[str]) -> bool:
         def fits(patterns: list[str]) -> bool:

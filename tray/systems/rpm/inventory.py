@@ -2,39 +2,63 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cmp_to_key
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from tray.errors import UnreadableError
 from tray.findings import Finding, Obstacle, Unjudged
 from tray.problem import Problem
 from tray.systems.installation import Installation
-from tray.systems.interface import Exposure, Review, Survey
+from tray.systems.interface import DataFile, Exposure, Review, Survey
+from tray.systems.rpm.caches import is_repository
 from tray.systems.rpm.database import RpmPackage, packages
 from tray.systems.rpm.fixes import Build, RpmFix, missing_fix
 from tray.systems.rpm.holds import Holds
+from tray.systems.rpm.settings import Settings, words
 from tray.systems.rpm.versions import compare
+from tray.text import one_line
 
+PACKAGE_NAME = re.compile(r"\w[\w+.-]*", re.ASCII)
 STAGED = "run/ostree/staged-deployment"
 _ORDER = cmp_to_key(compare)
 _KERNEL = re.compile(r"kernel(?:-(?:core|default|uek|rt|64kb?|ml|lt|cachyos|xanmod|surface).*)?")
+_SIDE_BY_SIDE = ("kernel*", "*kmod-*", "*-kmp-*")  # several builds of these are normal
 _VENDOR_KERNEL = re.compile(r"kernel-(?:ml|lt|cachyos|xanmod|surface)\b")
 
 
-class RpmInventory:
-    """`own` are the distribution's repositories. With no `holds`, rpm-ostree does the upgrading."""
+class Part(NamedTuple):
+    """A repository without whose errata the packages that it `supplies` can't be judged."""
 
+    title: str
+    pattern: str
+    supplies: Callable[[RpmPackage], bool]
+
+
+class RpmPolicy(NamedTuple):
+    """How this machine upgrades. With no `holds`, rpm-ostree does that."""
+
+    settings: Settings
+    holds: Holds | None
+    files: Sequence[DataFile]
+    parts: Sequence[Part]
+    repair: str
+    is_suse: bool
+
+
+class RpmInventory:
     unsettled = frozenset[str]()
 
-    def __init__(
-        self, installation: Installation, holds: Holds | None, own: Sequence[str], *, is_suse: bool
-    ) -> None:
+    def __init__(self, installation: Installation, policy: RpmPolicy) -> None:
         installed = packages(installation.root)
         self.count = len(installed)
         self._running = installation.kernel.release if installation.kernel else None
-        self._holds, self._own, self._is_suse = holds, own, is_suse
+        self._policy = policy
+        self._own = [file.origin for file in policy.files if file.vouches]
         self._builds = defaultdict[str, list[RpmPackage]](list)
         for package in installed:
             self._builds[package.name].append(package)
@@ -62,27 +86,65 @@ class RpmInventory:
     def pending(self, known: Iterable[Finding]) -> None:
         return None
 
-    def review(self, surveys: Sequence[Survey]) -> Review:
-        kernels = [
-            p for name, builds in self._builds.items() if _KERNEL.fullmatch(name) for p in builds
-        ]
-        if not kernels:
-            return Review(notes=[Problem("covers-no-kernel")])
+    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review:
+        has_kernel = any(map(_KERNEL.fullmatch, self._builds))
+        dates = (file.current for file in self._policy.files if file.vouches)
+        return Review(
+            [*self._missing_parts(), *self._duplicates()],
+            list(self._unjudged_kernel()) if has_kernel else [],
+            [] if has_kernel else [Problem("covers-no-kernel")],
+            lists_from=min(filter(None, dates), default=None),
+        )
+
+    def _missing_parts(self) -> Iterator[Problem]:
+        settings, parts = self._policy.settings, self._policy.parts
+
+        def is_among(names: Iterable[str], part: Part) -> bool:
+            return any(is_repository(name, part.pattern, settings) for name in names)
+
+        # A relative may have one repository for everything. With none at all, the verdict says so.
+        is_split = self._policy.is_suse or any(is_among(self._own, part) for part in parts)
+        for part in parts if self._own and is_split else ():
+            is_needed = any(map(part.supplies, chain(*self._builds.values())))
+            is_defined = is_among(settings.repositories, part)
+            if (is_needed or is_defined) and not is_among(self._own, part):
+                yield Problem("repository-missing", repository=part.title)
+
+    def _duplicates(self) -> Iterator[Problem]:
+        """It can't be told which of the two builds has its files on the disk."""
+        normal = *_SIDE_BY_SIDE, *words(self._policy.settings.main, "installonlypkgs")
+        names = " ".join(
+            name
+            for name, builds in sorted(self._builds.items())
+            if len(builds) > len({build.architecture for build in builds})
+            if PACKAGE_NAME.fullmatch(name) and not any(fnmatchcase(name, n) for n in normal)
+        )
+        if names:
+            command = self._policy.repair.format(names=names)
+            yield Problem(
+                "rpm-duplicates", names=one_line(names.replace(" ", ", ")), command=command
+            )
+
+    def _unjudged_kernel(self) -> Iterator[Unjudged]:
+        kernels = [each for each in chain(*self._builds.values()) if _KERNEL.fullmatch(each.name)]
         judged = list(filter(self._is_running, kernels)) if self._running else kernels
-        vendors = [package.name for package in judged if _VENDOR_KERNEL.match(package.name)]
-        if judged and not vendors:
-            return Review()
-        name = min(vendors, default=f"kernel-{self._running}")
-        return Review(unjudged=[Unjudged(name, "kernel", Problem("unjudged-kernel", package=name))])
+        vendors = [package for package in judged if _VENDOR_KERNEL.match(package.name)]
+        if vendors or not judged:
+            name = min(vendors).name if vendors else f"kernel-{self._running}"
+            version = min(vendors).version if vendors else ""
+            yield Unjudged(name, "kernel", Problem("unjudged-kernel", package=name), version)
 
     def _obstacle(self, newest: RpmPackage, fix: RpmFix, fixed: str) -> Obstacle | None:
         if not missing_fix(newest, fix.builds) or self._is_staged(newest.name, fixed):
             return Obstacle.NEEDS_RESTART
-        if self._holds is None:
+        if (holds := self._policy.holds) is None:
             return None
-        if self._holds.is_held(newest, fixed, [fix.repository] if fix.repository else self._own):
+        repositories = [fix.repository] if fix.repository else self._own
+        if holds.is_held(newest, fixed, repositories):
             return Obstacle.HELD
-        is_foreign = self._is_suse and self._holds.is_of_other_vendor(newest)
+        if holds.is_outranked(newest, fixed, repositories):
+            return Obstacle.OUTRANKED
+        is_foreign = self._policy.is_suse and holds.is_of_other_vendor(newest)
         return Obstacle.OTHER_VENDOR if is_foreign else None
 
     def _is_staged(self, name: str, fixed: str) -> bool:

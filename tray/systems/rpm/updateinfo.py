@@ -23,25 +23,32 @@ from tray.text import one_line
 _WHOLE_ID = re.compile(r"[0-9]{4}[-:]\w|^(?:open)?SUSE-")
 
 
-def read_updateinfo(path: Path, survey: Survey, repository: str) -> Iterator[Entry[RpmFix]]:
+def read_updateinfo(
+    path: Path, survey: Survey, repository: str, *, every_kind: bool = False
+) -> Iterator[Entry[RpmFix]]:
+    """With `every_kind`, the updates that are not about security are given too."""
     for _, update in records(path, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
         survey.count(_date(update.find(f"{namespace}issued")))
         survey.date(_date(update.find(f"{namespace}updated")))
-        if update.get("type", "").lower() == "security":
+        is_security = update.get("type", "").lower() == "security"
+        if is_security or every_kind:
             advisory = _id_of(update, namespace)
-            fixes = _fixes(update, namespace, repository) if advisory else None
-            yield Entry(advisory, fixes, partial(_advisory, advisory, update, namespace))
+            describe = partial(_advisory, advisory, update, namespace)
+            fixes = _fixes(update, namespace, repository)
+            yield Entry(advisory, fixes, describe, is_security=is_security)
 
 
 def _id_of(update: Element, namespace: str) -> str:
     advisory = one_line(update.findtext(f"{namespace}id", ""), 200)
-    if advisory and not _WHOLE_ID.search(advisory):  # old SUSE names it after its package
+    if not advisory:
+        return one_line(update.findtext(f"{namespace}title", ""), 200) or "-"
+    if not _WHOLE_ID.search(advisory):  # old SUSE names it after its package
         return one_line(f"{advisory}-{update.get('version', '1')}")
     return advisory
 
 
-def _fixes(update: Element, namespace: str, repository: str) -> list[RpmFix] | None:
+def _fixes(update: Element, namespace: str, repository: str) -> list[RpmFix]:
     builds = defaultdict[str, list[Build]](list)
     for collection in update.iter(f"{namespace}collection"):
         module, stream, context = collection.find(f"{namespace}module"), "", ""
@@ -52,11 +59,11 @@ def _fixes(update: Element, namespace: str, repository: str) -> list[RpmFix] | N
             )
         for package in collection.iter(f"{namespace}package"):
             get = package.attrib.get
-            if not (get("name") and get("version")):
-                return None
+            name = get("name") or package.findtext(f"{namespace}filename", "").rsplit("-", 2)[0]
             if get("arch") not in ("src", "nosrc"):
-                version = joined(get("epoch", ""), get("version", ""), get("release", ""))
-                builds[get("name", "")].append(Build(version, get("arch", ""), stream, context))
+                version = get("version", "")
+                full = version and joined(get("epoch", ""), version, get("release", ""))
+                builds[name].append(Build(full, get("arch", ""), stream, context))
     if update.get("status") == "retracted":
         return []
     return [RpmFix(name, found, repository) for name, found in builds.items()]

@@ -1,0 +1,92 @@
+"""Debian's lists of the source packages whose security support has ended, or is limited.
+
+The newer file has one line for each, and the last line that fits a package counts:
+
+    golang.*   limited         See the release notes
+    isc-dhcp   non-supported   4.4.3-P1-2   2023-07-05   Abandoned upstream
+
+Debian 12 has one file for each of the two states, without the second column.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from tray.findings import Unjudged
+from tray.problem import Problem
+from tray.systems.dates import parse_day
+from tray.systems.dpkg.database import Package
+from tray.systems.installation import optional_text
+from tray.systems.unpacking import unpacked
+from tray.text import one_line
+
+FOLDER = "usr/share/debian-security-support"
+URL = "https://salsa.debian.org/debian/debian-security-support/-/raw/master/security-support.deb"
+_ENDED, _LIMITED = "non-supported", "limited"
+_LINE = re.compile(
+    r"(?m)^[ \t]*(?P<name>[^#<\s]\S{0,100})(?:[ \t]+(?P<state>limited|supported|non-supported)\b)?"
+    r"(?:[ \t]+\d\S*[ \t]+(?P<day>\d{4}-\d\d-\d\d))?(?P<reason>.*)"
+)
+_LARGEST_LIST = 2**20
+
+
+class SupportRule(NamedTuple):
+    pattern: str
+    state: str
+    since: datetime | None
+    reason: str
+
+
+def installed_files(root: Path, release: str) -> dict[Path, str]:
+    """Each with the state of its lines that name none. Empty unless this release has a list."""
+    folder = root / FOLDER
+    if (single := folder / f"security-support.deb{release}").is_file():
+        return {single: ""}
+    ended = folder / f"security-support-ended.deb{release}"
+    return {folder / "security-support-limited": _LIMITED, ended: _ENDED} if ended.is_file() else {}
+
+
+def installed_rules(root: Path, release: str) -> list[SupportRule]:
+    files = installed_files(root, release).items()
+    return [r for path, state in files for r in _rules(optional_text(root, path.absolute()), state)]
+
+
+def downloaded_rules(path: Path) -> list[SupportRule]:
+    """Empty if the file is something else."""
+    with unpacked(path) as file:
+        start = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
+        is_advisories = start.startswith((b"[", b"VERSION "))
+        text = b"" if is_advisories else start + file.read(_LARGEST_LIST)
+    return list(_rules(text.decode(errors="replace"), ""))
+
+
+def unsupported(
+    packages: Iterable[Package], rules: Sequence[SupportRule]
+) -> tuple[list[Unjudged], list[Unjudged]]:
+    """The packages whose support has ended or is going to, and those with limited support."""
+    found: dict[str, list[Unjudged]] = {_ENDED: [], _LIMITED: []}
+    for package in packages:
+        rule = next((each for each in reversed(rules) if _fits(each, package.source)), None)
+        if rule and rule.state in found:
+            code = "support-ended" if rule.state == _ENDED else "support-limited"
+            problem = Problem(code, package=package.source, why=rule.reason)
+            found[rule.state].append(
+                Unjudged(package.name, package.source, problem, "", rule.since)
+            )
+    return found[_ENDED], found[_LIMITED]
+
+
+def _rules(text: str, usual_state: str) -> Iterator[SupportRule]:
+    for line in _LINE.finditer(text):
+        if state := line["state"] or usual_state or (_ENDED if line["day"] else ""):
+            reason = one_line(line["reason"]) or "-"
+            yield SupportRule(line["name"], state, parse_day(line["day"]), reason)
+
+
+def _fits(rule: SupportRule, source: str) -> bool:
+    with suppress(re.error):
+        return source == rule.pattern or bool(re.fullmatch(rule.pattern, source))
+    return False

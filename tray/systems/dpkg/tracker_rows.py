@@ -1,0 +1,88 @@
+"""What one row of Debian's per-release file means for an installed version. Pure.
+
+A row's other versions mix the fixes of every release with the later versions of those releases.
+debsecan takes only the listed ones as fixed, so to it a newer version is vulnerable again. Here,
+any version at or above a fix is fixed too, but only if that fix is this release's own.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cmp_to_key, lru_cache
+from typing import NamedTuple
+
+from tray.systems.dpkg.fixes import lacks, original, release_mark
+from tray.systems.dpkg.versions import compare
+
+_UNDETERMINED, _NEVER_AFFECTED = "undetermined", "0"
+_SERIES = re.compile(r"\d*(?:\.\d+)?")
+_KERNEL = re.compile(r"linux(?:-[\d.]+)?")
+
+
+class Row(NamedTuple):
+    package: str
+    is_fixed_here: bool
+    unstable: str
+    others: str
+
+
+class Answer(NamedTuple):
+    is_vulnerable: bool
+    fixed: str | None = None
+
+
+_SAFE = Answer(False)
+
+
+@lru_cache(maxsize=4096)  # the rows of one package repeat the same few lists
+def judged(installed: str, row: Row, release: str, offered: frozenset[str]) -> Answer:
+    """`offered` are the versions that apt has for this release. Raises ValueError."""
+    unstable = [row.unstable] if row.unstable not in ("", _UNDETERMINED) else []
+    if unstable and not lacks(installed, row.unstable):
+        return _SAFE
+    words = row.others.split()
+    listed = [each for each in words if each not in (_UNDETERMINED, _NEVER_AFFECTED)]
+    is_listed = installed in listed or original(installed) in listed
+    own = [each for each in listed if _is_own(each, installed, row.package, release)]
+    if not all(lacks(installed, each) for each in own):
+        return _SAFE
+    if own:
+        # Two releases may have begun with the same version, and only the other be unaffected.
+        is_safe = is_listed and _NEVER_AFFECTED not in words
+        return _SAFE if is_safe else Answer(True, _lowest(own) if row.is_fixed_here else None)
+    if is_listed:
+        return _SAFE
+    if not row.is_fixed_here or _UNDETERMINED in words:
+        return Answer(True)
+    return _by_unmarked(installed, [v for v in listed if not release_mark(v)], unstable, offered)
+
+
+def _is_own(version: str, installed: str, package: str, release: str) -> bool:
+    """The kernel's versions have no mark, but no two releases share a series."""
+    if mark := release_mark(version):
+        return (mark[0], str(mark[1])) == ("deb", release)
+    return bool(_KERNEL.fullmatch(package)) and _series(version) == _series(installed)
+
+
+def _by_unmarked(
+    installed: str, listed: list[str], unstable: list[str], offered: Collection[str]
+) -> Answer:
+    """This release has a fix, and no mark says which of the versions that is."""
+    above = [each for each in listed if lacks(installed, each)]
+    within_reach = [v for v in above + unstable if any(not lacks(each, v) for each in offered)]
+    if within_reach:
+        return Answer(True, _lowest(within_reach))
+    alike = [each for each in listed if _series(each) == _series(installed)]
+    alike_above = [each for each in alike if each in above]
+    # With nothing newer in apt's lists, the versions above are those of later releases.
+    if len(alike_above) < len(alike) and (offered or not alike_above):
+        return _SAFE
+    return Answer(True, _lowest(alike_above or above + unstable))
+
+
+def _lowest(versions: Iterable[str]) -> str | None:
+    return min(versions, key=cmp_to_key(compare), default=None)
+
+
+def _series(version: str) -> str:
+    """The major and minor numbers, without the epoch, which a rebuild may have raised."""
+    return str(_SERIES.findall(version.split(":", 1)[-1])[0])
