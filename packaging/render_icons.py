@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication
 
 from tray.check.standing import Danger
-from tray.model import Attention, Health
+from tray.model.notices import Attention, Health
 from tray.ui.icons import UNWATCHED, IconState, bundled_icon, state_image
 
 ROOT = Path(__file__).parent.parent

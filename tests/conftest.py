@@ -15,7 +15,8 @@ from tests.support.isolation import isolated_environment
 from tests.support.ownership import nothing_left_to_the_collector
 from tests.support.rig import START, Rig
 from tests.support.server import Server
-from tray import child, language
+from tray.base import child
+from tray.i18n import language
 from tray.profile.paths import Paths
 
 settings.register_profile(

@@ -6,12 +6,12 @@ import time
 
 import pytest
 
-from tray import child
-from tray.child import in_child
-from tray.errors import UnreadableError
+from tray.base import child
+from tray.base.child import in_child
+from tray.base.errors import UnreadableError
+from tray.base.threads import run_on_thread
 from tray.fetch import CancelToken
 from tray.formats.parse import parse_feed
-from tray.threads import run_on_thread
 
 pytestmark = pytest.mark.real_child
 # Tells its pid through a pipe, and holds that open for as long as it lives.
@@ -92,7 +92,7 @@ def test_cancelling_ends_the_child(pipe):
 
 def test_the_child_does_not_outlive_a_killed_parent(pipe):
     script = (
-        "from tray.fetch import CancelToken; from tray.child import in_child; "
+        "from tray.fetch import CancelToken; from tray.base.child import in_child; "
         f"in_child(CancelToken(), exec, {LINGER.format(pipe)!r})"
     )
     with subprocess.Popen([sys.executable, "-c", script]) as parent, open(pipe) as lifeline:

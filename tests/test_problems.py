@@ -5,9 +5,9 @@ from string import Formatter
 import pytest
 
 import tray
-from tray.messages import TEMPLATES
-from tray.model import Health, Severity
-from tray.problem import Problem, several
+from tray.i18n.messages import TEMPLATES
+from tray.i18n.problem import Problem, several
+from tray.model.notices import Health, Severity
 
 
 def problems_in_the_source():

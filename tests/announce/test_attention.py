@@ -256,7 +256,7 @@ def test_an_urgent_rule_passes_quiet_hours_and_an_ordinary_pause(rig, server, to
         server.serve(rss(name, "old"), path=f"/{name}")
     rig.check()
     assert [(p.title, p.urgency) for p in rig.screen.shown] == [("pager", "critical")] * passes
-    assert (rig.store.memos.get("hook failure of true") == "") is passes  # it has run
+    assert (rig.store.values.get("hook failure of true") == "") is passes  # it has run
 
 
 def test_resuming_ends_tonights_quiet_hours_and_not_tomorrows(rig, server):

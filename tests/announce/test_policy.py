@@ -6,7 +6,7 @@ import pytest
 from tests.support.rig import START
 from tray.announce.policy import plan_announcements
 from tray.config.settings import Feed, Settings
-from tray.model import Cause, IncidentState, NoticeType, Severity, SourceKind
+from tray.model.notices import Cause, IncidentState, NoticeType, Severity, SourceKind
 from tray.store.records import Pause, StoredNotice
 
 FEEDS = {

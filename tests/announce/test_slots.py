@@ -11,7 +11,7 @@ from tests.support.server import Reply
 from tray.announce.popups import Popup
 from tray.announce.screen import ANSWER_SECONDS
 from tray.announce.slots import NEW, place
-from tray.model import Severity
+from tray.model.notices import Severity
 from tray.store.records import StoredNotice
 
 SEVERITIES = {"i": Severity.INFO, "w": Severity.WARNING, "c": Severity.CRITICAL}

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from tests.benchmarks.bench import feed_of_50, prose, report, timed
 from tests.support.documents import json_feed, rss
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.formats.identity import distinct
 from tray.formats.parse import parse_feed
 

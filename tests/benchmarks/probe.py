@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from shiboken6 import getAllValidWrappers
 
 from tests.benchmarks.bench import report, resident_mib
-from tray.files import write_atomically
+from tray.base.files import write_atomically
 from tray.service import scheduler
 from tray.store.records import Order
 from tray.ui import app

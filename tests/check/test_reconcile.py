@@ -7,7 +7,7 @@ from tests.support.rig import START
 from tray.check.reconcile import CheckContext, reconcile
 from tray.config.settings import Feed
 from tray.formats.identity import distinct, fingerprint_of
-from tray.model import (
+from tray.model.notices import (
     Cause,
     Document,
     Extent,

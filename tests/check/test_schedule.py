@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.rig import START as NOW
 from tray.check import gaps, schedule
-from tray.model import Health
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.notices import Health
 from tray.sources.source import Failure, FailureKind
 from tray.store.records import FeedState, History, Http, Schedule
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.distros import DebianRoot, Root, UbuntuRoot
 from tests.support.documents import rss
+from tray.base.errors import ConfigError
 from tray.config.changes import Changes
 from tray.config.editing import save_changes
 from tray.config.keys import Page, key, keys_of, table_of
@@ -19,8 +20,7 @@ from tray.config.presets import presets_for, presets_shown
 from tray.config.reading import load_settings, settings_from, settings_table
 from tray.config.settings import Auth, Effect, Feed, Rule, Settings
 from tray.config.units import format_duration, parse_duration
-from tray.errors import ConfigError
-from tray.model import NoticeType, Severity
+from tray.model.notices import NoticeType, Severity
 from tray.subscribe.addresses import row_from
 from tray.subscribe.draft import Draft, Row
 

@@ -12,10 +12,10 @@ from tests.support.commands import run_installed, run_json
 from tests.support.documents import rss
 from tests.support.rig import write_config
 from tests.support.waiting import eventually
+from tray.base.errors import SecretError
 from tray.config.settings import Auth, Feed
 from tray.desktop import keyring as adapter
 from tray.desktop.keyring import Keyring
-from tray.errors import SecretError
 
 FEED = Feed("test", "https://private.invalid/feed", auth=Auth.BEARER)
 FILE_BACKEND = """

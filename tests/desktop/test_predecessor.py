@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from tray.base.errors import UserError
 from tray.desktop.predecessor import Predecessor
-from tray.errors import UserError
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE, open_store
 
 ENTRY = b"# mine\n[Desktop Entry]\nName=Caf\xe9\nExec=bentoo-tray\n\n[Desktop Action x]\nName=X\n"
@@ -98,6 +98,6 @@ def test_a_folder_that_cannot_be_written_is_reported(home, old):
 def test_the_question_is_due_after_a_takeover(paths):
     put(paths.config_home / "bentoo/config.yaml", b"tray:\n  interval: 2h\n")
     store = open_store(paths)
-    first_run = store.memos.get(FIRST_RUN)
+    first_run = store.values.get(FIRST_RUN)
     store.close()
     assert first_run == TAKEOVER_DUE

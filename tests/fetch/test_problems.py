@@ -4,7 +4,7 @@ from pathlib import Path
 
 import tray.fetch
 from tray.fetch import FatalError
-from tray.messages import TEMPLATES, fetch
+from tray.i18n.messages import TEMPLATES, fetch
 
 
 def test_each_code_has_its_words_and_no_other_table_takes_them():

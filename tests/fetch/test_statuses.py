@@ -5,7 +5,7 @@ import pytest
 from tests.support.server import Reply, raw
 from tray.fetch import NEVER_RETRY, FatalError, Outcome, RetryableError, Validators, fetch
 from tray.fetch.status import STATUS_TABLE
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 PROCEED = [200, 201, 202, 203, 302]
 FOLLOW = [300, 301, 303, 307, 308]

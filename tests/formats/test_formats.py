@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from tests.support.documents import advisory, below, bentoo, fixed_in, item, json_feed, rss
 from tests.support.rig import START
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
+from tray.base.text import printable
 from tray.formats.opml import read_opml
 from tray.formats.parse import parse_feed
-from tray.model import Extent, Twinning
-from tray.systems.interface import Survey
+from tray.model.notices import DuplicateRole, Extent
+from tray.systems.interface import DataFileStats
 from tray.systems.portage.glsa import read_advisories
-from tray.text import printable
 
 URL = "https://site.example/news/feed?token=hunter2"
 HTML = "&lt;p&gt;One &lt;b&gt;two&lt;/b&gt;&lt;/p&gt;&lt;p&gt;three&lt;/p&gt;"
@@ -113,7 +113,7 @@ def test_spellings_of_a_serial(serial):
 
 def test_the_bentoo_feed_is_the_whole_set_under_trusted_ids():
     document = parse_feed(bentoo(), URL)
-    assert (document.extent, document.twinning) == (Extent.WHOLE, Twinning.LEADS)
+    assert (document.extent, document.duplicate_role) == (Extent.WHOLE, DuplicateRole.LEADS)
     assert document.trusted_ids
 
 
@@ -224,7 +224,7 @@ def test_any_bytes_give_safe_notices_or_a_clean_error(home, body):
     (home / "glsa").write_bytes(body)
     for read in (
         lambda: parse_feed(body, URL).notices,
-        lambda: [e.describe() for e in read_advisories({"1": home / "glsa"}, Survey(START))],
+        lambda: [e.describe() for e in read_advisories({"1": home / "glsa"}, DataFileStats(START))],
         lambda: read_opml(body),
     ):
         try:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tray.formats.identity import Known, distinct, fingerprint_of, match, public_id
-from tray.model import Notice
+from tray.model.notices import Notice
 
 DAY = datetime(2026, 1, 1, tzinfo=UTC)
 sizes = st.integers(1, 8)

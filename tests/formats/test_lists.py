@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.formats.discovery import WebPageError
 from tray.formats.opml import Outline, read_opml, write_opml
 from tray.formats.parse import parse_feed

@@ -19,7 +19,7 @@ from tray.formats.identity import (
     public_id,
     upgraded,
 )
-from tray.model import Notice
+from tray.model.notices import Notice
 
 NOON, LATER, DAY = (f"2026-01-01T{hour}:00:00+00:00" for hour in ("12", "13", "00"))
 TOKEN = "3f9a1c0b7d2e4f6a8b1c3d5e7f9a0b2c"

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.documents import json_feed
+from tray.base.text import one_line
 from tray.formats.dates import parse_date
 from tray.formats.html import html_to_text
 from tray.formats.parse import parse_feed
-from tray.text import one_line
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.documents import rss
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.formats.parse import parse_feed
 
 URL = "https://site.example/feed"

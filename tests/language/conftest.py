@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from tray import language
+from tray.i18n import language
 
 
 @pytest.fixture(scope="session")

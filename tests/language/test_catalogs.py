@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tray.messages import TEMPLATES
+from tray.i18n.messages import TEMPLATES
 
 ROOT = Path(__file__).parents[2]
 script = SimpleNamespace(**runpy.run_path(str(ROOT / "packaging/translations.py")))
@@ -94,8 +94,8 @@ def test_every_problem_with_words_is_marked(messages):
 
 def test_nothing_that_fills_the_store_translates():
     """What is stored outlives the language that it was stored in."""
-    for folder in ("fetch", "formats", "profile", "sources", "store", "systems"):
+    for folder in ("fetch", "formats", "profile", "feeds", "store", "systems"):
         for path in (ROOT / "tray" / folder).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.ImportFrom) and node.module == "tray.language":
+                if isinstance(node, ast.ImportFrom) and node.module == "tray.i18n.language":
                     assert {alias.name for alias in node.names} <= {"N_", "Nn_"}, path

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.dialogs import make_system
-from tray import language
 from tray.config.settings import Settings
-from tray.messages.borrowed import SYSTEM_ERRORS
-from tray.problem import Problem
+from tray.i18n import language
+from tray.i18n.messages.borrowed import SYSTEM_ERRORS
+from tray.i18n.problem import Problem
 from tray.subscribe.advisories import offer_words
 
 MOMENT = datetime(2026, 3, 4, 17, 5, tzinfo=UTC)

@@ -21,8 +21,8 @@ from tests.support.dialogs import each_page, make_system
 from tests.support.documents import bentoo, item
 from tests.ui.conftest import app  # noqa: F401 - a fixture
 from tests.ui.test_settings_forms import ROOM, every_dialog
-from tray import language
-from tray.bundled import RESOURCES
+from tray import RESOURCES
+from tray.i18n import language
 from tray.ui.machine.accept_dialog import AcceptDialog
 from tray.ui.notices.snoozing import LengthDialog
 from tray.ui.notices.window import NoticesWindow

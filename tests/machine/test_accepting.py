@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from tests.support.distros import catalog, dsa, tracker_file, tracker_list
+from tray.base.errors import UserError
 from tray.check.machine_state import follow_the_clock
-from tray.errors import UserError
 from tray.machine import accepting
 from tray.machine.packages import Section
 

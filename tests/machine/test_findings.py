@@ -43,10 +43,10 @@ def test_a_scan_writes_only_what_changed(rig, debian, server):
                     BEGIN REPLACE INTO memos VALUES ('written', '{table}'); END""")
     debian.install("unrelated", "1")
     rig.wait(seconds=40)
-    assert (rig.store.memos.get("written"), rig.overview.machine.packages_read) == (None, 3)
+    assert (rig.store.values.get("written"), rig.overview.machine.packages_read) == (None, 3)
     debian.install("curl", "8.0-1")
     rig.wait(seconds=40)
-    assert rig.store.memos.get("written")
+    assert rig.store.values.get("written")
 
 
 def test_an_advisory_that_drops_out_stays_until_it_is_fixed(rig, debian, server):

@@ -18,10 +18,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from tests.support.distros import DebianRoot, dsa, tracker_list
 from tests.support.rig import START, Rig
 from tests.support.server import Reply
-from tray.errors import StoreError, UnreadableError
+from tray.base.errors import StoreError, UnreadableError
+from tray.i18n.problem import Problem
 from tray.machine import copies
 from tray.machine.verdict import State
-from tray.problem import Problem
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
 from tray.sources import advisories
@@ -166,7 +166,7 @@ class Life(RuleBasedStateMachine):
         with closing(Store(self.rig.paths.state)) as store:  # as a command would see it
             profile = Profile(self.rig.paths, store, lambda: self.rig.now)
             profile.adopt(profile.read_settings())
-            verdicts = machine_of(profile).standing.verdict, self.rig.overview.machine.verdict
+            verdicts = machine_of(profile).status.verdict, self.rig.overview.machine.verdict
         for verdict in verdicts:
             assert not (verdict.state is State.CLEAR and truth)
             self.totals[verdict.state, bool(truth)] += 1

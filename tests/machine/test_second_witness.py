@@ -17,7 +17,7 @@ from tests.support.distros import (
     usn,
 )
 from tests.support.rig import START
-from tray.errors import UserError
+from tray.base.errors import UserError
 from tray.machine import accepting
 from tray.machine.packages import Section
 

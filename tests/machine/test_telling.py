@@ -38,11 +38,11 @@ def test_one_popup_at_first_then_one_for_each_package_and_a_line_until_the_upgra
     assert rig.popups() == ["openssl needs a security update"]
     assert rows(rig)["libssl3"][0] == "3.0.10-1"
     rig.store.marking.read_all()
-    assert (rig.overview.attention, rig.overview.machine.tally.binaries) == ("none", 2)
+    assert (rig.overview.attention, rig.overview.machine.counts.binaries) == ("none", 2)
     debian.install("libssl3", "3.0.10-1", source="openssl")
     debian.remove("openssl")
     rig.wait(seconds=40)
-    assert (rig.overview.machine.tally.binaries, rig.popups(), len(server.requests)) == (
+    assert (rig.overview.machine.counts.binaries, rig.popups(), len(server.requests)) == (
         0,
         [FIXED],
         2,

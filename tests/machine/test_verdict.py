@@ -14,7 +14,7 @@ from tests.support.distros import DebianRoot, Root, dsa, tracker_list
 from tests.support.documents import advisory, bentoo, fixed_in
 from tests.support.rig import START, write_config
 from tests.support.server import Reply
-from tray import child
+from tray.base import child
 from tray.check.network import Network
 
 OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"})

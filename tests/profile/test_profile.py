@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.documents import rss
+from tray.base.errors import ConfigError
 from tray.config.changes import Changes
-from tray.errors import ConfigError
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from hypothesis.stateful import (
 from tests.support.documents import below, bentoo, item, json_feed, status_update
 from tests.support.rig import Rig
 from tests.support.server import Reply, raw
-from tray.model import Health, Severity
+from tray.model.notices import Health, Severity
 
 PACKAGES = ["foo", "bar"]
 INVESTIGATING = status_update("Investigating")

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.documents import rss
 from tests.support.rig import write_config
-from tray.files import Claim
+from tray.base.files import Claim
 from tray.service.scheduler import GATHER_SECONDS, LULL_SECONDS, Scheduler
 
 NAMES = "abcde"

@@ -14,8 +14,8 @@ from tests.support.desktop import Desktop
 from tests.support.documents import bentoo, item
 from tests.support.rig import write_config
 from tests.support.waiting import eventually
+from tray.base.files import write_atomically
 from tray.desktop.instance import NOTIFICATIONS_NAME
-from tray.files import write_atomically
 from tray.profile.paths import Paths
 
 EXPIRED = 1

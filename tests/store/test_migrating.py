@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.documents import rss
 from tests.support.fixtures import install_fixture
-from tray.errors import StoreError
+from tray.base.errors import StoreError
 from tray.store import Store
 from tray.store.schema import STEPS
 

@@ -12,7 +12,7 @@ from tests.support.documents import advisory, fixed_in, rss
 from tests.support.fixtures import FIXTURES, install_fixture, rehomed
 from tests.support.rig import START
 from tray.config.reading import load_settings
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.store.schema import STEPS
 
 BENTOO = "https://obentoo.org/notices.json"
@@ -108,7 +108,7 @@ def test_format_2_opens_whole_and_repeats_nothing(rig, home):
     rig.restart()
     overview = rig.overview
     assert load_settings(rig.paths.config).warnings == ()
-    assert (overview.pause, overview.machine.tally.binaries) == (
+    assert (overview.pause, overview.machine.counts.binaries) == (
         (START + timedelta(hours=2), True),
         1,
     )

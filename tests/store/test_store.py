@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.documents import rss
+from tray.base.errors import StoreError
 from tray.check import storing as check
-from tray.errors import StoreError
 from tray.store import Store
 from tray.store.schema import STEPS
 

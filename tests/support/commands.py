@@ -10,8 +10,8 @@ from unittest import mock
 
 from click.testing import CliRunner
 
-from tray import language
 from tray.cli import main
+from tray.i18n import language
 
 COMMAND = str(Path(sys.executable).with_name("notice-tray"))
 

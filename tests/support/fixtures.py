@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from tray.files import write_atomically
+from tray.base.files import write_atomically
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

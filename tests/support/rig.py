@@ -8,13 +8,13 @@ from itertools import count
 import tomlkit
 
 from tests.support.documents import Portage
+from tray.base.errors import SecretError
+from tray.base.files import write_atomically
 from tray.check.network import Network
-from tray.errors import SecretError
 from tray.fetch import CancelToken
-from tray.files import write_atomically
+from tray.i18n.problem import Problem
 from tray.machine.packages import Section
 from tray.machine.verdict import State
-from tray.problem import Problem
 from tray.profile.paths import Paths
 from tray.service.machine import machine_of
 from tray.service.service import Service

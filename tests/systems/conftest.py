@@ -3,15 +3,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tray.findings import Snapshot
 from tray.machine.changes import changes
 from tray.machine.matching import Matcher
 from tray.machine.recording import Recorded
-from tray.model import Extent
+from tray.model.findings import Snapshot
+from tray.model.notices import Extent
 from tray.sources.advisory_notices import document_of
 from tray.systems import host
 from tray.systems.installation import Kernel
-from tray.systems.interface import Exposure, Survey
+from tray.systems.interface import DataFileStats, Exposure
 
 
 @pytest.fixture
@@ -24,14 +24,12 @@ def scan(home):
             booted = replace(system.installation, kernel=Kernel(*running))
             system = replace(system, installation=booted)
         (home / "advisories").write_bytes(data.encode() if isinstance(data, str) else data)
-        inventory, survey = system.inventory(), Survey(datetime.now(UTC))
+        inventory, stats = system.inventory(), DataFileStats(datetime.now(UTC))
         matcher = Matcher("test", system, inventory, Snapshot())
-        reading = matcher.read(system.entries(home / "advisories", survey, inventory))
+        reading = matcher.read(system.entries(home / "advisories", stats, inventory))
         difference = matcher.difference({"file": reading}, ["file"])
         run.findings, run.unreadable = difference.findings, reading.unreadable
-        run.unjudged = [
-            (u.package, u.problem.code) for u in inventory.review([survey], ()).unjudged
-        ]
+        run.unjudged = [(u.package, u.problem.code) for u in inventory.review([stats], ()).unjudged]
         highest = host.Host(machine.root).highest
         advisories = {each.id: each for each in difference.advisories}
         recorded = Recorded(list(changes((), difference, (), highest)), advisories, set(), highest)

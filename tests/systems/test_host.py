@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.distros import DebianRoot, Root
 from tests.support.documents import advisory, fixed_in
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.systems import host
 
 NOW = datetime(2026, 12, 26, 12, tzinfo=UTC)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 from tests.support.dialogs import child, saved
 from tests.support.distros import DebianRoot, catalog, dsa, tracker_list
 from tests.support.documents import advisory, fixed_in
-from tray.files import write_atomically
+from tray.base.files import write_atomically
 from tray.profile.demo import Demo
 from tray.ui.machine.accept_dialog import AcceptDialog
 from tray.ui.machine.tree import Column
@@ -210,13 +210,13 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         write_atomically(app.paths.state, demo.paths.state.read_bytes())
         app.start(configured=False)
         page = opened(app).machine
-        app.until(lambda: page.machine.standing.tally.exploited and app.overview.incidents)
+        app.until(lambda: page.machine.standing.counts.exploited and app.overview.incidents)
         assert (page.machine.standing.warnings, manager in page.machine.usual_command()) == (
             (),
             True,
         )
-        tally, rules = page.machine.standing.tally, app.overview.settings.rules
-        assert (tally.exploited, tally.accepted, rules) == (1, 1, ())
+        counts, rules = page.machine.standing.counts, app.overview.settings.rules
+        assert (counts.exploited, counts.accepted, rules) == (1, 1, ())
         demo.go_on()
         app.backend.check_now()
         app.until(lambda: page.machine.standing.stored.last_fixed and page.summary.restarts.text())

@@ -117,11 +117,11 @@ def test_the_advice_about_a_missing_tray_is_not_given_at_a_second_launch(app, mo
     monkeypatch.setattr(controller, "_HOST_TIMEOUT_MS", 0)
     app.start()
     app.until(lambda: app.notifications.shown)
-    app.until(lambda: not app.stored(lambda store: store.memos.undelivered()))
+    app.until(lambda: not app.stored(lambda store: store.outbox.undelivered()))
     app.restart()
     answers = []
     app.backend.test_notification(app.backend, answers.append)
-    app.until(lambda: answers and not app.stored(lambda store: store.memos.undelivered()))
+    app.until(lambda: answers and not app.stored(lambda store: store.outbox.undelivered()))
     titles = [shown["title"] for shown in app.notifications.shown]
     assert titles == ["There is no system tray", "Test notification"]
 
@@ -138,7 +138,7 @@ def test_a_welcome_closed_unanswered_leaves_an_icon_that_offers_it_again(app):
 
 def test_taking_bentoo_trays_place_is_offered_once(app):
     app.start()
-    app.stored(lambda store: store.memos.set(FIRST_RUN, TAKEOVER_DUE))
+    app.stored(lambda store: store.values.set(FIRST_RUN, TAKEOVER_DUE))
     app.restart()
     app.window(TakeoverDialog)
     app.restart()
@@ -163,7 +163,7 @@ def test_however_much_there_is_the_menu_stays_short_and_this_machine_takes_one_l
     incidents = [(f"Outage {n}", [(START, "Investigating", "Words.")]) for n in range(12)]
     broken = ({"name": f"{n}", "url": server.serve(Reply(404), path=f"/{n}")} for n in range(9))
     app.start(server.serve(statuspage(incidents)), *broken, quiet_hours="00:00-23:59")
-    app.until(lambda: app.overview.machine.tally.affected and app.overview.incidents)
+    app.until(lambda: app.overview.machine.counts.affected and app.overview.incidents)
     lines = [action.text() for action in app.icon._menu.actions() if action.text()]
     assert (len(lines) <= MOST_LINES, lines[0]) == (True, "12 unread notices")
     assert [line for line in lines if "machine" in line or "lib" in line] == [

@@ -22,7 +22,7 @@ from tray.desktop.launchers import autostart_entry
 from tray.systems.host import offer
 from tray.ui.settings.batch_dialog import BatchDialog
 from tray.ui.settings.feed_dialog import FeedDialog
-from tray.ui.settings.quick_add import QuickAddDialog
+from tray.ui.settings.quick_dialogs import QuickAddDialog
 
 
 @pytest.fixture

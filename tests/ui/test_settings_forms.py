@@ -16,14 +16,14 @@ from PySide6.QtGui import QAccessible, QFont
 from PySide6.QtWidgets import QAbstractButton, QLabel, QTabBar, QWidget
 
 from tests.support.dialogs import each_page, make_system
-from tray import language
 from tray.config.keys import keys_of
 from tray.config.settings import Effect, Feed, Rule, Settings
+from tray.i18n import language
 from tray.ui.settings.batch_dialog import BatchDialog
 from tray.ui.settings.dialog import SettingsDialog
 from tray.ui.settings.fields import field_for
 from tray.ui.settings.frame import ScrollingPage
-from tray.ui.settings.quick_add import QuickAddDialog
+from tray.ui.settings.quick_dialogs import QuickAddDialog
 from tray.ui.settings.rule_dialog import RuleDialog
 from tray.ui.settings.takeover import TakeoverDialog
 from tray.ui.settings.welcome import WelcomeDialog

@@ -16,11 +16,11 @@ from tray.announce.policy import plan_announcements
 from tray.announce.popups import Popup, WholeMachine, message_popup, trouble_popup, upgrade_popup
 from tray.announce.quiet import pause_in_force
 from tray.announce.screen import Delivery, Notifier, Screen
+from tray.base.files import Claim
+from tray.base.loop import Loop
 from tray.check.feed_health import feed_statuses
 from tray.check.schedule import is_in_trouble
 from tray.check.standing import standing_of
-from tray.files import Claim
-from tray.loop import Loop
 from tray.machine.packages import Section, worst_first
 from tray.machine.restarts import UPGRADE
 from tray.machine.summaries import cached_packages
@@ -91,9 +91,9 @@ class Announcer:
                 store.marking.announced(popup.notices)
                 store.marking.shown(popup.notices, self._clock())
                 if profile.settings.on_notice:
-                    store.memos.queue_hook_calls(json.dumps(stored_json(n)) for n in popup.notices)
+                    store.hook_queue.add(json.dumps(stored_json(n)) for n in popup.notices)
                 if popup.message:
-                    store.memos.mark_delivered(popup.message)
+                    store.outbox.mark_delivered(popup.message)
                 for state in map(store.feeds.get, popup.feeds):
                     if state and is_in_trouble(state):
                         alerted = state.schedule._replace(alerted=True)
@@ -149,7 +149,7 @@ class Announcer:
             upgrade_popup(each, standing_of(profile))
             if each.name == UPGRADE
             else message_popup(each)
-            for each in store.memos.undelivered()
+            for each in store.outbox.undelivered()
         ]
 
     def _send(self, popup: Popup, read: set[int]) -> None:
@@ -190,7 +190,7 @@ def _pause(profile: Profile) -> Pause | None:
 def _whole_machine(store: Store) -> WholeMachine:
     packages = worst_first(each for each in cached_packages(store) if each.section is Section.OPEN)
     sources = list(dict.fromkeys(each.source for each in packages))
-    return WholeMachine(sources, store.summaries.tally().exploited)
+    return WholeMachine(sources, store.summaries.counts().exploited)
 
 
 def _logged(popup: Popup) -> list[str]:
@@ -201,7 +201,7 @@ def _logged(popup: Popup) -> list[str]:
 def _is_still_wanted(profile: Profile, popup: Popup) -> bool:
     store = profile.store
     if popup.message:
-        return any(message.name == popup.message for message in store.memos.undelivered())
+        return any(message.name == popup.message for message in store.outbox.undelivered())
     if popup.feeds:
         return any(
             state and not state.schedule.alerted for state in map(store.feeds.get, popup.feeds)

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from tray.files import Claim
-from tray.loop import Loop
-from tray.problem import Problem
+from tray.base.files import Claim
+from tray.base.loop import Loop
+from tray.i18n.problem import Problem
 from tray.profile.profile import Profile
 from tray.store import Store
 from tray.store.memos import Message
@@ -37,10 +37,10 @@ class Hook:
     def run_next(self, profile: Profile) -> None:
         store, command = profile.store, profile.settings.on_notice
         try:
-            while not self._running and store.memos.next_hook_call() and self._claim.take():
+            while not self._running and store.hook_queue.first() and self._claim.take():
                 with store.transaction():  # another notifier may have just taken it
-                    if call := store.memos.next_hook_call():
-                        store.memos.end_hook_call(call[0])
+                    if call := store.hook_queue.first():
+                        store.hook_queue.remove(call[0])
                 if call and command:
                     self._start(profile, command, call[1])
         finally:
@@ -85,14 +85,14 @@ def _note(store: Store, command: Sequence[str], problem: Problem | None) -> None
     if problem:
         log.warning("on_notice: %s", problem)
         if not last_failure(store, command):
-            store.memos.tell(Message("hook", Problem("hook-failed"), (problem,)))
-    store.memos.set(_FAILURE + command[0], problem.to_json() if problem else "")
+            store.outbox.tell(Message("hook", Problem("hook-failed"), (problem,)))
+    store.values.set(_FAILURE + command[0], problem.to_json() if problem else "")
 
 
 def last_failure(store: Store, command: Sequence[str]) -> Problem | None:
     """None once it has worked again."""
     with suppress(ValueError):
-        return Problem.from_json(store.memos.get(_FAILURE + command[0]) or "")
+        return Problem.from_json(store.values.get(_FAILURE + command[0]) or "")
     return None
 
 

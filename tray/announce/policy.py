@@ -13,7 +13,7 @@ from tray.announce.popups import (
     topic_popup,
 )
 from tray.config.settings import Feed, Settings
-from tray.model import Cause, IncidentState, NoticeType, Severity
+from tray.model.notices import Cause, IncidentState, NoticeType, Severity
 from tray.store.records import Pause, StoredNotice
 
 MOST_ORDINARY = 3

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from tray.base.text import one_line
 from tray.check.feed_health import FeedStatus, health_words
-from tray.check.standing import Standing
-from tray.check.standing_words import restart_lines, unseen_words, verdict_words, with_exploited
+from tray.check.standing import MachineStatus
 from tray.formats.incidents import without_state
-from tray.labels import and_more, listed
-from tray.language import N_, _, ngettext, number
-from tray.model import Cause, IncidentState, Severity
+from tray.i18n.language import N_, _, ngettext, number
+from tray.machine.status_words import restart_lines, unseen_words, verdict_words, with_exploited
+from tray.model.labels import and_more, listed
+from tray.model.notices import Cause, IncidentState, Severity
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.store.records import StoredNotice
-from tray.text import one_line
 
 _SUMMARY_LINES = 5
 _PREFIXED = {
@@ -192,9 +192,9 @@ def exploited_popup(notices: Sequence[StoredNotice]) -> Popup:
     return Popup(title, _first_lines(lines), Severity.CRITICAL, tuple(notices), source=source)
 
 
-def upgrade_popup(message: Message, standing: Standing) -> Popup:
+def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
     """What remains is worked out only now, since the message may have waited out a pause."""
-    lines = [verdict_words(standing), *restart_lines(standing), unseen_words()]
+    lines = [verdict_words(status), *restart_lines(status), unseen_words()]
     return Popup(
         message.title.words,
         "\n".join(lines),

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from tray.announce.popups import Popup
 from tray.announce.slots import NEW, place
-from tray.loop import Loop
+from tray.base.loop import Loop
 
 log = logging.getLogger(__name__)
 ANSWER_SECONDS = 10

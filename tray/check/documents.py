@@ -10,8 +10,8 @@ from tray.check.reconcile import CheckContext, reconcile
 from tray.config.naming import shown_name
 from tray.config.settings import Feed
 from tray.formats import identity
-from tray.model import Document, Extent, Genre
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.notices import Document, Extent, Genre
 from tray.profile.aligning import defaults_of
 from tray.profile.profile import Profile
 from tray.sources.source import Result
@@ -87,7 +87,7 @@ def store_document(
     content = Content(
         document.title,
         established=True,
-        twinning=document.twinning,
+        duplicate_role=document.duplicate_role,
         warnings=_first_of(document.warnings),
         body_hash=result.body_hash,
         serial=document.serial,
@@ -108,7 +108,7 @@ def _first_of(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
 def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> History:
     if feed.notify and not gaps.has_recent_gap(state.history, profile.clock()):
         title = Problem("gap-title", feed=state.label)
-        profile.store.memos.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
+        profile.store.outbox.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
     return gaps.after_gap(state.history, profile.clock())
 
 

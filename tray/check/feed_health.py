@@ -9,10 +9,10 @@ from tray.check.schedule import due_at, expiry_problem
 from tray.check.storing import host_of
 from tray.config.settings import Feed
 from tray.fetch.urls import redact
-from tray.labels import at_time, feed_label
-from tray.language import _
-from tray.model import Health, SourceKind
-from tray.problem import Problem, several
+from tray.i18n.language import _
+from tray.i18n.problem import Problem, several
+from tray.model.labels import at_time, feed_label
+from tray.model.notices import Health, SourceKind
 from tray.profile.profile import Profile
 from tray.sources.catalog import source_of
 from tray.store.records import FeedState

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.store.records import History
 
 HISTORY = 100  # entries

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 from tray.formats.identity import Fingerprint
-from tray.model import WHILE_LISTED, IncidentState, Notice
+from tray.model.notices import WHILE_LISTED, IncidentState, Notice
 from tray.store.intake import KnownEntry
 
 _NEVER = datetime.min.replace(tzinfo=UTC)

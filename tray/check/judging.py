@@ -6,21 +6,21 @@ and what it hits are findings like any other.
 
 from collections.abc import Iterable, Sequence
 
+from tray.base.errors import StoreError, UnreadableError
+from tray.base.files import digest
+from tray.base.logs import log_fault
 from tray.check.reconcile import with_relevance
 from tray.check.schedule import after_scan
-from tray.errors import StoreError, UnreadableError
-from tray.logs import log_fault
+from tray.i18n.problem import Problem
 from tray.machine import summaries
 from tray.machine.matching import Matcher
 from tray.machine.recording import record
-from tray.model import NoticeType, PackageRule, Relevance
-from tray.problem import Problem
+from tray.model.notices import NoticeType, PackageRule, Relevance
 from tray.profile.aligning import PACKAGES_JUDGED, treat_again
 from tray.profile.profile import Profile
 from tray.sources.advisory_notices import relevance_of
 from tray.sources.source import Failure, FailureKind
-from tray.stamps import digest
-from tray.store.twins import join_twins
+from tray.store.duplicates import join_duplicates
 from tray.systems.installation import Installation
 from tray.systems.interface import Entry
 from tray.systems.portage.gentoo import Portage
@@ -74,7 +74,7 @@ class PackageJudge:
 
 def is_judged(profile: Profile) -> bool:
     """Whether every such notice has been judged since the packages last changed."""
-    return (profile.store.memos.get(PACKAGES_JUDGED) or "") == _stamp(profile)
+    return (profile.store.values.get(PACKAGES_JUDGED) or "") == _stamp(profile)
 
 
 def judge_if_packages_changed(profile: Profile) -> None:
@@ -93,8 +93,8 @@ def judge_if_packages_changed(profile: Profile) -> None:
                 judge.problem = log_fault(name, error)
             if state := store.feeds.get(name):
                 store.feeds.save(after_scan(state, judge.failure, profile.clock()))
-        join_twins(store)
-        store.memos.set(PACKAGES_JUDGED, stamp)
+        join_duplicates(store)
+        store.values.set(PACKAGES_JUDGED, stamp)
 
 
 def _highest(versions: Iterable[str | None]) -> str | None:

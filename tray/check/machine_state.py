@@ -7,14 +7,14 @@ from tray import __version__
 from tray.check.documents import Counts, store_document
 from tray.check.judging import PackageJudge
 from tray.config.settings import Feed
-from tray.findings import Difference, Evidence
+from tray.i18n.problem import Problem
 from tray.machine import accepting, summaries
 from tray.machine.data_sets import Facts
 from tray.machine.recording import Recorded, record
 from tray.machine.replacing import FRESH_FOR
 from tray.machine.scan import Scan
-from tray.model import Extent
-from tray.problem import Problem
+from tray.model.findings import Difference, Evidence
+from tray.model.notices import Extent
 from tray.profile.profile import Profile
 from tray.sources.advisory_notices import document_of
 from tray.sources.source import Result
@@ -51,11 +51,11 @@ def follow_the_clock(profile: Profile) -> None:
     """Ends the snoozes and acceptances that are over. Also rebuilds the summaries if need be."""
     store = profile.store
     store.marking.wake(profile.clock())
-    if store.memos.get(MADE_BY) != __version__:
+    if store.values.get(MADE_BY) != __version__:
         with store.transaction():
             _follow_exploits(profile, store.intake.exploited_cves())
             summaries.refresh(profile, None)
-            store.memos.set(MADE_BY, __version__)
+            store.values.set(MADE_BY, __version__)
     accepting.follow_ends(profile)
 
 

@@ -4,7 +4,7 @@ import ipaddress
 from dataclasses import dataclass
 
 from tray.fetch.urls import https_origin
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from tray.config.settings import Feed, Rule
 from tray.formats import identity
 from tray.formats.identity import Fingerprint
 from tray.formats.titles import advisory_key
-from tray.model import (
+from tray.i18n.problem import Problem
+from tray.model.notices import (
     Cause,
     Document,
     Extent,
@@ -21,7 +22,6 @@ from tray.model import (
     Relevance,
     Severity,
 )
-from tray.problem import Problem
 from tray.profile.treatment import treatment_of
 from tray.store.intake import KnownEntry, NoticeRow
 from tray.store.records import NoticeState

@@ -12,12 +12,12 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
+from tray.base.errors import DamagedStoreError, StoreError, UserError
+from tray.base.logs import log_fault
+from tray.base.loop import Loop, PlainLoop
 from tray.check.schedule import DAY
 from tray.check.storing import Check, CheckReport, host_of, store_fault, store_result
-from tray.errors import DamagedStoreError, StoreError, UserError
 from tray.fetch import CancelToken, Session
-from tray.logs import log_fault
-from tray.loop import Loop, PlainLoop
 from tray.profile.profile import Profile
 from tray.sources.catalog import source_of
 from tray.sources.secrets import SecretStore

@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from tray.fetch import RetryPolicy
-from tray.model import Genre, Health
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.notices import Genre, Health
 from tray.sources.source import Failure, FailureKind
 from tray.store.records import FeedState, Local, Schedule
 

@@ -6,21 +6,21 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from tray.base.errors import UnreadableError
 from tray.check.judging import is_judged
 from tray.check.schedule import expiry_problem
-from tray.errors import UnreadableError
-from tray.findings import Acceptance, Unjudged, Waiting
+from tray.i18n.problem import Problem
 from tray.machine.accepting import acceptance_of, all_unjudged, all_waiting
 from tray.machine.old_code import Program, asks_for_reboot
 from tray.machine.recording import LAST_FIXED
 from tray.machine.restarts import last_seen
-from tray.machine.verdict import Basis, Verdict, data_from, verdict
-from tray.machine.watch import Watch
-from tray.model import SourceKind, Twinning
-from tray.problem import Problem
+from tray.machine.verdict import Verdict, VerdictInputs, data_from, verdict
+from tray.machine.watch import ScanTarget
+from tray.model.findings import Acceptance, Unjudged, Waiting
+from tray.model.notices import DuplicateRole, SourceKind
 from tray.profile.profile import Profile
 from tray.store.records import FeedState
-from tray.store.summaries import Tally
+from tray.store.summaries import PackageCounts
 from tray.systems import host
 
 
@@ -48,7 +48,7 @@ class Catalog(NamedTuple):
 class Stored(NamedTuple):
     """The part that changes only with the store."""
 
-    tally: Tally = Tally()
+    counts: PackageCounts = PackageCounts()
     accepted_unjudged: frozenset[Unjudged | Waiting] = frozenset()
     programs: tuple[Program, ...] = ()
     last_fixed: datetime | None = None
@@ -57,7 +57,7 @@ class Stored(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standing:
+class MachineStatus:
     """`notes` say what an all-clear would not cover."""
 
     verdict: Verdict
@@ -71,8 +71,8 @@ class Standing:
     needs_reboot: bool = False
 
     @property
-    def tally(self) -> Tally:
-        return self.stored.tally
+    def counts(self) -> PackageCounts:
+        return self.stored.counts
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
@@ -82,13 +82,13 @@ class Standing:
     def needs_restart(self) -> bool:
         return self.needs_reboot or bool(self.stored.programs)
 
-    def despite(self, problem: Problem | None) -> "Standing":
+    def despite(self, problem: Problem | None) -> "MachineStatus":
         """For a problem that has kept the store from being brought up to date."""
         doubts = (problem, *self.verdict.doubts) if problem else self.verdict.doubts
-        return replace(self, verdict=Verdict(bool(self.tally.affected), doubts))
+        return replace(self, verdict=Verdict(bool(self.counts.affected), doubts))
 
 
-UNKNOWN = Standing(Verdict(False, (Problem("advisories-unread"),)))
+UNKNOWN = MachineStatus(Verdict(False, (Problem("advisories-unread"),)))
 
 
 def stored_part(profile: Profile) -> Stored:
@@ -96,19 +96,19 @@ def stored_part(profile: Profile) -> Stored:
     acceptances: list[Acceptance] = store.acceptances.all() if unjudged or waiting else []
     both: list[Unjudged | Waiting] = [*unjudged, *waiting]
     accepted = frozenset(each for each in both if acceptance_of(profile, each, acceptances))
-    tally = store.summaries.tally()
+    counts = store.summaries.counts()
     return Stored(
-        tally,
+        counts,
         accepted,
         last_seen(store),
-        store.memos.moment(LAST_FIXED),
+        store.values.moment(LAST_FIXED),
         tuple(each for each in unjudged if each not in accepted),
         # A package that is listed needs no second mention.
-        tuple(w for w in waiting if w not in accepted and not (w.has_finding and tally.affected)),
+        tuple(w for w in waiting if w not in accepted and not (w.has_finding and counts.affected)),
     )
 
 
-def standing_of(profile: Profile, stored: Stored | None = None) -> Standing:
+def standing_of(profile: Profile, stored: Stored | None = None) -> MachineStatus:
     stored, root = stored or stored_part(profile), profile.settings.system_root
     now, bases, problems = profile.clock(), [], []
     built_in = [state for feed, state in profile.states() if feed.is_built_in]
@@ -123,8 +123,8 @@ def standing_of(profile: Profile, stored: Stored | None = None) -> Standing:
         problems.append(offer.unsupported)
     first, doubts = next(iter(bases), None), _overlay_doubts(profile) if bases else ()
     catalogs = (_catalog(state, now) for state in built_in if state.kind is SourceKind.EXPLOITED)
-    return Standing(
-        verdict(bool(stored.tally.affected), bases, [*problems, *doubts], now),
+    return MachineStatus(
+        verdict(bool(stored.counts.affected), bases, [*problems, *doubts], now),
         stored,
         bool(watched),
         offer.system if offer else bases[0].present.release.name,
@@ -132,16 +132,16 @@ def standing_of(profile: Profile, stored: Stored | None = None) -> Standing:
         data_from(first, now) if first else None,
         tuple(note for basis in bases if basis.evidence for note in basis.evidence.notes),
         next(catalogs, Catalog()),
-        bool(watched) and (bool(stored.tally.needing_reboot) or asks_for_reboot(root)),
+        bool(watched) and (bool(stored.counts.needing_reboot) or asks_for_reboot(root)),
     )
 
 
-def _basis(profile: Profile, state: FeedState, stored: Stored) -> Basis:
+def _basis(profile: Profile, state: FeedState, stored: Stored) -> VerdictInputs:
     evidence = state.local.evidence
     if evidence:
         evidence = replace(evidence, unjudged=stored.unjudged, waiting=stored.waiting)
-    present = Watch.of(profile, state.kind).present()
-    return Basis(present, evidence, state.schedule.problem, state.local.scan_problem)
+    present = ScanTarget.of(profile, state.kind).present()
+    return VerdictInputs(present, evidence, state.schedule.problem, state.local.scan_problem)
 
 
 def _overlay_doubts(profile: Profile) -> Iterator[Problem]:
@@ -151,7 +151,7 @@ def _overlay_doubts(profile: Profile) -> Iterator[Problem]:
     if not is_judged(profile):
         yield Problem("scan-pending")
     for feed, state in profile.states():
-        if feed.enabled and state.content.twinning is Twinning.LEADS:
+        if feed.enabled and state.content.duplicate_role is DuplicateRole.LEADS:
             expired = expiry_problem(state.content.expires, profile.clock())
             yield from (p.about(feed.name) for p in (expired, state.local.scan_problem) if p)
 

@@ -10,13 +10,13 @@ from tray.check.judging import PackageJudge, judge_if_packages_changed
 from tray.check.machine_state import store_facts, store_scan
 from tray.config.settings import Feed
 from tray.fetch.urls import https_origin
+from tray.i18n.problem import Problem
 from tray.machine.scan import Scan
-from tray.model import Document, Twinning
-from tray.problem import Problem
+from tray.model.notices import Document, DuplicateRole
 from tray.profile.profile import Profile
 from tray.sources.source import Failure, FailureKind, Result
+from tray.store.duplicates import join_duplicates
 from tray.store.records import Content, FeedState, Http
-from tray.store.twins import join_twins
 from tray.systems.dates import parse_day
 
 log = logging.getLogger(__name__)
@@ -82,9 +82,9 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
             state = schedule.after_scan(replace(state, http=http), scan_failure, now)
             state = _rescheduled(profile, feed, state, failure)
         store.feeds.save(state)
-        if state.content.twinning is not Twinning.NONE:
+        if state.content.duplicate_role is not DuplicateRole.NONE:
             judge_if_packages_changed(profile)
-            join_twins(store)
+            join_duplicates(store)
     report = CheckReport(feed.name, changes.new, changes.updated)
     _log(report, failure or scan_failure, document or result.scan)
     return report
@@ -111,14 +111,14 @@ def note_retry_after(profile: Profile, address: str | None, result: Result) -> N
 def forget_old(profile: Profile) -> None:
     """Does so once a day, since it reads every old notice that is still unread."""
     store, now = profile.store, profile.clock()
-    last, today = store.memos.get(_LAST_CLEARED), now.date().isoformat()
+    last, today = store.values.get(_LAST_CLEARED), now.date().isoformat()
     if last != today:
         # It goes by the day of the last time too, so that a clock that is far ahead loses nothing.
         before = min(now, parse_day(last) or now) - RETENTION
         with store.transaction():
             store.marking.forget(before)
             store.feeds.forget_retired(before)
-            store.memos.set(_LAST_CLEARED, today)
+            store.values.set(_LAST_CLEARED, today)
 
 
 def _rollback(last: Content, document: Document | None) -> Failure | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from tray.base.errors import DamagedStoreError, StoreError
 from tray.check.local_changes import catch_up
 from tray.check.runner import check_and_wait
 from tray.cli.context import json_option, open_keyring, open_profile, read_with
@@ -14,12 +15,11 @@ from tray.cli.machine_json import machine_json
 from tray.cli.machine_text import machine_lines
 from tray.cli.output import EXIT_FAILED, print_json, say
 from tray.config.units import parse_duration
-from tray.errors import DamagedStoreError, StoreError
-from tray.language import _, day
+from tray.i18n.language import _, day
+from tray.i18n.problem import Problem
 from tray.machine import accepting, restarts
 from tray.machine.packages import Section
 from tray.machine.verdict import State, Verdict
-from tray.problem import Problem
 from tray.profile.profile import Profile
 from tray.report.writing import write_report
 from tray.service.machine import Machine, SourcePackage, machine_in_full
@@ -39,16 +39,20 @@ _EXIT_CODES = {State.CLEAR: 0, State.NOT_KNOWN: EXIT_FAILED, State.AFFECTED: 3}
 @json_option
 def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> int:
     profile = open_profile()
-    machine, dossier = machine_in_full(profile, _bring_up_to_date(profile))
+    machine, findings_of = machine_in_full(profile, _bring_up_to_date(profile))
     if not unfixed:
         machine = replace(machine, sections={**machine.sections, Section.UNFIXED: ()})
     if exploited:
         machine = _only_exploited(machine)
     if as_json:
-        print_json(machine_json(machine, dossier))
+        print_json(machine_json(machine, findings_of))
     else:
-        say("\n".join(machine_lines(machine, dossier, profile.clock(), only_exploited=exploited)))
-    return _EXIT_CODES[machine.standing.verdict.state] if exit_code else 0
+        say(
+            "\n".join(
+                machine_lines(machine, findings_of, profile.clock(), only_exploited=exploited)
+            )
+        )
+    return _EXIT_CODES[machine.status.verdict.state] if exit_code else 0
 
 
 @click.command(help=_("Accept what is known today of a package, a source package or a CVE."))
@@ -114,11 +118,11 @@ def _bring_up_to_date(profile: Profile) -> Problem | None:
 def _only_exploited(machine: Machine) -> Machine:
     """With no catalog, or an old one, finding none proves nothing."""
     sections = {name: _exploited(sources) for name, sources in machine.sections.items()}
-    catalog, doubts = machine.standing.catalog, machine.standing.verdict.doubts
+    catalog, doubts = machine.status.catalog, machine.status.verdict.doubts
     if not catalog.dated or catalog.is_old:
         doubts += catalog.problems or (Problem("catalog-off"),)
-    standing = replace(machine.standing, verdict=Verdict(bool(sections[Section.OPEN]), doubts))
-    return replace(machine, standing=standing, sections=sections)
+    status = replace(machine.status, verdict=Verdict(bool(sections[Section.OPEN]), doubts))
+    return replace(machine, status=status, sections=sections)
 
 
 def _exploited(sources: Iterable[SourcePackage]) -> Sequence[SourcePackage]:

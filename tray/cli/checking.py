@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import click
 
+from tray.base.files import Claim
 from tray.check.feed_health import FeedStatus, feed_statuses, health_detail
 from tray.check.local_changes import catch_up
 from tray.check.runner import check_and_wait
@@ -21,11 +22,10 @@ from tray.cli.output import (
     status_json,
 )
 from tray.cli.waybar import print_for_waybar
-from tray.files import Claim
-from tray.labels import lower_case_label, until_time
-from tray.language import _, number
-from tray.model import Health
-from tray.problem import Problem
+from tray.i18n.language import _, number
+from tray.i18n.problem import Problem
+from tray.model.labels import lower_case_label, until_time
+from tray.model.notices import Health
 from tray.profile.profile import Profile, wall_clock
 from tray.service.overview import Overview, OverviewCache, machine_words, pause_words, unread_words
 from tray.store.as_json import Json, timestamp

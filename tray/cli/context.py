@@ -8,12 +8,12 @@ from typing import TypeVar
 import click
 from click.shell_completion import CompletionItem
 
+from tray.base.errors import BadValueError, UserError
 from tray.check.machine_state import follow_the_clock
 from tray.config.reading import load_settings
 from tray.config.settings import Settings
 from tray.desktop.keyring import Keyring
-from tray.errors import BadValueError, UserError
-from tray.language import _
+from tray.i18n.language import _
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile

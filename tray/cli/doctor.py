@@ -12,9 +12,9 @@ from typing import NamedTuple
 import click
 
 from tray.announce.hook import last_failure
+from tray.base.errors import ConfigError, DamagedStoreError, UserError
 from tray.check.machine_state import follow_the_clock
 from tray.check.standing import standing_of
-from tray.check.standing_words import basis_words
 from tray.cli.context import json_option, open_keyring
 from tray.cli.output import EXIT_FAILED, print_json, print_table
 from tray.config.reading import load_settings
@@ -22,9 +22,9 @@ from tray.config.settings import Auth, Settings
 from tray.desktop import instance
 from tray.desktop.display import unreachable_display
 from tray.desktop.launchers import autostart_entry
-from tray.errors import ConfigError, DamagedStoreError, UserError
-from tray.language import _, chosen, ngettext, number
-from tray.problem import Problem
+from tray.i18n.language import _, chosen, ngettext, number
+from tray.i18n.problem import Problem
+from tray.machine.status_words import basis_words
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile

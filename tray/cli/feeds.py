@@ -7,6 +7,7 @@ from dataclasses import replace
 import click
 from click.shell_completion import CompletionItem
 
+from tray.base.errors import UserError
 from tray.cli.context import (
     complete_feed_name,
     open_profile,
@@ -18,11 +19,10 @@ from tray.cli.output import complain, say
 from tray.config import kinds
 from tray.config.presets import presets_shown
 from tray.config.settings import Auth, Feed
-from tray.errors import UserError
 from tray.fetch.urls import redact
-from tray.language import _, ngettext, number
-from tray.model import SourceKind
-from tray.problem import Problem
+from tray.i18n.language import _, ngettext, number
+from tray.i18n.problem import Problem
+from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.subscribe import addresses, feed_lists
 from tray.subscribe.advisories import offer_words, superseded_feed

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import click
 
+from tray.base.errors import UnreadableError
 from tray.check.schedule import expiry_problem
 from tray.cli.context import json_option, read_with
 from tray.cli.output import (
@@ -16,7 +17,6 @@ from tray.cli.output import (
     say,
 )
 from tray.config.kinds import SIZE
-from tray.errors import UnreadableError
 from tray.fetch import (
     Fetched,
     FetchError,
@@ -30,8 +30,8 @@ from tray.fetch import (
 from tray.fetch.urls import redact
 from tray.formats import identity
 from tray.formats.parse import parse_feed
-from tray.labels import lower_case_label
-from tray.language import _, day_in_digits, ngettext, number
+from tray.i18n.language import _, day_in_digits, ngettext, number
+from tray.model.labels import lower_case_label
 from tray.profile.profile import wall_clock
 from tray.store.as_json import Json, notice_json
 

@@ -3,24 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from tray.machine.package_words import notes_of
 from tray.machine.packages import AffectedPackage, Section, summed_up
-from tray.service.machine import NOT_JUDGED, Dossier, Machine
-from tray.service.package_words import notes_of
+from tray.service.machine import NOT_JUDGED, FindingsByPackage, Machine
 from tray.store.as_json import Json, timestamp
 
 
-def machine_json(machine: Machine, dossier: Dossier) -> Json:
-    standing = machine.standing
+def machine_json(machine: Machine, findings_of: FindingsByPackage) -> Json:
+    status = machine.status
     listed = machine.packages(Section.OPEN) + machine.packages(Section.UNFIXED)
     return {
-        "system": standing.system or None,
-        "data_from": timestamp(standing.data_from),
-        "known": not standing.verdict.doubts,
-        "warnings": list(map(str, standing.warnings)),
+        "system": status.system or None,
+        "data_from": timestamp(status.data_from),
+        "known": not status.verdict.doubts,
+        "warnings": list(map(str, status.warnings)),
         "fix": machine.command_for(machine.packages(Section.OPEN)),
-        "packages": [_package(same, dossier) for same in _by_binary(listed)],
+        "packages": [_package(same, findings_of) for same in _by_binary(listed)],
         "accepted": [
-            _package([each], dossier)
+            _package([each], findings_of)
             | {"reason": each.decision.reason, "until": timestamp(each.decision.until)}
             for each in machine.packages(Section.ACCEPTED)
             if each.decision
@@ -28,11 +28,11 @@ def machine_json(machine: Machine, dossier: Dossier) -> Json:
         "waiting": [
             {"name": each.package, "source": each.source, "version": each.version}
             | {"held": not each.command}
-            for each in standing.stored.waiting
+            for each in status.stored.waiting
         ],
         "restart": {
-            "reboot": standing.needs_reboot,
-            "programs": [program._asdict() for program in standing.stored.programs],
+            "reboot": status.needs_reboot,
+            "programs": [program._asdict() for program in status.stored.programs],
         },
     }
 
@@ -45,13 +45,13 @@ def _by_binary(packages: Iterable[AffectedPackage]) -> Iterable[list[AffectedPac
     return grouped.values()
 
 
-def _package(parts: list[AffectedPackage], dossier: Dossier) -> Json:
+def _package(parts: list[AffectedPackage], findings_of: FindingsByPackage) -> Json:
     """The `parts` are one package's, from different sections."""
-    findings, package = dossier.of(*parts), parts[0]
+    findings, package = findings_of.of(*parts), parts[0]
     if len(parts) > 1:
-        package = summed_up(findings, package.section, dossier.known)
-    advisories = [story.advisory for story in dossier.stories(*parts) if story.advisory]
-    cves = dossier.cves(findings)
+        package = summed_up(findings, package.section, findings_of.known)
+    advisories = [group.advisory for group in findings_of.groups(*parts) if group.advisory]
+    cves = findings_of.cves(findings)
     return {
         "name": package.name,
         "installed": package.installed or None,

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from datetime import datetime
 from textwrap import wrap
 
-from tray.check import standing_words
-from tray.findings import Obstacle
-from tray.labels import listed, lower_case_label
-from tray.language import _, ngettext, number
-from tray.machine.packages import Section
-from tray.machine.verdict import State
-from tray.service.machine import NOT_JUDGED, Dossier, Machine, SourcePackage
-from tray.service.package_words import (
+from tray.base.text import one_line
+from tray.i18n.language import _, ngettext, number
+from tray.machine import status_words
+from tray.machine.package_words import (
     decision_words,
     next_step,
     source_notes,
     version_lines,
     why_words,
 )
-from tray.text import one_line
+from tray.machine.packages import Section
+from tray.machine.verdict import State
+from tray.model.findings import Obstacle
+from tray.model.labels import listed, lower_case_label
+from tray.service.machine import NOT_JUDGED, FindingsByPackage, Machine, SourcePackage
 
 _WIDTH = 80
 _COMMAND = re.compile(r"(?:sudo|notice-tray|emerge)(?: [a-z-]+){1,3}")
@@ -27,7 +27,7 @@ _INDENT = " " * 10
 
 
 def machine_lines(
-    machine: Machine, dossier: Dossier, now: datetime, *, only_exploited: bool
+    machine: Machine, findings_of: FindingsByPackage, now: datetime, *, only_exploited: bool
 ) -> Iterator[str]:
     headings = {
         Section.OPEN: "",
@@ -38,7 +38,7 @@ def machine_lines(
         if sources := machine.sources(section):
             yield from _wrapped(heading)
             for source in sources:
-                yield from _source_lines(source, dossier, machine)
+                yield from _source_lines(source, findings_of, machine)
             yield ""
     for line in filter(None, _summary(machine, now, only_exploited)):
         yield from _wrapped(line, later="  ")
@@ -50,16 +50,20 @@ def machine_lines(
         yield "  " + " \\\n    ".join(lines)
 
 
-def _source_lines(source: SourcePackage, dossier: Dossier, machine: Machine) -> Iterator[str]:
+def _source_lines(
+    source: SourcePackage, findings_of: FindingsByPackage, machine: Machine
+) -> Iterator[str]:
     severity = "?" if source.threat is NOT_JUDGED else lower_case_label(source.threat.severity)
     yield from _wrapped(f"{source.name}: {why_words(source.binaries)}", f"{severity:9} ", _INDENT)
-    advisories = [story.advisory for story in dossier.stories(*source.binaries) if story.advisory]
+    advisories = [
+        group.advisory for group in findings_of.groups(*source.binaries) if group.advisory
+    ]
     has_command = any(binary.targets for binary in source.binaries)
     lines = [
         *version_lines(source, "->"),
         listed([advisory.id for advisory in advisories]),
         source_notes(source),
-        *{u.problem.words for u in machine.standing.stored.unjudged if u.source == source.name},
+        *{u.problem.words for u in machine.status.stored.unjudged if u.source == source.name},
         *{remedy for binary in source.binaries for remedy in binary.remedies},
         "" if has_command else next((one_line(a.advice, 600) for a in advisories if a.advice), ""),
         *dict.fromkeys(decision_words(b.decision) for b in source.binaries if b.decision),
@@ -69,20 +73,20 @@ def _source_lines(source: SourcePackage, dossier: Dossier, machine: Machine) -> 
 
 
 def _summary(machine: Machine, now: datetime, only_exploited: bool) -> Iterator[str | None]:
-    standing, sources = machine.standing, machine.sources(Section.OPEN)
+    status, sources = machine.status, machine.sources(Section.OPEN)
     present = {obstacle for source in sources for obstacle in source.obstacles}
     yield from (next_step(obstacle) for obstacle in Obstacle if obstacle in present)
     if only_exploited:
-        yield _exploited_verdict(standing.verdict.state, len(sources))
+        yield _exploited_verdict(status.verdict.state, len(sources))
     else:
-        yield from (standing_words.headline(standing), standing_words.exploited_words(standing))
-    yield standing_words.basis_words(standing, now)
-    yield from standing_words.warning_lines(standing)
-    yield from standing_words.restart_lines(standing, 20)
-    if standing.verdict.state is State.CLEAR:
-        yield from standing_words.limit_lines(standing)
-    elif standing.needs_restart:
-        yield standing_words.unseen_words()
+        yield from (status_words.headline(status), status_words.exploited_words(status))
+    yield status_words.basis_words(status, now)
+    yield from status_words.warning_lines(status)
+    yield from status_words.restart_lines(status, 20)
+    if status.verdict.state is State.CLEAR:
+        yield from status_words.limit_lines(status)
+    elif status.needs_restart:
+        yield status_words.unseen_words()
 
 
 def _exploited_verdict(state: State, count: int) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import click
 
 from tray import __version__
+from tray.base.errors import DamagedStoreError, UserError
+from tray.base.logs import log_fault, start_logging
 from tray.cli import affected, checking, doctor, feeds, fetching, notices, session, watching
 from tray.cli.output import EXIT_FAILED, EXIT_RETRY, complain, print_json
-from tray.errors import DamagedStoreError, UserError
-from tray.language import _, use_english
-from tray.logs import log_fault, start_logging
+from tray.i18n.language import _, use_english
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 

@@ -7,19 +7,19 @@ from typing import TypeVar
 
 import click
 
+from tray.base.errors import UserError
+from tray.base.text import printable
 from tray.cli.context import complete_feed_name, json_option, open_profile, read_with
 from tray.cli.output import print_json, print_json_array, print_table, say
 from tray.config.units import parse_duration
-from tray.errors import UserError
-from tray.labels import lower_case_label, until_time
-from tray.language import _, day_in_digits, ngettext, number
-from tray.model import Severity
-from tray.problem import Problem
+from tray.i18n.language import _, day_in_digits, ngettext, number
+from tray.i18n.problem import Problem
+from tray.model.labels import lower_case_label, until_time
+from tray.model.notices import Severity
 from tray.profile.profile import Profile
 from tray.service.details import facts, relevance, with_summary
 from tray.store.as_json import stored_json, timestamp
 from tray.store.records import Selection, StoredNotice
-from tray.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

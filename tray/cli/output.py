@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from tray.base.text import printable
 from tray.check.feed_health import FeedStatus
 from tray.service.overview import Overview
 from tray.store.as_json import Json, timestamp
-from tray.text import printable
 
 EXIT_FAILED = 1
 EXIT_RETRY = 75
@@ -74,6 +74,6 @@ def status_json(overview: Overview, feeds: Iterable[Json]) -> Json:
         "unread": overview.unread,
         "paused_until": timestamp(overview.pause.until if overview.pause else None),
         "quiet_until": timestamp(overview.quiet_until),
-        "affected_packages": overview.machine.tally.binaries,
+        "affected_packages": overview.machine.counts.binaries,
         "feeds": list(feeds),
     }

@@ -5,14 +5,14 @@ from datetime import time, timedelta
 import click
 
 from tray.announce import quiet
+from tray.base.errors import ConfigError
 from tray.cli.context import json_option, open_profile, read_with
 from tray.cli.output import print_json, say
 from tray.config.units import parse_duration, parse_time_of_day
 from tray.desktop import instance
 from tray.desktop.launchers import DesktopEntry, autostart_entry, launcher_entry
-from tray.errors import ConfigError
-from tray.labels import until_time
-from tray.language import _
+from tray.i18n.language import _
+from tray.model.labels import until_time
 from tray.profile.demo import Demo
 from tray.profile.paths import Paths
 from tray.store.as_json import timestamp

@@ -7,16 +7,15 @@ from html import escape
 
 import click
 
+from tray.base.loop import PlainLoop, catch_stop_signals
+from tray.base.text import one_line
 from tray.check.standing import Danger
-from tray.loop import PlainLoop
-from tray.model import Attention, Health
+from tray.model.notices import Attention, Health
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview, notice_words, tooltip_lines
 from tray.service.overview_watcher import OverviewWatcher
-from tray.stop_signals import catch_stop_signals
 from tray.store.as_json import Json
-from tray.text import one_line
 
 
 def print_for_waybar(*, follow: bool) -> None:

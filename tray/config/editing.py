@@ -9,14 +9,14 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from tray.base.errors import ConfigError
+from tray.base.files import locked, write_atomically
 from tray.config.changes import Changes
 from tray.config.keys import keys_of, table_of
 from tray.config.reading import TABLES, canonical_key, parse_settings, read_config_text
 from tray.config.settings import Feed, Rule, Settings
 from tray.config.toml_sections import Section, join_sections, remove_table, split_sections
-from tray.errors import ConfigError
-from tray.files import locked, write_atomically
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 
 def save_changes(

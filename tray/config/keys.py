@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tray.config.kinds import Kind
-from tray.language import N_
+from tray.i18n.language import N_
 
 T = TypeVar("T")
 

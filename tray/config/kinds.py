@@ -9,14 +9,14 @@ from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from tray.base.errors import BadValueError
+from tray.base.text import one_line, printable
 from tray.config import units
-from tray.errors import BadValueError
 from tray.fetch.urls import has_userinfo
-from tray.labels import english_label
-from tray.language import N_
-from tray.model import NoticeType, SourceKind
-from tray.problem import Problem
-from tray.text import one_line, printable
+from tray.i18n.language import N_
+from tray.i18n.problem import Problem
+from tray.model.labels import english_label
+from tray.model.notices import NoticeType, SourceKind
 
 Choice = TypeVar("Choice", bound=StrEnum)
 SHORTEST_INTERVAL = timedelta(minutes=5)

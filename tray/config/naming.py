@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import count
 from pathlib import PurePath
 
+from tray.base.text import one_line
 from tray.config.kinds import RESERVED_NAMES
 from tray.config.presets import preset_named
 from tray.config.settings import Feed
 from tray.fetch.urls import has_secret, https_origin, redact
 from tray.formats.titles import short_title
-from tray.text import one_line
 
 _LONGEST = 40
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-from tray.bundled import RESOURCES
+from tray import RESOURCES
 from tray.config.keys import keys_of
 from tray.config.settings import Feed
 from tray.systems.host import has_portage, is_in_long_term_support, os_release

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tray.base.errors import BadValueError, ConfigError
+from tray.base.text import one_line
 from tray.config.keys import differences, keys_of, table_of
 from tray.config.naming import with_names
 from tray.config.presets import preset_named
 from tray.config.settings import Auth, Feed, Rule, Settings
-from tray.errors import BadValueError, ConfigError
-from tray.problem import Problem
-from tray.text import one_line
+from tray.i18n.problem import Problem
 
 _LARGEST_FILE = 4 * 2**20
 TABLES = tuple(dict.fromkeys(key.table for key in keys_of(Settings).values() if key.table))

@@ -11,9 +11,9 @@ from tray.config import kinds
 from tray.config.keys import Page, key
 from tray.config.kinds import FLAG, INTERVAL, TEXT, WORDS, QuietHours, labelled, one_of
 from tray.fetch.urls import local_path
-from tray.language import N_
-from tray.model import Genre, NoticeType, Severity, SourceKind
-from tray.problem import Problem
+from tray.i18n.language import N_
+from tray.i18n.problem import Problem
+from tray.model.notices import Genre, NoticeType, Severity, SourceKind
 from tray.systems.host import has_portage, offer
 
 STATUS_INTERVAL = timedelta(minutes=10)

@@ -3,8 +3,8 @@
 import re
 from datetime import time, timedelta
 
-from tray.errors import BadValueError
-from tray.problem import Problem
+from tray.base.errors import BadValueError
+from tray.i18n.problem import Problem
 
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _DURATION_PART = re.compile(

@@ -6,7 +6,7 @@ import socket
 from importlib.util import find_spec
 from pathlib import Path
 
-from tray.language import _
+from tray.i18n.language import _
 
 
 def unreachable_display() -> str | None:

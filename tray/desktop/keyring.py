@@ -5,10 +5,10 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tray.base.errors import SecretError
+from tray.base.threads import run_on_thread
 from tray.config.settings import Feed
-from tray.errors import SecretError
-from tray.problem import Problem
-from tray.threads import run_on_thread
+from tray.i18n.problem import Problem
 
 if TYPE_CHECKING:
     from tray.desktop.keyring_backends import Backends

@@ -8,11 +8,11 @@ from keyring import core, errors
 from keyring.backend import KeyringBackend
 from keyring.backends import SecretService
 
+from tray.base.errors import SecretError
 from tray.config.settings import Feed
 from tray.desktop.secret_service import APPLICATION, UNAVAILABLE, QuietSecretService
-from tray.errors import SecretError
 from tray.fetch.urls import as_https, https_origin
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 T = TypeVar("T")
 

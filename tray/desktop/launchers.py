@@ -9,10 +9,10 @@ from pathlib import Path
 
 import platformdirs
 
-from tray.bundled import RESOURCES
-from tray.errors import UserError
-from tray.files import write_atomically
-from tray.problem import Problem
+from tray import RESOURCES
+from tray.base.errors import UserError
+from tray.base.files import write_atomically
+from tray.i18n.problem import Problem
 
 _FILE = "notice-tray.desktop"
 _OFF = re.compile(r"(?im)^(?:Hidden\s*=\s*true|X-GNOME-Autostart-enabled\s*=\s*false)\s*$")

@@ -13,13 +13,13 @@ from typing import NamedTuple
 from jeepney import DBusAddress, HeaderFields, Message, MessageType, new_method_call
 from PySide6.QtCore import QObject, Signal
 
+from tray import RESOURCES
 from tray.announce.popups import Popup
-from tray.bundled import RESOURCES
+from tray.base.text import one_line, printable
 from tray.desktop.bus import Bus
 from tray.desktop.instance import NOTIFICATIONS_NAME
-from tray.language import _
-from tray.model import Severity
-from tray.text import one_line, printable
+from tray.i18n.language import _
+from tray.model.notices import Severity
 
 log = logging.getLogger(__name__)
 OPEN, MARK_READ, SNOOZE = "default", "mark-read", "snooze"

@@ -8,10 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
+from tray.base.errors import UserError
+from tray.base.files import write_atomically
 from tray.desktop.launchers import DesktopEntry
-from tray.errors import UserError
-from tray.files import write_atomically
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 _UNIT = "bentoo-tray.service"
 _RUNS_IT = re.compile(r"""(?m)^Exec\s*=(?:.*[\s/"'])?bentoo-tray(?:[\s"';]|$)""")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, Protocol
 
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 _PIECE = 256 * 1024  # the most that is inflated at once, so that a file's body is never in memory
 _GZIP_MAGIC = b"\x1f\x8b"

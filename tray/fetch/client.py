@@ -31,7 +31,7 @@ from tray.fetch.urls import (
     split_userinfo,
 )
 from tray.fetch.values import Credentials, Fetched, Outcome, ResponseRecord, Validators
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 if TYPE_CHECKING:
     from ssl import SSLContext

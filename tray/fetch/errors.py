@@ -2,7 +2,7 @@
 
 from tray.fetch.urls import redact
 from tray.fetch.values import Trail
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 
 class FetchError(Trail, Exception):

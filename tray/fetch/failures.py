@@ -11,7 +11,7 @@ from urllib3 import exceptions
 from tray.fetch.errors import FatalError, FetchError, RetryableError
 from tray.fetch.status import status_problem
 from tray.fetch.trust import certificate_problem
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 # Each of requests' own exceptions is an OSError.
 LIBRARY_ERRORS = (exceptions.HTTPError, http.client.HTTPException, OSError, ValueError)

@@ -8,7 +8,7 @@ from pathlib import Path
 from tray.fetch.body import Body, CutShortError, DamagedError
 from tray.fetch.cancel import Step
 from tray.fetch.errors import FatalError, RetryableError
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 _CHUNK = 64 * 1024
 _POLL_MS = 100  # how soon a thread that waits on a silent pipe notices that it was abandoned

@@ -6,7 +6,7 @@ from urllib.parse import quote, urldefrag, urljoin
 from tray.fetch.errors import FatalError, FetchError, RetryableError
 from tray.fetch.exchange import Exchange
 from tray.fetch.urls import as_https, https_origin, is_plain_http, without_userinfo
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 MAX_HOPS = 10
 _SILENCE = {"timed-out", "server-too-slow"}

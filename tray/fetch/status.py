@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 
 class Action(Enum):

@@ -17,7 +17,7 @@ from tray.fetch.failures import LIBRARY_ERRORS, classify
 from tray.fetch.proxies import proxies_for
 from tray.fetch.urls import Origin, split_userinfo
 from tray.fetch.values import Credentials
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 _CHUNK = 64 * 1024
 

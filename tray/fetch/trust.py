@@ -12,7 +12,7 @@ from tray.fetch.cancel import Step
 from tray.fetch.errors import FatalError, FetchError
 from tray.fetch.local import read_file
 from tray.fetch.private_api import unverified_chain
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 _LARGEST_CA_FILE = 4 * 2**20
 _ISSUER_NOT_FOUND = 20

@@ -4,23 +4,23 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line
 from tray.formats.dates import parse_date
 from tray.formats.notice_builder import NoticeBuilder, item_name
-from tray.model import (
+from tray.i18n.problem import Problem
+from tray.model.notices import (
     Document,
+    DuplicateRole,
     Extent,
     Notice,
     NoticeType,
     PackageRule,
     Severity,
-    Twinning,
     VersionRange,
 )
-from tray.problem import Problem
 from tray.systems.portage.packages import PACKAGE_NAME
 from tray.systems.portage.versions import COMPARISONS, is_version
-from tray.text import one_line
 
 REPOSITORY = "bentoo"
 
@@ -38,7 +38,7 @@ def extend_document(document: Document, extension: object) -> Document:
         document,
         extent=Extent.WHOLE,
         trusted_ids=True,
-        twinning=Twinning.LEADS,
+        duplicate_role=DuplicateRole.LEADS,
         serial=int(digits[1]),
         expires=expiry,
     )

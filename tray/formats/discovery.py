@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.formats.html import TAG, attributes_of
 from tray.formats.notice_builder import absolute
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 MOST_FEEDS = 10
 

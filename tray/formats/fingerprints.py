@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tray.formats.addresses import stable_address
 from tray.formats.html import BULLET
-from tray.model import Notice
+from tray.model.notices import Notice
 
 _SCHEME = re.compile(r"^https?:", re.IGNORECASE)
 

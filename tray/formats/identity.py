@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from tray.formats.addresses import stable_address
 from tray.formats.fingerprints import Fingerprint, Known, digest, fingerprint_of, upgraded
 from tray.formats.misreadings import ascii_outline, could_be_misreading
-from tray.model import Notice
+from tray.model.notices import Notice
 
 __all__ = [
     "Fingerprint",

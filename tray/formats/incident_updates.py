@@ -10,7 +10,7 @@ Statuspage puts the newest first. The others may not, so their dates are compare
 
 import re
 
-from tray.model import Incident, IncidentState, Notice
+from tray.model.notices import Incident, IncidentState, Notice
 
 STATES = {
     **dict.fromkeys(("investigating", "identified", "monitoring"), IncidentState.OPEN),

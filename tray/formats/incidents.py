@@ -8,9 +8,9 @@ import re
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
+from tray.base.text import one_line
 from tray.formats.incident_updates import STATES, dated_updates
-from tray.model import WHILE_LISTED, Incident, IncidentState, Notice
-from tray.text import one_line
+from tray.model.notices import WHILE_LISTED, Incident, IncidentState, Notice
 
 _OPEN, _RESOLVED = IncidentState.OPEN, IncidentState.RESOLVED
 _STATUS_LINE = re.compile(rf"Status: (?:Maintenance )?({'|'.join(STATES)})$", re.I | re.M | re.A)

@@ -4,13 +4,13 @@ import json
 from collections import Counter
 from typing import Any
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line
 from tray.formats import bentoo
 from tray.formats.html import decode_entities, html_to_text
 from tray.formats.notice_builder import NoticeBuilder, item_name
-from tray.model import Document, Notice
-from tray.problem import Problem
-from tray.text import one_line
+from tray.i18n.problem import Problem
+from tray.model.notices import Document, Notice
 
 
 def parse_json_feed(body: bytes, url: str) -> Document:

@@ -5,12 +5,11 @@ from datetime import datetime
 from html import unescape
 from urllib.parse import urljoin
 
-from tray.cves import cves_in
+from tray.base.text import cves_in, one_line, printable
 from tray.fetch.urls import redact
 from tray.formats.dates import parse_date
-from tray.model import Notice
-from tray.problem import Problem
-from tray.text import one_line, printable
+from tray.i18n.problem import Problem
+from tray.model.notices import Notice
 
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line, printable
 from tray.formats import xmltext, xmltree
-from tray.problem import Problem
-from tray.text import one_line, printable
+from tray.i18n.problem import Problem
 
 _LONGEST_GROUP = 300
 

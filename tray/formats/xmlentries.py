@@ -2,11 +2,11 @@
 
 from xml.etree.ElementTree import Element
 
+from tray.base.text import is_web_link
 from tray.formats.notice_builder import NoticeBuilder, absolute
 from tray.formats.xmlfields import attribute, bare_text, plain_text, usual_names
 from tray.formats.xmlmappings import KINDS, Mapping
-from tray.model import Notice
-from tray.text import is_web_link
+from tray.model.notices import Notice
 
 _ALTERNATE = ("", "alternate", "http://www.iana.org/assignments/relation/alternate")
 _LONGEST_BASE = 512  # every link may repeat it, so a longer one would multiply the feed's size

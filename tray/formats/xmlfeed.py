@@ -5,7 +5,8 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ExpatError
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line
 from tray.formats import xmltext, xmltree
 from tray.formats.discovery import WebPageError, linked_feeds
 from tray.formats.incidents import cstate_incidents
@@ -13,9 +14,8 @@ from tray.formats.notice_builder import NoticeBuilder
 from tray.formats.xmlentries import EntryReader
 from tray.formats.xmlmappings import ATOM, BY_ROOT
 from tray.formats.xmlrecovery import balanced, with_sections_closed
-from tray.model import Document, Genre
-from tray.problem import Problem
-from tray.text import one_line
+from tray.i18n.problem import Problem
+from tray.model.notices import Document, Genre
 
 _ROOT = re.compile(r"<((?:[\w.-]{1,40}:)?(?a:(rss|feed|rdf)))(?=[\s>/])[^<>]*+>", re.IGNORECASE)
 _PAGE_START = re.compile(r"<(?:!doctype\s++html|html|head|body)\b", re.IGNORECASE)

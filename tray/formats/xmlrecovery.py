@@ -7,11 +7,11 @@ an entry or the channel, which end where they must, or a field, which keeps its 
 import re
 from html import escape
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.formats.html import VOID, attributes_of
 from tray.formats.xmltext import LITERAL, MAX_SLIPS
 from tray.formats.xmltree import MAX_DEPTH
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 AS_WRITTEN = "as-written"  # the attribute that holds an unclosed tag, which may be text: Vec<T>
 

@@ -7,9 +7,9 @@ from itertools import count
 
 from w3lib.encoding import html_to_unicode
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.formats.notice_builder import TERMINAL_CODE
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 MAX_EXPANSION = 2**20
 MAX_SLIPS = 20_000

@@ -6,9 +6,9 @@ Names stay as they are written, prefix and all, because feeds use prefixes that 
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.formats import xmltext
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 MAX_DEPTH = 200
 

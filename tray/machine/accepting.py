@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from tray.cves import cves_in
-from tray.errors import UserError
-from tray.findings import Acceptance, Covered, Evidence, Unjudged, Waiting
+from tray.base.errors import UserError
+from tray.base.text import cves_in, printable
+from tray.i18n.problem import Problem
 from tray.machine import summaries
-from tray.problem import Problem
+from tray.model.findings import Acceptance, Covered, Evidence, Unjudged, Waiting
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.systems.host import Host
-from tray.text import printable
 
 LONGEST_REASON = 1000
 _END = f"{ABOUT_MACHINE}acceptance of "
@@ -24,7 +23,7 @@ def accept(profile: Profile, name: str, reason: str, until: datetime | None) -> 
         raise UserError(Problem("reason-needed", limit=LONGEST_REASON))
     with store.transaction():
         findings = list(store.findings.named(name))
-        covered = set(map(summaries.knowledge_of(profile, findings).covered, findings))
+        covered = set(map(summaries.context_of(profile, findings).covered, findings))
         unjudged = (each for each in all_unjudged(profile) if name in (each.package, each.source))
         covered |= {Covered(each.source, each.reason, version=each.installed) for each in unjudged}
         waiting = [each for each in all_waiting(profile) if name in (each.package, each.source)]
@@ -64,11 +63,11 @@ def follow_ends(profile: Profile) -> None:
         _refresh(profile, changed)
         ended = [each for each in changed if each.until and each.until <= now]
         for revived in (each for each in changed if each not in ended):
-            store.memos.mark_delivered(_END + revived.name)
+            store.outbox.mark_delivered(_END + revived.name)
         if reopened := [each for each in ended if _covers_anything(profile, each)]:
             lines = tuple(Problem("acceptance-was", name=a.name, why=a.reason) for a in reopened)
             title = Problem("acceptances-ended", count=len(lines))
-            store.memos.tell(Message(_END + reopened[0].name, title, lines))
+            store.outbox.tell(Message(_END + reopened[0].name, title, lines))
 
 
 def all_unjudged(profile: Profile) -> list[Unjudged]:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
-from tray.findings import UPDATE, Difference, Ending, Finding
-from tray.model import Cause
+from tray.model.findings import UPDATE, Difference, Ending, Finding
+from tray.model.notices import Cause
 
 Highest = Callable[[Iterable[str | None]], str | None]
 

@@ -15,12 +15,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from tray.base.files import locked, stamp, write_atomically
 from tray.fetch import Fetched, FetchError, Outcome, Validators
 from tray.fetch.urls import local_path, redact
-from tray.files import locked, write_atomically
+from tray.i18n.problem import Problem
 from tray.machine.replacing import Choice, Contents, CopyFile
-from tray.problem import Problem
-from tray.stamps import stamp
 from tray.systems.dates import modified
 from tray.systems.interface import DataFile
 

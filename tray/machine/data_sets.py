@@ -5,10 +5,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.findings import CveFact
 from tray.machine.kev import KEV_MIRROR, KEV_URL, read_catalog
-from tray.model import SourceKind
-from tray.systems.interface import Survey
+from tray.model.findings import CveFact
+from tray.model.notices import SourceKind
+from tray.systems.interface import DataFileStats
 
 
 class DataSet(NamedTuple):
@@ -19,7 +19,7 @@ class DataSet(NamedTuple):
 
     url: str
     mirror: str
-    read: Callable[[Path, Survey], Iterator[CveFact]]
+    read: Callable[[Path, DataFileStats], Iterator[CveFact]]
     mirrors: dict[str, str]  # the publisher's own, for when an address refuses
 
 
@@ -38,5 +38,5 @@ class Facts(NamedTuple):
 
 
 def read_facts(data_set: DataSet, path: Path, now: datetime) -> Facts:
-    survey = Survey(now)
-    return Facts(list(data_set.read(path, survey)), survey.newest)
+    stats = DataFileStats(now)
+    return Facts(list(data_set.read(path, stats)), stats.newest)

@@ -7,7 +7,7 @@ An update is trusted only if we have watched its package without a break since i
 from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 
-from tray.findings import Evidence, Finding, Obstacle, Waiting
+from tray.model.findings import Evidence, Finding, Obstacle, Waiting
 from tray.systems.interface import Exposure
 
 LONGEST_GAP = timedelta(days=7)

@@ -4,21 +4,20 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from tray.cves import cves_in
-from tray.errors import UnreadableError
-from tray.findings import CveFact
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.base.text import cves_in, one_line
+from tray.i18n.problem import Problem
+from tray.model.findings import CveFact
 from tray.systems.dates import parse_day
-from tray.systems.interface import Survey
+from tray.systems.interface import DataFileStats
 from tray.systems.unpacking import unpacked
-from tray.text import one_line
 
 KEV_URL = "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
 KEV_MIRROR = "https://raw.githubusercontent.com/cisagov/kev-data/develop/known_exploited_vulnerabilities.json"
 MAX_CATALOG = 32 * 2**20
 
 
-def read_catalog(path: Path, survey: Survey) -> Iterator[CveFact]:
+def read_catalog(path: Path, stats: DataFileStats) -> Iterator[CveFact]:
     with unpacked(path) as file:
         data = file.read(MAX_CATALOG + 1)
     if len(data) > MAX_CATALOG:
@@ -28,10 +27,10 @@ def read_catalog(path: Path, survey: Survey) -> Iterator[CveFact]:
         entries = catalog["vulnerabilities"]
         if not entries or len(entries) != catalog["count"]:
             raise UnreadableError(Problem("advisories-damaged"))
-        survey.date(released := parse_day(catalog["dateReleased"]))
+        stats.date(released := parse_day(catalog["dateReleased"]))
         for entry in entries:
             (cve,) = cves_in(entry["cveID"])
-            since = parse_day(entry["dateAdded"]) or released or survey.now
+            since = parse_day(entry["dateAdded"]) or released or stats.now
             yield CveFact(
                 cve, one_line(entry.get("shortDescription") or "", 1000), exploited_since=since
             )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tray.findings import Advisory, CveFact, Difference, Ending, Finding, Snapshot
+from tray.model.findings import Advisory, CveFact, Difference, Ending, Finding, Snapshot
 from tray.systems.interface import Entry, Exposure, Inventory, PackageSystem
 
 PACKAGE_MANAGER = "package manager"  # the origin of the upgrades that only it knows of
@@ -12,7 +12,7 @@ _NO_ADVISORY = Advisory("", "", None, "", "", "", ())
 
 
 @dataclass
-class Reading:
+class MatchResult:
     """What one origin says about this machine. `named` are the advisories that it has."""
 
     hits: list[tuple[Advisory, list[Exposure]]] = field(default_factory=list)
@@ -37,9 +37,11 @@ class Matcher:
         self._earlier = earlier
         self._known = {finding.advisory or finding.cve for finding in earlier.findings.values()}
 
-    def read(self, entries: Iterable[Entry[Any]], reading: Reading | None = None) -> Reading:
+    def read(
+        self, entries: Iterable[Entry[Any]], reading: MatchResult | None = None
+    ) -> MatchResult:
         """A `reading` that is given keeps what was read before an error."""
-        reading = reading or Reading()
+        reading = reading or MatchResult()
         for entry in entries:
             found = []
             for fix in entry.fixes or ():
@@ -62,7 +64,7 @@ class Matcher:
 
     def difference(
         self,
-        readings: Mapping[str, Reading],
+        readings: Mapping[str, MatchResult],
         origins: Collection[str],
         *,
         is_same_machine: bool = True,
@@ -72,7 +74,7 @@ class Matcher:
         readings = dict(readings)
         if (pending := self._inventory.pending(now.findings.values())) is not None:
             self._add(now, _NO_ADVISORY, ("",), pending, PACKAGE_MANAGER)
-            readings[PACKAGE_MANAGER], self.has_second_witness = Reading(), True
+            readings[PACKAGE_MANAGER], self.has_second_witness = MatchResult(), True
         named = set[str]().union(*(reading.named for reading in readings.values()))
         for old in [each for key, each in earlier.findings.items() if key not in now.findings]:
             origin = old.origin or next(iter(origins), "")  # 0.2.0 did not note it
@@ -98,7 +100,7 @@ class Matcher:
             [new for new in now.facts.values() if new != earlier.facts.get(new.cve)],
         )
 
-    def _found(self, readings: Mapping[str, Reading]) -> Snapshot:
+    def _found(self, readings: Mapping[str, MatchResult]) -> Snapshot:
         """A flaw that has an advisory is not listed a second time without one."""
         found = Snapshot()
         hits = [(origin, *hit) for origin, reading in readings.items() for hit in reading.hits]
@@ -129,7 +131,7 @@ class Matcher:
             return exposures
         return [each for each in exposures if each.package not in self._inventory.unsettled]
 
-    def _still_applies(self, old: Finding, reading: Reading | None) -> bool:
+    def _still_applies(self, old: Finding, reading: MatchResult | None) -> bool:
         """Whether its absence from the data says nothing."""
         return (
             self._system.drops_advisories
@@ -163,7 +165,9 @@ class Matcher:
                     )
 
 
-def _is_corrected(old: Finding, reading: Reading | None, named: set[str], is_in_use: bool) -> bool:
+def _is_corrected(
+    old: Finding, reading: MatchResult | None, named: set[str], is_in_use: bool
+) -> bool:
     """Whether the data has been read, and now says that the finding is none."""
     if reading and {old.advisory, old.cve} & reading.unreadable - {""}:
         return False

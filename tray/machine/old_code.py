@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tray.base.text import one_line
 from tray.systems.host import Host
-from tray.text import one_line
 
 # dpkg and rpm give a file a name of their own while they replace it.
 _DELETED = re.compile(rb"(?m) (/.*?)(?:\.dpkg-(?:new|tmp)|;[0-9a-f]{8})? \(deleted\)$")

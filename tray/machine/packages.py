@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from tray.findings import Acceptance, Advisory, Covered, CveFact, Finding, Obstacle
 from tray.machine.changes import Highest
-from tray.model import Severity
+from tray.model.findings import Acceptance, Advisory, Covered, CveFact, Finding, Obstacle
+from tray.model.notices import Severity
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -76,7 +76,7 @@ class Assessed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class AssessmentContext:
     """What goes with some findings. `advisories` are by feed and id."""
 
     advisories: Mapping[tuple[str, str], Advisory]
@@ -99,7 +99,7 @@ def merged(facts: Iterable[CveFact]) -> dict[str, CveFact]:
     return found
 
 
-def assess(findings: Iterable[Finding], known: Knowledge) -> Iterator[Assessed]:
+def assess(findings: Iterable[Finding], known: AssessmentContext) -> Iterator[Assessed]:
     """A package appears once in each section that it has findings in."""
     packages = defaultdict[tuple[str, str], list[Finding]](list)
     for finding in findings:
@@ -113,7 +113,9 @@ def assess(findings: Iterable[Finding], known: Knowledge) -> Iterator[Assessed]:
             )
 
 
-def summed_up(findings: Sequence[Finding], section: Section, known: Knowledge) -> AffectedPackage:
+def summed_up(
+    findings: Sequence[Finding], section: Section, known: AssessmentContext
+) -> AffectedPackage:
     first, obstacles = findings[0], {each.obstacle for each in findings}
     if not any(each.has_fix for each in findings) and Obstacle.OBSOLETE not in obstacles:
         obstacles = {Obstacle.NO_FIX}
@@ -132,7 +134,7 @@ def summed_up(findings: Sequence[Finding], section: Section, known: Knowledge) -
     )
 
 
-def threat_of(findings: Sequence[Finding], known: Knowledge) -> Threat:
+def threat_of(findings: Sequence[Finding], known: AssessmentContext) -> Threat:
     kinds = {(each.rating, each.obstacle): each for each in findings}.values()
     worst = max(kinds, key=lambda each: (each.severity, each.rank, each.known_rating))
     cves = {each.cve for each in findings}
@@ -162,7 +164,7 @@ def worst_first(packages: Iterable[AffectedPackage]) -> list[AffectedPackage]:
 
 
 def _sections(
-    findings: list[Finding], known: Knowledge
+    findings: list[Finding], known: AssessmentContext
 ) -> Iterator[tuple[Section, Decision | None, list[Finding]]]:
     """An accepted CVE leaves by itself. An accepted package leaves whole, or not at all."""
     first, accepted, decisions = findings[0], list[Finding](), list[Acceptance]()
@@ -187,7 +189,7 @@ def _sections(
         yield Section.UNFIXED, None, unfixed
 
 
-def _covers(acceptance: Acceptance, finding: Finding, known: Knowledge) -> bool:
+def _covers(acceptance: Acceptance, finding: Finding, known: AssessmentContext) -> bool:
     """Only what was known then: not a fix that has come since, nor an exploit."""
     source, flaw, has_fix, is_exploited, _version = known.covered(finding)
     return any(

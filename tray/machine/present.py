@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tray.findings import Evidence
-from tray.stamps import digest
+from tray.base.files import digest
+from tray.model.findings import Evidence
 from tray.systems.interface import DataFile, PackageSystem, Release
 
 
 @dataclass(frozen=True)
-class Present:
+class CurrentStamps:
     """`machine` and `packages_stamp` are as in the Evidence."""
 
     system: PackageSystem[Any]

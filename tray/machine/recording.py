@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from tray.findings import Advisory, Difference, Ending, Finding, Obstacle
 from tray.machine.changes import Change, Exploited, Highest, changes
+from tray.model.findings import Advisory, Difference, Ending, Finding, Obstacle
 from tray.profile.profile import Profile
 from tray.store import Store
 from tray.store.fixed_packages import FixedPackage
@@ -46,7 +46,7 @@ def record(
     findings.write(difference)
     if fixed := set(_fixed(earlier, difference, now)):
         store.fixed_packages.save(sorted(fixed, key=lambda package: bool(package.source)))
-        store.memos.set(LAST_FIXED, profile.clock().isoformat())
+        store.values.set(LAST_FIXED, profile.clock().isoformat())
     return Recorded(found, advisories, now, highest, sources | {each.source for each in earlier})
 
 

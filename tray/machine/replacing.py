@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.systems.interface import CLOCK_SLACK
 
 CURRENT_FOR = timedelta(days=7)  # since the publisher last confirmed a file
@@ -15,7 +15,7 @@ _MOST_RETRACTED = 100
 
 
 class Contents(NamedTuple):
-    """As in a Survey."""
+    """As in a DataFileStats."""
 
     entries: int
     newest: datetime | None

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tray.i18n.problem import Problem
 from tray.machine.old_code import Program, old_programs
-from tray.problem import Problem
 from tray.profile.profile import Profile
 from tray.store import Store
 from tray.store.fixed_packages import FixedPackage
@@ -24,7 +24,7 @@ class Look(NamedTuple):
 
 def last_seen(store: Store) -> tuple[Program, ...]:
     try:
-        saved = json.loads(store.memos.get(_PROGRAMS) or "[]")
+        saved = json.loads(store.values.get(_PROGRAMS) or "[]")
         return tuple(Program(name, tuple(pids), tuple(used)) for name, pids, used in saved)
     except (ValueError, TypeError):  # the next look replaces it
         return ()
@@ -43,7 +43,7 @@ def record_look(profile: Profile, look: Look) -> None:
             return
         _tell(store, look)
         in_use = {package for program in look.programs for package in program.packages}
-        store.memos.set(_PROGRAMS, json.dumps(look.programs))
+        store.values.set(_PROGRAMS, json.dumps(look.programs))
         store.fixed_packages.delete([f.package for f in look.fixed if f.package not in in_use])
         store.fixed_packages.save(
             f._replace(told=True) for f in look.fixed if f.package in in_use and not f.told
@@ -53,10 +53,10 @@ def record_look(profile: Profile, look: Look) -> None:
 def _tell(store: Store, look: Look) -> None:
     """One message stands for all that has happened since the last was shown."""
     untold = [each for each in look.fixed if not each.told]
-    waiting = next((m.title for m in store.memos.undelivered() if m.name == UPGRADE), None)
+    waiting = next((m.title for m in store.outbox.undelivered() if m.name == UPGRADE), None)
     if count := len({each.source for each in untold if each.source}):
         earlier = waiting.arguments.get("count") if waiting else None
         count += earlier if isinstance(earlier, int) else 0
-        store.memos.tell(Message(UPGRADE, Problem("packages-fixed", count=count)))
+        store.outbox.tell(Message(UPGRADE, Problem("packages-fixed", count=count)))
     elif not (waiting or look.programs):
-        store.memos.tell(Message(UPGRADE, Problem("restarts-done")))
+        store.outbox.tell(Message(UPGRADE, Problem("restarts-done")))

@@ -9,17 +9,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tray.errors import UnreadableError
-from tray.findings import Difference, Evidence
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line
+from tray.i18n.problem import Problem
 from tray.machine.hidden_fixes import waiting_updates
-from tray.machine.matching import PACKAGE_MANAGER, Matcher, Reading
-from tray.machine.present import Present, data_stamp
+from tray.machine.matching import PACKAGE_MANAGER, Matcher, MatchResult
+from tray.machine.present import CurrentStamps, data_stamp
 from tray.machine.replacing import Choice, Contents, CopyFile, refusals
-from tray.problem import Problem
+from tray.model.findings import Difference, Evidence
 from tray.store.database import Database
 from tray.store.findings import Findings
-from tray.systems.interface import Inventory, Survey
-from tray.text import one_line
+from tray.systems.interface import DataFileStats, Inventory
 
 
 @dataclass(frozen=True)
@@ -37,20 +37,18 @@ class Scan:
 @dataclass(frozen=True)
 class _File:
     stamp: str
-    reading: Reading
-    survey: Survey
+    reading: MatchResult
+    stats: DataFileStats
 
     @property
     def contents(self) -> Contents:
-        survey = self.survey
-        return Contents(
-            survey.entries, survey.newest, tuple(sorted(survey.kinds)), survey.is_undated
-        )
+        stats = self.stats
+        return Contents(stats.entries, stats.newest, tuple(sorted(stats.kinds)), stats.is_undated)
 
 
 @dataclass
 class _Reader:
-    present: Present
+    present: CurrentStamps
     inventory: Inventory[Any]
     matcher: Matcher
     now: datetime
@@ -98,24 +96,24 @@ class _Reader:
         own = {
             f.origin: self.files[f.origin]
             for f in self.present.files
-            if f.vouches and f.origin in self.files
+            if f.required_for_clear and f.origin in self.files
         }
-        for origin in (origin for origin, file in own.items() if not file.survey.entries):
+        for origin in (origin for origin, file in own.items() if not file.stats.entries):
             yield Problem("errata-none", repository=origin)
-        is_covered = any(file.reading.named or file.survey.is_undated for file in own.values())
-        if not is_covered and any(file.survey.entries for file in own.values()):
+        is_covered = any(file.reading.named or file.stats.is_undated for file in own.values())
+        if not is_covered and any(file.stats.entries for file in own.values()):
             yield Problem("release-not-covered", system=self.present.release.name)
 
     def refused_hits(self, choices: Mapping[str, Choice]) -> Iterator[Problem]:
         """A file that was refused may still be right about a package."""
         known = {(each.package, each.flaw) for each in self.matcher.findings}
         for file in self.present.files if choices else ():
-            choice, reading = choices[file.origin], Reading()
+            choice, reading = choices[file.origin], MatchResult()
             is_new = file.origin in self.refused
             if copy := choice.arrival if is_new else None if choice.arrival else choice.refused:
                 with suppress(UnreadableError):
                     entries = self.present.system.entries(
-                        copy.path, Survey(self.now), self.inventory
+                        copy.path, DataFileStats(self.now), self.inventory
                     )
                     self.matcher.read(entries, reading)
             sources = {
@@ -147,24 +145,24 @@ class _Reader:
             if hashlib.file_digest(opened, "sha256").hexdigest() != copy.digest:
                 raise UnreadableError(Problem("advisories-damaged"))
         file = self._read(copy.path, copy.digest)
-        if not file.survey.entries:
+        if not file.stats.entries:
             raise UnreadableError(Problem("advisories-empty"))
-        if len(file.reading.unreadable) == file.survey.entries and not file.survey.is_undated:
+        if len(file.reading.unreadable) == file.stats.entries and not file.stats.is_undated:
             raise UnreadableError(Problem("advisories-foreign"))
-        if file.survey.is_undated and copy.contents:  # it is no newer than when it first came
-            file.survey.newest = min(copy.contents.newest or self.now, self.now)
+        if file.stats.is_undated and copy.contents:  # it is no newer than when it first came
+            file.stats.newest = min(copy.contents.newest or self.now, self.now)
         return file
 
     def _read(self, path: Path, stamp: str) -> _File:
-        survey = Survey(self.now)
-        entries = self.present.system.entries(path, survey, self.inventory)
-        return _File(stamp, self.matcher.read(entries), survey)
+        stats = DataFileStats(self.now)
+        entries = self.present.system.entries(path, stats, self.inventory)
+        return _File(stamp, self.matcher.read(entries), stats)
 
 
 def scan(
     feed: str,
     store: Path,
-    present: Present,
+    present: CurrentStamps,
     choices: Mapping[str, Choice],
     last: Evidence | None,
     now: datetime,
@@ -182,13 +180,13 @@ def scan(
     readings = {origin: file.reading for origin, file in files.items()}
     difference = reader.matcher.difference(readings, stamps, is_same_machine=is_same)
     findings = reader.matcher.findings
-    review = inventory.review([file.survey for file in files.values()], findings)
+    review = inventory.review([file.stats for file in files.values()], findings)
     updates = [update for reading in readings.values() for update in reading.updates]
     command = (updates and system.usual_command()) or ""
     waiting = waiting_updates(
         updates, findings, last if is_same else None, review.lists_from, system.compare, command
     )
-    dates = {origin: file.survey.newest for origin, file in files.items() if file.survey.entries}
+    dates = {origin: file.stats.newest for origin, file in files.items() if file.stats.entries}
     evidence = Evidence(
         present.machine,
         present.packages_stamp,
@@ -209,7 +207,7 @@ def scan(
         present.release.name,
         difference,
         evidence,
-        tuple(warning for file in files.values() for warning in file.survey.warnings),
+        tuple(warning for file in files.values() for warning in file.stats.warnings),
         {origin: file.contents for origin, file in files.items()},
         reader.refused,
     )

@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from tray.findings import Finding, Obstacle
 from tray.machine.packages import (
     AffectedPackage,
+    AssessmentContext,
     Decision,
-    Knowledge,
     Section,
     Threat,
     assess,
     merged,
 )
-from tray.model import Severity
+from tray.model.findings import Finding, Obstacle
+from tray.model.notices import Severity
 from tray.profile.profile import Profile
 from tray.store import Store
 from tray.store.columns import from_seconds
@@ -26,7 +26,7 @@ from tray.systems.host import Host
 _to_json = json.JSONEncoder(separators=(",", ":"), default=datetime.timestamp).encode
 
 
-def knowledge_of(profile: Profile, findings: Collection[Finding]) -> Knowledge:
+def context_of(profile: Profile, findings: Collection[Finding]) -> AssessmentContext:
     return _with_details(_general_knowledge(profile), profile.store, findings)
 
 
@@ -68,13 +68,15 @@ def _assess(
             yield package, {(f.feed, name) for f in found if (name := f.notice_id(known.exploited))}
 
 
-def _general_knowledge(profile: Profile) -> Knowledge:
+def _general_knowledge(profile: Profile) -> AssessmentContext:
     """The part that is the same for all findings."""
     highest = Host(profile.settings.system_root).highest
-    return Knowledge({}, {}, frozenset(), profile.store.acceptances.all(), highest)
+    return AssessmentContext({}, {}, frozenset(), profile.store.acceptances.all(), highest)
 
 
-def _with_details(general: Knowledge, store: Store, findings: Collection[Finding]) -> Knowledge:
+def _with_details(
+    general: AssessmentContext, store: Store, findings: Collection[Finding]
+) -> AssessmentContext:
     ids = {each.advisory for each in findings}
     advisories = {
         (feed, name): advisory

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from tray.findings import Evidence, Unjudged, Waiting
-from tray.machine.present import Present
+from tray.i18n.problem import Problem
+from tray.machine.present import CurrentStamps
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
-from tray.problem import Problem
+from tray.model.findings import Evidence, Unjudged, Waiting
 from tray.systems.interface import CLOCK_SLACK, DataFile
 
 LISTS_LAST = timedelta(days=14)
@@ -27,10 +27,10 @@ class State(Enum):
 
 
 @dataclass(frozen=True)
-class Basis:
+class VerdictInputs:
     """What one feed's word rests on. The problems are those of its last download and last scan."""
 
-    present: Present
+    present: CurrentStamps
     evidence: Evidence | None
     download_problem: Problem | None = None
     scan_problem: Problem | None = None
@@ -51,7 +51,7 @@ class Verdict:
 
 
 def verdict(
-    is_affected: bool, bases: Sequence[Basis], problems: Sequence[Problem], now: datetime
+    is_affected: bool, bases: Sequence[VerdictInputs], problems: Sequence[Problem], now: datetime
 ) -> Verdict:
     """`problems` are any other reasons for doubt, such as a system that is not supported."""
     doubts = [*problems, *(doubt for basis in bases for doubt in _doubts(basis, now))]
@@ -60,17 +60,19 @@ def verdict(
     return Verdict(is_affected, tuple(dict.fromkeys(doubts)))
 
 
-def data_from(basis: Basis, now: datetime) -> datetime | None:
+def data_from(basis: VerdictInputs, now: datetime) -> datetime | None:
     """When the data was last known to be current. Old content outweighs a recent download."""
     dates = basis.evidence.dates if basis.evidence else {}
-    files = [file for file in basis.present.files if file.vouches and file.origin in dates]
+    files = [
+        file for file in basis.present.files if file.required_for_clear and file.origin in dates
+    ]
     old = [day for file in files if (day := dates[file.origin]) and now - day > FRESH_FOR]
     return min([*old, *filter(None, (file.current for file in files))], default=None)
 
 
-def _doubts(basis: Basis, now: datetime) -> Iterator[Problem]:
+def _doubts(basis: VerdictInputs, now: datetime) -> Iterator[Problem]:
     present, evidence = basis.present, basis.evidence
-    release, vouching = present.release, [file for file in present.files if file.vouches]
+    release, vouching = present.release, [file for file in present.files if file.required_for_clear]
     if release.doubt:
         yield release.doubt
     if release.supported_until and now.date() > release.supported_until.date():

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from tray import __version__
+from tray.base.errors import UnreadableError
+from tray.base.files import digest
 from tray.config.settings import resolved_address
-from tray.errors import UnreadableError
+from tray.i18n.problem import Problem
 from tray.machine.copies import KeptCopies
-from tray.machine.present import Present
-from tray.model import SourceKind
-from tray.problem import Problem
+from tray.machine.present import CurrentStamps
+from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
-from tray.stamps import digest
 from tray.systems import host
 from tray.systems.installation import Installation
 from tray.systems.interface import PackageSystem
@@ -20,7 +20,7 @@ from tray.systems.portage.gentoo import Portage
 
 
 @dataclass(frozen=True)
-class Watch:
+class ScanTarget:
     """What one feed watches. `urls`, if there are any, take the place of the system's own data."""
 
     kind: SourceKind
@@ -29,7 +29,7 @@ class Watch:
     folder: Path
 
     @classmethod
-    def of(cls, profile: Profile, kind: SourceKind) -> "Watch":
+    def of(cls, profile: Profile, kind: SourceKind) -> "ScanTarget":
         settings, paths = profile.settings, profile.paths
         urls = settings.advisories_urls if kind is SourceKind.ADVISORIES else ()
         resolved = tuple(resolved_address(url, paths.config.parent) for url in urls)
@@ -46,10 +46,10 @@ class Watch:
     def copies(self) -> KeptCopies:
         return KeptCopies(self.folder, self.urls or self.system().urls)
 
-    def present(self, copies: KeptCopies | None = None) -> Present:
+    def present(self, copies: KeptCopies | None = None) -> CurrentStamps:
         system, copies = self.system(), copies or self.copies()
         release = system.release()
-        return Present(
+        return CurrentStamps(
             system,
             release,
             f"{self.root} {release.name}",

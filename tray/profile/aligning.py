@@ -10,13 +10,13 @@ from functools import partial
 from tray.config.keys import table_of
 from tray.config.naming import shown_name
 from tray.config.settings import Feed, Settings
-from tray.model import Genre, Health, SourceKind
+from tray.model.notices import Genre, Health, SourceKind
 from tray.profile.treatment import treatment_of
 from tray.store import Store
+from tray.store.duplicates import join_duplicates
 from tray.store.intake import Defaults
 from tray.store.records import Content, FeedState
 from tray.store.summaries import MADE_BY
-from tray.store.twins import join_twins
 
 PACKAGES_JUDGED = "packages last judged"
 _RULES = "rules in force"
@@ -35,7 +35,7 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
             for name, state in active.items()
         )
 
-    rules_changed = (store.memos.get(_RULES) or "[]") != rules
+    rules_changed = (store.values.get(_RULES) or "[]") != rules
     if is_in_line() and not rules_changed:
         return
     with store.transaction():
@@ -61,8 +61,8 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
         for state in list(store.feeds.all().values()):
             if state.name not in wanted and not state.retired_at:
                 retire(store, state, now)
-        store.memos.set(_RULES, rules)
-        join_twins(store)
+        store.values.set(_RULES, rules)
+        join_duplicates(store)
 
 
 def treat_again(store: Store, feed: Feed, settings: Settings, *, quietly: bool) -> None:
@@ -109,7 +109,7 @@ def retire(store: Store, state: FeedState, now: datetime) -> None:
 def forget_findings(store: Store, state: FeedState, now: datetime) -> None:
     store.findings.forget(state.name)
     for memo in (MADE_BY, PACKAGES_JUDGED):
-        store.memos.set(memo, "")
+        store.values.set(memo, "")
     if state.kind.lists_advisories:
         store.intake.withdraw_all(state.name, now)
 

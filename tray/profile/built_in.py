@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import chain, count
 
 from tray.config.settings import SWITCHES, Feed, Settings
-from tray.model import SourceKind
+from tray.model.notices import SourceKind
 from tray.store.records import FeedState
 from tray.systems import host
 

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 from email.utils import formatdate
 from pathlib import Path
 
-from tray.bundled import RESOURCES
-from tray.files import write_atomically
-from tray.findings import Acceptance, Covered
+from tray import RESOURCES
+from tray.base.files import write_atomically
+from tray.model.findings import Acceptance, Covered
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.systems.host import has_portage

@@ -5,8 +5,8 @@ import os
 import time
 from contextlib import suppress
 
-from tray.errors import DamagedStoreError
-from tray.problem import Problem
+from tray.base.errors import DamagedStoreError
+from tray.i18n.problem import Problem
 from tray.profile.paths import Paths
 from tray.profile.takeover import take_over
 from tray.store import Store
@@ -27,7 +27,7 @@ def open_store(paths: Paths, *, timeout: float = 60, repair: bool = False) -> St
         _report_losses(paths, store)
         if not store.opened.set_aside:
             verify_now_and_then(store, always=store.path.stat().st_size < _QUICK_TO_VERIFY)
-        if store.memos.get(FIRST_RUN) is None:
+        if store.values.get(FIRST_RUN) is None:
             _first_run(paths, store)
     except BaseException as error:
         store.close()
@@ -40,9 +40,9 @@ def open_store(paths: Paths, *, timeout: float = 60, repair: bool = False) -> St
 def verify_now_and_then(store: Store, *, always: bool = False) -> None:
     """That reads the whole file, so it is done only once a day."""
     today = str(int(time.time() // 86_400))
-    if always or store.memos.get(_VERIFIED) != today:
+    if always or store.values.get(_VERIFIED) != today:
         store.verify()
-        store.memos.set(_VERIFIED, today)
+        store.values.set(_VERIFIED, today)
 
 
 def _report_losses(paths: Paths, store: Store) -> None:
@@ -65,16 +65,16 @@ def _report_losses(paths: Paths, store: Store) -> None:
 
 def _first_run(paths: Paths, store: Store) -> None:
     with store.transaction():
-        if store.memos.get(FIRST_RUN) is not None:  # another process was quicker
+        if store.values.get(FIRST_RUN) is not None:  # another process was quicker
             return
         is_new = not os.path.lexists(paths.config)
         if account := is_new and take_over(paths, store):
             _tell(store, Message("takeover", Problem("takeover"), account))
-            store.memos.set(FIRST_RUN, TAKEOVER_DUE)
+            store.values.set(FIRST_RUN, TAKEOVER_DUE)
         else:
-            store.memos.set(FIRST_RUN, WELCOME_DUE if is_new else "done")
+            store.values.set(FIRST_RUN, WELCOME_DUE if is_new else "done")
 
 
 def _tell(store: Store, message: Message) -> None:
     log.warning("%s: %s", message.title, " ".join(map(str, message.lines)))
-    store.memos.tell(message)
+    store.outbox.tell(message)

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from tray.base.errors import ConfigError, UserError
 from tray.config.changes import Changes
 from tray.config.naming import with_names
 from tray.config.reading import parse_settings, read_config_text, settings_from, settings_table
 from tray.config.settings import SWITCHES, Feed, Settings
-from tray.errors import ConfigError, UserError
-from tray.labels import feed_label
-from tray.model import SourceKind
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.labels import feed_label
+from tray.model.notices import SourceKind
 from tray.profile.aligning import align, forgotten, made_due, retire
 from tray.profile.built_in import built_in_feeds
 from tray.profile.implied_feed import write_out_implied_feed
@@ -52,7 +52,7 @@ class Profile:
 
     def last_good_settings(self) -> Settings:
         try:
-            return settings_from(json.loads(self.store.memos.get(_LAST_GOOD) or "{}"))
+            return settings_from(json.loads(self.store.values.get(_LAST_GOOD) or "{}"))
         except (ValueError, ConfigError):
             return Settings()
 
@@ -66,7 +66,7 @@ class Profile:
             if not getattr(settings, SWITCHES[kind]):
                 shutil.rmtree(self.paths.copies_of(kind), ignore_errors=True)
         # Rebuilt from the values, so that no comment or unknown key is copied into the state.
-        self.store.memos.set(_LAST_GOOD, json.dumps(settings_table(settings)))
+        self.store.values.set(_LAST_GOOD, json.dumps(settings_table(settings)))
         self.settings, self.feeds, self._built_in = settings, wanted, built_in
 
     @property

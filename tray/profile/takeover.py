@@ -7,19 +7,19 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from tray.base.errors import BadValueError, ConfigError
+from tray.base.text import printable
 from tray.config.changes import Changes
 from tray.config.keys import keys_of
 from tray.config.kinds import ADDRESS, MUTED_TYPES
 from tray.config.settings import Feed, Settings
 from tray.config.units import parse_duration
-from tray.errors import BadValueError, ConfigError
 from tray.formats.dates import parse_date
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
 from tray.store import Store
 from tray.store.records import Content, FeedState, Pause
-from tray.text import printable
 
 _OPTIONS = ("interval", "mute", "downgrade_critical", "skip_metered")
 # These two are bentoo-tray's own.

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 
 from tray.config.settings import Effect, Feed, Rule
 from tray.formats.titles import is_prerelease
-from tray.model import Severity
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.notices import Severity
 from tray.store.records import Treatment
 
 _LETTER = r"[0-9a-z\xe0-\u052f]"  # scripts that put no spaces between words match anywhere

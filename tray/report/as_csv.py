@@ -5,12 +5,12 @@ import io
 import re
 from collections.abc import Iterator
 
-from tray.findings import CveFact
+from tray.base.text import one_line
 from tray.machine.packages import AffectedPackage, Section
+from tray.model.findings import CveFact
 from tray.report.contents import Report
 from tray.service.machine import NOT_JUDGED
 from tray.store.as_json import Json, timestamp
-from tray.text import one_line
 
 _COLUMNS = (
     *("host", "system", "date", "data_from", "verdict", "row"),
@@ -35,13 +35,13 @@ _LONGEST_CELL = 32_000
 
 
 def text(report: Report) -> str:
-    standing, output = report.machine.standing, io.StringIO()
+    status, output = report.machine.status, io.StringIO()
     common = {
         "host": report.host,
-        "system": standing.system,
+        "system": status.system,
         "date": timestamp(report.date),
-        "data_from": timestamp(standing.data_from),
-        "verdict": standing.verdict.state.name.lower().replace("_", "-"),
+        "data_from": timestamp(status.data_from),
+        "verdict": status.verdict.state.name.lower().replace("_", "-"),
     }
     writer = csv.DictWriter(output, _COLUMNS, quoting=csv.QUOTE_ALL)
     writer.writeheader()
@@ -55,17 +55,17 @@ def _as_text(value: object) -> str:
 
 
 def _rows(report: Report) -> Iterator[Json]:
-    machine, standing = report.machine, report.machine.standing
+    machine, status = report.machine, report.machine.status
     yield {"row": "summary", "command": machine.usual_command()}
-    yield from ({"row": "warning", "note": problem} for problem in standing.warnings)
-    yield from ({"row": "limit", "note": note} for note in standing.notes)
-    yield from [{"row": "reboot"}] * standing.needs_reboot
-    for name, _pids, packages in standing.stored.programs:
+    yield from ({"row": "warning", "note": problem} for problem in status.warnings)
+    yield from ({"row": "limit", "note": note} for note in status.notes)
+    yield from [{"row": "reboot"}] * status.needs_reboot
+    for name, _pids, packages in status.stored.programs:
         yield {"row": "restart", "package": " ".join(packages), "note": name}
     for section in Section:
         for package in machine.packages(section):
             yield from _findings(report, package)
-    for name, reason, _since, until, _covered in report.dossier.known.acceptances:
+    for name, reason, _since, until, _covered in report.findings_of.known.acceptances:
         yield {
             "row": "acceptance",
             "accepted_as": name,
@@ -85,9 +85,9 @@ def _findings(report: Report, package: AffectedPackage) -> Iterator[Json]:
     if package.threat is NOT_JUDGED:
         yield row | {"row": "not-judged"}
     command = report.machine.command_for([package])
-    for advisory, _threat, _cves, findings in report.dossier.stories(package):
+    for advisory, _threat, _cves, findings in report.findings_of.groups(package):
         for finding in findings:
-            fact = report.dossier.known.facts.get(finding.cve) or CveFact("")
+            fact = report.findings_of.known.facts.get(finding.cve) or CveFact("")
             yield row | {
                 "row": package.section,
                 "fixed": finding.fixed,

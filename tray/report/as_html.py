@@ -3,15 +3,13 @@
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from tray import __version__
-from tray.bundled import RESOURCES
-from tray.check import standing_words
-from tray.language import _, chosen, day, time_of_day
+from tray import RESOURCES, __version__
+from tray.base.text import is_web_link, one_line, printable
+from tray.i18n.language import _, chosen, day, time_of_day
+from tray.machine import package_words, status_words
 from tray.machine.packages import Decision, Section
 from tray.report.contents import Report
-from tray.service import package_words
-from tray.service.machine import SourcePackage, Story
-from tray.text import is_web_link, one_line, printable
+from tray.service.machine import AdvisoryGroup, SourcePackage
 
 BEGINNING = "<!DOCTYPE html>\n<!-- A report by notice-tray -->\n"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -43,15 +41,15 @@ def text(report: Report) -> str:
 
 
 def _summary(body: Element, report: Report) -> None:
-    standing, local = report.machine.standing, report.date.astimezone()
+    status, local = report.machine.status, report.date.astimezone()
     written = f"{day(local)}, {time_of_day(local)} {local:%Z} · notice-tray {__version__}"
     _add(body, "p", written, "minor")
-    _add(body, "p", standing_words.headline(standing), "verdict")
-    _add(body, "p", standing_words.exploited_words(standing))
-    _add(body, "p", standing_words.basis_words(standing, report.date, is_kept=True))
+    _add(body, "p", status_words.headline(status), "verdict")
+    _add(body, "p", status_words.exploited_words(status))
+    _add(body, "p", status_words.basis_words(status, report.date, is_kept=True))
     for line in (
-        *standing_words.warning_lines(standing),
-        *standing_words.restart_lines(standing, 50),
+        *status_words.warning_lines(status),
+        *status_words.restart_lines(status, 50),
     ):
         _add(body, "p", line, "problem")
     if command := report.machine.usual_command():
@@ -59,12 +57,12 @@ def _summary(body: Element, report: Report) -> None:
         _add(body, "pre", command)
     _add(body, "h2", _("What this does not cover"))
     limits = SubElement(body, "ul")
-    for line in standing_words.limit_lines(standing):
+    for line in status_words.limit_lines(status):
         _add(limits, "li", line)
 
 
 def _acceptances(body: Element, report: Report) -> None:
-    if acceptances := report.dossier.known.acceptances:
+    if acceptances := report.findings_of.known.acceptances:
         _add(body, "h2", _("Acceptances"))
         table = _table(body, _("Accepted"), _("Date"), _("Reason"))
         for each in acceptances:
@@ -85,27 +83,27 @@ def _source(section: Element, source: SourcePackage, report: Report) -> None:
         _add(section, "p", " · ".join(filter(None, parts)), "binary")
     for obstacle in source.obstacles if source.binaries[0].section is Section.OPEN else ():
         _add(section, "p", package_words.next_step(obstacle), "problem")
-    if stories := report.dossier.stories(*source.binaries):
+    if groups := report.findings_of.groups(*source.binaries):
         table = _table(section, _("Advisory"), _("Fixed in"), _("Flaws"))
-        for story in stories:
-            _story(SubElement(table, "tr"), story)
+        for group in groups:
+            _group(SubElement(table, "tr"), group)
 
 
-def _story(row: Element, story: Story) -> None:
-    name, advisory = SubElement(row, "td"), story.advisory
+def _group(row: Element, group: AdvisoryGroup) -> None:
+    name, advisory = SubElement(row, "td"), group.advisory
     if advisory and advisory.url and is_web_link(advisory.url):
         _add(name, "a", advisory.id).set("href", printable(advisory.url))
     else:
         name.text = printable(advisory.id) if advisory else _("none")
     _add(name, "div", day(advisory.published) if advisory and advisory.published else None, "minor")
-    fixes = sorted({each.fixed for each in story.findings if each.fixed})
-    has_fix = any(each.has_fix for each in story.findings)
+    fixes = sorted({each.fixed for each in group.findings if each.fixed})
+    has_fix = any(each.has_fix for each in group.findings)
     _add(row, "td", ", ".join(fixes) or (_("a later version") if has_fix else _("no fix")))
     flaws = SubElement(row, "td")
     if advisory:
         _add(flaws, "div", one_line(advisory.title).removeprefix(f"{advisory.id}: "))
         _add(flaws, "div", None if has_fix else one_line(advisory.advice, 2000))
-    for fact in story.cves:
+    for fact in group.cves:
         words = "; ".join(package_words.fact_words(fact))
         style = "problem" if fact.exploited_since else "minor"
         _add(

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from tray.service.machine import Dossier, Machine
+from tray.service.machine import FindingsByPackage, Machine
 
 
 class Report(NamedTuple):
     host: str
     date: datetime
     machine: Machine
-    dossier: Dossier
+    findings_of: FindingsByPackage

@@ -3,9 +3,9 @@
 import socket
 from pathlib import Path
 
-from tray.errors import UserError
-from tray.files import write_atomically
-from tray.problem import Problem
+from tray.base.errors import UserError
+from tray.base.files import write_atomically
+from tray.i18n.problem import Problem
 from tray.profile.profile import Profile
 from tray.report import as_csv, as_html
 from tray.report.contents import Report

@@ -2,10 +2,10 @@
 
 from datetime import datetime, time
 
-from tray.labels import label, until_time
-from tray.language import _, day, time_of_day
+from tray.base.text import one_line
+from tray.i18n.language import _, day, time_of_day
+from tray.model.labels import label, until_time
 from tray.store.records import StoredNotice
-from tray.text import one_line
 
 
 def facts(notice: StoredNotice, now: datetime) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from inotify_simple import INotify, flags
 
-from tray.loop import Call, Loop
+from tray.base.loop import Call, Loop
 from tray.profile.paths import Paths
 
 log = logging.getLogger(__name__)

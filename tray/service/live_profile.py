@@ -1,17 +1,19 @@
-"""Keeps a long-running process's profile open, and in step with config.toml."""
+"""Keeps a long-running process's profile open and in step with config.toml, or says why not."""
 
 import logging
 from collections.abc import Callable
+from datetime import datetime, timedelta
 
+from tray.base.errors import ConfigError, StoreError
+from tray.base.files import Stamp, stamp
 from tray.config.settings import Settings
-from tray.errors import ConfigError, StoreError
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile
-from tray.stamps import Stamp, stamp
 
 log = logging.getLogger(__name__)
+_BACKOFF = timedelta(minutes=5)
 _TIMEOUT = 4  # seconds; a store that is busy for longer is shown as a problem
 
 
@@ -88,3 +90,25 @@ class LiveProfile:
                 cause.about(path.name) if isinstance(cause, Problem) else error.problem
             )
         self._config_stamp = current
+
+
+class StoreOutage:
+    """`problem` is set while it lasts. `tell` hears of each distinct problem once."""
+
+    def __init__(self, tell: Callable[[Problem], None]) -> None:
+        self.problem: Problem | None = None
+        self.result_lost_at: datetime | None = None
+        self._tell = tell
+        self._told: set[Problem] = set()
+
+    def begin(self, error: StoreError) -> None:
+        self.problem = error.problem
+        if self.problem not in self._told:
+            self._told.add(self.problem)
+            log.error("%s", self.problem)
+            self._tell(self.problem)
+
+    def end_after_backoff(self, now: datetime) -> None:
+        """A result that was lost left its feed due, and its server must not be asked every tick."""
+        if self.result_lost_at is None or abs(now - self.result_lost_at) >= _BACKOFF:
+            self.problem = None

@@ -6,23 +6,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.check.standing import UNKNOWN, Standing, standing_of
-from tray.findings import Acceptance, Advisory, CveFact, Finding, Obstacle
+from tray.check.standing import UNKNOWN, MachineStatus, standing_of
+from tray.i18n.problem import Problem
 from tray.machine.accepting import acceptance_of, all_evidence, all_unjudged, all_waiting
 from tray.machine.packages import (
     AffectedPackage,
     Assessed,
+    AssessmentContext,
     Decision,
-    Knowledge,
     Section,
     Threat,
     assess,
     threat_of,
     worst_first,
 )
-from tray.machine.summaries import cached_packages, knowledge_of
-from tray.model import Severity
-from tray.problem import Problem
+from tray.machine.summaries import cached_packages, context_of
+from tray.model.findings import Acceptance, Advisory, CveFact, Finding, Obstacle
+from tray.model.notices import Severity
 from tray.profile.profile import Profile
 from tray.systems.host import Host
 
@@ -47,7 +47,7 @@ class SourcePackage(NamedTuple):
 
 @dataclass(frozen=True)
 class Machine:
-    standing: Standing = UNKNOWN
+    status: MachineStatus = UNKNOWN
     sections: Mapping[Section, Sequence[SourcePackage]] = field(default_factory=dict)
     root: Path = Path("/")
 
@@ -64,7 +64,7 @@ class Machine:
         return Host(self.root).usual_command(_targets(self.packages(Section.OPEN)))
 
 
-class Story(NamedTuple):
+class AdvisoryGroup(NamedTuple):
     """One advisory, or with None the flaws that have none. The `cves` are worst first."""
 
     advisory: Advisory | None
@@ -76,30 +76,30 @@ class Story(NamedTuple):
 class Details(NamedTuple):
     """`acceptances` may no longer cover the packages."""
 
-    stories: Sequence[Story] = ()
+    groups: Sequence[AdvisoryGroup] = ()
     unjudged: Sequence[Problem] = ()
     acceptances: Sequence[Acceptance] = ()
 
 
-class Dossier(NamedTuple):
+class FindingsByPackage(NamedTuple):
     """The findings of each package that a `Machine` lists."""
 
     findings: Mapping[tuple[str, str, Section], list[Finding]]
-    known: Knowledge
+    known: AssessmentContext
 
     def of(self, *packages: AffectedPackage) -> list[Finding]:
         keys = ((each.name, each.installed, each.section) for each in packages)
         return [finding for key in keys for finding in self.findings.get(key, ())]
 
-    def stories(self, *packages: AffectedPackage) -> list[Story]:
+    def groups(self, *packages: AffectedPackage) -> list[AdvisoryGroup]:
         grouped = defaultdict[tuple[str, str], list[Finding]](list)
         for finding in self.of(*packages):
             grouped[finding.feed, finding.advisory].append(finding)
-        stories = (
-            Story(self.known.advisories.get(key), threat_of(f, self.known), self.cves(f), f)
+        groups = (
+            AdvisoryGroup(self.known.advisories.get(key), threat_of(f, self.known), self.cves(f), f)
             for key, f in sorted(grouped.items(), reverse=True)
         )
-        return sorted(stories, key=lambda story: story.threat.weight, reverse=True)
+        return sorted(groups, key=lambda group: group.threat.weight, reverse=True)
 
     def cves(self, findings: Iterable[Finding]) -> list[CveFact]:
         names = {each.cve for each in findings if each.cve.startswith("CVE-")}
@@ -112,9 +112,11 @@ def machine_of(profile: Profile, problem: Problem | None = None) -> Machine:
     return _machine(profile, cached_packages(profile.store), problem)
 
 
-def machine_in_full(profile: Profile, problem: Problem | None = None) -> tuple[Machine, Dossier]:
+def machine_in_full(
+    profile: Profile, problem: Problem | None = None
+) -> tuple[Machine, FindingsByPackage]:
     findings = list(profile.store.findings.all())
-    known = knowledge_of(profile, findings)
+    known = context_of(profile, findings)
     assessed = list(assess(findings, known))
     machine = _machine(profile, (each.package for each in assessed), problem)
     return machine, _dossier(assessed, known)
@@ -122,13 +124,13 @@ def machine_in_full(profile: Profile, problem: Problem | None = None) -> tuple[M
 
 def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details:
     findings = list(profile.store.findings.of_sources({each.source for each in packages}))
-    known = knowledge_of(profile, findings)
+    known = context_of(profile, findings)
     names = {name for each in packages for name in (each.name, each.source)}
-    stories = _dossier(assess(findings, known), known).stories(*packages)
-    names |= {fact.cve for story in stories for fact in story.cves}
+    groups = _dossier(assess(findings, known), known).groups(*packages)
+    names |= {fact.cve for group in groups for fact in group.cves}
     remarks = (each for evidence in all_evidence(profile) for each in evidence.remarks)
     return Details(
-        stories,
+        groups,
         list(
             {
                 each.problem: 0
@@ -183,8 +185,10 @@ def _unjudged(profile: Profile) -> Iterator[AffectedPackage]:
             )
 
 
-def _dossier(assessed: Iterable[Assessed], known: Knowledge) -> Dossier:
-    return Dossier({(p.name, p.installed, p.section): found for p, found in assessed}, known)
+def _dossier(assessed: Iterable[Assessed], known: AssessmentContext) -> FindingsByPackage:
+    return FindingsByPackage(
+        {(p.name, p.installed, p.section): found for p, found in assessed}, known
+    )
 
 
 def _targets(packages: Iterable[AffectedPackage]) -> list[str]:

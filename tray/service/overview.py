@@ -7,20 +7,20 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tray.announce.quiet import quiet_hours_end
+from tray.base.text import one_line
 from tray.check.feed_health import FeedStatus, StatusCache, health_words
-from tray.check.standing import UNKNOWN, Danger, Standing, standing_of, stored_part
-from tray.check.standing_words import restart_lines, verdict_words
+from tray.check.standing import UNKNOWN, Danger, MachineStatus, standing_of, stored_part
 from tray.config.settings import Settings
 from tray.formats.incidents import without_state
-from tray.labels import and_more, label, until_time
-from tray.language import _, ngettext, number
+from tray.i18n.language import _, ngettext, number
+from tray.i18n.problem import Problem
+from tray.machine.status_words import restart_lines, verdict_words
 from tray.machine.verdict import State
-from tray.model import Attention, Health
-from tray.problem import Problem
+from tray.model.labels import and_more, label, until_time
+from tray.model.notices import Attention, Health
 from tray.profile.profile import Profile
 from tray.store.marking import Undoable
 from tray.store.records import Pause, Selection, StoredNotice
-from tray.text import one_line
 
 MENU_NOTICES = 10
 _MOST_FEEDS = 3
@@ -41,7 +41,7 @@ class Overview:
     attention: Attention = Attention.NONE
     newest: tuple[StoredNotice, ...] = ()
     incidents: tuple[StoredNotice, ...] = ()
-    machine: Standing = UNKNOWN
+    machine: MachineStatus = UNKNOWN
     undoable: Undoable | None = None
     next_wake: datetime | None = None
     pause: Pause | None = None
@@ -69,9 +69,9 @@ class Overview:
     def danger(self) -> Danger:
         """A doubt that the check under way is about to end is not worth a flicker of the icon."""
         machine, doubts = self.machine, {doubt.code for doubt in self.machine.verdict.doubts}
-        if machine.tally.exploited:
+        if machine.counts.exploited:
             return Danger.EXPLOITED
-        if machine.tally.affected or machine.needs_restart:
+        if machine.counts.affected or machine.needs_restart:
             return Danger.VULNERABLE
         under_way = (feed for feed in self.feeds if feed.name in self.checking)
         if doubts and any(feed.kind.lists_advisories for feed in under_way):
@@ -164,7 +164,7 @@ def pause_words(overview: Overview, now: datetime) -> str | None:
     return None
 
 
-def machine_words(machine: Standing) -> str:
+def machine_words(machine: MachineStatus) -> str:
     is_clear = machine.verdict.state is State.CLEAR
     return (next(restart_lines(machine), "") if is_clear else "") or verdict_words(machine)
 

@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable
 from dataclasses import replace
 
+from tray.base.errors import DamagedStoreError, StoreError
+from tray.base.loop import Loop
 from tray.check.machine_state import follow_the_clock
-from tray.errors import DamagedStoreError, StoreError
-from tray.loop import Loop
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
 from tray.service.file_watch import FileWatch

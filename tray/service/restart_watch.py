@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
-from tray.loop import Loop
+from tray.base.loop import Loop
 from tray.machine.old_code import Program, old_programs
 from tray.machine.restarts import Look, last_seen, record_look
 from tray.profile.profile import Profile

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from datetime import date, datetime
 
 from tray.announce.screen import Notifier
+from tray.base.files import Claim
+from tray.base.loop import Loop, Timer
 from tray.check.network import Network
-from tray.files import Claim
-from tray.loop import Loop, Timer
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, wall_clock
 from tray.service.file_watch import FileWatch

@@ -12,23 +12,22 @@ from typing import TypeVar
 from tray.announce.announcer import Announcer
 from tray.announce.hook import Hook
 from tray.announce.screen import Notifier
+from tray.base.errors import DamagedStoreError, StoreError
+from tray.base.files import Claim
+from tray.base.loop import Loop
 from tray.check.local_changes import catch_up
 from tray.check.machine_state import follow_the_clock
 from tray.check.network import Network, reason_to_wait
 from tray.check.runner import CheckRunner
 from tray.check.schedule import while_waiting
 from tray.check.storing import CheckReport, forget_old
-from tray.errors import DamagedStoreError, StoreError
-from tray.files import Claim
-from tray.labels import until_time
-from tray.language import _
-from tray.loop import Loop
-from tray.problem import Problem
+from tray.i18n.language import _
+from tray.i18n.problem import Problem
+from tray.model.labels import until_time
 from tray.profile.opening import verify_now_and_then
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile, wall_clock
-from tray.service.live_profile import LiveProfile
-from tray.service.outage import StoreOutage
+from tray.service.live_profile import LiveProfile, StoreOutage
 from tray.service.overview import Overview, OverviewCache
 from tray.service.restart_watch import RestartWatch
 from tray.sources.catalog import source_of
@@ -167,7 +166,7 @@ class Service:
     def _recover(self, profile: Profile) -> None:
         now = self._clock()
         self.announcer.record(profile)
-        profile.store.memos.set("last recovery", now.isoformat())  # fails until it is writable
+        profile.store.values.set("last recovery", now.isoformat())  # fails until it is writable
         self._outage.end_after_backoff(now)
 
     def _start_due(self, profile: Profile) -> None:

@@ -4,22 +4,22 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tray.child import in_child
-from tray.errors import DamagedStoreError, UnreadableError, UserError
+from tray.base.child import in_child
+from tray.base.errors import DamagedStoreError, UnreadableError, UserError
+from tray.base.files import digest
 from tray.fetch.urls import local_path
+from tray.i18n.problem import Problem
 from tray.machine.copies import Copy, KeptCopies
-from tray.machine.present import Present
+from tray.machine.present import CurrentStamps
 from tray.machine.scan import Scan, scan
-from tray.machine.watch import Watch
-from tray.problem import Problem
+from tray.machine.watch import ScanTarget
 from tray.sources.downloads import download, with_copies
 from tray.sources.source import Failure, FailureKind, Request, Result, unreadable
-from tray.stamps import digest
 from tray.store.records import FeedState
 
 
 class AdvisorySource:
-    def __init__(self, watch: Watch, store: Path) -> None:
+    def __init__(self, watch: ScanTarget, store: Path) -> None:
         self._watch = watch
         self._store = store
 
@@ -43,7 +43,9 @@ class AdvisorySource:
 
 
 class _Check:
-    def __init__(self, watch: Watch, store: Path, copies: KeptCopies, request: Request) -> None:
+    def __init__(
+        self, watch: ScanTarget, store: Path, copies: KeptCopies, request: Request
+    ) -> None:
         self._watch, self._store, self._copies, self._request = watch, store, copies, request
         self._result = Result()
 
@@ -66,7 +68,7 @@ class _Check:
         is_done = self._is_judged(present) or self._result.scan_failure
         return replace(self._result, stamp=digest(present.stamps) if is_done else "")
 
-    def _is_judged(self, present: Present) -> bool:
+    def _is_judged(self, present: CurrentStamps) -> bool:
         if self._result.scan:
             return present.is_judged_by(self._result.scan.evidence)
         evidence = self._request.state.local.evidence

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from tray.findings import UPDATE, Advisory, Finding, Obstacle
+from tray.base.text import one_line
+from tray.i18n.problem import Problem, several
 from tray.machine.changes import Change, Highest
 from tray.machine.recording import Recorded
-from tray.model import Document, Extent, Notice, NoticeType, Relevance
-from tray.problem import Problem, several
+from tray.model.findings import UPDATE, Advisory, Finding, Obstacle
+from tray.model.notices import Document, Extent, Notice, NoticeType, Relevance
 from tray.systems.interface import Exposure
-from tray.text import one_line
 
 _MOST_NAMED = 5
 _REASONS = {

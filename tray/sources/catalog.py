@@ -2,8 +2,8 @@
 
 from tray.config.settings import Feed, resolved_address
 from tray.machine.data_sets import DATA_SETS
-from tray.machine.watch import Watch
-from tray.model import SourceKind
+from tray.machine.watch import ScanTarget
+from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.sources.advisories import AdvisorySource
 from tray.sources.data_set import DataSetSource
@@ -29,4 +29,4 @@ def source_of(profile: Profile, feed: Feed, secrets: SecretStore | None = None) 
             getattr(profile.settings, data_set.mirror), profile.paths.config.parent
         )
         return DataSetSource(data_set, mirror or data_set.url, profile.paths.copies_of(feed.kind))
-    return AdvisorySource(Watch.of(profile, feed.kind), profile.store.path)
+    return AdvisorySource(ScanTarget.of(profile, feed.kind), profile.store.path)

@@ -4,17 +4,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tray.child import in_child
-from tray.errors import UnreadableError
+from tray.base.child import in_child
+from tray.base.errors import UnreadableError
+from tray.base.files import joint_stamp
 from tray.fetch.urls import local_path
+from tray.i18n.problem import Problem
 from tray.machine.copies import KeptCopies
 from tray.machine.data_sets import DataSet, read_facts
 from tray.machine.replacing import Contents
-from tray.model import Document, Extent
-from tray.problem import Problem
+from tray.model.notices import Document, Extent
 from tray.sources.downloads import download, with_copies
 from tray.sources.source import Request, Result
-from tray.stamps import joint_stamp
 from tray.store.records import FeedState
 
 

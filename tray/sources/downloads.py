@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import BinaryIO
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.fetch import NEVER_RETRY, Fetched, FetchError, Validators, fetch
 from tray.fetch.urls import local_path, redact
+from tray.i18n.problem import Problem
 from tray.machine.copies import Copy, KeptCopies
-from tray.problem import Problem
 from tray.sources.source import Failure, FailureKind, Request, Result, unreachable, unreadable
 
 MAX_DOWNLOAD = 128 * 2**20

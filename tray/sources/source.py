@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import Protocol
 
-from tray.errors import UserError
+from tray.base.errors import UserError
 from tray.fetch import CancelToken, FatalError, FetchError, Session, Validators
+from tray.i18n.problem import Problem
 from tray.machine.data_sets import Facts
 from tray.machine.scan import Scan
-from tray.model import Document
-from tray.problem import Problem
+from tray.model.notices import Document
 from tray.store.records import FeedState
 
 _LONGEST_WAIT = timedelta(days=1)

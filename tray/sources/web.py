@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 
-from tray.child import in_child
+from tray.base.child import in_child
+from tray.base.errors import SecretError, UnreadableError
 from tray.config.settings import Auth, Feed
-from tray.errors import SecretError, UnreadableError
 from tray.fetch import (
     NEVER_RETRY,
     FatalError,
@@ -22,8 +22,8 @@ from tray.fetch import (
 )
 from tray.fetch.urls import as_https, https_origin
 from tray.formats.parse import parse_feed
-from tray.model import Document
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.notices import Document
 from tray.sources.secrets import credentials_for
 from tray.sources.source import Failure, FailureKind, Request, Result, unreachable, unreadable
 from tray.store.records import FeedState

@@ -10,7 +10,7 @@ from tray.store.findings import Findings
 from tray.store.fixed_packages import FixedPackages
 from tray.store.intake import Intake
 from tray.store.marking import Marking
-from tray.store.memos import Memos
+from tray.store.memos import HookQueue, KeyValues, Outbox
 from tray.store.notices import Notices
 from tray.store.opening import open_file
 from tray.store.summaries import Summaries
@@ -31,4 +31,6 @@ class Store(Database):
         self.notices = Notices(self)
         self.marking = Marking(self)
         self.deadlines = Deadlines(self)
-        self.memos = Memos(self)
+        self.values = KeyValues(self)
+        self.outbox = Outbox(self)
+        self.hook_queue = HookQueue(self)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from tray.findings import Acceptance, Covered
+from tray.model.findings import Acceptance, Covered
 from tray.store.columns import from_seconds, to_json, to_seconds
 from tray.store.database import Database
 

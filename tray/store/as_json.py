@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from tray.model import Notice, NoticeType, Severity
+from tray.model.notices import Notice, NoticeType, Severity
 from tray.store.records import StoredNotice
 
 Json = dict[str, Any]

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from tray.findings import Evidence, Unjudged, Waiting
 from tray.formats.identity import Fingerprint
-from tray.model import PackageRule, VersionRange
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.findings import Evidence, Unjudged, Waiting
+from tray.model.notices import PackageRule, VersionRange
 
 UNDECODABLE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, OSError)
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

@@ -6,13 +6,13 @@ A partial index serves a query only if that repeats the index's conditions word 
 import re
 from typing import Any
 
-from tray.model import Severity
+from tray.model.notices import Severity
 from tray.store.columns import to_json
 from tray.store.records import Selection
 
 APPLIES = "matches AND NOT withdrawn AND left_out IS NULL"
 WATCHED = "+feed NOT IN (SELECT name FROM feeds WHERE retired_at IS NOT NULL)"
-SHOWN = f"twin IS NULL AND {WATCHED}"
+SHOWN = f"duplicate_of IS NULL AND {WATCHED}"
 UNREAD = f"NOT read AND snoozed_until IS NULL AND {APPLIES} AND {SHOWN}"
 UNANNOUNCED = f"announced < revision AND {UNREAD}"
 OF_MACHINE = "+feed IN (SELECT name FROM feeds WHERE kind IN ('glsa', 'advisories'))"

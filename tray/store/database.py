@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from tray.errors import DamagedStoreError, StoreError
-from tray.problem import Problem
-from tray.stamps import stamp
+from tray.base.errors import DamagedStoreError, StoreError
+from tray.base.files import stamp
+from tray.i18n.problem import Problem
 from tray.store.columns import UNDECODABLE
 from tray.store.migrating import format_of
 from tray.store.schema import STEPS

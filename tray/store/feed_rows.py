@@ -5,9 +5,9 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from tray.findings import Evidence
-from tray.model import Genre, Health, SourceKind, Twinning
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.findings import Evidence
+from tray.model.notices import DuplicateRole, Genre, Health, SourceKind
 from tray.store import columns
 from tray.store.records import FeedState
 
@@ -33,7 +33,7 @@ _CODECS: dict[object, _Codec] = {
     Health: (str, Health),
     SourceKind: (str, SourceKind),
     Genre: (str, Genre),
-    Twinning: (str, Twinning),
+    DuplicateRole: (str, DuplicateRole),
     datetime | None: (columns.to_seconds, columns.from_seconds),
     Problem | None: (columns.encode_problem, columns.decode_problem),
     tuple[Problem, ...]: (columns.encode_problems, columns.decode_problems),

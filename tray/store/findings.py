@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from tray.findings import Advisory, CveFact, Difference, Finding, Obstacle, Snapshot
+from tray.model.findings import Advisory, CveFact, Difference, Finding, Obstacle, Snapshot
 from tray.store.columns import from_seconds, to_json, to_seconds
 from tray.store.database import Database, Parameters
 

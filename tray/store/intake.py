@@ -4,9 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from tray.findings import Advisory
 from tray.formats.identity import Fingerprint, lookup_keys
-from tray.model import Cause, IncidentState, Notice, NoticeType, PackageRule, Relevance, Severity
+from tray.model.findings import Advisory
+from tray.model.notices import (
+    Cause,
+    IncidentState,
+    Notice,
+    NoticeType,
+    PackageRule,
+    Relevance,
+    Severity,
+)
 from tray.store import columns
 from tray.store.columns import to_json, to_seconds
 from tray.store.conditions import WATCHED

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from tray.model import Cause
+from tray.model.notices import Cause
 from tray.store.columns import from_seconds, to_json
 from tray.store.conditions import APPLIES, OF_MACHINE, UNREAD, conditions_of
 from tray.store.database import Database
@@ -14,9 +14,9 @@ from tray.store.records import Selection, StoredNotice
 
 _MOST_UNDOS = 20
 _CHOSEN = "(SELECT value FROM json_each(:refs))"
-_WITH_TWINS = f"""ref IN (SELECT value FROM json_each(:refs)
-    UNION SELECT ref FROM notices WHERE twin IN {_CHOSEN}
-    UNION SELECT twin FROM notices WHERE ref IN {_CHOSEN})"""
+_WITH_DUPLICATES = f"""ref IN (SELECT value FROM json_each(:refs)
+    UNION SELECT ref FROM notices WHERE duplicate_of IN {_CHOSEN}
+    UNION SELECT duplicate_of FROM notices WHERE ref IN {_CHOSEN})"""
 # One that does not apply yet is still announced when it comes to.
 _SEEN = f"announced = iif({APPLIES}, revision, announced), deferred = 0"
 _DONE_WITH = f"(read OR NOT ({APPLIES}))"
@@ -108,7 +108,8 @@ class Marking:
         """Only the revision that was shown: a later one remains to be announced."""
         self._database.write_each(
             """UPDATE notices SET announced = max(announced, min(revision, :revision)), deferred = 0
-            WHERE ref = :ref OR twin = :ref OR ref = (SELECT twin FROM notices WHERE ref = :ref)""",
+            WHERE ref = :ref OR duplicate_of = :ref
+                OR ref = (SELECT duplicate_of FROM notices WHERE ref = :ref)""",
             ({"ref": notice.ref, "revision": notice.revision} for notice in notices),
         )
 
@@ -161,8 +162,8 @@ class Marking:
         if not refs:
             return 0
         chosen = {"refs": to_json(refs)}
-        # A twin that was read at its own source stays read, or it would mark ours read again.
-        rows = _WITH_TWINS if mark is Mark.READ else f"ref IN {_CHOSEN}"
+        # A duplicate that was read at its own source stays read, or it would mark ours read again.
+        rows = _WITH_DUPLICATES if mark is Mark.READ else f"ref IN {_CHOSEN}"
         query = f"""SELECT read, snoozed_at, snoozed_until, ref, revision
             FROM notices WHERE {rows}"""
         with self._database.transaction():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.store.columns import decode_problems, encode_problems
 from tray.store.database import Database
 
@@ -17,7 +17,7 @@ class Message(NamedTuple):
     lines: tuple[Problem, ...] = ()
 
 
-class Memos:
+class KeyValues:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -34,6 +34,13 @@ class Memos:
     def set(self, name: str, value: str) -> None:
         if self.get(name) != value:
             self._database.write("REPLACE INTO memos VALUES (?, ?)", (name, value))
+
+
+class Outbox:
+    """Notifications that stand for no notice."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def tell_once(self, message: Message) -> None:
         self._insert("INSERT OR IGNORE", message)
@@ -54,18 +61,25 @@ class Memos:
     def mark_delivered(self, name: str) -> None:
         self._database.write("UPDATE messages SET delivered = 1 WHERE name = ?", (name,))
 
-    def queue_hook_calls(self, notices: Iterable[str]) -> None:
-        self._database.write_each("INSERT INTO hook_calls VALUES (NULL, ?)", ([n] for n in notices))
-
-    def next_hook_call(self) -> tuple[int, str] | None:
-        rows = self._database.rows("SELECT number, notice FROM hook_calls ORDER BY number LIMIT 1")
-        return rows[0] if rows else None
-
-    def end_hook_call(self, number: int) -> None:
-        self._database.write("DELETE FROM hook_calls WHERE number = ?", (number,))
-
     def _insert(self, verb: str, message: Message) -> None:
         self._database.write(
             f"{verb} INTO messages VALUES (?, ?, ?, 0)",
             (message.name, message.title.to_json(), encode_problems(message.lines)),
         )
+
+
+class HookQueue:
+    """The notices, as JSON, that the user's `on_notice` program has yet to be given."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, notices: Iterable[str]) -> None:
+        self._database.write_each("INSERT INTO hook_calls VALUES (NULL, ?)", ([n] for n in notices))
+
+    def first(self) -> tuple[int, str] | None:
+        rows = self._database.rows("SELECT number, notice FROM hook_calls ORDER BY number LIMIT 1")
+        return rows[0] if rows else None
+
+    def remove(self, number: int) -> None:
+        self._database.write("DELETE FROM hook_calls WHERE number = ?", (number,))

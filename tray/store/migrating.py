@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from tray.errors import StoreError
-from tray.problem import Problem
+from tray.base.errors import StoreError
+from tray.i18n.problem import Problem
 from tray.store.schema import STEPS
 
 

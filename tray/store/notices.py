@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from tray.model import Cause, IncidentState, NoticeType, Severity, SourceKind
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.notices import Cause, IncidentState, NoticeType, Severity, SourceKind
 from tray.store.columns import decode_problem, from_seconds, to_json
 from tray.store.conditions import (
     APPLIES,
@@ -69,8 +69,8 @@ class Notices:
         return Horizon(self._database.rows("SELECT max(ref) FROM notices")[0][0] or 0, now)
 
     def get(self, ref: int) -> StoredNotice | None:
-        """For one that hides behind its twin, that twin."""
-        shown = "ref = (SELECT coalesce(twin, ref) FROM notices WHERE ref = ?)"
+        """For one that is hidden as a duplicate, the notice that is shown in its place."""
+        shown = "ref = (SELECT coalesce(duplicate_of, ref) FROM notices WHERE ref = ?)"
         return next(self._where(f"{shown} AND {SHOWN}", (ref,)), None)
 
     def with_id(self, notice_id: str) -> list[StoredNotice]:
@@ -119,7 +119,7 @@ class Notices:
         query = f"""
             SELECT asked.value FROM json_each(?) AS asked WHERE EXISTS (
                 SELECT 1 FROM notices WHERE {condition} AND ref = (
-                    SELECT coalesce(twin, ref) FROM notices WHERE ref = asked.value))
+                    SELECT coalesce(duplicate_of, ref) FROM notices WHERE ref = asked.value))
         """
         return {ref for (ref,) in self._database.rows(query, (to_json(list(refs)),))}
 

@@ -7,9 +7,9 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.errors import DamagedStoreError, StoreError
-from tray.files import locked
-from tray.problem import Problem
+from tray.base.errors import DamagedStoreError, StoreError
+from tray.base.files import locked
+from tray.i18n.problem import Problem
 from tray.store import salvage
 from tray.store.database import damaged, store_errors
 from tray.store.migrating import format_of, keep_copy, migrate

@@ -5,10 +5,12 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from tray.findings import Evidence
-from tray.labels import feed_label
-from tray.model import (
+from tray.i18n.problem import Problem
+from tray.model.findings import Evidence
+from tray.model.labels import feed_label
+from tray.model.notices import (
     Cause,
+    DuplicateRole,
     Genre,
     Health,
     IncidentState,
@@ -16,9 +18,7 @@ from tray.model import (
     Relevance,
     Severity,
     SourceKind,
-    Twinning,
 )
-from tray.problem import Problem
 
 
 class Schedule(NamedTuple):
@@ -56,7 +56,7 @@ class Content(NamedTuple):
 
     title: str = ""
     established: bool = False  # the first check is over
-    twinning: Twinning = Twinning.NONE
+    duplicate_role: DuplicateRole = DuplicateRole.NONE
     warnings: tuple[Problem, ...] = ()
     body_hash: str | None = None
     serial: int | None = None

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from tray.model import SourceKind
+from tray.model.notices import SourceKind
 from tray.store import acceptances, feed_rows, findings, intake, notices
 from tray.store.columns import UNDECODABLE
 from tray.store.migrating import format_of, migrate
@@ -108,6 +108,8 @@ def _start_afresh(store: sqlite3.Connection) -> None:
         kind = next((kind for kind in SourceKind if kind == name), SourceKind.WEB)
         row = feed_rows.row_of(FeedState(name, "", kind, content=Content(established=True)))
         store.execute(f"INSERT INTO feeds ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
-    store.execute("UPDATE notices SET twin = NULL WHERE twin NOT IN (SELECT ref FROM notices)")
+    store.execute(
+        "UPDATE notices SET duplicate_of = NULL WHERE duplicate_of NOT IN (SELECT ref FROM notices)"
+    )
     store.execute("""UPDATE feeds SET etag = NULL, last_modified = NULL, body_hash = NULL,
         stamp = NULL, evidence = NULL, next_check = NULL, settings_hash = '', newest_at = NULL""")

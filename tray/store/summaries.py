@@ -19,7 +19,7 @@ class Summary(NamedTuple):
     package: str
 
 
-class Tally(NamedTuple):
+class PackageCounts(NamedTuple):
     """All count source packages, as the user sees them, but for `binaries`."""
 
     affected: int = 0
@@ -38,7 +38,7 @@ class Summaries:
     def packages(self, decode: Callable[[str], T]) -> Iterator[T]:
         return self._database.stream("SELECT package FROM summaries", (), lambda r: decode(r[0]))
 
-    def tally(self) -> Tally:
+    def counts(self) -> PackageCounts:
         query = """SELECT section, count(*), sum(binaries), sum(upgradable), sum(exploited),
                 sum(reboot)
             FROM (SELECT section, count(*) AS binaries, max(is_upgradable) AS upgradable,
@@ -47,7 +47,7 @@ class Summaries:
             GROUP BY section"""
         sections = {section: counts for section, *counts in self._database.rows(query)}
         accepted, unfixed = (sections.get(name, [0])[0] for name in ("accepted", "unfixed"))
-        return Tally(*sections.get("open", ()))._replace(accepted=accepted, unfixed=unfixed)
+        return PackageCounts(*sections.get("open", ()))._replace(accepted=accepted, unfixed=unfixed)
 
     def wholly_accepted(self) -> set[str]:
         """The source packages that have something accepted, and nothing open."""

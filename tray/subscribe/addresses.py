@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from tray.base.errors import BadValueError, UserError
 from tray.config.kinds import BARE_LOGIN, NAME
 from tray.config.naming import free_name
 from tray.config.presets import preset_named
 from tray.config.settings import Auth, Feed
-from tray.errors import BadValueError, UserError
 from tray.fetch.urls import as_https, https_origin, local_path, split_userinfo
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.subscribe.draft import Row
 
 _HOST = re.compile(r"[^/]*@|(?:[\w-]+\.)+[\w-]+(?::\d+)?(?:[/?]|$)|[\w-]+(?::\d+(?:/|$)|/.*\?)")

@@ -1,10 +1,14 @@
 """Turning this machine's advisories on."""
 
-from tray.config.presets import preset_named
+from pathlib import Path
+from typing import NamedTuple
+
+from tray.config.presets import Preset, preset_named, presets_for, presets_shown
 from tray.config.settings import Feed, Settings
 from tray.fetch.urls import https_origin
-from tray.language import _
+from tray.i18n.language import _
 from tray.machine.kev import KEV_URL
+from tray.model.notices import NoticeType
 from tray.subscribe.addresses import address_key
 from tray.systems.host import offer
 
@@ -50,3 +54,25 @@ def superseded_feed(settings: Settings) -> Feed | None:
         if address_key(f.url) == address_key(preset.on(settings.system_root).feed.url)
     )
     return next(same, next((f for f in settings.feeds if f.name == preset.feed.name), None))
+
+
+class Suggestion(NamedTuple):
+    preset: Preset
+    ticked: bool
+
+
+def suggestions(root: Path) -> list[Suggestion]:
+    """The system's own presets, ticked, and those of others with the same package manager.
+
+    A security feed repeats the machine's advisories and adds those that don't apply, so it is
+    ticked only where there are none.
+    """
+    own, has_advisories = presets_for(root), not offer(root).unsupported
+    return [
+        Suggestion(
+            preset,
+            preset in own and not (has_advisories and preset.feed.type is NoticeType.SECURITY),
+        )
+        for preset in presets_shown(root)
+        if preset in own or preset.is_niche
+    ]

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tray.base.errors import UnreadableError, UserError
+from tray.base.text import one_line
 from tray.config.naming import free_name, without_secrets
 from tray.config.settings import Feed
-from tray.errors import UnreadableError, UserError
 from tray.fetch import FetchError, fetch
 from tray.fetch.urls import as_https, has_secret, has_userinfo, https_origin, local_path, redact
 from tray.formats.opml import Outline, read_opml, write_opml
 from tray.formats.titles import short_title
-from tray.language import ngettext, number
-from tray.problem import Problem
+from tray.i18n.language import ngettext, number
+from tray.i18n.problem import Problem
 from tray.subscribe.addresses import address_key
 from tray.subscribe.draft import Row
-from tray.text import one_line
 
 _LARGEST_OPML = 4 * 2**20
 

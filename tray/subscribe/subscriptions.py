@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
+from tray.base.errors import SecretError, UserError
 from tray.check.storing import Check, host_of, note_retry_after, store_result
 from tray.config.changes import Changes
 from tray.config.settings import STATUS_INTERVAL, SWITCHES, Auth, Feed, Settings
-from tray.errors import SecretError, UserError
 from tray.fetch import CancelToken
-from tray.labels import until_time
-from tray.model import Genre
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.labels import until_time
+from tray.model.notices import Genre
 from tray.profile.aligning import made_due
 from tray.profile.profile import Profile
 from tray.sources.secrets import SecretStore

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from tray.base.errors import UnreadableError, UserError
 from tray.config.settings import Auth, Feed
-from tray.errors import UnreadableError, UserError
 from tray.fetch import CancelToken, FetchError, Session
 from tray.fetch.urls import as_https, https_origin, local_path, split_userinfo
 from tray.formats.discovery import WebPageError
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.sources.source import FailureKind, Request, Result, unreadable
 from tray.sources.web import WebSource, fetch_failure
 from tray.store.records import FeedState, Http

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from tray.cves import cves_in
-from tray.findings import Advisory, CveFact
-from tray.text import is_web_link, one_line, printable
+from tray.base.text import cves_in, is_web_link, one_line, printable
+from tray.model.findings import Advisory, CveFact
 
 
 def described(

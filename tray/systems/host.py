@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tray.fetch.urls import https_origin
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.systems.dpkg.debian import find_debian
 from tray.systems.dpkg.ubuntu import find_ubuntu
 from tray.systems.installation import Installation, os_release

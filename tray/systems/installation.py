@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 
 _ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(\w+)=(["']?)(.*?)\2[ \t]*$""")
 _CONTAINER_SIGNS = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")

@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from tray.findings import Advisory, CveFact, Finding, Obstacle, Unjudged, Waiting
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.findings import Advisory, CveFact, Finding, Obstacle, Unjudged, Waiting
 
 F = TypeVar("F")  # how a system says which versions are vulnerable
 F_contra = TypeVar("F_contra", contravariant=True)
@@ -60,7 +60,7 @@ class DataFile(NamedTuple):
     """Advisories on this machine. `path` is None if they should be there, and are not.
 
     `origin` identifies them for good, and `stamp` their content. `current` is when they were last
-    known to be up to date. With `vouches`, an all-clear needs them, and needs them to be recent.
+    known to be up to date. If `required_for_clear`, they must be there and be recent.
     `refresh` is the command that renews them, and `absence` says why there is no path.
     """
 
@@ -69,13 +69,13 @@ class DataFile(NamedTuple):
     path: Path | None = None
     stamp: str = ""
     current: datetime | None = None
-    vouches: bool = True
+    required_for_clear: bool = True
     refresh: str = "notice-tray check"
     absence: Problem | None = None
 
 
 @dataclass
-class Survey:
+class DataFileStats:
     """What a file holds, whether or not it concerns this machine. Its reader fills this in."""
 
     now: datetime
@@ -102,7 +102,7 @@ class Survey:
             self.newest = max(day, self.newest or day)
 
 
-class Review(NamedTuple):
+class CoverageGaps(NamedTuple):
     """What the data as a whole leaves open. The fields are as in the Evidence."""
 
     doubts: Sequence[Problem] = ()
@@ -132,7 +132,9 @@ class Inventory(Protocol[F_contra]):
     def pending(self, known: Iterable[Finding]) -> list[Exposure] | None:
         """The package manager's own security upgrades beyond those; None if it can't say."""
 
-    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review: ...
+    def review(
+        self, all_stats: Sequence[DataFileStats], findings: Collection[Finding]
+    ) -> CoverageGaps: ...
 
 
 class PackageSystem(Protocol[InventoryT]):
@@ -182,5 +184,7 @@ class PackageSystem(Protocol[InventoryT]):
     def inventory(self) -> InventoryT:
         """Raises UnreadableError."""
 
-    def entries(self, path: Path, survey: Survey, inventory: InventoryT) -> Iterator[Entry[Any]]:
+    def entries(
+        self, path: Path, stats: DataFileStats, inventory: InventoryT
+    ) -> Iterator[Entry[Any]]:
         """Raises UnreadableError for a file that is cut or is not this system's."""

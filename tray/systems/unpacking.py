@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from tray.errors import UnreadableError
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.i18n.problem import Problem
 from tray.systems.installation import unreadable_file
 
 MAX_UNPACKED = 512 * 2**20

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import BinaryIO, cast
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
-from tray.errors import UnreadableError
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.i18n.problem import Problem
 from tray.systems.unpacking import unpacked
 
 MAX_RECORD = 16 * 2**20

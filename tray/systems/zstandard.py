@@ -3,8 +3,8 @@
 import io
 import sys
 
-from tray.errors import UnreadableError
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.i18n.problem import Problem
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -1,7 +1,5 @@
 """The start-up path: shows the icon first, and loads everything else behind it."""
 
-import gc
-import sys
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
@@ -13,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from tray.desktop.bus import Bus
 from tray.desktop.display import missing_library, unreachable_display
 from tray.desktop.instance import TRAY_NAME, Command
-from tray.language import _, keep_system_errors_in_english
+from tray.i18n.language import _, keep_system_errors_in_english
 from tray.ui.exits import EXIT_NO_BUS, exit_at_once, refuse
 from tray.ui.tray_icon import TrayIcon
 
@@ -88,13 +86,13 @@ class _Tray(QObject):
         self._worker.start()
 
     def _take_control(self) -> None:
-        from tray.ui.controller import Controller  # loads the whole product, behind the icon
-        from tray.ui.diagnostics import log_qt_and_crashes
+        from tray.ui.controller import (
+            Controller,  # loads the whole product, behind the icon
+            log_qt_and_crashes,
+        )
 
         assert self._worker
         log_qt_and_crashes()
-        sys.setswitchinterval(0.001)  # so that a few busy checks can't starve the GUI thread
-        gc.freeze()  # or each full collection would stop the GUI to walk all that is loaded
         self._controller = Controller(self._bus, self._icon, self._worker, self._launch.demo)
         for command, token in self._early:
             self._controller.obey(command, token)

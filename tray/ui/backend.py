@@ -10,15 +10,16 @@ from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
 
 from tray.announce.quiet import resume
+from tray.base.errors import UserError
+from tray.base.logs import log_fault
+from tray.base.threads import run_on_thread
 from tray.check.network import Network
 from tray.config.settings import Rule, Settings
 from tray.desktop import instance
 from tray.desktop.keyring import Keyring
 from tray.desktop.links import open_link
-from tray.errors import UserError
 from tray.fetch import CancelToken
-from tray.language import _
-from tray.logs import log_fault
+from tray.i18n.language import _
 from tray.machine.packages import AffectedPackage
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
@@ -31,10 +32,8 @@ from tray.subscribe.draft import Draft, Row
 from tray.subscribe.rule_preview import Preview, preview
 from tray.subscribe.subscriptions import Saved, Subscriptions
 from tray.subscribe.trial import Trial
-from tray.threads import run_on_thread
 from tray.ui.host import ServiceHost
-from tray.ui.loop import Mailbox
-from tray.ui.worker import Worker
+from tray.ui.worker import Mailbox, Worker
 
 T = TypeVar("T")
 Until = Callable[[datetime], datetime]  # from now to the end
@@ -76,7 +75,7 @@ class Backend(QObject):
         self._change(lambda p: resume(p.store, p.settings.quiet_hours, p.clock()))
 
     def tell_once(self, message: Message) -> None:
-        self._change(lambda profile: profile.store.memos.tell_once(message))
+        self._change(lambda profile: profile.store.outbox.tell_once(message))
 
     def say(self, title: str, body: str) -> None:
         self._tell(lambda service: service.announcer.say(title, body))
@@ -141,10 +140,10 @@ class Backend(QObject):
         self._ask(owner, lambda profile: profile.store.notices.text(ref), "", then)
 
     def remember(self, name: str, value: str) -> None:
-        self._change(lambda profile: profile.store.memos.set(name, value))
+        self._change(lambda profile: profile.store.values.set(name, value))
 
     def recall(self, owner: QObject, name: str, then: Callable[[str | None], None]) -> None:
-        self._ask(owner, lambda profile: profile.store.memos.get(name), None, then)
+        self._ask(owner, lambda profile: profile.store.values.get(name), None, then)
 
     # This machine.
 

@@ -1,20 +1,24 @@
 """Joins the icon, the windows and the backend."""
 
+import logging
 import os
+import sys
+import threading
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QGuiApplication, QPixmapCache
 
 from tray.announce.popups import Popup
+from tray.base.logs import log_fault, start_logging
 from tray.desktop.appearance import Appearance
 from tray.desktop.bus import Bus
 from tray.desktop.instance import Command
 from tray.desktop.launchers import provide_window_icon
 from tray.desktop.network import NetworkMonitor
 from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE, SNOOZE_LENGTH
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE, WELCOME_DUE
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
@@ -135,3 +139,23 @@ class Controller(QObject):
 def _takes_icons_from_entries() -> bool:
     desktops = os.environ.get("XDG_CURRENT_DESKTOP", "").split(":")
     return "GNOME" in desktops and QGuiApplication.platformName().startswith("wayland")
+
+
+log = logging.getLogger(__name__)
+
+
+def log_qt_and_crashes() -> None:
+    start_logging("info")
+    qInstallMessageHandler(_log_qt)
+    sys.excepthook = lambda _kind, error, _traceback: _log_crash(error)
+    threading.excepthook = lambda arguments: _log_crash(arguments.exc_value)
+
+
+def _log_qt(kind: QtMsgType, _context: object, message: str) -> None:
+    is_grave = kind in (QtMsgType.QtCriticalMsg, QtMsgType.QtFatalMsg)
+    log.log(logging.ERROR if is_grave else logging.DEBUG, "Qt: %s", message)
+
+
+def _log_crash(error: BaseException | None) -> None:
+    if error:
+        log_fault(threading.current_thread().name, error)

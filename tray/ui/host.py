@@ -10,7 +10,7 @@ from tray.desktop.notifications import DesktopNotifier
 from tray.profile.paths import Paths
 from tray.service.scheduler import Scheduler
 from tray.sources.secrets import SecretStore
-from tray.ui.loop import Mailbox, QtLoop
+from tray.ui.worker import Mailbox, QtLoop
 
 
 class ServiceHost(QObject):

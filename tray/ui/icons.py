@@ -10,7 +10,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
-from tray.bundled import RESOURCES
+from tray import RESOURCES
 
 SIZES = (16, 22, 24, 32, 48, 64)
 UNWATCHED = "unwatched"  # in place of an Attention, while no feed is watched

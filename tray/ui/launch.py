@@ -4,11 +4,11 @@ import builtins
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tray.base.loop import catch_stop_signals
 from tray.desktop import instance
 from tray.desktop.display import library_advice
 from tray.desktop.instance import Command
-from tray.language import _
-from tray.stop_signals import catch_stop_signals
+from tray.i18n.language import _
 from tray.ui.exits import EXIT_NO_BUS, refuse
 
 if TYPE_CHECKING:

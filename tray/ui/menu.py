@@ -6,12 +6,12 @@ from functools import partial
 from typing import Protocol
 
 from tray.announce.quiet import next_morning
-from tray.language import _, ngettext, number, time_of_day
-from tray.model import Health
+from tray.base.text import one_line
+from tray.i18n.language import _, ngettext, number, time_of_day
+from tray.model.notices import Health
 from tray.service.overview import Overview, StatusLine, notice_words, status_lines
 from tray.store.marking import Mark, Undoable
 from tray.store.records import StoredNotice
-from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.tray_icon import MenuItem, quit_item
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tray.language import ngettext, number
-from tray.text import is_web_link
+from tray.base.text import is_web_link
+from tray.i18n.language import ngettext, number
 
 LONGEST_TEXT = 60_000
 MOST_LINKS = 600  # a kernel's advisory can name thousands of CVEs

@@ -13,11 +13,11 @@ from PySide6.QtWidgets import (
 )
 
 from tray.announce.quiet import next_time_of_day
+from tray.base.errors import BadValueError
 from tray.config.units import parse_duration, parse_time_of_day
-from tray.errors import BadValueError
-from tray.labels import until_time
-from tray.language import _
-from tray.problem import Problem
+from tray.i18n.language import _
+from tray.i18n.problem import Problem
+from tray.model.labels import until_time
 from tray.profile.profile import wall_clock
 from tray.ui.backend import Backend, Until
 from tray.ui.widgets import PlainLabel, column, letters

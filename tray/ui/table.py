@@ -12,7 +12,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QFont, QStandardItemModel
 
-from tray.language import _
+from tray.i18n.language import _
 from tray.ui.icons import bundled_icon
 from tray.ui.widgets import plain_tooltip
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 from tray.desktop.bus import Bus
 from tray.desktop.instance import WATCHER_NAME
 from tray.desktop.menu_hosts import MenuHost, identify_host, menu_label
-from tray.language import _
+from tray.i18n.language import _
 from tray.ui.icons import IconState, bundled_icon, state_icon
 
 

@@ -8,18 +8,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QObject, Qt, QTranslator, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 
+from tray.base.text import is_web_link
 from tray.desktop.menu_hosts import MenuHost
+from tray.i18n.language import chosen
 from tray.profile.profile import wall_clock
 from tray.service.overview import StatusLine, Subject
 from tray.store.records import StoredNotice
-from tray.text import is_web_link
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon
 from tray.ui.menu import window_items
-from tray.ui.qt_words import translate_qt
 from tray.ui.tray_icon import every_item, fill_menu
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Windows(QObject):
         self._settings()
 
     def show_add_feed(self) -> None:
-        from tray.ui.settings.quick_add import QuickAddDialog
+        from tray.ui.settings.quick_dialogs import QuickAddDialog
 
         self._present(QuickAddDialog)
 
@@ -128,7 +128,7 @@ class Windows(QObject):
 
     def _make_rule(self, notice: StoredNotice) -> None:
         from tray.ui.settings.frame import open_over
-        from tray.ui.settings.quick_rule import QuickRuleDialog
+        from tray.ui.settings.quick_dialogs import QuickRuleDialog
 
         open_over(QuickRuleDialog(self._backend, notice, self._notices()))
 
@@ -183,3 +183,14 @@ def _is_stuck_behind(window: QWidget) -> bool:
     is_wayland = QApplication.platformName().startswith("wayland")
     is_behind = is_wayland and window.isVisible() and not window.isActiveWindow()
     return is_behind and not any(each.isVisible() for each in window.findChildren(QDialog))
+
+
+def translate_qt() -> None:
+    """Call it before a window is made. An idle tray has no use for the catalog."""
+    application = QCoreApplication.instance()
+    if application is None or chosen() == "en" or application.findChild(QTranslator):
+        return
+    translator = QTranslator(application)
+    folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+    if translator.load(f"qtbase_{chosen()}", folder):
+        application.installTranslator(translator)

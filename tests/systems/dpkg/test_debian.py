@@ -4,10 +4,9 @@ import subprocess
 import pytest
 
 from tests.support.distros import DebianRoot, dsa, stanza, tracker_list
-from tray.findings import Obstacle
+from tray.model.findings import Obstacle
 from tray.systems import host
-from tray.systems.dpkg.fixes import lacks
-from tray.systems.dpkg.versions import compare
+from tray.systems.dpkg.versions import compare, lacks
 from tray.systems.interface import Exposure
 
 LINUX = tracker_list(dsa("DSA-1-1", {"linux": "6.1.20-1"}))

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.debian_tracker import Tracker
 from tests.support.distros import DebianRoot, stanza, tracker_file
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.systems.dpkg import tracker_file as reader
 
 CVE = "CVE-2026-1000"

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.distros import UbuntuRoot, oval, updateinfo, usn
-from tray.errors import UnreadableError
-from tray.findings import Obstacle
+from tray.base.errors import UnreadableError
+from tray.model.findings import Obstacle
 from tray.systems import host
 from tray.systems.interface import Exposure
 

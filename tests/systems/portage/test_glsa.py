@@ -3,21 +3,23 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.documents import advisory, fixed_in
-from tray.errors import UnreadableError
-from tray.findings import Finding
-from tray.model import PackageRule, VersionRange
+from tray.base.errors import UnreadableError
+from tray.model.findings import Finding
+from tray.model.notices import PackageRule, VersionRange
 from tray.sources.advisory_notices import relevance_of
 from tray.systems.host import Host
 from tray.systems.installation import Installation
-from tray.systems.interface import Exposure, Survey
+from tray.systems.interface import DataFileStats, Exposure
 from tray.systems.portage.gentoo import Portage
 from tray.systems.portage.inventory import PortageInventory
 
 
-def entries(portage, survey=None):
+def entries(portage, stats=None):
     system = Portage(Installation.at(portage.root))
     return list(
-        system.entries(system.local_files()[0].path, survey or Survey(datetime.now(UTC)), None)
+        system.entries(
+            system.local_files()[0].path, stats or DataFileStats(datetime.now(UTC)), None
+        )
     )
 
 
@@ -106,10 +108,10 @@ def test_injected_and_malformed_advisories_cost_only_themselves(portage):
     ):
         portage.advise(f"202605-0{number}", xml)
     portage.write("var/lib/portage/glsa_injected", "\ufeff202605-01\r\n\r\n")
-    found = entries(portage, survey := Survey(datetime.now(UTC)))
+    found = entries(portage, stats := DataFileStats(datetime.now(UTC)))
     assert [entry.id for entry in found if entry.fixes] == ["202605-00"]
     assert [entry.id[-1] for entry in found if entry.fixes is None] == ["2", "3", "4"]
-    assert str(survey.warnings[0]) == "skipped advisory 202605-02: not well-formed XML"
+    assert str(stats.warnings[0]) == "skipped advisory 202605-02: not well-formed XML"
 
 
 def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):

@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.distros import RpmRoot, update, updateinfo
-from tray.errors import UnreadableError
-from tray.findings import Obstacle
+from tray.base.errors import UnreadableError
+from tray.model.findings import Obstacle
 from tray.systems import host, unpacking, xml_records
-from tray.systems.interface import Exposure, Survey
+from tray.systems.interface import DataFileStats, Exposure
 
 CURL = updateinfo(update("FEDORA-2026-1", {"libcurl": "1:8.1-1"}, severity="Important"))
 
@@ -234,7 +234,7 @@ def test_each_compression_is_read_and_damage_is_only_ever_a_problem(fedora, scan
     def is_refused(data):
         (home / "damaged").write_bytes(data)
         try:
-            list(system.entries(home / "damaged", Survey(datetime.now(UTC)), None))
+            list(system.entries(home / "damaged", DataFileStats(datetime.now(UTC)), None))
         except UnreadableError:
             return True
         return False

@@ -12,7 +12,7 @@ from typing import Any
 
 from tray.formats.identity import lookup_keys, upgraded
 from tray.formats.titles import advisory_key
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.store.columns import UNDECODABLE, decode_fingerprint, to_json
 from tray.store.schema.scripts import run_script
 

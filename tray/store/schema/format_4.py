@@ -2,6 +2,8 @@
 
 SCRIPT = """
     ALTER TABLE feeds ADD COLUMN early_failures INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE feeds RENAME COLUMN twinning TO duplicate_role;
+    ALTER TABLE notices RENAME COLUMN twin TO duplicate_of;
     ALTER TABLE findings ADD COLUMN remedy TEXT NOT NULL DEFAULT '';
     ALTER TABLE acceptances ADD COLUMN lapsed INTEGER NOT NULL DEFAULT 0;
 

@@ -10,12 +10,12 @@ from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tray.errors import UnreadableError
-from tray.problem import Problem
-from tray.stamps import joint_stamp
+from tray.base.errors import UnreadableError
+from tray.base.files import joint_stamp
+from tray.base.text import one_line
+from tray.i18n.problem import Problem
 from tray.systems.dpkg.suites import LISTS, Suite, suites_in
 from tray.systems.programs import answer_of
-from tray.text import one_line
 
 Ask = Callable[..., str]  # runs one of apt's programs, and raises UnreadableError if it fails
 _SETTINGS = ("sources.list", "preferences", "apt.conf")

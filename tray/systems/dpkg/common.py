@@ -7,8 +7,8 @@ from datetime import datetime
 from glob import escape, glob
 from pathlib import Path
 
-from tray.problem import Problem
-from tray.stamps import stamp
+from tray.base.files import stamp
+from tray.i18n.problem import Problem
 from tray.systems.dates import modified, parse_day
 from tray.systems.dpkg import database, versions
 from tray.systems.dpkg.apt import apt_stamp
@@ -16,7 +16,7 @@ from tray.systems.dpkg.inventory import PACKAGE_NAME, PROXMOX, upgrade_command
 from tray.systems.dpkg.suites import LISTS
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import DataFile, Release
-from tray.systems.locks import is_locked
+from tray.systems.programs import is_locked
 
 _JOURNAL_ABANDONED_AFTER = 600  # seconds
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.errors import UnreadableError
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.i18n.problem import Problem
 from tray.systems.installation import unreadable_database
 
 DATABASE = "var/lib/dpkg"

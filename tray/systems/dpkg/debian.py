@@ -5,16 +5,16 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from tray.stamps import joint_stamp
+from tray.base.files import joint_stamp
 from tray.systems.dates import parse_day
 from tray.systems.dpkg import support
 from tray.systems.dpkg.common import Dpkg, distro_info, release_of
 from tray.systems.dpkg.debian_inventory import DebianInventory
-from tray.systems.dpkg.fixes import Fix
 from tray.systems.dpkg.tracker_file import is_tracker_file, read_tracker_file
 from tray.systems.dpkg.tracker_list import read_list
+from tray.systems.dpkg.versions import Fix
 from tray.systems.installation import Installation
-from tray.systems.interface import Entry, Release, Survey
+from tray.systems.interface import DataFileStats, Entry, Release
 
 _PER_RELEASE = "https://security-tracker.debian.org/tracker/debsecan/release/1"
 _LISTS = "https://salsa.debian.org/security-tracker-team/security-tracker/-/raw/master/data"
@@ -76,15 +76,15 @@ class Debian(Dpkg):
         return DebianInventory(self.installation, self.codename, self._number())
 
     def entries(
-        self, path: Path, survey: Survey, inventory: DebianInventory
+        self, path: Path, stats: DataFileStats, inventory: DebianInventory
     ) -> Iterator[Entry[Fix]]:
         if is_tracker_file(path):
-            return read_tracker_file(path, self._number(), survey, inventory)
+            return read_tracker_file(path, self._number(), stats, inventory)
         if rules := support.downloaded_rules(path):
-            survey.support, survey.entries, survey.kinds = rules, len(rules), {"support"}
-            survey.date(survey.now)  # it changes rarely, so its age says nothing
+            stats.support, stats.entries, stats.kinds = rules, len(rules), {"support"}
+            stats.date(stats.now)  # it changes rarely, so its age says nothing
             return iter(())
-        return read_list(path, self.codename, survey, inventory.versions_of)
+        return read_list(path, self.codename, stats, inventory.versions_of)
 
     def _number(self) -> str:
         if self.codename in _RELEASES:

@@ -6,17 +6,17 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from tray.findings import Finding, Unjudged
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.findings import Finding, Unjudged
 from tray.systems.dpkg import tracker_file
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.fixes import Fix, is_rebuild, lacks, release_mark
 from tray.systems.dpkg.inventory import DpkgInventory
 from tray.systems.dpkg.kernels import Image, flavour, is_kernel
 from tray.systems.dpkg.support import installed_rules, unsupported
 from tray.systems.dpkg.tracker_file import BINARY
+from tray.systems.dpkg.versions import Fix, is_rebuild, lacks, release_mark
 from tray.systems.installation import Installation
-from tray.systems.interface import Exposure, Review, Survey
+from tray.systems.interface import CoverageGaps, DataFileStats, Exposure
 
 # The kernel of each release. In long-term support it also gets the next one's, as linux-6.1.
 _KERNELS = {"9": "4.9", "10": "4.19", "11": "5.10", "12": "6.1", "13": "6.12"}
@@ -84,21 +84,25 @@ class DebianInventory(DpkgInventory):
         found = self.exposures(Fix(subject, finding.fixed))
         return [each for each in found if each.package == finding.package]
 
-    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review:
-        rules = self._support or [rule for survey in surveys for rule in survey.support]
+    def review(
+        self, all_stats: Sequence[DataFileStats], findings: Collection[Finding]
+    ) -> CoverageGaps:
+        rules = self._support or [rule for stats in all_stats for rule in stats.support]
         ended, limited = unsupported(self._packages, rules)
-        gaps = self._gaps_in_lists([survey for survey in surveys if not survey.support])
+        gaps = self._gaps_in_lists([stats for stats in all_stats if not stats.support])
         review = self._review([*self._unjudged, *ended], *gaps)
         # Debian's data leaves out real fixes, so any upgrade that waits may be a security fix.
         return review._replace(remarks=limited, waiting=list(self._waiting(findings)))
 
-    def _gaps_in_lists(self, surveys: Sequence[Survey]) -> tuple[list[Problem], list[Problem]]:
+    def _gaps_in_lists(
+        self, all_stats: Sequence[DataFileStats]
+    ) -> tuple[list[Problem], list[Problem]]:
         """The doubts and the notes that are due when the per-release file is not read."""
-        if not surveys or any(tracker_file.KIND in survey.kinds for survey in surveys):
+        if not all_stats or any(tracker_file.KIND in stats.kinds for stats in all_stats):
             return [], []
         # The DSA list goes on when a release has moved to long-term support, and to the DLA list.
-        newest = max(filter(None, (survey.newest for survey in surveys)), default=None)
-        named = (survey.last_named.get(self._codename) for survey in surveys)
+        newest = max(filter(None, (stats.newest for stats in all_stats)), default=None)
+        named = (stats.last_named.get(self._codename) for stats in all_stats)
         last, doubts = max(filter(None, named), default=None), []
         if newest and last and newest - last > _LONGEST_SILENCE:
             day = last.date().isoformat()

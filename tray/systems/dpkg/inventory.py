@@ -6,17 +6,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from tray.errors import UnreadableError
-from tray.findings import Finding, Obstacle, Unjudged, Waiting
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.i18n.problem import Problem
+from tray.model.findings import Finding, Obstacle, Unjudged, Waiting
 from tray.systems.dpkg import apt, database
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.fixes import lacks, needs_pro
 from tray.systems.dpkg.kernels import Kernels, is_kernel
 from tray.systems.dpkg.suites import lists_date, own_suites
-from tray.systems.dpkg.versions import compare
+from tray.systems.dpkg.versions import compare, lacks, needs_pro
 from tray.systems.installation import Installation, optional_text
-from tray.systems.interface import Exposure, Review
+from tray.systems.interface import CoverageGaps, Exposure
 
 PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
 # Proxmox needs `full-upgrade`: a plain `upgrade` can leave it with packages that don't match.
@@ -185,11 +184,11 @@ class DpkgInventory:
 
     def _review(
         self, kernels: Iterable[Unjudged], doubts: Sequence[Problem], notes: Sequence[Problem]
-    ) -> Review:
+    ) -> CoverageGaps:
         doubts = [*doubts, *[Problem("dpkg-interrupted")] * self._is_interrupted]
         if not (self._kernels.images or self._kernels.others):
             notes = [*notes, Problem("covers-no-kernel")]
-        review = Review(doubts, [*kernels, *self._backports()], notes, self._apt_failure)
+        review = CoverageGaps(doubts, [*kernels, *self._backports()], notes, self._apt_failure)
         if not self._lists_from:
             return review
         # Without that suite the lists may be as new as they can be, so an update is no cure.

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from tray.cves import cves_in
-from tray.errors import UnreadableError
-from tray.findings import Advisory, CveFact
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.base.text import cves_in
+from tray.i18n.problem import Problem
+from tray.model.findings import Advisory, CveFact
 from tray.systems.dates import parse_day
 from tray.systems.describing import described, scored
-from tray.systems.dpkg.fixes import Fix, needs_pro
 from tray.systems.dpkg.kernels import RUNNING
-from tray.systems.interface import Entry, Survey
+from tray.systems.dpkg.versions import Fix, needs_pro
+from tray.systems.interface import DataFileStats, Entry
 from tray.systems.xml_records import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")
@@ -95,11 +95,11 @@ class _Tests:
         return _UNREADABLE if state else None
 
 
-def read_oval(path: Path, codename: str, number: str, survey: Survey) -> Iterator[Entry[Fix]]:
+def read_oval(path: Path, codename: str, number: str, stats: DataFileStats) -> Iterator[Entry[Fix]]:
     definitions, tests = [], _Tests()
     for name, element in records(path, "oval_definitions", _RECORDS):
         if name == "timestamp":
-            survey.date(parse_day(element.text))
+            stats.date(parse_day(element.text))
         elif name != "definition":
             tests.add(name, element)
         elif not element.get("id", "").startswith(f"oval:com.ubuntu.{codename}:"):
@@ -107,10 +107,10 @@ def read_oval(path: Path, codename: str, number: str, survey: Survey) -> Iterato
         elif definition := _definition(element):
             definitions.append(definition)
     for definition in definitions:
-        survey.count(day := parse_day(definition.issued))
+        stats.count(day := parse_day(definition.issued))
         fixes, has_unknown_test = tests.fixes(definition.criteria)
         for kernel in (fix.subject for fix in fixes if fix.subject.startswith(RUNNING)):
-            survey.name(kernel, day)
+            stats.name(kernel, day)
         describe = partial(_advisory, definition, number)
         if fixes or not has_unknown_test:
             yield Entry(definition.id, fixes, describe, facts=partial(_facts, definition))

@@ -15,13 +15,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.findings import Unjudged
-from tray.problem import Problem
+from tray.base.text import one_line
+from tray.i18n.problem import Problem
+from tray.model.findings import Unjudged
 from tray.systems.dates import parse_day
 from tray.systems.dpkg.database import Package
 from tray.systems.installation import optional_text
 from tray.systems.unpacking import unpacked
-from tray.text import one_line
 
 FOLDER = "usr/share/debian-security-support"
 URL = "https://salsa.debian.org/debian/debian-security-support/-/raw/master/security-support.deb"

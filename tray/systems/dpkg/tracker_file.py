@@ -21,14 +21,14 @@ from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from tray.errors import UnreadableError
-from tray.findings import Advisory, CveFact
-from tray.problem import Problem
-from tray.systems.dpkg.fixes import Fix
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line
+from tray.i18n.problem import Problem
+from tray.model.findings import Advisory, CveFact
 from tray.systems.dpkg.tracker_rows import Row, judged
-from tray.systems.interface import Entry, Survey
+from tray.systems.dpkg.versions import Fix
+from tray.systems.interface import DataFileStats, Entry
 from tray.systems.unpacking import unpacked
-from tray.text import one_line
 
 KIND = "tracker"
 BINARY = "binary "  # begins a subject that is a binary package
@@ -66,7 +66,7 @@ def is_tracker_file(path: Path) -> bool:
 
 
 def read_tracker_file(
-    path: Path, release: str, survey: Survey, installed: Installed
+    path: Path, release: str, stats: DataFileStats, installed: Installed
 ) -> Iterator[Entry[Fix]]:
     """`release` is its number.
 
@@ -76,7 +76,7 @@ def read_tracker_file(
     for section, lines in _pieces(path):
         if section == _FLAWS:
             years.update(_YEAR.findall(lines))
-            survey.entries += lines.count("\n") + bool(lines)
+            stats.entries += lines.count("\n") + bool(lines)
         elif section == _ROWS:
             for package, rest in _PACKAGE.findall(lines):
                 if installed.versions_of(package) or installed.versions_of(BINARY + package):
@@ -84,10 +84,10 @@ def read_tracker_file(
         sections.add(section)
     if _SOURCES not in sections:
         raise UnreadableError(Problem("advisories-damaged"))
-    if survey.entries and not years:
+    if stats.entries and not years:
         raise UnreadableError(Problem("advisories-foreign"))
-    survey.kinds, survey.is_undated = {KIND}, True
-    survey.newest = _latest_day(years if survey.entries >= _ENOUGH_TO_DATE else (), survey.now)
+    stats.kinds, stats.is_undated = {KIND}, True
+    stats.newest = _latest_day(years if stats.entries >= _ENOUGH_TO_DATE else (), stats.now)
     flaws = _flaws_numbered(path, {hit.flaw for hit in hits})
     for package, number, urgency, is_remote, fixes in hits:
         flaw = _FLAW.fullmatch(flaws.get(number, ""))

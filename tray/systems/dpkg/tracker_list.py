@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from tray.cves import cves_in
-from tray.errors import UnreadableError
-from tray.findings import Advisory
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.base.text import cves_in
+from tray.i18n.problem import Problem
+from tray.model.findings import Advisory
 from tray.systems.dates import parse_named_day
 from tray.systems.describing import described
-from tray.systems.dpkg.fixes import Fix
-from tray.systems.interface import Entry, Survey
+from tray.systems.dpkg.versions import Fix
+from tray.systems.interface import DataFileStats, Entry
 from tray.systems.unpacking import unpacked
 
 MAX_ENTRY = 2**20
@@ -34,16 +34,16 @@ _NEVER_FIXED = (
 
 
 def read_list(
-    path: Path, codename: str, survey: Survey, is_installed: Callable[[str], object]
+    path: Path, codename: str, stats: DataFileStats, is_installed: Callable[[str], object]
 ) -> Iterator[Entry[Fix]]:
     line = re.compile(rf"\n[ \t]++\[{re.escape(codename)}\][ \t]*+(?:-[ \t]++(\S++)[ \t]++(\S+))?")
     for position, block in enumerate(_blocks(path)):
         if head := _HEAD.match(block):
-            survey.count(day := parse_named_day(head[1]), head[2][:3])
+            stats.count(day := parse_named_day(head[1]), head[2][:3])
         elif not position:
             raise UnreadableError(Problem("advisories-foreign"))
         if lines := line.findall(block):
-            survey.name(codename, day if head else None)
+            stats.name(codename, day if head else None)
             fixes = [_fix(*parts) for parts in lines if parts[0] and head]
             flaws = [(name, cve) for name, _ in lines if is_installed(name) for cve in _cves(block)]
             name = head[2] if head else f"entry {position}"

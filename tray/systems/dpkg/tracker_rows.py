@@ -10,8 +10,7 @@ from collections.abc import Collection, Iterable
 from functools import cmp_to_key, lru_cache
 from typing import NamedTuple
 
-from tray.systems.dpkg.fixes import lacks, original, release_mark
-from tray.systems.dpkg.versions import compare
+from tray.systems.dpkg.versions import compare, lacks, original, release_mark
 
 _UNDETERMINED, _NEVER_AFFECTED = "undetermined", "0"
 _SERIES = re.compile(r"\d*(?:\.\d+)?")

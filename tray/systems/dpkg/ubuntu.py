@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tray.systems.dpkg.common import Dpkg, distro_info, release_of
-from tray.systems.dpkg.fixes import Fix
 from tray.systems.dpkg.oval import read_oval
 from tray.systems.dpkg.ubuntu_inventory import UbuntuInventory
+from tray.systems.dpkg.versions import Fix
 from tray.systems.installation import Installation, optional_text
-from tray.systems.interface import Entry, Release, Survey
+from tray.systems.interface import DataFileStats, Entry, Release
 
 _RELEASES = {  # the number, the end of standard support, and the end with Ubuntu Pro
     "bionic": ("18.04", "2023-05-31", "2028-04-26"),
@@ -60,9 +60,9 @@ class Ubuntu(Dpkg):
         return UbuntuInventory(self.installation, self.codename, self.pro_services_off())
 
     def entries(
-        self, path: Path, survey: Survey, inventory: UbuntuInventory
+        self, path: Path, stats: DataFileStats, inventory: UbuntuInventory
     ) -> Iterator[Entry[Fix]]:
-        return read_oval(path, self.codename, self._number(), survey)
+        return read_oval(path, self.codename, self._number(), stats)
 
     def _number(self) -> str:
         if self.codename in _RELEASES:

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 
-from tray.findings import Finding, Obstacle, Unjudged
-from tray.problem import Problem
+from tray.i18n.problem import Problem
+from tray.model.findings import Finding, Obstacle, Unjudged
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.fixes import Fix, lacks, needs_pro
 from tray.systems.dpkg.inventory import DpkgInventory
 from tray.systems.dpkg.kernels import RUNNING, is_kernel
+from tray.systems.dpkg.versions import Fix, lacks, needs_pro
 from tray.systems.installation import Installation
-from tray.systems.interface import Exposure, Review, Survey
+from tray.systems.interface import CoverageGaps, DataFileStats, Exposure
 
 _LONGEST_SILENCE = timedelta(days=120)  # a supported kernel gets a notice about once a month
 _MAINLINE = re.compile(r"[0-9.]+-[0-9]{6}")  # not Ubuntu's numbering: 6.8.0-060800-generic
@@ -55,8 +55,10 @@ class UbuntuInventory(DpkgInventory):
         is_pro = finding.obstacle is Obstacle.NEEDS_PRO or needs_pro(finding.fixed)
         return self.exposures(Fix(subject, finding.fixed, "esm-apps" if is_pro else ""))
 
-    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review:
-        return self._review(self._unjudged_kernels(surveys), (), ())
+    def review(
+        self, all_stats: Sequence[DataFileStats], findings: Collection[Finding]
+    ) -> CoverageGaps:
+        return self._review(self._unjudged_kernels(all_stats), (), ())
 
     def _is_backport(self, version: str) -> bool:
         return bool(re.search(r"~bpo\d\d\.\d\d", version))
@@ -84,8 +86,8 @@ class UbuntuInventory(DpkgInventory):
     def _is_running(self, subject: str) -> bool:
         return bool(re.search(subject.removeprefix(RUNNING), self._release))
 
-    def _unjudged_kernels(self, surveys: Sequence[Survey]) -> Iterator[Unjudged]:
-        named = [pair for survey in surveys for pair in survey.last_named.items()]
+    def _unjudged_kernels(self, all_stats: Sequence[DataFileStats]) -> Iterator[Unjudged]:
+        named = [pair for stats in all_stats for pair in stats.last_named.items()]
         if not self._release:
             yield from [self._vendor_kernel(None)] if self._kernels.others else ()
         elif _MAINLINE.match(self._release) or not _number_of(self._release):

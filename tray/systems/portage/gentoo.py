@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from tray.errors import UnreadableError
-from tray.model import PackageRule
-from tray.problem import Problem
-from tray.stamps import joint_stamp
+from tray.base.errors import UnreadableError
+from tray.base.files import joint_stamp
+from tray.i18n.problem import Problem
+from tray.model.notices import PackageRule
 from tray.systems.dates import modified, parse_named_day
 from tray.systems.installation import Installation, optional_text, unreadable_file
-from tray.systems.interface import DataFile, Entry, Release, Survey
+from tray.systems.interface import DataFile, DataFileStats, Entry, Release
 from tray.systems.portage.glsa import read_advisories
 from tray.systems.portage.inventory import PortageInventory
 from tray.systems.portage.layout import advisory_folder, has_advisories, has_portage, packages_stamp
@@ -86,11 +86,11 @@ class Portage:
         return PortageInventory(self.installation.root)
 
     def entries(
-        self, path: Path, survey: Survey, inventory: PortageInventory
+        self, path: Path, stats: DataFileStats, inventory: PortageInventory
     ) -> Iterator[Entry[PackageRule]]:
-        survey.date(_synced(path))
-        survey.warnings += Repositories(self.installation.root).warnings
-        return read_advisories(self._files(path), survey)
+        stats.date(_synced(path))
+        stats.warnings += Repositories(self.installation.root).warnings
+        return read_advisories(self._files(path), stats)
 
     def _files(self, folder: Path) -> dict[str, str]:
         """By id, less those that the user has told Portage to count as fixed."""

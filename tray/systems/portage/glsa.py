@@ -4,23 +4,22 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from xml.etree.ElementTree import Element, ParseError, parse
 
-from tray.cves import cves_in
-from tray.errors import UnreadableError
-from tray.findings import Advisory
-from tray.model import PackageRule, VersionRange
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.base.text import cves_in, one_line, printable
+from tray.i18n.problem import Problem
+from tray.model.findings import Advisory
+from tray.model.notices import PackageRule, VersionRange
 from tray.systems.dates import parse_day
 from tray.systems.installation import unreadable_file
-from tray.systems.interface import Entry, Survey
+from tray.systems.interface import DataFileStats, Entry
 from tray.systems.portage.packages import PACKAGE_NAME
 from tray.systems.portage.versions import is_version
-from tray.text import one_line, printable
 
 _COMPARISONS = {"lt": "<", "le": "<=", "eq": "=", "ge": ">=", "gt": ">"}
 _RELATIONS = _COMPARISONS | {f"r{name}": f"~{sign}" for name, sign in _COMPARISONS.items()}
 
 
-def read_advisories(files: Mapping[str, str], survey: Survey) -> Iterator[Entry[PackageRule]]:
+def read_advisories(files: Mapping[str, str], stats: DataFileStats) -> Iterator[Entry[PackageRule]]:
     """`files` are paths, by id. One that can't be read costs only itself."""
     for advisory, path in files.items():
         root, rules = Element("glsa"), None
@@ -28,10 +27,8 @@ def read_advisories(files: Mapping[str, str], survey: Survey) -> Iterator[Entry[
             root = _parsed(path)
             rules = [_rule(package) for package in root.iterfind("affected/package")]
         except UnreadableError as error:
-            survey.warnings.append(
-                Problem("glsa-skipped", advisory=advisory, problem=error.problem)
-            )
-        survey.count(parse_day(root.findtext("announced")))
+            stats.warnings.append(Problem("glsa-skipped", advisory=advisory, problem=error.problem))
+        stats.count(parse_day(root.findtext("announced")))
         yield Entry(advisory, rules, partial(_advisory, advisory, root))
 
 

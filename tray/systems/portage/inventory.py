@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tray.findings import Finding, Obstacle
-from tray.model import PackageRule, VersionRange
-from tray.problem import Problem
-from tray.systems.interface import Exposure, Review, Survey
+from tray.i18n.problem import Problem
+from tray.model.findings import Finding, Obstacle
+from tray.model.notices import PackageRule, VersionRange
+from tray.systems.interface import CoverageGaps, DataFileStats, Exposure
 from tray.systems.portage.packages import PACKAGE_DATABASE, Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
 
@@ -66,9 +66,11 @@ class PortageInventory:
     def pending(self, known: Iterable[Finding]) -> None:
         return None
 
-    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review:
+    def review(
+        self, all_stats: Sequence[DataFileStats], findings: Collection[Finding]
+    ) -> CoverageGaps:
         database = str(self._root / PACKAGE_DATABASE)
-        return Review(() if self.count else [Problem("packages-none", file=database)])
+        return CoverageGaps(() if self.count else [Problem("packages-none", file=database)])
 
 
 def _is_affected(installed: Installed, rule: PackageRule) -> bool:

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from tray.stamps import joint_stamp
+from tray.base.files import joint_stamp
 from tray.systems.portage.news import NEWS_LISTS, unread_lists
 from tray.systems.portage.packages import PACKAGE_DATABASE
 from tray.systems.portage.repositories import (

@@ -5,13 +5,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from tray.errors import UnreadableError
-from tray.model import Document, Extent, Notice, NoticeType, Twinning
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line, printable
+from tray.i18n.problem import Problem
+from tray.model.notices import Document, DuplicateRole, Extent, Notice, NoticeType
 from tray.systems.dates import parse_day
 from tray.systems.installation import unreadable_file
 from tray.systems.portage.repositories import Repositories
-from tray.text import one_line, printable
 
 NEWS_LISTS = "var/lib/gentoo/news"
 _ID = re.compile(r"\w[\w+.-]{0,200}", re.ASCII)  # one path component, and never ".."
@@ -57,7 +57,7 @@ def read_news(root: Path) -> Document:
         extent=Extent.WHOLE,
         trusted_ids=True,
         has_history=False,
-        twinning=Twinning.FOLLOWS,
+        duplicate_role=DuplicateRole.FOLLOWS,
     )
 
 

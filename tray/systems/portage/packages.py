@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.errors import UnreadableError
+from tray.base.errors import UnreadableError
 from tray.systems.installation import unreadable_database
 from tray.systems.portage.versions import VERSION
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tray.problem import Problem
+from tray.i18n.problem import Problem
 from tray.systems.installation import optional_text
 
 REPOS_CONF = "etc/portage/repos.conf"

@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.errors import UnreadableError
-from tray.problem import Problem
-from tray.stamps import Stamp, stamp
+from tray.base.errors import UnreadableError
+from tray.base.files import Stamp, stamp
+from tray.i18n.problem import Problem
 from tray.systems.dates import modified
 from tray.systems.interface import DataFile
 from tray.systems.rpm.settings import Settings
@@ -67,7 +67,7 @@ def cached_files(
     vouching = own_repositories(names, own, settings)
 
     def file_of(name: str) -> DataFile:
-        file = DataFile(name, name, vouches=name in vouching, refresh=refresh)
+        file = DataFile(name, name, required_for_clear=name in vouching, refresh=refresh)
         if not caches[name]:
             code = absences.get(name, "errata-not-cached")
             return file._replace(absence=Problem(code, repository=name, command=refresh))

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.errors import UnreadableError
-from tray.problem import Problem
-from tray.stamps import stamp
+from tray.base.errors import UnreadableError
+from tray.base.files import stamp
+from tray.base.text import one_line
+from tray.i18n.problem import Problem
 from tray.systems.programs import answer_of
 from tray.systems.rpm.versions import joined
-from tray.text import one_line
 
 _FOLDERS = ("usr/lib/sysimage/rpm", "usr/share/rpm", "var/lib/rpm")
 _FILES = ("rpmdb.sqlite", "Packages.db", "Packages")

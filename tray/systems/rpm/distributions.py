@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.problem import Problem
-from tray.stamps import stamp
+from tray.base.files import stamp
+from tray.i18n.problem import Problem
 from tray.systems.dates import parse_day
 from tray.systems.installation import Installation, optional_text
-from tray.systems.interface import DataFile, Entry, Release, Survey
-from tray.systems.locks import is_locked
+from tray.systems.interface import DataFile, DataFileStats, Entry, Release
+from tray.systems.programs import is_locked
 from tray.systems.rpm import database, versions
 from tray.systems.rpm.caches import cached_files
 from tray.systems.rpm.database import RpmPackage
@@ -170,12 +170,12 @@ class Rpm:
         return RpmInventory(self.installation, policy)
 
     def entries(
-        self, path: Path, survey: Survey, inventory: RpmInventory
+        self, path: Path, stats: DataFileStats, inventory: RpmInventory
     ) -> Iterator[Entry[RpmFix]]:
         file = next((file for file in self.local_files() if file.path == path), None)
         repository = file.origin if file else ""
-        every_kind = self.family.lists_only_latest and (file is None or file.vouches)
-        return read_updateinfo(path, survey, repository, every_kind=every_kind)
+        every_kind = self.family.lists_only_latest and (file is None or file.required_for_clear)
+        return read_updateinfo(path, stats, repository, every_kind=every_kind)
 
     @property
     def _own(self) -> tuple[str, ...]:

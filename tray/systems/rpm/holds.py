@@ -10,7 +10,7 @@ from glob import glob
 from pathlib import Path
 from typing import Any
 
-from tray.stamps import joint_stamp
+from tray.base.files import joint_stamp
 from tray.systems.installation import optional_text
 from tray.systems.rpm.caches import offered_builds
 from tray.systems.rpm.database import RpmPackage

@@ -10,18 +10,18 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.errors import UnreadableError
-from tray.findings import Finding, Obstacle, Unjudged
-from tray.problem import Problem
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line
+from tray.i18n.problem import Problem
+from tray.model.findings import Finding, Obstacle, Unjudged
 from tray.systems.installation import Installation
-from tray.systems.interface import DataFile, Exposure, Review, Survey
+from tray.systems.interface import CoverageGaps, DataFile, DataFileStats, Exposure
 from tray.systems.rpm.caches import is_repository
 from tray.systems.rpm.database import RpmPackage, packages
 from tray.systems.rpm.fixes import Build, RpmFix, missing_fix
 from tray.systems.rpm.holds import Holds
 from tray.systems.rpm.settings import Settings, words
 from tray.systems.rpm.versions import compare
-from tray.text import one_line
 
 PACKAGE_NAME = re.compile(r"\w[\w+.-]*", re.ASCII)
 STAGED = "run/ostree/staged-deployment"
@@ -58,7 +58,7 @@ class RpmInventory:
         self.count = len(installed)
         self._running = installation.kernel.release if installation.kernel else None
         self._policy = policy
-        self._own = [file.origin for file in policy.files if file.vouches]
+        self._own = [file.origin for file in policy.files if file.required_for_clear]
         self._builds = defaultdict[str, list[RpmPackage]](list)
         for package in installed:
             self._builds[package.name].append(package)
@@ -86,10 +86,12 @@ class RpmInventory:
     def pending(self, known: Iterable[Finding]) -> None:
         return None
 
-    def review(self, surveys: Sequence[Survey], findings: Collection[Finding]) -> Review:
+    def review(
+        self, all_stats: Sequence[DataFileStats], findings: Collection[Finding]
+    ) -> CoverageGaps:
         has_kernel = any(map(_KERNEL.fullmatch, self._builds))
-        dates = (file.current for file in self._policy.files if file.vouches)
-        return Review(
+        dates = (file.current for file in self._policy.files if file.required_for_clear)
+        return CoverageGaps(
             [*self._missing_parts(), *self._duplicates()],
             list(self._unjudged_kernel()) if has_kernel else [],
             [] if has_kernel else [Problem("covers-no-kernel")],

@@ -9,7 +9,7 @@ from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.stamps import joint_stamp
+from tray.base.files import joint_stamp
 from tray.systems.installation import optional_text
 
 # In the order in which they are read: a later one wins.

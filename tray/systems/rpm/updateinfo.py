@@ -10,27 +10,26 @@ from pathlib import Path
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
-from tray.cves import cves_in
-from tray.findings import Advisory
+from tray.base.text import cves_in, one_line
+from tray.model.findings import Advisory
 from tray.systems.dates import parse_day
 from tray.systems.describing import described
-from tray.systems.interface import Entry, Survey
+from tray.systems.interface import DataFileStats, Entry
 from tray.systems.rpm.fixes import Build, RpmFix
 from tray.systems.rpm.versions import joined
 from tray.systems.xml_records import records
-from tray.text import one_line
 
 _WHOLE_ID = re.compile(r"[0-9]{4}[-:]\w|^(?:open)?SUSE-")
 
 
 def read_updateinfo(
-    path: Path, survey: Survey, repository: str, *, every_kind: bool = False
+    path: Path, stats: DataFileStats, repository: str, *, every_kind: bool = False
 ) -> Iterator[Entry[RpmFix]]:
     """With `every_kind`, the updates that are not about security are given too."""
     for _, update in records(path, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
-        survey.count(_date(update.find(f"{namespace}issued")))
-        survey.date(_date(update.find(f"{namespace}updated")))
+        stats.count(_date(update.find(f"{namespace}issued")))
+        stats.date(_date(update.find(f"{namespace}updated")))
         is_security = update.get("type", "").lower() == "security"
         if is_security or every_kind:
             advisory = _id_of(update, namespace)

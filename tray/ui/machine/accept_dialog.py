@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QWidget
 
+from tray.base.errors import BadValueError, UserError
 from tray.config.units import parse_duration
-from tray.errors import BadValueError, UserError
-from tray.labels import listed
-from tray.language import _
+from tray.i18n.language import _
+from tray.i18n.problem import Problem
 from tray.machine.accepting import LONGEST_REASON, accept
-from tray.problem import Problem
+from tray.model.labels import listed
 from tray.profile.profile import Profile
 from tray.ui.backend import Backend
 from tray.ui.settings.frame import Buttons, form_layout

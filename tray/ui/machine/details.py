@@ -3,29 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from tray.check.standing import Standing
-from tray.check.standing_words import limit_lines
-from tray.language import _, day
+from tray.base.text import one_line
+from tray.check.standing import MachineStatus
+from tray.i18n.language import _, day
+from tray.machine import package_words
 from tray.machine.packages import Decision
-from tray.service import package_words
-from tray.service.machine import Details, SourcePackage, Story
-from tray.text import one_line
+from tray.machine.status_words import limit_lines
+from tray.service.machine import AdvisoryGroup, Details, SourcePackage
 from tray.ui.passages import Passage, cve_link, excerpt, link_to, more
 
 # A kernel has hundreds of advisories and thousands of CVEs.
-_MOST_STORIES = 20
+_MOST_GROUPS = 20
 _MOST_CVES = 100
 _MOST_BINARIES = 12
 _LONGEST_TEXT = 2500
 _ONLY_CVES = re.compile(r"(?m)^(?:CVE-[\d-]++[, ]*+)++$")
 
 
-def overview_passages(standing: Standing, *, has_rows: bool) -> Iterator[Passage]:
+def overview_passages(status: MachineStatus, *, has_rows: bool) -> Iterator[Passage]:
     if has_rows:
         yield Passage(_("Select a package to read about its flaws.") + "\n\n")
-    if standing.is_watched:
+    if status.is_watched:
         yield Passage(_("What this does not cover"), is_bold=True)
-        yield from _lines(f"• {line}" for line in limit_lines(standing))
+        yield from _lines(f"• {line}" for line in limit_lines(status))
 
 
 def package_passages(source: SourcePackage, details: Details) -> Iterator[Passage]:
@@ -46,16 +46,16 @@ def package_passages(source: SourcePackage, details: Details) -> Iterator[Passag
         pattern.format(name=each.name, reason=package_words.decision_words(Decision.of(each)))
         for each in details.acceptances
     )
-    stories = details.stories[:_MOST_STORIES]
-    for story in stories:
-        yield from _story(story, max(_MOST_CVES // len(stories), 8))
-    if left_out := len(details.stories) - len(stories):
+    groups = details.groups[:_MOST_GROUPS]
+    for group in groups:
+        yield from _group(group, max(_MOST_CVES // len(groups), 8))
+    if left_out := len(details.groups) - len(groups):
         yield from (Passage("\n\n"), more(left_out))
 
 
-def _story(story: Story, most_cves: int) -> Iterator[Passage]:
+def _group(group: AdvisoryGroup, most_cves: int) -> Iterator[Passage]:
     yield Passage("\n\n")
-    if advisory := story.advisory:
+    if advisory := group.advisory:
         yield link_to(advisory.url, advisory.id)
         title = one_line(advisory.title).removeprefix(f"{advisory.id}: ")
         yield Passage(f" {title}", is_bold=True)
@@ -63,12 +63,12 @@ def _story(story: Story, most_cves: int) -> Iterator[Passage]:
         words = advisory.text or advisory.summary
         yield from _text(words)
         if not (
-            any(each.target for each in story.findings) or advisory.advice in words[:_LONGEST_TEXT]
+            any(each.target for each in group.findings) or advisory.advice in words[:_LONGEST_TEXT]
         ):
             yield from _text(advisory.advice)
     else:
         yield Passage(_("With no advisory"), is_bold=True)
-    for fact in story.cves[:most_cves]:
+    for fact in group.cves[:most_cves]:
         yield from (Passage("\n"), cve_link(fact.cve))
         parts = (
             "; ".join(package_words.fact_words(fact)),
@@ -76,7 +76,7 @@ def _story(story: Story, most_cves: int) -> Iterator[Passage]:
             one_line(fact.description, 500),
         )
         yield Passage("".join(f" · {part}" for part in parts if part))
-    yield more(len(story.cves) - most_cves)
+    yield more(len(group.cves) - most_cves)
 
 
 def _text(text: str) -> Iterator[Passage]:

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tray.language import _, ngettext, number
+from tray.i18n.language import _, ngettext, number
 from tray.machine.accepting import unaccept
 from tray.machine.packages import AffectedPackage, Section
 from tray.profile.profile import Profile
@@ -127,7 +127,7 @@ class MachinePage(QWidget):
         """None stands for a store that can't be read."""
         self._is_loading, self.machine = False, machine or Machine()
         problem = next(iter(self._backend.overview.problems), None)
-        self.summary.show_standing(self.machine.standing.despite(problem))
+        self.summary.show_status(self.machine.status.despite(problem))
         self._find()
         self.show_overview(self._backend.overview)
 
@@ -156,7 +156,7 @@ class MachinePage(QWidget):
             self.sections.setTabVisible(position, not position or bool(machine.sources(section)))
         for each in (self.sections, self.search):
             each.setVisible(any(map(machine.sources, Section)))
-        has_content = machine.standing.is_watched or any(map(machine.sources, Section))
+        has_content = machine.status.is_watched or any(map(machine.sources, Section))
         self.export_button.setVisible(has_content)
         self.details.setVisible(has_content)
         was_hidden = self.list.isHidden()
@@ -184,7 +184,7 @@ class MachinePage(QWidget):
             self._backend.details(self, selected[0].binaries, partial(self._show_details, selected))
         else:
             self._details = Details()
-            self.details.show_passages(overview_passages(machine.standing, has_rows=has_rows))
+            self.details.show_passages(overview_passages(machine.status, has_rows=has_rows))
 
     def _show_details(self, selected: list[SourcePackage], details: Details) -> None:
         if selected == self.list.selected():
@@ -231,7 +231,7 @@ class MachinePage(QWidget):
         sources, binaries = [each.name for each in selected], [b.name for b in _binaries(selected)]
         whole = {each.name: each.binaries for each in self.list.rows}
         is_whole = all(len(each.binaries) == len(whole[each.name]) for each in selected)
-        cves = dict.fromkeys(fact.cve for story in self._details.stories for fact in story.cves)
+        cves = dict.fromkeys(fact.cve for group in self._details.groups for fact in group.cves)
         choices = [sources] if is_whole else [binaries, sources]
         choices += [[cve] for cve in list(cves)[:_MOST_CHOICES]]
         open_over(AcceptDialog(self, self._backend, choices))

@@ -5,17 +5,17 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tray.check import standing_words
-from tray.check.standing import Standing
+from tray.base.errors import UserError
+from tray.base.text import one_line
+from tray.check.standing import MachineStatus
 from tray.config.settings import Settings
-from tray.errors import UserError
-from tray.labels import and_more
-from tray.language import _
+from tray.i18n.language import _
+from tray.machine import status_words
 from tray.machine.verdict import Verdict
+from tray.model.labels import and_more
 from tray.profile.profile import wall_clock
 from tray.subscribe.advisories import catalog_words
 from tray.subscribe.draft import Draft
-from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.widgets import Heading, PlainLabel, ProblemLabel, button, column, row
 
@@ -56,21 +56,21 @@ class Summary(QWidget):
         ):
             each.hide()
 
-    def show_standing(self, standing: Standing) -> None:
-        self.verdict.setText(standing_words.headline(standing))
-        self.exploited.setText(standing_words.exploited_words(standing) or "")
+    def show_status(self, status: MachineStatus) -> None:
+        self.verdict.setText(status_words.headline(status))
+        self.exploited.setText(status_words.exploited_words(status) or "")
         self.exploited.setVisible(bool(self.exploited.text()))
-        self.basis.setText(one_line(standing_words.basis_words(standing, wall_clock())))
-        doubts = tuple(each for each in standing.verdict.doubts if each.code != _SWITCHED_OFF)
-        warnings = standing_words.warning_lines(replace(standing, verdict=Verdict(False, doubts)))
+        self.basis.setText(one_line(status_words.basis_words(status, wall_clock())))
+        doubts = tuple(each for each in status.verdict.doubts if each.code != _SWITCHED_OFF)
+        warnings = status_words.warning_lines(replace(status, verdict=Verdict(False, doubts)))
         if (more := len(warnings) - _MOST_WARNINGS) > 1:  # Feed health lists them all
             warnings[_MOST_WARNINGS:] = [and_more(more)]
         self.doubts.show_problem("\n".join(warnings))
-        self.restarts.show_problem("\n".join(standing_words.restart_lines(standing, 12)))
+        self.restarts.show_problem("\n".join(status_words.restart_lines(status, 12)))
         for each in (self.offer, self.offer_button):
-            each.setVisible(doubts != standing.verdict.doubts)
+            each.setVisible(doubts != status.verdict.doubts)
         settings = self._backend.overview.settings
-        is_offered = bool(settings and standing.is_watched and not settings.advisories_exploited)
+        is_offered = bool(settings and status.is_watched and not settings.advisories_exploited)
         self.catalog_offer.setText(catalog_words(settings) if settings else "")
         for each in (self.catalog_offer, self.catalog_button):
             each.setVisible(is_offered)

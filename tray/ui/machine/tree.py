@@ -8,9 +8,9 @@ from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView
 
-from tray.language import _
+from tray.i18n.language import _
+from tray.machine import package_words
 from tray.machine.packages import AffectedPackage, Section, Threat
-from tray.service import package_words
 from tray.service.machine import NOT_JUDGED, SourcePackage
 from tray.ui.icons import bundled_icon
 from tray.ui.widgets import ListView, letters, plain_tooltip

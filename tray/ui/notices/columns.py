@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QMenu
 
-from tray.labels import label, until_time
-from tray.language import N_, _, ngettext
+from tray.i18n.language import N_, _, ngettext
+from tray.model.labels import label, until_time
 from tray.store.records import Order, StoredNotice
 from tray.ui.table import Line
 from tray.ui.widgets import letters

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tray.language import _, ngettext, number
+from tray.base.text import one_line
+from tray.i18n.language import _, ngettext, number
 from tray.profile.profile import wall_clock
 from tray.service import details
 from tray.store.records import StoredNotice
-from tray.text import one_line
 from tray.ui.linked_text import LinkedText
 from tray.ui.passages import (
     LONGEST_TEXT,

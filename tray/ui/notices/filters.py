@@ -6,12 +6,12 @@ from PySide6.QtCore import QSignalBlocker, QSize, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLineEdit, QPushButton, QWidget
 
+from tray.base.text import one_line
 from tray.check.feed_health import FeedStatus
-from tray.labels import label
-from tray.language import _
-from tray.model import IncidentState, Severity
+from tray.i18n.language import _
+from tray.model.labels import label
+from tray.model.notices import IncidentState, Severity
 from tray.store.records import Selection
-from tray.text import one_line
 from tray.ui.widgets import button, column, letters, row
 
 Choices = Iterable[tuple[str, str]]  # values and their words; the value "" means no filter

@@ -5,13 +5,13 @@ from datetime import datetime
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from tray.base.text import one_line
 from tray.check.feed_health import FeedStatus, health_words
-from tray.labels import at_time, label
-from tray.language import _
-from tray.model import Health, SourceKind
+from tray.i18n.language import _
+from tray.model.labels import at_time, label
+from tray.model.notices import Health, SourceKind
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
-from tray.text import one_line
 from tray.ui.backend import Backend
 from tray.ui.linked_text import LinkedText
 from tray.ui.passages import Passage

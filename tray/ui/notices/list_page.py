@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
-from tray.language import _
-from tray.model import Health
+from tray.i18n.language import _
+from tray.model.notices import Health
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
 from tray.store.records import StoredNotice

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit, QMenu, QWidget
 
 from tray.announce.quiet import next_morning
+from tray.base.errors import BadValueError
 from tray.config.units import parse_duration
-from tray.errors import BadValueError
-from tray.language import _
+from tray.i18n.language import _
 from tray.ui.backend import Until
 from tray.ui.widgets import ProblemLabel, column
 

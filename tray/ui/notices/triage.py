@@ -7,10 +7,10 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from tray.language import _, ngettext, number
+from tray.base.text import is_web_link
+from tray.i18n.language import _, ngettext, number
 from tray.store.marking import Mark, Undoable
 from tray.store.records import StoredNotice
-from tray.text import is_web_link
 from tray.ui.backend import Backend, Until
 from tray.ui.notices.snoozing import LengthDialog, SnoozeMenu
 from tray.ui.widgets import ListView, button, letters, row

@@ -8,8 +8,8 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
 from tray.check.standing import Danger
-from tray.language import _
-from tray.model import Health
+from tray.i18n.language import _
+from tray.model.notices import Health
 from tray.service.overview import Overview
 from tray.store.records import StoredNotice
 from tray.ui.backend import Backend

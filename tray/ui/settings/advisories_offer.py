@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tray.config.settings import Feed, Settings
-from tray.language import _
+from tray.i18n.language import _
 from tray.subscribe.advisories import offer_words, superseded_feed
 from tray.subscribe.draft import Draft
 from tray.systems.host import offer

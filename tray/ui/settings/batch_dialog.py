@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from tray.config.keys import keys_of
 from tray.config.settings import Feed
-from tray.language import N_, _, ngettext, number
+from tray.i18n.language import N_, _, ngettext, number
 from tray.ui.settings.fields import field_for
 from tray.ui.settings.form import Form
 from tray.ui.settings.frame import Buttons, ScrollingPage, fit, form_layout

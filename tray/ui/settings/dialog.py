@@ -5,13 +5,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialog, QTabWidget
 
+from tray.base.errors import UserError
 from tray.config.keys import Key, Page, keys_of
 from tray.config.kinds import FLAG
 from tray.config.settings import Settings
 from tray.desktop.launchers import autostart_entry
-from tray.errors import UserError
-from tray.language import N_, _
-from tray.model import SourceKind
+from tray.i18n.language import N_, _
+from tray.model.notices import SourceKind
 from tray.service.overview import Overview
 from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend

@@ -6,12 +6,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialog, QWidget
 
+from tray.base.errors import UserError
 from tray.config.presets import presets
 from tray.config.settings import Feed, Settings
-from tray.errors import UserError
 from tray.fetch import CancelToken
-from tray.language import _, ngettext, number
-from tray.model import Document
+from tray.i18n.language import _, ngettext, number
+from tray.model.notices import Document
 from tray.subscribe.addresses import refuse_duplicate
 from tray.subscribe.draft import Row
 from tray.subscribe.subscriptions import accepted

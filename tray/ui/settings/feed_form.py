@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
     QTabWidget,
 )
 
+from tray.base.errors import UserError
 from tray.config.keys import Key, Page, keys_of
 from tray.config.kinds import Kind
 from tray.config.presets import presets_shown
 from tray.config.settings import Auth, Feed
-from tray.errors import UserError
 from tray.fetch.urls import as_https, https_origin, local_path
-from tray.language import N_, _
+from tray.i18n.language import N_, _
 from tray.subscribe.addresses import address_key, row_from
 from tray.subscribe.draft import Row
 from tray.ui.settings.fields import TextField, field_for

@@ -9,16 +9,16 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QHeaderView
 
+from tray.base.errors import UserError
+from tray.base.files import write_atomically
 from tray.check.feed_health import FeedStatus
 from tray.config.changes import Changes
 from tray.config.settings import Feed
-from tray.errors import UserError
 from tray.fetch.urls import redact
-from tray.files import write_atomically
-from tray.labels import label
-from tray.language import _, ngettext, number
-from tray.model import Health
-from tray.problem import Problem, system_error_words
+from tray.i18n.language import _, ngettext, number
+from tray.i18n.problem import Problem, system_error_words
+from tray.model.labels import label
+from tray.model.notices import Health
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.feed_lists import Import, export_opml, import_opml
 from tray.ui.backend import Backend

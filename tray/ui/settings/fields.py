@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tray.base.errors import BadValueError
 from tray.config.keys import Key
 from tray.config.kinds import Shape
-from tray.errors import BadValueError
-from tray.language import _
-from tray.problem import Problem
+from tray.i18n.language import _
+from tray.i18n.problem import Problem
 from tray.ui.widgets import PlainLabel, column, plain_tooltip
 
 _LONGEST_TEXT = 2**22  # as long as a config can be; Qt would cut a text at 32,767 characters

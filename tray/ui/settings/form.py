@@ -8,9 +8,9 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
+from tray.base.errors import BadValueError
 from tray.config.keys import Page
-from tray.errors import BadValueError
-from tray.language import _
+from tray.i18n.language import _
 from tray.ui.settings.fields import Field
 from tray.ui.settings.frame import reveal
 from tray.ui.widgets import ProblemLabel, column

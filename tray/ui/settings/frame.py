@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tray.language import _
+from tray.i18n.language import _
 from tray.ui.widgets import letters
 
 # Wayland does not say how much of the screen its panels take, and no system counts the title bar.

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from tray.config.keys import Page, keys_of
 from tray.config.settings import Effect, Rule
-from tray.language import _, ngettext, number
+from tray.i18n.language import _, ngettext, number
 from tray.subscribe.rule_preview import Preview
 from tray.ui.backend import Backend
 from tray.ui.settings.fields import NamesField, field_for

@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 
 from tray.config.keys import keys_of
 from tray.config.settings import Rule
-from tray.language import _, number
-from tray.model import SourceKind
+from tray.i18n.language import _, number
+from tray.model.notices import SourceKind
 from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
 from tray.ui.settings.frame import ScrollingPage, open_over

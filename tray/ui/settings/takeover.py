@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QDialog
 
+from tray.base.errors import UserError
 from tray.desktop.launchers import autostart_entry
 from tray.desktop.predecessor import Predecessor
-from tray.errors import UserError
-from tray.language import _
+from tray.i18n.language import _
 from tray.ui.backend import Backend
 from tray.ui.settings.frame import Buttons, ScrollingPage, fit
 from tray.ui.widgets import PlainLabel, ProblemLabel, column

@@ -5,19 +5,18 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QStyle
 
+from tray.base.errors import UserError
 from tray.config.presets import Preset
 from tray.config.settings import Feed, Settings, with_advisories
 from tray.desktop.launchers import autostart_entry
-from tray.errors import UserError
 from tray.fetch import CancelToken
-from tray.language import _
-from tray.model import NoticeType
-from tray.problem import Problem
+from tray.i18n.language import _
+from tray.i18n.problem import Problem
+from tray.model.notices import NoticeType
 from tray.subscribe.addresses import address_key, row_from
-from tray.subscribe.advisories import catalog_words, offer_words
+from tray.subscribe.advisories import catalog_words, offer_words, suggestions
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.subscriptions import accepted
-from tray.subscribe.suggestions import suggestions
 from tray.subscribe.trial import Trial
 from tray.systems.host import offer
 from tray.ui.backend import Backend

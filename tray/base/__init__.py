@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: errors, files, text, threads and processes."""

@@ -1,0 +1,117 @@
+"""What the service needs of the event loop that hosts it, and a loop for hosts with no Qt."""
+
+import os
+import select
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol, TypeVar
+
+from tray.base.threads import run_on_thread
+
+T = TypeVar("T")
+Call = Callable[[], object]
+
+
+class Timer(Protocol):
+    """Fires once for each `start`. It stands still while the computer is suspended."""
+
+    @property
+    def remaining(self) -> float | None:
+        """Seconds; None while it is not running."""
+
+    def start(self, seconds: float) -> None: ...
+
+    def stop(self) -> None: ...
+
+
+class Loop(Protocol):
+    """Every call is made on the loop's own thread."""
+
+    def post(self, call: Call) -> None:
+        """The only method that any thread may use."""
+
+    def timer(self, fire: Call) -> Timer: ...
+
+    def when_readable(self, descriptor: int, call: Call) -> None: ...
+
+    def in_background(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        """Hands the result of `work`, which may block, to `then`."""
+        future = run_on_thread(work, "background")
+        future.add_done_callback(lambda done: self.post(lambda: then(done.result())))
+
+
+class _PlainTimer:
+    def __init__(self, fire: Call) -> None:
+        self.fire = fire
+        self._deadline: float | None = None
+
+    @property
+    def remaining(self) -> float | None:
+        return None if self._deadline is None else max(self._deadline - time.monotonic(), 0)
+
+    def start(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
+    def stop(self) -> None:
+        self._deadline = None
+
+
+class PlainLoop(Loop):
+    def __init__(self) -> None:
+        self._posted: deque[Call] = deque()
+        self._timers: list[_PlainTimer] = []
+        self._wake_up: int | None = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
+        self._closing = threading.Lock()
+        self._readers: dict[int, Call] = {}
+        self._poll = select.poll()
+        self.when_readable(self._wake_up, self._run_posted)
+
+    def post(self, call: Call) -> None:
+        with self._closing:
+            if self._wake_up is not None:
+                self._posted.append(call)
+                os.eventfd_write(self._wake_up, 1)
+
+    def timer(self, fire: Call) -> Timer:
+        self._timers.append(_PlainTimer(fire))
+        return self._timers[-1]
+
+    def when_readable(self, descriptor: int, call: Call) -> None:
+        self._readers[descriptor] = call
+        self._poll.register(descriptor, select.POLLIN)
+
+    def run_until(self, finished: Callable[[], object]) -> None:
+        while not finished():
+            waits = [left for timer in self._timers if (left := timer.remaining) is not None]
+            for descriptor, _ in self._poll.poll(min(waits) * 1000 if waits else None):
+                self._readers[descriptor]()
+            for timer in self._timers:
+                if timer.remaining == 0:
+                    timer.stop()
+                    timer.fire()
+
+    def close(self) -> None:
+        with self._closing:
+            if self._wake_up is not None:
+                os.close(self._wake_up)
+                self._wake_up = None
+
+    def _run_posted(self) -> None:
+        assert self._wake_up is not None
+        with suppress(BlockingIOError):
+            os.eventfd_read(self._wake_up)
+        for _ in range(len(self._posted)):
+            self._posted.popleft()()
+
+
+def catch_stop_signals() -> int:
+    """A descriptor that becomes readable. A Python handler would not run inside Qt's loop."""
+    reader, writer = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(writer)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
+    return reader

@@ -1,0 +1,188 @@
+"""Package systems and their advisories."""
+
+from tray.i18n.language import N_, Nn_
+
+TEMPLATES: dict[str, str | tuple[str, str]] = {
+    # Why an advisory does or does not concern this machine.
+    "not-affected": N_("no affected version is installed"),
+    "affected-fixed": N_("{package} {installed} is installed, fixed in {fixed}"),
+    "affected-unfixed": N_("{package} {installed} is installed, and has no fix"),
+    "affected-held": N_("{package} is held at {installed}, fixed in {fixed}"),
+    "affected-needs-pro": N_(
+        "{package} {installed} is installed, fixed in {fixed}, which needs Ubuntu Pro"
+    ),
+    "affected-needs-restart": N_(
+        "{package} {installed} is running, and the fix in {fixed} is installed: restart to finish"
+    ),
+    "more-affected": Nn_("{count} more package is affected", "{count} more packages are affected"),
+    "portage-affected": N_("{package}-{installed} is installed"),
+    "portage-fixed-in": N_("{package}-{installed} is installed, fixed in {fixed}"),
+    "portage-fixed-after": N_("{package}-{installed} is installed, fixed after {fixed}"),
+    "affected-fixed-later": N_("{package} {installed} is installed, and a later version fixes it"),
+    "affected-obsolete": N_("{package} {installed} is installed, and is obsolete: remove it"),
+    # What an all-clear does not cover.
+    "unjudged-kernel": N_(
+        "{package} is not judged: it is not the distribution's own kernel, so follow its vendor's"
+        " advisories"
+    ),
+    "unjudged-kernel-series": N_(
+        "{package} is not judged: its series gets no advisories for this release, so move to one"
+        " that does"
+    ),
+    "unjudged-backport": N_(
+        "{package} is not judged: it is a backport or from a later release, which this release's"
+        " advisories don't cover"
+    ),
+    "unjudged-several": Nn_(
+        "{count:number} package is not judged, such as {names}",
+        "{count:number} packages are not judged, such as {names}",
+    ),
+    "support-ended": N_("{package} gets no more security fixes from Debian ({why})"),
+    "support-limited": N_("Debian gives {package} only limited security support ({why})"),
+    "covers-no-kernel": N_(
+        "No kernel is installed as a package, so the running one is not judged."
+    ),
+    "covers-advisories-alone": N_(
+        "This covers advisories alone. Fixes that have none are in Debian's per-release file,"
+        " which is not being read."
+    ),
+    # The system and its release.
+    "system-unknown": N_("no os-release file names this system, so its advisories can't be found"),
+    "system-unsupported": N_("{system} has no security advisories that notice-tray can use"),
+    "system-built-in": N_("the feed glsa already checks this system's advisories"),
+    "system-file-unreadable": N_("can't read {file} ({cause})"),
+    "release-unknown": N_("it is not known whether {system} still gets security advisories"),
+    "release-ended": N_("{system} is past its end of life, and gets no new advisories"),
+    "release-ended-on": N_(
+        "{system} reached its end of life on {day:date}, and gets no new advisories"
+    ),
+    "release-not-covered": N_("none of the advisories is a security update for {system}"),
+    "release-not-covered-since": N_(
+        "no advisory has named {release} since {day:date}; in long-term support, add the DLA list"
+    ),
+    # The installed packages.
+    "apt-failed": N_("apt could not be asked about pending upgrades ({cause})"),
+    "apt-lists-old": N_(
+        "apt's package lists are from {day:date}, too old to show what is waiting; run: sudo apt"
+        " update"
+    ),
+    "apt-lists-lack-security": N_(
+        "apt has no list of security updates, and its others are from {day:date}; add the security"
+        " repository to apt's sources, and run: sudo apt update"
+    ),
+    "upgrades-waiting": Nn_(
+        "an update is waiting for {names}, and may fix a flaw that no advisory names; run:"
+        " {command}",
+        "updates are waiting for {names}, and may fix flaws that no advisory names; run: {command}",
+    ),
+    "upgrades-held": Nn_(
+        "you hold back an update of {names}, which may fix a flaw; let it through, or accept the"
+        " risk with `notice-tray accept`",
+        "you hold back updates of {names}, which may fix flaws; let them through, or accept the"
+        " risk with `notice-tray accept`",
+    ),
+    "upgrade-not-held": N_(
+        "the update of {name} can be accepted only if you hold it back; to install it, run:"
+        " {command}"
+    ),
+    "rpm-duplicates": N_(
+        "an interrupted upgrade has left two builds of {names} installed; run: {command}"
+    ),
+    "repository-missing": N_(
+        "the {repository} repository is not enabled, so its packages can't be checked; enable it,"
+        " or put that word in its name if you have renamed it"
+    ),
+    "refused-file-hits": N_(
+        "a download of {file} was refused, but it names a flaw in {names}; update that, or check"
+        " again later"
+    ),
+    "packages-unreadable": N_("the package database can't be read ({file}: {cause})"),
+    "packages-damaged": N_("the package database {file} is damaged"),
+    "packages-none": N_("no installed packages were found in {file}"),
+    "packages-busy": N_("the package manager is at work; the packages are read when it is done"),
+    "dpkg-interrupted": N_("some packages are half installed; run: sudo dpkg --configure -a"),
+    "rpm-missing": N_("the package database can't be read, as rpm is missing or does not answer"),
+    # The advisory files.
+    "advisories-none-yet": N_("the advisories have not been downloaded yet"),
+    "advisories-not-cached": N_(
+        "the package manager's cache holds no advisories; run: sudo dnf makecache, or sudo zypper"
+        " refresh"
+    ),
+    "advisories-incomplete": N_("some of the advisory files could not be read"),
+    "advisories-missing": N_("there is no copy of {file} yet; run: notice-tray check"),
+    "advisories-age-unknown": N_(
+        "it is not known how old the advisories are; check this computer's clock"
+    ),
+    "advisories-old": N_(
+        "the advisories were last known to be current on {day:date}; run: {command}"
+    ),
+    "advisories-stale": N_(
+        "{file} has nothing newer than {day:date}; run: {command}, or use another mirror"
+    ),
+    "errata-not-cached": N_("the repository {repository} is not in the cache; run: {command}"),
+    "errata-other-release": N_(
+        "the cache of the repository {repository} is for another release; run: {command}"
+    ),
+    "errata-none": N_("the repository {repository} publishes no errata, so nothing vouches for it"),
+    "errata-not-own": N_(
+        "none of the enabled repositories is known as the distribution's own, and only its errata"
+        " can vouch for it"
+    ),
+    "advisories-lost": N_(
+        "new advisories came, and could not be kept; free some disk space, and check again"
+    ),
+    "advisories-rolled-back": N_(
+        "refused as a rollback: its newest entry is of {day:date}, and the kept copy has more"
+    ),
+    "advisories-other-list": N_("the address now gives another list than before"),
+    "scan-pending": N_("the packages or the advisories have changed, and are about to be judged"),
+    "advisories-skipped": Nn_(
+        "{count} advisory could not be read ({names}); look it up on your distribution's site",
+        "{count} advisories could not be read ({names}); look them up on your distribution's site",
+    ),
+    "advisories-empty": N_("the file holds no advisories"),
+    "advisories-damaged": N_("the file is cut short or damaged"),
+    "advisories-shrank": N_("the list is much shorter than the last one, so it counts as cut"),
+    "advisories-foreign": N_("the file is not a list of this system's advisories"),
+    "advisories-other-release": N_("the advisories are for another release than {release}"),
+    "advisories-too-large": N_("the file unpacks to more than the limit of {limit:size}"),
+    "advisory-too-large": N_("one entry is larger than the limit of {limit:size}"),
+    "advisories-not-kept": N_("the advisories can't be kept in {folder} ({cause})"),
+    "child-too-slow": N_("reading it took too long, and was stopped"),
+    # The catalog of exploited flaws.
+    "catalog-off": N_(
+        "it is not known which flaws are exploited; set exploited = true under [advisories]"
+    ),
+    "catalog-none-yet": N_("the catalog of exploited flaws has not been downloaded yet"),
+    "catalog-failed": N_("the catalog of exploited flaws was not renewed: {problem}"),
+    "catalog-foreign": N_("the file is not CISA's catalog"),
+    "catalog-old": N_("the catalog of exploited flaws is of {day:date}, and may lack newer ones"),
+    # Accepted risks, upgrades and the report.
+    "reason-needed": N_("give a reason, of at most {limit:number} characters"),
+    "nothing-to-accept": N_("no package, source package or CVE named {name} has a finding here"),
+    "not-accepted": N_("{name} is not accepted"),
+    "acceptances-ended": Nn_(
+        "{count} accepted risk is open again", "{count} accepted risks are open again"
+    ),
+    "acceptance-was": "{name}: {why}",
+    "packages-fixed": Nn_(
+        "Flaws were fixed in {count:number} package", "Flaws were fixed in {count:number} packages"
+    ),
+    "restarts-done": N_("Your programs now run the fixed code"),
+    "report-ending": N_("the file's name must end in .html or .csv"),
+    "report-in-the-way": N_("{file} is not an earlier report, so it is left as it is"),
+    "report-not-written": N_("can't write {file} ({cause})"),
+    # Portage's files.
+    "gentoo-tree-missing": N_(
+        "the gentoo repository is not in {folder}: check its location in repos.conf, or PORTDIR"
+    ),
+    "repos-conf-unreadable": N_("{file} can't be read as a repos.conf file"),
+    "glsa-none": N_("no advisories in {folder}: is the gentoo repository synced?"),
+    "glsa-skipped": N_("skipped advisory {advisory}: {problem}"),
+    "glsa-not-xml": N_("not well-formed XML"),
+    "glsa-not-advisory": N_("not an advisory"),
+    "glsa-bad-package": N_("{name} is not a package name"),
+    "glsa-bad-range": N_("a version range can't be read"),
+    "news-bad-name": N_("skipped {name}: not a news item's name"),
+    "news-unreadable": N_("the news item {item} can't be read"),
+}

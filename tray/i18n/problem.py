@@ -1,0 +1,123 @@
+"""What went wrong, as a code with arguments. It is put into words only when it is shown."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from string import Formatter
+from typing import Any, TypeAlias
+
+from tray.i18n import language
+from tray.i18n.messages import TEMPLATES
+from tray.i18n.messages.borrowed import SYSTEM_ERRORS
+
+Argument: TypeAlias = "str | float | Problem | tuple[Problem, ...]"
+
+
+@dataclass(frozen=True, init=False)
+class Problem:
+    """`str` gives English, for logs and JSON; `words` gives the user's language."""
+
+    code: str
+    arguments: Mapping[str, Argument]
+
+    def __init__(self, code: str, /, **arguments: Argument) -> None:
+        object.__setattr__(self, "code", code)
+        object.__setattr__(self, "arguments", arguments)
+
+    def __hash__(self) -> int:
+        return hash((self.code, frozenset(self.arguments.items())))
+
+    def __str__(self) -> str:
+        return _ENGLISH.words(self)
+
+    @property
+    def words(self) -> str:
+        return _TRANSLATED.words(self)
+
+    def about(self, subject: object) -> "Problem":
+        """With a file, an address or a name in front."""
+        return Problem("about", subject=str(subject), problem=self)
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=lambda each: {"code": each.code, "with": each.arguments})
+
+    @staticmethod
+    def from_json(text: str) -> "Problem":
+        """Raises ValueError."""
+        try:
+            problem = json.loads(text, object_hook=_revived)
+        except TypeError as error:
+            raise ValueError("not a problem") from error
+        if not isinstance(problem, Problem):
+            raise ValueError("not a problem")
+        return problem
+
+
+def several(problems: Iterable[Problem]) -> Problem | None:
+    """One problem that says each of these once."""
+    distinct = tuple(dict.fromkeys(problems))
+    return (
+        Problem("several", problems=distinct) if len(distinct) > 1 else next(iter(distinct), None)
+    )
+
+
+def system_error_words(english: str) -> str:
+    """An OSError's `strerror` in the user's language, if it is one of the common ones."""
+    return language._(english) if english in SYSTEM_ERRORS else english
+
+
+def _revived(fields: dict[str, Any]) -> object:
+    if fields.keys() == {"code", "with"}:
+        return Problem(fields["code"], **fields["with"])
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
+
+
+class _Speaker(Formatter):
+    def __init__(self, *, translating: bool) -> None:
+        self._translating = translating
+
+    def words(self, problem: Problem) -> str:
+        try:
+            return self.vformat(self._template(problem), (), problem.arguments)
+        except (KeyError, ValueError, TypeError):  # stored by a later release, or damaged
+            return problem.code
+
+    def get_value(self, key: int | str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        value = super().get_value(key, args, kwargs)
+        is_cause = self._translating and key in ("reason", "cause", "detail")
+        return system_error_words(value) if is_cause and isinstance(value, str) else value
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Problem):
+            return self.words(value)
+        if isinstance(value, tuple):
+            return "; ".join(map(self.words, value))
+        if format_spec == "date":
+            return language.day(date.fromisoformat(value)) if self._translating else str(value)
+        if format_spec == "number":
+            return language.number(value) if self._translating else f"{value:,}"
+        if format_spec == "g" and self._translating:
+            return language.number(value)
+        if format_spec == "size":
+            return self._size(value)
+        return format(value, format_spec)
+
+    def _template(self, problem: Problem) -> str:
+        template = TEMPLATES[problem.code]
+        if isinstance(template, str):
+            return language._(template) if self._translating else template
+        count = problem.arguments["count"]
+        assert isinstance(count, int)
+        return language.ngettext(*template, count) if self._translating else template[count != 1]
+
+    def _size(self, size: int) -> str:
+        digits = language.number if self._translating else str
+        if size % 2**20 == 0:
+            return f"{digits(size >> 20)} MiB"
+        if size % 2**10 == 0:
+            return f"{digits(size >> 10)} KiB"
+        return self.words(Problem("bytes", count=size))
+
+
+_ENGLISH, _TRANSLATED = _Speaker(translating=False), _Speaker(translating=True)

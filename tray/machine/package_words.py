@@ -1,0 +1,121 @@
+"""An affected package in words: why it is where it is, and what to do about it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from tray.i18n.language import N_, _, day, ngettext, number
+from tray.machine.packages import AffectedPackage, Decision, Threat
+from tray.model.findings import CveFact, Obstacle
+from tray.model.labels import english_label, label, listed
+from tray.service.machine import NOT_JUDGED, SourcePackage
+
+_MOST_NAMED = 8
+_NEXT_STEPS = {
+    Obstacle.HELD: N_("Lift its hold, pin, lock or exclude, to let the upgrade through."),
+    Obstacle.KEPT_BACK: N_(
+        "Other packages would have to change. See what `sudo apt full-upgrade` proposes."
+    ),
+    Obstacle.NOT_OFFERED: N_(
+        "Run `sudo apt update`. If that does not bring the fix, check that the security"
+        " repository is among apt's sources."
+    ),
+    Obstacle.OBSOLETE: N_("No repository has it any more, so no fix will come."),
+    Obstacle.NO_METAPACKAGE: N_(
+        "An upgrade never brings a new kernel until you install the kernel's metapackage."
+    ),
+    Obstacle.OUTRANKED: N_(
+        "A repository with a better priority has only an older build. Update the package there, or"
+        " change that repository's priority."
+    ),
+    Obstacle.OTHER_SLOT: N_("Install the fixed slot, and then remove this one."),
+    Obstacle.OTHER_VENDOR: N_(
+        "Get the fix from that vendor, or go back to the distribution's build."
+    ),
+    Obstacle.NEEDS_PRO: N_("The fix is only in Ubuntu Pro, which `sudo pro attach` turns on."),
+    Obstacle.PRO_SERVICE_OFF: N_("`pro status` lists the services, and how to turn one on."),
+    Obstacle.NEEDS_RESTART: N_("The fix is installed. Restart the computer to run it."),
+    Obstacle.NO_FIX: N_("There is no fixed version. Remove the package, or accept the risk."),
+}
+
+
+def severity_words(threat: Threat) -> str:
+    return _("Unknown") if threat is NOT_JUDGED else label(threat.severity)
+
+
+def why_words(packages: Sequence[AffectedPackage]) -> str:
+    """Of the first, which is the worst. The reasons come in the order that they count in."""
+    threat, flaws = packages[0].threat, max(package.flaws for package in packages)
+    if threat is NOT_JUDGED:
+        return _("not judged")
+    parts = threat_words(threat)
+    if threat.newest and not (threat.exploited_since or threat.score):
+        parts.append(_("advisory of {day}").format(day=day(threat.newest)))
+    if threat.year and not parts:
+        words = ngettext("{count} flaw, of {year}", "{count} flaws, the newest of {year}", flaws)
+        return words.format(count=number(flaws), year=threat.year)
+    if flaws > 1 and not threat.score:
+        parts.append(ngettext("{count} flaw", "{count} flaws", flaws).format(count=number(flaws)))
+    return "; ".join(parts) or _("a security upgrade, whose flaws are not named")
+
+
+def threat_words(threat: Threat) -> list[str]:
+    fact = CveFact("", "", threat.score, "", threat.is_remote, threat.exploited_since)
+    return fact_words(fact, threat.rating)
+
+
+def fact_words(fact: CveFact, rating: str = "") -> list[str]:
+    since = fact.exploited_since
+    score = f"CVSS {number(fact.score)}" if fact.score else None
+    reach = _("reachable over the network") if fact.is_remote else None
+    parts = (
+        _("exploited since {day}").format(day=day(since)) if since else "",
+        _("rated {rating}").format(rating=rating) if rating else "",
+        ", ".join(filter(None, (score, reach))),
+    )
+    return list(filter(None, parts))
+
+
+def version_words(package: AffectedPackage, arrow: str = "→") -> str:
+    return f"{package.installed} {arrow} {package.fixed}" if package.fixed else package.installed
+
+
+def version_lines(source: SourcePackage, arrow: str) -> list[str]:
+    """The binaries that have the same versions share a line."""
+    alike = defaultdict[str, list[str]](list)
+    for binary in source.binaries:
+        alike[version_words(binary, arrow)].append(binary.name)
+    return [
+        versions if names == [source.name] else f"{listed(names, _MOST_NAMED)} {versions}"
+        for versions, names in alike.items()
+    ]
+
+
+def obstacle_words(obstacles: Iterable[Obstacle]) -> str:
+    return ", ".join(map(label, obstacles))
+
+
+def next_step(obstacle: Obstacle) -> str:
+    return f"{label(obstacle)}: {_(_NEXT_STEPS[obstacle])}"
+
+
+def notes_of(package: AffectedPackage, translate: Callable[[str], str]) -> list[str]:
+    notes = [english_label(each) for each in package.obstacles if each is not Obstacle.NO_FIX]
+    if package.fixed and package.has_unfixed_flaw:
+        notes.append(N_("another flaw has no fix"))
+    if package.threat is NOT_JUDGED:
+        notes.append(N_("not judged"))
+    return list(map(translate, notes))
+
+
+def source_notes(source: SourcePackage) -> str:
+    notes = [label(obstacle) for obstacle in source.obstacles]
+    if any(binary.fixed and binary.has_unfixed_flaw for binary in source.binaries):
+        notes.append(_("another flaw has no fix"))
+    return ", ".join(notes)
+
+
+def decision_words(decision: Decision) -> str:
+    if not decision.until:
+        return decision.reason
+    until = day(decision.until.astimezone())
+    return _("{reason} (until {day})").format(reason=decision.reason, day=until)

@@ -1,0 +1,1 @@
+"""The values that the feeds, the machine and the front ends share."""

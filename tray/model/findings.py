@@ -1,0 +1,231 @@
+"""The facts about this machine: its findings, their advisories, and the evidence behind them."""
+
+import re
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+from tray.i18n.problem import Problem
+from tray.model.notices import Severity
+
+UPDATE = "update:"  # begins the id of the notice for a source package's fixes with no advisory
+Key = tuple[str, str, str, str, str]
+_MEDIUM = 2
+_RANKS = {
+    **dict.fromkeys(("critical", "urgent"), 4),
+    **dict.fromkeys(("high", "important"), 3),
+    **dict.fromkeys(("medium", "moderate", "normal"), _MEDIUM),
+    **dict.fromkeys(("info", "low"), 1),
+    **dict.fromkeys(("minimal", "negligible"), 0),
+}
+
+
+class Obstacle(StrEnum):
+    """Why an ordinary upgrade does not end a finding. The values appear in JSON."""
+
+    HELD = "held"  # by a hold, a pin, a lock or an exclude
+    KEPT_BACK = "kept-back"  # apt would have to remove or upgrade something that it may not
+    NOT_OFFERED = "not-offered"  # apt's lists don't have the fix yet
+    OBSOLETE = "obsolete"  # no repository has the package any more
+    NO_METAPACKAGE = "no-metapackage"  # nothing that is installed pulls a newer kernel in
+    OUTRANKED = "outranked"  # a repository with a better priority has only an older build
+    OTHER_SLOT = "other-slot"
+    OTHER_VENDOR = "other-vendor"
+    NEEDS_PRO = "needs-pro"
+    PRO_SERVICE_OFF = "pro-service-off"
+    NEEDS_RESTART = "needs-restart"
+    NO_FIX = "no-fix"  # of a whole package; a finding that has no fix has no obstacle
+
+
+class Finding(NamedTuple):
+    """One flaw in one installed package. Its `advisory` or its `cve` may be empty.
+
+    The first five fields identify it. `target` is what the upgrade command names, if an upgrade
+    helps. `rating` is the publisher's word, and `origin` stands for the data that it came from.
+    `remedy` is the command that removes its obstacle, if there is one.
+    """
+
+    feed: str
+    package: str
+    installed: str
+    advisory: str
+    cve: str
+    source: str
+    fixed: str | None
+    target: str | None
+    obstacle: Obstacle | None
+    rating: str
+    origin: str
+    remedy: str = ""
+
+    @property
+    def key(self) -> Key:
+        return self[:5]
+
+    @property
+    def has_fix(self) -> bool:
+        return bool(self.fixed or self.target)
+
+    def notice_id(self, exploited: Container[str]) -> str | None:
+        """None for a flaw with neither a fix nor an advisory, unless it is being exploited."""
+        is_told = self.has_fix or self.cve in exploited
+        return self.advisory or (f"{UPDATE}{self.source}" if is_told else None)
+
+    @property
+    def flaw(self) -> str:
+        return self.cve or self.advisory or f"upgrade to {self.fixed}"
+
+    @property
+    def rank(self) -> int:
+        """Of the rating. A flaw that has none is taken as a medium one."""
+        return _RANKS.get(self.rating, _MEDIUM)
+
+    @property
+    def known_rating(self) -> str:
+        """Empty for words such as "none" and "untriaged"."""
+        return self.rating if self.rating in _RANKS else ""
+
+    @property
+    def severity(self) -> Severity:
+        """A fix that only Ubuntu Pro has is out of most users' reach, and so is not critical."""
+        if self.rank > _MEDIUM and self.obstacle is not Obstacle.NEEDS_PRO:
+            return Severity.CRITICAL
+        return Severity.INFO if self.rank < _MEDIUM else Severity.WARNING
+
+
+class CveFact(NamedTuple):
+    """What one feed knows of a CVE. `vector` is that of the CVSS `score`."""
+
+    cve: str
+    description: str = ""
+    score: float | None = None
+    vector: str = ""
+    is_remote: bool = False
+    exploited_since: datetime | None = None
+
+
+class Covered(NamedTuple):
+    """A flaw of a source package, as it stood when it was accepted.
+
+    For a package that can't be judged, `flaw` is the reason, and `version` what was installed.
+    """
+
+    source: str
+    flaw: str
+    has_fix: bool = False
+    is_exploited: bool = False
+    version: str = ""
+
+
+class Acceptance(NamedTuple):
+    """The user's decision to live with what was known of a package, a source package or a CVE."""
+
+    name: str
+    reason: str
+    since: datetime
+    until: datetime | None
+    covered: frozenset[Covered]
+
+
+class Advisory(NamedTuple):
+    """What the publisher says. All text is plain. `advice` is what to do about it."""
+
+    id: str
+    title: str
+    url: str | None
+    summary: str
+    text: str
+    rating: str
+    cves: tuple[str, ...]
+    published: datetime | None = None
+    updated: datetime | None = None
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that one feed knows about this machine."""
+
+    findings: dict[Key, Finding] = field(default_factory=dict)
+    advisories: dict[str, Advisory] = field(default_factory=dict)
+    facts: dict[str, CveFact] = field(default_factory=dict)
+
+
+class Unjudged(NamedTuple):
+    """An installed package that the data says nothing true about, from `since` on if given."""
+
+    package: str
+    source: str
+    problem: Problem
+    installed: str = ""
+    since: datetime | None = None
+
+    @property
+    def reason(self) -> str:
+        """The same for each build of one vendor's kernel, although each has a name of its own."""
+        name = re.sub(r"[\d.]+", "", str(self.problem.arguments.get("package", "")))
+        return f"{self.problem.code} {name}"
+
+
+class Waiting(NamedTuple):
+    """An upgrade that the package manager has, and that no advisory explains.
+
+    `command` installs it, and is empty if the user holds it back. One that is not `suspect` is
+    known to hide no security fix.
+    """
+
+    package: str
+    source: str
+    version: str
+    command: str
+    has_finding: bool = False
+    suspect: bool = True
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the last scan read. `machine` names the root and its release.
+
+    `dates` has the newest entry or timestamp of each file that it read, by origin.
+    Any of the `doubts` means that finding nothing proves nothing. `failure` is set if some of
+    the data could not be read, so that the scan has to be repeated. `notes` say what an
+    all-clear would not cover, and `remarks` what the details of a package should add.
+    `lists_from` dates the package manager's own lists, and `if_lists_are_old` is the doubt that
+    they raise once they are too old.
+    """
+
+    machine: str
+    packages_stamp: str
+    data_stamp: str
+    packages_read: int
+    dates: Mapping[str, datetime | None]
+    doubts: tuple[Problem, ...] = ()
+    failure: Problem | None = None
+    fingerprint: str = ""
+    unjudged: tuple[Unjudged, ...] = ()
+    notes: tuple[Problem, ...] = ()
+    remarks: tuple[Unjudged, ...] = ()
+    waiting: tuple[Waiting, ...] = ()
+    lists_from: datetime | None = None
+    if_lists_are_old: Problem | None = None
+
+
+class Ending(Enum):
+    """Why a finding is gone."""
+
+    FIXED = auto()  # the package was upgraded or removed
+    CORRECTED = auto()  # the publisher now says otherwise
+    WITHDRAWN = auto()  # the data that it came from is no longer used
+
+
+@dataclass(frozen=True)
+class Difference:
+    """From one snapshot of a feed to the next: what is new or changed, and what is gone."""
+
+    feed: str
+    findings: Sequence[Finding] = ()
+    ended: Mapping[Finding, Ending] = field(default_factory=dict)
+    advisories: Sequence[Advisory] = ()
+    facts: Sequence[CveFact] = ()
