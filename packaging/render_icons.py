@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
-from tray.check.standing import Danger
+from tray.machine.status import Danger
 from tray.model.notices import Attention, Health
 from tray.ui.icons import UNWATCHED, IconState, bundled_icon, state_image
 

@@ -14,9 +14,9 @@ from tests.support.desktop import Desktop
 from tests.support.documents import rss
 from tests.support.rig import NoSecrets
 from tests.support.server import Server, cached
-from tray.check.runner import check_and_wait
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
+from tray.service.runner import check_and_wait
 from tray.store import Store
 
 _WORDS = "the a flaw in server update before version allows remote users to crash via crafted input"

@@ -33,7 +33,7 @@ def test_from_off_to_unread_to_affected_to_fixed(debian, server):
     run("read", "--all")
     answer = run_json("affected")
     common = {"severity": "warning", "advisories": ["DSA-100-1"], "cves": ["CVE-2026-1000"]}
-    common |= {"exploited": [], "score": None, "advice": None, "remedy": None}
+    common |= {"exploited": [], "score": None, "advice": None, "remedy": None, "manager": "apt"}
     assert answer["packages"] == [
         {"name": "curl", "installed": "7-1", "fixed": "8-1", **common, "note": "held"}
         | {"source": "curl", "obstacle": "held"},

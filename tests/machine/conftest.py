@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.distros import DebianRoot
-from tray.sources import advisories
+from tray.machine import source
 
 
 @pytest.fixture
@@ -28,11 +28,11 @@ def dpkg_at_work(debian):
 @pytest.fixture
 def scans(monkeypatch):
     """One item for each child that has scanned."""
-    children, in_child = [], advisories.in_child
+    children, in_child = [], source.in_child
 
     def counted(*arguments, **more):
         children.append(arguments)
         return in_child(*arguments, **more)
 
-    monkeypatch.setattr(advisories, "in_child", counted)
+    monkeypatch.setattr(source, "in_child", counted)
     return children

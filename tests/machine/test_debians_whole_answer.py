@@ -140,7 +140,7 @@ def test_a_file_that_has_lost_many_flaws_is_refused(rig, debian, server):
 
 def test_with_the_lists_alone_it_says_so_and_can_be_clear(rig, debian, server):
     rig.watch(server.serve(tracker_list()))
-    notes = [note.code for note in rig.overview.machine.notes]
+    notes = [note.code for note in rig.overview.machine.gaps.notes]
     assert (rig.verdict, "covers-advisories-alone" in notes) == ("clear", True)
 
 

@@ -12,7 +12,8 @@ from tests.support.commands import run, run_installed, run_json
 from tests.support.distros import DebianRoot, UbuntuRoot, dsa, oval, stanza, tracker_list, usn
 from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import START, write_config
-from tray.sources import advisories
+from tray.machine import source
+from tray.machine.source import MachineSource
 
 FIXED = "Flaws were fixed in 1 package"
 OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"}, cves=["CVE-2026-1111", "CVE-2026-2222"])
@@ -22,7 +23,7 @@ LIST = tracker_list(OPENSSL, CURL, day=START)
 
 def test_each_flaw_of_each_package_is_a_finding_and_each_advisory_a_notice(rig, debian, server):
     rig.watch(server.serve(LIST))
-    assert [finding[1:8] for finding in rig.findings] == [
+    assert [finding[2:9] for finding in rig.findings] == [
         ("libssl3", "3.0.1-1", "DSA-100-1", cve, "openssl", "3.0.2-1", "libssl3")
         for cve in ("CVE-2026-1111", "CVE-2026-2222")
     ]
@@ -138,14 +139,14 @@ def test_a_fixed_version_never_hides_a_flaw_with_no_fix(debian, server, paths):
 def test_a_scan_that_overlaps_a_change_is_dropped(rig, debian, server, monkeypatch):
     rig.watch(server.serve(LIST))
     debian.remove("libssl3")
-    in_child = advisories.in_child
+    in_child = source.in_child
 
     def overlapping(*args, **kwargs):
         found = in_child(*args, **kwargs)
         debian.install("libssl3", "3.0.1-2", source="openssl")
         return found
 
-    monkeypatch.setattr(advisories, "in_child", overlapping)
+    monkeypatch.setattr(source, "in_child", overlapping)
     rig.wait(seconds=40)
     assert (rig.hits, rig.doubts) == ({"DSA-100-1"}, ["scan-pending"])
 
@@ -153,7 +154,7 @@ def test_a_scan_that_overlaps_a_change_is_dropped(rig, debian, server, monkeypat
 def test_a_scan_that_another_process_has_overtaken_is_dropped(rig, debian, server, monkeypatch):
     rig.watch(server.serve(LIST))
     debian.install("curl", "8.0-1")
-    read = advisories.AdvisorySource.read
+    read = MachineSource.read
 
     def overtaken(source, request):
         result = read(source, request)
@@ -162,7 +163,7 @@ def test_a_scan_that_another_process_has_overtaken_is_dropped(rig, debian, serve
         return result
 
     with monkeypatch.context() as patch:
-        patch.setattr(advisories.AdvisorySource, "read", overtaken)
+        patch.setattr(MachineSource, "read", overtaken)
         rig.wait(seconds=40)
     assert (rig.hits, rig.doubts) == ({"DSA-100-1"}, [])
 

@@ -20,13 +20,12 @@ from tests.support.rig import START, Rig
 from tests.support.server import Reply
 from tray.base.errors import StoreError, UnreadableError
 from tray.i18n.problem import Problem
-from tray.machine import copies
+from tray.machine import cache, source
 from tray.machine.verdict import State
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
-from tray.sources import advisories
 from tray.store import Store
-from tray.store.findings import Findings
+from tray.store.machine.findings import Findings
 
 packages = st.sampled_from(["foo", "bar"])
 versions = st.integers(1, 3)
@@ -65,8 +64,8 @@ class Life(RuleBasedStateMachine):
                 raise StoreError(Problem("disk-full"))
 
         patch.undo()
-        patch.setattr(advisories, "in_child", in_child)
-        patch.setattr(copies.os, "fsync", fsync)
+        patch.setattr(source, "in_child", in_child)
+        patch.setattr(cache.os, "fsync", fsync)
         patch.setattr(Findings, "write", write)
 
     def teardown(self):
@@ -166,7 +165,7 @@ class Life(RuleBasedStateMachine):
         with closing(Store(self.rig.paths.state)) as store:  # as a command would see it
             profile = Profile(self.rig.paths, store, lambda: self.rig.now)
             profile.adopt(profile.read_settings())
-            verdicts = machine_of(profile).status.verdict, self.rig.overview.machine.verdict
+            verdicts = machine_of(profile).verdict, self.rig.overview.machine.verdict
         for verdict in verdicts:
             assert not (verdict.state is State.CLEAR and truth)
             self.totals[verdict.state, bool(truth)] += 1

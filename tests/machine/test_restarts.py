@@ -24,7 +24,7 @@ def upgrade(rig, debian, **more):
 
 
 def programs(rig):
-    return list(rig.overview.machine.stored.programs)
+    return list(rig.overview.machine.programs)
 
 
 def test_one_calm_notification_says_what_was_fixed_and_what_remains(rig, debian, library):
@@ -38,7 +38,7 @@ def test_one_calm_notification_says_what_was_fixed_and_what_remains(rig, debian,
     assert "other users' programs can't be seen" in popup.body
     fixed_at = rig.now
     rig.wait(hours=1)
-    assert (len(rig.popups()), rig.overview.machine.stored.last_fixed) == (1, fixed_at)
+    assert (len(rig.popups()), rig.overview.machine.last_fixed) == (1, fixed_at)
 
 
 def test_a_program_is_named_until_it_ends(rig, debian, library):

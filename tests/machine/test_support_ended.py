@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.distros import dsa, tracker_list
 from tray.machine import accepting
-from tray.service.machine import details_of
-from tray.systems import host
+from tray.machine.listing import details_of
+from tray.systems.detection import publishers
 
 FOLDER = "usr/share/debian-security-support"
 LIST = """# A comment
@@ -48,5 +48,5 @@ def test_limited_support_is_only_in_the_details(rig, debian, server):
 @pytest.mark.parametrize(("installed", "is_fetched"), [("deb12", False), ("deb11", True)])
 def test_the_list_is_fetched_only_if_this_releases_is_not_installed(debian, installed, is_fetched):
     debian.write(f"{FOLDER}/security-support-ended.{installed}", "")
-    urls = host.distribution(debian.root).urls
+    urls = [each.url for each in publishers(debian.root)[0].data()]
     assert urls[-1].endswith("/security-support.deb12") is is_fetched

@@ -1,169 +1,140 @@
-"""An all-clear is earned: each thing that it rests on takes it away when it is missing."""
+"""The verdict as a pure function."""
 
-import json
-import resource
-import shutil
-import signal
+from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.support import publishing
-from tests.support.commands import run, run_installed, run_json
-from tests.support.distros import DebianRoot, Root, dsa, tracker_list
-from tests.support.documents import advisory, bentoo, fixed_in
-from tests.support.rig import START, write_config
-from tests.support.server import Reply
-from tray.base import child
-from tray.check.network import Network
+from tests.support.rig import START as NOW
+from tray.i18n.problem import Problem
+from tray.machine.target import CurrentStamps, data_stamp
+from tray.machine.verdict import State, VerdictInputs, verdict
+from tray.model.findings import CoverageGaps, Evidence, Unjudged, Waiting
+from tray.systems.interface import DataFile, Release
 
-OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"})
-
-
-@pytest.fixture
-def clear(rig, debian, server):
-    rig.watch(server.serve(tracker_list()))
-    assert rig.verdict == "clear"
-    return rig
+DAY, TICK = timedelta(days=1), timedelta(seconds=1)
+OTHER, OLD_LISTS = Problem("packages-none", file="x"), Problem("apt-lists-old", day="2026-01-01")
 
 
-def test_an_advisory_that_comes_while_dpkg_is_at_work_is_not_known_until_it_is_judged(
-    clear, server, dpkg_at_work
-):
-    with dpkg_at_work():
-        clear.check()
-        assert clear.verdict == "clear"
-        server.serve(tracker_list(OPENSSL))
-        clear.check()
-        assert (clear.verdict, clear.overview.is_idle) == (["packages-busy"], False)
-        clear.wait(days=30)
-        clear.restart()
-        assert "packages-busy" in clear.verdict
-    clear.service.set_network(Network(online=False))
-    clear.wait(seconds=40)
-    assert clear.hits == {"DSA-100-1"}
+def inputs(*, current=NOW, newest=NOW, lists_from=NOW, until=NOW):
+    """An all-clear, as long as each date is recent enough."""
+    files = [DataFile(name, name, Path(name), name, current) for name in ("a", "b")]
+    release = Release("Debian", until)
+    stamps = CurrentStamps(release, "machine", "packages", False, {"distribution": files})
+    gaps = CoverageGaps(lists_from=lists_from, if_lists_are_old=OLD_LISTS)
+    evidence = Evidence(*stamps.stamps, 1, {"a": newest, "b": NOW}, gaps)
+    return VerdictInputs(stamps, evidence)
 
 
-def test_a_package_change_takes_it_away_before_any_scan(clear, debian):
-    debian.install("foo", "1")
-    assert clear.verdict == ["scan-pending"]
+def stamps(**changes):
+    return lambda i: replace(i, current=replace(i.current, **changes))
 
 
-@pytest.mark.parametrize(("room", "lost"), [(2**16, "the download"), (2**18, "the findings")])
-def test_what_cannot_be_kept_on_a_nearly_full_disk_is_not_known(home, paths, server, room, lost):
-    def nearly_full():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-    DebianRoot(home / "root").install("foo", "1")
-    write_config(paths, advisories={"enabled": True, "urls": [server.serve(tracker_list())]})
-    assert (run("check").returncode, run("affected", "--exit-code").returncode) == (0, 0)
-    cves = [f"CVE-2026-{n}" for n in range(1000, 1900)]
-    many = tracker_list(*(dsa(f"DSA-{n}-1", {"foo": "2"}, cves=cves) for n in range(10)))
-    assert (len(many) > room) is (lost == "the download")
-    server.serve(many)
-    assert run_installed("check", preexec_fn=nearly_full).returncode != 0
-    answer = run_installed("affected", "--exit-code", "--json", preexec_fn=nearly_full)
-    assert (answer.returncode, json.loads(answer.stdout)["known"]) == (1, False)
-    server.serve(Reply(404))
-    run("check")
-    assert run("affected", "--exit-code").returncode == (1 if lost == "the download" else 3)
-    server.serve(many)
-    run("check")
-    assert run_json("affected")["known"]
+def evidence(**changes):
+    return lambda i: replace(i, evidence=i.evidence and replace(i.evidence, **changes))
 
 
-def test_a_system_that_is_no_longer_supported_is_not_known_at_once(clear, debian):
-    Root(debian.root, ID="debian", NAME="Debian GNU/Linux", VERSION_CODENAME="forky")
-    assert clear.verdict == ["system-unsupported"]
-    clear.wait(seconds=40)
-    assert clear.status.health == "failed"
+def gaps(**changes):
+    return lambda i: (i.evidence and evidence(gaps=replace(i.evidence.gaps, **changes))(i)) or i
 
 
-def test_a_root_that_vanishes_is_not_known_at_once_and_clear_when_it_is_back(clear, debian, home):
-    debian.root.rename(home / "away")
-    assert clear.verdict == ["system-unknown"]
-    clear.wait(seconds=40)
-    (home / "away").rename(debian.root)
-    clear.wait(seconds=40)
-    assert (clear.verdict, clear.status.health) == ("clear", "ok")
+def files(**changes):
+    def change(i):
+        first, *rest = i.current.all_files or [DataFile("a", "a")]
+        return stamps(files={"distribution": [first._replace(**changes), *rest]})(i)
+
+    return change
 
 
-@pytest.mark.parametrize(("days", "doubts"), [(30, []), (31, ["advisories-stale"])])
-def test_data_is_dated_by_its_content_and_is_still_matched(rig, debian, server, days, doubts):
-    day = (START - timedelta(days=days)).replace(hour=0)
-    mistyped = dsa("DSA-7-1", {"absent": "1"}, day="04 May 2062")
-    rig.now = START.replace(hour=0)
-    rig.watch(server.serve(tracker_list(mistyped, OPENSSL, day=day)))
-    assert (rig.doubts, rig.hits) == (doubts, {"DSA-100-1"})
-    assert rig.overview.machine.data_from == (day if doubts else rig.now)
+def doubts(source, now=NOW):
+    return [each.code for each in verdict(False, [source], [], now).doubts]
 
 
-def test_one_stale_list_is_not_made_good_by_a_fresh_one(rig, debian, server):
-    old = tracker_list(day=START - timedelta(days=900))
-    rig.watch(server.serve(old), server.serve(tracker_list(series="DLA"), path="/dla"))
-    assert rig.verdict == ["advisories-stale"]
+LOSSES = {
+    "advisories-unread": lambda i: replace(i, evidence=None),
+    "scan-pending": stamps(packages_stamp="other"),
+    "packages-busy": stamps(packages_stamp="other", is_busy=True),
+    "advisories-lost": stamps(has_lost_data=True),
+    "advisories-missing": files(path=None),
+    "release-unknown": stamps(release=Release("X", doubt=Problem("release-unknown", system="X"))),
+    "advisories-age-unknown": files(current=None),
+    "packages-none": gaps(doubts=(OTHER,)),
+    "apt-failed": gaps(failures=(Problem("apt-failed", cause="-"),)),
+    "unjudged-kernel": gaps(
+        unjudged=(Unjudged("apt", "k", "k", Problem("unjudged-kernel", package="k")),)
+    ),
+    "upgrades-waiting": gaps(waiting=(Waiting("apt", "curl", "curl", "2", "upgrade"),)),
+    "upgrades-held": gaps(waiting=(Waiting("apt", "curl", "curl", "2", ""),)),
+}
 
 
-def test_a_failing_download_leaves_it_known_for_a_week(clear, server):
-    server.serve(Reply(404))
-    clear.wait(days=7)
-    assert (clear.status.health, clear.verdict) == ("failed", "clear")
-    clear.wait(days=1)
-    assert clear.verdict == ["advisories-old"]
+@pytest.mark.parametrize("code", LOSSES)
+def test_each_loss_is_named(code):
+    assert doubts(LOSSES[code](inputs())) == [code]
 
 
-def test_a_clock_that_is_far_behind_is_a_doubt(clear):
-    clear.now -= timedelta(days=400)
-    assert clear.verdict == ["advisories-age-unknown"]
+@pytest.mark.parametrize(
+    "change",
+    [stamps(machine="other"), files(stamp="new"), evidence(data_stamp=data_stamp({"a": "a"}))],
+)
+def test_a_scan_of_anything_else_proves_nothing(change):
+    assert doubts(change(inputs())) == ["scan-pending"]
 
 
-def test_one_list_of_two_is_matched_with_a_doubt(rig, debian, server):
-    rig.watch(server.serve(tracker_list(OPENSSL)), server.url("/missing"))
-    assert (rig.hits, rig.doubts[0]) == ({"DSA-100-1"}, "advisories-missing")
+def test_with_no_file_that_is_the_distributions_own_nothing_vouches():
+    assert "advisories-not-cached" in doubts(stamps(files={})(inputs()))
+    assert "errata-not-own" in doubts(
+        stamps(files={"distribution": [DataFile("a", "a", Path(), required_for_clear=False)]})(
+            inputs()
+        )
+    )
 
 
-def test_lists_that_never_name_the_release_are_a_doubt(rig, server, home):
-    DebianRoot(home / "root", "13", "trixie")
-    rig.watch(server.serve(tracker_list()))
-    assert rig.verdict == ["release-not-covered"]
+@pytest.mark.parametrize(
+    ("date", "last_good", "step", "code"),
+    [
+        ("current", NOW - 7 * DAY, -TICK, "advisories-old"),
+        ("newest", NOW - 30 * DAY, -TICK, "advisories-stale"),
+        ("lists_from", NOW - 14 * DAY, -TICK, "apt-lists-old"),
+        ("until", NOW, -DAY, "release-ended-on"),
+        ("current", NOW + 2 * DAY, TICK, "advisories-age-unknown"),
+        ("newest", NOW + 2 * DAY, TICK, "advisories-age-unknown"),
+        ("lists_from", NOW + 2 * DAY, TICK, "advisories-age-unknown"),
+    ],
+)
+def test_each_date_is_believed_up_to_its_limit_and_no_further(date, last_good, step, code):
+    assert doubts(inputs(**{date: last_good})) == []
+    assert doubts(inputs(**{date: last_good + step})) == [code]
 
 
-@pytest.mark.real_child
-@pytest.mark.parametrize("online", [True, False])
-def test_a_scan_that_is_killed_is_tried_again_with_the_backoff(
-    clear, debian, server, scans, monkeypatch, online
-):
-    clear.service.set_network(Network(online=online))
-    debian.install("absent1", "0.1")
-    with monkeypatch.context() as patch:
-        patch.setattr(child, "_START", "import os; os.kill(os.getpid(), 9)")
-        waits = []
-        for _ in range(3):
-            clear.wait(seconds=waits[-1].total_seconds() if waits else 40)
-            waits.append(clear.status.next_check - clear.now)
-            clear.wait(seconds=0)
-        assert [wait.total_seconds() for wait in waits] == [60, 240, 540]
-        assert (clear.verdict, clear.status.health, len(scans)) == (["child-failed"], "retrying", 3)
-    clear.wait(minutes=9)
-    assert (clear.verdict, clear.status.health, len(server.requests)) == ("affected", "ok", 1)
+@pytest.mark.parametrize(
+    ("is_affected", "sources", "problems", "state"),
+    [
+        (False, [inputs()], [], State.CLEAR),
+        (True, [inputs()], [], State.AFFECTED),
+        (True, [], [OTHER], State.AFFECTED),
+        (False, [], [], State.NOT_KNOWN),
+        (False, [inputs()], [OTHER], State.NOT_KNOWN),
+        (False, [inputs(), inputs(newest=None)], [], State.NOT_KNOWN),
+    ],
+)
+def test_it_is_clear_only_with_no_finding_and_no_doubt(is_affected, sources, problems, state):
+    assert verdict(is_affected, sources, problems, NOW).state is state
 
 
-def test_an_ended_release_is_matched_with_a_warning_and_no_popup(rig, server, home):
-    DebianRoot(home / "root", SUPPORT_END="2020-01-01")
-    rig.watch(server.serve(tracker_list(OPENSSL)))
-    assert (rig.status.health, rig.popups(), rig.verdict) == ("ok", [], ["release-ended-on"])
-    assert rig.status.cautions == rig.overview.machine.verdict.doubts
+def days_ago(most):
+    return st.floats(-2, most).map(lambda days: NOW - days * DAY)
 
 
-def test_on_gentoo_it_needs_packages_a_recent_sync_and_an_unexpired_overlay(rig, portage, server):
-    portage.advise("202605-01", advisory(fixed_in("2")))
-    rig.configure(server.serve(bentoo(expires="2026-12-04T00:00:00Z")))
-    assert rig.verdict == ["packages-none"]
-    portage.install("dev-libs/foo-2")
-    rig.wait(seconds=40)
-    assert (rig.verdict, rig.overview.machine.data_from.date()) == ("clear", publishing.day.date())
-    rig.wait(days=8)
-    assert rig.verdict == ["about", "advisories-old"]
-    shutil.rmtree(portage.root / "var/db/repos")
-    assert rig.verdict == ["gentoo-tree-missing"]
+@given(
+    st.builds(inputs, current=days_ago(7), newest=days_ago(30), lists_from=days_ago(14)),
+    st.lists(st.sampled_from(sorted(LOSSES)), min_size=1, max_size=4),
+)
+def test_taking_evidence_away_or_making_an_update_wait_never_leaves_an_all_clear(clear, losses):
+    assert doubts(clear) == []
+    for loss in losses:
+        clear = LOSSES[loss](clear)
+        assert doubts(clear)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.documents import rss
 from tests.support.server import Reply, cached
-from tray.check.network import Network
+from tray.service.network import Network
 from tray.service.overview import status_lines
 
 HOUR = timedelta(hours=1)

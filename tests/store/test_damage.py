@@ -119,7 +119,7 @@ def test_a_damaged_row_costs_only_itself_and_the_next_check_brings_it_back(
     [
         "findings SET obstacle = 'odd'",
         "advisories SET published = 1e300",
-        "feeds SET evidence = '{'",
+        "machine_sources SET evidence = '{'",
     ],
 )
 def test_damaged_findings_come_back_with_the_next_scan_and_are_not_told_again(rig, portage, damage):

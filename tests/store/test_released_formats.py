@@ -1,5 +1,6 @@
 """What a release stored must open, whole, in every later one. Never edit these fixtures."""
 
+import json
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -189,3 +190,22 @@ def test_format_3_opens_whole_and_repeats_nothing(rig, home):
     assert [(a.name, a.until) for a in rig.store.acceptances.all()] == [
         ("curl", START + timedelta(days=30))
     ]
+
+
+@pytest.mark.parametrize(("kernel", "is_accepted"), [("6.11.2-xanmod1", True), ("6.1-tkg1", False)])
+def test_an_acceptance_of_0_3_0_holds_for_the_kernel_that_it_named(rig, home, kernel, is_accepted):
+    install_fixture(3, rig.paths, home)
+    name = f"linux-image-{kernel}"
+    DebianRoot(home / "root").install(name, kernel, source="linux-upstream")
+    unjudged = [[name, "linux", Problem("unjudged-kernel", package=name).to_json()]]
+    with closing(sqlite3.connect(rig.paths.state)) as store, store:
+        store.execute(
+            "UPDATE feeds SET evidence = json_set(evidence, '$.unjudged', json(?))",
+            (json.dumps(unjudged),),
+        )
+        store.execute(
+            "INSERT INTO acceptances VALUES ('linux-image-6.10.1-xanmod1', 'ours', 1.0, NULL, ?)",
+            (json.dumps([["linux", "not judged", False, False]]),),
+        )
+    rig.restart()
+    assert rig.verdict == ("clear" if is_accepted else ["unjudged-kernel"])

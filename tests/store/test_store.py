@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.documents import rss
 from tray.base.errors import StoreError
-from tray.check import storing as check
+from tray.service import storing as check
 from tray.store import Store
 from tray.store.schema import STEPS
 
@@ -65,7 +65,9 @@ def test_a_fault_while_storing_undoes_the_whole_check_and_spares_other_feeds(
         patch.setattr(
             check,
             "_rescheduled",
-            lambda p, feed, *more: rescheduled(p, feed, *more) if feed.name == "other" else 1 / 0,
+            lambda p, state, failure: (
+                rescheduled(p, state, failure) if failure or state.name == "other" else 1 / 0
+            ),
         )
         rig.check()
     rig.expected_faults = 1

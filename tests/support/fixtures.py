@@ -6,12 +6,19 @@ from contextlib import closing
 from pathlib import Path
 
 from tray.base.files import write_atomically
+from tray.machine.cache import origin_of
+from tray.systems.interface import Download
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def rehomed(number, name, home):
-    return (FIXTURES / f"format-{number}" / name).read_text().replace("/srv/fixture", str(home))
+    """A local file's origin is a hash of its path, and so moves along."""
+    text = (FIXTURES / f"format-{number}" / name).read_text().replace("/srv/fixture", str(home))
+    for file in ("list", "catalog.json"):
+        old, new = (f"{each}/config/notice-tray/{file}" for each in ("/srv/fixture", home))
+        text = text.replace(origin_of(Download(old)), origin_of(Download(new)))
+    return text
 
 
 def install_fixture(number, paths, home):

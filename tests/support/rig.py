@@ -10,13 +10,13 @@ import tomlkit
 from tests.support.documents import Portage
 from tray.base.errors import SecretError
 from tray.base.files import write_atomically
-from tray.check.network import Network
 from tray.fetch import CancelToken
 from tray.i18n.problem import Problem
 from tray.machine.packages import Section
 from tray.machine.verdict import State
 from tray.profile.paths import Paths
 from tray.service.machine import machine_of
+from tray.service.network import Network
 from tray.service.service import Service
 from tray.store.records import Pause, Selection
 

@@ -1,17 +1,18 @@
-from dataclasses import replace
 from datetime import UTC, datetime
+from unittest import mock
 
 import pytest
 
 from tray.machine.changes import changes
-from tray.machine.matching import Matcher
+from tray.machine.matching import Comparison, difference_of
 from tray.machine.recording import Recorded
 from tray.model.findings import Snapshot
 from tray.model.notices import Extent
-from tray.sources.advisory_notices import document_of
-from tray.systems import host
+from tray.service.machine_notices import document_of
+from tray.systems import installation
+from tray.systems.detection import Managers, publishers
 from tray.systems.installation import Kernel
-from tray.systems.interface import DataFileStats, Exposure
+from tray.systems.interface import DataFileStats, Exposure, ScanSummary
 
 
 @pytest.fixture
@@ -19,21 +20,25 @@ def scan(home):
     """Gives the notices by id, as if `running` were the output of uname -r and -v."""
 
     def run(machine, data, running=()):
-        system = host.distribution(machine.root)
-        if running:
-            booted = replace(system.installation, kernel=Kernel(*running))
-            system = replace(system, installation=booted)
+        kernel = Kernel(*running) if running else None
+        with mock.patch.object(installation, "running_kernel", return_value=kernel):
+            publisher = publishers(machine.root)[0]
         (home / "advisories").write_bytes(data.encode() if isinstance(data, str) else data)
-        inventory, stats = system.inventory(), DataFileStats(datetime.now(UTC))
-        matcher = Matcher("test", system, inventory, Snapshot())
-        reading = matcher.read(system.entries(home / "advisories", stats, inventory))
-        difference = matcher.difference({"file": reading}, ["file"])
-        run.findings, run.unreadable = difference.findings, reading.unreadable
-        run.unjudged = [(u.package, u.problem.code) for u in inventory.review([stats], ()).unjudged]
-        highest = host.Host(machine.root).highest
+        matcher, stats = (
+            publisher.matcher(lambda m: m.inventory()),
+            DataFileStats(datetime.now(UTC)),
+        )
+        comparison = Comparison("test", publisher, matcher, Snapshot())
+        result = comparison.read(matcher.entries(home / "advisories", stats))
+        comparison.conclude({"file": result}, ["file"])
+        difference = difference_of("test", Snapshot(), [comparison], [publisher.id])
+        run.findings, run.unreadable = difference.findings, result.unreadable
+        gaps = matcher.gaps(ScanSummary([stats], (), None))
+        run.unjudged = [(each.package, each.problem.code) for each in gaps.unjudged]
+        highest = Managers(machine.root).highest
         advisories = {each.id: each for each in difference.advisories}
         recorded = Recorded(list(changes((), difference, (), highest)), advisories, set(), highest)
-        return {n.guid: n for n in document_of("", recorded, (), Extent.WHOLE).notices}
+        return {n.guid: n for n in document_of(recorded, Extent.WHOLE).notices}
 
     return run
 

@@ -219,6 +219,6 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         assert (counts.exploited, counts.accepted, rules) == (1, 1, ())
         demo.go_on()
         app.backend.check_now()
-        app.until(lambda: page.machine.standing.stored.last_fixed and page.summary.restarts.text())
+        app.until(lambda: page.machine.standing.last_fixed and page.summary.restarts.text())
     finally:
         demo.clean_up()

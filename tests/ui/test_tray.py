@@ -7,9 +7,8 @@ from PySide6.QtCore import QThread
 from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import write_config
 from tests.support.server import Reply, stall
-from tray.check import runner
 from tray.model.notices import Attention, Health, Severity
-from tray.service import scheduler
+from tray.service import runner, scheduler
 from tray.systems.portage import glsa
 from tray.ui.icons import UNWATCHED, IconState, state_image
 

@@ -7,7 +7,7 @@ from tests.support.documents import rss
 from tests.support.server import Reply, stall
 from tray.desktop.launchers import autostart_entry
 from tray.desktop.predecessor import Predecessor
-from tray.systems.host import offer
+from tray.systems.detection import offer
 from tray.ui.settings.takeover import TakeoverDialog
 from tray.ui.settings.welcome import WelcomeDialog
 

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from tray.announce.policy import plan_announcements
 from tray.announce.popups import Popup, WholeMachine, message_popup, trouble_popup, upgrade_popup
@@ -18,12 +19,12 @@ from tray.announce.quiet import pause_in_force
 from tray.announce.screen import Delivery, Notifier, Screen
 from tray.base.files import Claim
 from tray.base.loop import Loop
-from tray.check.feed_health import feed_statuses
-from tray.check.schedule import is_in_trouble
-from tray.check.standing import standing_of
 from tray.machine.packages import Section, worst_first
 from tray.machine.restarts import UPGRADE
+from tray.machine.status import MachineStatus
 from tray.machine.summaries import cached_packages
+from tray.model.health import FeedStatus
+from tray.model.schedule import is_in_trouble
 from tray.profile.profile import Clock, Profile
 from tray.store import Store
 from tray.store.as_json import stored_json
@@ -31,6 +32,13 @@ from tray.store.records import Pause
 
 log = logging.getLogger(__name__)
 _BACKOFF_AFTER_SILENCE = timedelta(minutes=5)
+
+
+class Views(NamedTuple):
+    """What only the service can work out, since it needs both the feeds and the machine."""
+
+    feeds: Callable[[Profile], list[FeedStatus]]
+    machine: Callable[[Profile], MachineStatus]
 
 
 class Announcer:
@@ -43,12 +51,14 @@ class Announcer:
         claim: Claim,
         clock: Clock,
         moved_on: Callable[[], None],
+        views: Views,
     ) -> None:
         self.screen = Screen(notifier, loop)
         self._notifier = notifier
         self._claim = claim
         self._clock = clock
         self._moved_on = moved_on
+        self._views = views
         self._batch: deque[Popup] = deque()
         self._batch_pause: Pause | None = None
         self._sending: Popup | None = None
@@ -94,10 +104,10 @@ class Announcer:
                     store.hook_queue.add(json.dumps(stored_json(n)) for n in popup.notices)
                 if popup.message:
                     store.outbox.mark_delivered(popup.message)
-                for state in map(store.feeds.get, popup.feeds):
+                for state in map(store.state_of, popup.feeds):
                     if state and is_in_trouble(state):
                         alerted = state.schedule._replace(alerted=True)
-                        store.feeds.save(replace(state, schedule=alerted))
+                        store.save_state(replace(state, schedule=alerted))
             del self._unrecorded[0]
 
     def close_outdated(self, profile: Profile) -> None:
@@ -140,13 +150,13 @@ class Announcer:
         popups = plan.popups
         if troubled := {
             feed.name
-            for feed, state in profile.states()
+            for feed, state in profile.checks()
             if not state.schedule.alerted and feed.enabled and is_in_trouble(state)
         }:
-            statuses = [status for status in feed_statuses(profile) if status.name in troubled]
+            statuses = [status for status in self._views.feeds(profile) if status.name in troubled]
             popups.append(trouble_popup(statuses, profile.clock()))
         return popups + [
-            upgrade_popup(each, standing_of(profile))
+            upgrade_popup(each, self._views.machine(profile))
             if each.name == UPGRADE
             else message_popup(each)
             for each in store.outbox.undelivered()
@@ -204,7 +214,7 @@ def _is_still_wanted(profile: Profile, popup: Popup) -> bool:
         return any(message.name == popup.message for message in store.outbox.undelivered())
     if popup.feeds:
         return any(
-            state and not state.schedule.alerted for state in map(store.feeds.get, popup.feeds)
+            state and not state.schedule.alerted for state in map(store.state_of, popup.feeds)
         )
     enabled = (
         n for n in popup.notices if n.feed in profile.feeds and profile.feeds[n.feed].enabled
@@ -213,7 +223,7 @@ def _is_still_wanted(profile: Profile, popup: Popup) -> bool:
 
 
 def _is_failing(profile: Profile, name: str) -> bool:
-    feed, state = profile.feeds.get(name), profile.store.feeds.get(name)
+    feed, state = profile.feeds.get(name), profile.store.state_of(name)
     return bool(
         feed and feed.enabled and state and (state.schedule.failures or state.local.scan_problem)
     )

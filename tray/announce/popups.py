@@ -7,11 +7,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tray.base.text import one_line
-from tray.check.feed_health import FeedStatus, health_words
-from tray.check.standing import MachineStatus
 from tray.formats.incidents import without_state
 from tray.i18n.language import N_, _, ngettext, number
+from tray.machine.status import MachineStatus
 from tray.machine.status_words import restart_lines, unseen_words, verdict_words, with_exploited
+from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, listed
 from tray.model.notices import Cause, IncidentState, Severity
 from tray.store.memos import ABOUT_MACHINE, Message

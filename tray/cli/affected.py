@@ -8,8 +8,6 @@ from pathlib import Path
 import click
 
 from tray.base.errors import DamagedStoreError, StoreError
-from tray.check.local_changes import catch_up
-from tray.check.runner import check_and_wait
 from tray.cli.context import json_option, open_keyring, open_profile, read_with
 from tray.cli.machine_json import machine_json
 from tray.cli.machine_text import machine_lines
@@ -18,14 +16,20 @@ from tray.config.units import parse_duration
 from tray.i18n.language import _, day
 from tray.i18n.problem import Problem
 from tray.machine import accepting, restarts
-from tray.machine.packages import Section
+from tray.machine.packages import Section, SourcePackage
+from tray.machine.status import MachineStatus
 from tray.machine.verdict import State, Verdict
 from tray.profile.profile import Profile
 from tray.report.writing import write_report
-from tray.service.machine import Machine, SourcePackage, machine_in_full
+from tray.service.machine import machine_in_full
+from tray.service.runner import check_and_wait
+from tray.service.sources import catch_up
 from tray.store.as_json import timestamp
 
 _EXIT_CODES = {State.CLEAR: 0, State.NOT_KNOWN: EXIT_FAILED, State.AFFECTED: 3}
+_manager_option = click.option(
+    "--manager", metavar="ID", help=_("Which package manager's package, if several have that name.")
+)
 
 
 @click.command(help=_("List the installed packages that advisories hit. Makes no request."))
@@ -52,7 +56,7 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
                 machine_lines(machine, findings_of, profile.clock(), only_exploited=exploited)
             )
         )
-    return _EXIT_CODES[machine.status.verdict.state] if exit_code else 0
+    return _EXIT_CODES[machine.verdict.state] if exit_code else 0
 
 
 @click.command(help=_("Accept what is known today of a package, a source package or a CVE."))
@@ -65,13 +69,17 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
     type=read_with(parse_duration),
     help=_("End it after this long, such as 30d."),
 )
+@_manager_option
 @json_option
-def accept(name: str, reason: str, length: timedelta | None, as_json: bool) -> None:
+def accept(
+    name: str, reason: str, length: timedelta | None, manager: str | None, as_json: bool
+) -> None:
     if length == timedelta(0):
         raise click.UsageError(_("DURATION must be above zero"))
     profile = open_profile()
     _bring_up_to_date(profile)
-    made = accepting.accept(profile, name, reason, profile.clock() + length if length else None)
+    until = profile.clock() + length if length else None
+    made = accepting.accept(profile, name, reason, until, manager)
     if as_json:
         print_json({"accepted": made.name, "reason": made.reason, "until": timestamp(made.until)})
         return
@@ -82,9 +90,10 @@ def accept(name: str, reason: str, length: timedelta | None, as_json: bool) -> N
 
 @click.command(help=_("Take an acceptance back."))
 @click.argument("name")
+@_manager_option
 @json_option
-def unaccept(name: str, as_json: bool) -> None:
-    ended = accepting.unaccept(open_profile(), name)
+def unaccept(name: str, manager: str | None, as_json: bool) -> None:
+    ended = accepting.unaccept(open_profile(), name, manager)
     if as_json:
         print_json({"unaccepted": ended.name})
     else:
@@ -115,14 +124,15 @@ def _bring_up_to_date(profile: Profile) -> Problem | None:
     return None
 
 
-def _only_exploited(machine: Machine) -> Machine:
+def _only_exploited(machine: MachineStatus) -> MachineStatus:
     """With no catalog, or an old one, finding none proves nothing."""
     sections = {name: _exploited(sources) for name, sources in machine.sections.items()}
-    catalog, doubts = machine.status.catalog, machine.status.verdict.doubts
+    catalog, doubts = machine.catalog, machine.verdict.doubts
     if not catalog.dated or catalog.is_old:
         doubts += catalog.problems or (Problem("catalog-off"),)
-    status = replace(machine.status, verdict=Verdict(bool(sections[Section.OPEN]), doubts))
-    return replace(machine, status=status, sections=sections)
+    return replace(
+        machine, verdict=Verdict(bool(sections[Section.OPEN]), doubts), sections=sections
+    )
 
 
 def _exploited(sources: Iterable[SourcePackage]) -> Sequence[SourcePackage]:

@@ -6,11 +6,6 @@ from collections.abc import Mapping, Sequence
 import click
 
 from tray.base.files import Claim
-from tray.check.feed_health import FeedStatus, feed_statuses, health_detail
-from tray.check.local_changes import catch_up
-from tray.check.runner import check_and_wait
-from tray.check.standing import Danger
-from tray.check.storing import CheckReport, forget_old
 from tray.cli.context import complete_feed_name, json_option, open_keyring, open_profile
 from tray.cli.output import (
     EXIT_FAILED,
@@ -24,10 +19,15 @@ from tray.cli.output import (
 from tray.cli.waybar import print_for_waybar
 from tray.i18n.language import _, number
 from tray.i18n.problem import Problem
+from tray.machine.status import Danger
+from tray.model.health import FeedStatus, health_detail
 from tray.model.labels import lower_case_label, until_time
 from tray.model.notices import Health
 from tray.profile.profile import Profile, wall_clock
 from tray.service.overview import Overview, OverviewCache, machine_words, pause_words, unread_words
+from tray.service.runner import check_and_wait
+from tray.service.sources import catch_up, feed_statuses
+from tray.service.storing import CheckReport, forget_old
 from tray.store.as_json import Json, timestamp
 
 

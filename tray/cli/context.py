@@ -9,14 +9,15 @@ import click
 from click.shell_completion import CompletionItem
 
 from tray.base.errors import BadValueError, UserError
-from tray.check.machine_state import follow_the_clock
 from tray.config.reading import load_settings
 from tray.config.settings import Settings
 from tray.desktop.keyring import Keyring
 from tray.i18n.language import _
+from tray.machine.source import follow_settings
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
+from tray.service.machine import follow_the_clock
 from tray.subscribe.subscriptions import Subscriptions
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ def open_profile(*, with_settings: bool = True) -> Profile:
     click.get_current_context().call_on_close(profile.store.close)
     if with_settings:
         profile.adopt(profile.read_settings())
+        follow_settings(profile)
         follow_the_clock(profile)
         for warning in profile.settings.warnings:
             log.warning("%s: %s", paths.config, warning)

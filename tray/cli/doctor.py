@@ -13,8 +13,6 @@ import click
 
 from tray.announce.hook import last_failure
 from tray.base.errors import ConfigError, DamagedStoreError, UserError
-from tray.check.machine_state import follow_the_clock
-from tray.check.standing import standing_of
 from tray.cli.context import json_option, open_keyring
 from tray.cli.output import EXIT_FAILED, print_json, print_table
 from tray.config.reading import load_settings
@@ -24,10 +22,12 @@ from tray.desktop.display import unreachable_display
 from tray.desktop.launchers import autostart_entry
 from tray.i18n.language import _, chosen, ngettext, number
 from tray.i18n.problem import Problem
+from tray.machine.source import follow_settings
 from tray.machine.status_words import basis_words
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
+from tray.service.machine import follow_the_clock, status_of
 
 
 class Level(StrEnum):
@@ -129,6 +129,7 @@ def _profile(paths: Paths) -> tuple[Settings, list[Diagnosis]]:
                 diagnoses[1] = Diagnosis(_("store"), Level.NOTE, detail)
             if config.level is not Level.PROBLEM:
                 profile.adopt(settings)
+                follow_settings(profile)
                 follow_the_clock(profile)
                 diagnoses += [_advisories(profile), *_hook(profile)]
             return settings, diagnoses
@@ -156,7 +157,7 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
 
 
 def _advisories(profile: Profile) -> Diagnosis:
-    machine = standing_of(profile)
+    machine = status_of(profile)
     doubts = machine.warnings
     parts = [basis_words(machine, profile.clock()), *(doubt.words for doubt in doubts)]
     level = Level.NOTE if machine.is_watched and doubts else Level.OK

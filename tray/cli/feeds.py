@@ -28,7 +28,7 @@ from tray.subscribe import addresses, feed_lists
 from tray.subscribe.advisories import offer_words, superseded_feed
 from tray.subscribe.draft import Draft
 from tray.subscribe.subscriptions import accepted
-from tray.systems.host import offer
+from tray.systems.detection import offer
 
 
 def _complete_preset(_context: object, _parameter: object, start: str) -> list[CompletionItem]:

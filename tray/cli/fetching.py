@@ -6,7 +6,6 @@ from datetime import datetime
 import click
 
 from tray.base.errors import UnreadableError
-from tray.check.schedule import expiry_problem
 from tray.cli.context import json_option, read_with
 from tray.cli.output import (
     EXIT_FAILED,
@@ -17,6 +16,7 @@ from tray.cli.output import (
     say,
 )
 from tray.config.kinds import SIZE
+from tray.feeds.results import expiry_problem
 from tray.fetch import (
     Fetched,
     FetchError,

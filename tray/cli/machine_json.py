@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from tray.machine.listing import FindingsByPackage
 from tray.machine.package_words import notes_of
-from tray.machine.packages import AffectedPackage, Section, summed_up
-from tray.service.machine import NOT_JUDGED, FindingsByPackage, Machine
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, summed_up
+from tray.machine.status import MachineStatus
 from tray.store.as_json import Json, timestamp
 
 
-def machine_json(machine: Machine, findings_of: FindingsByPackage) -> Json:
-    status = machine.status
+def machine_json(machine: MachineStatus, findings_of: FindingsByPackage) -> Json:
     listed = machine.packages(Section.OPEN) + machine.packages(Section.UNFIXED)
     return {
-        "system": status.system or None,
-        "data_from": timestamp(status.data_from),
-        "known": not status.verdict.doubts,
-        "warnings": list(map(str, status.warnings)),
+        "system": machine.system or None,
+        "data_from": timestamp(machine.data_from),
+        "known": not machine.verdict.doubts,
+        "warnings": list(map(str, machine.warnings)),
         "fix": machine.command_for(machine.packages(Section.OPEN)),
         "packages": [_package(same, findings_of) for same in _by_binary(listed)],
         "accepted": [
@@ -28,11 +28,11 @@ def machine_json(machine: Machine, findings_of: FindingsByPackage) -> Json:
         "waiting": [
             {"name": each.package, "source": each.source, "version": each.version}
             | {"held": not each.command}
-            for each in status.stored.waiting
+            for each in machine.gaps.waiting
         ],
         "restart": {
-            "reboot": status.needs_reboot,
-            "programs": [program._asdict() for program in status.stored.programs],
+            "reboot": machine.needs_reboot,
+            "programs": [program._asdict() for program in machine.programs],
         },
     }
 
@@ -41,7 +41,7 @@ def _by_binary(packages: Iterable[AffectedPackage]) -> Iterable[list[AffectedPac
     grouped = defaultdict(list)
     for package in packages:
         if package.threat is not NOT_JUDGED:  # it is among the warnings
-            grouped[package.name, package.installed].append(package)
+            grouped[package.manager, package.name, package.installed].append(package)
     return grouped.values()
 
 
@@ -54,6 +54,7 @@ def _package(parts: list[AffectedPackage], findings_of: FindingsByPackage) -> Js
     cves = findings_of.cves(findings)
     return {
         "name": package.name,
+        "manager": package.manager,
         "installed": package.installed or None,
         "fixed": package.fixed,
         "severity": package.threat.severity,

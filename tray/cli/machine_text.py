@@ -8,6 +8,7 @@ from textwrap import wrap
 from tray.base.text import one_line
 from tray.i18n.language import _, ngettext, number
 from tray.machine import status_words
+from tray.machine.listing import FindingsByPackage
 from tray.machine.package_words import (
     decision_words,
     next_step,
@@ -15,11 +16,11 @@ from tray.machine.package_words import (
     version_lines,
     why_words,
 )
-from tray.machine.packages import Section
+from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
+from tray.machine.status import MachineStatus
 from tray.machine.verdict import State
 from tray.model.findings import Obstacle
 from tray.model.labels import listed, lower_case_label
-from tray.service.machine import NOT_JUDGED, FindingsByPackage, Machine, SourcePackage
 
 _WIDTH = 80
 _COMMAND = re.compile(r"(?:sudo|notice-tray|emerge)(?: [a-z-]+){1,3}")
@@ -27,7 +28,7 @@ _INDENT = " " * 10
 
 
 def machine_lines(
-    machine: Machine, findings_of: FindingsByPackage, now: datetime, *, only_exploited: bool
+    machine: MachineStatus, findings_of: FindingsByPackage, now: datetime, *, only_exploited: bool
 ) -> Iterator[str]:
     headings = {
         Section.OPEN: "",
@@ -51,7 +52,7 @@ def machine_lines(
 
 
 def _source_lines(
-    source: SourcePackage, findings_of: FindingsByPackage, machine: Machine
+    source: SourcePackage, findings_of: FindingsByPackage, machine: MachineStatus
 ) -> Iterator[str]:
     severity = "?" if source.threat is NOT_JUDGED else lower_case_label(source.threat.severity)
     yield from _wrapped(f"{source.name}: {why_words(source.binaries)}", f"{severity:9} ", _INDENT)
@@ -59,11 +60,12 @@ def _source_lines(
         group.advisory for group in findings_of.groups(*source.binaries) if group.advisory
     ]
     has_command = any(binary.targets for binary in source.binaries)
+    unjudged = (each for each in machine.gaps.unjudged if each.manager == source.manager)
     lines = [
         *version_lines(source, "->"),
         listed([advisory.id for advisory in advisories]),
         source_notes(source),
-        *{u.problem.words for u in machine.status.stored.unjudged if u.source == source.name},
+        *{u.problem.words for u in unjudged if u.source == source.name},
         *{remedy for binary in source.binaries for remedy in binary.remedies},
         "" if has_command else next((one_line(a.advice, 600) for a in advisories if a.advice), ""),
         *dict.fromkeys(decision_words(b.decision) for b in source.binaries if b.decision),
@@ -72,20 +74,20 @@ def _source_lines(
         yield from _wrapped(line, _INDENT, f"{_INDENT}  ")
 
 
-def _summary(machine: Machine, now: datetime, only_exploited: bool) -> Iterator[str | None]:
-    status, sources = machine.status, machine.sources(Section.OPEN)
+def _summary(machine: MachineStatus, now: datetime, only_exploited: bool) -> Iterator[str | None]:
+    sources = machine.sources(Section.OPEN)
     present = {obstacle for source in sources for obstacle in source.obstacles}
     yield from (next_step(obstacle) for obstacle in Obstacle if obstacle in present)
     if only_exploited:
-        yield _exploited_verdict(status.verdict.state, len(sources))
+        yield _exploited_verdict(machine.verdict.state, len(sources))
     else:
-        yield from (status_words.headline(status), status_words.exploited_words(status))
-    yield status_words.basis_words(status, now)
-    yield from status_words.warning_lines(status)
-    yield from status_words.restart_lines(status, 20)
-    if status.verdict.state is State.CLEAR:
-        yield from status_words.limit_lines(status)
-    elif status.needs_restart:
+        yield from (status_words.headline(machine), status_words.exploited_words(machine))
+    yield status_words.basis_words(machine, now)
+    yield from status_words.warning_lines(machine)
+    yield from status_words.restart_lines(machine, 20)
+    if machine.verdict.state is State.CLEAR:
+        yield from status_words.limit_lines(machine)
+    elif machine.needs_restart:
         yield status_words.unseen_words()
 
 

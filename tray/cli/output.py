@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import click
 
 from tray.base.text import printable
-from tray.check.feed_health import FeedStatus
+from tray.model.health import FeedStatus
 from tray.service.overview import Overview
 from tray.store.as_json import Json, timestamp
 

@@ -13,13 +13,13 @@ from tray.announce.popups import Popup, headline
 from tray.base.errors import UserError
 from tray.base.loop import Loop, PlainLoop, catch_stop_signals
 from tray.base.text import one_line
-from tray.check.network import Network
 from tray.cli.context import open_keyring
 from tray.cli.output import EXIT_FAILED, complain, say
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.labels import label
 from tray.profile.paths import Paths
+from tray.service.network import Network
 from tray.service.scheduler import Scheduler
 from tray.store.as_json import stored_json
 from tray.store.records import StoredNotice

@@ -9,7 +9,7 @@ import click
 
 from tray.base.loop import PlainLoop, catch_stop_signals
 from tray.base.text import one_line
-from tray.check.standing import Danger
+from tray.machine.status import Danger
 from tray.model.notices import Attention, Health
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock

@@ -11,7 +11,9 @@ from urllib.parse import quote
 from tray import RESOURCES
 from tray.config.keys import keys_of
 from tray.config.settings import Feed
-from tray.systems.host import has_portage, is_in_long_term_support, os_release
+from tray.systems.dpkg.releases import is_in_long_term_support
+from tray.systems.installation import os_release
+from tray.systems.portage.layout import has_portage
 
 
 @dataclass(frozen=True)

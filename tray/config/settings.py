@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from tray.config import kinds
 from tray.config.keys import Page, key
@@ -14,7 +14,8 @@ from tray.fetch.urls import local_path
 from tray.i18n.language import N_
 from tray.i18n.problem import Problem
 from tray.model.notices import Genre, NoticeType, Severity, SourceKind
-from tray.systems.host import has_portage, offer
+from tray.systems.detection import advisory_source
+from tray.systems.portage.layout import has_portage
 
 STATUS_INTERVAL = timedelta(minutes=10)
 _COMMAS = N_("Words, separated by commas")
@@ -134,7 +135,7 @@ class Rule:
 
 
 def _has_own_advisories(root: Path) -> bool:
-    return not offer(root).built_in
+    return advisory_source(root) is SourceKind.ADVISORIES
 
 
 @dataclass(frozen=True)
@@ -231,19 +232,3 @@ class Settings:
         return feed.interval or (
             min(self.interval, STATUS_INTERVAL) if is_status else self.interval
         )
-
-
-# The attribute of Settings that turns each built-in source on.
-SWITCHES = {
-    SourceKind.PORTAGE_NEWS: "gentoo_news",
-    SourceKind.GLSA: "gentoo_glsa",
-    SourceKind.ADVISORIES: "advisories_enabled",
-    SourceKind.EXPLOITED: "advisories_exploited",
-}
-
-
-def with_advisories(settings: Settings, watched: bool) -> Settings:
-    """Turns on or off whichever source has this machine's advisories."""
-    kind = SourceKind.GLSA if offer(settings.system_root).built_in else SourceKind.ADVISORIES
-    switch: dict[str, Any] = {SWITCHES[kind]: watched}
-    return replace(settings, **switch)

@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from string import Formatter
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from tray.i18n import language
 from tray.i18n.messages import TEMPLATES
@@ -14,16 +13,18 @@ from tray.i18n.messages.borrowed import SYSTEM_ERRORS
 Argument: TypeAlias = "str | float | Problem | tuple[Problem, ...]"
 
 
-@dataclass(frozen=True, init=False)
 class Problem:
     """`str` gives English, for logs and JSON; `words` gives the user's language."""
 
-    code: str
-    arguments: Mapping[str, Argument]
-
     def __init__(self, code: str, /, **arguments: Argument) -> None:
-        object.__setattr__(self, "code", code)
-        object.__setattr__(self, "arguments", arguments)
+        self.code: Final = code
+        self.arguments: Final[Mapping[str, Argument]] = arguments
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Problem) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"Problem({self.code!r}, **{self.arguments!r})"
 
     def __hash__(self) -> int:
         return hash((self.code, frozenset(self.arguments.items())))

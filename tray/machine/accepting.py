@@ -1,52 +1,62 @@
 """Accepting a risk, taking that back, and its end. Each function raises UserError."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from tray.base.errors import UserError
 from tray.base.text import cves_in, printable
 from tray.i18n.problem import Problem
 from tray.machine import summaries
-from tray.model.findings import Acceptance, Covered, Evidence, Unjudged, Waiting
+from tray.model.findings import Acceptance, CoverageGaps, Covered, Unjudged, Waiting
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
-from tray.systems.host import Host
+from tray.systems.detection import Managers
 
 LONGEST_REASON = 1000
 _END = f"{ABOUT_MACHINE}acceptance of "
+Gap = Unjudged | Waiting  # what can be accepted, apart from findings
 
 
-def accept(profile: Profile, name: str, reason: str, until: datetime | None) -> Acceptance:
-    """Covers what is known now of a package, a source package or a CVE."""
+def accept(
+    profile: Profile, name: str, reason: str, until: datetime | None, manager: str | None = None
+) -> Acceptance:
+    """Covers what is known now of a package, a source package or a CVE.
+
+    `manager` is needed only where two package managers have a package of that name.
+    """
     store, name, reason = profile.store, _spelt(name), " ".join(printable(reason).split())
     if not reason or len(reason) > LONGEST_REASON:
         raise UserError(Problem("reason-needed", limit=LONGEST_REASON))
     with store.transaction():
         findings = list(store.findings.named(name))
+        gaps = [gap for gap in acceptable_gaps(profile) if name in (gap.package, gap.source)]
         covered = set(map(summaries.context_of(profile, findings).covered, findings))
-        unjudged = (each for each in all_unjudged(profile) if name in (each.package, each.source))
-        covered |= {Covered(each.source, each.reason, version=each.installed) for each in unjudged}
-        waiting = [each for each in all_waiting(profile) if name in (each.package, each.source)]
-        covered |= {_covering(each) for each in waiting if each.has_finding or not each.command}
-        if waiting and not covered:
-            raise UserError(Problem("upgrade-not-held", name=name, command=waiting[0].command))
+        covered |= {_covering(gap) for gap in gaps if _is_acceptable(gap)}
+        if any(finding.cve == name for finding in findings):
+            manager = ""
+        else:
+            manager = _one_manager(name, {flaw.manager for flaw in covered}, manager)
+            covered = {flaw for flaw in covered if flaw.manager == manager}
         if not covered:
-            raise UserError(Problem("nothing-to-accept", name=name))
-        acceptance = Acceptance(name, reason, profile.clock(), until, frozenset(covered))
+            command = next((gap.command for gap in gaps if isinstance(gap, Waiting)), "")
+            code = "upgrade-not-held" if command else "nothing-to-accept"
+            raise UserError(Problem(code, name=name, command=command))
+        acceptance = Acceptance(name, manager, reason, profile.clock(), until, frozenset(covered))
         earlier = [each for each in store.acceptances.all() if each.name == name]
         store.acceptances.save(acceptance)
         _refresh(profile, [acceptance, *earlier])
     return acceptance
 
 
-def unaccept(profile: Profile, name: str) -> Acceptance:
-    with profile.store.transaction():
-        found = [each for each in profile.store.acceptances.all() if each.name == _spelt(name)]
-        if not found:
-            raise UserError(Problem("not-accepted", name=_spelt(name)))
-        profile.store.acceptances.delete(found[0].name)
-        _refresh(profile, found)
-    return found[0]
+def unaccept(profile: Profile, name: str, manager: str | None = None) -> Acceptance:
+    store, name = profile.store, _spelt(name)
+    with store.transaction():
+        named = {each.manager: each for each in store.acceptances.all() if each.name == name}
+        if not (found := named.get("") or named.get(_one_manager(name, named, manager))):
+            raise UserError(Problem("not-accepted", name=name))
+        store.acceptances.delete(found)
+        _refresh(profile, [found])
+    return found
 
 
 def follow_ends(profile: Profile) -> None:
@@ -70,43 +80,53 @@ def follow_ends(profile: Profile) -> None:
             store.outbox.tell(Message(_END + reopened[0].name, title, lines))
 
 
-def all_unjudged(profile: Profile) -> list[Unjudged]:
-    found = (each for evidence in all_evidence(profile) for each in evidence.unjudged)
-    return [each for each in found if not each.since or each.since <= profile.clock()]
+def all_gaps(profile: Profile) -> CoverageGaps:
+    states = profile.store.machine_sources.all().values()
+    return sum((state.evidence.gaps for state in states if state.evidence), CoverageGaps())
 
 
-def all_waiting(profile: Profile) -> list[Waiting]:
-    return [each for evidence in all_evidence(profile) for each in evidence.waiting if each.suspect]
-
-
-def all_evidence(profile: Profile) -> list[Evidence]:
-    return [state.local.evidence for _feed, state in profile.states() if state.local.evidence]
+def acceptable_gaps(profile: Profile) -> list[Gap]:
+    """The packages that can't be judged today, and the upgrades that may hide a fix."""
+    gaps, now = all_gaps(profile), profile.clock()
+    unjudged = (each for each in gaps.unjudged if not each.since or each.since <= now)
+    return [*unjudged, *(each for each in gaps.waiting if each.suspect)]
 
 
 def acceptance_of(
-    profile: Profile, package: Unjudged | Waiting, acceptances: Iterable[Acceptance]
+    profile: Profile, gap: Gap, acceptances: Iterable[Acceptance]
 ) -> Acceptance | None:
-    """That of a package that can't be judged holds for the same reason, and no older version."""
-    if isinstance(package, Waiting):
-        return next((each for each in acceptances if _covering(package) in each.covered), None)
-    highest = Host(profile.settings.system_root).highest
+    """It holds for the same reason as the user saw, and for no older version."""
+    now = _covering(gap)
     for acceptance in acceptances:
-        for flaw in acceptance.covered:
-            is_same = (flaw.source, flaw.flaw) == (package.source, package.reason)
-            if is_same and (highest((package.installed, flaw.version)) or "") == package.installed:
+        for then in (flaw for flaw in acceptance.covered if flaw[:3] == now[:3]):
+            highest = Managers(profile.settings.system_root).highest
+            if (highest(gap.manager, (now.version, then.version)) or "") == now.version:
                 return acceptance
     return None
 
 
-def _covering(upgrade: Waiting) -> Covered:
-    return Covered(upgrade.source, f"upgrade to {upgrade.version}", has_fix=True)
+def _is_acceptable(gap: Gap) -> bool:
+    """An upgrade that nothing holds back, and that has no known flaw, is simply to be installed."""
+    return isinstance(gap, Unjudged) or gap.has_finding or not gap.command
+
+
+def _covering(gap: Gap) -> Covered:
+    if isinstance(gap, Unjudged):
+        return Covered(gap.manager, gap.source, gap.reason, version=gap.installed)
+    return Covered(gap.manager, gap.source, f"upgrade to {gap.version}", has_fix=True)
 
 
 def _covers_anything(profile: Profile, acceptance: Acceptance) -> bool:
-    others: list[Unjudged | Waiting] = [*all_unjudged(profile), *all_waiting(profile)]
-    return any(profile.store.findings.named(acceptance.name)) or any(
-        acceptance_of(profile, each, [acceptance]) for each in others
+    findings = profile.store.findings.named(acceptance.name)
+    return any(acceptance.manager in ("", each.manager) for each in findings) or any(
+        acceptance_of(profile, gap, [acceptance]) for gap in acceptable_gaps(profile)
     )
+
+
+def _one_manager(name: str, managers: Collection[str], chosen: str | None) -> str:
+    if len(managers) > 1 and not chosen:
+        raise UserError(Problem("manager-needed", name=name, choices=", ".join(sorted(managers))))
+    return chosen or next(iter(managers), "")
 
 
 def _refresh(profile: Profile, acceptances: Iterable[Acceptance]) -> None:

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from tray.model.findings import UPDATE, Difference, Ending, Finding
 from tray.model.notices import Cause
 
-Highest = Callable[[Iterable[str | None]], str | None]
+Highest = Callable[
+    [str, Iterable[str | None]], str | None
+]  # of some versions, by a manager's order
 
 
 class Exploited(NamedTuple):
-    """The CVEs that are known to be."""
+    """The CVEs that were known to be exploited, and those that are now."""
 
     before: Set[str]
     now: Set[str]
@@ -92,20 +94,22 @@ class _Asked:
 
     def __init__(self, earlier: Iterable[Finding], highest: Highest) -> None:
         self._highest = highest
-        self._fixes = defaultdict[str, set[tuple[str, str]]](set)
+        self._fixes = defaultdict[tuple[str, str], set[tuple[str, str]]](set)
         for each in earlier:
             if each.fixed and (notice := each.notice_id(())):
-                self._fixes[each.package].add((notice, each.fixed))
+                self._fixes[each.manager, each.package].add((notice, each.fixed))
 
     def by_whom(self, news: list[Finding], counts: Callable[[str], bool]) -> str | None:
-        """A notice that counts, and has asked for a version with all these fixes."""
+        """The earlier notice, among those that `counts`, whose upgrade has all of these fixes."""
         tellers = [
             {
                 notice
-                for notice, asked in self._fixes[package]
-                if fixed and counts(notice) and self._highest((asked, fixed)) == asked
+                for notice, asked in self._fixes[manager, package]
+                if fixed and counts(notice) and self._highest(manager, (asked, fixed)) == asked
             }
-            for package, fixed in {(each.package, each.fixed) for each in news}
+            for manager, package, fixed in {
+                (each.manager, each.package, each.fixed) for each in news
+            }
         ]
         return max(
             set.intersection(*tellers), default=None, key=lambda n: n == news[0].notice_id(())

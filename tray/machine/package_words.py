@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from tray.i18n.language import N_, _, day, ngettext, number
-from tray.machine.packages import AffectedPackage, Decision, Threat
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, Decision, SourcePackage, Threat
 from tray.model.findings import CveFact, Obstacle
 from tray.model.labels import english_label, label, listed
-from tray.service.machine import NOT_JUDGED, SourcePackage
 
 _MOST_NAMED = 8
 _NEXT_STEPS = {

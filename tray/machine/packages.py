@@ -41,21 +41,26 @@ class Threat(NamedTuple):
         return is_exploited, self.severity, self.rank, self.score or 0, year, self.newest or _NEVER
 
 
+NOT_JUDGED = Threat(Severity.INFO, rank=-1)
+
+
 class Decision(NamedTuple):
-    """An acceptance, less what it covers."""
+    """The name, reason and end of an acceptance, without the list of what it covers."""
 
     name: str
+    manager: str
     reason: str
     until: datetime | None
 
     @classmethod
     def of(cls, acceptance: Acceptance) -> "Decision":
-        return cls(acceptance.name, acceptance.reason, acceptance.until)
+        return cls(acceptance.name, acceptance.manager, acceptance.reason, acceptance.until)
 
 
 class AffectedPackage(NamedTuple):
     """`fixed` is the lowest version with every fix there is, and `targets` go in the command."""
 
+    manager: str
     name: str
     installed: str
     source: str
@@ -70,6 +75,25 @@ class AffectedPackage(NamedTuple):
     remedies: tuple[str, ...] = ()
 
 
+class SourcePackage(NamedTuple):
+    """The `binaries` are worst first. A package that can't be judged is listed, but not counted."""
+
+    name: str
+    binaries: tuple[AffectedPackage, ...]
+
+    @property
+    def manager(self) -> str:
+        return self.binaries[0].manager
+
+    @property
+    def threat(self) -> Threat:
+        return self.binaries[0].threat
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        return [o for o in Obstacle if any(o in binary.obstacles for binary in self.binaries)]
+
+
 class Assessed(NamedTuple):
     package: AffectedPackage
     findings: list[Finding]
@@ -77,7 +101,7 @@ class Assessed(NamedTuple):
 
 @dataclass(frozen=True)
 class AssessmentContext:
-    """What goes with some findings. `advisories` are by feed and id."""
+    """The advisories (by feed and id), CVE facts and acceptances needed to assess findings."""
 
     advisories: Mapping[tuple[str, str], Advisory]
     facts: Mapping[str, CveFact]
@@ -86,7 +110,8 @@ class AssessmentContext:
     highest: Highest
 
     def covered(self, finding: Finding) -> Covered:
-        return Covered(finding.source, finding.flaw, finding.has_fix, finding.cve in self.exploited)
+        is_exploited = finding.cve in self.exploited
+        return Covered(finding.manager, finding.source, finding.flaw, finding.has_fix, is_exploited)
 
 
 def merged(facts: Iterable[CveFact]) -> dict[str, CveFact]:
@@ -101,9 +126,9 @@ def merged(facts: Iterable[CveFact]) -> dict[str, CveFact]:
 
 def assess(findings: Iterable[Finding], known: AssessmentContext) -> Iterator[Assessed]:
     """A package appears once in each section that it has findings in."""
-    packages = defaultdict[tuple[str, str], list[Finding]](list)
+    packages = defaultdict[tuple[str, str, str], list[Finding]](list)
     for finding in findings:
-        packages[finding.package, finding.installed].append(finding)
+        packages[finding.manager, finding.package, finding.installed].append(finding)
     for of_package in packages.values():
         has_unfixed_flaw = not all(each.has_fix for each in of_package)
         for section, decision, members in _sections(of_package, known):
@@ -120,13 +145,14 @@ def summed_up(
     if not any(each.has_fix for each in findings) and Obstacle.OBSOLETE not in obstacles:
         obstacles = {Obstacle.NO_FIX}
     return AffectedPackage(
+        first.manager,
         first.package,
         first.installed,
         first.source,
         section,
         threat_of(findings, known),
         flaws=len({each.flaw for each in findings}),
-        fixed=known.highest({each.fixed for each in findings}),
+        fixed=known.highest(first.manager, {each.fixed for each in findings}),
         targets=tuple(sorted({each.target for each in findings if each.target})),
         obstacles=tuple(each for each in Obstacle if each in obstacles),
         has_unfixed_flaw=not all(each.has_fix for each in findings),
@@ -190,10 +216,10 @@ def _sections(
 
 
 def _covers(acceptance: Acceptance, finding: Finding, known: AssessmentContext) -> bool:
-    """Only what was known then: not a fix that has come since, nor an exploit."""
-    source, flaw, has_fix, is_exploited, _version = known.covered(finding)
+    """An acceptance does not cover a flaw that has since got a fix, or come to be exploited."""
+    now = known.covered(finding)
     return any(
-        Covered(source, flaw, had_fix, was_exploited) in acceptance.covered
-        for had_fix in {has_fix, True}
-        for was_exploited in {is_exploited, True}
+        now._replace(has_fix=had_fix, is_exploited=was_exploited) in acceptance.covered
+        for had_fix in {now.has_fix, True}
+        for was_exploited in {now.is_exploited, True}
     )

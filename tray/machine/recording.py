@@ -7,8 +7,8 @@ from tray.machine.changes import Change, Exploited, Highest, changes
 from tray.model.findings import Advisory, Difference, Ending, Finding, Obstacle
 from tray.profile.profile import Profile
 from tray.store import Store
-from tray.store.fixed_packages import FixedPackage
-from tray.systems.host import Host
+from tray.store.machine.fixed_packages import FixedPackage
+from tray.systems.detection import Managers
 
 LAST_FIXED = "last fixed"
 
@@ -39,7 +39,7 @@ def record(
     ids = {*reworded, *(each.advisory for each in touched if each.advisory)}
     sources = {each.source for each in touched}
     earlier = list(findings.around(feed, ids, sources) if known_origins else findings.of_feed(feed))
-    highest = Host(profile.settings.system_root).highest
+    highest = Managers(profile.settings.system_root).highest
     ends_acceptance = _ends_acceptance(store)
     found = list(changes(earlier, difference, known_origins, highest, exploited, ends_acceptance))
     advisories = findings.advisories(feed, (change.notice_id for change in found)) | reworded
@@ -52,9 +52,11 @@ def record(
 
 def _ends_acceptance(store: Store) -> Callable[[Finding], bool]:
     """For a flaw that no acceptance covers, in a package that had nothing open."""
-    covered = {(c.source, c.flaw) for each in store.acceptances.all() for c in each.covered}
+    covered = {c[:3] for each in store.acceptances.all() for c in each.covered}
     settled = store.summaries.wholly_accepted() if covered else set()
-    return lambda new: new.source in settled and (new.source, new.flaw) not in covered
+    return lambda f: (
+        (f.manager, f.source) in settled and (f.manager, f.source, f.flaw) not in covered
+    )
 
 
 def _fixed(
@@ -66,8 +68,8 @@ def _fixed(
         is_fixed = ending is Ending.FIXED and (old.source, old.flaw) not in going_on
         if is_fixed and old.notice_id(exploited):
             is_finished = old.obstacle is Obstacle.NEEDS_RESTART
-            yield FixedPackage(old.package, None if is_finished else old.source)
+            yield FixedPackage(old.manager, old.package, None if is_finished else old.source)
     not_yet = {(f.source, f.flaw) for f in earlier if f.obstacle is not Obstacle.NEEDS_RESTART}
     for new in difference.findings:
         if new.obstacle is Obstacle.NEEDS_RESTART and (new.source, new.flaw) in not_yet:
-            yield FixedPackage(new.package, new.source)
+            yield FixedPackage(new.manager, new.package, new.source)

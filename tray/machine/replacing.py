@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Set
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import NamedTuple
 
 from tray.i18n.problem import Problem
-from tray.systems.interface import CLOCK_SLACK
+from tray.systems.interface import CLOCK_SLACK, DataFileStats
 
 CURRENT_FOR = timedelta(days=7)  # since the publisher last confirmed a file
 FRESH_FOR = timedelta(days=30)  # since its newest entry
@@ -15,27 +14,19 @@ _MOST_RETRACTED = 100
 
 
 class Contents(NamedTuple):
-    """As in a DataFileStats."""
+    """What is remembered of a file's DataFileStats."""
 
     entries: int
     newest: datetime | None
     kinds: tuple[str, ...]
     is_undated: bool = False
+    has_end_mark: bool = True
+    is_daily: bool = False
 
-
-class CopyFile(NamedTuple):
-    path: Path
-    digest: str
-    contents: Contents | None
-
-
-class Choice(NamedTuple):
-    """Between what an address has just sent and what is kept of it."""
-
-    arrival: CopyFile | None
-    kept: CopyFile | None
-    refused_since: datetime | None
-    refused: CopyFile | None = None
+    @classmethod
+    def of(cls, stats: DataFileStats) -> "Contents":
+        flags = stats.is_undated, stats.has_end_mark, stats.is_daily
+        return cls(stats.entries, stats.newest, tuple(sorted(stats.kinds)), *flags)
 
 
 def refusals(
@@ -44,8 +35,6 @@ def refusals(
     refused_since: Mapping[str, datetime],
     ids_of: Callable[[str, str], tuple[Set[str], Set[str]]],
     now: datetime,
-    *,
-    has_end_mark: bool,
 ) -> Iterator[tuple[str, Problem]]:
     """All are by origin. A refusal ends once the kept copy is too old to be any better.
 
@@ -60,7 +49,7 @@ def refusals(
         is_patient = abs(now - refused_since.get(origin, now)) < CURRENT_FOR
         if is_patient and not kinds.issuperset(own.kinds):
             yield origin, Problem("advisories-other-list")
-        elif is_patient and new.entries < _fewest_entries(old, has_end_mark=has_end_mark):
+        elif is_patient and new.entries < _fewest_entries(old, has_end_mark=new.has_end_mark):
             yield origin, Problem("advisories-shrank")
         elif same_list and not new.is_undated and old.newest and new.newest:
             is_suspect = now - FRESH_FOR <= old.newest >= new.newest

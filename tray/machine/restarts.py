@@ -1,18 +1,36 @@
 """Follows an upgrade to its end: what it fixed, and what still runs the old code."""
 
 import json
-from collections.abc import Sequence
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
+from tray.base.codec import UNDECODABLE, decode
+from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.machine.old_code import Program, old_programs
 from tray.profile.profile import Profile
 from tray.store import Store
-from tray.store.fixed_packages import FixedPackage
+from tray.store.machine.fixed_packages import FixedPackage
 from tray.store.memos import ABOUT_MACHINE, Message
+from tray.systems.detection import Managers
 
 UPGRADE = f"{ABOUT_MACHINE}upgrade"  # the message, whose lines are made when it is shown
 _PROGRAMS = "programs with old code"
+# dpkg and rpm give a file a name of their own while they replace it.
+_DELETED = re.compile(rb"(?m) (/.*?)(?:\.dpkg-(?:new|tmp)|;[0-9a-f]{8})? \(deleted\)$")
+_NUMBERS = re.compile(r"(?<=\.so)[.\d]*$|[-.\d]*\d(?=\.so|/)")
+_REBOOT_FLAGS = ("run/reboot-required", "var/run/reboot-required", "run/reboot-needed")
+
+
+class Program(NamedTuple):
+    name: str
+    pids: tuple[int, ...]
+    packages: tuple[str, ...]
 
 
 class Look(NamedTuple):
@@ -24,16 +42,14 @@ class Look(NamedTuple):
 
 def last_seen(store: Store) -> tuple[Program, ...]:
     try:
-        saved = json.loads(store.values.get(_PROGRAMS) or "[]")
-        return tuple(Program(name, tuple(pids), tuple(used)) for name, pids, used in saved)
-    except (ValueError, TypeError):  # the next look replaces it
+        return decode(store.values.get(_PROGRAMS) or "[]", tuple[Program, ...])
+    except UNDECODABLE:  # the next look replaces it
         return ()
 
 
 def look_now(profile: Profile) -> None:
     if fixed := profile.store.fixed_packages.all():
-        names = [each.package for each in fixed]
-        record_look(profile, Look(fixed, old_programs(profile.settings.system_root, names)))
+        record_look(profile, Look(fixed, old_programs(profile.settings.system_root, fixed)))
 
 
 def record_look(profile: Profile, look: Look) -> None:
@@ -44,7 +60,7 @@ def record_look(profile: Profile, look: Look) -> None:
         _tell(store, look)
         in_use = {package for program in look.programs for package in program.packages}
         store.values.set(_PROGRAMS, json.dumps(look.programs))
-        store.fixed_packages.delete([f.package for f in look.fixed if f.package not in in_use])
+        store.fixed_packages.delete(f for f in look.fixed if f.package not in in_use)
         store.fixed_packages.save(
             f._replace(told=True) for f in look.fixed if f.package in in_use and not f.told
         )
@@ -60,3 +76,55 @@ def _tell(store: Store, look: Look) -> None:
         store.outbox.tell(Message(UPGRADE, Problem("packages-fixed", count=count)))
     elif not (waiting or look.programs):
         store.outbox.tell(Message(UPGRADE, Problem("restarts-done")))
+
+
+def asks_for_reboot(root: Path) -> bool:
+    return any(os.path.exists(root / flag) for flag in _REBOOT_FLAGS)
+
+
+def old_programs(root: Path, packages: Collection[FixedPackage]) -> tuple[Program, ...]:
+    """Only a file of one of the `packages` counts, so a JIT's or a memfd never does."""
+    processes = list(_with_deleted_files(root)) if packages else []
+    exact, loose = _owners(root, packages) if processes else ({}, {})
+    pids, used = defaultdict[str, list[int]](list), defaultdict[str, set[str]](set)
+    for pid, name, paths in processes:
+        for path in paths:
+            # A new version may have renamed the file, from libfoo.so.1.2 to libfoo.so.1.3.
+            owner = exact.get(path) or (
+                not os.path.exists(path) and loose.get(_NUMBERS.sub("", path))
+            )
+            if owner:
+                pids[name].append(pid)
+                used[name].add(owner)
+    return tuple(
+        Program(n, tuple(sorted({*pids[n]})), tuple(sorted(used[n]))) for n in sorted(pids)
+    )
+
+
+def _with_deleted_files(root: Path) -> Iterator[tuple[int, str, set[str]]]:
+    """A container or a Flatpak has another root, where the same path is another file."""
+    for pid in filter(str.isdecimal, os.listdir("/proc")):
+        with suppress(OSError):  # it has ended, or does not let us look
+            folder = Path("/proc", pid)
+            if folder.stat().st_uid == os.getuid() and any(
+                (folder / "root").samefile(ours) for ours in ("/", root)
+            ):
+                paths = set(map(os.fsdecode, _DELETED.findall((folder / "maps").read_bytes())))
+                name = one_line((folder / "comm").read_text(errors="replace"))
+                yield from [(int(pid), name, paths)] if paths else ()
+
+
+def _owners(
+    root: Path, packages: Collection[FixedPackage]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The package of each file: by its real path, and by that path without version numbers."""
+    managers, real_folder = (
+        Managers(root),
+        cache(os.path.realpath),
+    )  # /lib may be a link to /usr/lib
+    exact = {
+        os.path.join(real_folder(f"{root}/{folder}"), name): package
+        for manager, package, *_ in packages
+        for folder, name in map(os.path.split, managers.files_of(manager, package))
+    }
+    return exact, {_NUMBERS.sub("", path): package for path, package in exact.items()}

@@ -1,124 +1,195 @@
 """One scan, as the child runs it. It only reads, and returns what has changed."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.machine.hidden_fixes import waiting_updates
-from tray.machine.matching import PACKAGE_MANAGER, Matcher, MatchResult
-from tray.machine.present import CurrentStamps, data_stamp
-from tray.machine.replacing import Choice, Contents, CopyFile, refusals
-from tray.model.findings import Difference, Evidence
+from tray.machine.cache import CacheEntry, Copy, DataCache
+from tray.machine.matching import PACKAGE_MANAGER, Comparison, MatchResult, difference_of
+from tray.machine.replacing import Contents, refusals
+from tray.machine.target import CurrentStamps, data_stamp
+from tray.model.checks import first_warnings
+from tray.model.findings import CoverageGaps, CveFact, Difference, Evidence
 from tray.store.database import Database
-from tray.store.findings import Findings
-from tray.systems.interface import DataFileStats, Inventory
+from tray.store.machine.findings import Findings
+from tray.store.records import MachineSourceState
+from tray.systems.interface import (
+    DataFile,
+    DataFileStats,
+    InventoryT,
+    Matcher,
+    PackageManager,
+    Publisher,
+    Release,
+    ScanSummary,
+)
 
 
 @dataclass(frozen=True)
 class Scan:
-    """`contents` and `refused` are by origin, for the kept copies to follow."""
+    """`contents` and `refused` are by origin, for the cache to follow."""
 
-    system: str
     difference: Difference
     evidence: Evidence
-    warnings: tuple[Problem, ...]
+    exploited: Sequence[CveFact]
     contents: Mapping[str, Contents]
     refused: Mapping[str, Problem]
 
 
-@dataclass(frozen=True)
-class _File:
+class _ReadFile(NamedTuple):
     stamp: str
-    reading: MatchResult
+    result: MatchResult
     stats: DataFileStats
 
-    @property
-    def contents(self) -> Contents:
-        stats = self.stats
-        return Contents(stats.entries, stats.newest, tuple(sorted(stats.kinds)), stats.is_undated)
+
+def scan(
+    state: MachineSourceState,
+    store: Path,
+    publishers: Sequence[Publisher],
+    current: CurrentStamps,
+    cache: DataCache,
+    now: datetime,
+) -> Scan:
+    """Raises UserError if the first publisher's packages can't be read. Any other is a doubt."""
+    with closing(Database.read_only(store)) as database:
+        earlier = Findings(database).snapshot(state.name)
+    fingerprint, inventories = current.fingerprint(), dict[str, Any]()
+    is_same = state.evidence is None or state.evidence.machine == current.machine
+
+    def inventory_of(manager: PackageManager[InventoryT]) -> InventoryT:
+        if manager.id not in inventories:
+            inventories[manager.id] = manager.inventory()
+        return cast(InventoryT, inventories[manager.id])
+
+    readers, gaps = list[_Reader](), CoverageGaps()
+    for publisher in publishers:
+        try:
+            matcher = publisher.matcher(inventory_of)
+            comparison = Comparison(state.name, publisher, matcher, earlier)
+            reader = _Reader(matcher, comparison, current.files[publisher.id], cache, now)
+            gaps += reader.run(state.evidence if is_same else None, is_same=is_same)
+            gaps += CoverageGaps(tuple(reader.coverage_doubts(publisher.release())))
+            readers.append(reader)
+        except UnreadableError as error:
+            if not readers:
+                raise
+            gaps += CoverageGaps(failures=(error.problem,))
+    files = {origin: file for reader in readers for origin, file in reader.read.items()}
+    # A copy that could not be read is about to be dropped, and then has no stamp.
+    stamps = {f.origin: "" if f.origin in cache.entries else f.stamp for f in current.all_files}
+    dates = {origin: file.stats.newest for origin, file in files.items() if file.stats.entries}
+    if any(reader.comparison.has_second_witness for reader in readers):
+        dates[PACKAGE_MANAGER] = None
+    evidence = Evidence(
+        current.machine,
+        current.packages_stamp,
+        data_stamp(stamps | {origin: file.stamp for origin, file in files.items()}),
+        sum(inventory.count for inventory in inventories.values()),
+        dates,
+        gaps,
+        first_warnings(tuple(chain(*(file.stats.warnings for file in files.values())))),
+        fingerprint,
+    )
+    return Scan(
+        difference_of(state.name, earlier, [each.comparison for each in readers], current.files),
+        evidence,
+        [fact for file in files.values() for fact in file.stats.exploited],
+        {origin: Contents.of(file.stats) for origin, file in files.items()},
+        {origin: problem for reader in readers for origin, problem in reader.refused.items()},
+    )
 
 
 @dataclass
 class _Reader:
-    present: CurrentStamps
-    inventory: Inventory[Any]
-    matcher: Matcher
+    """Reads one publisher's files, and chooses between each new download and the kept copy."""
+
+    matcher: Matcher[Any]
+    comparison: Comparison
+    files: Sequence[DataFile]
+    cache: DataCache
     now: datetime
-    files: dict[str, _File] = field(default_factory=dict)
+    read: dict[str, _ReadFile] = field(default_factory=dict)
     refused: dict[str, Problem] = field(default_factory=dict)
-    failure: Problem | None = None
 
-    def read_local_files(self) -> None:
-        for file in self.present.files:
+    def run(self, last: Evidence | None, *, is_same: bool) -> CoverageGaps:
+        failures = tuple(self._read_local_files())
+        self._read_downloads()
+        results = {origin: file.result for origin, file in self.read.items()}
+        self.comparison.conclude(results, [file.origin for file in self.files] if is_same else None)
+        all_stats = [file.stats for file in self.read.values()]
+        findings = self.comparison.found.findings.values()
+        gaps = self.matcher.gaps(ScanSummary(all_stats, findings, last.gaps if last else None))
+        return gaps + CoverageGaps(tuple(self._hits_in_refused_files()), failures=failures)
+
+    def coverage_doubts(self, release: Release | None) -> Iterator[Problem]:
+        if skipped := sorted(chain(*(file.result.unreadable for file in self.read.values()))):
+            yield Problem("advisories-skipped", count=len(skipped), names=", ".join(skipped[:3]))
+        required = {file.origin for file in self.files if file.required_for_clear}
+        own = {origin: file for origin, file in self.read.items() if origin in required}
+        yield from (Problem("errata-none", repository=o) for o in own if not own[o].stats.entries)
+        is_covered = any(file.result.named or file.stats.is_undated for file in own.values())
+        if release and not is_covered and any(file.stats.entries for file in own.values()):
+            yield Problem("release-not-covered", system=release.name)
+
+    @property
+    def _entries(self) -> dict[str, CacheEntry]:
+        own = {file.origin for file in self.files}
+        return {origin: entry for origin, entry in self.cache.entries.items() if origin in own}
+
+    def _read_local_files(self) -> Iterator[Problem]:
+        for file in self.files:
             try:
-                if file.path:
-                    self.files[file.origin] = self._read(file.path, file.stamp)
+                if file.path and file.origin not in self.cache.entries:
+                    self.read[file.origin] = self._read(file.path, file.stamp)
             except UnreadableError as error:
-                self.failure = self.failure or error.problem.about(file.name)
+                yield error.problem.about(file.name)
 
-    def read_copies(self, choices: Mapping[str, Choice]) -> None:
-        """Each arrival that is good, and otherwise the kept copy."""
-        kept, since = {}, {}
-        for origin, choice in choices.items():
+    def _read_downloads(self) -> None:
+        entries, arrivals = self._entries, dict[str, _ReadFile]()
+        for origin, entry in entries.items():
             try:
-                if choice.arrival:
-                    self.files[origin] = self._read_copy(choice.arrival)
+                if entry.arrival:
+                    arrivals[origin] = self._read_copy(entry.arrival)
             except UnreadableError as error:
                 self.refused[origin] = error.problem
-            if choice.kept and (contents := self._contents(choice.kept)):
-                kept[origin], since[origin] = contents, choice.refused_since or self.now
-        arrivals = {origin: file.contents for origin, file in self.files.items()}
-        has_end_mark = self.present.system.has_end_mark
 
         def ids_of(arrived_at: str, kept_at: str) -> tuple[set[str], set[str]]:
-            old = self._try(choices[kept_at].kept)
-            return self.files[arrived_at].reading.named, old.reading.named if old else set()
+            old = self._read_kept(entries[kept_at])
+            return arrivals[arrived_at].result.named, old.result.named if old else set()
 
-        refused = refusals(arrivals, kept, since, ids_of, self.now, has_end_mark=has_end_mark)
-        for origin, problem in list(refused):
-            self.refused[origin] = problem
-            del self.files[origin]
-        for origin, choice in choices.items():
-            if origin not in self.files and (file := self._try(choice.kept)):
-                self.files[origin] = file
+        self.refused |= refusals(
+            {origin: Contents.of(file.stats) for origin, file in arrivals.items()},
+            {o: e.kept.contents for o, e in entries.items() if e.kept and e.kept.contents},
+            {origin: entry.refused_since or self.now for origin, entry in entries.items()},
+            ids_of,
+            self.now,
+        )
+        for origin, entry in entries.items():
+            arrival = None if origin in self.refused else arrivals.get(origin)
+            if file := arrival or self._read_kept(entry):
+                self.read[origin] = file
 
-    def doubts(self) -> Iterator[Problem]:
-        if skipped := sorted(chain(*(file.reading.unreadable for file in self.files.values()))):
-            yield Problem("advisories-skipped", count=len(skipped), names=", ".join(skipped[:3]))
-        own = {
-            f.origin: self.files[f.origin]
-            for f in self.present.files
-            if f.required_for_clear and f.origin in self.files
-        }
-        for origin in (origin for origin, file in own.items() if not file.stats.entries):
-            yield Problem("errata-none", repository=origin)
-        is_covered = any(file.reading.named or file.stats.is_undated for file in own.values())
-        if not is_covered and any(file.stats.entries for file in own.values()):
-            yield Problem("release-not-covered", system=self.present.release.name)
-
-    def refused_hits(self, choices: Mapping[str, Choice]) -> Iterator[Problem]:
+    def _hits_in_refused_files(self) -> Iterator[Problem]:
         """A file that was refused may still be right about a package."""
-        known = {(each.package, each.flaw) for each in self.matcher.findings}
-        for file in self.present.files if choices else ():
-            choice, reading = choices[file.origin], MatchResult()
-            is_new = file.origin in self.refused
-            if copy := choice.arrival if is_new else None if choice.arrival else choice.refused:
+        known = {(each.package, each.flaw) for each in self.comparison.found.findings.values()}
+        for file in (file for file in self.files if file.origin in self.cache.entries):
+            entry, result = self.cache.entries[file.origin], MatchResult()
+            is_accepted = entry.arrival and file.origin not in self.refused
+            if not is_accepted and (copy := entry.arrival or entry.refused):
                 with suppress(UnreadableError):
-                    entries = self.present.system.entries(
-                        copy.path, DataFileStats(self.now), self.inventory
-                    )
-                    self.matcher.read(entries, reading)
+                    path, stats = self.cache.path_of(copy), DataFileStats(self.now)
+                    self.comparison.read(self.matcher.entries(path, stats), result)
             sources = {
                 hit.source
-                for advisory, hits in reading.hits
+                for advisory, hits in result.hits
                 for hit in hits
                 for flaw in advisory.cves or [advisory.id]
                 if (advisory.id or hit.fixed) and (hit.package, flaw) not in known
@@ -127,87 +198,25 @@ class _Reader:
                 names = one_line(", ".join(sorted(sources)))
                 yield Problem("refused-file-hits", file=file.name, names=names)
 
-    def _contents(self, copy: CopyFile) -> Contents | None:
-        """0.2.0 did not note them."""
-        if copy.contents:
-            return copy.contents
-        file = self._try(copy)
-        return file.contents if file else None
-
-    def _try(self, copy: CopyFile | None) -> _File | None:
+    def _read_kept(self, entry: CacheEntry) -> _ReadFile | None:
         try:
-            return self._read_copy(copy) if copy else None
+            return self._read_copy(entry.kept) if entry.kept else None
         except UnreadableError:
             return None
 
-    def _read_copy(self, copy: CopyFile) -> _File:
-        with copy.path.open("rb") as opened:
+    def _read_copy(self, copy: Copy) -> _ReadFile:
+        with (path := self.cache.path_of(copy)).open("rb") as opened:
             if hashlib.file_digest(opened, "sha256").hexdigest() != copy.digest:
                 raise UnreadableError(Problem("advisories-damaged"))
-        file = self._read(copy.path, copy.digest)
+        file = self._read(path, copy.digest)
         if not file.stats.entries:
             raise UnreadableError(Problem("advisories-empty"))
-        if len(file.reading.unreadable) == file.stats.entries and not file.stats.is_undated:
+        if len(file.result.unreadable) == file.stats.entries and not file.stats.is_undated:
             raise UnreadableError(Problem("advisories-foreign"))
         if file.stats.is_undated and copy.contents:  # it is no newer than when it first came
             file.stats.newest = min(copy.contents.newest or self.now, self.now)
         return file
 
-    def _read(self, path: Path, stamp: str) -> _File:
+    def _read(self, path: Path, stamp: str) -> _ReadFile:
         stats = DataFileStats(self.now)
-        entries = self.present.system.entries(path, stats, self.inventory)
-        return _File(stamp, self.matcher.read(entries), stats)
-
-
-def scan(
-    feed: str,
-    store: Path,
-    present: CurrentStamps,
-    choices: Mapping[str, Choice],
-    last: Evidence | None,
-    now: datetime,
-) -> Scan:
-    """Raises UserError."""
-    system, is_same = present.system, last is None or last.machine == present.machine
-    with closing(Database.read_only(store)) as database:
-        earlier = Findings(database).snapshot(feed)
-    fingerprint, inventory = system.fingerprint(), system.inventory()
-    reader = _Reader(present, inventory, Matcher(feed, system, inventory, earlier), now)
-    reader.read_copies(choices) if choices else reader.read_local_files()
-    files = reader.files
-    stamps = {file.origin: "" if choices else file.stamp for file in present.files}
-    stamps |= {origin: file.stamp for origin, file in files.items()}
-    readings = {origin: file.reading for origin, file in files.items()}
-    difference = reader.matcher.difference(readings, stamps, is_same_machine=is_same)
-    findings = reader.matcher.findings
-    review = inventory.review([file.stats for file in files.values()], findings)
-    updates = [update for reading in readings.values() for update in reading.updates]
-    command = (updates and system.usual_command()) or ""
-    waiting = waiting_updates(
-        updates, findings, last if is_same else None, review.lists_from, system.compare, command
-    )
-    dates = {origin: file.stats.newest for origin, file in files.items() if file.stats.entries}
-    evidence = Evidence(
-        present.machine,
-        present.packages_stamp,
-        data_stamp(stamps),
-        inventory.count,
-        dates | ({PACKAGE_MANAGER: None} if reader.matcher.has_second_witness else {}),
-        (*review.doubts, *reader.doubts(), *reader.refused_hits(choices)),
-        reader.failure or review.failure,
-        fingerprint,
-        tuple(review.unjudged),
-        tuple(review.notes),
-        tuple(review.remarks),
-        (*review.waiting, *waiting),
-        review.lists_from,
-        review.if_lists_are_old,
-    )
-    return Scan(
-        present.release.name,
-        difference,
-        evidence,
-        tuple(warning for file in files.values() for warning in file.stats.warnings),
-        {origin: file.contents for origin, file in files.items()},
-        reader.refused,
-    )
+        return _ReadFile(stamp, self.comparison.read(self.matcher.entries(path, stats)), stats)

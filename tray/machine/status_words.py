@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from tray.check.standing import MachineStatus
 from tray.i18n.language import _, day, ngettext, number
+from tray.machine.status import MachineStatus
 from tray.machine.verdict import State
+from tray.model.findings import Waiting
 from tray.model.labels import at_time, listed, on_day
 
 
@@ -62,7 +63,7 @@ def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) 
         parts.append(_("advisories last current {when}").format(when=when(since)))
     if dated := status.catalog.dated:
         parts.append(_("CISA's catalog of {day}").format(day=day(dated)))
-    if fixed := status.stored.last_fixed:
+    if fixed := status.last_fixed:
         parts.append(_("last fixes installed {when}").format(when=when(fixed)))
     return " · ".join(filter(None, parts))
 
@@ -74,7 +75,7 @@ def warning_lines(status: MachineStatus) -> list[str]:
 def restart_lines(status: MachineStatus, most_named: int = 3) -> Iterator[str]:
     if status.needs_reboot:
         yield _("Restart the computer to finish an upgrade")
-    if programs := status.stored.programs:
+    if programs := status.programs:
         yield ngettext(
             "Restart {names}: it still runs the old code",
             "Restart {names}: they still run the old code",
@@ -100,7 +101,7 @@ def limit_lines(status: MachineStatus) -> Iterator[str]:
             "You have accepted the risk of {count} packages. They are not counted.",
             count,
         ).format(count=number(count))
-    yield from (note.words for note in status.notes)
+    yield from (note.words for note in status.gaps.notes)
     yield _(
         "Only the distribution's own packages are judged: not those from other repositories, nor"
         " Flatpak, Snap, containers, or what pip and npm install."
@@ -109,7 +110,8 @@ def limit_lines(status: MachineStatus) -> Iterator[str]:
 
 
 def _accepted(status: MachineStatus) -> int:
-    return status.counts.accepted + len({each.source for each in status.stored.accepted_unjudged})
+    gaps = (g for g in status.accepted_gaps if not (isinstance(g, Waiting) and g.has_finding))
+    return status.counts.accepted + len({(gap.manager, gap.source) for gap in gaps})
 
 
 def _verdict(status: MachineStatus) -> str:

@@ -1,29 +1,23 @@
 """Keeps the cache of affected packages in step with the findings, the facts and the acceptances."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from datetime import datetime
+from functools import partial
 
+from tray.base.codec import decode, encode
 from tray.machine.packages import (
     AffectedPackage,
     AssessmentContext,
-    Decision,
     Section,
-    Threat,
     assess,
     merged,
 )
 from tray.model.findings import Finding, Obstacle
-from tray.model.notices import Severity
 from tray.profile.profile import Profile
 from tray.store import Store
-from tray.store.columns import from_seconds
-from tray.store.summaries import Summary
-from tray.systems.host import Host
-
-_to_json = json.JSONEncoder(separators=(",", ":"), default=datetime.timestamp).encode
+from tray.store.machine.summaries import Summary
+from tray.systems.detection import Managers
 
 
 def context_of(profile: Profile, findings: Collection[Finding]) -> AssessmentContext:
@@ -50,7 +44,7 @@ def refresh(profile: Profile, sources: Collection[str] | None) -> None:
 
 
 def cached_packages(store: Store) -> list[AffectedPackage]:
-    return list(store.summaries.packages(_decoded))
+    return list(store.summaries.packages(partial(decode, kind=AffectedPackage)))
 
 
 def _assess(
@@ -70,7 +64,7 @@ def _assess(
 
 def _general_knowledge(profile: Profile) -> AssessmentContext:
     """The part that is the same for all findings."""
-    highest = Host(profile.settings.system_root).highest
+    highest = Managers(profile.settings.system_root).highest
     return AssessmentContext({}, {}, frozenset(), profile.store.acceptances.all(), highest)
 
 
@@ -90,31 +84,11 @@ def _with_details(
 
 def _summary(package: AffectedPackage) -> Summary:
     return Summary(
+        package.manager,
         package.source,
         package.section,
         bool(package.targets),
         bool(package.threat.exploited_since),
         Obstacle.NEEDS_RESTART in package.obstacles,
-        _to_json(package),
-    )
-
-
-def _decoded(text: str) -> AffectedPackage:
-    name, installed, source, section, threat, flaws, fixed, *rest = json.loads(text)
-    targets, obstacles, has_unfixed_flaw, decision, remedies = rest
-    severity, rank, rating, since, score, vector, is_remote, newest, year = threat
-    since, newest = from_seconds(since), from_seconds(newest)
-    return AffectedPackage(
-        name,
-        installed,
-        source,
-        Section(section),
-        Threat(Severity(severity), rank, rating, since, score, vector, is_remote, newest, year),
-        flaws,
-        fixed,
-        tuple(targets),
-        tuple(map(Obstacle, obstacles)),
-        has_unfixed_flaw,
-        decision and Decision(decision[0], decision[1], from_seconds(decision[2])),
-        tuple(remedies),
+        encode(package),
     )

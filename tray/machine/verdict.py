@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from tray.i18n.problem import Problem
-from tray.machine.present import CurrentStamps
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
-from tray.model.findings import Evidence, Unjudged, Waiting
+from tray.machine.target import CurrentStamps
+from tray.model.findings import DISTRIBUTION, CoverageGaps, Evidence, Unjudged, Waiting
 from tray.systems.interface import CLOCK_SLACK, DataFile
 
 LISTS_LAST = timedelta(days=14)
@@ -28,9 +28,9 @@ class State(Enum):
 
 @dataclass(frozen=True)
 class VerdictInputs:
-    """What one feed's word rests on. The problems are those of its last download and last scan."""
+    """One advisory source's inputs to the verdict, with its last download's and scan's problem."""
 
-    present: CurrentStamps
+    current: CurrentStamps
     evidence: Evidence | None
     download_problem: Problem | None = None
     scan_problem: Problem | None = None
@@ -51,50 +51,55 @@ class Verdict:
 
 
 def verdict(
-    is_affected: bool, bases: Sequence[VerdictInputs], problems: Sequence[Problem], now: datetime
+    is_affected: bool, sources: Sequence[VerdictInputs], problems: Sequence[Problem], now: datetime
 ) -> Verdict:
     """`problems` are any other reasons for doubt, such as a system that is not supported."""
-    doubts = [*problems, *(doubt for basis in bases for doubt in _doubts(basis, now))]
-    if not (bases or doubts):
+    doubts = [*problems, *(doubt for inputs in sources for doubt in _doubts(inputs, now))]
+    if not (sources or doubts):
         doubts.append(Problem("advisories-off"))
     return Verdict(is_affected, tuple(dict.fromkeys(doubts)))
 
 
-def data_from(basis: VerdictInputs, now: datetime) -> datetime | None:
+def data_from(inputs: VerdictInputs, now: datetime) -> datetime | None:
     """When the data was last known to be current. Old content outweighs a recent download."""
-    dates = basis.evidence.dates if basis.evidence else {}
+    dates = inputs.evidence.dates if inputs.evidence else {}
     files = [
-        file for file in basis.present.files if file.required_for_clear and file.origin in dates
+        file
+        for file in inputs.current.all_files
+        if file.required_for_clear and file.origin in dates
     ]
     old = [day for file in files if (day := dates[file.origin]) and now - day > FRESH_FOR]
     return min([*old, *filter(None, (file.current for file in files))], default=None)
 
 
-def _doubts(basis: VerdictInputs, now: datetime) -> Iterator[Problem]:
-    present, evidence = basis.present, basis.evidence
-    release, vouching = present.release, [file for file in present.files if file.required_for_clear]
-    if release.doubt:
+def _doubts(inputs: VerdictInputs, now: datetime) -> Iterator[Problem]:
+    current, evidence = inputs.current, inputs.evidence
+    release, required = (
+        current.release,
+        [file for file in current.all_files if file.required_for_clear],
+    )
+    if release and release.doubt:
         yield release.doubt
-    if release.supported_until and now.date() > release.supported_until.date():
+    if release and release.supported_until and now.date() > release.supported_until.date():
         yield Problem("release-ended-on", system=release.name, day=_day(release.supported_until))
-    failed = basis.download_problem
-    if present.has_lost_data or (failed and failed.code == "advisories-not-kept"):
+    failed = inputs.download_problem
+    if current.has_lost_data or (failed and failed.code == "advisories-not-kept"):
         yield Problem("advisories-lost")
-    if not vouching:
-        has_others = any(file.path for file in present.files)
+    if not required:
+        has_others = any(file.path for file in current.files.get(DISTRIBUTION, ()))
         yield Problem("errata-not-own" if has_others else "advisories-not-cached")
-    if missing := [file for file in vouching if not file.path]:
+    if missing := [file for file in required if not file.path]:
         yield from (f.absence or Problem("advisories-missing", file=f.name) for f in missing)
         yield from [failed] if failed and not missing[0].absence else ()
-    if evidence is None or not present.is_judged_by(evidence):
+    if evidence is None or not current.is_judged_by(evidence):
         waiting = "scan-pending" if evidence else "advisories-unread"
-        yield basis.scan_problem or Problem("packages-busy" if present.is_busy else waiting)
+        yield inputs.scan_problem or Problem("packages-busy" if current.is_busy else waiting)
     if evidence:
-        yield from filter(None, (*evidence.doubts, evidence.failure))
-        yield from _unjudged_doubts(evidence.unjudged)
-        yield from _waiting_doubts(evidence.waiting)
-        yield from _lists_doubts(evidence, now)
-        for file in (file for file in vouching if file.path and file.origin in evidence.dates):
+        yield from (*evidence.gaps.doubts, *evidence.gaps.failures)
+        yield from _unjudged_doubts(evidence.gaps.unjudged)
+        yield from _waiting_doubts(evidence.gaps.waiting)
+        yield from _lists_doubts(evidence.gaps, now)
+        for file in (file for file in required if file.path and file.origin in evidence.dates):
             yield from _age_doubts(file, evidence.dates[file.origin], now)
 
 
@@ -116,12 +121,12 @@ def _waiting_doubts(upgrades: Sequence[Waiting]) -> Iterator[Problem]:
         yield Problem(code, count=len(found), names=names, command=command)
 
 
-def _lists_doubts(evidence: Evidence, now: datetime) -> Iterator[Problem]:
-    if evidence.lists_from and evidence.if_lists_are_old:
-        if evidence.lists_from > now + CLOCK_SLACK:
+def _lists_doubts(gaps: CoverageGaps, now: datetime) -> Iterator[Problem]:
+    if gaps.lists_from and gaps.if_lists_are_old:
+        if gaps.lists_from > now + CLOCK_SLACK:
             yield Problem("advisories-age-unknown")
-        elif now - evidence.lists_from > LISTS_LAST:
-            yield evidence.if_lists_are_old
+        elif now - gaps.lists_from > LISTS_LAST:
+            yield gaps.if_lists_are_old
 
 
 def _age_doubts(file: DataFile, newest: datetime | None, now: datetime) -> Iterator[Problem]:

@@ -5,13 +5,14 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from tray.i18n.problem import Problem
 from tray.model.notices import Severity
 
 UPDATE = "update:"  # begins the id of the notice for a source package's fixes with no advisory
-Key = tuple[str, str, str, str, str]
+DISTRIBUTION = "distribution"  # the publisher of the advisories for the system's own packages
+Key = tuple[str, str, str, str, str, str]
 _MEDIUM = 2
 _RANKS = {
     **dict.fromkeys(("critical", "urgent"), 4),
@@ -42,12 +43,13 @@ class Obstacle(StrEnum):
 class Finding(NamedTuple):
     """One flaw in one installed package. Its `advisory` or its `cve` may be empty.
 
-    The first five fields identify it. `target` is what the upgrade command names, if an upgrade
-    helps. `rating` is the publisher's word, and `origin` stands for the data that it came from.
-    `remedy` is the command that removes its obstacle, if there is one.
+    The first six fields identify it. `target` is what the upgrade command names, if an upgrade
+    helps, and `remedy` is the command that removes its obstacle, if there is one. `rating` is the
+    publisher's word, and `origin` identifies the data file that it came from.
     """
 
     feed: str
+    manager: str
     package: str
     installed: str
     advisory: str
@@ -56,13 +58,14 @@ class Finding(NamedTuple):
     fixed: str | None
     target: str | None
     obstacle: Obstacle | None
-    rating: str
-    origin: str
     remedy: str = ""
+    rating: str = ""
+    publisher: str = DISTRIBUTION
+    origin: str = ""
 
     @property
     def key(self) -> Key:
-        return self[:5]
+        return self[:6]
 
     @property
     def has_fix(self) -> bool:
@@ -79,7 +82,7 @@ class Finding(NamedTuple):
 
     @property
     def rank(self) -> int:
-        """Of the rating. A flaw that has none is taken as a medium one."""
+        """How bad its rating is, as a number. A flaw that has none counts as a medium one."""
         return _RANKS.get(self.rating, _MEDIUM)
 
     @property
@@ -112,6 +115,7 @@ class Covered(NamedTuple):
     For a package that can't be judged, `flaw` is the reason, and `version` what was installed.
     """
 
+    manager: str
     source: str
     flaw: str
     has_fix: bool = False
@@ -120,9 +124,13 @@ class Covered(NamedTuple):
 
 
 class Acceptance(NamedTuple):
-    """The user's decision to live with what was known of a package, a source package or a CVE."""
+    """The user's decision to live with what was known of a package, a source package or a CVE.
+
+    `manager` is empty for a CVE, which is accepted in every package that has it.
+    """
 
     name: str
+    manager: str
     reason: str
     since: datetime
     until: datetime | None
@@ -144,6 +152,9 @@ class Advisory(NamedTuple):
     advice: str = ""
 
 
+NO_ADVISORY = Advisory("", "", None, "", "", "", ())
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """All that one feed knows about this machine."""
@@ -156,6 +167,7 @@ class Snapshot:
 class Unjudged(NamedTuple):
     """An installed package that the data says nothing true about, from `since` on if given."""
 
+    manager: str
     package: str
     source: str
     problem: Problem
@@ -176,6 +188,7 @@ class Waiting(NamedTuple):
     known to hide no security fix.
     """
 
+    manager: str
     package: str
     source: str
     version: str
@@ -185,15 +198,36 @@ class Waiting(NamedTuple):
 
 
 @dataclass(frozen=True)
+class CoverageGaps:
+    """What a scan leaves open, apart from its findings.
+
+    Any of the `doubts` means that finding nothing proves nothing. With `failures`, something could
+    not be read, and the scan has to be repeated. `notes` say what an all-clear would not cover, and
+    `remarks` are added to the details of a package. `lists_from` dates the package manager's own
+    lists, and `if_lists_are_old` is the doubt that they raise once they are too old.
+    """
+
+    doubts: tuple[Problem, ...] = ()
+    unjudged: tuple[Unjudged, ...] = ()
+    notes: tuple[Problem, ...] = ()
+    failures: tuple[Problem, ...] = ()
+    remarks: tuple[Unjudged, ...] = ()
+    waiting: tuple[Waiting, ...] = ()
+    lists_from: datetime | None = None
+    if_lists_are_old: Problem | None = None
+
+    def __add__(self, other: Self) -> Self:
+        """Joins the lists. Of the single values, the first that is set counts."""
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return type(self)(*(a + b if isinstance(a, tuple) else a or b for a, b in pairs))
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What the last scan read. `machine` names the root and its release.
 
-    `dates` has the newest entry or timestamp of each file that it read, by origin.
-    Any of the `doubts` means that finding nothing proves nothing. `failure` is set if some of
-    the data could not be read, so that the scan has to be repeated. `notes` say what an
-    all-clear would not cover, and `remarks` what the details of a package should add.
-    `lists_from` dates the package manager's own lists, and `if_lists_are_old` is the doubt that
-    they raise once they are too old.
+    `dates` has the newest entry or timestamp of each file that it read, by origin. `fingerprint`
+    shows an edit inside a folder of advisories, which the stamps would miss.
     """
 
     machine: str
@@ -201,15 +235,9 @@ class Evidence:
     data_stamp: str
     packages_read: int
     dates: Mapping[str, datetime | None]
-    doubts: tuple[Problem, ...] = ()
-    failure: Problem | None = None
+    gaps: CoverageGaps = field(default_factory=CoverageGaps)
+    warnings: tuple[Problem, ...] = ()
     fingerprint: str = ""
-    unjudged: tuple[Unjudged, ...] = ()
-    notes: tuple[Problem, ...] = ()
-    remarks: tuple[Unjudged, ...] = ()
-    waiting: tuple[Waiting, ...] = ()
-    lists_from: datetime | None = None
-    if_lists_are_old: Problem | None = None
 
 
 class Ending(Enum):

@@ -70,6 +70,11 @@ class SourceKind(StrEnum):
     EXPLOITED = "exploited"
 
     @property
+    def is_of_machine(self) -> bool:
+        """Whether `machine/` checks it. Its entry among the feeds then only holds its notices."""
+        return self.lists_advisories or self is SourceKind.EXPLOITED
+
+    @property
     def lists_advisories(self) -> bool:
         return self in (SourceKind.GLSA, SourceKind.ADVISORIES)
 
@@ -209,6 +214,7 @@ class Document:
     warnings: tuple[Problem, ...] = ()
     extent: Extent = Extent.WINDOW
     trusted_ids: bool = False
+    ids_name_advisories: bool = False
     has_history: bool = True
     duplicate_role: DuplicateRole = DuplicateRole.NONE
     skipped: frozenset[str] = frozenset()

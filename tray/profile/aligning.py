@@ -10,21 +10,20 @@ from functools import partial
 from tray.config.keys import table_of
 from tray.config.naming import shown_name
 from tray.config.settings import Feed, Settings
-from tray.model.notices import Genre, Health, SourceKind
+from tray.model.notices import Genre, Health
 from tray.profile.treatment import treatment_of
 from tray.store import Store
 from tray.store.duplicates import join_duplicates
 from tray.store.intake import Defaults
+from tray.store.machine.summaries import MADE_BY
 from tray.store.records import Content, FeedState
-from tray.store.summaries import MADE_BY
 
 PACKAGES_JUDGED = "packages last judged"
 _RULES = "rules in force"
-_HAVE_MIRRORS = (SourceKind.ADVISORIES, SourceKind.EXPLOITED)
 
 
 def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: datetime) -> None:
-    hashes = {name: _settings_hash(feed, settings) for name, feed in wanted.items()}
+    hashes = {name: _settings_hash(feed) for name, feed in wanted.items()}
     rules = json.dumps(list(map(table_of, settings.rules)))
 
     def is_in_line() -> bool:
@@ -44,7 +43,7 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
             state = _state_for(store, feed)
             is_edited = state.settings_hash != hashes[name]
             if state.url and state.url != feed.url:
-                forget_findings(store, state, now)
+                forget_findings(store, name)
             state = after_edit(state, feed.url) if is_edited else state
             store.feeds.save(
                 replace(
@@ -83,13 +82,9 @@ def after_edit(state: FeedState, url: str) -> FeedState:
         established = state.content.established and not state.retired_at
         state = replace(forgotten(state), url=url, retired_at=state.retired_at)
         return replace(state, content=state.content._replace(established=established))
-    if state.schedule.health is Health.OK and state.kind not in _HAVE_MIRRORS:
+    if state.schedule.health is Health.OK:
         return state
     return replace(state, schedule=state.schedule._replace(halted=False, next_check=None))
-
-
-def made_due(state: FeedState) -> FeedState:
-    return replace(state, schedule=state.schedule._replace(next_check=None))
 
 
 def forgotten(state: FeedState) -> FeedState:
@@ -100,34 +95,27 @@ def forgotten(state: FeedState) -> FeedState:
 
 def retire(store: Store, state: FeedState, now: datetime) -> None:
     """Its notices are hidden, and kept for a while. Its findings go at once."""
-    forget_findings(store, state, now)
-    has_facts = state.kind.lists_advisories or state.kind is SourceKind.EXPLOITED
-    state = forgotten(state) if has_facts else state
+    forget_findings(store, state.name)
     store.feeds.save(replace(state, retired_at=now))
 
 
-def forget_findings(store: Store, state: FeedState, now: datetime) -> None:
-    store.findings.forget(state.name)
+def forget_findings(store: Store, name: str) -> None:
+    store.findings.forget(name)
     for memo in (MADE_BY, PACKAGES_JUDGED):
         store.values.set(memo, "")
-    if state.kind.lists_advisories:
-        store.intake.withdraw_all(state.name, now)
 
 
 def _follow_renames(store: Store, wanted: Mapping[str, Feed]) -> None:
-    """A feed that is renamed by hand is known by its address, and a built-in one by its kind."""
-
-    def identity(each: Feed | FeedState) -> str:
-        return each.url if each.kind is SourceKind.WEB else each.kind
+    """A feed that is renamed by hand is known by its kind and its address."""
 
     def is_claimed(state: FeedState) -> bool:
         return state.name in wanted and wanted[state.name].kind is state.kind
 
-    unclaimed = {identity(s): s.name for s in store.feeds.all().values() if not is_claimed(s)}
-    for feed in sorted(wanted.values(), key=lambda feed: not feed.is_built_in):
+    unclaimed = {(s.kind, s.url): s.name for s in store.feeds.all().values() if not is_claimed(s)}
+    for feed in reversed([*wanted.values()]):  # a built-in one, listed last, may free its name
         state = store.feeds.get(feed.name)
         is_own = state and is_claimed(state) and not (state.retired_at and state.url != feed.url)
-        if not is_own and (old_name := unclaimed.pop(identity(feed), None)):
+        if not is_own and (old_name := unclaimed.pop((feed.kind, feed.url), None)):
             store.feeds.rename(old_name, feed.name)
 
 
@@ -139,10 +127,5 @@ def _state_for(store: Store, feed: Feed) -> FeedState:
     return state or FeedState(feed.name, feed.url, feed.kind)
 
 
-def _settings_hash(feed: Feed, settings: Settings) -> str:
-    table = table_of(feed)
-    if feed.kind is SourceKind.ADVISORIES:
-        table["urls"] = settings.advisories_urls
-    if feed.kind is SourceKind.EXPLOITED:
-        table["urls"] = [settings.advisories_exploited_url]
-    return hashlib.sha256(json.dumps(table).encode()).hexdigest()[:16]
+def _settings_hash(feed: Feed) -> str:
+    return hashlib.sha256(json.dumps(table_of(feed)).encode()).hexdigest()[:16]

@@ -13,9 +13,10 @@ from tray.base.files import write_atomically
 from tray.model.findings import Acceptance, Covered
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
-from tray.systems.host import has_portage
+from tray.systems.portage.layout import has_portage
 
 _DATA = RESOURCES / "demo"
+_ACCEPTED = {"dpkg": ("apt", "libpretend"), "portage": ("portage", "media-libs/libpretend")}
 
 
 class Demo:
@@ -36,9 +37,7 @@ class Demo:
         root = json.dumps(str(config.with_name("root")), ensure_ascii=False)
         write_atomically(config, f"system_root = {root}\n\n".encode() + config.read_bytes())
         with closing(open_store(self.paths)) as store:
-            store.acceptances.save(
-                _acceptance("libpretend" if self._data.name == "dpkg" else "media-libs/libpretend")
-            )
+            store.acceptances.save(_acceptance(*_ACCEPTED[self._data.name]))
 
     def go_on(self) -> None:
         """Publishes a notice, and upgrades a package that asks for a restart."""
@@ -61,10 +60,10 @@ class Demo:
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
-def _acceptance(source: str) -> Acceptance:
-    now = datetime.now(UTC)
-    flaws = frozenset(Covered(source, f"CVE-2099-200{n}", has_fix=True) for n in (1, 2, 3))
-    return Acceptance(source, "It only opens our own images", now, now + timedelta(days=30), flaws)
+def _acceptance(manager: str, source: str) -> Acceptance:
+    now, reason = datetime.now(UTC), "It only opens our own images"
+    flaws = frozenset(Covered(manager, source, f"CVE-2099-200{n}", has_fix=True) for n in (1, 2, 3))
+    return Acceptance(source, manager, reason, now, now + timedelta(days=30), flaws)
 
 
 def _write_dated(template: Path, copy: Path) -> None:

@@ -2,26 +2,27 @@
 
 import json
 import random
-import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from tray.base.errors import ConfigError, UserError
+from tray.config.built_in import built_in_feeds
 from tray.config.changes import Changes
 from tray.config.naming import with_names
 from tray.config.reading import parse_settings, read_config_text, settings_from, settings_table
-from tray.config.settings import SWITCHES, Feed, Settings
+from tray.config.settings import Feed, Settings
 from tray.i18n.problem import Problem
+from tray.model.checks import CheckState
 from tray.model.labels import feed_label
 from tray.model.notices import SourceKind
-from tray.profile.aligning import align, forgotten, made_due, retire
-from tray.profile.built_in import built_in_feeds
+from tray.model.schedule import made_due
+from tray.profile.aligning import align, forgotten, retire
 from tray.profile.implied_feed import write_out_implied_feed
 from tray.profile.paths import Paths
 from tray.store import Store
-from tray.store.records import FeedState
+from tray.store.records import FeedState, MachineSourceState
 
 Clock = Callable[[], datetime]
 _LAST_GOOD = "last good settings"
@@ -59,12 +60,9 @@ class Profile:
     def adopt(self, settings: Settings) -> None:
         """Makes these the settings in force, and brings the stored feeds in line."""
         feeds = [feed.resolved_in(self.paths.config.parent) for feed in settings.feeds]
-        built_in = built_in_feeds(settings, self.store.feeds.all())
+        built_in = self._built_in_for(settings)
         wanted = {feed.name: feed for feed in feeds + built_in}
         align(self.store, settings, wanted, self.clock())
-        for kind in (SourceKind.ADVISORIES, SourceKind.EXPLOITED):
-            if not getattr(settings, SWITCHES[kind]):
-                shutil.rmtree(self.paths.copies_of(kind), ignore_errors=True)
         # Rebuilt from the values, so that no comment or unknown key is copied into the state.
         self.store.values.set(_LAST_GOOD, json.dumps(settings_table(settings)))
         self.settings, self.feeds, self._built_in = settings, wanted, built_in
@@ -72,7 +70,7 @@ class Profile:
     @property
     def is_out_of_step(self) -> bool:
         """A built-in source has come or gone, or another process has retired one of our feeds."""
-        built_in = built_in_feeds(self.settings, self.store.feeds.all())
+        built_in = self._built_in_for(self.settings)
         return built_in != self._built_in or len(self.states()) != len(self.feeds)
 
     def save(self, changes: Changes) -> Settings:
@@ -123,12 +121,21 @@ class Profile:
             ]
         return self._pairs
 
-    def make_due(self, wanted: Callable[[FeedState], bool]) -> None:
-        if any(wanted(state) for _, state in self.states()):
+    def checks(self) -> list[tuple[Feed, FeedState | MachineSourceState]]:
+        """Each source with the state of its checks, whichever table has that."""
+        of_machine = self.store.machine_sources.all()
+        return [(feed, of_machine.get(feed.name, state)) for feed, state in self.states()]
+
+    def make_due(self, wanted: Callable[[CheckState], bool]) -> None:
+        if any(wanted(state) for _, state in self.checks()):
             with self.store.transaction():
-                for _, state in self.states():
+                for _, state in self.checks():
                     if wanted(state):
-                        self.store.feeds.save(made_due(state))
+                        self.store.save_state(made_due(state))
+
+    def _built_in_for(self, settings: Settings) -> list[Feed]:
+        known = {kind.value: s.url for kind in SourceKind if (s := self.store.feeds.get(kind))}
+        return built_in_feeds(settings, known)
 
     def _parse(self, text: str, path: Path) -> Settings:
         was_emptied = not text.strip() and path.exists()
@@ -146,7 +153,7 @@ class Profile:
 
     def _idle_rules(self, settings: Settings) -> Iterator[Problem]:
         if settings.rules:
-            feeds = (*settings.feeds, *built_in_feeds(settings, self.store.feeds.all()))
+            feeds = (*settings.feeds, *self._built_in_for(settings))
             names = {feed.name.casefold() for feed in feeds}
             for number, rule in enumerate(settings.rules, 1):
                 for name in (name for name in rule.feeds if name.casefold() not in names):

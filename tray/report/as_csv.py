@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator
 
 from tray.base.text import one_line
-from tray.machine.packages import AffectedPackage, Section
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section
 from tray.model.findings import CveFact
 from tray.report.contents import Report
-from tray.service.machine import NOT_JUDGED
 from tray.store.as_json import Json, timestamp
 
 _COLUMNS = (
@@ -35,7 +34,7 @@ _LONGEST_CELL = 32_000
 
 
 def text(report: Report) -> str:
-    status, output = report.machine.status, io.StringIO()
+    status, output = report.machine, io.StringIO()
     common = {
         "host": report.host,
         "system": status.system,
@@ -55,17 +54,17 @@ def _as_text(value: object) -> str:
 
 
 def _rows(report: Report) -> Iterator[Json]:
-    machine, status = report.machine, report.machine.status
+    machine = status = report.machine
     yield {"row": "summary", "command": machine.usual_command()}
     yield from ({"row": "warning", "note": problem} for problem in status.warnings)
-    yield from ({"row": "limit", "note": note} for note in status.notes)
+    yield from ({"row": "limit", "note": note} for note in status.gaps.notes)
     yield from [{"row": "reboot"}] * status.needs_reboot
-    for name, _pids, packages in status.stored.programs:
+    for name, _pids, packages in status.programs:
         yield {"row": "restart", "package": " ".join(packages), "note": name}
     for section in Section:
         for package in machine.packages(section):
             yield from _findings(report, package)
-    for name, reason, _since, until, _covered in report.findings_of.known.acceptances:
+    for name, _manager, reason, _since, until, _covered in report.findings_of.known.acceptances:
         yield {
             "row": "acceptance",
             "accepted_as": name,

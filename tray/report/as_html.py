@@ -7,9 +7,9 @@ from tray import RESOURCES, __version__
 from tray.base.text import is_web_link, one_line, printable
 from tray.i18n.language import _, chosen, day, time_of_day
 from tray.machine import package_words, status_words
-from tray.machine.packages import Decision, Section
+from tray.machine.listing import AdvisoryGroup
+from tray.machine.packages import Decision, Section, SourcePackage
 from tray.report.contents import Report
-from tray.service.machine import AdvisoryGroup, SourcePackage
 
 BEGINNING = "<!DOCTYPE html>\n<!-- A report by notice-tray -->\n"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -41,7 +41,7 @@ def text(report: Report) -> str:
 
 
 def _summary(body: Element, report: Report) -> None:
-    status, local = report.machine.status, report.date.astimezone()
+    status, local = report.machine, report.date.astimezone()
     written = f"{day(local)}, {time_of_day(local)} {local:%Z} · notice-tray {__version__}"
     _add(body, "p", written, "minor")
     _add(body, "p", status_words.headline(status), "verdict")

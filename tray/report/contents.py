@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from tray.service.machine import FindingsByPackage, Machine
+from tray.machine.listing import FindingsByPackage
+from tray.machine.status import MachineStatus
 
 
 class Report(NamedTuple):
     host: str
     date: datetime
-    machine: Machine
+    machine: MachineStatus
     findings_of: FindingsByPackage

@@ -8,6 +8,7 @@ from tray.base.errors import ConfigError, StoreError
 from tray.base.files import Stamp, stamp
 from tray.config.settings import Settings
 from tray.i18n.problem import Problem
+from tray.machine.source import follow_settings
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile
@@ -63,6 +64,7 @@ class LiveProfile:
         self._read_config(profile)
         if (self._settings and self._settings is not profile.settings) or profile.is_out_of_step:
             self._adopt(profile)
+        follow_settings(profile)  # again, in case the store failed it the first time
 
     def close(self, *, to_repair: bool = False) -> None:
         # If the damaged file has been replaced, another process has already repaired it.
@@ -74,6 +76,7 @@ class LiveProfile:
     def _adopt(self, profile: Profile) -> None:
         """While the config is broken, the last good settings stay in force."""
         profile.adopt(self._settings or profile.last_good_settings())
+        follow_settings(profile)
 
     def _read_config(self, profile: Profile) -> None:
         path = self._paths.config

@@ -1,199 +1,102 @@
-"""This machine's packages as the front ends list them: by source package, the worst first."""
+"""Where the two wings meet: a change in the machine's findings becomes notices in a feed."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
+import logging
+from collections.abc import Collection, Sequence, Set
+from dataclasses import replace
 
-from tray.check.standing import UNKNOWN, MachineStatus, standing_of
+from tray import __version__
+from tray.feeds.documents import Counts, store_document
+from tray.feeds.results import FeedResult
 from tray.i18n.problem import Problem
-from tray.machine.accepting import acceptance_of, all_evidence, all_unjudged, all_waiting
-from tray.machine.packages import (
-    AffectedPackage,
-    Assessed,
-    AssessmentContext,
-    Decision,
-    Section,
-    Threat,
-    assess,
-    threat_of,
-    worst_first,
-)
-from tray.machine.summaries import cached_packages, context_of
-from tray.model.findings import Acceptance, Advisory, CveFact, Finding, Obstacle
-from tray.model.notices import Severity
+from tray.machine import accepting, summaries
+from tray.machine.listing import FindingsByPackage, with_findings, with_packages
+from tray.machine.recording import Recorded, record
+from tray.machine.scan import Scan
+from tray.machine.status import MachineStatus, current_status, stored_status
+from tray.model.findings import CveFact, Difference, Evidence
+from tray.model.notices import Extent
 from tray.profile.profile import Profile
-from tray.systems.host import Host
+from tray.service.machine_notices import document_of
+from tray.service.overlay import PackageJudge, overlay_doubts
+from tray.store.machine.summaries import MADE_BY
+from tray.store.records import MachineSourceState
 
-NOT_JUDGED = Threat(Severity.INFO, rank=-1)
-_MOST_WORDS = 8
-
-
-class SourcePackage(NamedTuple):
-    """The `binaries` are worst first. A package that can't be judged is listed, but not counted."""
-
-    name: str
-    binaries: tuple[AffectedPackage, ...]
-
-    @property
-    def threat(self) -> Threat:
-        return self.binaries[0].threat
-
-    @property
-    def obstacles(self) -> list[Obstacle]:
-        return [o for o in Obstacle if any(o in binary.obstacles for binary in self.binaries)]
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Machine:
-    status: MachineStatus = UNKNOWN
-    sections: Mapping[Section, Sequence[SourcePackage]] = field(default_factory=dict)
-    root: Path = Path("/")
-
-    def sources(self, section: Section) -> Sequence[SourcePackage]:
-        return self.sections.get(section, ())
-
-    def packages(self, section: Section) -> list[AffectedPackage]:
-        return [binary for source in self.sources(section) for binary in source.binaries]
-
-    def command_for(self, packages: Iterable[AffectedPackage]) -> str | None:
-        return Host(self.root).fix_command(_targets(packages))
-
-    def usual_command(self) -> str | None:
-        return Host(self.root).usual_command(_targets(self.packages(Section.OPEN)))
+def status_of(profile: Profile, stored: MachineStatus | None = None) -> MachineStatus:
+    status = current_status(profile, stored or stored_status(profile))
+    return status.despite(*overlay_doubts(profile)) if status.is_watched else status
 
 
-class AdvisoryGroup(NamedTuple):
-    """One advisory, or with None the flaws that have none. The `cves` are worst first."""
-
-    advisory: Advisory | None
-    threat: Threat
-    cves: list[CveFact]
-    findings: list[Finding]
-
-
-class Details(NamedTuple):
-    """`acceptances` may no longer cover the packages."""
-
-    groups: Sequence[AdvisoryGroup] = ()
-    unjudged: Sequence[Problem] = ()
-    acceptances: Sequence[Acceptance] = ()
-
-
-class FindingsByPackage(NamedTuple):
-    """The findings of each package that a `Machine` lists."""
-
-    findings: Mapping[tuple[str, str, Section], list[Finding]]
-    known: AssessmentContext
-
-    def of(self, *packages: AffectedPackage) -> list[Finding]:
-        keys = ((each.name, each.installed, each.section) for each in packages)
-        return [finding for key in keys for finding in self.findings.get(key, ())]
-
-    def groups(self, *packages: AffectedPackage) -> list[AdvisoryGroup]:
-        grouped = defaultdict[tuple[str, str], list[Finding]](list)
-        for finding in self.of(*packages):
-            grouped[finding.feed, finding.advisory].append(finding)
-        groups = (
-            AdvisoryGroup(self.known.advisories.get(key), threat_of(f, self.known), self.cves(f), f)
-            for key, f in sorted(grouped.items(), reverse=True)
-        )
-        return sorted(groups, key=lambda group: group.threat.weight, reverse=True)
-
-    def cves(self, findings: Iterable[Finding]) -> list[CveFact]:
-        names = {each.cve for each in findings if each.cve.startswith("CVE-")}
-        facts = (self.known.facts.get(name) or CveFact(name) for name in names)
-        return sorted(facts, key=_weight, reverse=True)
-
-
-def machine_of(profile: Profile, problem: Problem | None = None) -> Machine:
-    """Reads no finding, and so is quick however many there are."""
-    return _machine(profile, cached_packages(profile.store), problem)
+def machine_of(profile: Profile) -> MachineStatus:
+    """With its packages listed."""
+    return with_packages(profile, status_of(profile))
 
 
 def machine_in_full(
     profile: Profile, problem: Problem | None = None
-) -> tuple[Machine, FindingsByPackage]:
-    findings = list(profile.store.findings.all())
-    known = context_of(profile, findings)
-    assessed = list(assess(findings, known))
-    machine = _machine(profile, (each.package for each in assessed), problem)
-    return machine, _dossier(assessed, known)
+) -> tuple[MachineStatus, FindingsByPackage]:
+    """`problem` is what has kept the store from being brought up to date."""
+    return with_findings(profile, status_of(profile).despite(problem))
 
 
-def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details:
-    findings = list(profile.store.findings.of_sources({each.source for each in packages}))
-    known = context_of(profile, findings)
-    names = {name for each in packages for name in (each.name, each.source)}
-    groups = _dossier(assess(findings, known), known).groups(*packages)
-    names |= {fact.cve for group in groups for fact in group.cves}
-    remarks = (each for evidence in all_evidence(profile) for each in evidence.remarks)
-    return Details(
-        groups,
-        list(
-            {
-                each.problem: 0
-                for each in (*all_unjudged(profile), *remarks)
-                if each.package in names
-            }
-        ),
-        [each for each in known.acceptances if each.name in names],
-    )
+def store_scan(
+    profile: Profile, state: MachineSourceState, began_with: Evidence | None, scan: Scan
+) -> tuple[MachineSourceState, Counts]:
+    if state.evidence != began_with:  # another process was quicker, so our scan is out of date
+        return replace(state, local=state.local._replace(stamp=None)), Counts()
+    for warning in scan.evidence.warnings:
+        log.warning("%s: %s", state.name, warning)
+    if scan.exploited:
+        _store_catalog(profile, state.name, scan.exploited)
+    known = began_with.dates if began_with else ()
+    counts = _tell(profile, state.name, record(profile, scan.difference, known), known)
+    return replace(state, evidence=scan.evidence), counts
 
 
-def sources_matching(profile: Profile, search: str) -> set[str]:
-    """Those that have each of its words somewhere. There must be a word."""
-    unjudged = all_unjudged(profile)
-    return set.intersection(
-        *(
-            profile.store.findings.sources_with(word)
-            | {each.source for each in unjudged if word in f"{each.source} {each.package}"}
-            for word in search.lower().split()[:_MOST_WORDS]
+def follow_the_clock(profile: Profile) -> None:
+    """Ends the snoozes and acceptances that are over. Also rebuilds the summaries if need be."""
+    store = profile.store
+    store.marking.wake(profile.clock())
+    if store.values.get(MADE_BY) != __version__:
+        with store.transaction():
+            _follow_exploits(profile, store.intake.exploited_cves())
+            summaries.refresh(profile, None)
+            store.values.set(MADE_BY, __version__)
+    accepting.follow_ends(profile)
+
+
+def _store_catalog(profile: Profile, name: str, facts: Sequence[CveFact]) -> None:
+    findings = profile.store.findings
+    changed = set(findings.facts_of_feed(name).values()) ^ set(facts)
+    was_exploited = findings.exploited()
+    findings.replace_facts(name, facts)
+    _follow_exploits(profile, was_exploited)
+    summaries.refresh(profile, {each.source for each in findings.of_cves(f.cve for f in changed)})
+
+
+def _follow_exploits(profile: Profile, was_exploited: Set[str]) -> None:
+    store = profile.store
+    if was_exploited == store.findings.exploited():
+        return
+    for name in store.intake.feeds_with_conditions():
+        PackageJudge(profile).judge_feed(name)
+    for name, state in store.machine_sources.all().items():
+        if state.evidence and state.kind.lists_advisories:
+            known = state.evidence.dates or [""]  # with none, every notice would be rewritten
+            _tell(profile, name, record(profile, Difference(name), known, was_exploited), known)
+
+
+def _tell(
+    profile: Profile, name: str, recorded: Recorded, known_origins: Collection[str]
+) -> Counts:
+    feed, state, counts = profile.feeds.get(name), profile.store.feeds.get(name), Counts()
+    if feed and state:
+        document = document_of(recorded, Extent.CHANGES if known_origins else Extent.WHOLE)
+        state, counts = store_document(
+            profile, feed, state, document, FeedResult(), PackageJudge(profile)
         )
-    )
-
-
-def _machine(
-    profile: Profile, packages: Iterable[AffectedPackage], problem: Problem | None
-) -> Machine:
-    sections = {section: defaultdict[str, list[AffectedPackage]](list) for section in Section}
-    for package in worst_first((*packages, *_unjudged(profile))):
-        sections[package.section][package.source].append(package)
-    return Machine(
-        standing_of(profile).despite(problem),
-        {
-            section: [SourcePackage(name, tuple(binaries)) for name, binaries in sources.items()]
-            for section, sources in sections.items()
-        },
-        profile.settings.system_root,
-    )
-
-
-def _unjudged(profile: Profile) -> Iterator[AffectedPackage]:
-    acceptances = profile.store.acceptances.all()
-    for each in all_unjudged(profile):
-        package = AffectedPackage(each.package, "", each.source, Section.OPEN, NOT_JUDGED, 0)
-        if found := acceptance_of(profile, each, acceptances):
-            package = package._replace(section=Section.ACCEPTED, decision=Decision.of(found))
-        yield package
-    for upgrade in (each for each in all_waiting(profile) if not each.has_finding):
-        if found := acceptance_of(profile, upgrade, acceptances):
-            name, source, section = upgrade.package, upgrade.source, Section.ACCEPTED
-            yield AffectedPackage(
-                name, "", source, section, NOT_JUDGED, 0, decision=Decision.of(found)
-            )
-
-
-def _dossier(assessed: Iterable[Assessed], known: AssessmentContext) -> FindingsByPackage:
-    return FindingsByPackage(
-        {(p.name, p.installed, p.section): found for p, found in assessed}, known
-    )
-
-
-def _targets(packages: Iterable[AffectedPackage]) -> list[str]:
-    return sorted({target for package in packages for target in package.targets})
-
-
-def _weight(fact: CveFact) -> tuple[bool, float, str, int, str]:
-    return bool(fact.exploited_since), fact.score or 0, fact.cve[:8], len(fact.cve), fact.cve
+        profile.store.feeds.save(state)
+    summaries.refresh(profile, recorded.sources)
+    return counts

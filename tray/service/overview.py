@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 from tray.announce.quiet import quiet_hours_end
 from tray.base.text import one_line
-from tray.check.feed_health import FeedStatus, StatusCache, health_words
-from tray.check.standing import UNKNOWN, Danger, MachineStatus, standing_of, stored_part
 from tray.config.settings import Settings
 from tray.formats.incidents import without_state
 from tray.i18n.language import _, ngettext, number
 from tray.i18n.problem import Problem
+from tray.machine.status import Danger, MachineStatus, stored_status
 from tray.machine.status_words import restart_lines, verdict_words
 from tray.machine.verdict import State
+from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, label, until_time
 from tray.model.notices import Attention, Health
 from tray.profile.profile import Profile
+from tray.service.machine import status_of
+from tray.service.sources import StatusCache
 from tray.store.marking import Undoable
 from tray.store.records import Pause, Selection, StoredNotice
 
@@ -41,7 +43,7 @@ class Overview:
     attention: Attention = Attention.NONE
     newest: tuple[StoredNotice, ...] = ()
     incidents: tuple[StoredNotice, ...] = ()
-    machine: MachineStatus = UNKNOWN
+    machine: MachineStatus = field(default_factory=MachineStatus)
     undoable: Undoable | None = None
     next_wake: datetime | None = None
     pause: Pause | None = None
@@ -96,7 +98,7 @@ class OverviewCache:
         store, now = profile.store, profile.clock()
         if (generation := (store, store.generation)) != self._stored.generation:
             self._stored = replace(_of_store(profile), generation=generation)
-        machine = standing_of(profile, self._stored.machine.stored)
+        machine = status_of(profile, self._stored.machine)
         doubts = machine.verdict.doubts
         return replace(
             self._stored,
@@ -128,7 +130,7 @@ def _of_store(profile: Profile) -> Overview:
         incidents=tuple(
             sorted(store.notices.open_incidents(), key=lambda n: n.severity, reverse=True)
         ),
-        machine=replace(UNKNOWN, stored=stored_part(profile)),
+        machine=stored_status(profile),
         undoable=store.marking.last(),
         next_wake=min(filter(None, wakes), default=None),
     )

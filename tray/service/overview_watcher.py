@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.base.loop import Loop
-from tray.check.machine_state import follow_the_clock
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
 from tray.service.file_watch import FileWatch
 from tray.service.live_profile import LiveProfile
+from tray.service.machine import follow_the_clock
 from tray.service.overview import Overview, OverviewCache
 from tray.service.scheduler import SETTLE_SECONDS, TICK_SECONDS
 

@@ -6,10 +6,9 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from tray.base.loop import Loop
-from tray.machine.old_code import Program, old_programs
-from tray.machine.restarts import Look, last_seen, record_look
+from tray.machine.restarts import Look, Program, last_seen, old_programs, record_look
 from tray.profile.profile import Profile
-from tray.store.fixed_packages import FixedPackage
+from tray.store.machine.fixed_packages import FixedPackage
 
 SLOWLY = timedelta(minutes=10)
 
@@ -30,8 +29,8 @@ class RestartWatch:
         is_old = not self._looked_at or abs(now - self._looked_at) >= SLOWLY
         if asked or is_old or not all(each.told for each in fixed) or _has_one_ended(profile):
             self._is_looking, self._looked_at = True, now
-            root, names = profile.settings.system_root, [each.package for each in fixed]
-            self._loop.in_background(partial(old_programs, root, names), partial(self._seen, fixed))
+            look = partial(old_programs, profile.settings.system_root, fixed)
+            self._loop.in_background(look, partial(self._seen, fixed))
 
     def _seen(self, fixed: list[FixedPackage], programs: tuple[Program, ...]) -> None:
         self._is_looking = False

@@ -9,13 +9,13 @@ from datetime import date, datetime
 from tray.announce.screen import Notifier
 from tray.base.files import Claim
 from tray.base.loop import Loop, Timer
-from tray.check.network import Network
+from tray.feeds.secrets import SecretStore
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, wall_clock
 from tray.service.file_watch import FileWatch
+from tray.service.network import Network
 from tray.service.overview import Overview
 from tray.service.service import Service
-from tray.sources.secrets import SecretStore
 
 # Timers stand still during suspend and know nothing of clock changes, so none is long: every
 # tick reads the wall clock again.

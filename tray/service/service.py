@@ -9,34 +9,33 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TypeVar
 
-from tray.announce.announcer import Announcer
+from tray.announce.announcer import Announcer, Views
 from tray.announce.hook import Hook
 from tray.announce.screen import Notifier
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.base.files import Claim
 from tray.base.loop import Loop
-from tray.check.local_changes import catch_up
-from tray.check.machine_state import follow_the_clock
-from tray.check.network import Network, reason_to_wait
-from tray.check.runner import CheckRunner
-from tray.check.schedule import while_waiting
-from tray.check.storing import CheckReport, forget_old
+from tray.feeds.secrets import SecretStore
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
+from tray.model.checks import CheckState
 from tray.model.labels import until_time
+from tray.model.schedule import while_waiting
 from tray.profile.opening import verify_now_and_then
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile, wall_clock
 from tray.service.live_profile import LiveProfile, StoreOutage
+from tray.service.machine import follow_the_clock, status_of
+from tray.service.network import Network, reason_to_wait
 from tray.service.overview import Overview, OverviewCache
 from tray.service.restart_watch import RestartWatch
-from tray.sources.catalog import source_of
-from tray.sources.secrets import SecretStore
-from tray.store.records import FeedState
+from tray.service.runner import CheckRunner
+from tray.service.sources import catch_up, feed_statuses, source_of
+from tray.service.storing import CheckReport, forget_old
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-Wanted = Callable[[FeedState], bool]
+Wanted = Callable[[CheckState], bool]
 _MOST_REFUSALS = 5
 
 
@@ -54,8 +53,8 @@ class Service:
         clock: Clock = wall_clock,
         random: Callable[[], float] = random.random,
     ) -> None:
-        claim = Claim(paths.announcing_lock)
-        self.announcer = Announcer(notifier, loop, claim, clock, self._continue_batch)
+        claim, views = Claim(paths.announcing_lock), Views(feed_statuses, status_of)
+        self.announcer = Announcer(notifier, loop, claim, clock, self._continue_batch, views)
         self.runner = CheckRunner(self.profile, secrets, loop, self._finished, self._result_lost)
         self._live = LiveProfile(paths, clock, random)
         self._hook = Hook(loop, Claim(paths.hook_lock), self.change)
@@ -172,10 +171,10 @@ class Service:
     def _start_due(self, profile: Profile) -> None:
         statuses, now, ready = self._overviews.feed_statuses.statuses(profile), self._clock(), []
         for name in (feed.name for feed in statuses if feed.is_due(now)):
-            state = profile.store.feeds.get(name)
+            state = profile.store.state_of(name)
             if state is None or name in self.runner.checking:
                 continue
-            address = source_of(profile, profile.feeds[name]).address(state)
+            address = source_of(profile, state).address()
             skip_metered = profile.settings.skip_metered
             if reason := reason_to_wait(address, self._network, skip_metered=skip_metered):
                 self._wait(profile, state, reason)
@@ -183,12 +182,12 @@ class Service:
                 ready.append(name)
         self.runner.request(ready)
 
-    def _wait(self, profile: Profile, state: FeedState, reason: Problem) -> None:
+    def _wait(self, profile: Profile, state: CheckState, reason: Problem) -> None:
         if while_waiting(state.schedule, reason, self._clock()) != state.schedule:
             with profile.store.transaction():  # a command may be checking it just now
-                if current := profile.store.feeds.get(state.name):
+                if current := profile.store.state_of(state.name):
                     waiting = while_waiting(current.schedule, reason, self._clock())
-                    profile.store.feeds.save(replace(current, schedule=waiting))
+                    profile.store.save_state(replace(current, schedule=waiting))
 
     def _follow_local_changes(self, profile: Profile) -> None:
         self.runner.request(catch_up(profile), local_only=True)
@@ -211,7 +210,7 @@ class Service:
             self._refusals.clear()
         if reasons := self._retry_afterwards.pop(report.feed, None):
 
-            def is_wanted(state: FeedState) -> bool:
+            def is_wanted(state: CheckState) -> bool:
                 return state.name == report.feed and any(wanted(state) for wanted in reasons)
 
             self.use(lambda profile: profile.make_due(is_wanted))

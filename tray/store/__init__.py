@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
-from tray.store.acceptances import Acceptances
 from tray.store.database import Database
 from tray.store.deadlines import Deadlines
-from tray.store.feeds import FeedStates
-from tray.store.findings import Findings
-from tray.store.fixed_packages import FixedPackages
 from tray.store.intake import Intake
+from tray.store.machine.acceptances import Acceptances
+from tray.store.machine.findings import Findings
+from tray.store.machine.fixed_packages import FixedPackages
+from tray.store.machine.summaries import Summaries
 from tray.store.marking import Marking
 from tray.store.memos import HookQueue, KeyValues, Outbox
 from tray.store.notices import Notices
 from tray.store.opening import open_file
-from tray.store.summaries import Summaries
+from tray.store.records import FeedState, MachineSourceState
+from tray.store.states import StateTable
 
 
 class Store(Database):
@@ -22,7 +23,8 @@ class Store(Database):
     def __init__(self, path: Path, *, timeout: float = 60, repair: bool = False) -> None:
         self.opened = open_file(path, timeout, repair=repair)
         super().__init__(path, self.opened.connection)
-        self.feeds = FeedStates(self)
+        self.feeds = StateTable(self, "feeds", FeedState)
+        self.machine_sources = StateTable(self, "machine_sources", MachineSourceState)
         self.findings = Findings(self)
         self.acceptances = Acceptances(self)
         self.summaries = Summaries(self)
@@ -34,3 +36,10 @@ class Store(Database):
         self.values = KeyValues(self)
         self.outbox = Outbox(self)
         self.hook_queue = HookQueue(self)
+
+    def state_of(self, name: str) -> FeedState | MachineSourceState | None:
+        """The state of the checks of a source, whichever table has it."""
+        return self.machine_sources.get(name) or self.feeds.get(name)
+
+    def save_state(self, state: FeedState | MachineSourceState) -> None:
+        self.feeds.save(state) if isinstance(state, FeedState) else self.machine_sources.save(state)

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from tray.base.codec import UNDECODABLE
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.base.files import stamp
 from tray.i18n.problem import Problem
-from tray.store.columns import UNDECODABLE
 from tray.store.migrating import format_of
 from tray.store.schema import STEPS
 
@@ -56,7 +56,7 @@ class Database:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._connection = connection
-        self._rollbacks = 0
+        self._own_epoch = 0
         with store_errors(path):
             self._inode = path.stat().st_ino
 
@@ -75,12 +75,16 @@ class Database:
     @property
     def epoch(self) -> tuple[int, int]:
         """Changes when anything but our own commits may have changed the data."""
-        return self.rows("PRAGMA data_version")[0][0], self._rollbacks
+        return self.rows("PRAGMA data_version")[0][0], self._own_epoch
 
     @property
     def generation(self) -> tuple[int, ...]:
         """Changes whenever the data may have."""
         return *self.epoch, self._connection.total_changes
+
+    def begin_epoch(self) -> None:
+        """Makes whatever keeps rows in memory read them again."""
+        self._own_epoch += 1
 
     def close(self) -> None:
         self._connection.close()
@@ -124,7 +128,7 @@ class Database:
                 self.refuse_if_upgraded()
                 yield
         except BaseException:
-            self._rollbacks += 1
+            self.begin_epoch()
             raise
         if self._connection.total_changes != changes:
             self.wake_watchers()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from tray.base.codec import decode
 from tray.formats.identity import Fingerprint, lookup_keys
 from tray.model.findings import Advisory
 from tray.model.notices import (
@@ -19,7 +20,7 @@ from tray.store import columns
 from tray.store.columns import to_json, to_seconds
 from tray.store.conditions import WATCHED
 from tray.store.database import Database
-from tray.store.findings import advisory_of
+from tray.store.machine.findings import advisory_of
 from tray.store.records import NoticeState, Treatment
 
 
@@ -273,7 +274,9 @@ class Intake:
 def conditional_of(row: Sequence[Any]) -> Conditional:
     ref, affects, kind, *rest = row
     state, advisory = _state(*rest[: len(_STATE)]), advisory_of(rest[len(_STATE) :])
-    return Conditional(ref, columns.decode_rules(affects), NoticeType(kind), state, advisory)
+    return Conditional(
+        ref, decode(affects or "[]", list[PackageRule]), NoticeType(kind), state, advisory
+    )
 
 
 def known_entry_of(row: Sequence[Any]) -> KnownEntry:
@@ -281,7 +284,7 @@ def known_entry_of(row: Sequence[Any]) -> KnownEntry:
     return KnownEntry(
         ref,
         notice_id,
-        columns.decode_fingerprint(fingerprint),
+        decode(fingerprint, Fingerprint),
         bool(listed),
         _state(*state),
         severity and Severity(severity),
@@ -293,14 +296,14 @@ def known_entry_of(row: Sequence[Any]) -> KnownEntry:
 
 def _state(*row: Any) -> NoticeState:
     read, revision, announced, cause, matches, reason, packages, exploited = row
-    lists = tuple((packages or "").split()), tuple(exploited.split())
+    lists = tuple((packages or "").splitlines()), tuple(exploited.split())
     relevance = Relevance(bool(matches), columns.decode_problem(reason), *lists)
     return NoticeState(bool(read), int(revision), int(announced), Cause(cause), relevance)
 
 
 def _state_row(state: NoticeState) -> tuple[Any, ...]:
     applies, reason, packages, exploited = state.relevance
-    lists = " ".join(packages) or None, " ".join(exploited)
+    lists = "\n".join(packages) or None, " ".join(exploited)
     return *state[:-1], applies, columns.encode_problem(reason), *lists
 
 

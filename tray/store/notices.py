@@ -161,7 +161,7 @@ def notice_of(row: Sequence[Any]) -> StoredNotice:
         tuple(cves.split()),
         state and IncidentState(state),
         from_seconds(snoozed_until),
-        tuple((packages or "").split()),
+        tuple((packages or "").splitlines()),
         bool(silent),
         bool(deferred),
         advisory,

@@ -6,36 +6,19 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tray.i18n.problem import Problem
+from tray.model.checks import CheckState
 from tray.model.findings import Evidence
 from tray.model.labels import feed_label
 from tray.model.notices import (
     Cause,
     DuplicateRole,
     Genre,
-    Health,
     IncidentState,
     NoticeType,
     Relevance,
     Severity,
     SourceKind,
 )
-
-
-class Schedule(NamedTuple):
-    """How the checks have gone, and when the next one is. `check/schedule.py` writes it."""
-
-    health: Health = Health.PENDING
-    problem: Problem | None = None
-    failures: int = 0
-    early_failures: int = 0  # of those, the checks made before they were due, as by hand
-    fatal_streak: int = 0
-    failing_for: float = 0  # seconds spent retrying; sleep and time offline don't count
-    halted: bool = False
-    needs_secret: bool = False
-    alerted: bool = False  # the user was told that it is failing
-    last_attempt: datetime | None = None
-    last_success: datetime | None = None
-    next_check: datetime | None = None
 
 
 class Http(NamedTuple):
@@ -66,7 +49,7 @@ class Content(NamedTuple):
 
 
 class History(NamedTuple):
-    """How often the feed publishes. `check/gaps.py` writes it."""
+    """How often the feed publishes. `feeds/gaps.py` writes it."""
 
     gap_at: datetime | None = None  # when it last had no entry that we knew
     halvings: int = 0  # how many times gaps have halved its interval
@@ -74,33 +57,27 @@ class History(NamedTuple):
     stale_after: datetime | None = None  # a longer silence is unusual for this feed
 
 
-class Local(NamedTuple):
-    """How reading this machine's files and packages went. It has a backoff of its own."""
-
-    stamp: str | None = None  # of the files, when they were last read
-    scan_problem: Problem | None = None
-    scan_health: Health = Health.OK
-    scan_failures: int = 0
-    rescan_at: datetime | None = None
-    evidence: Evidence | None = None
-
-
 @dataclass(frozen=True)
-class FeedState:
-    """The plain fields follow the settings. Each field of a group is a column of that name."""
+class FeedState(CheckState):
+    """The plain fields follow the settings."""
 
-    name: str
     url: str
     kind: SourceKind = SourceKind.WEB
-    settings_hash: str = ""  # to notice an edit
     enabled: bool = True
     retired_at: datetime | None = None  # when it left the config; its notices are then hidden
     label: str = ""  # what it is shown as
-    schedule: Schedule = Schedule()
     http: Http = Http()
     content: Content = Content()
     history: History = History()
-    local: Local = Local()
+
+
+@dataclass(frozen=True)
+class MachineSourceState(CheckState):
+    """One of the machine's sources: the health of its downloads, and what its last scan read."""
+
+    kind: SourceKind
+    root: str
+    evidence: Evidence | None = None
 
 
 class NoticeState(NamedTuple):

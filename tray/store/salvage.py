@@ -3,21 +3,28 @@
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tray.base.codec import UNDECODABLE
 from tray.model.notices import SourceKind
-from tray.store import acceptances, feed_rows, findings, intake, notices
-from tray.store.columns import UNDECODABLE
+from tray.store import intake, notices, states
+from tray.store.machine import acceptances, findings
+from tray.store.machine.summaries import MADE_BY
 from tray.store.migrating import format_of, migrate
-from tray.store.records import Content, FeedState
+from tray.store.records import Content, FeedState, MachineSourceState
 from tray.store.schema import STEPS
-from tray.store.summaries import MADE_BY
 
 _MOST_SKIPS = 100_000
 # Each way in which rows are read: the table, the columns, and what decodes them.
 _READERS: list[tuple[str, str, Callable[[Sequence[Any]], object]]] = [
-    ("feeds", ", ".join(feed_rows.COLUMNS), feed_rows.state_of),
+    ("feeds", states.columns_of(FeedState), partial(states.state_of, FeedState)),
+    (
+        "machine_sources",
+        states.columns_of(MachineSourceState),
+        partial(states.state_of, MachineSourceState),
+    ),
     ("notices", notices.NOTICE_COLUMNS, notices.notice_of),
     ("notices", intake.KNOWN_COLUMNS, intake.known_entry_of),
     ("notices", intake.CONDITIONAL_COLUMNS, intake.conditional_of),
@@ -106,10 +113,12 @@ def _start_afresh(store: sqlite3.Connection) -> None:
     lost = "SELECT DISTINCT feed FROM notices WHERE feed NOT IN (SELECT name FROM feeds)"
     for (name,) in store.execute(lost).fetchall():
         kind = next((kind for kind in SourceKind if kind == name), SourceKind.WEB)
-        row = feed_rows.row_of(FeedState(name, "", kind, content=Content(established=True)))
-        store.execute(f"INSERT INTO feeds ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+        row = states.row_of(FeedState(name, "", kind, content=Content(established=True)))
+        store.execute(states.saving("feeds", FeedState), row)
     store.execute(
         "UPDATE notices SET duplicate_of = NULL WHERE duplicate_of NOT IN (SELECT ref FROM notices)"
     )
     store.execute("""UPDATE feeds SET etag = NULL, last_modified = NULL, body_hash = NULL,
-        stamp = NULL, evidence = NULL, next_check = NULL, settings_hash = '', newest_at = NULL""")
+        stamp = NULL, next_check = NULL, settings_hash = ''""")
+    store.execute("DELETE FROM machine_sources WHERE name NOT IN (SELECT name FROM feeds)")
+    store.execute("UPDATE machine_sources SET stamp = NULL, evidence = NULL, next_check = NULL")

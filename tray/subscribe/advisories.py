@@ -7,10 +7,10 @@ from tray.config.presets import Preset, preset_named, presets_for, presets_shown
 from tray.config.settings import Feed, Settings
 from tray.fetch.urls import https_origin
 from tray.i18n.language import _
-from tray.machine.kev import KEV_URL
 from tray.model.notices import NoticeType
 from tray.subscribe.addresses import address_key
-from tray.systems.host import offer
+from tray.systems.cisa import KEV_URL
+from tray.systems.detection import offer
 
 
 def offer_words(settings: Settings) -> str:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tray.config.built_in import with_advisories
 from tray.config.changes import Changes
 from tray.config.keys import differences
-from tray.config.settings import Auth, Feed, Settings, with_advisories
+from tray.config.settings import Auth, Feed, Settings
+from tray.feeds.results import FeedResult
 from tray.fetch.urls import as_https, https_origin
-from tray.sources.source import Result
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Row:
     saved: Feed | None = None
     secret: str | None = field(default=None, repr=False)
     https_guessed: bool = False
-    first_result: Result | None = field(default=None, repr=False, compare=False)
+    first_result: FeedResult | None = field(default=None, repr=False, compare=False)
 
     @property
     def keeps_secret(self) -> bool:

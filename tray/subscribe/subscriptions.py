@@ -6,16 +6,19 @@ from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
 from tray.base.errors import SecretError, UserError
-from tray.check.storing import Check, host_of, note_retry_after, store_result
+from tray.config.built_in import SWITCHES
 from tray.config.changes import Changes
-from tray.config.settings import STATUS_INTERVAL, SWITCHES, Auth, Feed, Settings
+from tray.config.settings import STATUS_INTERVAL, Auth, Feed, Settings
+from tray.feeds.secrets import SecretStore
 from tray.fetch import CancelToken
 from tray.i18n.problem import Problem
+from tray.machine.source import follow_settings
+from tray.model.checks import host_of
 from tray.model.labels import until_time
 from tray.model.notices import Genre
-from tray.profile.aligning import made_due
+from tray.model.schedule import made_due
 from tray.profile.profile import Profile
-from tray.sources.secrets import SecretStore
+from tray.service.storing import Check, note_retry_after, store_result
 from tray.subscribe.addresses import named, refuse_duplicate
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.trial import Trial, try_feed
@@ -74,6 +77,7 @@ class Subscriptions:
         """A built-in source is turned off."""
         options = {SWITCHES[feed.kind]: False} if feed.is_built_in else {}
         settings = self._on_profile(lambda p: p.save(Changes(options, removed=[feed.name])))
+        self._on_profile(follow_settings)
         return Saved(settings, self._delete_unused_secrets([], [feed]))
 
     def set_secret(self, feed: Feed, secret: str) -> None:
@@ -127,12 +131,13 @@ def _apply(profile: Profile, draft: Draft) -> Settings:
     """One transaction, so that a running tray never finds a new feed due and asks for it again."""
     with profile.store.transaction():
         settings = profile.save(draft.changes)
+        follow_settings(profile)
         for row in draft.rows:
             feed, state = profile.feeds.get(row.feed.name), profile.store.feeds.get(row.feed.name)
             if feed is None or state is None:
                 continue
             if row.first_result and not state.schedule.last_attempt:
-                store_result(profile, Check(feed, state), row.first_result)
+                store_result(profile, Check(state), row.first_result)
             elif row.secret or row.https_guessed:
                 guessed = row.https_guessed and not state.schedule.last_success
                 http = state.http._replace(https_guessed=guessed)

@@ -5,12 +5,13 @@ from datetime import datetime
 
 from tray.base.errors import UnreadableError, UserError
 from tray.config.settings import Auth, Feed
+from tray.feeds.results import FeedResult
+from tray.feeds.web import WebSource, fetch_failure
 from tray.fetch import CancelToken, FetchError, Session
 from tray.fetch.urls import as_https, https_origin, local_path, split_userinfo
 from tray.formats.discovery import WebPageError
 from tray.i18n.problem import Problem
-from tray.sources.source import FailureKind, Request, Result, unreadable
-from tray.sources.web import WebSource, fetch_failure
+from tray.model.checks import Failure, FailureKind, Request, unreadable
 from tray.store.records import FeedState, Http
 from tray.subscribe.draft import Row
 
@@ -20,7 +21,7 @@ class Trial:
     """`row` has the address that was read in the end, which a web page may have pointed to."""
 
     row: Row
-    result: Result
+    result: FeedResult
     is_from_page: bool = False
 
     @property
@@ -37,16 +38,17 @@ def try_feed(row: Row, secret: str | None, now: datetime, cancel: CancelToken) -
     """One request for a feed. For a page, one more for each feed it links, until one reads."""
     with Session() as session:
 
-        def read(candidate: Row) -> tuple[Result, WebPageError | None]:
+        def read(candidate: Row) -> tuple[FeedResult, WebPageError | None]:
             feed = candidate.feed if secret else replace(candidate.feed, auth=Auth.NONE)
             state = FeedState(feed.name, feed.url, http=Http(https_guessed=candidate.https_guessed))
-            source = WebSource(feed, lambda _: secret or "")
+            source = WebSource(feed, state, lambda _: secret or "")
             try:
-                return source.fetch_and_parse(Request(state, now, session, cancel)), None
+                return source.fetch_and_parse(Request(now, session, cancel)), None
             except FetchError as error:
-                return fetch_failure(error), None
+                return FeedResult.of(fetch_failure(error)), None
             except UnreadableError as error:
-                return unreadable(error), error if isinstance(error, WebPageError) else None
+                page = error if isinstance(error, WebPageError) else None
+                return FeedResult.of(unreadable(error)), page
 
         result, page = read(row)
         if page is None:
@@ -56,7 +58,8 @@ def try_feed(row: Row, secret: str | None, now: datetime, cancel: CancelToken) -
             trials.append(Trial(linked, read(linked)[0], is_from_page=True))
             if trials[-1].result.document or trials[-1].result.retry_after:
                 return trials[-1]
-        return trials[0] if trials else Trial(row, unreadable(UserError(Problem("no-feed-linked"))))
+        nothing = FeedResult(Failure(FailureKind.FATAL, Problem("no-feed-linked")))
+        return trials[0] if trials else Trial(row, nothing)
 
 
 def _linked_feeds(row: Row, page: WebPageError) -> list[Row]:

@@ -1,1 +1,1 @@
-"""What is installed, and which advisories hit it."""
+"""One folder for each package manager and each publisher. `detection.py` lists them."""

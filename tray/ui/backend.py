@@ -13,17 +13,19 @@ from tray.announce.quiet import resume
 from tray.base.errors import UserError
 from tray.base.logs import log_fault
 from tray.base.threads import run_on_thread
-from tray.check.network import Network
 from tray.config.settings import Rule, Settings
 from tray.desktop import instance
 from tray.desktop.keyring import Keyring
 from tray.desktop.links import open_link
 from tray.fetch import CancelToken
 from tray.i18n.language import _
+from tray.machine.listing import Details, details_of, sources_matching
 from tray.machine.packages import AffectedPackage
+from tray.machine.status import MachineStatus
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
-from tray.service.machine import Details, Machine, details_of, machine_of, sources_matching
+from tray.service.machine import machine_of
+from tray.service.network import Network
 from tray.service.overview import Overview
 from tray.service.service import Service
 from tray.store.memos import Message
@@ -147,7 +149,7 @@ class Backend(QObject):
 
     # This machine.
 
-    def machine(self, owner: QObject, then: Callable[[Machine | None], None]) -> None:
+    def machine(self, owner: QObject, then: Callable[[MachineStatus | None], None]) -> None:
         self._ask(owner, machine_of, None, then)
 
     def machine_shown(self) -> None:

@@ -3,13 +3,13 @@
 from jeepney.io.blocking import DBusConnection
 from PySide6.QtCore import QObject, Signal
 
-from tray.check.network import Network
 from tray.desktop.bus import Bus
 from tray.desktop.instance import SECRETS_NAME
 from tray.desktop.notifications import DesktopNotifier
+from tray.feeds.secrets import SecretStore
 from tray.profile.paths import Paths
+from tray.service.network import Network
 from tray.service.scheduler import Scheduler
-from tray.sources.secrets import SecretStore
 from tray.ui.worker import Mailbox, QtLoop
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.distros import DebianRoot, dsa, stanza, tracker_list
 from tray.model.findings import Obstacle
-from tray.systems import host
+from tray.systems.detection import detect
 from tray.systems.dpkg.versions import compare, lacks
 from tray.systems.interface import Exposure
 
@@ -73,7 +73,11 @@ def test_a_foreign_architecture_is_named_only_where_it_stands_alone(debian, rows
     for name, arch in ("both", "i386"), ("both", "amd64"), ("alone", "i386"):
         debian.install(name, "1", source="foo", arch=arch)
     targets = [row.target for row in rows(debian, dsa("DSA-1-1", {"foo": "2"}))]
-    assert host.Host(debian.root).fix_command(targets).endswith("--only-upgrade alone:i386 both")
+    assert (
+        detect(debian.root)[0]
+        .upgrade_command(only=True, targets=targets)
+        .endswith("--only-upgrade alone:i386 both")
+    )
 
 
 @pytest.mark.parametrize("version", ["what?", ""])
@@ -84,7 +88,9 @@ def test_a_version_that_cannot_be_read_costs_only_its_advisory(debian, scan, ver
 
 def test_the_running_kernel_is_judged_until_the_restart(debian, rows):
     install_kernel(debian, OLD, "6.1.12-1")
-    row = Exposure(f"linux-image-{OLD}", "6.1.12-1", "6.1.20-1", "linux", "linux-image-amd64")
+    row = Exposure(
+        "apt", f"linux-image-{OLD}", "6.1.12-1", "6.1.20-1", "linux", "linux-image-amd64"
+    )
     assert rows(debian, LINUX, [OLD]) == rows(debian, LINUX) == [row]
     install_kernel(debian, NEW, "6.1.20-1")
     waiting = row._replace(target=None, obstacle=Obstacle.NEEDS_RESTART)

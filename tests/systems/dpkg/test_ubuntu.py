@@ -3,7 +3,7 @@ import pytest
 from tests.support.distros import UbuntuRoot, oval, updateinfo, usn
 from tray.base.errors import UnreadableError
 from tray.model.findings import Obstacle
-from tray.systems import host
+from tray.systems.detection import detect
 from tray.systems.interface import Exposure
 
 KERNEL = oval(usn("USN-1-1", kernel=(r"6.8.0-\d+(-generic|-generic-64k)", "6.8.0-40")))
@@ -20,7 +20,9 @@ def ubuntu(home):
 def test_the_binary_package_is_compared(ubuntu, scan, rows):
     notices = [usn("USN-1-1", {"libfoo1": "2-1"}), usn("USN-2-1", {"foo": "10", "libfoo1": "1-1"})]
     (notice,) = scan(ubuntu, oval(*notices, usn("LSN-0100-1", {"libfoo1": "2-1"}))).values()
-    assert rows(ubuntu, oval(*notices)) == [Exposure("libfoo1", "1-1", "2-1", "foo", "libfoo1")]
+    assert rows(ubuntu, oval(*notices)) == [
+        Exposure("apt", "libfoo1", "1-1", "2-1", "foo", "libfoo1")
+    ]
     assert (notice.title, notice.cves) == ("USN-1-1: A vulnerability", ("CVE-2026-1000",))
     assert notice.text == "It was discovered that input was mishandled."
 
@@ -42,10 +44,10 @@ def test_a_fix_in_pro_is_critical_only_for_those_who_can_get_it(ubuntu, scan):
         return notice.severity, scan.findings[0].target, scan.findings[0].obstacle
 
     assert outcome() == ("warning", None, Obstacle.NEEDS_PRO)
-    before = host.distribution(ubuntu.root).stamp()
+    before = detect(ubuntu.root)[0].stamp()
     ubuntu.attach_pro()
     assert outcome() == ("critical", "libfoo1", None)
-    assert host.distribution(ubuntu.root).stamp() != before
+    assert detect(ubuntu.root)[0].stamp() != before
 
 
 def test_one_package_that_needs_pro_does_not_lower_an_advisory_for_the_others(ubuntu, scan):

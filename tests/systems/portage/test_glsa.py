@@ -6,21 +6,18 @@ from tests.support.documents import advisory, fixed_in
 from tray.base.errors import UnreadableError
 from tray.model.findings import Finding
 from tray.model.notices import PackageRule, VersionRange
-from tray.sources.advisory_notices import relevance_of
-from tray.systems.host import Host
+from tray.service.machine_notices import relevance_of
+from tray.systems.detection import Managers
 from tray.systems.installation import Installation
 from tray.systems.interface import DataFileStats, Exposure
-from tray.systems.portage.gentoo import Portage
+from tray.systems.portage.gentoo import Gentoo, Portage
 from tray.systems.portage.inventory import PortageInventory
 
 
 def entries(portage, stats=None):
-    system = Portage(Installation.at(portage.root))
-    return list(
-        system.entries(
-            system.local_files()[0].path, stats or DataFileStats(datetime.now(UTC)), None
-        )
-    )
+    gentoo = Gentoo((Portage(Installation.at(portage.root)),))
+    matcher, (folder,) = gentoo.matcher(lambda manager: manager.inventory()), gentoo.data()
+    return list(matcher.entries(folder.path, stats or DataFileStats(datetime.now(UTC))))
 
 
 def exposures(portage, ranges, **fields):
@@ -30,7 +27,7 @@ def exposures(portage, ranges, **fields):
 
 
 def relevance(portage, ranges, **fields):
-    return relevance_of(exposures(portage, ranges, **fields), Host(portage.root).highest)
+    return relevance_of(exposures(portage, ranges, **fields), Managers(portage.root).highest)
 
 
 def vulnerable(relation, version, slot="*"):
@@ -132,7 +129,7 @@ def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
 def test_the_exposure_names_what_to_upgrade(portage, slot, unaffected, fixed, target):
     portage.install("dev-libs/foo-1", slot=slot)
     found = exposures(portage, unaffected + vulnerable("lt", "2"))
-    assert found == [Exposure("dev-libs/foo", "1", fixed, "dev-libs/foo", target)]
+    assert found == [Exposure("portage", "dev-libs/foo", "1", fixed, "dev-libs/foo", target)]
 
 
 def test_each_slot_has_its_own_fix_and_one_with_none_is_not_in_the_command(portage):

@@ -12,7 +12,8 @@ import pytest
 from tests.support.distros import RpmRoot, update, updateinfo
 from tray.base.errors import UnreadableError
 from tray.model.findings import Obstacle
-from tray.systems import host, unpacking, xml_records
+from tray.systems import unpacking, xml_records
+from tray.systems.detection import detect, publishers
 from tray.systems.interface import DataFileStats, Exposure
 
 CURL = updateinfo(update("FEDORA-2026-1", {"libcurl": "1:8.1-1"}, severity="Important"))
@@ -30,7 +31,9 @@ def test_an_update_becomes_a_notice(fedora, scan, rows):
     (notice,) = scan(fedora, CURL).values()
     assert notice.url == "https://bodhi.fedoraproject.org/updates/FEDORA-2026-1"
     assert (notice.severity, notice.cves) == ("critical", ("CVE-2026-1000",))
-    assert rows(fedora, CURL) == [Exposure("libcurl", "1:8.0-1", "1:8.1-1", "curl", "libcurl")]
+    assert rows(fedora, CURL) == [
+        Exposure("rpm", "libcurl", "1:8.0-1", "1:8.1-1", "curl", "libcurl")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +170,9 @@ def test_fedora_atomic_is_upgraded_as_a_whole_and_finished_by_a_restart(
     atomic.install({"libcurl": "1:8.0-1"})
     atomic.write("run/ostree-booted", "")
     targets = [row.target for row in rows(atomic, CURL)]
-    assert host.Host(atomic.root).fix_command(targets) == "rpm-ostree upgrade"
+    assert (
+        detect(atomic.root)[0].upgrade_command(only=True, targets=targets) == "rpm-ostree upgrade"
+    )
     RpmRoot(atomic.root / "ostree/deploy/fedora/deploy" / name).install({"libcurl": staged})
     atomic.write("run/ostree/staged-deployment", f"target\0name\0{name}\0")
     assert [row.obstacle for row in rows(atomic, CURL)] == [obstacle]
@@ -202,7 +207,7 @@ def test_the_running_kernel_is_judged_until_the_restart(home, rows, name, build,
 
 
 def test_the_command_takes_only_valid_names(fedora):
-    command = host.Host(fedora.root).fix_command(["libcurl", "--all", "a;b"])
+    command = detect(fedora.root)[0].upgrade_command(only=True, targets=["libcurl", "--all", "a;b"])
     assert command == "sudo dnf upgrade --refresh libcurl"
 
 
@@ -229,12 +234,15 @@ PACKERS = {
 def test_each_compression_is_read_and_damage_is_only_ever_a_problem(fedora, scan, home, packing):
     packed = PACKERS[packing](CURL.encode(), home)
     assert list(scan(fedora, packed)) == ["FEDORA-2026-1"]
-    system, chance = host.distribution(fedora.root), random.Random(1)
+    system, chance = (
+        publishers(fedora.root)[0].matcher(lambda manager: manager.inventory()),
+        random.Random(1),
+    )
 
     def is_refused(data):
         (home / "damaged").write_bytes(data)
         try:
-            list(system.entries(home / "damaged", DataFileStats(datetime.now(UTC)), None))
+            list(system.entries(home / "damaged", DataFileStats(datetime.now(UTC))))
         except UnreadableError:
             return True
         return False

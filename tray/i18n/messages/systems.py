@@ -38,6 +38,10 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "{count:number} packages are not judged, such as {names}",
     ),
     "support-ended": N_("{package} gets no more security fixes from Debian ({why})"),
+    "support-list-missing": N_(
+        "Debian's list of unsupported packages has not been downloaded; run: notice-tray check, or"
+        " install the package debian-security-support"
+    ),
     "support-limited": N_("Debian gives {package} only limited security support ({why})"),
     "covers-no-kernel": N_(
         "No kernel is installed as a package, so the running one is not judged."
@@ -160,6 +164,9 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     # Accepted risks, upgrades and the report.
     "reason-needed": N_("give a reason, of at most {limit:number} characters"),
     "nothing-to-accept": N_("no package, source package or CVE named {name} has a finding here"),
+    "manager-needed": N_(
+        "several package managers have {name}; choose one with --manager: {choices}"
+    ),
     "not-accepted": N_("{name} is not accepted"),
     "acceptances-ended": Nn_(
         "{count} accepted risk is open again", "{count} accepted risks are open again"

@@ -15,5 +15,5 @@ STEPS: list[Step] = [
     lambda connection: run_script(connection, format_1.SCRIPT),
     format_2.migrate,
     lambda connection: run_script(connection, format_3.SCRIPT),
-    lambda connection: run_script(connection, format_4.SCRIPT),
+    format_4.migrate,
 ]

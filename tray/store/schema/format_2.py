@@ -10,10 +10,11 @@ import sqlite3
 from contextlib import suppress
 from typing import Any
 
-from tray.formats.identity import lookup_keys, upgraded
+from tray.base.codec import UNDECODABLE, decode
+from tray.formats.identity import Fingerprint, lookup_keys, upgraded
 from tray.formats.titles import advisory_key
 from tray.i18n.problem import Problem
-from tray.store.columns import UNDECODABLE, decode_fingerprint, to_json
+from tray.store.columns import to_json
 from tray.store.schema.scripts import run_script
 
 _NEW_COLUMNS = {
@@ -144,11 +145,11 @@ def _as_problem(sentence: str | None) -> str | None:
 def _upgraded_marks(text: str) -> str:
     """Like `_lookup_key`, it leaves a damaged row to be mended when it is next read."""
     with suppress(*UNDECODABLE):
-        return to_json(upgraded(decode_fingerprint(text)))
+        return to_json(upgraded(decode(text, Fingerprint)))
     return text
 
 
 def _lookup_key(text: str, which: int) -> int:
     with suppress(*UNDECODABLE):
-        return lookup_keys(decode_fingerprint(text))[which]
+        return lookup_keys(decode(text, Fingerprint))[which]
     return 0

@@ -20,6 +20,7 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Unjudged
 from tray.systems.dates import parse_day
 from tray.systems.dpkg.database import Package
+from tray.systems.dpkg.inventory import APT
 from tray.systems.installation import optional_text
 from tray.systems.unpacking import unpacked
 
@@ -74,7 +75,7 @@ def unsupported(
             code = "support-ended" if rule.state == _ENDED else "support-limited"
             problem = Problem(code, package=package.source, why=rule.reason)
             found[rule.state].append(
-                Unjudged(package.name, package.source, problem, "", rule.since)
+                Unjudged(APT, package.name, package.source, problem, "", rule.since)
             )
     return found[_ENDED], found[_LIMITED]
 

@@ -24,7 +24,7 @@ from typing import NamedTuple, Protocol
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.model.findings import Advisory, CveFact
+from tray.model.findings import NO_ADVISORY, CveFact
 from tray.systems.dpkg.tracker_rows import Row, judged
 from tray.systems.dpkg.versions import Fix
 from tray.systems.interface import DataFileStats, Entry
@@ -86,13 +86,13 @@ def read_tracker_file(
         raise UnreadableError(Problem("advisories-damaged"))
     if stats.entries and not years:
         raise UnreadableError(Problem("advisories-foreign"))
-    stats.kinds, stats.is_undated = {KIND}, True
+    stats.kinds, stats.is_undated, stats.is_daily = {KIND}, True, True
     stats.newest = _latest_day(years if stats.entries >= _ENOUGH_TO_DATE else (), stats.now)
     flaws = _flaws_numbered(path, {hit.flaw for hit in hits})
     for package, number, urgency, is_remote, fixes in hits:
         flaw = _FLAW.fullmatch(flaws.get(number, ""))
         name, description = flaw.groups() if flaw else (one_line(package, 80), "")
-        rated = partial(Advisory, "", "", None, "", "", _URGENCIES.get(urgency, ""), (name,))
+        rated = partial(NO_ADVISORY._replace, rating=_URGENCIES.get(urgency, ""), cves=(name,))
         facts = partial(_facts, name, description, is_remote)
         yield Entry("", fixes, rated, facts=facts) if flaw and fixes else Entry(name, None, rated)
 

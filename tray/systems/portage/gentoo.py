@@ -1,8 +1,8 @@
-"""Portage as a package system. Its data is the folder of advisories in the gentoo repository."""
+"""Portage as a package manager, and the gentoo repository's advisories as a publisher."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,12 +10,22 @@ from pathlib import Path
 from tray.base.errors import UnreadableError
 from tray.base.files import joint_stamp
 from tray.i18n.problem import Problem
-from tray.model.notices import PackageRule
+from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding
+from tray.model.notices import PackageRule, SourceKind, VersionRange
 from tray.systems.dates import modified, parse_named_day
 from tray.systems.installation import Installation, optional_text, unreadable_file
-from tray.systems.interface import DataFile, DataFileStats, Entry, Release
+from tray.systems.interface import (
+    DataFile,
+    DataFileStats,
+    Entry,
+    Exposure,
+    Inventories,
+    Matcher,
+    Release,
+    ScanSummary,
+)
 from tray.systems.portage.glsa import read_advisories
-from tray.systems.portage.inventory import PortageInventory
+from tray.systems.portage.inventory import PORTAGE, PortageInventory
 from tray.systems.portage.layout import advisory_folder, has_advisories, has_portage, packages_stamp
 from tray.systems.portage.packages import PACKAGE_DATABASE, PACKAGE_NAME
 from tray.systems.portage.repositories import Repositories
@@ -30,14 +40,7 @@ _TARGET = re.compile(rf"{PACKAGE_NAME.pattern}(?::\w[\w+.-]*)?", re.ASCII)
 class Portage:
     installation: Installation
 
-    urls = ()
-    preset = None
-    has_end_mark = True
-    drops_advisories = False
-
-    def release(self) -> Release:
-        """It rolls, and so has neither a number nor an end."""
-        return Release(self.installation.os_release.get("NAME", "Gentoo"))
+    id = PORTAGE
 
     def stamp(self) -> str:
         return packages_stamp(self.installation.root)
@@ -45,8 +48,40 @@ class Portage:
     def is_busy(self) -> bool:
         return False  # an emerge takes hours, and the database is whole after each package
 
-    def local_files(self) -> list[DataFile]:
+    def compare(self, one: str, other: str) -> int:
+        ours, theirs = parse_version(one), parse_version(other)
+        return (ours > theirs) - (ours < theirs)
+
+    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> str | None:
+        """Always names them, since updating the world leaves old slots and orphans alone."""
+        atoms = " ".join(filter(_TARGET.fullmatch, targets))
+        return f"sudo emerge --ask --oneshot --update {atoms}" if atoms else None
+
+    def files_of(self, package: str) -> Iterator[str]:
         root = self.installation.root
+        if PACKAGE_NAME.fullmatch(package):
+            for contents in root.glob(f"{PACKAGE_DATABASE}/{package}-[0-9]*/CONTENTS"):
+                yield from re.findall(
+                    r"(?m)^obj (.+) \S+ \S+$", optional_text(root, contents.absolute())
+                )
+
+    def inventory(self) -> PortageInventory:
+        return PortageInventory(self.installation.root)
+
+
+@dataclass(frozen=True)
+class Gentoo:
+    managers: tuple[Portage]
+
+    id = DISTRIBUTION
+    kind = SourceKind.GLSA
+
+    def release(self) -> Release:
+        """It rolls, and so has neither a number nor an end."""
+        return Release(self.managers[0].installation.os_release.get("NAME", "Gentoo"))
+
+    def data(self) -> list[DataFile]:
+        root = self.managers[0].installation.root
         folder = advisory_folder(Repositories(root))
         if not os.path.isdir(tree := folder.parents[1]):
             raise UnreadableError(Problem("gentoo-tree-missing", folder=str(tree)))
@@ -59,42 +94,40 @@ class Portage:
             DataFile("gentoo", str(folder), folder, stamp, synced, refresh="sudo emerge --sync")
         ]
 
-    def fingerprint(self) -> str:
-        folder = advisory_folder(Repositories(self.installation.root))
-        return joint_stamp(self._files(folder).values())
+    def matcher(self, inventories: Inventories) -> "PortageMatcher":
+        return PortageMatcher(inventories(self.managers[0]))
 
-    def compare(self, one: str, other: str) -> int:
-        ours, theirs = parse_version(one), parse_version(other)
-        return (ours > theirs) - (ours < theirs)
 
-    def fix_command(self, targets: Sequence[str]) -> str | None:
-        atoms = " ".join(filter(_TARGET.fullmatch, targets))
-        return f"sudo emerge --ask --oneshot --update {atoms}" if atoms else None
+class PortageMatcher(Matcher[PackageRule]):
+    drops_advisories = False
 
-    def files_of(self, package: str) -> Iterator[str]:
-        root = self.installation.root
-        if PACKAGE_NAME.fullmatch(package):
-            for contents in root.glob(f"{PACKAGE_DATABASE}/{package}-[0-9]*/CONTENTS"):
-                yield from re.findall(
-                    r"(?m)^obj (.+) \S+ \S+$", optional_text(root, contents.absolute())
-                )
+    def __init__(self, inventory: PortageInventory) -> None:
+        self._inventory = inventory
 
-    def usual_command(self) -> None:
-        return None  # updating the world leaves old slots and orphans as they are
-
-    def inventory(self) -> PortageInventory:
-        return PortageInventory(self.installation.root)
-
-    def entries(
-        self, path: Path, stats: DataFileStats, inventory: PortageInventory
-    ) -> Iterator[Entry[PackageRule]]:
+    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[PackageRule]]:
         stats.date(_synced(path))
-        stats.warnings += Repositories(self.installation.root).warnings
+        stats.warnings += Repositories(self._inventory.root).warnings
         return read_advisories(self._files(path), stats)
+
+    def exposures(self, fix: PackageRule) -> list[Exposure]:
+        return self._inventory.exposures(fix)
+
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        package, fixed = finding.package, finding.fixed
+        bounds = ((">=", finding.installed), ("<", fixed) if fixed else ("=", finding.installed))
+        found = self.exposures(PackageRule(package, (VersionRange("", bounds),)))
+        return [
+            each._replace(fixed=fixed, target=finding.target, obstacle=finding.obstacle)
+            for each in found
+        ]
+
+    def gaps(self, scan: ScanSummary) -> CoverageGaps:
+        problem = Problem("packages-none", file=str(self._inventory.root / PACKAGE_DATABASE))
+        return CoverageGaps(() if self._inventory.count else (problem,))
 
     def _files(self, folder: Path) -> dict[str, str]:
         """By id, less those that the user has told Portage to count as fixed."""
-        injected = set(optional_text(self.installation.root, _INJECTED).split())
+        injected = set(optional_text(self._inventory.root, _INJECTED).split())
         try:
             found = filter(None, map(_FILE.fullmatch, sorted(os.listdir(folder))))
         except OSError as error:
@@ -111,3 +144,7 @@ def _synced(folder: Path) -> datetime | None:
 def find_portage(installation: Installation) -> Portage | None:
     root = installation.root
     return Portage(installation) if has_portage(root) or has_advisories(root) else None
+
+
+def find_gentoo(managers: Iterable[object]) -> Gentoo | None:
+    return next((Gentoo((each,)) for each in managers if isinstance(each, Portage)), None)

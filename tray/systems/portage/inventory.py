@@ -2,17 +2,16 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tray.i18n.problem import Problem
-from tray.model.findings import Finding, Obstacle
+from tray.model.findings import Obstacle
 from tray.model.notices import PackageRule, VersionRange
-from tray.systems.interface import CoverageGaps, DataFileStats, Exposure
-from tray.systems.portage.packages import PACKAGE_DATABASE, Installed, PackageDatabase
+from tray.systems.interface import Exposure
+from tray.systems.portage.packages import Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
 
+PORTAGE = "portage"
 _KERNEL_ARCHES = {
     "x86_64": "amd64",
     "i.86": "x86",
@@ -29,10 +28,8 @@ _FIXING = (">=", "~>=", "=", ">", "~>")
 class PortageInventory:
     """Reads what it is asked about. Raises UnreadableError if the database can't be read."""
 
-    unsettled = frozenset[str]()
-
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self.root = root
         self._packages = PackageDatabase(root)
 
     @cached_property
@@ -42,7 +39,7 @@ class PortageInventory:
     @cached_property
     def arch(self) -> str:
         """The profile knows best, since a chroot may differ from the kernel that runs it."""
-        profile = os.path.realpath(self._root / "etc/portage/make.profile")
+        profile = os.path.realpath(self.root / "etc/portage/make.profile")
         if found := re.search(r"/profiles/default/linux/([^/]+)", profile):
             return found[1]
         kernel = os.uname().machine
@@ -53,24 +50,6 @@ class PortageInventory:
             return []
         versions = self._packages.versions_of(fix.package)
         return [_exposure(fix, each) for each in versions if _is_affected(each, fix)]
-
-    def recheck(self, finding: Finding) -> list[Exposure]:
-        package, fixed = finding.package, finding.fixed
-        bounds = ((">=", finding.installed), ("<", fixed) if fixed else ("=", finding.installed))
-        found = self.exposures(PackageRule(package, (VersionRange("", bounds),)))
-        return [
-            each._replace(fixed=fixed, target=finding.target, obstacle=finding.obstacle)
-            for each in found
-        ]
-
-    def pending(self, known: Iterable[Finding]) -> None:
-        return None
-
-    def review(
-        self, all_stats: Sequence[DataFileStats], findings: Collection[Finding]
-    ) -> CoverageGaps:
-        database = str(self._root / PACKAGE_DATABASE)
-        return CoverageGaps(() if self.count else [Problem("packages-none", file=database)])
 
 
 def _is_affected(installed: Installed, rule: PackageRule) -> bool:
@@ -98,7 +77,7 @@ def _exposure(rule: PackageRule, installed: Installed) -> Exposure:
         for relation, bound in versions.bounds
         if relation in _FIXING and satisfies(installed.version, "<=", bound)
     ]
-    exposure = Exposure(rule.package, installed.version, None, rule.package, None)
+    exposure = Exposure(PORTAGE, rule.package, installed.version, None, rule.package, None)
     # A bare name would upgrade the newest slot, and leave this one as it is.
     atom = rule.package if slot == "0" else f"{rule.package}:{slot}"
     if fixes:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -23,19 +23,19 @@ _WHOLE_ID = re.compile(r"[0-9]{4}[-:]\w|^(?:open)?SUSE-")
 
 
 def read_updateinfo(
-    path: Path, stats: DataFileStats, repository: str, *, every_kind: bool = False
+    path: Path, stats: DataFileStats, repository: str, note_other: Callable[[RpmFix], None] | None
 ) -> Iterator[Entry[RpmFix]]:
-    """With `every_kind`, the updates that are not about security are given too."""
+    """`note_other` hears of the builds in the updates that are not about security."""
     for _, update in records(path, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
         stats.count(_date(update.find(f"{namespace}issued")))
         stats.date(_date(update.find(f"{namespace}updated")))
-        is_security = update.get("type", "").lower() == "security"
-        if is_security or every_kind:
-            advisory = _id_of(update, namespace)
-            describe = partial(_advisory, advisory, update, namespace)
-            fixes = _fixes(update, namespace, repository)
-            yield Entry(advisory, fixes, describe, is_security=is_security)
+        if update.get("type", "").lower() == "security":
+            advisory, fixes = _id_of(update, namespace), _fixes(update, namespace, repository)
+            yield Entry(advisory, fixes, partial(_advisory, advisory, update, namespace))
+        elif note_other:
+            for fix in _fixes(update, namespace, repository):
+                note_other(fix)
 
 
 def _id_of(update: Element, namespace: str) -> str:

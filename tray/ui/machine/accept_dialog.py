@@ -18,9 +18,11 @@ from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
 
 
 class AcceptDialog(QDialog):
-    """Each of the `choices` is some names that are accepted together."""
+    """Each of the `choices` is some names, with their managers, that are accepted together."""
 
-    def __init__(self, parent: QWidget, backend: Backend, choices: Sequence[Sequence[str]]) -> None:
+    def __init__(
+        self, parent: QWidget, backend: Backend, choices: Sequence[Sequence[tuple[str, str]]]
+    ) -> None:
         super().__init__(parent)
         self._backend = backend
         self._choices = choices
@@ -29,7 +31,7 @@ class AcceptDialog(QDialog):
         self.what.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.what.addItems([listed(names) for names in choices])
+        self.what.addItems([listed([name for name, _manager in each]) for each in choices])
         self.reason = QLineEdit(maxLength=LONGEST_REASON)
         self.reason.setPlaceholderText(_("Why the risk can be lived with."))
         self.length = QLineEdit(placeholderText=_("Such as 30d, or empty for no end"))
@@ -57,8 +59,9 @@ class AcceptDialog(QDialog):
 
         def accept_all(profile: Profile) -> None:
             with profile.store.transaction():
-                for name in names:
-                    accept(profile, name, reason, profile.clock() + length if length else None)
+                for name, manager in names:
+                    until = profile.clock() + length if length else None
+                    accept(profile, name, reason, until, manager)
 
         self.buttons.ok.setEnabled(False)
         self._backend.attempt(self, accept_all, self._answered)

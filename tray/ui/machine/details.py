@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tray.base.text import one_line
-from tray.check.standing import MachineStatus
 from tray.i18n.language import _, day
 from tray.machine import package_words
-from tray.machine.packages import Decision
+from tray.machine.listing import AdvisoryGroup, Details
+from tray.machine.packages import Decision, SourcePackage
+from tray.machine.status import MachineStatus
 from tray.machine.status_words import limit_lines
-from tray.service.machine import AdvisoryGroup, Details, SourcePackage
 from tray.ui.passages import Passage, cve_link, excerpt, link_to, more
 
 # A kernel has hundreds of advisories and thousands of CVEs.

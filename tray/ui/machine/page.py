@@ -18,10 +18,11 @@ from PySide6.QtWidgets import (
 
 from tray.i18n.language import _, ngettext, number
 from tray.machine.accepting import unaccept
-from tray.machine.packages import AffectedPackage, Section
+from tray.machine.listing import Details
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage
+from tray.machine.status import MachineStatus
 from tray.profile.profile import Profile
 from tray.report.writing import write_report
-from tray.service.machine import NOT_JUDGED, Details, Machine, SourcePackage
 from tray.service.overview import Overview
 from tray.ui.backend import Backend
 from tray.ui.linked_text import LinkedText
@@ -38,7 +39,7 @@ _MOST_CHOICES = 200
 class MachinePage(QWidget):
     def __init__(self, backend: Backend) -> None:
         super().__init__()
-        self.machine: Machine | None = None
+        self.machine: MachineStatus | None = None
         self._backend = backend
         self._basis: object = None
         self._is_loading = False
@@ -123,11 +124,11 @@ class MachinePage(QWidget):
             action.triggered.connect(lambda _checked=False, run=run: run())
             self.list.addAction(action)
 
-    def _loaded(self, machine: Machine | None) -> None:
+    def _loaded(self, machine: MachineStatus | None) -> None:
         """None stands for a store that can't be read."""
-        self._is_loading, self.machine = False, machine or Machine()
+        self._is_loading, self.machine = False, machine or MachineStatus()
         problem = next(iter(self._backend.overview.problems), None)
-        self.summary.show_status(self.machine.status.despite(problem))
+        self.summary.show_status(self.machine.despite(problem))
         self._find()
         self.show_overview(self._backend.overview)
 
@@ -147,7 +148,7 @@ class MachinePage(QWidget):
         return [each for each in sources if self._matching is None or each.name in self._matching]
 
     def _show_section(self) -> None:
-        machine = self.machine or Machine()
+        machine = self.machine or MachineStatus()
         names = (_("To do"), _("Accepted"), _("No fix yet"))
         for position, (section, name) in enumerate(zip(Section, names, strict=True)):
             is_counted = section is not Section.OPEN
@@ -156,7 +157,7 @@ class MachinePage(QWidget):
             self.sections.setTabVisible(position, not position or bool(machine.sources(section)))
         for each in (self.sections, self.search):
             each.setVisible(any(map(machine.sources, Section)))
-        has_content = machine.status.is_watched or any(map(machine.sources, Section))
+        has_content = machine.is_watched or any(map(machine.sources, Section))
         self.export_button.setVisible(has_content)
         self.details.setVisible(has_content)
         was_hidden = self.list.isHidden()
@@ -168,7 +169,7 @@ class MachinePage(QWidget):
         self._show_selected()
 
     def _show_selected(self) -> None:
-        machine, selected = self.machine or Machine(), self.list.selected()
+        machine, selected = self.machine or MachineStatus(), self.list.selected()
         has_rows, is_accepted = (
             bool(machine.sources(self.section)),
             self.section is Section.ACCEPTED,
@@ -184,14 +185,14 @@ class MachinePage(QWidget):
             self._backend.details(self, selected[0].binaries, partial(self._show_details, selected))
         else:
             self._details = Details()
-            self.details.show_passages(overview_passages(machine.status, has_rows=has_rows))
+            self.details.show_passages(overview_passages(machine, has_rows=has_rows))
 
     def _show_details(self, selected: list[SourcePackage], details: Details) -> None:
         if selected == self.list.selected():
             self._details = details
             self.details.show_passages(package_passages(selected[0], details))
 
-    def _show_command(self, machine: Machine, selected: Sequence[SourcePackage]) -> None:
+    def _show_command(self, machine: MachineStatus, selected: Sequence[SourcePackage]) -> None:
         usual, count = machine.usual_command(), len(selected)
         command = machine.command_for(_binaries(selected)) if selected else usual
         if not selected:
@@ -228,20 +229,20 @@ class MachinePage(QWidget):
 
     def _accept(self) -> None:
         selected = self.list.selected()
-        sources, binaries = [each.name for each in selected], [b.name for b in _binaries(selected)]
-        whole = {each.name: each.binaries for each in self.list.rows}
-        is_whole = all(len(each.binaries) == len(whole[each.name]) for each in selected)
+        sources = [(each.name, each.manager) for each in selected]
+        binaries = [(each.name, each.manager) for each in _binaries(selected)]
+        is_whole = all(each in self.list.rows for each in selected)
         cves = dict.fromkeys(fact.cve for group in self._details.groups for fact in group.cves)
         choices = [sources] if is_whole else [binaries, sources]
-        choices += [[cve] for cve in list(cves)[:_MOST_CHOICES]]
+        choices += [[(cve, "")] for cve in list(cves)[:_MOST_CHOICES]]
         open_over(AcceptDialog(self, self._backend, choices))
 
     def _unaccept(self) -> None:
-        names = {each.decision.name for each in _binaries(self.list.selected()) if each.decision}
+        decisions = {each.decision for each in _binaries(self.list.selected()) if each.decision}
 
         def unaccept_all(profile: Profile) -> None:
-            for name in names:
-                unaccept(profile, name)
+            for decision in decisions:
+                unaccept(profile, decision.name, decision.manager)
 
         self._backend.attempt(self, unaccept_all, self.summary.show_outcome)
 

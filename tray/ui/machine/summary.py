@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from tray.base.errors import UserError
 from tray.base.text import one_line
-from tray.check.standing import MachineStatus
 from tray.config.settings import Settings
 from tray.i18n.language import _
 from tray.machine import status_words
+from tray.machine.status import MachineStatus
 from tray.machine.verdict import Verdict
 from tray.model.labels import and_more
 from tray.profile.profile import wall_clock

@@ -10,15 +10,14 @@ from PySide6.QtWidgets import QAbstractItemView
 
 from tray.i18n.language import _
 from tray.machine import package_words
-from tray.machine.packages import AffectedPackage, Section, Threat
-from tray.service.machine import NOT_JUDGED, SourcePackage
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage, Threat
 from tray.ui.icons import bundled_icon
 from tray.ui.widgets import ListView, letters, plain_tooltip
 
 _ROWS_AT_ONCE = 40
 _Role = Qt.ItemDataRole
 _Select = QItemSelectionModel.SelectionFlag
-_Place = tuple[str, str | None]  # a source package, and perhaps one of its binaries
+_Place = tuple[str, str, str | None]  # a manager, its source package, and perhaps one binary
 
 
 class Column(IntEnum):
@@ -167,7 +166,8 @@ class PackageTree(ListView):
 
     def _place(self, index: QModelIndex) -> _Place:
         row, child = _position(index)
-        return self.rows[row].name, None if child < 0 else self.rows[row].binaries[child].name
+        source = self.rows[row]
+        return source.manager, source.name, None if child < 0 else source.binaries[child].name
 
 
 def _position(index: QModelIndex) -> tuple[int, int]:

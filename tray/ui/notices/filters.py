@@ -7,8 +7,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLineEdit, QPushButton, QWidget
 
 from tray.base.text import one_line
-from tray.check.feed_health import FeedStatus
 from tray.i18n.language import _
+from tray.model.health import FeedStatus
 from tray.model.labels import label
 from tray.model.notices import IncidentState, Severity
 from tray.store.records import Selection

@@ -6,8 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tray.base.text import one_line
-from tray.check.feed_health import FeedStatus, health_words
 from tray.i18n.language import _
+from tray.model.health import FeedStatus, health_words
 from tray.model.labels import at_time, label
 from tray.model.notices import Health, SourceKind
 from tray.profile.profile import wall_clock

@@ -7,8 +7,8 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
-from tray.check.standing import Danger
 from tray.i18n.language import _
+from tray.machine.status import Danger
 from tray.model.notices import Health
 from tray.service.overview import Overview
 from tray.store.records import StoredNotice

@@ -9,7 +9,7 @@ from tray.config.settings import Feed, Settings
 from tray.i18n.language import _
 from tray.subscribe.advisories import offer_words, superseded_feed
 from tray.subscribe.draft import Draft
-from tray.systems.host import offer
+from tray.systems.detection import offer
 from tray.ui.widgets import PlainLabel, button, column, row
 
 

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QFileDialog, QHeaderView
 
 from tray.base.errors import UserError
 from tray.base.files import write_atomically
-from tray.check.feed_health import FeedStatus
 from tray.config.changes import Changes
 from tray.config.settings import Feed
 from tray.fetch.urls import redact
 from tray.i18n.language import _, ngettext, number
 from tray.i18n.problem import Problem, system_error_words
+from tray.model.health import FeedStatus
 from tray.model.labels import label
 from tray.model.notices import Health
 from tray.subscribe.draft import Draft, Row

@@ -6,8 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QStyle
 
 from tray.base.errors import UserError
+from tray.config.built_in import with_advisories
 from tray.config.presets import Preset
-from tray.config.settings import Feed, Settings, with_advisories
+from tray.config.settings import Feed, Settings
 from tray.desktop.launchers import autostart_entry
 from tray.fetch import CancelToken
 from tray.i18n.language import _
@@ -18,7 +19,7 @@ from tray.subscribe.advisories import catalog_words, offer_words, suggestions
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.subscriptions import accepted
 from tray.subscribe.trial import Trial
-from tray.systems.host import offer
+from tray.systems.detection import offer
 from tray.ui.backend import Backend
 from tray.ui.settings.frame import Buttons, ScrollingPage, fit
 from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters

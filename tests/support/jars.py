@@ -1,0 +1,88 @@
+"""A made-up package manager and its publisher, to show that adding one takes nothing else.
+
+`jars.json` has the installed versions by name, and `jar-flaws.json` each one's fixed version.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+from tray.base.errors import UnreadableError
+from tray.base.files import joint_stamp
+from tray.i18n.problem import Problem
+from tray.model.findings import NO_ADVISORY
+from tray.systems.interface import DataFile, Entry, Exposure, Matcher
+
+
+@dataclass(frozen=True)
+class Jars:
+    root: Path
+    id = "jar"
+
+    def stamp(self):
+        return joint_stamp([self.root / "jars.json"])
+
+    def is_busy(self):
+        return False
+
+    def compare(self, one, other):
+        """The fewer letters, the newer: no other manager would agree."""
+        return len(other) - len(one)
+
+    def upgrade_command(self, targets, *, only):
+        return f"jar refill {' '.join(targets)}"
+
+    def files_of(self, package):
+        return []
+
+    def inventory(self):
+        if not (text := (self.root / "jars.json").read_text()):
+            raise UnreadableError(Problem("packages-damaged", file="jars.json"))
+        return SimpleNamespace(count=1, versions=json.loads(text))
+
+
+@dataclass(frozen=True)
+class JarFlaws:
+    managers: tuple
+    id = "jar-flaws"
+    kind = None
+
+    def release(self):
+        return None
+
+    def data(self):
+        path = self.managers[0].root / "jar-flaws.json"
+        return [DataFile("jar flaws", path.name, path, joint_stamp([path]), None, False)]
+
+    def matcher(self, inventories):
+        return JarMatcher(inventories(self.managers[0]).versions)
+
+
+class JarMatcher(Matcher):
+    def __init__(self, versions):
+        self._versions = versions
+
+    def entries(self, path, stats):
+        for number, fix in enumerate(json.loads(path.read_text()), 1):
+            stats.count(stats.now)
+            advisory = {"id": f"JAR-{number}", "title": "A jar", "cves": ("CVE-2026-1000",)}
+            yield Entry(advisory["id"], [fix], partial(NO_ADVISORY._replace, **advisory))
+
+    def exposures(self, fix):
+        name, fixed = fix
+        installed = self._versions.get(name, "")
+        is_hit = len(installed) > len(fixed)
+        return [Exposure("jar", name, installed, fixed, name, name)] if is_hit else []
+
+    def recheck(self, finding):
+        return self.exposures((finding.package, finding.fixed))
+
+
+def find_jars(installation):
+    return Jars(installation.root) if (installation.root / "jars.json").exists() else None
+
+
+def find_jar_flaws(managers):
+    return next((JarFlaws((each,)) for each in managers if isinstance(each, Jars)), None)

@@ -1,1 +1,0 @@
-"""The schedule, the runner, and storing what a source gave."""

@@ -1,0 +1,1 @@
+"""Feeds: reading them, deciding what their entries mean, and storing those as notices."""

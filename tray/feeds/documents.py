@@ -1,0 +1,116 @@
+"""The one path by which a document's notices reach the store."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tray.config.naming import shown_name
+from tray.config.settings import Feed
+from tray.feeds import gaps
+from tray.feeds.incidents import latest_updates
+from tray.feeds.reconcile import CheckContext, Judge, reconcile
+from tray.feeds.results import FeedResult, expiry_problem
+from tray.formats import identity
+from tray.i18n.problem import Problem
+from tray.model.checks import first_warnings
+from tray.model.notices import Document, Extent, Genre
+from tray.profile.aligning import defaults_of
+from tray.profile.profile import Profile
+from tray.store.memos import Message
+from tray.store.records import Content, FeedState, History, Http
+
+
+class Counts(NamedTuple):
+    new: int = 0
+    updated: int = 0
+    has_gap: bool = False
+
+
+def _store_notices(
+    profile: Profile, feed: Feed, document: Document, context: CheckContext
+) -> Counts:
+    intake, now = profile.store.intake, profile.clock()
+    notices, defaults = document.notices, defaults_of(feed, document.genre)
+    updates = latest_updates(notices, now) if document.genre is Genre.STATUS else notices
+    entries = identity.distinct(updates, by_guid=document.trusted_ids)
+    if document.trusted_ids:
+        ids = [*(notice.guid for notice, _ in entries), *document.ended]
+        known = intake.known_by_id(feed.name, ids, listed_too=document.extent is not Extent.CHANGES)
+    else:
+        known = intake.known_like(feed.name, (fingerprint for _, fingerprint in entries))
+    found = reconcile(feed, document, entries, known, context)
+    intake.insert(defaults, found.new, now)
+    intake.update(defaults, found.kept, now)
+    told = [
+        (n.guid, n.follows) for n in document.notices if n.follows and n.follows in context.shown
+    ]
+    intake.pass_on_shown(feed.name, told)
+    intake.resolve(found.resolved, now)
+    intake.mark_left(found.left, now, withdrawn=document.extent is not Extent.WINDOW)
+    return Counts(len(found.new), found.updated, found.has_gap)
+
+
+def store_document(
+    profile: Profile,
+    feed: Feed,
+    state: FeedState,
+    document: Document,
+    result: FeedResult,
+    judge: Judge,
+) -> tuple[FeedState, Counts]:
+    intake, last, history, http = profile.store.intake, state.content, state.history, state.http
+    # A status page stays one while it lists no incident, and any feed while it is empty.
+    if document.genre is Genre.OTHER and (last.genre is Genre.STATUS or not document.notices):
+        document = replace(document, genre=last.genre)
+    if document.genre is not last.genre:
+        intake.retype(defaults_of(feed, document.genre))
+    context = CheckContext(
+        judge,
+        intake.taken_ids(feed.name),
+        profile.clock(),
+        profile.settings.rules,
+        first_check=not last.established,
+        expired=bool(expiry_problem(document.expires, profile.clock())),
+        match_leniently=last.match_leniently,
+        same_body=last.match_leniently and result.body_hash == last.body_hash,
+        shown=intake.shown(feed.name, [n.follows for n in document.notices if n.follows]),
+        inherited=intake.inherited() if document.trusted_ids else {},
+    )
+    changes = _store_notices(profile, feed, document, context)
+    if changes.has_gap and last.body_hash:  # it has none just after its address was changed
+        history = _note_gap(profile, feed, state)
+    if document.extent is Extent.WINDOW:
+        history = gaps.with_dates(history, intake.recent_dates(feed.name, gaps.HISTORY))
+    if (changes.new or changes.updated) and result.body_hash != last.body_hash:
+        http = _with_frozen_validators(http, result)
+    content = Content(
+        document.title,
+        established=True,
+        duplicate_role=document.duplicate_role,
+        warnings=first_warnings(document.warnings),
+        body_hash=result.body_hash,
+        serial=document.serial,
+        expires=document.expires,
+        match_leniently=last.match_leniently and not document.notices,
+        genre=document.genre,
+    )
+    label = shown_name(feed, document.title)
+    return replace(state, label=label, content=content, history=history, http=http), changes
+
+
+def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> History:
+    if feed.notify and not gaps.has_recent_gap(state.history, profile.clock()):
+        title = Problem("gap-title", feed=state.label)
+        profile.store.outbox.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
+    return gaps.after_gap(state.history, profile.clock())
+
+
+def _with_frozen_validators(http: Http, result: FeedResult) -> Http:
+    """The feed has changed, so a validator that has not would hide its next change too."""
+    if result.validators is None:
+        return http
+    etag, modified = result.validators.etag, result.validators.last_modified
+    return http._replace(
+        etag_frozen=http.etag_frozen or bool(etag and etag == http.etag),
+        last_modified_frozen=http.last_modified_frozen
+        or bool(modified and modified == http.last_modified),
+    )

@@ -1,0 +1,235 @@
+"""Decides what a fresh document means for the notices that we have. Pure."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from tray.config.settings import Feed, Rule
+from tray.feeds import incidents
+from tray.formats import identity
+from tray.formats.identity import Fingerprint
+from tray.formats.titles import advisory_key
+from tray.i18n.problem import Problem
+from tray.model.notices import (
+    Cause,
+    Document,
+    Extent,
+    Genre,
+    IncidentState,
+    Notice,
+    NoticeType,
+    PackageRule,
+    Relevance,
+    Severity,
+)
+from tray.profile.treatment import treatment_of
+from tray.store.intake import KnownEntry, NoticeRow
+from tray.store.records import NoticeState
+
+# From a notice's rules and CVEs. None when it can't tell.
+Judge = Callable[[Sequence[PackageRule], Sequence[str]], Relevance | None]
+_UNJUDGED = NoticeState(False, 1, 0, Cause.NEW, Relevance(False, Problem("unjudged")))
+_FOR_EVERYONE = Relevance(True, None)
+
+
+@dataclass(frozen=True)
+class CheckContext:
+    """`match_leniently` and `same_body` say that 0.1.0 last read the feed, and that very body.
+
+    `inherited` has, by id, whether bentoo-tray had a notice as read and as announced. `shown` has
+    how urgently a notification has shown those that the document's notices follow.
+    """
+
+    judge: Judge
+    taken_ids: identity.TakenIds
+    now: datetime
+    rules: Sequence[Rule] = ()
+    first_check: bool = False
+    expired: bool = False
+    match_leniently: bool = False
+    same_body: bool = False
+    shown: Mapping[str, Severity] = field(default_factory=dict)
+    inherited: Mapping[str, tuple[bool, bool]] = field(default_factory=dict)
+
+
+@dataclass
+class Reconciliation:
+    """`has_gap` if the feed has moved on so far that entries may have passed through it unseen."""
+
+    new: list[NoticeRow] = field(default_factory=list)
+    kept: list[NoticeRow] = field(default_factory=list)
+    left: list[int] = field(default_factory=list)
+    resolved: list[KnownEntry] = field(default_factory=list)  # by leaving
+    updated: int = 0
+    has_gap: bool = False
+
+
+def reconcile(
+    feed: Feed,
+    document: Document,
+    entries: Sequence[tuple[Notice, Fingerprint]],
+    known: Sequence[KnownEntry],
+    context: CheckContext,
+) -> Reconciliation:
+    """`entries` are the document's distinct ones."""
+    pairs = _pairs(document, [fingerprint for _, fingerprint in entries], known, context)
+    is_status = document.genre is Genre.STATUS
+    if is_status:
+        pairs = incidents.paired_by_incident(entries, known, pairs)
+    result = Reconciliation()
+    # Feeds list the newest first; storing the oldest first keeps that order among equal dates.
+    for index, (notice, fingerprint) in reversed(list(enumerate(entries))):
+        treatment = treatment_of(feed, context.rules, notice.title, notice.text, notice.url)
+        advisory = advisory_key(notice.guid if document.ids_name_advisories else notice.title)
+        if index not in pairs:
+            state = _unless_told(_first_state(feed, document, notice, context), notice, context)
+            new_id = identity.public_id(notice, fingerprint, context.taken_ids)
+            result.new.append(NoticeRow(new_id, notice, fingerprint, state, treatment, advisory))
+            continue
+        stored = known[pairs[index]]
+        is_reworded = _is_reworded(stored, notice, fingerprint, context)
+        notice = incidents.unless_dug_up(notice, stored, is_reworded, context.now)
+        state = _judged(stored.state, notice, feed, context.judge)
+        if context.expired and stored.state.relevance.applies and not state.relevance.applies:
+            continue  # an expired feed may be an old copy, so it can't call a notice off
+        if (
+            cause := None
+            if context.same_body
+            else _reason_to_repeat(feed, stored, notice, is_reworded)
+        ):
+            state = state if state.revision > stored.state.revision else _revised(state, cause)
+        if stored.state.announced == stored.state.revision:
+            state = _unless_told(state, notice, context)
+        result.updated += state.revision > stored.state.revision
+        result.kept.append(NoticeRow(stored.id, notice, fingerprint, state, treatment, advisory))
+    is_whole = document.extent is not Extent.WINDOW
+    # A window that comes back empty is more likely broken than emptied, but for a status page.
+    if not context.expired and (entries or is_whole or is_status):
+        present = set(pairs.values())
+        result.left = [
+            stored.ref
+            for index, stored in enumerate(known)
+            if stored.id in document.ended
+            or (
+                stored.listed
+                and index not in present
+                and stored.fingerprint.guid not in document.skipped
+            )
+        ]
+    left = set(result.left)
+    result.resolved = [
+        each for each in known if each.ref in left and incidents.ends_by_leaving(each)
+    ]
+    result.updated += len(result.resolved)
+    # A feed of one entry replaces it each time, which says nothing.
+    is_all_new = len(entries) > 1 and not pairs and len(left) > len(result.resolved)
+    result.has_gap = is_all_new and not is_whole and not context.first_check
+    return result
+
+
+def with_relevance(state: NoticeState, now: Relevance | None, kind: NoticeType) -> NoticeState:
+    """One that was filed away while it did not apply becomes unread when it comes to.
+
+    One about security is news each time that it comes to apply, and for each flaw that comes to be
+    exploited.
+    """
+    if now is None:
+        return state
+    before, state = state.relevance, state._replace(relevance=now)
+    if now.applies and before.applies:
+        is_worse = {*now.exploited} - {*before.exploited}
+        return _revised(state, Cause.EXPLOITED) if is_worse else state
+    if now.applies and state.announced < state.revision:
+        return state._replace(read=False)
+    return _revised(state, Cause.REOPENED) if now.applies and kind is NoticeType.SECURITY else state
+
+
+def _pairs(
+    document: Document,
+    entries: Sequence[Fingerprint],
+    known: Sequence[KnownEntry],
+    context: CheckContext,
+) -> dict[int, int]:
+    stored = [
+        identity.Known(each.fingerprint, each.listed, context.match_leniently) for each in known
+    ]
+    if document.trusted_ids:
+        return identity.match_by_guid(entries, stored)
+    return identity.match(entries, stored, same_body=context.same_body)
+
+
+def _first_state(
+    feed: Feed, document: Document, notice: Notice, context: CheckContext
+) -> NoticeState:
+    state = _judged(
+        _UNJUDGED._replace(cause=notice.cause or Cause.NEW), notice, feed, context.judge
+    )
+    if notice.guid in context.inherited:
+        read, announced = context.inherited[notice.guid]
+        return state._replace(read=read, announced=int(read or announced))
+    if context.same_body:  # 0.1.0 overlooked it, but it is no newer than the rest
+        return state._replace(read=True)
+    if not context.first_check:
+        return state
+    is_threat = notice.type is NoticeType.SECURITY and state.relevance.applies
+    is_current = is_threat or notice.state is IncidentState.OPEN or not document.has_history
+    return state._replace(read=not is_current)
+
+
+def _unless_told(state: NoticeState, notice: Notice, context: CheckContext) -> NoticeState:
+    shown_as = context.shown.get(notice.follows or "")
+    urgency = Severity.CRITICAL if state.relevance.exploited else notice.severity or Severity.INFO
+    is_told = shown_as and shown_as >= urgency and state.cause is not Cause.EXPLOITED
+    return state._replace(announced=state.revision) if is_told else state
+
+
+def _judged(state: NoticeState, notice: Notice, feed: Feed, judge: Judge) -> NoticeState:
+    now = (
+        (notice.relevance or _FOR_EVERYONE)
+        if notice.affects is None
+        else judge(notice.affects, notice.cves)
+    )
+    return with_relevance(state, now, notice.type or feed.type or NoticeType.NEWS)
+
+
+def _is_reworded(
+    stored: KnownEntry, notice: Notice, now: Fingerprint, context: CheckContext
+) -> bool:
+    is_reworded = (now.title, now.words) != (stored.fingerprint.title, stored.fingerprint.words)
+    if context.match_leniently:  # the words may differ by the reader alone, so the date must agree
+        is_reworded &= bool(stored.updated and notice.updated and notice.updated > stored.updated)
+    return is_reworded
+
+
+def _reason_to_repeat(
+    feed: Feed, stored: KnownEntry, notice: Notice, is_reworded: bool
+) -> Cause | None:
+    if notice.cause not in (None, Cause.FIRST_SCAN):
+        return notice.cause
+    if (notice.severity or feed.severity) > (stored.own_severity or feed.severity):
+        return Cause.ESCALATED
+    is_open, is_resolved = (notice.state is s for s in (IncidentState.OPEN, IncidentState.RESOLVED))
+    # With the same words, and listed all along, only our reading of it can have changed.
+    if (
+        stored.incident
+        and notice.state is not stored.incident
+        and (is_reworded or not stored.listed)
+    ):
+        if is_resolved and stored.incident is IncidentState.OPEN:
+            return Cause.RESOLVED
+        if is_open:
+            return Cause.UPDATED
+    if is_resolved and is_reworded and not stored.incident:  # its page tells only of the end
+        return Cause.RESOLVED
+    wants_updates = is_open if feed.announce_updates is None else feed.announce_updates
+    if wants_updates and is_reworded and not (notice.incident and notice.incident.is_probe):
+        return Cause.RESOLVED if is_resolved else Cause.UPDATED
+    return None
+
+
+def _revised(state: NoticeState, cause: Cause) -> NoticeState:
+    """To a user who has never seen it, a changed notice is still a new one."""
+    is_unseen = not state.read and not state.announced and cause is not Cause.RESOLVED
+    return state._replace(
+        read=False, revision=state.revision + 1, cause=state.cause if is_unseen else cause
+    )

@@ -1,0 +1,80 @@
+"""What a check of a feed gives, and what that does to the feed's state."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Self
+
+from tray.feeds import gaps
+from tray.fetch import Validators
+from tray.i18n.problem import Problem
+from tray.model.checks import Failure, FailureKind, Result
+from tray.model.notices import Document, Genre
+from tray.model.schedule import DAY, Pace
+from tray.store.records import Content, FeedState
+
+_SHORTEST_AFTER_GAP = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class FeedResult(Result):
+    """With no `document`, the notices have not changed.
+
+    `body_hash` stands for what the document was made from, and comes back in the feed's state.
+    """
+
+    document: Document | None = None
+    body_hash: str | None = None
+    saw_body: bool = False  # the server sent all of it, and not only word that it is unchanged
+    validators: Validators | None = None
+    max_age: int | None = None
+    moved_to: str | None = None
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        """For one that may be no more than a failure."""
+        return cls(**vars(result))
+
+
+def pace_of(state: FeedState, interval: timedelta) -> Pace:
+    """A server's max-age lengthens the wait, unless waiting that long has cost us entries."""
+    usual, halvings = Pace.around(interval), state.history.halvings
+    pace = Pace.around(max(interval / 2**halvings, _SHORTEST_AFTER_GAP)) if halvings else usual
+    asked = timedelta(seconds=0 if halvings else min(state.http.max_age or 0, DAY.total_seconds()))
+    if state.content.genre is Genre.STATUS:  # a status page that is down may be the outage itself
+        return Pace(max(pace.shortest, asked), max(min(pace.longest, interval), asked), interval)
+    return Pace(max(pace.shortest, asked), max(pace.longest, asked), usual.after_failure)
+
+
+def expiry_problem(expires: datetime | None, now: datetime) -> Problem | None:
+    if expires is None or expires > now:
+        return None
+    return Problem("feed-expired", day=expires.date().isoformat())
+
+
+def after_answer(state: FeedState, result: FeedResult, now: datetime) -> FeedState:
+    """Notes what the answer means for the next request."""
+    http = state.http._replace(moved_to=result.moved_to)
+    if result.failure:
+        return replace(state, http=http)
+    http, stored = http._replace(max_age=result.max_age, https_guessed=False), state.content
+    # They must describe the body that is stored, which another process may have just replaced.
+    if result.validators and stored.body_hash and result.body_hash == stored.body_hash:
+        http = http._replace(
+            etag=result.validators.etag,
+            last_modified=result.validators.last_modified,
+            body_seen_at=now if result.saw_body else http.body_seen_at,
+        )
+    return replace(state, http=http, history=gaps.without_old_gap(state.history, now))
+
+
+def unless_rolled_back(last: Content, result: FeedResult) -> FeedResult:
+    """The address that served a refused document is not one to move to."""
+    document = result.document
+    if document is None or last.serial is None:
+        return result
+    if document.serial is None:
+        return FeedResult(Failure(FailureKind.FATAL, Problem("serial-lost")))
+    if document.serial < last.serial:
+        problem = Problem("serial-lower", serial=document.serial, accepted=last.serial)
+        return FeedResult(Failure(FailureKind.FATAL, problem))
+    return result

@@ -1,0 +1,141 @@
+"""A feed on the web, or in a file."""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from tray.base.child import in_child
+from tray.base.errors import SecretError, UnreadableError
+from tray.config.settings import Auth, Feed
+from tray.feeds.results import FeedResult
+from tray.feeds.secrets import credentials_for
+from tray.fetch import (
+    NEVER_RETRY,
+    FatalError,
+    Fetched,
+    FetchError,
+    Outcome,
+    TooLargeError,
+    Validators,
+    fetch,
+)
+from tray.fetch.urls import as_https, https_origin
+from tray.formats.parse import parse_feed
+from tray.i18n.problem import Problem
+from tray.model.checks import Failure, FailureKind, Request, Result, unreachable, unreadable
+from tray.model.notices import Document
+from tray.store.records import FeedState, Http
+
+log = logging.getLogger(__name__)
+_PARSING = threading.Lock()  # two at once are no quicker, and only crowd out the GUI thread
+_LARGEST_PARSED_HERE = 2**20
+_LONGEST_TRUST = timedelta(days=1)  # then a request without validators shows if they are frozen
+
+
+class WebSource:
+    """`secret_of` is asked only for a private feed, and raises SecretError."""
+
+    def __init__(self, feed: Feed, state: FeedState, secret_of: Callable[[Feed], str]) -> None:
+        self._feed = feed
+        self._state = state
+        self._secret_of = secret_of
+
+    def address(self) -> str | None:
+        url = self._state.http.moved_to or as_https(self._feed.url)
+        return url if https_origin(url) else None
+
+    def stamp(self) -> None:
+        return None
+
+    def read(self, request: Request) -> Result:
+        state = self._state
+        try:
+            return self.fetch_and_parse(request)
+        except SecretError as error:
+            return FeedResult(
+                Failure(FailureKind.NO_SECRET, error.problem), moved_to=state.http.moved_to
+            )
+        except FetchError as error:
+            failed = fetch_failure(error)
+            is_lasting = isinstance(error, FatalError) and not error.retry_after
+        except UnreadableError as error:
+            failed, is_lasting = unreadable(error), not error.retryable
+        # Only its configured address can say that it is gone.
+        if state.http.moved_to and is_lasting:
+            unmoved = state.http._replace(moved_to=None, etag=None, last_modified=None)
+            return WebSource(self._feed, replace(state, http=unmoved), self._secret_of).read(
+                request
+            )
+        return failed
+
+    def fetch_and_parse(self, request: Request) -> FeedResult:
+        """Raises SecretError, FetchError or UnreadableError."""
+        feed, state = self._feed, self._state
+        is_private = feed.auth is not Auth.NONE and self.address()
+        # Asked for as http, a site that lacks https is told from one that is merely down.
+        url = feed.url.replace("https:", "http:", 1) if state.http.https_guessed else feed.url
+        fetched = fetch(
+            state.http.moved_to or url,
+            validators=_validators_to_send(state.http, request.now),
+            credentials=credentials_for(feed, self._secret_of(feed)) if is_private else None,
+            retry=NEVER_RETRY if state.schedule.failures else None,
+            max_size=feed.max_size,
+            cancel=request.cancel,
+            session=request.session,
+            ca_file=feed.ca_file or None,
+            unpack=True,
+            upgrade=True,
+        )
+        log.debug("%s: status %s, %d bytes", state.name, fetched.status, fetched.size)
+        return _result_of(fetched, state, request)
+
+
+def fetch_failure(error: FetchError) -> Result:
+    if isinstance(error, TooLargeError):
+        return Result(Failure(FailureKind.FATAL, Problem("feed-too-large", problem=error.problem)))
+    return unreachable(error)
+
+
+def _validators_to_send(http: Http, now: datetime) -> Validators:
+    if not http.body_seen_at or abs(now - http.body_seen_at) >= _LONGEST_TRUST:
+        return Validators()
+    return Validators(
+        None if http.etag_frozen else http.etag,
+        None if http.last_modified_frozen else http.last_modified,
+    )
+
+
+def _result_of(fetched: Fetched, state: FeedState, request: Request) -> FeedResult:
+    unchanged = FeedResult(max_age=fetched.max_age, moved_to=state.http.moved_to)
+    if fetched.outcome is Outcome.NO_CONTENT:
+        return unchanged
+    if fetched.outcome is Outcome.NOT_MODIFIED:
+        etag, last_modified = fetched.validators.etag, fetched.validators.last_modified
+        return replace(
+            unchanged,
+            body_hash=state.content.body_hash,
+            validators=Validators(
+                etag or state.http.etag, last_modified or state.http.last_modified
+            ),
+            max_age=state.http.max_age if fetched.max_age is None else fetched.max_age,
+        )
+    body_hash = hashlib.sha256(fetched.body).hexdigest()
+    is_known = body_hash == state.content.body_hash and not state.content.match_leniently
+    return FeedResult(
+        document=None if is_known else _parsed(fetched, request),
+        body_hash=body_hash,
+        saw_body=True,
+        validators=fetched.validators,
+        max_age=fetched.max_age,
+        moved_to=fetched.moved_to or state.http.moved_to,
+    )
+
+
+def _parsed(fetched: Fetched, request: Request) -> Document:
+    if len(fetched.body) > _LARGEST_PARSED_HERE:  # one step of that could hold up every thread
+        return in_child(request.cancel, parse_feed, fetched.body, fetched.url)
+    with _PARSING:
+        return parse_feed(fetched.body, fetched.url)

@@ -1,0 +1,141 @@
+"""This machine's packages as the front ends list them: by source package, the worst first."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from tray.i18n.problem import Problem
+from tray.machine.accepting import acceptable_gaps, all_gaps
+from tray.machine.packages import (
+    NOT_JUDGED,
+    AffectedPackage,
+    Assessed,
+    AssessmentContext,
+    Decision,
+    Section,
+    SourcePackage,
+    Threat,
+    assess,
+    threat_of,
+    worst_first,
+)
+from tray.machine.status import MachineStatus
+from tray.machine.summaries import cached_packages, context_of
+from tray.model.findings import Acceptance, Advisory, CveFact, Finding, Unjudged, Waiting
+from tray.profile.profile import Profile
+
+_MOST_WORDS = 8
+
+
+class AdvisoryGroup(NamedTuple):
+    """One advisory, or with None the flaws that have none. The `cves` are worst first."""
+
+    advisory: Advisory | None
+    threat: Threat
+    cves: list[CveFact]
+    findings: list[Finding]
+
+
+class Details(NamedTuple):
+    """All that is known of some packages. The `acceptances` may no longer cover them."""
+
+    groups: Sequence[AdvisoryGroup] = ()
+    unjudged: Sequence[Problem] = ()
+    acceptances: Sequence[Acceptance] = ()
+
+
+class FindingsByPackage(NamedTuple):
+    """The findings of each package that is listed."""
+
+    findings: Mapping[tuple[str, str, str, Section], list[Finding]]
+    known: AssessmentContext
+
+    def of(self, *packages: AffectedPackage) -> list[Finding]:
+        keys = ((each.manager, each.name, each.installed, each.section) for each in packages)
+        return [finding for key in keys for finding in self.findings.get(key, ())]
+
+    def groups(self, *packages: AffectedPackage) -> list[AdvisoryGroup]:
+        grouped = defaultdict[tuple[str, str], list[Finding]](list)
+        for finding in self.of(*packages):
+            grouped[finding.feed, finding.advisory].append(finding)
+        groups = (
+            AdvisoryGroup(self.known.advisories.get(key), threat_of(f, self.known), self.cves(f), f)
+            for key, f in sorted(grouped.items(), reverse=True)
+        )
+        return sorted(groups, key=lambda group: group.threat.weight, reverse=True)
+
+    def cves(self, findings: Iterable[Finding]) -> list[CveFact]:
+        names = {each.cve for each in findings if each.cve.startswith("CVE-")}
+        facts = (self.known.facts.get(name) or CveFact(name) for name in names)
+        return sorted(facts, key=_weight, reverse=True)
+
+
+def with_packages(
+    profile: Profile, status: MachineStatus, packages: Iterable[AffectedPackage] | None = None
+) -> MachineStatus:
+    """Fills in its sections. By default it reads no finding, and so is always quick."""
+    listed = *(cached_packages(profile.store) if packages is None else packages), *_gap_rows(status)
+    groups = defaultdict[tuple[Section, str, str], list[AffectedPackage]](list)
+    for package in worst_first(listed):
+        groups[package.section, package.manager, package.source].append(package)
+    sections = {section: list[SourcePackage]() for section in Section}
+    for (section, _manager, name), binaries in groups.items():
+        sections[section].append(SourcePackage(name, tuple(binaries)))
+    return replace(status, sections=sections)
+
+
+def with_findings(
+    profile: Profile, status: MachineStatus
+) -> tuple[MachineStatus, FindingsByPackage]:
+    findings = list(profile.store.findings.all())
+    known = context_of(profile, findings)
+    assessed = list(assess(findings, known))
+    return with_packages(profile, status, (each.package for each in assessed)), _by_package(
+        assessed, known
+    )
+
+
+def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details:
+    findings = list(profile.store.findings.of_sources({each.source for each in packages}))
+    known = context_of(profile, findings)
+    groups = _by_package(assess(findings, known), known).groups(*packages)
+    names = {(each.manager, name) for each in packages for name in (each.name, each.source)}
+    names |= {("", fact.cve) for group in groups for fact in group.cves}
+    said = (*acceptable_gaps(profile), *all_gaps(profile).remarks)
+    problems = (
+        g.problem for g in said if isinstance(g, Unjudged) and (g.manager, g.package) in names
+    )
+    acceptances = [each for each in known.acceptances if (each.manager, each.name) in names]
+    return Details(groups, list(dict.fromkeys(problems)), acceptances)
+
+
+def sources_matching(profile: Profile, search: str) -> set[str]:
+    """The source packages that have each word of the search, which must not be empty."""
+    unjudged = acceptable_gaps(profile)
+    return set.intersection(
+        *(
+            profile.store.findings.sources_with(word)
+            | {each.source for each in unjudged if word in f"{each.source} {each.package}"}
+            for word in search.lower().split()[:_MOST_WORDS]
+        )
+    )
+
+
+def _gap_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
+    """An upgrade that waits has a row only once it is accepted, so that this can be taken back."""
+    for gap in (*status.gaps.unjudged, *status.accepted_gaps):
+        row = AffectedPackage(gap.manager, gap.package, "", gap.source, Section.OPEN, NOT_JUDGED, 0)
+        if not (acceptance := status.accepted_gaps.get(gap)):
+            yield row
+        elif not (isinstance(gap, Waiting) and gap.has_finding):
+            yield row._replace(section=Section.ACCEPTED, decision=Decision.of(acceptance))
+
+
+def _by_package(assessed: Iterable[Assessed], known: AssessmentContext) -> FindingsByPackage:
+    findings = {(p.manager, p.name, p.installed, p.section): found for p, found in assessed}
+    return FindingsByPackage(findings, known)
+
+
+def _weight(fact: CveFact) -> tuple[bool, float, str, int, str]:
+    return bool(fact.exploited_since), fact.score or 0, fact.cve[:8], len(fact.cve), fact.cve

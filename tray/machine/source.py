@@ -1,0 +1,138 @@
+"""A check of one of the machine's sources: downloads its data, and scans if anything changed."""
+
+import shutil
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from tray.base.child import in_child
+from tray.base.errors import DamagedStoreError, UnreadableError, UserError
+from tray.base.files import digest
+from tray.config.built_in import SWITCHES
+from tray.fetch import NEVER_RETRY
+from tray.fetch.urls import local_path
+from tray.i18n.problem import Problem, several
+from tray.machine.cache import DataCache
+from tray.machine.scan import Scan, scan
+from tray.machine.target import CurrentStamps, ScanTarget, mirrors_of
+from tray.model.checks import Failure, FailureKind, Request, Result, unreadable
+from tray.profile.aligning import forget_findings
+from tray.profile.profile import Profile
+from tray.store.records import MachineSourceState
+
+
+@dataclass(frozen=True)
+class ScanResult(Result):
+    """A `scan` may come with a `failure`, if it read a kept copy."""
+
+    scan: Scan | None = None
+
+
+class MachineSource:
+    def __init__(self, profile: Profile, state: MachineSourceState) -> None:
+        self._target = ScanTarget.of(profile, state.kind)
+        self._state = state
+        self._store = profile.store.path
+        self._result = ScanResult()
+
+    def address(self) -> str | None:
+        try:
+            urls = [download.url for download in self._target.cache().downloads.values()]
+        except UnreadableError:  # the root may be away for a moment, which is no failed download
+            urls = list(chain(*self._target.mirrors.values()))
+        return next((url for url in urls if not local_path(url)), None)
+
+    def stamp(self) -> str | None:
+        try:
+            current = self._target.current()
+        except UnreadableError as error:
+            return digest(error.problem)
+        return None if current.is_busy else digest(current.stamps)
+
+    def read(self, request: Request) -> Result:
+        cache = self._target.cache()  # on a system that is not supported, no server is asked
+        try:
+            with cache.opened():
+                result = self._check(cache, request)
+        except OSError as error:
+            cause = str(error.strerror)
+            problem = Problem("advisories-not-kept", folder=str(cache.folder), cause=cause)
+            return Result(Failure(FailureKind.RETRYABLE, problem))
+        return replace(
+            result, failure=result.failure or cache.refusal(local_only=request.local_only)
+        )
+
+    def _check(self, cache: DataCache, request: Request) -> ScanResult:
+        if any(entry.arrival for entry in cache.entries.values()):
+            self._scan(cache, request)  # first, since an address with an arrival is not asked again
+        downloaded = cache.refresh(request, NEVER_RETRY if self._state.schedule.failures else None)
+        current, failure = self._target.current(cache), downloaded.failure
+        if not (self._is_judged(current) or self._result.scan_failure):
+            self._scan(cache, request)
+        was_read = self._state.evidence and self._state.evidence.dates
+        if not (cache.downloads or was_read or any(file.path for file in current.all_files)):
+            failure = Failure(FailureKind.RETRYABLE, Problem("advisories-not-cached"))
+        # No stamp is noted for a scan that had to wait, so the next look at the machine repeats it.
+        current = self._target.current(cache)
+        stamp = (
+            digest(current.stamps) if self._is_judged(current) or self._result.scan_failure else ""
+        )
+        return replace(
+            self._result, failure=failure, retry_after=downloaded.retry_after, stamp=stamp
+        )
+
+    def _is_judged(self, current: CurrentStamps) -> bool:
+        if self._result.scan:
+            return current.is_judged_by(self._result.scan.evidence)
+        evidence = self._state.evidence
+        if evidence is None or evidence.gaps.failures or not current.is_judged_by(evidence):
+            return False
+        return evidence.fingerprint == current.fingerprint()
+
+    def _scan(self, cache: DataCache, request: Request) -> None:
+        """Nothing is judged while a package manager is at work, and the verdict says so."""
+        before = self._target.current(cache)
+        if before.is_busy:
+            return
+        found: Scan | UserError
+        try:
+            task = self._state, self._store, self._target.publishers(), before, cache, request.now
+            found = in_child(request.cancel, scan, *task)
+        except DamagedStoreError:
+            raise
+        except UserError as error:
+            found = error
+        after = self._target.current(cache)
+        if after.is_busy or after.packages_stamp != before.packages_stamp:
+            return
+        if isinstance(found, UserError):
+            self._result = replace(self._result, scan_failure=unreadable(found).failure)
+            return
+        cache.settle(found.contents, found.refused, request.now)
+        problem = several(found.evidence.gaps.failures)
+        failure = Failure(FailureKind.RETRYABLE, problem) if problem else None
+        self._result = ScanResult(scan_failure=failure, scan=found)
+
+
+def follow_settings(profile: Profile) -> None:
+    """Gives each source that is on a state, and takes all that it knew from one that is off."""
+    store, root = profile.store, str(profile.settings.system_root)
+    wanted = {feed.name: feed.kind for feed, _state in profile.states() if feed.kind.is_of_machine}
+    hashes = {name: digest(mirrors_of(profile.settings, kind)) for name, kind in wanted.items()}
+    stored = {name: (s.root, s.settings_hash) for name, s in store.machine_sources.all().items()}
+    if stored == {name: (root, hashes[name]) for name in wanted}:
+        return
+    with store.transaction():
+        for old in list(store.machine_sources.all().values()):
+            if old.name not in wanted or old.root != root:
+                store.machine_sources.delete(old.name)
+                store.intake.withdraw_all(old.name, profile.clock())
+                forget_findings(store, old.name)
+            if not getattr(profile.settings, SWITCHES[old.kind]):
+                shutil.rmtree(profile.paths.copies_of(old.kind), ignore_errors=True)
+        for name, kind in wanted.items():
+            state = store.machine_sources.get(name) or MachineSourceState(name, kind, root)
+            if state.settings_hash != hashes[name]:  # another address may be the cure for a failure
+                schedule = state.schedule._replace(halted=False, next_check=None)
+                store.machine_sources.save(
+                    replace(state, settings_hash=hashes[name], schedule=schedule)
+                )

@@ -1,0 +1,120 @@
+"""What one of the machine's sources scans, and the stamps that tell whether that has changed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Self
+
+from tray import __version__
+from tray.base.errors import UnreadableError
+from tray.base.files import digest, joint_stamp
+from tray.config.settings import Settings, resolved_address
+from tray.i18n.problem import Problem
+from tray.machine.cache import DataCache
+from tray.model.findings import DISTRIBUTION, Evidence
+from tray.model.notices import SourceKind
+from tray.profile.profile import Profile
+from tray.systems.cisa import Cisa
+from tray.systems.detection import advisory_source, offer, publishers
+from tray.systems.interface import DataFile, Download, Publisher, Release
+
+
+@dataclass(frozen=True)
+class CurrentStamps:
+    """The machine and its data as they are now. Cheap enough to work out at every look.
+
+    `machine` and `packages_stamp` are as in the Evidence. `files` are by publisher.
+    """
+
+    release: Release | None
+    machine: str
+    packages_stamp: str
+    is_busy: bool
+    files: Mapping[str, Sequence[DataFile]]
+    has_lost_data: bool = False
+
+    @property
+    def all_files(self) -> list[DataFile]:
+        return list(chain(*self.files.values()))
+
+    @property
+    def stamps(self) -> tuple[str, str, str]:
+        data = data_stamp({file.origin: file.stamp for file in self.all_files})
+        return self.machine, self.packages_stamp, data
+
+    def is_judged_by(self, evidence: Evidence) -> bool:
+        """Whether that scan read these very packages, and every file that there is now."""
+        return self.stamps == (evidence.machine, evidence.packages_stamp, evidence.data_stamp)
+
+    def fingerprint(self) -> str:
+        """Costs a look at each file in a folder of advisories, and so is left to a full check."""
+        folders = [file.path for file in self.all_files if file.path and file.path.is_dir()]
+        return joint_stamp(path for each in folders for path in sorted(each.glob("*")))
+
+
+@dataclass(frozen=True)
+class ScanTarget:
+    """`mirrors` take the place of a publisher's own data. Its methods raise UnreadableError."""
+
+    kind: SourceKind
+    root: Path
+    mirrors: Mapping[str, Sequence[str]]
+    folder: Path
+
+    @classmethod
+    def of(cls, profile: Profile, kind: SourceKind) -> Self:
+        settings, folder = profile.settings, profile.paths.config.parent
+        mirrors = {
+            publisher: [resolved_address(url, folder) for url in urls if url]
+            for publisher, urls in mirrors_of(settings, kind).items()
+        }
+        return cls(kind, settings.system_root, mirrors, profile.paths.copies_of(kind))
+
+    def publishers(self) -> list[Publisher]:
+        """The source's own comes first."""
+        found = publishers(self.root)
+        if not (own := [each for each in found if each.kind is self.kind]):
+            raise UnreadableError(offer(self.root).unsupported or Problem("system-built-in"))
+        others = [each for each in found if each.kind is None]
+        return own + others if others and self.kind is advisory_source(self.root) else own
+
+    def cache(self) -> DataCache:
+        return DataCache(self.folder, _downloads(map(self._data_of, self.publishers())))
+
+    def current(self, cache: DataCache | None = None) -> CurrentStamps:
+        found = self.publishers()
+        data = {each.id: self._data_of(each) for each in found}
+        cache = cache or DataCache(self.folder, _downloads(data.values()))
+        managers = {manager.id: manager for each in found for manager in each.managers}.values()
+        release = found[0].release()
+        return CurrentStamps(
+            release,
+            f"{self.root} {release.name if release else ''}",
+            # A new release of ours may judge differently.
+            digest(__version__, [manager.stamp() for manager in managers]),
+            any(manager.is_busy() for manager in managers),
+            {
+                publisher: [cache.file_of(f) if isinstance(f, Download) else f for f in files]
+                for publisher, files in data.items()
+            },
+            cache.has_lost_data,
+        )
+
+    def _data_of(self, publisher: Publisher) -> Sequence[Download | DataFile]:
+        return [*map(Download, self.mirrors.get(publisher.id, ()))] or publisher.data()
+
+
+def mirrors_of(settings: Settings, kind: SourceKind) -> dict[str, Sequence[str]]:
+    """The addresses that the user has put in the place of each publisher's own."""
+    if kind is SourceKind.EXPLOITED:
+        return {Cisa.id: [settings.advisories_exploited_url]}
+    return {DISTRIBUTION: settings.advisories_urls if kind is SourceKind.ADVISORIES else ()}
+
+
+def data_stamp(stamps: Mapping[str, str]) -> str:
+    return digest(sorted(stamps.items()))
+
+
+def _downloads(data: Iterable[Sequence[Download | DataFile]]) -> list[Download]:
+    return [each for each in chain(*data) if isinstance(each, Download)]

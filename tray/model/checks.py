@@ -1,0 +1,148 @@
+"""What a check of any source asks, gives and leaves behind, for feeds and the machine alike."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from tray.base.errors import UserError
+from tray.fetch import CancelToken, FatalError, FetchError, Session
+from tray.fetch.urls import https_origin
+from tray.i18n.problem import Problem
+from tray.model.notices import Health
+
+_MOST_WARNINGS = 60  # a little above a feed reader's own limit, so that its closing ones stay
+_LONGEST_WAIT = timedelta(days=1)
+_WAIT_WITHOUT_RETRY_AFTER = timedelta(minutes=1)
+
+
+class Schedule(NamedTuple):
+    """How the checks have gone, and when the next one is. `model/schedule.py` writes it."""
+
+    health: Health = Health.PENDING
+    problem: Problem | None = None
+    failures: int = 0
+    early_failures: int = 0  # of those, the checks made before they were due, as by hand
+    fatal_streak: int = 0
+    failing_for: float = 0  # seconds spent retrying; sleep and time offline don't count
+    halted: bool = False
+    needs_secret: bool = False
+    alerted: bool = False  # the user was told that it is failing
+    last_attempt: datetime | None = None
+    last_success: datetime | None = None
+    next_check: datetime | None = None
+
+
+class Local(NamedTuple):
+    """How reading this machine's files and packages went. It has a backoff of its own."""
+
+    stamp: str | None = None  # of the files, when they were last read
+    scan_problem: Problem | None = None
+    scan_health: Health = Health.OK
+    scan_failures: int = 0
+    rescan_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class CheckState:
+    """The part of a source's stored state that every source has."""
+
+    name: str
+    _: KW_ONLY
+    settings_hash: str = ""  # to notice an edit
+    schedule: Schedule = field(default_factory=Schedule)
+    local: Local = field(default_factory=Local)
+
+
+class FailureKind(Enum):
+    RETRYABLE = auto()
+    FATAL = auto()
+    GONE = auto()
+    NO_SECRET = auto()
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: FailureKind
+    problem: Problem
+
+
+@dataclass(frozen=True)
+class RetryAfter:
+    """The server that answered at `url` must be left alone for a while."""
+
+    url: str
+    duration: timedelta
+
+
+@dataclass(frozen=True)
+class Request:
+    """With `local_only`, files on this machine have changed, and no server may be asked.
+
+    With `asked`, the user wants this check, and it is not only due.
+    """
+
+    now: datetime
+    session: Session
+    cancel: CancelToken
+    local_only: bool = False
+    asked: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a check went. Each kind of source adds what it has read.
+
+    `failure` is that of the download, and `scan_failure` that of reading this machine. `stamp`
+    replaces the one that the source had when the check began.
+    """
+
+    failure: Failure | None = None
+    retry_after: RetryAfter | None = None
+    scan_failure: Failure | None = None
+    stamp: str | None = None
+
+
+class Source(Protocol):
+    """It is made for one check, from the source's state at that moment."""
+
+    def address(self) -> str | None:
+        """Where its next request goes; None if it reads only this machine."""
+
+    def stamp(self) -> str | None:
+        """Cheap, and different whenever the local files that it depends on have changed.
+
+        None if it depends on none, or while they are being changed.
+        """
+
+    def read(self, request: Request) -> Result:
+        """Blocks, on any thread, and writes nothing to the store. May raise UserError."""
+
+
+def unreadable(error: UserError) -> Result:
+    kind = FailureKind.RETRYABLE if error.retryable else FailureKind.FATAL
+    return Result(Failure(kind, error.problem))
+
+
+def unreachable(error: FetchError, problem: Problem | None = None) -> Result:
+    """`problem` takes the place of the error's own."""
+    if not isinstance(error, FatalError):
+        kind = FailureKind.RETRYABLE
+    else:
+        kind = FailureKind.GONE if error.status == 410 else FailureKind.FATAL
+    wait = timedelta(seconds=min(error.retry_after, _LONGEST_WAIT.total_seconds()))
+    if error.status == 429:
+        wait = wait or _WAIT_WITHOUT_RETRY_AFTER
+    retry_after = RetryAfter(error.responses[-1].url, wait) if wait and error.responses else None
+    return Result(Failure(kind, problem or error.problem), retry_after)
+
+
+def first_warnings(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
+    if (more := len(warnings) - _MOST_WARNINGS) > 0:
+        return (*warnings[:_MOST_WARNINGS], Problem("more-warnings", count=more))
+    return warnings
+
+
+def host_of(url: str | None) -> str | None:
+    origin = https_origin(url or "")
+    return str(origin) if origin else None

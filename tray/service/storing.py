@@ -1,0 +1,135 @@
+"""The quick half of a check: stores a result, in one transaction."""
+
+import logging
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from tray.feeds.documents import Counts, store_document
+from tray.feeds.results import FeedResult, after_answer, expiry_problem, unless_rolled_back
+from tray.i18n.problem import Problem
+from tray.machine.source import ScanResult
+from tray.model import schedule
+from tray.model.checks import Failure, FailureKind, Result, host_of
+from tray.model.notices import DuplicateRole
+from tray.profile.profile import Profile
+from tray.service.machine import store_scan
+from tray.service.overlay import PackageJudge, judge_if_packages_changed
+from tray.service.sources import AnyState, pace_for
+from tray.store.duplicates import join_duplicates
+from tray.store.records import FeedState, MachineSourceState
+from tray.systems.dates import parse_day
+
+log = logging.getLogger(__name__)
+RETENTION = timedelta(days=90)
+_LAST_CLEARED = "last cleared"
+
+
+@dataclass(frozen=True)
+class Check:
+    """A check as it began: its source's state and stamp, and where the request went."""
+
+    state: AnyState
+    address: str | None = None
+    stamp: str | None = None
+    local_only: bool = False
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """`retry_after` is set when the feed was not checked, because its server asked us to wait."""
+
+    feed: str
+    new: int = 0
+    updated: int = 0
+    retry_after: datetime | None = None
+
+
+def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
+    store, name, now = profile.store, check.state.name, profile.clock()
+    with store.transaction():
+        note_retry_after(profile, check.address, result)
+        if not (state := _unless_edited(profile, check)):
+            return CheckReport(name)
+        stamp = check.stamp if result.stamp is None else result.stamp
+        state, counts = replace(state, local=state.local._replace(stamp=stamp)), Counts()
+        if isinstance(state, FeedState):
+            state, result, counts = _store_feed(profile, state, FeedResult.of(result))
+        elif isinstance(result, ScanResult) and result.scan:
+            assert isinstance(check.state, MachineSourceState)
+            state, counts = store_scan(profile, state, check.state.evidence, result.scan)
+        if check.local_only:  # no server was asked, so its health and schedule stand
+            state = schedule.after_scan(state, result.scan_failure or result.failure, now)
+        else:
+            state = _rescheduled(
+                profile, schedule.after_scan(state, result.scan_failure, now), result.failure
+            )
+        store.save_state(state)
+        if isinstance(state, FeedState) and state.content.duplicate_role is not DuplicateRole.NONE:
+            judge_if_packages_changed(profile)
+            join_duplicates(store)
+    if failure := result.failure or result.scan_failure:
+        log.info("%s: %s", name, failure.problem)
+    else:
+        log.info("%s: checked, %d new, %d updated", name, counts.new, counts.updated)
+    return CheckReport(name, counts.new, counts.updated)
+
+
+def store_fault(profile: Profile, check: Check, problem: Problem) -> None:
+    """Does as little as it can, since storing the result has just failed."""
+    with profile.store.transaction():
+        if state := _unless_edited(profile, check):
+            state = replace(state, local=state.local._replace(stamp=check.stamp))
+            profile.store.save_state(
+                _rescheduled(profile, state, Failure(FailureKind.FATAL, problem))
+            )
+
+
+def note_retry_after(profile: Profile, address: str | None, result: Result) -> None:
+    if wait := result.retry_after:
+        now = profile.clock()
+        for host in filter(None, {host_of(address), host_of(wait.url)}):
+            profile.store.deadlines.set_retry_after(host, now, now + wait.duration)
+
+
+def forget_old(profile: Profile) -> None:
+    """Does so once a day, since it reads every old notice that is still unread."""
+    store, now = profile.store, profile.clock()
+    last, today = store.values.get(_LAST_CLEARED), now.date().isoformat()
+    if last != today:
+        # It goes by the day of the last time too, so that a clock that is far ahead loses nothing.
+        before = min(now, parse_day(last) or now) - RETENTION
+        with store.transaction():
+            store.marking.forget(before)
+            store.feeds.forget_retired(before)
+            store.values.set(_LAST_CLEARED, today)
+
+
+def _unless_edited(profile: Profile, check: Check) -> AnyState | None:
+    """The source's state as it is now, or None if it was removed or edited during the check."""
+    state = profile.store.state_of(check.state.name) if check.state.name in profile.feeds else None
+    if state is None or (isinstance(state, FeedState) and state.retired_at):
+        return None
+    return state if state.settings_hash == check.state.settings_hash else None
+
+
+def _store_feed(
+    profile: Profile, state: FeedState, result: FeedResult
+) -> tuple[FeedState, Result, Counts]:
+    judge, counts, now = PackageJudge(profile), Counts(), profile.clock()
+    result = unless_rolled_back(state.content, result)
+    if document := result.document:
+        feed = profile.feeds[state.name]
+        state, counts = store_document(profile, feed, state, document, result, judge)
+        for warning in document.warnings:
+            log.warning("%s: %s", state.name, warning)
+    judge.judge_feed(state.name)
+    expired = expiry_problem(state.content.expires, now)
+    failure = result.failure or (Failure(FailureKind.FATAL, expired) if expired else None)
+    return after_answer(state, result, now), Result(failure, scan_failure=judge.failure), counts
+
+
+def _rescheduled(profile: Profile, state: AnyState, failure: Failure | None) -> AnyState:
+    now, pace = profile.clock(), pace_for(profile, state)
+    if failure:
+        return replace(state, schedule=schedule.after_failure(state.schedule, failure, pace, now))
+    return replace(state, schedule=schedule.after_success(state, pace, now, profile.random()))

@@ -1,1 +1,0 @@
-"""Where notices come from. Each source gives a document or a problem, and stores nothing."""

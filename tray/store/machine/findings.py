@@ -1,0 +1,149 @@
+"""The findings, their advisories, and the facts about their CVEs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from tray.base.codec import convert
+from tray.model.findings import Advisory, CveFact, Difference, Finding, Obstacle, Snapshot
+from tray.store.columns import to_json, to_seconds
+from tray.store.database import Database, Parameters
+
+FINDING_COLUMNS = ", ".join(Finding._fields)
+ADVISORY_COLUMNS = ", ".join(Advisory._fields)
+FACT_COLUMNS = ", ".join(CveFact._fields)
+_KEY = "(feed, manager, package, installed, advisory, cve) = (?, ?, ?, ?, ?, ?)"
+_GIVEN = "(SELECT value FROM json_each(?2))"
+
+
+class Findings:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> Iterator[Finding]:
+        return self._where("1", ())
+
+    def of_feed(self, feed: str) -> Iterator[Finding]:
+        return self._where("feed = ?", (feed,))
+
+    def snapshot(self, feed: str) -> Snapshot:
+        findings = {each.key: each for each in self.of_feed(feed)}
+        advisories = self.advisories(feed, {each.advisory for each in findings.values()})
+        return Snapshot(findings, advisories, self.facts_of_feed(feed))
+
+    def around(self, feed: str, ids: Iterable[str], sources: Iterable[str]) -> Iterator[Finding]:
+        """Those of these advisories, and those of these source packages."""
+        condition = f"""feed = ?1
+            AND (advisory IN {_GIVEN} OR source IN (SELECT value FROM json_each(?3)))"""
+        return self._where(condition, (feed, to_json(list(ids)), to_json(list(sources))))
+
+    def advisories(self, feed: str, ids: Iterable[str]) -> dict[str, Advisory]:
+        query = f"SELECT {ADVISORY_COLUMNS} FROM advisories WHERE feed = ?1 AND id IN {_GIVEN}"
+        found = self._database.stream(query, (feed, to_json(list(ids))), advisory_of)
+        return {advisory.id: advisory for advisory in found}
+
+    def of_sources(self, sources: Iterable[str]) -> Iterator[Finding]:
+        return self._where(f"source IN {_GIVEN}", (None, to_json(list(sources))))
+
+    def of_cves(self, cves: Iterable[str]) -> Iterator[Finding]:
+        return self._where(f"cve IN {_GIVEN}", (None, to_json(list(cves))))
+
+    def named(self, name: str) -> Iterator[Finding]:
+        """Those of a package, a source package or a CVE."""
+        return self._where("? IN (package, source, cve)", (name,))
+
+    def sources(self) -> set[str]:
+        return {source for (source,) in self._database.rows("SELECT DISTINCT source FROM findings")}
+
+    def sources_with(self, word: str) -> set[str]:
+        """Those that have it in their name, or in that of a binary, an advisory or a CVE."""
+        query = """SELECT DISTINCT source FROM findings
+            WHERE instr(lower(source || ' ' || package || ' ' || advisory || ' ' || cve), ?)"""
+        return {source for (source,) in self._database.rows(query, (word.lower(),))}
+
+    def facts_of_feed(self, feed: str) -> dict[str, CveFact]:
+        query = f"SELECT {FACT_COLUMNS} FROM cve_facts WHERE feed = ?"
+        return {fact.cve: fact for fact in self._database.stream(query, (feed,), fact_of)}
+
+    def facts(self, cves: Iterable[str]) -> Iterator[CveFact]:
+        """A CVE has one from each feed that knows of it."""
+        query = f"SELECT {FACT_COLUMNS} FROM cve_facts WHERE cve IN {_GIVEN}"
+        return self._database.stream(query, (None, to_json(list(cves))), fact_of)
+
+    def exploited(self) -> set[str]:
+        query = "SELECT cve FROM cve_facts WHERE exploited_since IS NOT NULL"
+        return {cve for (cve,) in self._database.rows(query)}
+
+    def write(self, difference: Difference) -> None:
+        database, feed = self._database, difference.feed
+        with database.transaction():
+            ended = (finding.key for finding in difference.ended)
+            database.write_each(f"DELETE FROM findings WHERE {_KEY}", ended)
+            self._replace("findings", Finding._fields, difference.findings, key_length=6)
+            advisories = ((feed, *_advisory_row(each)) for each in difference.advisories)
+            self._replace("advisories", ("feed", *Advisory._fields), advisories, key_length=2)
+            self._write_facts(feed, difference.facts)
+            if difference.ended:
+                database.write(
+                    """DELETE FROM cve_facts WHERE feed = ?1
+                    AND cve NOT IN (SELECT cve FROM findings WHERE feed = ?1)""",
+                    (feed,),
+                )
+                database.write(
+                    """DELETE FROM advisories WHERE feed = ?1
+                    AND id NOT IN (SELECT advisory FROM findings WHERE feed = ?1)""",
+                    (feed,),
+                )
+
+    def replace_facts(self, feed: str, facts: Iterable[CveFact]) -> None:
+        self._database.write("DELETE FROM cve_facts WHERE feed = ?", (feed,))
+        self._write_facts(feed, facts)
+
+    def forget(self, feed: str) -> None:
+        for table in ("findings", "advisories", "cve_facts"):
+            self._database.write(f"DELETE FROM {table} WHERE feed = ?", (feed,))
+
+    def _write_facts(self, feed: str, facts: Iterable[CveFact]) -> None:
+        rows = ((feed, *fact[:-1], to_seconds(fact.exploited_since)) for fact in facts)
+        self._replace("cve_facts", ("feed", *CveFact._fields), rows, key_length=2)
+
+    def _replace(
+        self, table: str, columns: Sequence[str], rows: Iterable[tuple[Any, ...]], key_length: int
+    ) -> None:
+        """The first columns are the key.
+
+        SQL's REPLACE takes over twice as long here: with foreign keys, it journals every row.
+        """
+        by_key = {row[:key_length]: row for row in rows}
+        key = " AND ".join(f"{column} = ?" for column in columns[:key_length])
+        names, places = ", ".join(columns), ", ".join("?" * len(columns))
+        self._database.write_each(f"DELETE FROM {table} WHERE {key}", by_key)
+        self._database.write_each(
+            f"INSERT INTO {table} ({names}) VALUES ({places})", by_key.values()
+        )
+
+    def _where(self, condition: str, parameters: Parameters) -> Iterator[Finding]:
+        query = f"SELECT {FINDING_COLUMNS} FROM findings WHERE {condition}"
+        values: dict[object, object] = {}  # most repeat in thousands of rows, so keep one of each
+
+        def decode(row: Sequence[Any]) -> Finding:
+            return finding_of([values.setdefault(value, value) for value in row])
+
+        return self._database.stream(query, parameters, decode)
+
+
+def finding_of(row: Sequence[Any]) -> Finding:
+    finding = Finding(*row)
+    return finding._replace(obstacle=Obstacle(finding.obstacle)) if finding.obstacle else finding
+
+
+def advisory_of(row: Sequence[Any]) -> Advisory:
+    return convert([*row[:6], row[6].split(), *row[7:]], Advisory)
+
+
+def fact_of(row: Sequence[Any]) -> CveFact:
+    return convert(row, CveFact)
+
+
+def _advisory_row(advisory: Advisory) -> tuple[object, ...]:
+    *words, cves, published, updated, advice = advisory
+    return *words, " ".join(cves), to_seconds(published), to_seconds(updated), advice

@@ -1,0 +1,70 @@
+"""CISA's catalog of Known Exploited Vulnerabilities."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from tray.base.errors import UnreadableError
+from tray.base.text import cves_in, one_line
+from tray.i18n.problem import Problem
+from tray.model.findings import NO_ADVISORY, CveFact
+from tray.model.notices import SourceKind
+from tray.systems.dates import parse_day
+from tray.systems.interface import DataFileStats, Download, Entry, Inventories, Matcher
+from tray.systems.unpacking import unpacked
+
+KEV_URL = "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
+KEV_MIRROR = "https://raw.githubusercontent.com/cisagov/kev-data/develop/known_exploited_vulnerabilities.json"
+MAX_CATALOG = 32 * 2**20
+
+
+class Cisa:
+    """It judges no package. Its facts join those of any finding with the same CVE."""
+
+    id = "cisa"
+    kind = SourceKind.EXPLOITED
+    managers = ()
+
+    def release(self) -> None:
+        return None
+
+    def data(self) -> list[Download]:
+        return [Download(KEV_URL, KEV_MIRROR)]
+
+    def matcher(self, inventories: Inventories) -> Matcher[None]:
+        return _CatalogReader()
+
+
+class _CatalogReader(Matcher[None]):
+    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[None]]:
+        stats.exploited, stats.is_daily = list(_read_catalog(path, stats)), True
+        stats.entries = len(stats.exploited)
+        return (Entry(fact.cve, (), lambda: NO_ADVISORY) for fact in stats.exploited)
+
+
+def find_cisa(_managers: object) -> Cisa:
+    return Cisa()
+
+
+def _read_catalog(path: Path, stats: DataFileStats) -> Iterator[CveFact]:
+    with unpacked(path) as file:
+        data = file.read(MAX_CATALOG + 1)
+    if len(data) > MAX_CATALOG:
+        raise UnreadableError(Problem("advisories-too-large", limit=MAX_CATALOG))
+    try:
+        catalog = json.loads(data)
+        entries = catalog["vulnerabilities"]
+        if not entries or len(entries) != catalog["count"]:
+            raise UnreadableError(Problem("advisories-damaged"))
+        stats.date(released := parse_day(catalog["dateReleased"]))
+        for entry in entries:
+            (cve,) = cves_in(entry["cveID"])
+            since = parse_day(entry["dateAdded"]) or released or stats.now
+            yield CveFact(
+                cve, one_line(entry.get("shortDescription") or "", 1000), exploited_since=since
+            )
+    except json.JSONDecodeError as error:
+        code = "advisories-damaged" if b'"cveID"' in data else "catalog-foreign"
+        raise UnreadableError(Problem(code)) from error
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise UnreadableError(Problem("catalog-foreign")) from error

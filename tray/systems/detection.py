@@ -1,0 +1,101 @@
+"""Finds the package managers under a root, and the publishers that judge their packages."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tray.fetch.urls import https_origin
+from tray.i18n.problem import Problem
+from tray.model.notices import SourceKind
+from tray.systems.cisa import find_cisa
+from tray.systems.dpkg.debian import find_debian
+from tray.systems.dpkg.manager import find_apt
+from tray.systems.dpkg.ubuntu import find_ubuntu
+from tray.systems.installation import Installation
+from tray.systems.interface import Download, PackageManager, Publisher
+from tray.systems.portage.gentoo import find_gentoo, find_portage
+from tray.systems.portage.layout import has_advisories
+from tray.systems.rpm.errata import find_errata
+from tray.systems.rpm.manager import find_rpm
+
+Manager = PackageManager[Any]
+MANAGERS: list[Callable[[Installation], Manager | None]] = [find_apt, find_rpm, find_portage]
+PUBLISHERS: list[Callable[[Sequence[Manager]], Publisher | None]] = [
+    find_debian,
+    find_ubuntu,
+    find_errata,
+    find_gentoo,
+    find_cisa,
+]
+
+
+def detect(root: Path) -> list[Manager]:
+    installation = Installation.at(root)
+    return [manager for find in MANAGERS if (manager := find(installation))]
+
+
+def publishers(root: Path) -> list[Publisher]:
+    managers = detect(root)
+    return [publisher for find in PUBLISHERS if (publisher := find(managers))]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What turning `[advisories]` on would do. `site` names the hosts that it would contact."""
+
+    system: str
+    site: str | None = None
+    unsupported: Problem | None = None
+    built_in: bool = False
+    replaces_preset: str | None = None
+
+
+def offer(root: Path) -> Offer:
+    for publisher in publishers(root):
+        release = publisher.release()
+        if release and publisher.kind is SourceKind.ADVISORIES:
+            urls = (each.url for each in publisher.data() if isinstance(each, Download))
+            site = ", ".join(dict.fromkeys(str(https_origin(url)) for url in urls)) or None
+            return Offer(release.name, site, replaces_preset=release.preset)
+        if release and has_advisories(root):
+            return Offer(release.name, built_in=True)
+    installation = Installation.at(root)
+    if not installation.name:
+        return Offer("", unsupported=Problem("system-unknown"))
+    name = installation.os_release.get("PRETTY_NAME", installation.name)
+    return Offer(name, unsupported=Problem("system-unsupported", system=name))
+
+
+def advisory_source(root: Path) -> SourceKind:
+    """The source that has, or would have, this machine's advisories."""
+    has_own = any(each.kind is SourceKind.ADVISORIES for each in publishers(root))
+    return SourceKind.GLSA if not has_own and has_advisories(root) else SourceKind.ADVISORIES
+
+
+class Managers:
+    """Sends each question to the package manager whose id a finding carries."""
+
+    def __init__(self, root: Path) -> None:
+        self._by_id = {manager.id: manager for manager in detect(root)}
+
+    def command(self, targets: Collection[tuple[str, str]], *, only: bool) -> str | None:
+        """Each target comes with its manager's id. `only` is as for `upgrade_command`."""
+        commands = (
+            manager.upgrade_command(own, only=only)
+            for name, manager in self._by_id.items()
+            if (own := sorted({target for owner, target in targets if owner == name}))
+        )
+        return " && ".join(filter(None, commands)) or None
+
+    def files_of(self, manager: str, package: str) -> Iterable[str]:
+        return self._by_id[manager].files_of(package) if manager in self._by_id else ()
+
+    def highest(self, manager: str, versions: Iterable[str | None]) -> str | None:
+        """Any version that can't be ordered is passed over."""
+        best, *others = [version for version in dict.fromkeys(versions) if version] or [""]
+        for version in others:
+            with suppress(ValueError, KeyError):
+                best = version if self._by_id[manager].compare(version, best) > 0 else best
+        return best or None

@@ -1,0 +1,143 @@
+"""What matching Debian's and Ubuntu's data has in common."""
+
+import re
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from tray.i18n.problem import Problem
+from tray.model.findings import Finding, Obstacle, Unjudged, Waiting
+from tray.systems.dpkg.database import Package
+from tray.systems.dpkg.inventory import APT, PACKAGE_NAME, AptInventory, usual_command
+from tray.systems.dpkg.kernels import is_kernel
+from tray.systems.dpkg.releases import BaseRelease
+from tray.systems.dpkg.versions import Fix, compare, lacks, needs_pro
+from tray.systems.interface import Exposure, Matcher
+
+_BINARY_REBUILD = re.compile(r"\+b\d+$")
+_KERNEL_SOURCE = re.compile(r"linux-(?:meta|signed|latest)\b")
+
+
+class DpkgMatcher(Matcher[Fix]):
+    names_sources: bool  # whether its fixes are versions of source packages
+
+    def __init__(self, base: BaseRelease, inventory: AptInventory) -> None:
+        self.unsettled = inventory.unsettled
+        self._base, self._apt = base, inventory
+
+    def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
+        if not self._apt.policies:
+            return None
+        fixes, found = _fixes_by_package(known), []
+        for package in self._apt.packages:
+            for version in self._apt.own_versions(package, security=True)[:1]:
+                if self._is_unexplained(package, version, fixes[package.name]):
+                    found.append(self._pending(package, version))
+        return found
+
+    def _is_unexplained(self, package: Package, version: str, known_fixes: set[str]) -> bool:
+        """Whether that version is an upgrade beyond all that the package's findings ask for."""
+        try:
+            is_upgrade = compare(package.version, version) < 0 and lacks(package.version, version)
+            if not (package.settled and is_upgrade):
+                return False
+            if not self._is_numbered_as_fixes(package):
+                return not known_fixes
+            return all(lacks(fixed, _BINARY_REBUILD.sub("", version)) for fixed in known_fixes)
+        except ValueError:  # apt itself has put its candidate above the installed version
+            return (
+                self._apt.policies[self._apt.target(package)].candidate
+                == version
+                != package.version
+            )
+
+    def _pending(self, package: Package, version: str) -> Exposure:
+        exposure = self._exposure(package, version, is_binary_version=True)
+        if exposure.obstacle is Obstacle.HELD and needs_pro(version) and not package.held:
+            exposure = exposure._replace(obstacle=Obstacle.NEEDS_PRO)  # which pins its own suites
+        is_of_kernel = _KERNEL_SOURCE.match(package.source)
+        return exposure._replace(source="linux") if is_of_kernel else exposure
+
+    def _waiting(self, findings: Collection[Finding]) -> Iterator[Waiting]:
+        fixes = _fixes_by_package(findings)
+        targets = {finding.target for finding in findings}
+        for package in self._apt.packages:
+            for version in self._apt.own_versions(package)[:1]:
+                if self._is_unexplained(package, version, fixes[package.name]):
+                    exposure = self._pending(package, version)
+                    removes = self._apt.is_proxmox or exposure.obstacle is Obstacle.KEPT_BACK
+                    is_held = exposure.obstacle is Obstacle.HELD
+                    command = "" if is_held else usual_command(removes=removes)
+                    has_finding = bool(fixes[package.name]) or package.name in targets
+                    yield Waiting(APT, package.name, exposure.source, version, command, has_finding)
+
+    def _exposure(
+        self, package: Package, fixed: str | None, *, is_binary_version: bool = False
+    ) -> Exposure:
+        is_comparable = is_binary_version or self._is_numbered_as_fixes(package)
+        obstacle = self._apt.obstacle(package, fixed if is_comparable else None)
+        if not fixed and obstacle not in (
+            Obstacle.OBSOLETE,
+            Obstacle.HELD if package.held else None,
+        ):
+            obstacle = None
+        target = self._apt.target(package) if fixed and not obstacle else None
+        return Exposure(APT, package.name, package.version, fixed, package.source, target, obstacle)
+
+    def _kernel_exposure(
+        self, release: str, installed: str, fixed: str | None, *, fix_is_installed: bool
+    ) -> Exposure:
+        image, upgraded = self._apt.kernels.named(release), self._apt.kernels.upgraded_by(release)
+        name = image.package.name if image else f"linux-image-{release}"
+        exposure = Exposure(APT, name, installed, fixed, "linux", None)
+        if fix_is_installed:
+            return exposure._replace(obstacle=Obstacle.NEEDS_RESTART)
+        if upgraded and fixed:
+            # Ubuntu numbers a metapackage 6.8.0.40.40, or 6.8.0-40.40, for the kernel 6.8.0-40.
+            obstacle = self._apt.obstacle(upgraded, fixed if self.names_sources else None)
+            return exposure._replace(target=None if obstacle else upgraded.name, obstacle=obstacle)
+        if image and image.package.held:
+            return exposure._replace(obstacle=Obstacle.HELD)
+        if not fixed:
+            return exposure
+        if image and self._apt.has_main_lists and not self._apt.obstacle(image.package, fixed):
+            return exposure._replace(target=name)  # the fix keeps the package's name
+        metapackage = self._metapackage(release)
+        is_named = metapackage and PACKAGE_NAME.fullmatch(metapackage)
+        remedy = f"sudo apt update && sudo apt install {metapackage}" if is_named else ""
+        return exposure._replace(obstacle=Obstacle.NO_METAPACKAGE, remedy=remedy)
+
+    def _metapackage(self, release: str) -> str | None:
+        """The one that would bring newer kernels of that kind, if its name can be told."""
+        return None
+
+    def _is_numbered_as_fixes(self, package: Package) -> bool:
+        """A few of Debian's binary packages have a version of their own."""
+        version = _BINARY_REBUILD.sub("", package.version)
+        return not self.names_sources or version == package.source_version
+
+    @abstractmethod
+    def _is_backport(self, version: str) -> bool: ...
+
+    def _backports(self) -> Iterator[Unjudged]:
+        for package in (each for each in self._apt.packages if self._is_backport(each.version)):
+            if not (is_kernel(package.name) or _KERNEL_SOURCE.match(package.source)):
+                problem = Problem("unjudged-backport", package=package.source)
+                yield Unjudged(APT, package.name, package.source, problem, package.version)
+
+    def _vendor_kernel(self, release: str | None) -> Unjudged:
+        """For the running `release`, or with none for a kernel that has a name of its own."""
+        image, others = self._apt.kernels.named(release or ""), self._apt.kernels.others
+        own = next((each for each in others if release and release in each.name), None)
+        package = image.package if image else own or (others[-1] if others else None)
+        name = package.name if package else f"linux-image-{release}"
+        problem = Problem("unjudged-kernel", package=name)
+        return Unjudged(APT, name, "linux", problem, package.version if package else "")
+
+
+def _fixes_by_package(findings: Iterable[Finding]) -> defaultdict[str, set[str]]:
+    fixes = defaultdict(set)
+    for finding in findings:
+        if finding.fixed:
+            fixes[finding.package].add(finding.fixed)
+    return fixes
