@@ -25,7 +25,7 @@ PRESETS = ROOT / "resources/presets.toml"
 DESKTOP_ENTRY = ROOT / "resources/notice-tray.desktop"
 METAINFO = ROOT / "packaging/app.notice_tray.NoticeTray.metainfo.xml"
 
-_FORMS_TAKEN = {"_": 1, "N_": 1, "ngettext": 2, "Nn_": 2}
+_FORMS_TAKEN = {"_": 1, "N_": 1, "counted": 2, "Nn_": 2}
 _ENTRY_TEXT = re.compile(r"(?m)^(?P<key>GenericName|Comment|Keywords)=(?P<text>.*)\n")
 _ENTRY_TRANSLATION = re.compile(r"(?m)^\w+\[.+?\]=.*\n")
 _METAINFO_TEXT = re.compile(r"(?s)(?P<indent> *)<(?P<tag>summary|p)>(?P<text>.*?)</(?P=tag)>\n")

@@ -9,7 +9,7 @@ import pytest
 from tray.base import child
 from tray.base.child import in_child
 from tray.base.errors import UnreadableError
-from tray.base.threads import run_on_thread
+from tray.base.loop import run_on_thread
 from tray.fetch import CancelToken
 from tray.formats.parse import parse_feed
 

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from tests.support.documents import bentoo, item
 from tests.support.server import Reply
 from tray.announce.popups import Popup
-from tray.announce.screen import ANSWER_SECONDS
-from tray.announce.slots import NEW, place
+from tray.announce.screen import ANSWER_SECONDS, NEW, place
 from tray.model.notices import Severity
 from tray.store.records import StoredNotice
 

@@ -10,7 +10,7 @@ from tests.support.rig import write_config
 from tests.support.server import Reply
 from tray.config.presets import presets
 from tray.config.reading import load_settings
-from tray.subscribe.addresses import row_from
+from tray.subscribe.trial import row_from
 
 OPML = """<?xml version="1.0" encoding="{}"?>
 <opml version="1.0"><body>

@@ -21,8 +21,8 @@ from tray.config.reading import load_settings, settings_from, settings_table
 from tray.config.settings import Auth, Effect, Feed, Rule, Settings
 from tray.config.units import format_duration, parse_duration
 from tray.model.notices import NoticeType, Severity
-from tray.subscribe.addresses import row_from
 from tray.subscribe.draft import Draft, Row
+from tray.subscribe.trial import row_from
 
 COMMENTED = """\
 # my settings

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.documents import rss
 from tests.support.server import Reply, cached
-from tray.feeds import web as reading
+from tray.feeds import sources as reading
 from tray.service.runner import MAX_HOSTS, check_and_wait
 
 

@@ -6,7 +6,8 @@ import pytest
 from tests.support.rig import START
 from tray.config.settings import Feed
 from tray.feeds.reconcile import CheckContext, reconcile
-from tray.formats.identity import distinct, fingerprint_of
+from tray.formats.fingerprints import fingerprint_of
+from tray.formats.identity import distinct
 from tray.model.notices import (
     Cause,
     Document,

@@ -3,8 +3,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.rig import START as NOW
-from tray.feeds import gaps
-from tray.feeds.results import pace_of
+from tray.feeds.results import gap_warnings, pace_of, with_dates
 from tray.i18n.problem import Problem
 from tray.model import schedule
 from tray.model.checks import Failure, FailureKind, Schedule
@@ -93,5 +92,5 @@ def test_what_a_failure_leads_to(fields, kind, health, wait, in_trouble):
     ],
 )
 def test_a_silence_is_measured_against_the_feeds_own_history(days_ago, is_stale):
-    known = gaps.with_dates(History(), [NOW - days * DAY for days in days_ago])
-    assert bool(gaps.gap_warnings(known, NOW)) is is_stale
+    known = with_dates(History(), [NOW - days * DAY for days in days_ago])
+    assert bool(gap_warnings(known, NOW)) is is_stale

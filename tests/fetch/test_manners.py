@@ -12,7 +12,7 @@ import pytest
 from tests.support.server import Reply
 from tray import __version__
 from tray.fetch import NEVER_RETRY, Credentials, FatalError, RetryableError, Session, fetch
-from tray.fetch.proxies import proxies_for
+from tray.fetch.transport import proxies_for
 from tray.fetch.urls import Origin
 
 

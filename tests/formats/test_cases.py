@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tray.formats.identity import Known, fingerprint_of, match
+from tray.formats.fingerprints import Known, fingerprint_of
+from tray.formats.identity import match
 from tray.formats.opml import Outline, read_opml
 from tray.formats.parse import parse_feed
 

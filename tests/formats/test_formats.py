@@ -164,6 +164,7 @@ REFUSED = {
     "none of its items": json_feed(1, {}),
     "too deep": b"[" * 100_000,
     "nest more than": b"<rss><channel>" + b"<a>" * 100_000 + b"</rss>",
+    "more than 1,000 attributes": b"<feed %s/>" % b" ".join(b'a%d=""' % n for n in range(1001)),
     "more than 200 deep": b"<feed>" + b"<a>" * 200 + b"</a>" * 200 + b"</feed>",
     "too damaged": b"<feed>" + b"<br>" * 20_001 + b"</feed>",
     "are nested": LAUGHS.encode("utf-16"),

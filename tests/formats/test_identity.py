@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tray.formats.identity import Known, distinct, fingerprint_of, match, public_id
+from tray.formats.fingerprints import Known, fingerprint_of
+from tray.formats.identity import distinct, match, public_id
 from tray.model.notices import Notice
 
 DAY = datetime(2026, 1, 1, tzinfo=UTC)

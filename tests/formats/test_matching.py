@@ -7,18 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tray.formats import identity
-from tray.formats.addresses import stable_address
-from tray.formats.identity import (
-    Fingerprint,
-    Known,
-    distinct,
-    fingerprint_of,
-    lookup_keys,
-    match,
-    match_by_guid,
-    public_id,
-    upgraded,
-)
+from tray.formats.fingerprints import Fingerprint, Known, fingerprint_of, stable_address, upgraded
+from tray.formats.identity import distinct, lookup_keys, match, match_by_guid, public_id
 from tray.model.notices import Notice
 
 NOON, LATER, DAY = (f"2026-01-01T{hour}:00:00+00:00" for hour in ("12", "13", "00"))

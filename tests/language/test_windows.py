@@ -24,9 +24,8 @@ from tests.ui.test_settings_forms import ROOM, every_dialog
 from tray import RESOURCES
 from tray.i18n import language
 from tray.ui.machine.accept_dialog import AcceptDialog
-from tray.ui.notices.snoozing import LengthDialog
 from tray.ui.notices.window import NoticesWindow
-from tray.ui.pause_dialog import PauseDialog
+from tray.ui.pause_dialog import LengthDialog, PauseDialog
 
 LANGUAGES = sorted(path.name for path in (RESOURCES / "locale").iterdir() if path.is_dir())
 

@@ -15,7 +15,7 @@ from tests.support.documents import advisory, bentoo, fixed_in
 from tests.support.rig import START, write_config
 from tests.support.server import Reply
 from tray.base import child
-from tray.service.network import Network
+from tray.service.sources import Network
 
 OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"})
 

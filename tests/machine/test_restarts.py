@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.distros import dsa, tracker_list
 from tests.support.programs import install_library, program_using
-from tray.service import restart_watch
+from tray.machine import restarts
 
 LIST = (dsa("DSA-100-1", {"openssl": "3.0.2-1"}), dsa("DSA-101-1", {"curl": "8-1"}))
 FIXED = "Flaws were fixed in 1 package"
@@ -72,8 +72,8 @@ def test_a_deleted_file_of_no_fixed_package_is_no_alarm(rig, debian, library):
 
 
 def test_it_looks_only_after_an_upgrade_and_then_slowly(rig, debian, library, monkeypatch):
-    looks, look = [], restart_watch.old_programs
-    monkeypatch.setattr(restart_watch, "old_programs", lambda *a: looks.append(a) or look(*a))
+    looks, look = [], restarts.old_programs
+    monkeypatch.setattr(restarts, "old_programs", lambda *a: looks.append(a) or look(*a))
 
     def looks_in_an_hour():
         looks.clear()

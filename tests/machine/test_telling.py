@@ -5,7 +5,7 @@ import pytest
 from tests.support.distros import UbuntuRoot, dsa, oval, tracker_list, usn
 from tests.support.documents import advisory, fixed_in, rss
 from tests.support.server import Reply
-from tray.service.network import Network
+from tray.service.sources import Network
 
 OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"})
 FIXED = "Flaws were fixed in 1 package"

@@ -3,8 +3,8 @@ import pytest
 from tests.support.documents import below, bentoo, item, rss
 from tests.support.server import Reply
 from tray.service import overlay
-from tray.service.network import Network
 from tray.service.runner import MAX_HOSTS
+from tray.service.sources import Network
 
 
 def test_hosts_that_never_answer_stop_holding_the_others_up(rig, new_server):

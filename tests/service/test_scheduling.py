@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.documents import rss
 from tests.support.server import Reply, cached
-from tray.service.network import Network
 from tray.service.overview import status_lines
+from tray.service.sources import Network
 
 HOUR = timedelta(hours=1)
 REMOTE = {"name": "remote", "url": "https://feeds.invalid/"}  # the tests' proxy setting stops it

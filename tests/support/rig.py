@@ -16,8 +16,8 @@ from tray.machine.packages import Section
 from tray.machine.verdict import State
 from tray.profile.paths import Paths
 from tray.service.machine import machine_of
-from tray.service.network import Network
 from tray.service.service import Service
+from tray.service.sources import Network
 from tray.store.records import Pause, Selection
 
 START = datetime(2026, 12, 1, 12, tzinfo=UTC)

@@ -210,12 +210,12 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         write_atomically(app.paths.state, demo.paths.state.read_bytes())
         app.start(configured=False)
         page = opened(app).machine
-        app.until(lambda: page.machine.standing.counts.exploited and app.overview.incidents)
+        app.until(lambda: page.machine.counts.exploited and app.overview.incidents)
         assert (page.machine.standing.warnings, manager in page.machine.usual_command()) == (
             (),
             True,
         )
-        counts, rules = page.machine.standing.counts, app.overview.settings.rules
+        counts, rules = page.machine.counts, app.overview.settings.rules
         assert (counts.exploited, counts.accepted, rules) == (1, 1, ())
         demo.go_on()
         app.backend.check_now()

@@ -17,8 +17,7 @@ from tray.ui.icons import UNWATCHED
 from tray.ui.menu import MOST_LINES
 from tray.ui.notices.window import NoticesWindow
 from tray.ui.pause_dialog import PauseDialog
-from tray.ui.settings.takeover import TakeoverDialog
-from tray.ui.settings.welcome import WelcomeDialog
+from tray.ui.settings.welcome import TakeoverDialog, WelcomeDialog
 
 
 def line(app, start):

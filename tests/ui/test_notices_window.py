@@ -4,7 +4,7 @@ from PySide6.QtGui import QColor, QPalette
 
 from tests.support.documents import below, bentoo, item, rss
 from tests.support.server import Reply
-from tray.ui.notices.listing import PAGE
+from tray.ui.notices.list_page import PAGE
 from tray.ui.notices.window import NoticesWindow
 
 FEED = bentoo(

@@ -20,8 +20,7 @@ from tray.config.settings import Feed
 from tray.desktop.keyring import Keyring
 from tray.desktop.launchers import autostart_entry
 from tray.systems.detection import offer
-from tray.ui.settings.batch_dialog import BatchDialog
-from tray.ui.settings.feed_dialog import FeedDialog
+from tray.ui.settings.feed_dialog import BatchDialog, FeedDialog
 from tray.ui.settings.quick_dialogs import QuickAddDialog
 
 

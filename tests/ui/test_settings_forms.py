@@ -19,14 +19,13 @@ from tests.support.dialogs import each_page, make_system
 from tray.config.keys import keys_of
 from tray.config.settings import Effect, Feed, Rule, Settings
 from tray.i18n import language
-from tray.ui.settings.batch_dialog import BatchDialog
 from tray.ui.settings.dialog import SettingsDialog
+from tray.ui.settings.feed_dialog import BatchDialog
 from tray.ui.settings.fields import field_for
-from tray.ui.settings.frame import ScrollingPage
+from tray.ui.settings.form import ScrollingPage
 from tray.ui.settings.quick_dialogs import QuickAddDialog
 from tray.ui.settings.rule_dialog import RuleDialog
-from tray.ui.settings.takeover import TakeoverDialog
-from tray.ui.settings.welcome import WelcomeDialog
+from tray.ui.settings.welcome import TakeoverDialog, WelcomeDialog
 
 # 2560x1600 at 200%, less a panel and a title bar.
 ROOM = QRect(0, 0, 1280, 800 - 48 - 40)

@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 from tests.support.documents import bentoo, item, rss
 from tests.support.rig import write_config
 from tray.store.records import Order, Selection
-from tray.ui.notices.listing import PAGE
-from tray.ui.notices.snoozing import LengthDialog
+from tray.ui.notices.list_page import PAGE
 from tray.ui.notices.window import NoticesWindow
+from tray.ui.pause_dialog import LengthDialog
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 TEXT = "See https://a.example/x_(y), <a href='file:///etc'>this</a> and CVE-2026-12345."

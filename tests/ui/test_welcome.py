@@ -8,8 +8,7 @@ from tests.support.server import Reply, stall
 from tray.desktop.launchers import autostart_entry
 from tray.desktop.predecessor import Predecessor
 from tray.systems.detection import offer
-from tray.ui.settings.takeover import TakeoverDialog
-from tray.ui.settings.welcome import WelcomeDialog
+from tray.ui.settings.welcome import TakeoverDialog, WelcomeDialog
 
 
 @pytest.fixture

@@ -20,9 +20,9 @@ from tray.announce.screen import Delivery, Notifier, Screen
 from tray.base.files import Claim
 from tray.base.loop import Loop
 from tray.machine.packages import Section, worst_first
+from tray.machine.recording import cached_packages
 from tray.machine.restarts import UPGRADE
 from tray.machine.status import MachineStatus
-from tray.machine.summaries import cached_packages
 from tray.model.health import FeedStatus
 from tray.model.schedule import is_in_trouble
 from tray.profile.profile import Clock, Profile

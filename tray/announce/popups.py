@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tray.base.text import one_line
 from tray.formats.incidents import without_state
-from tray.i18n.language import N_, _, ngettext, number
+from tray.i18n.language import N_, _, counted
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import restart_lines, unseen_words, verdict_words, with_exploited
 from tray.model.health import FeedStatus, health_words
@@ -92,11 +92,12 @@ class Topic:
     @property
     def headline(self) -> str:
         if self.packages:
-            return ngettext(
+            return counted(
                 "{names} needs a security update",
                 "{names} need security updates",
                 len(self.packages),
-            ).format(names=listed(self.packages))
+                names=listed(self.packages),
+            )
         return headline(self.notices[0])
 
 
@@ -123,12 +124,8 @@ def headline(notice: StoredNotice) -> str:
 def topic_popup(topic: Topic) -> Popup:
     first = topic.notices[0]
     if topic.packages:
-        body = _first_lines(
-            [
-                one_line(notice.title, 80)
-                for notice in sorted(topic.notices, key=lambda n: n.urgency, reverse=True)
-            ]
-        )
+        worst_first = sorted(topic.notices, key=lambda notice: notice.urgency, reverse=True)
+        body = _first_lines([one_line(notice.title, 80) for notice in worst_first])
     else:
         body = f"{first.summary}\n{one_line(first.reason.words) if first.reason else ''}".strip()
     return Popup(topic.headline, body, topic.urgency, topic.notices, source=first.shown_source)
@@ -141,17 +138,16 @@ def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Pop
     sources = list(dict.fromkeys(notice.shown_source for notice in notices))
     count = len(topics)
     if after_others:
-        title = ngettext("{count} more critical notice", "{count} more critical notices", count)
+        title = counted("{count} more critical notice", "{count} more critical notices", count)
     elif all(topic.packages for topic in topics):
         return packages_popup(notices)
     else:
-        title = ngettext("{count} new notice", "{count} new notices", count)
+        title = counted("{count} new notice", "{count} new notices", count)
     lines = [
         one_line(f"{topic.notices[0].shown_source}: " * (len(sources) > 1) + topic.headline, 80)
         for topic in topics
     ]
     urgency = max(topic.urgency for topic in topics)
-    title = title.format(count=number(count))
     return Popup(title, _first_lines(lines), urgency, notices, source=listed(sources))
 
 
@@ -163,15 +159,15 @@ def packages_popup(notices: Sequence[StoredNotice], machine: WholeMachine | None
             worst.setdefault(package, notice)
     names = machine.sources if machine and machine.sources else list(worst)
     count = len(names)
-    title = ngettext(
+    title = counted(
         "{count} package has security updates", "{count} packages have security updates", count
-    ).format(count=number(count))
+    )
     if machine and machine.exploited:
         title = with_exploited(title, machine.exploited)
     elif critical := sum(notice.severity is Severity.CRITICAL for notice in worst.values()):
-        title = ngettext(
-            "{packages}, {count} critical", "{packages}, {count} critical", critical
-        ).format(packages=title, count=number(critical))
+        title = counted(
+            "{packages}, {count} critical", "{packages}, {count} critical", critical, packages=title
+        )
     urgency = max(notice.urgency for notice in notices)
     return Popup(
         title, _first_lines(names), urgency, tuple(notices), source=notices[0].shown_source
@@ -209,10 +205,10 @@ def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
     if len(feeds) == 1:
         title = _("{feed} is not working").format(feed=feeds[0].label)
         return Popup(title, health_words(feeds[0], now), feeds=names)
-    title = ngettext("{count} feed is not working", "{count} feeds are not working", len(feeds))
+    title = counted("{count} feed is not working", "{count} feeds are not working", len(feeds))
     worst_first = sorted(feeds, key=lambda feed: feed.health, reverse=True)
     lines = [f"{feed.label}: {health_words(feed, now)}" for feed in worst_first]
-    return Popup(title.format(count=number(len(feeds))), _first_lines(lines), feeds=names)
+    return Popup(title, _first_lines(lines), feeds=names)
 
 
 def message_popup(message: Message) -> Popup:
@@ -240,8 +236,10 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
         title, source = _counted(notices), listed(sources)
     else:
         more = len(older) + len(others)
-        title = ngettext("{title} (+{count} more)", "{title} (+{count} more)", more)
-        title, source = title.format(title=newest.title, count=number(more)), newest.source
+        title = counted(
+            "{title} (+{count} more)", "{title} (+{count} more)", more, title=newest.title
+        )
+        title, source = title, newest.source
     lines = [] if newest.notices else [newest.body]
     lines += [one_line(f"{each.heading}: {each.body}") for each in others]
     worst = sorted(notices if is_summary else older, key=lambda n: n.urgency, reverse=True)
@@ -264,10 +262,8 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
 def _counted(notices: Sequence[StoredNotice]) -> str:
     count = len(notices)
     if all(notice.urgency is Severity.CRITICAL for notice in notices):
-        words = ngettext("{count} critical notice", "{count} critical notices", count)
-    else:
-        words = ngettext("{count} new notice", "{count} new notices", count)
-    return words.format(count=number(count))
+        return counted("{count} critical notice", "{count} critical notices", count)
+    return counted("{count} new notice", "{count} new notices", count)
 
 
 def _first_lines(lines: list[str]) -> str:

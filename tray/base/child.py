@@ -15,7 +15,7 @@ from typing import ParamSpec, Protocol, TypeVar, cast
 
 from tray.base.errors import UnreadableError, UserError
 from tray.base.logs import log_fault, start_logging
-from tray.base.threads import run_on_thread
+from tray.base.loop import run_on_thread
 from tray.i18n.problem import Problem
 
 P = ParamSpec("P")

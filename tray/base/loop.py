@@ -1,4 +1,4 @@
-"""What the service needs of the event loop that hosts it, and a loop for hosts with no Qt."""
+"""What the service needs of the event loop that hosts it, a loop with no Qt, and threads."""
 
 import os
 import select
@@ -7,12 +7,27 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
-from tray.base.threads import run_on_thread
-
 T = TypeVar("T")
+
+
+def run_on_thread(work: Callable[[], T], name: str) -> Future[T]:
+    """The thread is a daemon, so work that hangs can be abandoned and never blocks the exit."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:  # noqa: BLE001 - raised again for whoever asks for the result
+            result.set_exception(error)
+
+    threading.Thread(target=run, name=name, daemon=True).start()
+    return result
+
+
 Call = Callable[[], object]
 
 

@@ -9,9 +9,8 @@ import click
 
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.cli.context import json_option, open_keyring, open_profile, read_with
-from tray.cli.machine_json import machine_json
-from tray.cli.machine_text import machine_lines
-from tray.cli.output import EXIT_FAILED, print_json, say
+from tray.cli.machine_output import machine_json, machine_lines
+from tray.cli.output import EXIT_FAILED, answer, print_json, say
 from tray.config.units import parse_duration
 from tray.i18n.language import _, day
 from tray.i18n.problem import Problem
@@ -51,11 +50,8 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
     if as_json:
         print_json(machine_json(machine, findings_of))
     else:
-        say(
-            "\n".join(
-                machine_lines(machine, findings_of, profile.clock(), only_exploited=exploited)
-            )
-        )
+        lines = machine_lines(machine, findings_of, profile.clock(), only_exploited=exploited)
+        say("\n".join(lines))
     return _EXIT_CODES[machine.verdict.state] if exit_code else 0
 
 
@@ -94,10 +90,8 @@ def accept(
 @json_option
 def unaccept(name: str, manager: str | None, as_json: bool) -> None:
     ended = accepting.unaccept(open_profile(), name, manager)
-    if as_json:
-        print_json({"unaccepted": ended.name})
-    else:
-        say(_("{name} is no longer accepted.").format(name=ended.name))
+    words = _("{name} is no longer accepted.").format(name=ended.name)
+    answer(as_json, {"unaccepted": ended.name}, words)
 
 
 @click.command(help=_("Write this machine's state to an .html or a .csv file."))
@@ -106,10 +100,7 @@ def unaccept(name: str, manager: str | None, as_json: bool) -> None:
 def report(file: Path, as_json: bool) -> None:
     profile = open_profile()
     write_report(profile, file, _bring_up_to_date(profile))
-    if as_json:
-        print_json({"written": str(file)})
-    else:
-        say(_("Wrote {file}.").format(file=file))
+    answer(as_json, {"written": str(file)}, _("Wrote {file}.").format(file=file))
 
 
 def _bring_up_to_date(profile: Profile) -> Problem | None:

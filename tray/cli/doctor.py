@@ -20,7 +20,7 @@ from tray.config.settings import Auth, Settings
 from tray.desktop import instance
 from tray.desktop.display import unreachable_display
 from tray.desktop.launchers import autostart_entry
-from tray.i18n.language import _, chosen, ngettext, number
+from tray.i18n.language import _, chosen, counted
 from tray.i18n.problem import Problem
 from tray.machine.source import follow_settings
 from tray.machine.status_words import basis_words
@@ -151,7 +151,7 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
         advice = _("{problem}. Correct it in an editor").format(problem=error.problem.words)
         return Settings(), _judged(_("config"), advice, "")
     count = len(settings.feeds)
-    feeds = ngettext("{count} feed", "{count} feeds", count).format(count=number(count))
+    feeds = counted("{count} feed", "{count} feeds", count)
     detail = "; ".join([f"{paths.config}: {feeds}", *(each.words for each in settings.warnings)])
     return settings, Diagnosis(_("config"), Level.NOTE if settings.warnings else Level.OK, detail)
 

@@ -20,14 +20,15 @@ from tray.config import kinds
 from tray.config.presets import presets_shown
 from tray.config.settings import Auth, Feed
 from tray.fetch.urls import redact
-from tray.i18n.language import _, ngettext, number
+from tray.i18n.language import _, counted
 from tray.i18n.problem import Problem
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
-from tray.subscribe import addresses, feed_lists
+from tray.subscribe import feed_lists
 from tray.subscribe.advisories import offer_words, superseded_feed
 from tray.subscribe.draft import Draft
 from tray.subscribe.subscriptions import accepted
+from tray.subscribe.trial import row_from
 from tray.systems.detection import offer
 
 
@@ -79,7 +80,7 @@ def add(
         _add_advisories(profile)
         return
     subscriptions, others = subscriptions_of(profile), list(profile.feeds.values())
-    row = addresses.row_from(source, settings_for_hints().system_root)
+    row = row_from(source, settings_for_hints().system_root)
     feed = replace(
         row.feed,
         name=name or row.feed.name,
@@ -97,12 +98,14 @@ def add(
     row = accepted(trial.row, trial, others)
     subscriptions.add([row])
     count = len(trial.result.document.notices) if trial.result.document else 0
-    words = ngettext(
+    words = counted(
         "Added {name} ({url}), with {count} notice.",
         "Added {name} ({url}), with {count} notices.",
         count,
+        name=row.feed.name,
+        url=redact(row.feed.url),
     )
-    say(words.format(name=row.feed.name, url=redact(row.feed.url), count=number(count)))
+    say(words)
 
 
 def _add_advisories(profile: Profile) -> None:

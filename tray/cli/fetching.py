@@ -30,7 +30,7 @@ from tray.fetch import (
 from tray.fetch.urls import redact
 from tray.formats import identity
 from tray.formats.parse import parse_feed
-from tray.i18n.language import _, day_in_digits, ngettext, number
+from tray.i18n.language import _, counted, day_in_digits
 from tray.model.labels import lower_case_label
 from tray.profile.profile import wall_clock
 from tray.store.as_json import Json, notice_json
@@ -113,8 +113,8 @@ def _print_fetch(result: Json) -> None:
     size, attempts, notices = result["bytes"], result["attempts"], result["notices"]
     facts = [
         result["status"] and _("status {status}").format(status=result["status"]),
-        ngettext("{count} byte", "{count} bytes", size).format(count=number(size)),
-        ngettext("{count} attempt", "{count} attempts", attempts).format(count=attempts),
+        counted("{count} byte", "{count} bytes", size),
+        counted("{count} attempt", "{count} attempts", attempts),
         result["retry_after"]
         and _("retry after {seconds} s").format(seconds=result["retry_after"]),
     ]
@@ -122,13 +122,13 @@ def _print_fetch(result: Json) -> None:
     if result["error"]:
         complain(f"{result['error']} [{trail}]")
         return
-    count = ngettext("{count} notice", "{count} notices", len(notices))
+    count = counted("{count} notice", "{count} notices", len(notices))
     outcome = {
         Outcome.OK: _("ok"),
         Outcome.NOT_MODIFIED: _("not-modified"),
         Outcome.NO_CONTENT: _("no-content"),
     }[result["outcome"]]
-    say(f"{outcome}: {count.format(count=number(len(notices)))} [{trail}]")
+    say(f"{outcome}: {count} [{trail}]")
     if notices:
         print_table(list(map(_row, notices)))
 

@@ -10,9 +10,9 @@ import click
 from tray.base.errors import UserError
 from tray.base.text import printable
 from tray.cli.context import complete_feed_name, json_option, open_profile, read_with
-from tray.cli.output import print_json, print_json_array, print_table, say
+from tray.cli.output import answer, print_json, print_json_array, print_table, say
 from tray.config.units import parse_duration
-from tray.i18n.language import _, day_in_digits, ngettext, number
+from tray.i18n.language import _, counted, day_in_digits
 from tray.i18n.problem import Problem
 from tray.model.labels import lower_case_label, until_time
 from tray.model.notices import Severity
@@ -125,8 +125,8 @@ def read(
         count = profile.store.marking.read_all(_selection(profile, feeds, severity, search))
     else:
         count = profile.store.marking.read(_find_all(profile, refs))
-    words = ngettext("Marked {count} notice as read.", "Marked {count} notices as read.", count)
-    print_json({"read": count}) if as_json else say(words.format(count=number(count)))
+    words = counted("Marked {count} notice as read.", "Marked {count} notices as read.", count)
+    answer(as_json, {"read": count}, words)
 
 
 @click.command(help=_("Mark notices as unread."))
@@ -135,8 +135,8 @@ def read(
 def unread(refs: Sequence[str], as_json: bool) -> None:
     profile = open_profile()
     count = profile.store.marking.unread(_find_all(profile, refs))
-    words = ngettext("Marked {count} notice as unread.", "Marked {count} notices as unread.", count)
-    print_json({"unread": count}) if as_json else say(words.format(count=number(count)))
+    words = counted("Marked {count} notice as unread.", "Marked {count} notices as unread.", count)
+    answer(as_json, {"unread": count}, words)
 
 
 @click.command(help=_("Put a notice away for a while, such as 2h. It is then announced again."))
@@ -149,10 +149,8 @@ def snooze(ref: str, duration: timedelta, as_json: bool) -> None:
     profile = open_profile()
     now = profile.clock()
     profile.store.marking.snooze([_find(profile, ref)], now, now + duration)
-    if as_json:
-        print_json({"snoozed_until": timestamp(now + duration)})
-    else:
-        say(_("Snoozed {until}.").format(until=until_time(now + duration, now)))
+    words = _("Snoozed {until}.").format(until=until_time(now + duration, now))
+    answer(as_json, {"snoozed_until": timestamp(now + duration)}, words)
 
 
 @click.command(help=_("Take back the last marking as read, unread or snoozed."))
@@ -160,11 +158,8 @@ def snooze(ref: str, duration: timedelta, as_json: bool) -> None:
 def undo(as_json: bool) -> None:
     undone = open_profile().store.marking.undo()
     count = undone.notices if undone else 0
-    words = ngettext("Put {count} notice back.", "Put {count} notices back.", count)
-    if as_json:
-        print_json({"undone": count})
-    else:
-        say(words.format(count=number(count)) if undone else _("There is nothing to undo."))
+    words = counted("Put {count} notice back.", "Put {count} notices back.", count)
+    answer(as_json, {"undone": count}, words if undone else _("There is nothing to undo."))
 
 
 def _find_all(profile: Profile, refs: Sequence[str]) -> list[StoredNotice]:

@@ -37,13 +37,19 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
+def answer(as_json: bool, document: Json, words: str) -> None:
+    if as_json:
+        print_json(document)
+    else:
+        say(words)
+
+
 def print_json_array(items: Iterable[Json]) -> None:
-    """However long it is, in little memory, and whole or not at all."""
-    encode = json.JSONEncoder(separators=(",\n    ", ": ")).encode  # far quicker than `indent`
+    """One item on each line. However long it is, in little memory, and whole or not at all."""
     with tempfile.SpooledTemporaryFile(_CHUNK, "w+") as spool:
         separator = "["
         for item in items:
-            spool.write(f"{separator}\n  {{\n    {encode(item)[1:-1]}\n  }}")
+            spool.write(f"{separator}\n  {json.dumps(item)}")
             separator = ","
         spool.write("[]\n" if separator == "[" else "\n]\n")
         spool.seek(0)

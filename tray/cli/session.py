@@ -7,7 +7,7 @@ import click
 from tray.announce import quiet
 from tray.base.errors import ConfigError
 from tray.cli.context import json_option, open_profile, read_with
-from tray.cli.output import print_json, say
+from tray.cli.output import answer, say
 from tray.config.units import parse_duration, parse_time_of_day
 from tray.desktop import instance
 from tray.desktop.launchers import DesktopEntry, autostart_entry, launcher_entry
@@ -40,10 +40,8 @@ def pause(duration: timedelta | None, until: time | None, total: bool, as_json: 
     now = profile.clock()
     end = now + duration if duration else quiet.next_time_of_day(until or time(), now)
     profile.store.deadlines.pause(now, Pause(end, total))
-    if as_json:
-        print_json({"paused_until": timestamp(end)})
-    else:
-        say(_("Paused {until}.").format(until=until_time(end, now)))
+    words = _("Paused {until}.").format(until=until_time(end, now))
+    answer(as_json, {"paused_until": timestamp(end)}, words)
 
 
 @click.command(help=_("End a pause, and tonight's quiet hours."))
@@ -55,10 +53,8 @@ def resume(as_json: bool) -> None:
     except ConfigError:  # the tray goes on with these too
         settings = profile.last_good_settings()
     was_paused = quiet.resume(profile.store, settings.quiet_hours, profile.clock())
-    if as_json:
-        print_json({"paused_until": None, "quiet_until": None})
-    else:
-        say(_("Resumed.") if was_paused else _("Nothing was paused."))
+    words = _("Resumed.") if was_paused else _("Nothing was paused.")
+    answer(as_json, {"paused_until": None, "quiet_until": None}, words)
 
 
 @click.command(help=_("Open the settings, starting the tray if need be."))
@@ -72,10 +68,8 @@ def settings() -> int:
 @json_option
 def quit_command(as_json: bool) -> None:
     was_running = instance.send_to_running(instance.Command.QUIT)
-    if as_json:
-        print_json({"was_running": was_running})
-    else:
-        say(_("Stopped the tray.") if was_running else _("The tray is not running."))
+    words = _("Stopped the tray.") if was_running else _("The tray is not running.")
+    answer(as_json, {"was_running": was_running}, words)
 
 
 @click.command(help=_("Run the tray on bundled data, in a throw-away profile, with no network."))

@@ -19,8 +19,8 @@ from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.labels import label
 from tray.profile.paths import Paths
-from tray.service.network import Network
 from tray.service.scheduler import Scheduler
+from tray.service.sources import Network
 from tray.store.as_json import stored_json
 from tray.store.records import StoredNotice
 

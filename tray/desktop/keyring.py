@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tray.base.errors import SecretError
-from tray.base.threads import run_on_thread
+from tray.base.loop import run_on_thread
 from tray.config.settings import Feed
 from tray.i18n.problem import Problem
 

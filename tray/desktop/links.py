@@ -3,8 +3,8 @@
 import os
 import subprocess
 
+from tray.base.loop import run_on_thread
 from tray.base.text import is_web_link
-from tray.base.threads import run_on_thread
 
 _VERDICT_SECONDS = 3
 

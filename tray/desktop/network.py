@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtNetwork import QNetworkInformation
 
-from tray.service.network import Network
+from tray.service.sources import Network
 
 _OFFLINE = (QNetworkInformation.Reachability.Disconnected, QNetworkInformation.Reachability.Local)
 _SETTLE_MS = 2000  # one change of network is several signals, and DNS is ready last

@@ -5,10 +5,16 @@ from typing import NamedTuple
 
 from tray.config.naming import shown_name
 from tray.config.settings import Feed
-from tray.feeds import gaps
 from tray.feeds.incidents import latest_updates
 from tray.feeds.reconcile import CheckContext, Judge, reconcile
-from tray.feeds.results import FeedResult, expiry_problem
+from tray.feeds.results import (
+    HISTORY,
+    FeedResult,
+    after_gap,
+    expiry_problem,
+    has_recent_gap,
+    with_dates,
+)
 from tray.formats import identity
 from tray.i18n.problem import Problem
 from tray.model.checks import first_warnings
@@ -79,7 +85,7 @@ def store_document(
     if changes.has_gap and last.body_hash:  # it has none just after its address was changed
         history = _note_gap(profile, feed, state)
     if document.extent is Extent.WINDOW:
-        history = gaps.with_dates(history, intake.recent_dates(feed.name, gaps.HISTORY))
+        history = with_dates(history, intake.recent_dates(feed.name, HISTORY))
     if (changes.new or changes.updated) and result.body_hash != last.body_hash:
         http = _with_frozen_validators(http, result)
     content = Content(
@@ -98,10 +104,10 @@ def store_document(
 
 
 def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> History:
-    if feed.notify and not gaps.has_recent_gap(state.history, profile.clock()):
+    if feed.notify and not has_recent_gap(state.history, profile.clock()):
         title = Problem("gap-title", feed=state.label)
         profile.store.outbox.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))
-    return gaps.after_gap(state.history, profile.clock())
+    return after_gap(state.history, profile.clock())
 
 
 def _with_frozen_validators(http: Http, result: FeedResult) -> Http:

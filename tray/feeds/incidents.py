@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-from tray.formats.identity import Fingerprint
+from tray.formats.fingerprints import Fingerprint
 from tray.model.notices import WHILE_LISTED, IncidentState, Notice
 from tray.store.intake import KnownEntry
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from tray.config.settings import Feed, Rule
 from tray.feeds import incidents
 from tray.formats import identity
-from tray.formats.identity import Fingerprint
+from tray.formats.fingerprints import Fingerprint
 from tray.formats.titles import advisory_key
 from tray.i18n.problem import Problem
 from tray.model.notices import (

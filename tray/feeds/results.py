@@ -1,16 +1,57 @@
-"""What a check of a feed gives, and what that does to the feed's state."""
+"""What a check of a feed does to its state, and the signs that entries have been missed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Self
 
-from tray.feeds import gaps
 from tray.fetch import Validators
 from tray.i18n.problem import Problem
 from tray.model.checks import Failure, FailureKind, Result
 from tray.model.notices import Document, Genre
 from tray.model.schedule import DAY, Pace
-from tray.store.records import Content, FeedState
+from tray.store.records import Content, FeedState, History
+
+HISTORY = 100  # entries
+_FEWEST_DATES = 5
+_SHORTEST_SILENCE = timedelta(days=14)
+_GAP_SHOWN = timedelta(days=7)
+_HALVING_LASTS = timedelta(days=30)
+_MOST_HALVINGS = 4
+
+
+def after_gap(history: History, now: datetime) -> History:
+    """Each gap halves the interval."""
+    return history._replace(gap_at=now, halvings=min(history.halvings + 1, _MOST_HALVINGS))
+
+
+def without_old_gap(history: History, now: datetime) -> History:
+    is_over = history.gap_at and abs(now - history.gap_at) > _HALVING_LASTS
+    return history._replace(gap_at=None, halvings=0) if is_over else history
+
+
+def has_recent_gap(history: History, now: datetime) -> bool:
+    return bool(history.gap_at and now - history.gap_at < _GAP_SHOWN)
+
+
+def with_dates(history: History, dates: Sequence[datetime]) -> History:
+    """`dates` are newest first. A silence is unusual at three times the longest among them."""
+    if len(dates) < _FEWEST_DATES:
+        return history._replace(newest_at=None, stale_after=None)
+    longest = max(newer - older for newer, older in pairwise(dates))
+    silence = max(3 * longest, _SHORTEST_SILENCE)
+    return history._replace(newest_at=dates[0], stale_after=dates[0] + silence)
+
+
+def gap_warnings(history: History, checked: datetime | None) -> list[Problem]:
+    warnings = []
+    if checked and history.gap_at and has_recent_gap(history, checked):
+        warnings.append(Problem("gap", day=history.gap_at.date().isoformat()))
+    if checked and history.newest_at and history.stale_after and checked > history.stale_after:
+        warnings.append(Problem("stale", day=history.newest_at.date().isoformat()))
+    return warnings
+
 
 _SHORTEST_AFTER_GAP = timedelta(minutes=5)
 
@@ -64,7 +105,7 @@ def after_answer(state: FeedState, result: FeedResult, now: datetime) -> FeedSta
             last_modified=result.validators.last_modified,
             body_seen_at=now if result.saw_body else http.body_seen_at,
         )
-    return replace(state, http=http, history=gaps.without_old_gap(state.history, now))
+    return replace(state, http=http, history=without_old_gap(state.history, now))
 
 
 def unless_rolled_back(last: Content, result: FeedResult) -> FeedResult:

@@ -8,8 +8,8 @@ See docs/fetching.md.
 from tray.fetch.cancel import CancelToken
 from tray.fetch.client import fetch
 from tray.fetch.errors import CancelledError, FatalError, FetchError, RetryableError, TooLargeError
-from tray.fetch.retry import ALWAYS_RETRY, NEVER_RETRY, RetryPolicy
 from tray.fetch.session import Session
+from tray.fetch.timing import ALWAYS_RETRY, NEVER_RETRY, RetryPolicy
 from tray.fetch.values import Credentials, Fetched, Outcome, ResponseRecord, Validators
 
 __all__ = [

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from tray.base.threads import run_on_thread
+from tray.base.loop import run_on_thread
 
 T = TypeVar("T")
 

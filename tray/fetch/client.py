@@ -16,11 +16,10 @@ from tray.fetch.cancel import AbandonedError, CancelToken, Step
 from tray.fetch.errors import CancelledError, FatalError, FetchError, RetryableError, TooLargeError
 from tray.fetch.exchange import Exchange
 from tray.fetch.local import read_file
-from tray.fetch.retry import RetryPolicy
 from tray.fetch.route import Route, as_no_https
 from tray.fetch.session import Session
 from tray.fetch.status import Action, status_problem
-from tray.fetch.timing import retry_after_seconds, seconds_fresh
+from tray.fetch.timing import RetryPolicy, retry_after_seconds, seconds_fresh
 from tray.fetch.urls import (
     Origin,
     as_https,

@@ -1,9 +1,35 @@
-"""What a response's headers say about when to ask again."""
+"""When to ask again: by our own backoff, and by what a response says."""
 
+import math
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+
+
+@dataclass(frozen=True)
+class RetryPolicy:
+    """After failure n, wait `period * n ** power` seconds, but at most `max_delay`.
+
+    `limit` is the number of retries; None retries until the fetch's time is up.
+    """
+
+    period: float = 0.05
+    power: float = 2
+    max_delay: float = math.inf
+    limit: int | None = 5
+
+    def allows(self, failures: int) -> bool:
+        return self.limit is None or failures <= self.limit
+
+    def delay(self, failures: int) -> float:
+        return min(self.period * math.pow(failures, self.power), self.max_delay)
+
+
+ALWAYS_RETRY = RetryPolicy(limit=None)
+NEVER_RETRY = RetryPolicy(limit=0)
+
 
 _NEVER = 10**12  # seconds; keeps an absurd header a usable number
 _DIRECTIVE = re.compile(r'([\w-]+)(?:=("[^"]*"|[^\s,;]*))?')

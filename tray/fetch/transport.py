@@ -1,11 +1,15 @@
-"""Sends one HTTPS request with requests, and reads its response."""
+"""Sends one HTTPS request with requests, through any proxy, and reads its response."""
 
+import ipaddress
 import ssl
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
 import requests
 from requests.adapters import HTTPAdapter
+from requests.utils import get_environ_proxies
 from urllib3 import BaseHTTPResponse, HTTPConnectionPool
 from urllib3.util import parse_url
 
@@ -14,10 +18,36 @@ from tray.fetch.connection import watched
 from tray.fetch.errors import FatalError, RetryableError
 from tray.fetch.exchange import Exchange, current_exchange
 from tray.fetch.failures import LIBRARY_ERRORS, classify
-from tray.fetch.proxies import proxies_for
 from tray.fetch.urls import Origin, split_userinfo
 from tray.fetch.values import Credentials
 from tray.i18n.problem import Problem
+
+
+def proxies_for(origin: Origin) -> dict[str, str]:
+    """The `proxies` argument for requests. This scans the environment, so keep the answer."""
+    named = get_environ_proxies(f"https://{origin}/")
+    proxy = named.get("https") or named.get("all")
+    if not proxy or _is_exempt_address(origin, named.get("no", "")):
+        return {}
+    address, login = split_userinfo(proxy if "://" in proxy else f"http://{proxy}")
+    scheme, _, host = address.partition("://")
+    if scheme == "socks":  # GNOME's spelling, which requests rejects
+        scheme = "socks5h"
+    # People leave a "/" or "#" in a password unescaped, and requests would misread the host.
+    userinfo = ":".join(quote(part, safe="") for part in login) + "@" if login else ""
+    return {"https": f"{scheme}://{userinfo}{host}"}
+
+
+def _is_exempt_address(origin: Origin, no_proxy: str) -> bool:
+    """The forms of no_proxy that requests doesn't read: an address with a port, an IPv6 network."""
+    for entry in map(str.strip, no_proxy.split(",")):
+        with suppress(ValueError):
+            if entry == str(origin) or (
+                ipaddress.ip_address(origin.host) in ipaddress.ip_network(entry, strict=False)
+            ):
+                return True
+    return False
+
 
 _CHUNK = 64 * 1024
 

@@ -19,7 +19,7 @@ from tray.model.notices import (
     Severity,
     VersionRange,
 )
-from tray.systems.portage.packages import PACKAGE_NAME
+from tray.systems.portage.layout import PACKAGE_NAME
 from tray.systems.portage.versions import COMPARISONS, is_version
 
 REPOSITORY = "bentoo"

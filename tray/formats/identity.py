@@ -6,8 +6,14 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple, Protocol
 
-from tray.formats.addresses import stable_address
-from tray.formats.fingerprints import Fingerprint, Known, digest, fingerprint_of, upgraded
+from tray.formats.fingerprints import (
+    Fingerprint,
+    Known,
+    digest,
+    fingerprint_of,
+    stable_address,
+    upgraded,
+)
 from tray.formats.misreadings import ascii_outline, could_be_misreading
 from tray.model.notices import Notice
 

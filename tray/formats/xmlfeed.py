@@ -7,7 +7,7 @@ from xml.parsers.expat import ExpatError
 
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
-from tray.formats import xmltext, xmltree
+from tray.formats import xmltree
 from tray.formats.discovery import WebPageError, linked_feeds
 from tray.formats.incidents import cstate_incidents
 from tray.formats.notice_builder import NoticeBuilder
@@ -24,7 +24,7 @@ _ENTRY_END = re.compile(r"</(?:item|entry)\s*+>", re.IGNORECASE)
 
 
 def parse_xml_feed(body: bytes, url: str) -> Document:
-    prolog, markup = xmltext.split_prolog(xmltext.decode(body))
+    prolog, markup = xmltree.split_prolog(xmltree.decode(body))
     start = _ROOT.match(markup) or _root_after_other_text(prolog, markup)
     if start is None:
         if _PAGE_PART.search(prolog + markup[:2000]):

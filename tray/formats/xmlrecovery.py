@@ -9,8 +9,7 @@ from html import escape
 
 from tray.base.errors import UnreadableError
 from tray.formats.html import VOID, attributes_of
-from tray.formats.xmltext import LITERAL, MAX_SLIPS
-from tray.formats.xmltree import MAX_DEPTH
+from tray.formats.xmltree import LITERAL, MAX_DEPTH, MAX_SLIPS
 from tray.i18n.problem import Problem
 
 AS_WRITTEN = "as-written"  # the attribute that holds an unclosed tag, which may be text: Vec<T>
@@ -48,7 +47,7 @@ def with_sections_closed(markup: str) -> str:
 
 
 def balanced(mended: str) -> str:
-    """`mended` is the root element after `xmltext.mend`. Raises UnreadableError."""
+    """`mended` is the root element after `mend`. Raises UnreadableError."""
     _, root, *pieces = _TOKEN.split(mended)
     if len(pieces) < 3 or not pieces[-2].startswith("</"):  # a comment or CDATA has no end
         raise UnreadableError(Problem("xml-too-damaged"))

@@ -1,6 +1,6 @@
 """Words, numbers and dates in the user's language.
 
-`_` and `ngettext` translate now. `N_` and `Nn_` only mark words for the catalogs, where they are
+`_` and `counted` translate now. `N_` and `Nn_` only mark words for the catalogs, where they are
 declared before they are shown. Numbers and dates follow the locale. Where that is "C" or is not
 installed, they follow patterns in the catalog, so that they still suit the words around them.
 """
@@ -73,6 +73,11 @@ def _(message: str) -> str:
 
 def ngettext(singular: str, plural: str, count: int) -> str:
     return _catalog().ngettext(singular, plural, count)
+
+
+def counted(singular: str, plural: str, count: int, **values: object) -> str:
+    """The right form for `count`, with that and the other `values` filled in."""
+    return ngettext(singular, plural, count).format(count=number(count), **values)
 
 
 def N_(message: str) -> str:

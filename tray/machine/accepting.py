@@ -6,7 +6,7 @@ from datetime import datetime
 from tray.base.errors import UserError
 from tray.base.text import cves_in, printable
 from tray.i18n.problem import Problem
-from tray.machine import summaries
+from tray.machine.recording import context_of, refresh_summaries
 from tray.model.findings import Acceptance, CoverageGaps, Covered, Unjudged, Waiting
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
@@ -30,7 +30,7 @@ def accept(
     with store.transaction():
         findings = list(store.findings.named(name))
         gaps = [gap for gap in acceptable_gaps(profile) if name in (gap.package, gap.source)]
-        covered = set(map(summaries.context_of(profile, findings).covered, findings))
+        covered = set(map(context_of(profile, findings).covered, findings))
         covered |= {_covering(gap) for gap in gaps if _is_acceptable(gap)}
         if any(finding.cve == name for finding in findings):
             manager = ""
@@ -130,7 +130,7 @@ def _one_manager(name: str, managers: Collection[str], chosen: str | None) -> st
 
 
 def _refresh(profile: Profile, acceptances: Iterable[Acceptance]) -> None:
-    summaries.refresh(profile, {flaw.source for each in acceptances for flaw in each.covered})
+    refresh_summaries(profile, {flaw.source for each in acceptances for flaw in each.covered})
 
 
 def _spelt(name: str) -> str:

@@ -23,7 +23,7 @@ from tray.i18n.problem import Problem
 from tray.machine.replacing import Contents
 from tray.model.checks import Failure, FailureKind, Request, Result, unreachable
 from tray.model.schedule import DAY
-from tray.systems.dates import modified
+from tray.systems.fields import modified
 from tray.systems.interface import DataFile, Download
 
 MAX_DOWNLOAD = 128 * 2**20

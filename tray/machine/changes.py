@@ -7,9 +7,8 @@ from typing import NamedTuple
 from tray.model.findings import UPDATE, Difference, Ending, Finding
 from tray.model.notices import Cause
 
-Highest = Callable[
-    [str, Iterable[str | None]], str | None
-]  # of some versions, by a manager's order
+# Gives the highest of some versions, in the order of the package manager that it is given.
+Highest = Callable[[str, Iterable[str | None]], str | None]
 
 
 class Exploited(NamedTuple):
@@ -55,15 +54,9 @@ def changes(
     later |= {each.key: each for each in difference.findings}
     before, now = _by_notice(earlier, exploited.before), _by_notice(later.values(), exploited.now)
     unfixed = {(each.package, each.cve) for each in earlier if not each.has_fix}
-    arrived = _by_notice(
-        (
-            each
-            for each in difference.findings
-            if each.origin in known_origins
-            if each.advisory or each.has_fix or (each.package, each.cve) not in unfixed
-        ),
-        exploited.now,
-    )
+    changed = (each for each in difference.findings if each.origin in known_origins)
+    fresh = (f for f in changed if f.advisory or f.has_fix or (f.package, f.cve) not in unfixed)
+    arrived = _by_notice(fresh, exploited.now)
     reworded = {advisory.id for advisory in difference.advisories}
     asked, turned = _Asked(earlier, highest), {*exploited.before} ^ {*exploited.now}
     for name in sorted({*before, *now}):
@@ -101,15 +94,14 @@ class _Asked:
 
     def by_whom(self, news: list[Finding], counts: Callable[[str], bool]) -> str | None:
         """The earlier notice, among those that `counts`, whose upgrade has all of these fixes."""
+        upgrades = {(each.manager, each.package, each.fixed) for each in news}
         tellers = [
             {
                 notice
                 for notice, asked in self._fixes[manager, package]
                 if fixed and counts(notice) and self._highest(manager, (asked, fixed)) == asked
             }
-            for manager, package, fixed in {
-                (each.manager, each.package, each.fixed) for each in news
-            }
+            for manager, package, fixed in upgrades
         ]
         return max(
             set.intersection(*tellers), default=None, key=lambda n: n == news[0].notice_id(())

@@ -20,8 +20,8 @@ from tray.machine.packages import (
     threat_of,
     worst_first,
 )
+from tray.machine.recording import cached_packages, context_of
 from tray.machine.status import MachineStatus
-from tray.machine.summaries import cached_packages, context_of
 from tray.model.findings import Acceptance, Advisory, CveFact, Finding, Unjudged, Waiting
 from tray.profile.profile import Profile
 
@@ -91,9 +91,8 @@ def with_findings(
     findings = list(profile.store.findings.all())
     known = context_of(profile, findings)
     assessed = list(assess(findings, known))
-    return with_packages(profile, status, (each.package for each in assessed)), _by_package(
-        assessed, known
-    )
+    status = with_packages(profile, status, (each.package for each in assessed))
+    return status, _by_package(assessed, known)
 
 
 def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details:

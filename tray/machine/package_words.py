@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from tray.i18n.language import N_, _, day, ngettext, number
+from tray.i18n.language import N_, _, counted, day, number
 from tray.machine.packages import NOT_JUDGED, AffectedPackage, Decision, SourcePackage, Threat
 from tray.model.findings import CveFact, Obstacle
 from tray.model.labels import english_label, label, listed
@@ -50,10 +50,14 @@ def why_words(packages: Sequence[AffectedPackage]) -> str:
     if threat.newest and not (threat.exploited_since or threat.score):
         parts.append(_("advisory of {day}").format(day=day(threat.newest)))
     if threat.year and not parts:
-        words = ngettext("{count} flaw, of {year}", "{count} flaws, the newest of {year}", flaws)
-        return words.format(count=number(flaws), year=threat.year)
+        return counted(
+            "{count} flaw, of {year}",
+            "{count} flaws, the newest of {year}",
+            flaws,
+            year=threat.year,
+        )
     if flaws > 1 and not threat.score:
-        parts.append(ngettext("{count} flaw", "{count} flaws", flaws).format(count=number(flaws)))
+        parts.append(counted("{count} flaw", "{count} flaws", flaws))
     return "; ".join(parts) or _("a security upgrade, whose flaws are not named")
 
 

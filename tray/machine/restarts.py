@@ -4,20 +4,25 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from datetime import datetime, timedelta
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tray.base.codec import UNDECODABLE, decode
+from tray.base.loop import Loop
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.profile.profile import Profile
 from tray.store import Store
-from tray.store.machine.fixed_packages import FixedPackage
+from tray.store.machine.packages import FixedPackage
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.systems.detection import Managers
+
+SLOWLY = timedelta(minutes=10)
+
 
 UPGRADE = f"{ABOUT_MACHINE}upgrade"  # the message, whose lines are made when it is shown
 _PROGRAMS = "programs with old code"
@@ -118,13 +123,43 @@ def _owners(
     root: Path, packages: Collection[FixedPackage]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The package of each file: by its real path, and by that path without version numbers."""
-    managers, real_folder = (
-        Managers(root),
-        cache(os.path.realpath),
-    )  # /lib may be a link to /usr/lib
+    managers = Managers(root)
+    real_folder = cache(os.path.realpath)  # /lib may be a link to /usr/lib
     exact = {
         os.path.join(real_folder(f"{root}/{folder}"), name): package
         for manager, package, *_ in packages
         for folder, name in map(os.path.split, managers.files_of(manager, package))
     }
     return exact, {_NUMBERS.sub("", path): package for path, package in exact.items()}
+
+
+class RestartWatch:
+    """Decides when to look, since that reads much of /proc. `change` acts on the profile."""
+
+    def __init__(self, loop: Loop, change: Callable[[Callable[[Profile], None]], None]) -> None:
+        self._loop = loop
+        self._change = change
+        self._is_looking = False
+        self._looked_at: datetime | None = None
+
+    def look_if_due(self, profile: Profile, *, asked: bool = False) -> None:
+        fixed, now = profile.store.fixed_packages.all(), profile.clock()
+        if self._is_looking or not fixed:
+            return
+        is_old = not self._looked_at or abs(now - self._looked_at) >= SLOWLY
+        if asked or is_old or not all(each.told for each in fixed) or _has_one_ended(profile):
+            self._is_looking, self._looked_at = True, now
+            look = partial(old_programs, profile.settings.system_root, fixed)
+            self._loop.in_background(look, partial(self._seen, fixed))
+
+    def _seen(self, fixed: list[FixedPackage], programs: tuple[Program, ...]) -> None:
+        self._is_looking = False
+        self._change(partial(record_look, look=Look(fixed, programs)))
+
+
+def _has_one_ended(profile: Profile) -> bool:
+    """A program, and not just one of a browser's many processes."""
+    return not all(
+        any(os.path.exists(f"/proc/{pid}") for pid in program.pids)
+        for program in last_seen(profile.store)
+    )

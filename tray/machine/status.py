@@ -19,7 +19,7 @@ from tray.machine.verdict import Verdict, VerdictInputs, data_from, verdict
 from tray.model.findings import Acceptance, CoverageGaps, Unjudged, Waiting
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
-from tray.store.machine.summaries import PackageCounts
+from tray.store.machine.packages import PackageCounts
 from tray.store.records import MachineSourceState
 from tray.systems.detection import Managers, offer
 
@@ -117,11 +117,9 @@ def stored_status(profile: Profile) -> MachineStatus:
 
 def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
     """Adds what follows from the clock, and from the files as they are now."""
-    root, now, states = (
-        profile.settings.system_root,
-        profile.clock(),
-        profile.store.machine_sources.all(),
-    )
+    root = profile.settings.system_root
+    now = profile.clock()
+    states = profile.store.machine_sources.all()
     watched = [state for state in states.values() if state.kind.lists_advisories]
     sources, problems = list[VerdictInputs](), list[Problem]()
     for state in watched:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from tray.i18n.language import _, day, ngettext, number
+from tray.i18n.language import _, counted, day
 from tray.machine.status import MachineStatus
 from tray.machine.verdict import State
 from tray.model.findings import Waiting
@@ -17,29 +17,30 @@ def verdict_words(status: MachineStatus) -> str:
 
 
 def with_exploited(words: str, count: int) -> str:
-    pattern = ngettext("{packages}, {count} exploited", "{packages}, {count} exploited", count)
-    return pattern.format(packages=words, count=number(count))
+    return counted(
+        "{packages}, {count} exploited", "{packages}, {count} exploited", count, packages=words
+    )
 
 
 def headline(status: MachineStatus) -> str:
     """Sets what can be upgraded now apart from what can't."""
     now, waiting = status.counts.upgradable, status.counts.affected - status.counts.upgradable
     parts = {
-        ngettext("{count} can be upgraded now", "{count} can be upgraded now", now): now,
-        ngettext("{count} has to wait", "{count} have to wait", waiting): waiting,
+        counted("{count} can be upgraded now", "{count} can be upgraded now", now): now,
+        counted("{count} has to wait", "{count} have to wait", waiting): waiting,
     }
-    split = ", ".join(words.format(count=number(count)) for words, count in parts.items() if count)
+    split = ", ".join(words for words, count in parts.items() if count)
     return f"{_verdict(status)}: {split}" if split else _verdict(status)
 
 
 def exploited_words(status: MachineStatus) -> str | None:
     """None if there is no catalog to go by, or nothing to say it of."""
     if count := status.counts.exploited:
-        return ngettext(
+        return counted(
             "{count} has a flaw that is being exploited. Start there.",
             "{count} have a flaw that is being exploited. Start there.",
             count,
-        ).format(count=number(count))
+        )
     has_none = status.catalog.dated and status.counts.affected
     return _("None of their flaws is known to be exploited.") if has_none else None
 
@@ -52,13 +53,15 @@ def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) 
 
     parts, count, since = [status.system], status.packages_read, status.data_from
     if count is not None:
-        words = ngettext("{count} package read", "{count} packages read", count)
-        parts.append(words.format(count=number(count)))
+        parts.append(counted("{count} package read", "{count} packages read", count))
     if since and (days := (now - since).days) > 1:
-        words = ngettext(
-            "advisories {days} day old ({day})", "advisories {days} days old ({day})", days
+        words = counted(
+            "advisories {count} day old ({day})",
+            "advisories {count} days old ({day})",
+            days,
+            day=day(since),
         )
-        parts.append(words.format(days=number(days), day=day(since)))
+        parts.append(words)
     elif since:
         parts.append(_("advisories last current {when}").format(when=when(since)))
     if dated := status.catalog.dated:
@@ -76,11 +79,12 @@ def restart_lines(status: MachineStatus, most_named: int = 3) -> Iterator[str]:
     if status.needs_reboot:
         yield _("Restart the computer to finish an upgrade")
     if programs := status.programs:
-        yield ngettext(
+        yield counted(
             "Restart {names}: it still runs the old code",
             "Restart {names}: they still run the old code",
             len(programs),
-        ).format(names=listed([program.name for program in programs], most_named))
+            names=listed([program.name for program in programs], most_named),
+        )
 
 
 def unseen_words() -> str:
@@ -90,17 +94,17 @@ def unseen_words() -> str:
 def limit_lines(status: MachineStatus) -> Iterator[str]:
     """What the verdict does not cover."""
     if count := status.counts.unfixed:
-        yield ngettext(
+        yield counted(
             "{count} package has flaws with no fix and no advisory yet. It is not counted.",
             "{count} packages have flaws with no fix and no advisory yet. They are not counted.",
             count,
-        ).format(count=number(count))
+        )
     if count := _accepted(status):
-        yield ngettext(
+        yield counted(
             "You have accepted the risk of {count} package. It is not counted.",
             "You have accepted the risk of {count} packages. They are not counted.",
             count,
-        ).format(count=number(count))
+        )
     yield from (note.words for note in status.gaps.notes)
     yield _(
         "Only the distribution's own packages are judged: not those from other repositories, nor"
@@ -117,11 +121,11 @@ def _accepted(status: MachineStatus) -> int:
 def _verdict(status: MachineStatus) -> str:
     if status.verdict.state is State.AFFECTED:
         count = status.counts.affected
-        return ngettext(
+        return counted(
             "{count} package needs security updates",
             "{count} packages need security updates",
             count,
-        ).format(count=number(count))
+        )
     if status.verdict.state is State.NOT_KNOWN:
         return _("It is not known whether any package needs a security update")
     if _accepted(status):

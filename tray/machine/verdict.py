@@ -63,21 +63,15 @@ def verdict(
 def data_from(inputs: VerdictInputs, now: datetime) -> datetime | None:
     """When the data was last known to be current. Old content outweighs a recent download."""
     dates = inputs.evidence.dates if inputs.evidence else {}
-    files = [
-        file
-        for file in inputs.current.all_files
-        if file.required_for_clear and file.origin in dates
-    ]
+    files = [f for f in inputs.current.all_files if f.required_for_clear and f.origin in dates]
     old = [day for file in files if (day := dates[file.origin]) and now - day > FRESH_FOR]
     return min([*old, *filter(None, (file.current for file in files))], default=None)
 
 
 def _doubts(inputs: VerdictInputs, now: datetime) -> Iterator[Problem]:
     current, evidence = inputs.current, inputs.evidence
-    release, required = (
-        current.release,
-        [file for file in current.all_files if file.required_for_clear],
-    )
+    release = current.release
+    required = [file for file in current.all_files if file.required_for_clear]
     if release and release.doubt:
         yield release.doubt
     if release and release.supported_until and now.date() > release.supported_until.date():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 
-from tray.i18n.language import N_, _, day, ngettext, number, short_day, time_of_day
+from tray.i18n.language import N_, _, counted, day, short_day, time_of_day
 from tray.model.findings import Obstacle
 from tray.model.notices import Health, IncidentState, NoticeType, Severity, SourceKind
 
@@ -79,7 +79,7 @@ def listed(names: Sequence[str], most: int = 3) -> str:
 
 
 def and_more(count: int) -> str:
-    return ngettext("and {count} more", "and {count} more", count).format(count=number(count))
+    return counted("and {count} more", "and {count} more", count)
 
 
 def at_time(moment: datetime, now: datetime) -> str:

@@ -15,7 +15,7 @@ from tray.profile.treatment import treatment_of
 from tray.store import Store
 from tray.store.duplicates import join_duplicates
 from tray.store.intake import Defaults
-from tray.store.machine.summaries import MADE_BY
+from tray.store.machine.packages import MADE_BY
 from tray.store.records import Content, FeedState
 
 PACKAGES_JUDGED = "packages last judged"
@@ -45,15 +45,9 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
             if state.url and state.url != feed.url:
                 forget_findings(store, name)
             state = after_edit(state, feed.url) if is_edited else state
-            store.feeds.save(
-                replace(
-                    state,
-                    settings_hash=hashes[name],
-                    enabled=feed.enabled,
-                    label=shown_name(feed, state.content.title),
-                    retired_at=None,
-                )
-            )
+            label = shown_name(feed, state.content.title)
+            active = replace(state, enabled=feed.enabled, label=label, retired_at=None)
+            store.feeds.save(replace(active, settings_hash=hashes[name]))
             # A retired feed has missed any change of the rules.
             if is_edited or rules_changed or state.retired_at:
                 treat_again(store, feed, settings, quietly=rules_changed or not is_edited)

@@ -22,9 +22,11 @@ _QUICK_TO_VERIFY = 2**20
 
 def open_store(paths: Paths, *, timeout: float = 60, repair: bool = False) -> Store:
     """On the very first run, also takes over from bentoo-tray. Raises UserError."""
+    # Asked first, since another process may mark the very store that this one is about to make.
+    had_store = os.path.exists(paths.store_marker)
     store = Store(paths.state, timeout=timeout, repair=repair)
     try:
-        _report_losses(paths, store)
+        _report_losses(paths, store, had_store)
         if not store.opened.set_aside:
             verify_now_and_then(store, always=store.path.stat().st_size < _QUICK_TO_VERIFY)
         if store.values.get(FIRST_RUN) is None:
@@ -45,7 +47,7 @@ def verify_now_and_then(store: Store, *, always: bool = False) -> None:
         store.values.set(_VERIFIED, today)
 
 
-def _report_losses(paths: Paths, store: Store) -> None:
+def _report_losses(paths: Paths, store: Store, had_store: bool) -> None:
     _, is_new, set_aside, rescued = store.opened
     if set_aside:
         account = (
@@ -55,7 +57,7 @@ def _report_losses(paths: Paths, store: Store) -> None:
         )
         _tell(store, Message("damaged", Problem("store-was-damaged"), (account,)))
     marker = paths.store_marker
-    if not os.path.exists(marker):
+    if not had_store:
         with suppress(OSError):
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.touch()

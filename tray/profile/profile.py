@@ -11,7 +11,14 @@ from tray.base.errors import ConfigError, UserError
 from tray.config.built_in import built_in_feeds
 from tray.config.changes import Changes
 from tray.config.naming import with_names
-from tray.config.reading import parse_settings, read_config_text, settings_from, settings_table
+from tray.config.presets import preset_named
+from tray.config.reading import (
+    has_feed_key,
+    parse_settings,
+    read_config_text,
+    settings_from,
+    settings_table,
+)
 from tray.config.settings import Feed, Settings
 from tray.i18n.problem import Problem
 from tray.model.checks import CheckState
@@ -19,10 +26,28 @@ from tray.model.labels import feed_label
 from tray.model.notices import SourceKind
 from tray.model.schedule import made_due
 from tray.profile.aligning import align, forgotten, retire
-from tray.profile.implied_feed import write_out_implied_feed
 from tray.profile.paths import Paths
 from tray.store import Store
 from tray.store.records import FeedState, MachineSourceState
+
+_IMPLIED_FEED = "implied feed"  # set by the store's migration to format 4
+
+
+def write_out_implied_feed(paths: Paths, store: Store) -> None:
+    """Before 0.4.0, a config with no `feed` key meant Bentoo's. After a ConfigError, try again."""
+    if not (preset := preset_named(store.values.get(_IMPLIED_FEED) or "")):
+        return
+    from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
+
+    text = read_config_text(paths.config) or ""
+    parse_settings(text, paths.config)
+    if not has_feed_key(text):
+        try:
+            save_changes(paths.config, Changes(added=[preset.feed]))
+        except ConfigError as error:
+            raise ConfigError(Problem("implied-feed-unsaved", problem=error.problem)) from None
+    store.values.set(_IMPLIED_FEED, "")
+
 
 Clock = Callable[[], datetime]
 _LAST_GOOD = "last good settings"

@@ -1,1 +1,14 @@
-"""This machine's state as a file to keep or hand on."""
+"""The report on this machine, as HTML or CSV."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from tray.machine.listing import FindingsByPackage
+from tray.machine.status import MachineStatus
+
+
+class Report(NamedTuple):
+    host: str
+    date: datetime
+    machine: MachineStatus
+    findings_of: FindingsByPackage

@@ -4,27 +4,19 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from datetime import datetime
 
 from tray.base.text import one_line
 from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section
 from tray.model.findings import CveFact
-from tray.report.contents import Report
+from tray.report import Report
 from tray.store.as_json import Json, timestamp
 
 _COLUMNS = (
     *("host", "system", "date", "data_from", "verdict", "row"),
     *("source", "package", "installed", "fixed", "obstacle", "command"),
-    *(
-        "cve",
-        "advisory",
-        "title",
-        "url",
-        "severity",
-        "rating",
-        "score",
-        "vector",
-        "exploited_since",
-    ),
+    *("cve", "advisory", "title", "url"),
+    *("severity", "rating", "score", "vector", "exploited_since"),
     *("accepted_as", "reason", "until", "note"),
 )
 BEGINNING = ",".join(f'"{name}"' for name in _COLUMNS[:6])
@@ -65,22 +57,17 @@ def _rows(report: Report) -> Iterator[Json]:
         for package in machine.packages(section):
             yield from _findings(report, package)
     for name, _manager, reason, _since, until, _covered in report.findings_of.known.acceptances:
-        yield {
-            "row": "acceptance",
-            "accepted_as": name,
-            "reason": reason,
-            "until": timestamp(until),
-        }
+        yield {"row": "acceptance", **_decision(name, reason, until)}
+
+
+def _decision(name: str, reason: str, until: datetime | None) -> Json:
+    return {"accepted_as": name, "reason": reason, "until": timestamp(until)}
 
 
 def _findings(report: Report, package: AffectedPackage) -> Iterator[Json]:
     row: Json = {"source": package.source, "package": package.name, "installed": package.installed}
     if decision := package.decision:
-        row |= {
-            "accepted_as": decision.name,
-            "reason": decision.reason,
-            "until": timestamp(decision.until),
-        }
+        row |= _decision(decision.name, decision.reason, decision.until)
     if package.threat is NOT_JUDGED:
         yield row | {"row": "not-judged"}
     command = report.machine.command_for([package])

@@ -9,7 +9,7 @@ from tray.i18n.language import _, chosen, day, time_of_day
 from tray.machine import package_words, status_words
 from tray.machine.listing import AdvisoryGroup
 from tray.machine.packages import Decision, Section, SourcePackage
-from tray.report.contents import Report
+from tray.report import Report
 
 BEGINNING = "<!DOCTYPE html>\n<!-- A report by notice-tray -->\n"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -47,10 +47,7 @@ def _summary(body: Element, report: Report) -> None:
     _add(body, "p", status_words.headline(status), "verdict")
     _add(body, "p", status_words.exploited_words(status))
     _add(body, "p", status_words.basis_words(status, report.date, is_kept=True))
-    for line in (
-        *status_words.warning_lines(status),
-        *status_words.restart_lines(status, 50),
-    ):
+    for line in (*status_words.warning_lines(status), *status_words.restart_lines(status, 50)):
         _add(body, "p", line, "problem")
     if command := report.machine.usual_command():
         _add(body, "p", _("To apply the fixes, run:"))
@@ -106,9 +103,8 @@ def _group(row: Element, group: AdvisoryGroup) -> None:
     for fact in group.cves:
         words = "; ".join(package_words.fact_words(fact))
         style = "problem" if fact.exploited_since else "minor"
-        _add(
-            flaws, "span", f"{fact.cve} ({words})" if words else fact.cve, f"cve {style}"
-        ).tail = " "
+        cve = _add(flaws, "span", f"{fact.cve} ({words})" if words else fact.cve, f"cve {style}")
+        cve.tail = " "
 
 
 def _table(parent: Element, *headings: str) -> Element:

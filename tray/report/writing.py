@@ -7,8 +7,7 @@ from tray.base.errors import UserError
 from tray.base.files import write_atomically
 from tray.i18n.problem import Problem
 from tray.profile.profile import Profile
-from tray.report import as_csv, as_html
-from tray.report.contents import Report
+from tray.report import Report, as_csv, as_html
 from tray.service.machine import machine_in_full
 
 _FORMATS = {".html": as_html, ".htm": as_html, ".csv": as_csv}

@@ -8,9 +8,9 @@ from tray import __version__
 from tray.feeds.documents import Counts, store_document
 from tray.feeds.results import FeedResult
 from tray.i18n.problem import Problem
-from tray.machine import accepting, summaries
+from tray.machine import accepting
 from tray.machine.listing import FindingsByPackage, with_findings, with_packages
-from tray.machine.recording import Recorded, record
+from tray.machine.recording import Recorded, record, refresh_summaries
 from tray.machine.scan import Scan
 from tray.machine.status import MachineStatus, current_status, stored_status
 from tray.model.findings import CveFact, Difference, Evidence
@@ -18,7 +18,7 @@ from tray.model.notices import Extent
 from tray.profile.profile import Profile
 from tray.service.machine_notices import document_of
 from tray.service.overlay import PackageJudge, overlay_doubts
-from tray.store.machine.summaries import MADE_BY
+from tray.store.machine.packages import MADE_BY
 from tray.store.records import MachineSourceState
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ def follow_the_clock(profile: Profile) -> None:
     if store.values.get(MADE_BY) != __version__:
         with store.transaction():
             _follow_exploits(profile, store.intake.exploited_cves())
-            summaries.refresh(profile, None)
+            refresh_summaries(profile, None)
             store.values.set(MADE_BY, __version__)
     accepting.follow_ends(profile)
 
@@ -73,7 +73,7 @@ def _store_catalog(profile: Profile, name: str, facts: Sequence[CveFact]) -> Non
     was_exploited = findings.exploited()
     findings.replace_facts(name, facts)
     _follow_exploits(profile, was_exploited)
-    summaries.refresh(profile, {each.source for each in findings.of_cves(f.cve for f in changed)})
+    refresh_summaries(profile, {each.source for each in findings.of_cves(f.cve for f in changed)})
 
 
 def _follow_exploits(profile: Profile, was_exploited: Set[str]) -> None:
@@ -98,5 +98,5 @@ def _tell(
             profile, feed, state, document, FeedResult(), PackageJudge(profile)
         )
         profile.store.feeds.save(state)
-    summaries.refresh(profile, recorded.sources)
+    refresh_summaries(profile, recorded.sources)
     return counts

@@ -12,9 +12,8 @@ from tray.base.logs import log_fault
 from tray.feeds.reconcile import with_relevance
 from tray.feeds.results import expiry_problem
 from tray.i18n.problem import Problem
-from tray.machine import summaries
 from tray.machine.matching import Comparison, difference_of
-from tray.machine.recording import record
+from tray.machine.recording import record, refresh_summaries
 from tray.model.checks import Failure, FailureKind
 from tray.model.findings import Snapshot
 from tray.model.notices import DuplicateRole, NoticeType, PackageRule, Relevance
@@ -79,7 +78,7 @@ class PackageJudge:
         result = comparison.read(Entry(n.advisory.id, n.rules, n.describe) for n in security)
         comparison.conclude({_ORIGIN: result}, [_ORIGIN])
         difference = difference_of(name, earlier, [comparison], [gentoo.id])
-        summaries.refresh(self._profile, record(self._profile, difference, [_ORIGIN]).sources)
+        refresh_summaries(self._profile, record(self._profile, difference, [_ORIGIN]).sources)
 
 
 def overlay_doubts(profile: Profile) -> Iterator[Problem]:

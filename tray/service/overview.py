@@ -10,7 +10,7 @@ from tray.announce.quiet import quiet_hours_end
 from tray.base.text import one_line
 from tray.config.settings import Settings
 from tray.formats.incidents import without_state
-from tray.i18n.language import _, ngettext, number
+from tray.i18n.language import _, counted
 from tray.i18n.problem import Problem
 from tray.machine.status import Danger, MachineStatus, stored_status
 from tray.machine.status_words import restart_lines, verdict_words
@@ -152,9 +152,7 @@ class StatusLine(NamedTuple):
 
 
 def unread_words(count: int) -> str:
-    return ngettext("{count} unread notice", "{count} unread notices", count).format(
-        count=number(count)
-    )
+    return counted("{count} unread notice", "{count} unread notices", count)
 
 
 def pause_words(overview: Overview, now: datetime) -> str | None:
@@ -197,18 +195,16 @@ def _health_lines(overview: Overview, now: datetime) -> Iterator[StatusLine]:
         name = _("This machine's advisories") if feed.kind.lists_advisories else feed.label
         yield StatusLine(f"{name}: {health_words(feed, now)}", Subject.HEALTH, feed.name)
     if (more := len(unwell) - len(shown)) > 0:
-        words = ngettext(
+        words = counted(
             "{count} more feed can't be checked", "{count} more feeds can't be checked", more
         )
-        yield StatusLine(words.format(count=number(more)), Subject.HEALTH)
+        yield StatusLine(words, Subject.HEALTH)
     if not (shown or overview.problems) and overview.settings:
-        words = ngettext(
+        words = counted(
             "Checking works for {count} feed", "Checking works for all {count} feeds", len(feeds)
         )
         nothing = StatusLine(_("No feeds are being watched"), Subject.SETTINGS)
-        yield (
-            StatusLine(words.format(count=number(len(feeds))), Subject.HEALTH) if feeds else nothing
-        )
+        yield (StatusLine(words, Subject.HEALTH) if feeds else nothing)
 
 
 def tooltip_lines(overview: Overview, now: datetime) -> list[str]:

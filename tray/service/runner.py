@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tray.base.errors import DamagedStoreError, StoreError, UserError
 from tray.base.logs import log_fault
 from tray.base.loop import Loop, PlainLoop
-from tray.feeds.secrets import SecretStore
+from tray.feeds.sources import SecretStore
 from tray.fetch import CancelToken, Session
 from tray.model.checks import Request, Result, Source, host_of, unreadable
 from tray.model.schedule import DAY

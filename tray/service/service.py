@@ -15,9 +15,10 @@ from tray.announce.screen import Notifier
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.base.files import Claim
 from tray.base.loop import Loop
-from tray.feeds.secrets import SecretStore
+from tray.feeds.sources import SecretStore
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
+from tray.machine.restarts import RestartWatch
 from tray.model.checks import CheckState
 from tray.model.labels import until_time
 from tray.model.schedule import while_waiting
@@ -26,11 +27,9 @@ from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile, wall_clock
 from tray.service.live_profile import LiveProfile, StoreOutage
 from tray.service.machine import follow_the_clock, status_of
-from tray.service.network import Network, reason_to_wait
 from tray.service.overview import Overview, OverviewCache
-from tray.service.restart_watch import RestartWatch
 from tray.service.runner import CheckRunner
-from tray.service.sources import catch_up, feed_statuses, source_of
+from tray.service.sources import Network, catch_up, feed_statuses, reason_to_wait, source_of
 from tray.service.storing import CheckReport, forget_old
 
 log = logging.getLogger(__name__)

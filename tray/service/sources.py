@@ -1,14 +1,13 @@
 """The feeds and the machine's sources as one list: what reads each, and how each is doing."""
 
+import ipaddress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from tray.config.settings import Feed
-from tray.feeds.gaps import gap_warnings
-from tray.feeds.portage_news import NewsSource
-from tray.feeds.results import expiry_problem, pace_of
-from tray.feeds.secrets import SecretStore
-from tray.feeds.web import WebSource
-from tray.fetch.urls import redact
+from tray.feeds.results import expiry_problem, gap_warnings, pace_of
+from tray.feeds.sources import NewsSource, SecretStore, WebSource
+from tray.fetch.urls import https_origin, redact
 from tray.i18n.problem import Problem, several
 from tray.machine.source import MachineSource
 from tray.model.checks import Source, host_of
@@ -18,6 +17,31 @@ from tray.model.schedule import Pace, due_at, is_rescan_due
 from tray.profile.profile import Profile
 from tray.service.overlay import judge_if_packages_changed
 from tray.store.records import FeedState, MachineSourceState
+
+
+@dataclass(frozen=True)
+class Network:
+    """The defaults are also what an unknown state counts as."""
+
+    online: bool = True
+    metered: bool = False
+
+
+def reason_to_wait(url: str | None, network: Network, *, skip_metered: bool) -> Problem | None:
+    origin = https_origin(url or "")
+    if origin is None or _is_loopback(origin.host):
+        return None
+    if not network.online:
+        return Problem("offline")
+    return Problem("metered") if network.metered and skip_metered else None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
 
 AnyState = FeedState | MachineSourceState
 _CLOCK_SLACK = timedelta(seconds=1)
@@ -107,10 +131,8 @@ def _status(
         next_check = max(next_check, until or next_check)
     if isinstance(state, FeedState):
         title, expired = state.label, expiry_problem(state.content.expires, now)
-        cautions, warnings = (
-            tuple(gap_warnings(state.history, schedule.last_success)),
-            state.content.warnings,
-        )
+        cautions = tuple(gap_warnings(state.history, schedule.last_success))
+        warnings = state.content.warnings
     else:
         title, expired, cautions = "", None, ()
         warnings = state.evidence.warnings if state.evidence else ()

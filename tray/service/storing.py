@@ -17,7 +17,7 @@ from tray.service.overlay import PackageJudge, judge_if_packages_changed
 from tray.service.sources import AnyState, pace_for
 from tray.store.duplicates import join_duplicates
 from tray.store.records import FeedState, MachineSourceState
-from tray.systems.dates import parse_day
+from tray.systems.fields import parse_day
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)

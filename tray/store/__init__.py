@@ -7,8 +7,7 @@ from tray.store.deadlines import Deadlines
 from tray.store.intake import Intake
 from tray.store.machine.acceptances import Acceptances
 from tray.store.machine.findings import Findings
-from tray.store.machine.fixed_packages import FixedPackages
-from tray.store.machine.summaries import Summaries
+from tray.store.machine.packages import FixedPackages, Summaries
 from tray.store.marking import Marking
 from tray.store.memos import HookQueue, KeyValues, Outbox
 from tray.store.notices import Notices

@@ -1,11 +1,23 @@
-"""How values are kept in columns. A decoder raises ValueError or TypeError for a damaged one."""
+"""How values are kept in columns, and how a script runs. A decoder raises for a damaged value."""
 
 import json
+import sqlite3
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
 from tray.i18n.problem import Problem
+
+
+def run_script(connection: sqlite3.Connection, script: str) -> None:
+    """Runs several statements without ending the transaction, as `executescript` would."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            connection.execute(statement)
+            statement = ""
+
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 

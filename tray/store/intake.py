@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from tray.base.codec import decode
-from tray.formats.identity import Fingerprint, lookup_keys
+from tray.formats.fingerprints import Fingerprint
+from tray.formats.identity import lookup_keys
 from tray.model.findings import Advisory
 from tray.model.notices import (
     Cause,
@@ -74,16 +75,8 @@ _STATE = ("read", "revision", "announced", "cause", "matches", "reason", "packag
 _CONTENT = (
     *_STATE,
     *("left_out", "silent", "withdrawn", "left_at", "own_type", "own_severity", "type", "severity"),
-    *(
-        "published",
-        "updated",
-        "fingerprint",
-        "id_key",
-        "content_key",
-        "affects",
-        "advisory",
-        "cves",
-    ),
+    *("published", "updated", "fingerprint", "id_key", "content_key"),
+    *("affects", "advisory", "cves"),
     *("urgent", "incident", "state", "url", "title", "summary", "text"),
 )
 _INSERT = f"""
@@ -162,13 +155,10 @@ class Intake:
         return StoredIds(self._database, feed)
 
     def insert(self, defaults: Defaults, entries: Iterable[NoticeRow], now: datetime) -> None:
-        self._database.write_each(
-            _INSERT,
-            (
-                (*_row(defaults, e), min(e.notice.published or now, now).timestamp())
-                for e in entries
-            ),
+        rows = (
+            (*_row(defaults, e), min(e.notice.published or now, now).timestamp()) for e in entries
         )
+        self._database.write_each(_INSERT, rows)
 
     def update(self, defaults: Defaults, entries: Iterable[NoticeRow], now: datetime) -> None:
         self._database.write_each(
@@ -247,13 +237,10 @@ class Intake:
 
     def resolve(self, entries: Sequence[KnownEntry], now: datetime) -> None:
         """For incidents that have ended by leaving their feed."""
-        revised = (
-            (
-                e.ref,
-                e.state._replace(read=False, revision=e.state.revision + 1, cause=Cause.RESOLVED),
-            )
-            for e in entries
-        )
+        states = {
+            each.ref: each.state._replace(read=False, cause=Cause.RESOLVED) for each in entries
+        }
+        revised = ((ref, s._replace(revision=s.revision + 1)) for ref, s in states.items())
         self.set_states(revised, now)
         refs = [(each.ref,) for each in entries]
         self._database.write_each("UPDATE notices SET state = 'resolved' WHERE ref = ?", refs)
@@ -317,6 +304,7 @@ def _severity(
 
 def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
     notice, treatment = entry.notice, entry.treatment
+    own_severity = notice.severity or defaults.severity
     return (
         *_state_row(entry.state),
         columns.encode_problem(treatment.left_out),
@@ -326,12 +314,7 @@ def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
         notice.type,
         notice.severity,
         notice.type or defaults.type,
-        _severity(
-            entry.state.relevance.exploited,
-            notice.state,
-            treatment.severity,
-            notice.severity or defaults.severity,
-        ),
+        _severity(entry.state.relevance.exploited, notice.state, treatment.severity, own_severity),
         to_seconds(notice.published),
         to_seconds(notice.updated),
         to_json(entry.fingerprint),

@@ -11,7 +11,7 @@ from tray.base.codec import UNDECODABLE
 from tray.model.notices import SourceKind
 from tray.store import intake, notices, states
 from tray.store.machine import acceptances, findings
-from tray.store.machine.summaries import MADE_BY
+from tray.store.machine.packages import MADE_BY
 from tray.store.migrating import format_of, migrate
 from tray.store.records import Content, FeedState, MachineSourceState
 from tray.store.schema import STEPS

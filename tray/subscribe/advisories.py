@@ -8,7 +8,7 @@ from tray.config.settings import Feed, Settings
 from tray.fetch.urls import https_origin
 from tray.i18n.language import _
 from tray.model.notices import NoticeType
-from tray.subscribe.addresses import address_key
+from tray.subscribe.trial import address_key
 from tray.systems.cisa import KEV_URL
 from tray.systems.detection import offer
 
@@ -48,11 +48,8 @@ def superseded_feed(settings: Settings) -> Feed | None:
     preset = preset_named(offer(settings.system_root).replaces_preset or "")
     if preset is None:
         return None
-    same = (
-        f
-        for f in settings.feeds
-        if address_key(f.url) == address_key(preset.on(settings.system_root).feed.url)
-    )
+    address = address_key(preset.on(settings.system_root).feed.url)
+    same = (feed for feed in settings.feeds if address_key(feed.url) == address)
     return next(same, next((f for f in settings.feeds if f.name == preset.feed.name), None))
 
 
@@ -68,11 +65,5 @@ def suggestions(root: Path) -> list[Suggestion]:
     ticked only where there are none.
     """
     own, has_advisories = presets_for(root), not offer(root).unsupported
-    return [
-        Suggestion(
-            preset,
-            preset in own and not (has_advisories and preset.feed.type is NoticeType.SECURITY),
-        )
-        for preset in presets_shown(root)
-        if preset in own or preset.is_niche
-    ]
+    ticked = [p for p in own if not (has_advisories and p.feed.type is NoticeType.SECURITY)]
+    return [Suggestion(p, p in ticked) for p in presets_shown(root) if p in own or p.is_niche]

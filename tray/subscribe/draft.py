@@ -1,14 +1,41 @@
-"""Changes to the settings, gathered before they are saved."""
+"""Changes to the settings before they are saved, and what a new rule would do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tray.config.built_in import with_advisories
 from tray.config.changes import Changes
 from tray.config.keys import differences
-from tray.config.settings import Auth, Feed, Settings
+from tray.config.settings import Auth, Feed, Rule, Settings
 from tray.feeds.results import FeedResult
 from tray.fetch.urls import as_https, https_origin
+from tray.profile.profile import Profile
+from tray.profile.treatment import Words, fits
+from tray.store.records import StoredNotice
+
+_SHOWN = 200
+
+
+class Preview(NamedTuple):
+    """`newest` are the first few of the `total`. `taken` also fit, but an earlier rule decides."""
+
+    total: int
+    newest: list[StoredNotice]
+    taken: int
+
+
+def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> Preview:
+    caught, taken = [], 0
+    for ref, name, title, text in profile.store.notices.words():
+        feed = profile.feeds.get(name) or Feed(name)
+        if fits(rule, feed, words := Words(title, text)):
+            if any(fits(other, feed, words) for other in earlier):
+                taken += 1
+            else:
+                caught.append(ref)
+    newest = filter(None, map(profile.store.notices.get, caught[:_SHOWN]))
+    return Preview(len(caught), list(newest), taken)
 
 
 @dataclass(frozen=True)

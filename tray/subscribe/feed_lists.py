@@ -13,10 +13,10 @@ from tray.fetch import FetchError, fetch
 from tray.fetch.urls import as_https, has_secret, has_userinfo, https_origin, local_path, redact
 from tray.formats.opml import Outline, read_opml, write_opml
 from tray.formats.titles import short_title
-from tray.i18n.language import ngettext, number
+from tray.i18n.language import counted, number
 from tray.i18n.problem import Problem
-from tray.subscribe.addresses import address_key
 from tray.subscribe.draft import Row
+from tray.subscribe.trial import address_key
 
 _LARGEST_OPML = 4 * 2**20
 
@@ -29,11 +29,12 @@ class Import:
     @property
     def summary(self) -> str:
         count = len(self.rows)
-        return ngettext(
+        return counted(
             "Imported {count} feed, skipped {skipped}.",
             "Imported {count} feeds, skipped {skipped}.",
             count,
-        ).format(count=number(count), skipped=number(len(self.skipped)))
+            skipped=number(len(self.skipped)),
+        )
 
 
 def import_opml(source: str, existing: Sequence[Feed]) -> Import:

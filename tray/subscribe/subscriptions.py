@@ -9,7 +9,7 @@ from tray.base.errors import SecretError, UserError
 from tray.config.built_in import SWITCHES
 from tray.config.changes import Changes
 from tray.config.settings import STATUS_INTERVAL, Auth, Feed, Settings
-from tray.feeds.secrets import SecretStore
+from tray.feeds.sources import SecretStore
 from tray.fetch import CancelToken
 from tray.i18n.problem import Problem
 from tray.machine.source import follow_settings
@@ -19,9 +19,8 @@ from tray.model.notices import Genre
 from tray.model.schedule import made_due
 from tray.profile.profile import Profile
 from tray.service.storing import Check, note_retry_after, store_result
-from tray.subscribe.addresses import named, refuse_duplicate
 from tray.subscribe.draft import Draft, Row
-from tray.subscribe.trial import Trial, try_feed
+from tray.subscribe.trial import Trial, named, refuse_duplicate, try_feed
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from tray.base.text import cves_in, one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, CveFact
 from tray.model.notices import SourceKind
-from tray.systems.dates import parse_day
+from tray.systems.fields import parse_day
 from tray.systems.interface import DataFileStats, Download, Entry, Inventories, Matcher
 from tray.systems.unpacking import unpacked
 

@@ -81,7 +81,7 @@ class _Tray(QObject):
         from tray.ui.worker import Worker  # this and what follows would delay the icon
 
         # Most of the product is loaded there, while the icon already answers.
-        self._worker = Worker(partial(import_module, "tray.ui.host"))
+        self._worker = Worker(partial(import_module, "tray.ui.worker"))
         self._worker.prepared.connect(self._take_control)
         self._worker.start()
 

@@ -12,7 +12,7 @@ from shiboken6 import isValid
 from tray.announce.quiet import resume
 from tray.base.errors import UserError
 from tray.base.logs import log_fault
-from tray.base.threads import run_on_thread
+from tray.base.loop import run_on_thread
 from tray.config.settings import Rule, Settings
 from tray.desktop import instance
 from tray.desktop.keyring import Keyring
@@ -25,13 +25,12 @@ from tray.machine.status import MachineStatus
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
-from tray.service.network import Network
 from tray.service.overview import Overview
 from tray.service.service import Service
+from tray.service.sources import Network
 from tray.store.memos import Message
 from tray.store.records import Horizon, Pause, Selection, StoredNotice
-from tray.subscribe.draft import Draft, Row
-from tray.subscribe.rule_preview import Preview, preview
+from tray.subscribe.draft import Draft, Preview, Row, preview
 from tray.subscribe.subscriptions import Saved, Subscriptions
 from tray.subscribe.trial import Trial
 from tray.ui.host import ServiceHost

@@ -79,15 +79,8 @@ class Controller(QObject):
         now = wall_clock()
         is_watching = overview.settings is None or any(feed.enabled for feed in overview.feeds)
         attention = overview.attention if is_watching or overview.unread else UNWATCHED
-        self._icon.show_state(
-            IconState(
-                attention,
-                overview.health,
-                overview.is_paused,
-                overview.danger,
-                bool(overview.incidents),
-            )
-        )
+        marks = overview.health, overview.is_paused, overview.danger, bool(overview.incidents)
+        self._icon.show_state(IconState(attention, *marks))
         self._icon.show_tooltip(tooltip_lines(overview, now))
         self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
         hides_when_idle = overview.settings and overview.settings.hide_idle_icon

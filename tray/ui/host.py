@@ -6,10 +6,10 @@ from PySide6.QtCore import QObject, Signal
 from tray.desktop.bus import Bus
 from tray.desktop.instance import SECRETS_NAME
 from tray.desktop.notifications import DesktopNotifier
-from tray.feeds.secrets import SecretStore
+from tray.feeds.sources import SecretStore
 from tray.profile.paths import Paths
-from tray.service.network import Network
 from tray.service.scheduler import Scheduler
+from tray.service.sources import Network
 from tray.ui.worker import Mailbox, QtLoop
 
 

@@ -41,7 +41,8 @@ def run_tray(command: Command | None = None, demo: "Demo | None" = None) -> int:
 def _load_pyside() -> None:
     """Without its import hook, which reads and keeps the source of every module loaded later.
 
-    The hook serves `from __feature__ import ...`, which we don't use.
+    The hook serves `from __feature__ import ...`, which we don't use. It would add 12 MiB, or
+    13%, to the idle tray.
     """
     plain_import = builtins.__import__
     import_module("PySide6")

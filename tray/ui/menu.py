@@ -7,7 +7,7 @@ from typing import Protocol
 
 from tray.announce.quiet import next_morning
 from tray.base.text import one_line
-from tray.i18n.language import _, ngettext, number, time_of_day
+from tray.i18n.language import _, counted, time_of_day
 from tray.model.notices import Health
 from tray.service.overview import Overview, StatusLine, notice_words, status_lines
 from tray.store.marking import Mark, Undoable
@@ -72,7 +72,7 @@ def _notices(overview: Overview, room: int, go: Navigator) -> list[MenuItem]:
     shown = notices[: room - (total > room)]
     items = [MenuItem(notice_words(n), partial(go.open_notice, n), n.urgency) for n in shown]
     if (more := total - len(shown)) > 0:
-        words = ngettext("{count} more…", "{count} more…", more).format(count=number(more))
+        words = counted("{count} more…", "{count} more…", more)
         unread_only = len(overview.incidents) <= len(shown)
         items.append(MenuItem(words, partial(go.show_notices, unread_only=unread_only)))
     return items
@@ -84,24 +84,22 @@ def _commands(overview: Overview, backend: Backend) -> Iterator[MenuItem]:
     yield MenuItem(_("Check now"), backend.check_now)
     yield MenuItem(_("Mark all as read"), backend.mark_all_read if overview.unread else None)
     if overview.undoable:
-        yield MenuItem(_undo_words(overview.undoable), backend.undo)
+        yield MenuItem(undo_words(overview.undoable).replace("&", ""), backend.undo)
     if overview.is_paused:
         yield MenuItem(_("Resume"), backend.resume)
 
 
-def _undo_words(undoable: Undoable) -> str:
+def undo_words(undoable: Undoable) -> str:
     mark, count = undoable
+    if mark is Mark.SNOOZED:
+        return counted("Un&do snoozing {count} notice", "Un&do snoozing {count} notices", count)
     if mark is Mark.READ:
-        words = ngettext(
-            "Undo marking {count} notice as read", "Undo marking {count} notices as read", count
+        return counted(
+            "Un&do marking {count} notice as read", "Un&do marking {count} notices as read", count
         )
-    elif mark is Mark.UNREAD:
-        words = ngettext(
-            "Undo marking {count} notice as unread", "Undo marking {count} notices as unread", count
-        )
-    else:
-        words = ngettext("Undo snoozing {count} notice", "Undo snoozing {count} notices", count)
-    return words.format(count=number(count))
+    return counted(
+        "Un&do marking {count} notice as unread", "Un&do marking {count} notices as unread", count
+    )
 
 
 def _pauses(now: datetime, backend: Backend, go: Navigator) -> MenuItem:

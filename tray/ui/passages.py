@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tray.base.text import is_web_link
-from tray.i18n.language import ngettext, number
+from tray.i18n.language import counted
 
 LONGEST_TEXT = 60_000
 MOST_LINKS = 600  # a kernel's advisory can name thousands of CVEs
@@ -48,8 +48,8 @@ def listed(passages: Iterable[Passage]) -> Iterator[Passage]:
 def more(count: int) -> Passage:
     if count <= 0:
         return Passage("")
-    words = ngettext("({count} more is not shown)", "({count} more are not shown)", count)
-    return Passage(f" {words.format(count=number(count))}")
+    words = counted("({count} more is not shown)", "({count} more are not shown)", count)
+    return Passage(f" {words}")
 
 
 def excerpt(text: str) -> Excerpt:

@@ -91,7 +91,7 @@ class Windows(QObject):
         self._present(WelcomeDialog, lambda welcome: welcome.set_has_tray(self._has_tray()))
 
     def show_takeover(self) -> None:
-        from tray.ui.settings.takeover import TakeoverDialog
+        from tray.ui.settings.welcome import TakeoverDialog
 
         self._present(TakeoverDialog)
 
@@ -127,7 +127,7 @@ class Windows(QObject):
         window.windowHandle().activeChanged.connect(partial(self._read_if_seen, window))
 
     def _make_rule(self, notice: StoredNotice) -> None:
-        from tray.ui.settings.frame import open_over
+        from tray.ui.settings.form import open_over
         from tray.ui.settings.quick_dialogs import QuickRuleDialog
 
         open_over(QuickRuleDialog(self._backend, notice, self._notices()))

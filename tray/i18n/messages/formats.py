@@ -15,6 +15,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "the XML is damaged: only {readable} of {count} entries can be read",
     ),
     "xml-entities-refused": N_("refused: its XML entities are nested or expand too far"),
+    "xml-too-many-attributes": N_("an element has more than {limit:number} attributes"),
     "xml-too-deep": N_("refused: its elements nest more than {limit} deep"),
     "json-damaged": N_(
         "not a feed: the JSON is damaged or cut short at line {line}, column {column}"

@@ -6,8 +6,8 @@ A released step is never edited: a change of format is a new step.
 import sqlite3
 from collections.abc import Callable
 
+from tray.store.columns import run_script
 from tray.store.schema import format_1, format_2, format_3, format_4
-from tray.store.schema.scripts import run_script
 
 Step = Callable[[sqlite3.Connection], None]
 

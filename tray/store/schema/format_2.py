@@ -11,11 +11,11 @@ from contextlib import suppress
 from typing import Any
 
 from tray.base.codec import UNDECODABLE, decode
-from tray.formats.identity import Fingerprint, lookup_keys, upgraded
+from tray.formats.fingerprints import Fingerprint, upgraded
+from tray.formats.identity import lookup_keys
 from tray.formats.titles import advisory_key
 from tray.i18n.problem import Problem
-from tray.store.columns import to_json
-from tray.store.schema.scripts import run_script
+from tray.store.columns import run_script, to_json
 
 _NEW_COLUMNS = {
     "feeds": """

@@ -15,7 +15,7 @@ from typing import Any
 
 from tray.base.codec import UNDECODABLE
 from tray.base.files import write_atomically
-from tray.store.schema.scripts import run_script
+from tray.store.columns import run_script
 
 _HEALTH = """health, problem, failures, fatal_streak, failing_for, halted, needs_secret, alerted,
     last_attempt, last_success, next_check, scan_problem, scan_health, scan_failures, rescan_at"""

@@ -15,7 +15,7 @@ from tray.base.files import joint_stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.systems.dpkg.suites import LISTS, Suite, suites_in
-from tray.systems.programs import answer_of
+from tray.systems.installation import answer_of
 
 Ask = Callable[..., str]  # runs one of apt's programs, and raises UnreadableError if it fails
 _SETTINGS = ("sources.list", "preferences", "apt.conf")

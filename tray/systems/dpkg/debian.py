@@ -1,17 +1,208 @@
-"""Debian's security tracker as a publisher, for its stable releases and their descendants."""
+"""Debian's security tracker as a publisher. It names packages by their source and its version."""
 
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from tray.i18n.problem import Problem
-from tray.model.findings import DISTRIBUTION
+from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding, Unjudged
 from tray.model.notices import SourceKind
-from tray.systems.dpkg import support
-from tray.systems.dpkg.debian_matcher import DebianMatcher
-from tray.systems.dpkg.manager import Apt, apt_of
-from tray.systems.dpkg.releases import DEBIAN
-from tray.systems.interface import Download, Inventories, Release
+from tray.systems.dpkg import support, tracker_file
+from tray.systems.dpkg.database import Image, Package, flavour, is_kernel
+from tray.systems.dpkg.manager import APT, Apt, AptInventory, apt_of
+from tray.systems.dpkg.matcher import DpkgMatcher
+from tray.systems.dpkg.releases import DEBIAN, BaseRelease
+from tray.systems.dpkg.support import downloaded_rules, installed_rules, unsupported
+from tray.systems.dpkg.tracker_file import BINARY
+from tray.systems.dpkg.tracker_list import read_list
+from tray.systems.dpkg.versions import Fix, is_rebuild, lacks, release_mark
+from tray.systems.installation import Installation
+from tray.systems.interface import (
+    DataFileStats,
+    Download,
+    Entry,
+    Exposure,
+    Inventories,
+    Release,
+    ScanSummary,
+)
+
+# The kernel of each release. In long-term support it also gets the next one's, as linux-6.1.
+_KERNELS = {"9": "4.9", "10": "4.19", "11": "5.10", "12": "6.1", "13": "6.12"}
+_LONGEST_SILENCE = timedelta(days=30)
+
+
+class _Kernel(NamedTuple):
+    release: str
+    source: str
+    version: str
+
+
+class DebianMatcher(DpkgMatcher):
+    names_sources = True
+
+    def __init__(self, base: BaseRelease, inventory: AptInventory) -> None:
+        super().__init__(base, inventory)
+        self._codename, self._number = base.codename, base.number
+        self._by_subject = defaultdict[str, list[tuple[Package, str]]](list)
+        for package in self._apt.packages:
+            if not is_kernel(package.name):
+                self._by_subject[package.source].append((package, package.source_version))
+                self._by_subject[BINARY + package.name].append((package, package.version))
+        self._unjudged: list[Unjudged] = []
+        self._kernel = self._judged_kernel(base.installation)
+        # The tracker's rows can't tell a backport from a version that this release once had.
+        self._versions = {
+            subject: {
+                version for package, version in found if not self._is_backport(package.version)
+            }
+            for subject, found in self._by_subject.items()
+        }
+        if self._kernel:
+            self._versions.setdefault(self._kernel.source, set()).add(self._kernel.version)
+        self._exposures: dict[Fix, list[Exposure]] = {}
+
+    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[Fix]]:
+        stats.has_end_mark = False
+        if tracker_file.is_tracker_file(path):
+            return tracker_file.read_tracker_file(path, self._number, stats, self)
+        if rules := downloaded_rules(path):
+            stats.support, stats.entries, stats.kinds = rules, len(rules), {"support"}
+            stats.newest, stats.is_daily = stats.now, True  # it changes rarely, so it is never old
+            return iter(())
+        return read_list(path, self._codename, stats, self.versions_of)
+
+    def versions_of(self, subject: str) -> Collection[str]:
+        return self._versions.get(subject, ())
+
+    def offered_versions(self, subject: str) -> frozenset[str]:
+        """Those that apt has for this release."""
+        packages = (package for package, _ in self._by_subject.get(subject, ()))
+        comparable = filter(self._is_numbered_as_fixes, packages)
+        return frozenset(version for each in comparable for version in self._apt.own_versions(each))
+
+    def exposures(self, fix: Fix) -> list[Exposure]:
+        """Thousands of the kernel's flaws share a few fixes, so each answer is remembered."""
+        if fix.subject in self._versions and fix not in self._exposures:
+            self._exposures[fix] = [
+                self._exposure(package, fix.version)
+                for package, version in self._by_subject.get(fix.subject, ())
+                if fix.only in ("", version) and lacks(version, fix.version)
+            ] + self._kernel_exposures(fix)
+        return self._exposures.get(fix, [])
+
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        if not (finding.advisory or finding.cve):  # apt's, and so a version of the binary package
+            subject = BINARY + finding.package
+        elif is_kernel(finding.package):
+            kernel = self._kernel
+            return self._kernel_exposures(Fix(kernel.source, finding.fixed)) if kernel else []
+        else:
+            subject = finding.source
+        found = self.exposures(Fix(subject, finding.fixed))
+        return [each for each in found if each.package == finding.package]
+
+    def gaps(self, scan: ScanSummary) -> CoverageGaps:
+        rules = installed_rules(self._base.installation.root, self._number)
+        rules = rules or [rule for stats in scan.files for rule in stats.support]
+        ended, limited = unsupported(self._apt.packages, rules)
+        own = CoverageGaps(
+            unjudged=(*self._unjudged, *ended, *self._backports()),
+            remarks=tuple(limited),
+            # Debian's data leaves out real fixes, so any upgrade that waits may be a security fix.
+            waiting=tuple(self._waiting(scan.findings)),
+        )
+        return (
+            self._gaps_in_lists([s for s in scan.files if not s.support]) + self._apt.gaps() + own
+        )
+
+    def _gaps_in_lists(self, all_stats: Sequence[DataFileStats]) -> CoverageGaps:
+        """Those that arise when the per-release file is not read."""
+        if not all_stats or any(tracker_file.KIND in stats.kinds for stats in all_stats):
+            return CoverageGaps()
+        # The DSA list goes on when a release has moved to long-term support, and to the DLA list.
+        newest = max(filter(None, (stats.newest for stats in all_stats)), default=None)
+        named = (stats.last_named.get(self._codename) for stats in all_stats)
+        last, doubts = max(filter(None, named), default=None), []
+        if newest and last and newest - last > _LONGEST_SILENCE:
+            day = last.date().isoformat()
+            doubts.append(Problem("release-not-covered-since", release=self._codename, day=day))
+        return CoverageGaps(tuple(doubts), notes=(Problem("covers-advisories-alone"),))
+
+    def _is_backport(self, version: str) -> bool:
+        """Or from a later release."""
+        if not ((mark := release_mark(version)) and self._number.isdecimal()):
+            return False
+        return mark == ("bpo", int(self._number)) or mark[1] > int(self._number)
+
+    def _metapackage(self, release: str) -> str:
+        series = self._kernel.source.removeprefix("linux") if self._kernel else ""
+        return f"linux-image{series}-{flavour(release)}"
+
+    def _kernel_exposures(self, fix: Fix) -> list[Exposure]:
+        if not self._kernel:
+            return []
+        release, source, version = self._kernel
+        if (
+            source != fix.subject
+            or fix.only not in ("", version)
+            or not lacks(version, fix.version)
+        ):
+            return []
+        alike = self._apt.kernels.alike(release)
+        waiting = any(not lacks(image.package.version, fix.version) for image in alike)
+        return [self._kernel_exposure(release, version, fix.version, fix_is_installed=waiting)]
+
+    def _judged_kernel(self, installation: Installation) -> _Kernel | None:
+        """The running one, or else the newest. One that Debian's data is not about is noted."""
+        running, kernels = installation.kernel, self._apt.kernels
+        if not (kernels.images or kernels.others):
+            return None  # a container, or a host that brings its own
+        image = kernels.named(running.release) if running else kernels.newest()
+        # An upgrade may replace the running kernel's package under the same name, so the
+        # version that it was built as comes first.
+        built = re.search(r"\bDebian (\d\S*) \(", running.build) if running else None
+        kernel = None
+        if image and (running or not kernels.others):
+            version = built[1] if built else image.package.version
+            kernel = _Kernel(image.release, _source_of(image), version)
+        elif running and built:
+            kernel = _Kernel(running.release, "linux", built[1])
+        is_debians = kernel and re.fullmatch(r"linux(-[\d.]+)?", kernel.source)
+        if not kernel or not is_debians or is_rebuild(kernel.version) or ":" in kernel.version:
+            release = kernel.release if kernel else running.release if running else None
+            self._unjudged.append(self._vendor_kernel(release))
+        elif problem := self._series_problem(kernel):
+            self._unjudged.append(
+                Unjudged(APT, f"linux-image-{kernel.release}", "linux", problem, kernel.version)
+            )
+        else:
+            return kernel
+        return None
+
+    def _series_problem(self, kernel: _Kernel) -> Problem | None:
+        name, series = f"linux-image-{kernel.release}", ".".join(kernel.version.split(".")[:2])
+        if self._is_backport(kernel.version):
+            return Problem("unjudged-backport", package=name)
+        if self._number not in _KERNELS:
+            return None
+        if kernel.source == "linux":  # an older series is below every fix, and so is judged
+            is_covered = not lacks(f"{_KERNELS[self._number]}.99999", kernel.version)
+        else:
+            is_covered = series == _KERNELS.get(str(int(self._number) + 1))
+        return None if is_covered else Problem("unjudged-kernel-series", package=name)
+
+
+def _source_of(image: Image) -> str:
+    """linux-signed-amd64 is built from linux, and linux-signed-6.1-amd64 from linux-6.1."""
+    signed = re.fullmatch(r"linux(-[\d.]+)?-signed(-[\d.]+)?-\w+", image.package.source)
+    return f"linux{signed[1] or signed[2] or ''}" if signed else image.package.source
+
 
 _PER_RELEASE = "https://security-tracker.debian.org/tracker/debsecan/release/1"
 _LISTS = "https://salsa.debian.org/security-tracker-team/security-tracker/-/raw/master/data"

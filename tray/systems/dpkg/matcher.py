@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle, Unjudged, Waiting
-from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.inventory import APT, PACKAGE_NAME, AptInventory, usual_command
-from tray.systems.dpkg.kernels import is_kernel
+from tray.systems.dpkg.database import Package, is_kernel
+from tray.systems.dpkg.manager import APT, PACKAGE_NAME, AptInventory, usual_command
 from tray.systems.dpkg.releases import BaseRelease
 from tray.systems.dpkg.versions import Fix, compare, lacks, needs_pro
 from tray.systems.interface import Exposure, Matcher

@@ -16,12 +16,11 @@ from tray.base.errors import UnreadableError
 from tray.base.text import cves_in
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory, CveFact
-from tray.systems.dates import parse_day
-from tray.systems.describing import described, scored
-from tray.systems.dpkg.kernels import RUNNING
+from tray.systems.dpkg.database import RUNNING
 from tray.systems.dpkg.versions import Fix, needs_pro
+from tray.systems.fields import described, parse_day, scored
 from tray.systems.interface import DataFileStats, Entry
-from tray.systems.xml_records import local_name, records
+from tray.systems.unpacking import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")
 _STATES = ("dpkginfo_state", "uname_state", "variable_state")

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from tray.i18n.problem import Problem
-from tray.systems.dates import parse_day
+from tray.systems.fields import parse_day
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import Release
 

@@ -8,7 +8,7 @@ from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.systems.dates import modified
+from tray.systems.fields import modified
 from tray.systems.installation import optional_text
 
 LISTS = "var/lib/apt/lists"

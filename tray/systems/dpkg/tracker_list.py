@@ -15,9 +15,8 @@ from tray.base.errors import UnreadableError
 from tray.base.text import cves_in
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory
-from tray.systems.dates import parse_named_day
-from tray.systems.describing import described
 from tray.systems.dpkg.versions import Fix
+from tray.systems.fields import described, parse_named_day
 from tray.systems.interface import DataFileStats, Entry
 from tray.systems.unpacking import unpacked
 

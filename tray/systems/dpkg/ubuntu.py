@@ -1,14 +1,126 @@
-"""Canonical as a publisher, for Ubuntu and the distributions that use its packages."""
+"""Canonical as a publisher. It names binary packages, and kernels by their `uname -r`."""
 
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
 
-from tray.model.findings import DISTRIBUTION
+from tray.i18n.problem import Problem
+from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding, Obstacle, Unjudged
 from tray.model.notices import SourceKind
-from tray.systems.dpkg.manager import Apt, apt_of
-from tray.systems.dpkg.releases import UBUNTU, pro_services_off
-from tray.systems.dpkg.ubuntu_matcher import UbuntuMatcher
-from tray.systems.interface import Download, Inventories, Release
+from tray.systems.dpkg.database import RUNNING, Package, is_kernel
+from tray.systems.dpkg.manager import APT, Apt, AptInventory, apt_of
+from tray.systems.dpkg.matcher import DpkgMatcher
+from tray.systems.dpkg.oval import read_oval
+from tray.systems.dpkg.releases import UBUNTU, BaseRelease, pro_services_off
+from tray.systems.dpkg.versions import Fix, lacks, needs_pro
+from tray.systems.interface import (
+    DataFileStats,
+    Download,
+    Entry,
+    Exposure,
+    Inventories,
+    Release,
+    ScanSummary,
+)
+
+_LONGEST_SILENCE = timedelta(days=120)  # a supported kernel gets a notice about once a month
+_MAINLINE = re.compile(r"[0-9.]+-[0-9]{6}")  # not Ubuntu's numbering: 6.8.0-060800-generic
+
+
+class UbuntuMatcher(DpkgMatcher):
+    names_sources = False
+
+    def __init__(self, base: BaseRelease, inventory: AptInventory) -> None:
+        super().__init__(base, inventory)
+        installation = base.installation
+        self._pro_off = pro_services_off(installation.root)
+        self._by_name = defaultdict[str, list[Package]](list)
+        for package in self._apt.packages:
+            if not is_kernel(package.name):
+                self._by_name[package.name].append(package)
+        # With no kernel installed, the running one is a host's.
+        judged = (
+            (installation.kernel or self._apt.kernels.newest())
+            if self._apt.kernels.images
+            else None
+        )
+        self._release = judged.release if judged else ""
+
+    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[Fix]]:
+        return read_oval(path, self._base.codename, self._base.number, stats)
+
+    def exposures(self, fix: Fix) -> list[Exposure]:
+        if fix.subject.startswith(RUNNING):
+            found = self._kernel_exposures(fix)
+        else:
+            found = [
+                self._exposure(package, fix.version)
+                for package in self._by_name.get(fix.subject, ())
+                if lacks(package.version, fix.version)
+            ]
+        return [self._with_pro(each, fix.pro_service) for each in found]
+
+    def recheck(self, finding: Finding) -> list[Exposure]:
+        subject = finding.package
+        if is_kernel(subject):  # any kernel of the same series and flavour
+            release = subject.removeprefix("linux-image-").removeprefix("unsigned-")
+            subject = RUNNING + re.sub(r"-\d+", r"-\\d+", re.escape(release), count=1)
+        is_pro = finding.obstacle is Obstacle.NEEDS_PRO or needs_pro(finding.fixed)
+        return self.exposures(Fix(subject, finding.fixed, "esm-apps" if is_pro else ""))
+
+    def gaps(self, scan: ScanSummary) -> CoverageGaps:
+        unjudged = *self._unjudged_kernels(scan.files), *self._backports()
+        return self._apt.gaps() + CoverageGaps(unjudged=unjudged)
+
+    def _is_backport(self, version: str) -> bool:
+        return bool(re.search(r"~bpo\d\d\.\d\d", version))
+
+    def _with_pro(self, exposure: Exposure, service: str) -> Exposure:
+        is_offered = exposure.target and self._apt.has_main_lists
+        if not service or is_offered or exposure.obstacle is Obstacle.NEEDS_RESTART:
+            return exposure
+        if self._pro_off is None:
+            return exposure._replace(target=None, obstacle=Obstacle.NEEDS_PRO)
+        if service in self._pro_off:
+            return exposure._replace(target=None, obstacle=Obstacle.PRO_SERVICE_OFF)
+        return exposure
+
+    def _kernel_exposures(self, fix: Fix) -> list[Exposure]:
+        release, number = self._release, _number_of(self._release)
+        if not (number and self._is_running(fix.subject) and lacks(number, fix.version)):
+            return []
+        others = filter(
+            None, (_number_of(image.release) for image in self._apt.kernels.alike(release))
+        )
+        waiting = any(not lacks(other, fix.version) for other in others)
+        image = self._apt.kernels.named(release)
+        installed = image.package.version if image else number
+        return [self._kernel_exposure(release, installed, fix.version, fix_is_installed=waiting)]
+
+    def _is_running(self, subject: str) -> bool:
+        return bool(re.search(subject.removeprefix(RUNNING), self._release))
+
+    def _unjudged_kernels(self, all_stats: Sequence[DataFileStats]) -> Iterator[Unjudged]:
+        named = [pair for stats in all_stats for pair in stats.last_named.items()]
+        if not self._release:
+            yield from [self._vendor_kernel(None)] if self._apt.kernels.others else ()
+        elif _MAINLINE.match(self._release) or not _number_of(self._release):
+            yield self._vendor_kernel(self._release)
+        elif named:
+            last = max((day for subject, day in named if self._is_running(subject)), default=None)
+            if last is None or max(day for _, day in named) - last > _LONGEST_SILENCE:
+                name = f"linux-image-{self._release}"
+                problem = Problem("unjudged-kernel-series", package=name)
+                yield Unjudged(APT, name, "linux", problem, _number_of(self._release) or "")
+
+
+def _number_of(release: str) -> str | None:
+    """6.8.0-40, of 6.8.0-40-generic."""
+    found = re.match(r"[0-9][0-9.]*-[0-9]+", release)
+    return found[0] if found else None
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 from tray.base.errors import UnreadableError
-from tray.base.files import joint_stamp
+from tray.base.files import Stamp, joint_stamp, stamp
 from tray.i18n.problem import Problem
 from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding
 from tray.model.notices import PackageRule, SourceKind, VersionRange
-from tray.systems.dates import modified, parse_named_day
+from tray.systems.fields import modified, parse_named_day
 from tray.systems.installation import Installation, optional_text, unreadable_file
 from tray.systems.interface import (
     DataFile,
@@ -26,8 +27,14 @@ from tray.systems.interface import (
 )
 from tray.systems.portage.glsa import read_advisories
 from tray.systems.portage.inventory import PORTAGE, PortageInventory
-from tray.systems.portage.layout import advisory_folder, has_advisories, has_portage, packages_stamp
-from tray.systems.portage.packages import PACKAGE_DATABASE, PACKAGE_NAME
+from tray.systems.portage.layout import (
+    PACKAGE_DATABASE,
+    PACKAGE_NAME,
+    advisory_folder,
+    has_advisories,
+    has_portage,
+    packages_stamp,
+)
 from tray.systems.portage.repositories import Repositories
 from tray.systems.portage.versions import parse_version
 
@@ -85,13 +92,13 @@ class Gentoo:
         folder = advisory_folder(Repositories(root))
         if not os.path.isdir(tree := folder.parents[1]):
             raise UnreadableError(Problem("gentoo-tree-missing", folder=str(tree)))
-        if not any(folder.glob("glsa-*.xml")):
+        if not _holds_advisories(folder, stamp(folder)):
             raise UnreadableError(Problem("glsa-none", folder=str(folder)))
         # A sync replaces files by renaming, which changes their folder.
-        stamp = joint_stamp([folder, folder.parent / "timestamp.chk", root / _INJECTED])
+        state = joint_stamp([folder, folder.parent / "timestamp.chk", root / _INJECTED])
         synced = _synced(folder) or modified(folder)
         return [
-            DataFile("gentoo", str(folder), folder, stamp, synced, refresh="sudo emerge --sync")
+            DataFile("gentoo", str(folder), folder, state, synced, refresh="sudo emerge --sync")
         ]
 
     def matcher(self, inventories: Inventories) -> "PortageMatcher":
@@ -133,6 +140,11 @@ class PortageMatcher(Matcher[PackageRule]):
         except OSError as error:
             raise UnreadableError(unreadable_file(error)) from error
         return {name[1]: f"{folder}/{name[0]}" for name in found if name[1] not in injected}
+
+
+@lru_cache(maxsize=1)  # the idle tray asks at every tick, and there are thousands
+def _holds_advisories(folder: Path, _stamp: Stamp) -> bool:
+    return any(folder.glob("glsa-*.xml"))
 
 
 def _synced(folder: Path) -> datetime | None:

@@ -9,10 +9,10 @@ from tray.base.text import cves_in, one_line, printable
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory
 from tray.model.notices import PackageRule, VersionRange
-from tray.systems.dates import parse_day
+from tray.systems.fields import parse_day
 from tray.systems.installation import unreadable_file
 from tray.systems.interface import DataFileStats, Entry
-from tray.systems.portage.packages import PACKAGE_NAME
+from tray.systems.portage.layout import PACKAGE_NAME
 from tray.systems.portage.versions import is_version
 
 _COMPARISONS = {"lt": "<", "le": "<=", "eq": "=", "ge": ">=", "gt": ">"}

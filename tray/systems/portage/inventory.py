@@ -8,7 +8,7 @@ from pathlib import Path
 from tray.model.findings import Obstacle
 from tray.model.notices import PackageRule, VersionRange
 from tray.systems.interface import Exposure
-from tray.systems.portage.packages import Installed, PackageDatabase
+from tray.systems.portage.layout import Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
 
 PORTAGE = "portage"

@@ -9,7 +9,7 @@ from tray.base.errors import UnreadableError
 from tray.base.text import one_line, printable
 from tray.i18n.problem import Problem
 from tray.model.notices import Document, DuplicateRole, Extent, Notice, NoticeType
-from tray.systems.dates import parse_day
+from tray.systems.fields import parse_day
 from tray.systems.installation import unreadable_file
 from tray.systems.portage.repositories import Repositories
 

@@ -15,11 +15,11 @@ from typing import NamedTuple
 from tray.base.errors import UnreadableError
 from tray.base.files import Stamp, stamp
 from tray.i18n.problem import Problem
-from tray.systems.dates import modified
+from tray.systems.fields import modified
 from tray.systems.interface import DataFile
+from tray.systems.rpm.database import joined
 from tray.systems.rpm.settings import Settings
-from tray.systems.rpm.versions import joined
-from tray.systems.xml_records import records
+from tray.systems.unpacking import records
 
 _HASHED = r"(?P<name>.+?)(?:-[0-9a-f]{16})?"
 _WITH_RELEASE = r"(?P<name>.+)-(?P<release>\d+)[\d.]*-[a-z]\w*"

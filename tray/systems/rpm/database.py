@@ -9,8 +9,7 @@ from tray.base.errors import UnreadableError
 from tray.base.files import stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.systems.programs import answer_of
-from tray.systems.rpm.versions import joined
+from tray.systems.installation import answer_of
 
 _FOLDERS = ("usr/lib/sysimage/rpm", "usr/share/rpm", "var/lib/rpm")
 _FILES = ("rpmdb.sqlite", "Packages.db", "Packages")
@@ -28,6 +27,10 @@ class RpmPackage(NamedTuple):
     vendor: str
     stream: str  # the module's name:stream, or empty
     context: str
+
+
+def joined(epoch: str, version: str, release: str) -> str:
+    return f"{version}-{release}" if epoch in ("", "0") else f"{epoch}:{version}-{release}"
 
 
 def database_file(root: Path) -> Path:

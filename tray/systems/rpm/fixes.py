@@ -1,11 +1,19 @@
-"""Which of an advisory's builds is the fix for an installed package."""
+"""The order of rpm versions, and which of an advisory's builds fixes an installed package."""
 
 import re
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
 from typing import NamedTuple
 
 from tray.systems.rpm.database import RpmPackage
-from tray.systems.rpm.versions import compare
+
+
+@lru_cache(maxsize=2048)  # the packages of one source all ask the same question
+def compare(one: str, other: str) -> int:
+    """Of two `[epoch:]version-release`."""
+    from univers.rpm import compare_rpm_versions  # a heavy library that few trays need
+
+    return int(compare_rpm_versions(one, other))
+
 
 _MODULE_BUILD = re.compile(r"\.module[+_].*")
 

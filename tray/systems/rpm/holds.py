@@ -14,8 +14,8 @@ from tray.base.files import joint_stamp
 from tray.systems.installation import optional_text
 from tray.systems.rpm.caches import offered_builds
 from tray.systems.rpm.database import RpmPackage
+from tray.systems.rpm.fixes import compare
 from tray.systems.rpm.settings import Settings, is_on, sections, words
-from tray.systems.rpm.versions import compare
 
 _PLUGIN = "etc/dnf/plugins/versionlock.conf"
 _DNF4_LOCKS = "etc/dnf/plugins/versionlock.list"

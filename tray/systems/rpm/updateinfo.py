@@ -12,12 +12,11 @@ from xml.etree.ElementTree import Element
 
 from tray.base.text import cves_in, one_line
 from tray.model.findings import Advisory
-from tray.systems.dates import parse_day
-from tray.systems.describing import described
+from tray.systems.fields import described, parse_day
 from tray.systems.interface import DataFileStats, Entry
+from tray.systems.rpm.database import joined
 from tray.systems.rpm.fixes import Build, RpmFix
-from tray.systems.rpm.versions import joined
-from tray.systems.xml_records import records
+from tray.systems.unpacking import records
 
 _WHOLE_ID = re.compile(r"[0-9]{4}[-:]\w|^(?:open)?SUSE-")
 
@@ -52,10 +51,8 @@ def _fixes(update: Element, namespace: str, repository: str) -> list[RpmFix]:
     for collection in update.iter(f"{namespace}collection"):
         module, stream, context = collection.find(f"{namespace}module"), "", ""
         if module is not None:
-            stream, context = (
-                f"{module.get('name')}:{module.get('stream')}",
-                module.get("context", ""),
-            )
+            stream = f"{module.get('name')}:{module.get('stream')}"
+            context = module.get("context", "")
         for package in collection.iter(f"{namespace}package"):
             get = package.attrib.get
             name = get("name") or package.findtext(f"{namespace}filename", "").rsplit("-", 2)[0]

@@ -13,7 +13,7 @@ from tray.machine.accepting import LONGEST_REASON, accept
 from tray.model.labels import listed
 from tray.profile.profile import Profile
 from tray.ui.backend import Backend
-from tray.ui.settings.frame import Buttons, form_layout
+from tray.ui.settings.form import Buttons, form_layout
 from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
 
 

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tray.i18n.language import _, ngettext, number
+from tray.i18n.language import _, counted, number
 from tray.machine.accepting import unaccept
 from tray.machine.listing import Details
 from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage
@@ -30,7 +30,7 @@ from tray.ui.machine.accept_dialog import AcceptDialog
 from tray.ui.machine.details import overview_passages, package_passages
 from tray.ui.machine.summary import Summary
 from tray.ui.machine.tree import Column, PackageTree
-from tray.ui.settings.frame import open_over
+from tray.ui.settings.form import open_over
 from tray.ui.widgets import button, column, letters, row, split
 
 _MOST_CHOICES = 200
@@ -170,10 +170,8 @@ class MachinePage(QWidget):
 
     def _show_selected(self) -> None:
         machine, selected = self.machine or MachineStatus(), self.list.selected()
-        has_rows, is_accepted = (
-            bool(machine.sources(self.section)),
-            self.section is Section.ACCEPTED,
-        )
+        has_rows = bool(machine.sources(self.section))
+        is_accepted = self.section is Section.ACCEPTED
         for each, is_shown in (
             (self.accept_button, not is_accepted),
             (self.unaccept_button, is_accepted),
@@ -198,7 +196,7 @@ class MachinePage(QWidget):
         if not selected:
             self.caption.setText(_("To a&pply the fixes, run:"))
         elif command:
-            words = ngettext(
+            words = counted(
                 "To u&pgrade this package, run:", "To u&pgrade these packages, run:", count
             )
             self.caption.setText(words)

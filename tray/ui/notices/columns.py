@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QMenu
 
-from tray.i18n.language import N_, _, ngettext
+from tray.i18n.language import N_, _, counted
 from tray.model.labels import label, until_time
 from tray.store.records import Order, StoredNotice
 from tray.ui.table import Line
@@ -48,16 +48,16 @@ def age_words(moment: datetime, now: datetime) -> str:
     if minutes < 1:
         return _("just now")
     if (count := minutes) < 60:
-        words = ngettext("{count} min", "{count} min", count)
+        words = counted("{count} min", "{count} min", count)
     elif (count := minutes // 60) < 24:
-        words = ngettext("{count} hour", "{count} hours", count)
+        words = counted("{count} hour", "{count} hours", count)
     elif (count := count // 24) < 30:
-        words = ngettext("{count} day", "{count} days", count)
+        words = counted("{count} day", "{count} days", count)
     elif count < 365:
-        words = ngettext("{count} month", "{count} months", count := count // 30)
+        words = counted("{count} month", "{count} months", count := count // 30)
     else:
-        words = ngettext("{count} year", "{count} years", count := count // 365)
-    return words.format(count=count)
+        words = counted("{count} year", "{count} years", count := count // 365)
+    return words
 
 
 def _title(notice: StoredNotice, now: datetime) -> str:

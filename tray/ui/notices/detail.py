@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from tray.base.text import one_line
-from tray.i18n.language import _, ngettext, number
+from tray.i18n.language import _, counted
 from tray.profile.profile import wall_clock
 from tray.service import details
 from tray.store.records import StoredNotice
@@ -42,8 +42,8 @@ class DetailPane(QWidget):
             self.cut_note.hide()
         self.notice = notice
         if notice is None:
-            words = ngettext("{count} notice selected", "{count} notices selected", selected)
-            self.title.setText(words.format(count=number(selected)) if selected else "")
+            words = counted("{count} notice selected", "{count} notices selected", selected)
+            self.title.setText(words if selected else "")
             self.facts.clear()
             return
         facts = (details.facts(notice, wall_clock()), details.relevance(notice))

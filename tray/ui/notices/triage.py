@@ -8,11 +8,12 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent, 
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from tray.base.text import is_web_link
-from tray.i18n.language import _, ngettext, number
-from tray.store.marking import Mark, Undoable
+from tray.i18n.language import _
+from tray.store.marking import Undoable
 from tray.store.records import StoredNotice
 from tray.ui.backend import Backend, Until
-from tray.ui.notices.snoozing import LengthDialog, SnoozeMenu
+from tray.ui.menu import undo_words
+from tray.ui.pause_dialog import LengthDialog, SnoozeMenu
 from tray.ui.widgets import ListView, button, letters, row
 
 
@@ -97,7 +98,7 @@ class TriageBar(QWidget):
         self.all_read_button.setEnabled(has_unread)
 
     def show_undoable(self, undoable: Undoable | None) -> None:
-        words = _undo_words(undoable) if undoable else _("Un&do")
+        words = undo_words(undoable) if undoable else _("Un&do")
         self._undo.setText(with_key(words, "Ctrl+Z"))
         self._undo.setEnabled(bool(undoable))
         self.undo_button.setVisible(bool(undoable))
@@ -164,21 +165,3 @@ def _bind(key: str, scope: QWidget, act: Callable[[], object]) -> None:
     shortcut = QShortcut(QKeySequence(key), scope)
     shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
     shortcut.activated.connect(act)
-
-
-def _undo_words(undoable: Undoable) -> str:
-    count = undoable.notices
-    patterns = {
-        Mark.READ: ngettext(
-            "Un&do marking {count} notice as read", "Un&do marking {count} notices as read", count
-        ),
-        Mark.UNREAD: ngettext(
-            "Un&do marking {count} notice as unread",
-            "Un&do marking {count} notices as unread",
-            count,
-        ),
-        Mark.SNOOZED: ngettext(
-            "Un&do snoozing {count} notice", "Un&do snoozing {count} notices", count
-        ),
-    }
-    return patterns[undoable.mark].format(count=number(count))

@@ -1,25 +1,65 @@
-"""Adds or edits one feed. A new address is tried out before it is accepted."""
+"""The dialogs that edit one feed, whose new address is tried out first, or several at once."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from tray.base.errors import UserError
+from tray.config.keys import keys_of
 from tray.config.presets import presets
 from tray.config.settings import Feed, Settings
 from tray.fetch import CancelToken
-from tray.i18n.language import _, ngettext, number
+from tray.i18n.language import N_, _, counted
 from tray.model.notices import Document
-from tray.subscribe.addresses import refuse_duplicate
 from tray.subscribe.draft import Row
 from tray.subscribe.subscriptions import accepted
-from tray.subscribe.trial import Trial
+from tray.subscribe.trial import Trial, refuse_duplicate
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_form import FeedForm
-from tray.ui.settings.frame import Buttons, fit
-from tray.ui.widgets import ProblemLabel, button, column
+from tray.ui.settings.fields import field_for
+from tray.ui.settings.form import Buttons, Form, ScrollingPage, fit, form_layout
+from tray.ui.widgets import PlainLabel, ProblemLabel, button, column
+
+_CHANGES = {
+    "interval": N_("Change the &interval"),
+    "severity": N_("Change the &severity"),
+    "group": N_("Change the &group"),
+    "enabled": N_("Turn them on or &off"),
+}
+
+
+class BatchDialog(QDialog):
+    """After it is accepted, `values` has the ticked keys, by attribute."""
+
+    def __init__(self, feeds: Sequence[Feed], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.values: dict[str, Any] = {}
+        self.setWindowTitle(counted("Edit {count} feed", "Edit {count} feeds", len(feeds)))
+        keys = {attribute: keys_of(Feed)[attribute] for attribute in _CHANGES}
+        keys["enabled"] = replace(keys["enabled"], label=N_("C&heck these feeds"))
+        self.form = Form(self, map(field_for, keys.values()))
+        self.form.show_all(feeds[0], keys)
+        self.ticks = {attribute: QCheckBox(_(label)) for attribute, label in _CHANGES.items()}
+        layout = form_layout()
+        layout.addRow(PlainLabel(_("What is not ticked stays as it is in each feed.")))
+        for attribute, tick in self.ticks.items():
+            field = self.form.fields[attribute]
+            field.edited.connect(partial(tick.setChecked, True))
+            layout.addRow(tick, column(field.widget, self.form.problems[attribute]))
+        self.buttons = Buttons(self, _("OK"))
+        self.buttons.accepted.connect(self._submit)
+        self.setLayout(column(ScrollingPage(layout), self.buttons))
+        fit(self, 60)
+
+    def _submit(self) -> None:
+        values = self.form.values(name for name, tick in self.ticks.items() if tick.isChecked())
+        if values is not None:
+            self.values = values
+            self.accept()
+
 
 _NEWEST = 5
 
@@ -133,7 +173,12 @@ def _as_read(row: Row) -> tuple[Feed, str | None]:
 
 def _preview(document: Document) -> str:
     newest = sorted(document.notices, key=lambda n: -n.published.timestamp() if n.published else 0)
-    heading = ngettext("{title}: {count} item", "{title}: {count} items", len(newest))
-    lines = [heading.format(title=document.title or _("Untitled feed"), count=number(len(newest)))]
+    heading = counted(
+        "{title}: {count} item",
+        "{title}: {count} items",
+        len(newest),
+        title=document.title or _("Untitled feed"),
+    )
+    lines = [heading]
     lines += [f"• {notice.title}" for notice in newest[:_NEWEST]]
     return "\n".join([*lines, *(warning.words for warning in document.warnings)])

@@ -21,11 +21,10 @@ from tray.config.presets import presets_shown
 from tray.config.settings import Auth, Feed
 from tray.fetch.urls import as_https, https_origin, local_path
 from tray.i18n.language import N_, _
-from tray.subscribe.addresses import address_key, row_from
 from tray.subscribe.draft import Row
+from tray.subscribe.trial import address_key, row_from
 from tray.ui.settings.fields import TextField, field_for
-from tray.ui.settings.form import Form
-from tray.ui.settings.frame import ScrollingPage, form_layout
+from tray.ui.settings.form import Form, ScrollingPage, form_layout
 
 _SECRET = Key(
     Kind(str),

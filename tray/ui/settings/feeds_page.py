@@ -14,7 +14,7 @@ from tray.base.files import write_atomically
 from tray.config.changes import Changes
 from tray.config.settings import Feed
 from tray.fetch.urls import redact
-from tray.i18n.language import _, ngettext, number
+from tray.i18n.language import _, counted
 from tray.i18n.problem import Problem, system_error_words
 from tray.model.health import FeedStatus
 from tray.model.labels import label
@@ -22,9 +22,8 @@ from tray.model.notices import Health
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.feed_lists import Import, export_opml, import_opml
 from tray.ui.backend import Backend
-from tray.ui.settings.batch_dialog import BatchDialog
-from tray.ui.settings.feed_dialog import FeedDialog
-from tray.ui.settings.frame import ScrollingPage, open_over
+from tray.ui.settings.feed_dialog import BatchDialog, FeedDialog
+from tray.ui.settings.form import ScrollingPage, open_over
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView, PlainLabel, button, column, letters, plain_tooltip, row
 
@@ -92,10 +91,13 @@ class FeedsPage(ScrollingPage):
             failed = _("{path} could not be written: {reason}.")
             self._tell(failed.format(path=path, reason=system_error_words(str(error.strerror))))
         else:
-            done = ngettext(
-                "Exported {count} feed to {path}.", "Exported {count} feeds to {path}.", len(feeds)
+            done = counted(
+                "Exported {count} feed to {path}.",
+                "Exported {count} feeds to {path}.",
+                len(feeds),
+                path=path,
             )
-            self._tell(done.format(count=number(len(feeds)), path=path), warnings)
+            self._tell(done, warnings)
 
     def _line(self, each: Row, status: FeedStatus | None) -> Line:
         feed = each.feed
@@ -160,12 +162,12 @@ class FeedsPage(ScrollingPage):
         names = {each.feed.name for each in selected}
         self._draft.rows = [each for each in self._draft.rows if each.feed.name not in names]
         count = sum(1 for each in selected if each.saved)
-        words = ngettext(
+        words = counted(
             "{count} feed and its notices will be removed when you apply.",
             "{count} feeds and their notices will be removed when you apply.",
             count,
         )
-        self._changed(words.format(count=number(count)) if count else "")
+        self._changed(words if count else "")
 
     def _choose(self, chosen: Callable[[str], None], saving: bool) -> None:
         title = _("Export feeds") if saving else _("Import feeds")

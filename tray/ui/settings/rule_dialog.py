@@ -9,12 +9,11 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from tray.config.keys import Page, keys_of
 from tray.config.settings import Effect, Rule
-from tray.i18n.language import _, ngettext, number
-from tray.subscribe.rule_preview import Preview
+from tray.i18n.language import _, counted
+from tray.subscribe.draft import Preview
 from tray.ui.backend import Backend
 from tray.ui.settings.fields import NamesField, field_for
-from tray.ui.settings.form import Form
-from tray.ui.settings.frame import Buttons, ScrollingPage, fit, form_layout
+from tray.ui.settings.form import Buttons, Form, ScrollingPage, fit, form_layout
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView, PlainLabel, ProblemLabel, column, letters
 
@@ -115,17 +114,17 @@ class RuleDialog(QDialog):
 
 
 def _summary(preview: Preview) -> str:
-    caught = ngettext(
+    caught = counted(
         "It would catch {count} stored notice.",
         "It would catch {count} stored notices.",
         preview.total,
     )
-    sentences = [caught.format(count=number(preview.total))]
+    sentences = [caught]
     if preview.taken:
-        taken = ngettext(
+        taken = counted(
             "{count} more fits, but an earlier rule decides it.",
             "{count} more fit, but an earlier rule decides them.",
             preview.taken,
         )
-        sentences.append(taken.format(count=number(preview.taken)))
+        sentences.append(taken)
     return " ".join(sentences)

@@ -11,7 +11,7 @@ from tray.i18n.language import _, number
 from tray.model.notices import SourceKind
 from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
-from tray.ui.settings.frame import ScrollingPage, open_over
+from tray.ui.settings.form import ScrollingPage, open_over
 from tray.ui.settings.rule_dialog import NEW_RULE, RuleDialog
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView, PlainLabel, button, column, letters, row

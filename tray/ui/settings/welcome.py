@@ -1,4 +1,4 @@
-"""The first launch: what to watch, and whether to start at login."""
+"""The dialogs of the first start: the welcome, and taking the place of bentoo-tray at login."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,19 +10,61 @@ from tray.config.built_in import with_advisories
 from tray.config.presets import Preset
 from tray.config.settings import Feed, Settings
 from tray.desktop.launchers import autostart_entry
+from tray.desktop.predecessor import Predecessor
 from tray.fetch import CancelToken
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.notices import NoticeType
-from tray.subscribe.addresses import address_key, row_from
 from tray.subscribe.advisories import catalog_words, offer_words, suggestions
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.subscriptions import accepted
-from tray.subscribe.trial import Trial
+from tray.subscribe.trial import Trial, address_key, row_from
 from tray.systems.detection import offer
 from tray.ui.backend import Backend
-from tray.ui.settings.frame import Buttons, ScrollingPage, fit
+from tray.ui.settings.form import Buttons, ScrollingPage, fit
 from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
+
+_WIDTH = 64
+
+
+class TakeoverDialog(QDialog):
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self._autostart = autostart_entry(backend.paths.config_home)
+        self._predecessor = Predecessor.of_user(backend.paths.config_home)
+        self.setWindowTitle(_("Moving from bentoo-tray"))
+        if self._predecessor.starts_at_login:
+            self.question = PlainLabel(
+                _(
+                    "bentoo-tray starts when you log in. With both running, you would hear of each "
+                    "notice twice. Shall notice-tray start in its place?\n\n"
+                    "bentoo-tray stays installed with its settings, and you can turn it on again. "
+                    "If it is running now, quit it from its menu."
+                )
+            )
+            self.buttons = Buttons(self, _("&Take its place"), _("&Leave it as it is"))
+        else:
+            self.question = PlainLabel(
+                _("bentoo-tray is not set to start at login. Shall notice-tray start at login?")
+            )
+            self.buttons = Buttons(self, _("Start at &login"), _("Not now"))
+        self.problem = ProblemLabel()
+        self.buttons.accepted.connect(self._take_its_place)
+        page = ScrollingPage(column(self.question, None))
+        self.setLayout(column(page, self.problem, self.buttons))
+        fit(self, _WIDTH)
+
+    def _take_its_place(self) -> None:
+        try:
+            # Ours goes on first: if that fails, bentoo-tray still starts at login.
+            self._autostart.turn(True)
+            self._predecessor.turn_off()
+        except UserError as error:
+            self.problem.show_problem(error.problem.words)
+            fit(self, _WIDTH)
+        else:
+            self.accept()
+
 
 _WIDTH = 68
 

@@ -27,6 +27,7 @@ RDEPEND="
 	dev-python/inotify-simple[${PYTHON_USEDEP}]
 	dev-python/jeepney[${PYTHON_USEDEP}]
 	>=dev-python/keyring-25[${PYTHON_USEDEP}]
+	>=dev-python/msgspec-0.19[${PYTHON_USEDEP}]
 	dev-python/platformdirs[${PYTHON_USEDEP}]
 	>=dev-python/pyside-6.8:6[${PYTHON_USEDEP},dbus,gui,network,svg,widgets]
 	dev-python/pyyaml[${PYTHON_USEDEP}]

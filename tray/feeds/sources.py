@@ -1,4 +1,4 @@
-"""A feed on the web, or in a file."""
+"""The sources of notices: a feed on the web or in a file, perhaps private, and Portage's news."""
 
 import hashlib
 import logging
@@ -6,14 +6,16 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Protocol
 
 from tray.base.child import in_child
 from tray.base.errors import SecretError, UnreadableError
 from tray.config.settings import Auth, Feed
 from tray.feeds.results import FeedResult
-from tray.feeds.secrets import credentials_for
 from tray.fetch import (
     NEVER_RETRY,
+    Credentials,
     FatalError,
     Fetched,
     FetchError,
@@ -28,6 +30,43 @@ from tray.i18n.problem import Problem
 from tray.model.checks import Failure, FailureKind, Request, Result, unreachable, unreadable
 from tray.model.notices import Document
 from tray.store.records import FeedState, Http
+from tray.systems.portage.layout import news_stamp
+from tray.systems.portage.news import read_news
+
+
+class NewsSource:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def address(self) -> None:
+        return None
+
+    def stamp(self) -> str:
+        return news_stamp(self._root)
+
+    def read(self, request: Request) -> Result:
+        return FeedResult(document=read_news(self._root))
+
+
+class SecretStore(Protocol):
+    """A secret belongs to a feed's name and origin. Every method blocks, and raises SecretError."""
+
+    def get(self, feed: Feed) -> str:
+        """Never prompts. The others act on the user's word, and may."""
+
+    def set(self, feed: Feed, secret: str) -> None: ...
+
+    def delete(self, feed: Feed, *, keep: Feed | None = None) -> None:
+        """Deletes the secrets under the feed's name, but for the one that `keep` uses."""
+
+    def unlock(self) -> None: ...
+
+
+def credentials_for(feed: Feed, secret: str) -> Credentials:
+    if feed.auth is Auth.BASIC:
+        return Credentials.basic(as_https(feed.url), feed.username, secret)
+    return Credentials.bearer(as_https(feed.url), secret)
+
 
 log = logging.getLogger(__name__)
 _PARSING = threading.Lock()  # two at once are no quicker, and only crowd out the GUI thread

@@ -1,26 +1,95 @@
-"""What `affected` prints, within 80 columns. The summary comes last, where it stays in view."""
+"""What `affected` prints. Its JSON is a contract: add keys, and never change one.
+
+The text keeps within 80 columns, with the summary last, where it stays in view.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from textwrap import wrap
 
 from tray.base.text import one_line
-from tray.i18n.language import _, ngettext, number
+from tray.i18n.language import _, counted
 from tray.machine import status_words
 from tray.machine.listing import FindingsByPackage
 from tray.machine.package_words import (
     decision_words,
     next_step,
+    notes_of,
     source_notes,
     version_lines,
     why_words,
 )
-from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage, summed_up
 from tray.machine.status import MachineStatus
 from tray.machine.verdict import State
 from tray.model.findings import Obstacle
 from tray.model.labels import listed, lower_case_label
+from tray.store.as_json import Json, timestamp
+
+
+def machine_json(machine: MachineStatus, findings_of: FindingsByPackage) -> Json:
+    listed = machine.packages(Section.OPEN) + machine.packages(Section.UNFIXED)
+    return {
+        "system": machine.system or None,
+        "data_from": timestamp(machine.data_from),
+        "known": not machine.verdict.doubts,
+        "warnings": list(map(str, machine.warnings)),
+        "fix": machine.command_for(machine.packages(Section.OPEN)),
+        "packages": [_package(same, findings_of) for same in _by_binary(listed)],
+        "accepted": [
+            _package([each], findings_of)
+            | {"reason": each.decision.reason, "until": timestamp(each.decision.until)}
+            for each in machine.packages(Section.ACCEPTED)
+            if each.decision
+        ],
+        "waiting": [
+            {"name": each.package, "source": each.source, "version": each.version}
+            | {"held": not each.command}
+            for each in machine.gaps.waiting
+        ],
+        "restart": {
+            "reboot": machine.needs_reboot,
+            "programs": [program._asdict() for program in machine.programs],
+        },
+    }
+
+
+def _by_binary(packages: Iterable[AffectedPackage]) -> Iterable[list[AffectedPackage]]:
+    grouped = defaultdict(list)
+    for package in packages:
+        if package.threat is not NOT_JUDGED:  # it is among the warnings
+            grouped[package.manager, package.name, package.installed].append(package)
+    return grouped.values()
+
+
+def _package(parts: list[AffectedPackage], findings_of: FindingsByPackage) -> Json:
+    """The `parts` are one package's, from different sections."""
+    findings, package = findings_of.of(*parts), parts[0]
+    if len(parts) > 1:
+        package = summed_up(findings, package.section, findings_of.known)
+    advisories = [group.advisory for group in findings_of.groups(*parts) if group.advisory]
+    cves = findings_of.cves(findings)
+    return {
+        "name": package.name,
+        "manager": package.manager,
+        "installed": package.installed or None,
+        "fixed": package.fixed,
+        "severity": package.threat.severity,
+        "advisories": list(dict.fromkeys(advisory.id for advisory in advisories)),
+        "cves": sorted(fact.cve for fact in cves),
+        "note": "; ".join(notes_of(package, str)) or None,
+        "source": package.source,
+        "obstacle": next(iter(package.obstacles), None),
+        "remedy": next(iter(package.remedies), None),
+        "exploited": sorted(fact.cve for fact in cves if fact.exploited_since),
+        "score": package.threat.score,
+        "advice": None
+        if package.targets
+        else next((a.advice for a in advisories if a.advice), None),
+    }
+
 
 _WIDTH = 80
 _COMMAND = re.compile(r"(?:sudo|notice-tray|emerge)(?: [a-z-]+){1,3}")
@@ -96,11 +165,11 @@ def _exploited_verdict(state: State, count: int) -> str:
         return _("It is not known whether any package has a flaw that is being exploited")
     if state is State.CLEAR:
         return _("None of the open flaws is known to be exploited")
-    return ngettext(
+    return counted(
         "{count} package has a flaw that is being exploited",
         "{count} packages have a flaw that is being exploited",
         count,
-    ).format(count=number(count))
+    )
 
 
 def _wrapped(text: str, first: str = "", later: str = "") -> list[str]:
