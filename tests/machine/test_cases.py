@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.distros import RpmRoot
 from tests.support.rig import START
-from tray.cli.machine_output import machine_lines
+from tray.cli.machine_text import machine_lines
 from tray.service.machine import machine_in_full
 
 CASES = Path(__file__).with_name("cases")

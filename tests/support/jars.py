@@ -7,13 +7,30 @@ import json
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 from tray.base.errors import UnreadableError
 from tray.base.files import joint_stamp
 from tray.i18n.problem import Problem
-from tray.model.findings import NO_ADVISORY
-from tray.systems.interface import DataFile, Entry, Exposure, Matcher
+from tray.model.findings import NO_ADVISORY, CoverageGaps
+from tray.systems.interface import DataFile, Entry, Exposure, InstalledPackage, Matcher, Update
+
+
+@dataclass
+class JarInventory:
+    versions: dict
+    count = 1
+
+    def named(self, name):
+        return [InstalledPackage("jar", name, self.versions[name])] if name in self.versions else []
+
+    def update_of(self, package):
+        return Update()
+
+    def automatic(self, finding):
+        return None
+
+    def gaps(self):
+        return CoverageGaps()
 
 
 @dataclass(frozen=True)
@@ -40,7 +57,7 @@ class Jars:
     def inventory(self):
         if not (text := (self.root / "jars.json").read_text()):
             raise UnreadableError(Problem("packages-damaged", file="jars.json"))
-        return SimpleNamespace(count=1, versions=json.loads(text))
+        return JarInventory(json.loads(text))
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def cells(page, column=Column.PACKAGE):
 
 
 def command_ends(app, page, end):
-    app.until(lambda: page.command.toPlainText().endswith(end))
+    app.until(lambda: page.fix.command.toPlainText().endswith(end))
 
 
 @pytest.fixture
@@ -92,12 +92,12 @@ def test_the_command_follows_the_selection_by_keyboard(app, page, qtbot):
     for key in (Key.Key_Right, Key.Key_Down):
         qtbot.keyClick(page.list, key)
     command_ends(app, page, "--only-upgrade libssl3")
-    page.copy_button.click()
-    assert QApplication.clipboard().text() == page.command.toPlainText()
+    page.fix.copy_button.click()
+    assert QApplication.clipboard().text() == page.fix.command.toPlainText()
     page.list.select_row(2)
     app.until(lambda: "Lift its hold" in page.details.toPlainText())
-    assert (page.command.toPlainText(), page.copy_button.isEnabled()) == ("", False)
-    page.all_button.click()
+    assert (page.fix.command.toPlainText(), page.fix.copy_button.isEnabled()) == ("", False)
+    page.fix.all_button.click()
     command_ends(app, page, "sudo apt upgrade")
 
 
@@ -148,7 +148,7 @@ def test_a_risk_is_accepted_and_taken_back(app, page):
     dialog.buttons.ok.click()
     app.until(lambda: cells(page) == ["zip", "openssl"])
     page.sections.setCurrentIndex(1)
-    assert cells(page, Column.IN_THE_WAY) == ["<b>pinned</b>"]
+    assert cells(page, Column.NEXT_STEP) == ["<b>pinned</b>"]
     page.list.select_row(0)
     app.until(page.unaccept_button.isEnabled)
     page.unaccept_button.click()
@@ -182,7 +182,7 @@ def test_the_details_are_the_publishers_words_and_an_all_clear_names_its_limits(
     app.until(lambda: page.summary.verdict.text() == "No advisory affects the installed packages")
     app.until(lambda: "What this does not cover" in page.details.toPlainText())
     assert "last fixes installed" in page.summary.basis.text()
-    assert not page.copy_button.isVisible()
+    assert not page.fix.copy_button.isVisible()
 
 
 @pytest.mark.parametrize(("system", "is_offered"), [("debian", True), ("arch", False)])

@@ -13,20 +13,21 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from tray.announce.policy import plan_announcements
-from tray.announce.popups import Popup, WholeMachine, message_popup, trouble_popup, upgrade_popup
+from tray.announce.machine_popups import MachineView, upgrade_popup
+from tray.announce.policy import plan_announcements, plan_reminder
+from tray.announce.popups import Popup, message_popup, trouble_popup
 from tray.announce.quiet import pause_in_force
 from tray.announce.screen import Delivery, Notifier, Screen
 from tray.base.files import Claim
 from tray.base.loop import Loop
-from tray.machine.packages import Section, worst_first
-from tray.machine.recording import cached_packages
-from tray.machine.restarts import UPGRADE
+from tray.machine import reminders
+from tray.machine.listing import with_packages
+from tray.machine.reminders import Due
+from tray.machine.restarts import UPGRADE, needs_restart
 from tray.machine.status import MachineStatus
 from tray.model.health import FeedStatus
 from tray.model.schedule import is_in_trouble
 from tray.profile.profile import Clock, Profile
-from tray.store import Store
 from tray.store.as_json import stored_json
 from tray.store.records import Pause
 
@@ -102,6 +103,8 @@ class Announcer:
                 store.marking.shown(popup.notices, self._clock())
                 if profile.settings.on_notice:
                     store.hook_queue.add(json.dumps(stored_json(n)) for n in popup.notices)
+                if popup.reminds or any(notice.exploited for notice in popup.notices):
+                    reminders.note_told(profile, popup.reminds or Due(daily=True, weekly=False))
                 if popup.message:
                     store.outbox.mark_delivered(popup.message)
                 for state in map(store.state_of, popup.feeds):
@@ -114,8 +117,11 @@ class Announcer:
         """Closes those whose notices are all read or withdrawn, or whose feeds have recovered."""
         read = self._read_since_shown(profile)
         for popup_id, popup in list(self.screen.shown.items()):
+            is_over = popup.reminds and not (
+                profile.store.summaries.counts().affected or needs_restart(profile)
+            )
             is_current = (
-                popup.message
+                (popup.message and not is_over)
                 or popup.is_remark
                 or any(notice.ref not in read for notice in popup.notices)
                 or any(_is_failing(profile, name) for name in popup.feeds)
@@ -137,7 +143,9 @@ class Announcer:
         store = profile.store
         pending = store.notices.unannounced()
         told = store.notices.told_elsewhere(pending, profile.clock())
-        machine = _whole_machine(store) if any(n.is_from_first_scan for n in pending) else None
+        due = None if self._batch_pause and self._batch_pause.total else reminders.due(profile)
+        has_packages = due or any(notice.packages for notice in pending)
+        machine = self._machine_view(profile) if has_packages else None
         plan = plan_announcements(
             pending, profile.settings, profile.feeds, self._batch_pause, told, machine
         )
@@ -145,6 +153,9 @@ class Announcer:
             store.marking.announced(plan.silenced)
         if plan.deferred:
             store.marking.defer(plan.deferred)
+        # A reminder waits for any first notification about packages, which may make it needless.
+        if due and machine and not any(popup.is_about_packages for popup in plan.popups):
+            plan.popups.extend(self._reminder(profile, due, machine))
         if self._batch_pause:
             return plan.popups
         popups = plan.popups
@@ -161,6 +172,21 @@ class Announcer:
             else message_popup(each)
             for each in store.outbox.undelivered()
         ]
+
+    def _machine_view(self, profile: Profile) -> MachineView:
+        findings, status = (
+            profile.store.findings,
+            with_packages(profile, self._views.machine(profile)),
+        )
+        exploits = findings.facts(profile.store.intake.exploited_cves())
+        return MachineView(status, {f.cve: f.description for f in exploits if f.exploited_since})
+
+    def _reminder(self, profile: Profile, due: Due, machine: MachineView) -> list[Popup]:
+        notices, pause = profile.store.notices.about_packages(), self._batch_pause
+        popup = plan_reminder(due, notices, machine, profile.settings, pause, profile.clock())
+        if not (popup or pause):  # rules have silenced all of it
+            reminders.note_told(profile, due)
+        return [popup] if popup else []
 
     def _send(self, popup: Popup, read: set[int]) -> None:
         def answered(is_accepted: bool) -> None:
@@ -182,6 +208,9 @@ class Announcer:
             self._sending = None
             self._moved_on()
 
+        for popup_id, shown in list(self.screen.shown.items()):
+            if popup.reminds and shown.reminds:  # or they would pile up, a day at a time
+                self.screen.close(popup_id)
         self._sending = popup
         self.screen.show(Delivery(popup, answered, timed_out, read))
 
@@ -197,12 +226,6 @@ def _pause(profile: Profile) -> Pause | None:
     return pause_in_force(profile.store, profile.settings.quiet_hours, profile.clock())
 
 
-def _whole_machine(store: Store) -> WholeMachine:
-    packages = worst_first(each for each in cached_packages(store) if each.section is Section.OPEN)
-    sources = list(dict.fromkeys(each.source for each in packages))
-    return WholeMachine(sources, store.summaries.counts().exploited)
-
-
 def _logged(popup: Popup) -> list[str]:
     """What it was about, in words that don't depend on the user's language."""
     return [notice.title for notice in popup.notices[:5]] or [*popup.feeds] or [str(popup.message)]
@@ -210,6 +233,8 @@ def _logged(popup: Popup) -> list[str]:
 
 def _is_still_wanted(profile: Profile, popup: Popup) -> bool:
     store = profile.store
+    if popup.reminds:
+        return bool(reminders.due(profile))
     if popup.message:
         return any(message.name == popup.message for message in store.outbox.undelivered())
     if popup.feeds:

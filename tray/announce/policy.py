@@ -1,18 +1,20 @@
 """Which notifications to show. Pure."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
-from tray.announce.popups import (
-    Popup,
-    Topic,
-    WholeMachine,
+from tray.announce.machine_popups import (
+    MachineView,
     exploited_popup,
+    package_popup,
     packages_popup,
-    summary_popup,
-    topic_popup,
+    reminder_popup,
 )
+from tray.announce.popups import Popup, Topic, summary_popup, topic_popup
 from tray.config.settings import Feed, Settings
+from tray.machine.reminders import Due
+from tray.machine.summaries import is_overdue
 from tray.model.notices import Cause, IncidentState, NoticeType, Severity
 from tray.store.records import Pause, StoredNotice
 
@@ -36,17 +38,17 @@ def plan_announcements(
     feeds: Mapping[str, Feed],
     pause: Pause | None = None,
     told_elsewhere: Container[int] = (),
-    machine: WholeMachine | None = None,
+    machine: MachineView | None = None,
 ) -> Plan:
     """`pending` is newest first. `told_elsewhere` has the refs of advisories already heard of."""
-    plan = Plan()
+    plan, machine = Plan(), machine or MachineView()
     pending = [each for each in pending if each.feed in feeds and feeds[each.feed].enabled]
     audible: list[StoredNotice] = []
     for notice in pending:
         is_muted = (
             notice.silent or not feeds[notice.feed].notify or _has_muted_type(notice, settings)
         )
-        is_asked_for = notice.cause is Cause.REMINDER
+        is_asked_for = notice.cause is Cause.REMINDER or notice.exploited
         (plan.silenced if is_muted and not is_asked_for else audible).append(notice)
     repeats = _repeats(audible, feeds, told_elsewhere)
     plan.silenced.extend(notice for notice in audible if notice.ref in repeats)
@@ -55,21 +57,63 @@ def plan_announcements(
     first_scan = [notice for notice in audible if notice.is_from_first_scan]
     later = [notice for notice in audible if not notice.is_from_first_scan]
     exploited = [notice for notice in later if _tells_of_exploit(notice)]
-    topics = list(_topics([notice for notice in later if not _tells_of_exploit(notice)], feeds))
+    # One update ends the other flaws of an exploited package too, so they need no notification.
+    named = {package for notice in exploited for package in notice.packages}
+    exploited += [
+        n for n in later if n.packages and named.issuperset(n.packages) and not n.exploited
+    ]
+    told = {notice.ref for notice in exploited}
+    topics = list(_topics([notice for notice in later if notice.ref not in told], feeds))
     if first_scan and _gets_through(first_scan + exploited, pause):
-        plan.popups.append(packages_popup(first_scan + exploited, machine))
+        plan.popups.append(packages_popup(first_scan + exploited, machine, whole=True))
     elif exploited and _gets_through(exploited, pause):
-        plan.popups.append(exploited_popup(exploited))
+        plan.popups.append(exploited_popup(exploited, machine))
     passing = []
     for topic in topics:
         if _gets_through(topic.notices, pause):
             passing.append(topic)
         else:
             plan.deferred.extend(notice for notice in topic.notices if not notice.deferred)
-    plan.popups.extend(_batch(passing))
-    if settings.downgrade_critical:
-        plan.popups[:] = [replace(p, urgency=min(p.urgency, Severity.WARNING)) for p in plan.popups]
+    plan.popups.extend(_batch(passing, machine))
+    plan.popups[:] = [_as_set(popup, settings) for popup in plan.popups]
     return plan
+
+
+def plan_reminder(
+    due: Due,
+    notices: Iterable[StoredNotice],
+    machine: MachineView,
+    settings: Settings,
+    pause: Pause | None,
+    now: datetime,
+) -> Popup | None:
+    """`notices` are all those in force about packages. A pause holds a part back as it did them."""
+    sources = [each for each in machine.sources() if any(b.has_fix for b in each.binaries)]
+    exploited = {each.name for each in sources if each.threat.exploited_since}
+    overdue = {
+        each.name
+        for each in sources
+        if is_overdue(each, settings.advisories_announce, now, soon=due.asked_for)
+    }
+    daily, weekly = list[StoredNotice](), list[StoredNotice]()
+    for notice in notices:
+        if notice.exploited and exploited.intersection(notice.packages):
+            daily.append(notice)
+        elif overdue.intersection(notice.packages) and not (notice.silent or notice.snoozed_until):
+            weekly.append(replace(notice, packages=tuple(overdue.intersection(notice.packages))))
+    is_daily = (due.daily or due.weekly) and bool(daily) and _gets_through(daily, pause)
+    is_weekly = due.weekly and _gets_through(weekly, pause)
+    told = due._replace(daily=is_daily, weekly=is_weekly)
+    popup = reminder_popup(told, daily * is_daily + weekly * is_weekly, machine)
+    return popup and _as_set(popup, settings)
+
+
+def _as_set(popup: Popup, settings: Settings) -> Popup:
+    return (
+        replace(popup, urgency=min(popup.urgency, Severity.WARNING))
+        if settings.downgrade_critical
+        else popup
+    )
 
 
 def _has_muted_type(notice: StoredNotice, settings: Settings) -> bool:
@@ -125,8 +169,17 @@ def _gets_through(notices: Sequence[StoredNotice], pause: Pause | None) -> bool:
     )
 
 
-def _batch(topics: Sequence[Topic]) -> Iterator[Popup]:
+def _batch(topics: Sequence[Topic], machine: MachineView) -> Iterator[Popup]:
     """An incident that is open, or whose end the user awaits, always has its own notification."""
+
+    def single(topic: Topic) -> Popup:
+        return package_popup(topic, machine) if topic.packages else topic_popup(topic)
+
+    def summary(group: Sequence[Topic]) -> Popup:
+        if all(topic.packages for topic in group):
+            return packages_popup([notice for topic in group for notice in topic.notices], machine)
+        return summary_popup(group)
+
     incidents, deferred, critical, ordinary = (list[Topic]() for _ in range(4))
     for topic in sorted(topics, key=lambda topic: topic.urgency, reverse=True):
         first, has_waited = topic.notices[0], any(notice.deferred for notice in topic.notices)
@@ -136,11 +189,11 @@ def _batch(topics: Sequence[Topic]) -> Iterator[Popup]:
             deferred.append(topic)
         else:
             (critical if topic.urgency is Severity.CRITICAL else ordinary).append(topic)
-    yield from map(topic_popup, critical[:MOST_CRITICAL])
+    yield from map(single, critical[:MOST_CRITICAL])
     if rest := critical[MOST_CRITICAL:]:
         yield summary_popup(rest, after_others=True)
-    yield from map(topic_popup, incidents)
+    yield from map(single, incidents)
     over = [topic for topic in ordinary if topic.notices[0].state is IncidentState.RESOLVED]
     news = [topic for topic in ordinary if topic.notices[0].state is not IncidentState.RESOLVED]
     for group, most_singly in ((deferred, 1), (over, MOST_ORDINARY), (news, MOST_ORDINARY)):
-        yield from [summary_popup(group)] if len(group) > most_singly else map(topic_popup, group)
+        yield from [summary(group)] if len(group) > most_singly else map(single, group)

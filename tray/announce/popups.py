@@ -1,16 +1,13 @@
 """What notifications say. Pure."""
 
-from collections import defaultdict
 from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 from tray.base.text import one_line
 from tray.formats.incidents import without_state
 from tray.i18n.language import N_, _, counted
-from tray.machine.status import MachineStatus
-from tray.machine.status_words import restart_lines, unseen_words, verdict_words, with_exploited
+from tray.machine.reminders import Due
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, listed
 from tray.model.notices import Cause, IncidentState, Severity
@@ -31,6 +28,7 @@ class Popup:
     """A notification, in plain text, about `notices`, troubled `feeds`, or a stored `message`.
 
     `folded` are those about feeds or a message that it has taken in for lack of room.
+    With `can_update` it offers Update now. A reminder has what was due as `reminds`.
     """
 
     title: str
@@ -41,6 +39,8 @@ class Popup:
     message: str | None = None
     source: str = ""
     folded: tuple["Popup", ...] = ()
+    can_update: bool = False
+    reminds: Due | None = None
 
     @property
     def subject(self) -> Hashable:
@@ -71,13 +71,6 @@ class Popup:
         return f"{self.source}: {self.title}" if self.source else self.title
 
 
-class WholeMachine(NamedTuple):
-    """The source packages that need updates, worst first, and how many of them are exploited."""
-
-    sources: list[str]
-    exploited: int
-
-
 @dataclass(frozen=True)
 class Topic:
     """What gets one notification: a notice, or all the advisories on some `packages`."""
@@ -92,13 +85,17 @@ class Topic:
     @property
     def headline(self) -> str:
         if self.packages:
-            return counted(
-                "{names} needs a security update",
-                "{names} need security updates",
-                len(self.packages),
-                names=listed(self.packages),
-            )
+            return needs_update_words(self.packages)
         return headline(self.notices[0])
+
+
+def needs_update_words(names: Sequence[str]) -> str:
+    return counted(
+        "{names} needs a security update",
+        "{names} need security updates",
+        len(names),
+        names=listed(names),
+    )
 
 
 def headline(notice: StoredNotice) -> str:
@@ -123,11 +120,7 @@ def headline(notice: StoredNotice) -> str:
 
 def topic_popup(topic: Topic) -> Popup:
     first = topic.notices[0]
-    if topic.packages:
-        worst_first = sorted(topic.notices, key=lambda notice: notice.urgency, reverse=True)
-        body = _first_lines([one_line(notice.title, 80) for notice in worst_first])
-    else:
-        body = f"{first.summary}\n{one_line(first.reason.words) if first.reason else ''}".strip()
+    body = f"{first.summary}\n{one_line(first.reason.words) if first.reason else ''}".strip()
     return Popup(topic.headline, body, topic.urgency, topic.notices, source=first.shown_source)
 
 
@@ -139,8 +132,6 @@ def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Pop
     count = len(topics)
     if after_others:
         title = counted("{count} more critical notice", "{count} more critical notices", count)
-    elif all(topic.packages for topic in topics):
-        return packages_popup(notices)
     else:
         title = counted("{count} new notice", "{count} new notices", count)
     lines = [
@@ -148,56 +139,7 @@ def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Pop
         for topic in topics
     ]
     urgency = max(topic.urgency for topic in topics)
-    return Popup(title, _first_lines(lines), urgency, notices, source=listed(sources))
-
-
-def packages_popup(notices: Sequence[StoredNotice], machine: WholeMachine | None = None) -> Popup:
-    """With the `machine` it counts and orders all of its packages, as the page does."""
-    worst: dict[str, StoredNotice] = {}
-    for notice in sorted(notices, key=lambda n: (bool(n.exploited), n.severity), reverse=True):
-        for package in notice.packages:
-            worst.setdefault(package, notice)
-    names = machine.sources if machine and machine.sources else list(worst)
-    count = len(names)
-    title = counted(
-        "{count} package has security updates", "{count} packages have security updates", count
-    )
-    if machine and machine.exploited:
-        title = with_exploited(title, machine.exploited)
-    elif critical := sum(notice.severity is Severity.CRITICAL for notice in worst.values()):
-        title = counted(
-            "{packages}, {count} critical", "{packages}, {count} critical", critical, packages=title
-        )
-    urgency = max(notice.urgency for notice in notices)
-    return Popup(
-        title, _first_lines(names), urgency, tuple(notices), source=notices[0].shown_source
-    )
-
-
-def exploited_popup(notices: Sequence[StoredNotice]) -> Popup:
-    cves = defaultdict[str, set[str]](set)
-    for notice in notices:
-        for package in notice.packages:
-            cves[package].update(notice.exploited)
-    is_known = all(notice.cause is Cause.EXPLOITED for notice in notices)
-    pattern = _("Now exploited: {title}") if is_known else _("Being exploited: {title}")
-    lines = [f"{package}: {listed(sorted(own, reverse=True))}" for package, own in cves.items()]
-    if len(notices) == 1 and (reason := notices[0].reason):
-        lines.append(one_line(reason.words))
-    title, source = pattern.format(title=listed(list(cves))), notices[0].shown_source
-    return Popup(title, _first_lines(lines), Severity.CRITICAL, tuple(notices), source=source)
-
-
-def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
-    """What remains is worked out only now, since the message may have waited out a pause."""
-    lines = [verdict_words(status), *restart_lines(status), unseen_words()]
-    return Popup(
-        message.title.words,
-        "\n".join(lines),
-        Severity.INFO,
-        message=message.name,
-        source=_("This machine"),
-    )
+    return Popup(title, first_lines(lines), urgency, notices, source=listed(sources))
 
 
 def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
@@ -208,12 +150,13 @@ def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
     title = counted("{count} feed is not working", "{count} feeds are not working", len(feeds))
     worst_first = sorted(feeds, key=lambda feed: feed.health, reverse=True)
     lines = [f"{feed.label}: {health_words(feed, now)}" for feed in worst_first]
-    return Popup(title, _first_lines(lines), feeds=names)
+    return Popup(title, first_lines(lines), feeds=names)
 
 
 def message_popup(message: Message) -> Popup:
     body = "\n".join(line.words for line in message.lines)
-    return Popup(message.title.words, body, message=message.name)
+    source = _("This machine") if message.name.startswith(ABOUT_MACHINE) else ""
+    return Popup(message.title.words, body, message=message.name, source=source)
 
 
 def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
@@ -240,7 +183,8 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
             "{title} (+{count} more)", "{title} (+{count} more)", more, title=newest.title
         )
         title, source = title, newest.source
-    lines = [] if newest.notices else [newest.body]
+    # The body opens with what the title is about, since GNOME shows only its start.
+    lines = [one_line(newest.body)] if newest.is_about_packages or not newest.notices else []
     lines += [one_line(f"{each.heading}: {each.body}") for each in others]
     worst = sorted(notices if is_summary else older, key=lambda n: n.urgency, reverse=True)
     has_one_source = sources == [source]
@@ -249,13 +193,14 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
     ]
     return Popup(
         title,
-        _first_lines(lines),
+        first_lines(lines),
         max(newest.urgency, host.urgency),
         notices,
         feeds=tuple(dict.fromkeys(name for each in folded for name in each.feeds)),
         message=next((each.message for each in folded if each.message), None),
         source=source,
         folded=tuple(folded),
+        can_update=newest.can_update or host.can_update,
     )
 
 
@@ -266,6 +211,6 @@ def _counted(notices: Sequence[StoredNotice]) -> str:
     return counted("{count} new notice", "{count} new notices", count)
 
 
-def _first_lines(lines: list[str]) -> str:
+def first_lines(lines: list[str]) -> str:
     more = len(lines) - _SUMMARY_LINES
     return "\n".join(lines[:_SUMMARY_LINES] + ([and_more(more)] if more > 0 else []))

@@ -1,6 +1,7 @@
 """Makes foreign text safe to store and show, and finds the CVE ids in it."""
 
 import re
+import unicodedata
 
 # Controls (but tab and newline), lone surrogates, non-characters and direction overrides: they
 # break D-Bus, SQLite and XML, or let text disguise itself in a terminal or a menu.
@@ -33,3 +34,11 @@ def cves_in(*texts: str) -> tuple[str, ...]:
     """Each once, in upper case, in the order of first mention."""
     mentions = _CVE.findall(" ".join(texts).lower())
     return tuple(dict.fromkeys(f"CVE-{year}-{number}" for year, number in mentions))
+
+
+def invisible_in(text: str) -> str | None:
+    """The code and name of the first character that can't be seen, or passes for a space."""
+    for character in re.findall(r"[^\t\n\r -~]", text):
+        if not character.isprintable():
+            return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
+    return None

@@ -1,24 +1,29 @@
-"""affected, accept, unaccept and report."""
+"""affected, why, history, accept, unaccept and report."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime
 from pathlib import Path
 
 import click
 
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.cli.context import json_option, open_keyring, open_profile, read_with
-from tray.cli.machine_output import machine_json, machine_lines
-from tray.cli.output import EXIT_FAILED, answer, print_json, say
-from tray.config.units import parse_duration
+from tray.cli.machine_json import answer_json, fix_json, machine_json
+from tray.cli.machine_text import machine_lines
+from tray.cli.output import EXIT_FAILED, answer, print_json, print_table, say
+from tray.config.units import parse_end
+from tray.fetch import CancelToken
 from tray.i18n.language import _, day
 from tray.i18n.problem import Problem
 from tray.machine import accepting, restarts
+from tray.machine.package_words import acceptance_words
 from tray.machine.packages import Section, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.verdict import State, Verdict
-from tray.profile.profile import Profile
+from tray.machine.why import Stance, prepare_answer
+from tray.machine.why_words import answer_lines, history_rows
+from tray.profile.profile import Profile, wall_clock
 from tray.report.writing import write_report
 from tray.service.machine import machine_in_full
 from tray.service.runner import check_and_wait
@@ -55,33 +60,59 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
     return _EXIT_CODES[machine.verdict.state] if exit_code else 0
 
 
+@click.command(help=_("Say where this machine stands on a CVE, an advisory or a package."))
+@click.argument("name")
+@json_option
+def why(name: str, as_json: bool) -> None:
+    profile = open_profile()
+    problem = _bring_up_to_date(profile)
+    found = prepare_answer(profile, name)(CancelToken())
+    found = found._replace(doubts=[problem, *found.doubts]) if problem else found
+    headline, *lines = answer_lines(found)
+    packages = [
+        each.affected for each in found.packages if each.affected and each.stance is Stance.AFFECTED
+    ]
+    if command := MachineStatus(root=profile.settings.system_root).command_for(packages):
+        lines.append(_("Run: {command}").format(command=command))
+    answer(as_json, answer_json(found), "\n  ".join([headline, *lines]))
+
+
+@click.command(help=_("List what was fixed in the last year, newest first."))
+@json_option
+def history(as_json: bool) -> None:
+    profile = open_profile()
+    _bring_up_to_date(profile)
+    fixes = profile.store.history.newest_first()
+    if as_json:
+        print_json(list(map(fix_json, fixes)))
+    else:
+        print_table(history_rows(fixes, "->") or [(_("No fix has been seen yet."),)])
+
+
 @click.command(help=_("Accept what is known today of a package, a source package or a CVE."))
 @click.argument("name")
 @click.option("--reason", required=True, help=_("Why the risk can be lived with."))
 @click.option(
     "--for",
-    "length",
-    metavar="DURATION",
-    type=read_with(parse_duration),
-    help=_("End it after this long, such as 30d."),
+    "until",
+    metavar="LENGTH|DATE",
+    type=read_with(lambda text: parse_end(text, wall_clock())),
+    help=_('End it after this long, such as "2 weeks" or "3 months", or on a date.'),
 )
 @_manager_option
 @json_option
 def accept(
-    name: str, reason: str, length: timedelta | None, manager: str | None, as_json: bool
+    name: str, reason: str, until: datetime | None, manager: str | None, as_json: bool
 ) -> None:
-    if length == timedelta(0):
-        raise click.UsageError(_("DURATION must be above zero"))
     profile = open_profile()
     _bring_up_to_date(profile)
-    until = profile.clock() + length if length else None
     made = accepting.accept(profile, name, reason, until, manager)
     if as_json:
         print_json({"accepted": made.name, "reason": made.reason, "until": timestamp(made.until)})
         return
     pattern = _("Accepted {name} until {day}.") if made.until else _("Accepted {name}.")
     say(pattern.format(name=made.name, day=made.until and day(made.until.astimezone())))
-    say(_("A new flaw, a new fix or an exploit brings it back."))
+    say(acceptance_words(made.name))
 
 
 @click.command(help=_("Take an acceptance back."))

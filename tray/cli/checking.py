@@ -20,11 +20,12 @@ from tray.cli.waybar import print_for_waybar
 from tray.i18n.language import _, number
 from tray.i18n.problem import Problem
 from tray.machine.status import Danger
+from tray.machine.status_words import verdict_words
 from tray.model.health import FeedStatus, health_detail
 from tray.model.labels import lower_case_label, until_time
 from tray.model.notices import Health
 from tray.profile.profile import Profile, wall_clock
-from tray.service.overview import Overview, OverviewCache, machine_words, pause_words, unread_words
+from tray.service.overview import Overview, OverviewCache, pause_words, unread_words
 from tray.service.runner import check_and_wait
 from tray.service.sources import catch_up, feed_statuses
 from tray.service.storing import CheckReport, forget_old
@@ -135,7 +136,7 @@ def _print_status(
         rows.append(_row(feed, reports.get(feed.name)))
         rows += [("", "", warning.words) for warning in feed.cautions]
     print_table(rows or [(_("No feeds are being watched. Add one with `notice-tray add`."),)])
-    exposed = None if overview.danger is Danger.NONE else machine_words(overview.machine)
+    exposed = None if overview.danger is Danger.NONE else verdict_words(overview.machine)
     unread = (
         unread_words(overview.unread_news) if overview.unread_news or not overview.unread else None
     )

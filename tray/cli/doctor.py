@@ -131,7 +131,7 @@ def _profile(paths: Paths) -> tuple[Settings, list[Diagnosis]]:
                 profile.adopt(settings)
                 follow_settings(profile)
                 follow_the_clock(profile)
-                diagnoses += [_advisories(profile), *_hook(profile)]
+                diagnoses += [*_machine(profile), *_hook(profile)]
             return settings, diagnoses
     except DamagedStoreError:
         raise  # it is repaired, and the command runs again
@@ -156,12 +156,15 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
     return settings, Diagnosis(_("config"), Level.NOTE if settings.warnings else Level.OK, detail)
 
 
-def _advisories(profile: Profile) -> Diagnosis:
+def _machine(profile: Profile) -> Iterator[Diagnosis]:
     machine = status_of(profile)
-    doubts = machine.warnings
+    doubts = [each for each in machine.warnings if each not in machine.stalls]
     parts = [basis_words(machine, profile.clock()), *(doubt.words for doubt in doubts)]
     level = Level.NOTE if machine.is_watched and doubts else Level.OK
-    return Diagnosis(_("advisories"), level, "; ".join(filter(None, parts)))
+    yield Diagnosis(_("advisories"), level, "; ".join(filter(None, parts)))
+    if machine.updater and machine.updater.is_on is not None:
+        fine = _("on") if machine.updater.is_on else _("off, so you are told of every fix")
+        yield _judged(_("automatic updates"), "; ".join(s.words for s in machine.stalls), fine)
 
 
 def _hook(profile: Profile) -> Iterator[Diagnosis]:

@@ -1,8 +1,10 @@
-"""add, remove, secret, import and export."""
+"""add, edit, remove, secret, import and export."""
 
 import os
 import sys
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
@@ -25,10 +27,10 @@ from tray.i18n.problem import Problem
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.subscribe import feed_lists
-from tray.subscribe.advisories import offer_words, superseded_feed
+from tray.subscribe.advisories import mozilla_words, offer_words, superseded_feed
 from tray.subscribe.draft import Draft
 from tray.subscribe.subscriptions import accepted
-from tray.subscribe.trial import row_from
+from tray.subscribe.trial import named, row_from
 from tray.systems.detection import offer
 
 
@@ -47,6 +49,58 @@ class _ListsPresets(click.Command):
         super().format_help_text(ctx, formatter)
 
 
+Command = TypeVar("Command", bound=Callable[..., None])
+_OPTIONS = (
+    click.option("--name", metavar="N", help=_("Instead of one made from the feed's title.")),
+    click.option("--bearer", is_flag=True, help=_("Ask for a token, to keep in the keyring.")),
+    click.option(
+        "--username", metavar="U", type=read_with(kinds.TEXT.read), help=_("Ask for U's password.")
+    ),
+    click.option(
+        "--max-size", metavar="SIZE", type=read_with(kinds.SIZE.read), help=_("Instead of 1MiB.")
+    ),
+    click.option("--ca-file", metavar="FILE", help=_("Also trust this CA, for this feed alone.")),
+    click.option(
+        "--group",
+        metavar="G",
+        type=read_with(kinds.TEXT.read),
+        help=_("The folder that it is listed in, such as Work/Status."),
+    ),
+    click.option(
+        "--interval",
+        metavar="D",
+        type=read_with(lambda text: text and kinds.INTERVAL.read(text)),
+        help=_("How often to check it, such as 10m or 1d."),
+    ),
+)
+
+
+def _feed_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def _with_options(feed: Feed, options: Mapping[str, Any]) -> Feed:
+    """Each option is named after the key that it sets. An empty one goes back to the default."""
+    values = {
+        name: value for name, value in options.items() if name != "bearer" and value is not None
+    }
+    if options["bearer"] and options["username"]:
+        raise click.UsageError(_("give either --bearer or --username"))
+    if options["bearer"] or options["username"]:
+        values |= {
+            "auth": Auth.BEARER if options["bearer"] else Auth.BASIC,
+            "username": options["username"] or "",
+        }
+    if options["ca_file"]:
+        values["ca_file"] = os.path.abspath(os.path.expanduser(options["ca_file"]))
+    if options["interval"] is not None:
+        values["interval"] = options["interval"] or None
+    values["name"] = options["name"] or feed.name
+    return replace(feed, **values)
+
+
 @click.command(
     cls=_ListsPresets,
     help=_(
@@ -56,42 +110,18 @@ class _ListsPresets(click.Command):
     ),
 )
 @click.argument("source", metavar="URL|PRESET", shell_complete=_complete_preset)
-@click.option("--name", metavar="N", help=_("Instead of one made from the feed's title."))
-@click.option("--bearer", is_flag=True, help=_("Ask for a token, to keep in the keyring."))
-@click.option(
-    "--username", metavar="U", type=read_with(kinds.TEXT.read), help=_("Ask for U's password.")
-)
-@click.option(
-    "--max-size", metavar="SIZE", type=read_with(kinds.SIZE.read), help=_("Instead of 1MiB.")
-)
-@click.option("--ca-file", metavar="FILE", help=_("Also trust this CA, for this feed alone."))
-def add(
-    source: str,
-    name: str | None,
-    bearer: bool,
-    username: str | None,
-    max_size: int | None,
-    ca_file: str | None,
-) -> None:
-    if bearer and username:
-        raise click.UsageError(_("give either --bearer or --username"))
+@_feed_options
+def add(source: str, **options: Any) -> None:
     profile = open_profile()
     if source.lower() == SourceKind.ADVISORIES and not os.path.isfile(source):
         _add_advisories(profile)
         return
     subscriptions, others = subscriptions_of(profile), list(profile.feeds.values())
     row = row_from(source, settings_for_hints().system_root)
-    feed = replace(
-        row.feed,
-        name=name or row.feed.name,
-        max_size=max_size or row.feed.max_size,
-        ca_file=os.path.abspath(os.path.expanduser(ca_file)) if ca_file else "",
-    )
-    row = replace(row, feed=feed)
+    row = replace(row, feed=_with_options(row.feed, options))
     accepted(row, None, others)  # refuses a duplicate or a bad name before any request
-    if bearer or username:
-        feed = replace(feed, auth=Auth.BEARER if bearer else Auth.BASIC, username=username or "")
-        row = replace(row, feed=feed, secret=_ask_secret(feed))
+    if options["bearer"] or options["username"]:
+        row = replace(row, secret=_ask_secret(row.feed))
     trial = subscriptions.try_out(row)
     if error := trial.error:
         raise UserError(error.problem.about(redact(trial.row.feed.url)), error.retryable)
@@ -108,6 +138,24 @@ def add(
     say(words)
 
 
+@click.command(help=_("Change a feed's settings. An empty --group or --interval takes it away."))
+@click.argument("feed_name", metavar="NAME", shell_complete=complete_feed_name)
+@_feed_options
+def edit(feed_name: str, **options: Any) -> None:
+    if all(value is None or value is False for value in options.values()):
+        raise click.UsageError(_("give an option that says what to change"))
+    profile = open_profile()
+    draft, name = Draft(profile.settings), profile.feed_named(feed_name).name
+    if not (old := next((row for row in draft.rows if row.feed.name == name), None)):
+        raise UserError(Problem("feed-is-built-in", name=name))
+    feed = named(_with_options(old.feed, options), "", draft.feeds_besides(old))
+    needs_secret = options["bearer"] or options["username"]
+    draft.put(old, replace(old, feed=feed, secret=_ask_secret(feed) if needs_secret else None))
+    if warning := subscriptions_of(profile).save(draft).warning:
+        _warn(warning)
+    say(_("Changed {name}.").format(name=feed.name))
+
+
 def _add_advisories(profile: Profile) -> None:
     offered, draft = offer(profile.settings.system_root), Draft(profile.settings)
     if offered.unsupported:
@@ -120,6 +168,7 @@ def _add_advisories(profile: Profile) -> None:
     draft.watch_advisories(instead_of=old.name if old and switches else None)
     subscriptions_of(profile).save(draft)
     say(offer_words(profile.settings))
+    say(mozilla_words(profile.settings))
     say(_("The tray reads them now; without it, run `notice-tray check`."))
     if old and not switches:
         advice = _("{name} still announces those that don't apply: `notice-tray remove {name}`.")

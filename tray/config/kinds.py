@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from tray.base.errors import BadValueError
-from tray.base.text import one_line, printable
+from tray.base.text import invisible_in, one_line, printable
 from tray.config import units
-from tray.fetch.urls import has_userinfo
+from tray.fetch.urls import has_userinfo, local_path
 from tray.i18n.language import N_
 from tray.i18n.problem import Problem
 from tray.model.labels import english_label
@@ -72,6 +72,14 @@ def one_of(choices: Mapping[Choice, str]) -> Kind:
     return Kind(read, str, Shape.ONE_OF, choices)
 
 
+def some_of(choices: Mapping[Choice, str]) -> Kind:
+    def read(value: object) -> tuple[Choice, ...]:
+        chosen = set(map(one_of(choices).read, _words(value)))
+        return tuple(choice for choice in choices if choice in chosen)
+
+    return Kind(read, _listed, Shape.SOME_OF, choices)
+
+
 def labelled(choices: Iterable[Choice]) -> dict[Choice, str]:
     return {choice: english_label(choice) for choice in choices}
 
@@ -114,8 +122,7 @@ def _muted_types(value: object) -> tuple[NoticeType, ...]:
     words = _words(value)
     if any(NoticeType.named(word) is NoticeType.SECURITY for word in words):
         raise BadValueError(Problem("security-muted"))
-    muted = set(map(one_of(_MUTABLE).read, words))
-    return tuple(kind for kind in _MUTABLE if kind in muted)
+    return tuple(some_of(_MUTABLE).read(value))
 
 
 def _interval(value: object) -> timedelta:
@@ -159,6 +166,8 @@ def _name(value: object) -> str:
 def _address(value: object) -> str:
     if not (url := _text(value)):
         raise BadValueError(Problem("empty-value"))
+    if invisible_in(url) and not local_path(url):
+        raise BadValueError(Problem("not-an-address"))
     if has_userinfo(url) or BARE_LOGIN.match(url):
         raise BadValueError(Problem("password-in-address"))
     return url

@@ -1,5 +1,7 @@
 """Reads config.toml."""
 
+import json
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tray.base.errors import BadValueError, ConfigError
-from tray.base.text import one_line
+from tray.base.text import invisible_in, one_line
 from tray.config.keys import differences, keys_of, table_of
+from tray.config.kinds import WORDS
 from tray.config.naming import with_names
 from tray.config.presets import preset_named
 from tray.config.settings import Auth, Feed, Rule, Settings
@@ -52,7 +55,9 @@ def parse_settings(text: str, path: Path) -> Settings:
     except RecursionError:
         problem = Problem("config-too-deep")
     except ValueError as error:  # TOMLDecodeError is one, and names its line
-        problem = Problem("config-syntax", detail=one_line(str(error)))
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1 if number else -1]
+        problem = _naming_invisible(Problem("config-syntax", detail=one_line(str(error))), line)
     except ConfigError as error:
         problem = error.problem
     raise ConfigError(problem.about(path))
@@ -90,6 +95,13 @@ def canonical_key(spelling: str) -> str:
     return spelling.lower().replace("-", "_")
 
 
+def _naming_invisible(problem: Problem, *values: object) -> Problem:
+    """Text that was pasted from a web page may hold a character that no editor shows."""
+    texts = (each for value in values for each in (value if isinstance(value, list) else [value]))
+    character = invisible_in("".join(each for each in texts if isinstance(each, str)))
+    return Problem("invisible", problem=problem, character=character) if character else problem
+
+
 def _canonical(table: object) -> dict[str, Any]:
     if not isinstance(table, Mapping):
         raise ConfigError(Problem("not-a-table"))
@@ -114,20 +126,35 @@ class _TableReader:
             return problem.about(place) if place else problem
 
         keys = {key.name: key for key in keys_of(declaring).values() if key.table == table_name}
-        values, name = {}, ""
+        values, name, value = {}, "", None
         try:
             for name, value in _canonical(table).items():
                 if name in keys:
                     values[keys[name].attribute] = keys[name].kind.read(value)
+                    if keys[name].kind is WORDS and isinstance(value, str) and "," in value:
+                        self.warnings.append(placed(_comma_warning(name, value)))
                 elif place and name in keys_of(Settings):
                     self.warnings.append(placed(Problem("key-misplaced", key=name)))
                 else:
-                    self.warnings.append(placed(Problem("key-unknown", key=one_line(name, 40))))
+                    self.warnings.append(
+                        placed(
+                            _naming_invisible(Problem("key-unknown", key=one_line(name, 40)), name)
+                        )
+                    )
         except BadValueError as error:
-            raise ConfigError(placed(Problem("bad-value", key=name, rule=error.problem))) from None
+            problem = Problem("bad-value", key=name, rule=error.problem)
+            raise ConfigError(placed(_naming_invisible(problem, value))) from None
         except ConfigError as error:
             raise ConfigError(placed(error.problem)) from None
         return values
+
+
+def _comma_warning(name: str, value: str) -> Problem:
+    """It is no error, since a phrase may have a comma."""
+    words = json.dumps(
+        [word.strip() for word in one_line(value, 100).split(",")], ensure_ascii=False
+    )
+    return Problem("comma-in-phrase", key=name, words=words)
 
 
 def _numbered(tables: object, name: str) -> list[tuple[str, object]]:
@@ -143,7 +170,8 @@ def _feed(reader: _TableReader, place: str, table: object) -> Feed:
     elif preset := preset_named(values.get("name", "")):
         feed = replace(preset.feed, **values)
     else:
-        raise ConfigError(Problem("key-missing", key="url").about(place))
+        problem = _naming_invisible(Problem("key-missing", key="url"), *_canonical(table))
+        raise ConfigError(problem.about(place))
     if feed.auth is Auth.BASIC and not feed.username:
         raise ConfigError(Problem("username-needed").about(place))
     return feed
@@ -161,7 +189,8 @@ def _rule(reader: _TableReader, place: str, table: object) -> Rule:
     rule = Rule(**reader.read(table, Rule, place))
     # A misspelt key, if ignored, would widen the rule, and a rule can hide advisories.
     if unknown := _canonical(table).keys() - keys_of(Rule).keys():
-        raise ConfigError(Problem("rule-key-unknown", key=one_line(min(unknown), 40)).about(place))
+        problem = Problem("rule-key-unknown", key=one_line(min(unknown), 40))
+        raise ConfigError(_naming_invisible(problem, min(unknown)).about(place))
     if rule.then is None:
         raise ConfigError(Problem("key-missing", key="then").about(place))
     return rule

@@ -9,11 +9,11 @@ from typing import Self
 
 from tray.config import kinds
 from tray.config.keys import Page, key
-from tray.config.kinds import FLAG, INTERVAL, TEXT, WORDS, QuietHours, labelled, one_of
+from tray.config.kinds import FLAG, INTERVAL, TEXT, WORDS, QuietHours, labelled, one_of, some_of
 from tray.fetch.urls import local_path
 from tray.i18n.language import N_
 from tray.i18n.problem import Problem
-from tray.model.notices import Genre, NoticeType, Severity, SourceKind
+from tray.model.notices import Genre, IncidentState, NoticeType, Severity, SourceKind
 from tray.systems.detection import advisory_source
 from tray.systems.portage.layout import has_portage
 
@@ -36,6 +36,14 @@ class Effect(StrEnum):
     URGENT = "urgent"
 
 
+class Announce(StrEnum):
+    NEEDED = "needed"
+    ALL = "all"
+
+
+_ANNOUNCE = one_of(
+    {Announce.NEEDED: N_("Only when I am needed"), Announce.ALL: N_("Also for automatic updates")}
+)
 _AUTH = one_of({Auth.NONE: N_("None"), Auth.BEARER: N_("Token"), Auth.BASIC: N_("Password")})
 _TYPE = one_of(labelled(reversed(NoticeType)))
 _TYPE = replace(
@@ -132,6 +140,14 @@ class Rule:
     text: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Te&xt has any of"), _COMMAS)
     then: Effect | None = key(None, _EFFECT, Page.RULE, N_("T&hen"), place=2)
     groups: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Or in these &groups"), _COMMAS, place=1)
+    states: tuple[IncidentState, ...] = key(
+        (),
+        some_of(labelled(IncidentState)),
+        Page.RULE,
+        N_("Only &incidents that are"),
+        N_("With none ticked, any notice."),
+        place=1,
+    )
 
 
 def _has_own_advisories(root: Path) -> bool:
@@ -204,6 +220,17 @@ class Settings:
         Page.MACHINE,
         N_("&Catalog mirror"),
         N_("CISA's own address"),
+        table="advisories",
+    )
+    advisories_announce: Announce = key(
+        Announce.NEEDED, _ANNOUNCE, Page.MACHINE, N_("Notif&y"), table="advisories"
+    )
+    advisories_mozilla_url: str = key(
+        "",
+        kinds.ADDRESS_OR_NONE,
+        Page.MACHINE,
+        N_("Mo&zilla mirror"),
+        N_("Mozilla's own archive, at github.com"),
         table="advisories",
     )
     gentoo_news: bool = key(

@@ -1,7 +1,8 @@
 """Durations, times of day and sizes, as people write them."""
 
+import calendar
 import re
-from datetime import time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from tray.base.errors import BadValueError
 from tray.i18n.problem import Problem
@@ -57,3 +58,32 @@ def format_size(size: int) -> str:
     if size % 2**20 == 0:
         return f"{size >> 20}MiB"
     return f"{size >> 10}KiB" if size % 2**10 == 0 else f"{size}B"
+
+
+def parse_end(text: str, now: datetime) -> datetime:
+    """Reads "1 month", "2 weeks", "30d" or a date, which lasts to its end. Raises BadValueError."""
+    tidy, local = " ".join(text.lower().split()), now.astimezone()
+    if re.fullmatch(r"[\d.]+ ?m", tidy):
+        raise BadValueError(Problem("months-or-minutes"))
+    try:
+        if found := re.fullmatch(r"(\d{1,3}) ?(mo|months?|y|years?)", tidy):
+            end = _months_after(local, int(found[1]) * (12 if found[2].startswith("y") else 1))
+        elif found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", tidy):
+            day = date(int(found[1]), int(found[2]), int(found[3]))
+            end = datetime.combine(day, time(23, 59, 59)).astimezone()
+        else:
+            end = now + parse_duration(tidy)
+    except BadValueError as error:
+        is_too_long = error.problem.code == "duration-too-long"
+        raise error if is_too_long else BadValueError(Problem("not-an-end")) from None
+    except (ValueError, OverflowError):
+        raise BadValueError(Problem("not-an-end")) from None
+    if end <= now:
+        raise BadValueError(Problem("end-has-passed"))
+    return end.astimezone(UTC)
+
+
+def _months_after(moment: datetime, months: int) -> datetime:
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    day = min(moment.day, calendar.monthrange(year, month + 1)[1])
+    return moment.replace(year=year, month=month + 1, day=day)

@@ -1,7 +1,8 @@
-"""Opens web links. Qt's own way can't pass on a notification's token, or tell if it worked."""
+"""Opens links and programs. Qt can't pass on a notification's token, or tell if that worked."""
 
 import os
 import subprocess
+from collections.abc import Mapping, Sequence
 
 from tray.base.loop import run_on_thread
 from tray.base.text import is_web_link
@@ -11,21 +12,32 @@ _VERDICT_SECONDS = 3
 
 def open_link(url: str, activation_token: str = "") -> bool:
     """Blocks for up to three seconds."""
-    if not is_web_link(url):
-        return False
+    command = ["xdg-open", url]
+    return is_web_link(url) and start_program(
+        command, with_token(activation_token), _VERDICT_SECONDS
+    )
+
+
+def with_token(activation_token: str) -> dict[str, str]:
+    """Our environment, for a program whose window is to come to the front."""
     token = {"XDG_ACTIVATION_TOKEN": activation_token, "DESKTOP_STARTUP_ID": activation_token}
+    return os.environ | token if activation_token else dict(os.environ)
+
+
+def start_program(command: Sequence[str], environment: Mapping[str, str], seconds: float) -> bool:
+    """False if it fails within that time. It has a session of its own, and so outlives us."""
     try:
-        opener = subprocess.Popen(
-            ["xdg-open", url],
-            env=os.environ | token if activation_token else None,
+        program = subprocess.Popen(
+            command,
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        return opener.wait(_VERDICT_SECONDS) == 0
-    except subprocess.TimeoutExpired:  # xdg-open stays running when it starts the browser itself
-        run_on_thread(opener.wait, "browser")
+        return program.wait(seconds) == 0
+    except subprocess.TimeoutExpired:  # it stays running, as xdg-open does with a new browser
+        run_on_thread(program.wait, "program")
         return True
     except OSError:
         return False

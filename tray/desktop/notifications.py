@@ -19,10 +19,12 @@ from tray.base.text import one_line, printable
 from tray.desktop.bus import Bus
 from tray.desktop.instance import NOTIFICATIONS_NAME
 from tray.i18n.language import _
+from tray.machine.restarts import UPGRADE
 from tray.model.notices import Severity
 
 log = logging.getLogger(__name__)
 OPEN, MARK_READ, SNOOZE = "default", "mark-read", "snooze"
+UPDATE, TOMORROW = "update", "tomorrow"
 SNOOZE_LENGTH = timedelta(hours=1)
 _SERVER = DBusAddress("/org/freedesktop/Notifications", NOTIFICATIONS_NAME, NOTIFICATIONS_NAME)
 _DEFAULT_TIMEOUT = -1
@@ -98,11 +100,6 @@ class DesktopNotifier(QObject):
 
     def _notify(self, popup: Popup, replaces: int) -> Message:
         body = printable(popup.body)
-        actions = (
-            [OPEN, _("Open")] if popup.notices or popup.feeds or popup.is_about_packages else []
-        )
-        if popup.notices:
-            actions += [MARK_READ, _("Mark as read"), SNOOZE, _("Snooze 1 hour")]
         urgency = max(popup.urgency, self._quirks.lowest_urgency)
         arguments = (
             "notice-tray",
@@ -110,7 +107,7 @@ class DesktopNotifier(QObject):
             str(RESOURCES / "icons/notice-tray.svg"),
             one_line(popup.heading),
             escape(body, quote=False) if "body-markup" in self._capabilities else body,
-            actions if "actions" in self._capabilities else [],
+            _actions(popup) if "actions" in self._capabilities else [],
             {"urgency": ("y", urgency.rank), "desktop-entry": ("s", "notice-tray")},
             _DEFAULT_TIMEOUT,
         )
@@ -135,6 +132,23 @@ class DesktopNotifier(QObject):
             self.server_left.emit()
         if new:
             self.server_appeared.emit()
+
+
+def _actions(popup: Popup) -> list[str]:
+    """Keys and labels by turns. GNOME shows three buttons at most."""
+    is_to_do = popup.is_about_packages and bool(popup.notices or popup.reminds)
+    actions = (
+        (OPEN, _("Open"), popup.notices or popup.feeds or popup.is_about_packages),
+        (UPDATE, _("Update now"), popup.can_update),
+        (
+            TOMORROW,
+            _("Remind me tomorrow"),
+            is_to_do or (popup.message == UPGRADE and popup.urgency > Severity.INFO),
+        ),
+        (MARK_READ, _("Mark as read"), popup.notices),
+        (SNOOZE, _("Snooze 1 hour"), popup.notices and not (is_to_do or popup.can_update)),
+    )
+    return [part for key, label, is_offered in actions if is_offered for part in (key, label)]
 
 
 def _is_answer(reply: Message, signature: str) -> bool:

@@ -19,7 +19,7 @@ from tray.formats import identity
 from tray.i18n.problem import Problem
 from tray.model.checks import first_warnings
 from tray.model.notices import Document, Extent, Genre
-from tray.profile.aligning import defaults_of
+from tray.profile.aligning import defaults_of, treat_again
 from tray.profile.profile import Profile
 from tray.store.memos import Message
 from tray.store.records import Content, FeedState, History, Http
@@ -51,6 +51,8 @@ def _store_notices(
     ]
     intake.pass_on_shown(feed.name, told)
     intake.resolve(found.resolved, now)
+    if found.resolved:  # a rule may depend on the state
+        treat_again(profile.store, feed, profile.settings, quietly=False)
     intake.mark_left(found.left, now, withdrawn=document.extent is not Extent.WINDOW)
     return Counts(len(found.new), found.updated, found.has_gap)
 

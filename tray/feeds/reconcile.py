@@ -79,7 +79,9 @@ def reconcile(
     result = Reconciliation()
     # Feeds list the newest first; storing the oldest first keeps that order among equal dates.
     for index, (notice, fingerprint) in reversed(list(enumerate(entries))):
-        treatment = treatment_of(feed, context.rules, notice.title, notice.text, notice.url)
+        treatment = treatment_of(
+            feed, context.rules, notice.title, notice.text, notice.url, notice.state
+        )
         advisory = advisory_key(notice.guid if document.ids_name_advisories else notice.title)
         if index not in pairs:
             state = _unless_told(_first_state(feed, document, notice, context), notice, context)

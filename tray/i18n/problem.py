@@ -36,6 +36,12 @@ class Problem:
     def words(self) -> str:
         return _TRANSLATED.words(self)
 
+    @property
+    def cause(self) -> "Problem":
+        """Without any subject in front."""
+        inner = self.arguments.get("problem") if self.code == "about" else None
+        return inner.cause if isinstance(inner, Problem) else self
+
     def about(self, subject: object) -> "Problem":
         """With a file, an address or a name in front."""
         return Problem("about", subject=str(subject), problem=self)

@@ -6,8 +6,11 @@ from datetime import datetime
 from tray.base.errors import UserError
 from tray.base.text import cves_in, printable
 from tray.i18n.problem import Problem
-from tray.machine.recording import context_of, refresh_summaries
-from tray.model.findings import Acceptance, CoverageGaps, Covered, Unjudged, Waiting
+from tray.machine import reminders
+from tray.machine.packages import ALL_OF_PRO
+from tray.machine.reminders import Due
+from tray.machine.summaries import context_of, refresh_summaries
+from tray.model.findings import Acceptance, CoverageGaps, Covered, Obstacle, Unjudged, Waiting
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.systems.detection import Managers
@@ -20,11 +23,11 @@ Gap = Unjudged | Waiting  # what can be accepted, apart from findings
 def accept(
     profile: Profile, name: str, reason: str, until: datetime | None, manager: str | None = None
 ) -> Acceptance:
-    """Covers what is known now of a package, a source package or a CVE.
+    """Covers what is known now of a package, a source package or a CVE, or else ALL_OF_PRO.
 
     `manager` is needed only where two package managers have a package of that name.
     """
-    store, name, reason = profile.store, _spelt(name), " ".join(printable(reason).split())
+    store, name, reason = profile.store, spelt(name), " ".join(printable(reason).split())
     if not reason or len(reason) > LONGEST_REASON:
         raise UserError(Problem("reason-needed", limit=LONGEST_REASON))
     with store.transaction():
@@ -32,12 +35,12 @@ def accept(
         gaps = [gap for gap in acceptable_gaps(profile) if name in (gap.package, gap.source)]
         covered = set(map(context_of(profile, findings).covered, findings))
         covered |= {_covering(gap) for gap in gaps if _is_acceptable(gap)}
-        if any(finding.cve == name for finding in findings):
+        if name == ALL_OF_PRO or any(finding.cve == name for finding in findings):
             manager = ""
         else:
             manager = _one_manager(name, {flaw.manager for flaw in covered}, manager)
             covered = {flaw for flaw in covered if flaw.manager == manager}
-        if not covered:
+        if not covered and name != ALL_OF_PRO:
             command = next((gap.command for gap in gaps if isinstance(gap, Waiting)), "")
             code = "upgrade-not-held" if command else "nothing-to-accept"
             raise UserError(Problem(code, name=name, command=command))
@@ -49,13 +52,14 @@ def accept(
 
 
 def unaccept(profile: Profile, name: str, manager: str | None = None) -> Acceptance:
-    store, name = profile.store, _spelt(name)
+    store, name = profile.store, spelt(name)
     with store.transaction():
         named = {each.manager: each for each in store.acceptances.all() if each.name == name}
         if not (found := named.get("") or named.get(_one_manager(name, named, manager))):
             raise UserError(Problem("not-accepted", name=name))
         store.acceptances.delete(found)
         _refresh(profile, [found])
+        reminders.note_told(profile, Due(daily=False, weekly=True))
     return found
 
 
@@ -78,6 +82,7 @@ def follow_ends(profile: Profile) -> None:
             lines = tuple(Problem("acceptance-was", name=a.name, why=a.reason) for a in reopened)
             title = Problem("acceptances-ended", count=len(lines))
             store.outbox.tell(Message(_END + reopened[0].name, title, lines))
+            reminders.note_told(profile, Due(daily=False, weekly=True))
 
 
 def all_gaps(profile: Profile) -> CoverageGaps:
@@ -117,6 +122,8 @@ def _covering(gap: Gap) -> Covered:
 
 
 def _covers_anything(profile: Profile, acceptance: Acceptance) -> bool:
+    if acceptance.name == ALL_OF_PRO:
+        return any(each.obstacle is Obstacle.NEEDS_PRO for each in profile.store.findings.all())
     findings = profile.store.findings.named(acceptance.name)
     return any(acceptance.manager in ("", each.manager) for each in findings) or any(
         acceptance_of(profile, gap, [acceptance]) for gap in acceptable_gaps(profile)
@@ -129,10 +136,11 @@ def _one_manager(name: str, managers: Collection[str], chosen: str | None) -> st
     return chosen or next(iter(managers), "")
 
 
-def _refresh(profile: Profile, acceptances: Iterable[Acceptance]) -> None:
-    refresh_summaries(profile, {flaw.source for each in acceptances for flaw in each.covered})
+def _refresh(profile: Profile, acceptances: Collection[Acceptance]) -> None:
+    sources = {flaw.source for each in acceptances for flaw in each.covered}
+    refresh_summaries(profile, None if any(a.name == ALL_OF_PRO for a in acceptances) else sources)
 
 
-def _spelt(name: str) -> str:
+def spelt(name: str) -> str:
     name = printable(name).strip()
     return next((cve for cve in cves_in(name) if len(cve) == len(name)), name)

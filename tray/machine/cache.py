@@ -24,7 +24,7 @@ from tray.machine.replacing import Contents
 from tray.model.checks import Failure, FailureKind, Request, Result, unreachable
 from tray.model.schedule import DAY
 from tray.systems.fields import modified
-from tray.systems.interface import DataFile, Download
+from tray.systems.interface import DataFile, Download, extract_of
 
 MAX_DOWNLOAD = 128 * 2**20
 _TIMEOUT = 600
@@ -81,9 +81,8 @@ class DataCache:
         """The newest content that we know the address to have."""
         origin = origin_of(download)
         entry, name = self.entries[origin], redact(download.url)
-        file = DataFile(
-            origin, name, required_for_clear=download.required_for_clear, absence=download.absence
-        )
+        file = DataFile(origin, name, absence=download.absence, on_demand=download.on_demand)
+        file = file._replace(required_for_clear=not download.on_demand)
         if copy := entry.arrival or entry.kept:
             file = file._replace(path=self.path_of(copy), stamp=copy.digest, current=copy.current)
         return file._replace(stamp=self._local_change(origin) or file.stamp)
@@ -104,10 +103,14 @@ class DataCache:
             yield
             self._save()
 
-    def refresh(self, request: Request, retry: RetryPolicy | None) -> Result:
+    def refresh(
+        self, request: Request, retry: RetryPolicy | None, *, only_on_demand: bool
+    ) -> Result:
         """Downloads what is due, and gives the first failure, if any."""
         result = Result()
         for origin, download in self.downloads.items():
+            if only_on_demand and not download.on_demand:
+                continue
             try:
                 if self._is_due(origin, request, may_ask=not result.retry_after):
                     self._download(origin, request, retry)
@@ -149,6 +152,12 @@ class DataCache:
             kept = entry.kept if origin in contents else None
             entry.kept = kept and replace(kept, contents=contents[origin])
 
+    def keep_extracts(self, extracts: Mapping[str, bytes]) -> None:
+        """Each is by origin, and of the copy that is now kept."""
+        for origin, extract in extracts.items():
+            if kept := self.entries[origin].kept:
+                write_atomically(extract_of(self.path_of(kept)), extract, 0o600)
+
     def _keep(self, origin: str, copy: Copy) -> None:
         entry = self.entries[origin]
         entry.kept, entry.refusal, entry.refused_since = copy, None, None
@@ -163,7 +172,8 @@ class DataCache:
         is_daily = entry.kept and entry.kept.contents and entry.kept.contents.is_daily
         is_of_today = entry.answered and timedelta() <= request.now - entry.answered < DAY
         can_wait = is_daily and is_of_today and not os.path.exists(self._loss_mark(origin))
-        return may_ask and not request.local_only and (request.asked or not can_wait)
+        is_asked = request.asked and not self.downloads[origin].on_demand
+        return may_ask and not request.local_only and (is_asked or not can_wait)
 
     def _local_change(self, origin: str) -> str | None:
         """The stamp of a local file, if it has changed since it was read."""
@@ -216,6 +226,7 @@ class DataCache:
             self._saved = data
         copies = (copy for e in self.entries.values() for copy in (e.kept, e.arrival, e.refused))
         wanted = {*map(self.path_of, filter(None, copies)), *map(self._loss_mark, self.downloads)}
+        wanted |= set(map(extract_of, wanted))
         for path in set(self.folder.iterdir()) - wanted - {self.folder / "index.json"}:
             path.unlink(missing_ok=True)
 

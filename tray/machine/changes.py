@@ -61,7 +61,7 @@ def changes(
     asked, turned = _Asked(earlier, highest), {*exploited.before} ^ {*exploited.now}
     for name in sorted({*before, *now}):
         old, new, news = before[name], now[name], arrived[name]
-        cves = turned.intersection(each.cve for each in new)
+        cves = {each.cve for each in new if each.is_among(turned)}
         if known_origins and not (name in reworded or cves or set(old) != set(new)):
             continue
         if not new:

@@ -1,13 +1,14 @@
 """This machine's packages as the front ends list them: by source package, the worst first."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from tray.i18n.problem import Problem
-from tray.machine.accepting import acceptable_gaps, all_gaps
+from tray.machine.accepting import Gap, acceptable_gaps, all_gaps
 from tray.machine.packages import (
+    ALL_OF_PRO,
     NOT_JUDGED,
     AffectedPackage,
     Assessed,
@@ -20,9 +21,9 @@ from tray.machine.packages import (
     threat_of,
     worst_first,
 )
-from tray.machine.recording import cached_packages, context_of
 from tray.machine.status import MachineStatus
-from tray.model.findings import Acceptance, Advisory, CveFact, Finding, Unjudged, Waiting
+from tray.machine.summaries import cached_packages, context_of
+from tray.model.findings import Acceptance, Advisory, CveFact, Finding, Obstacle, Unjudged, Waiting
 from tray.profile.profile import Profile
 
 _MOST_WORDS = 8
@@ -65,9 +66,10 @@ class FindingsByPackage(NamedTuple):
         )
         return sorted(groups, key=lambda group: group.threat.weight, reverse=True)
 
-    def cves(self, findings: Iterable[Finding]) -> list[CveFact]:
+    def cves(self, findings: Collection[Finding]) -> list[CveFact]:
         names = {each.cve for each in findings if each.cve.startswith("CVE-")}
-        facts = (self.known.facts.get(name) or CveFact(name) for name in names)
+        real = {each.cve for each in findings if not each.is_kernel_tool}
+        facts = ((name in real and self.known.facts.get(name)) or CveFact(name) for name in names)
         return sorted(facts, key=_weight, reverse=True)
 
 
@@ -100,6 +102,11 @@ def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details
     known = context_of(profile, findings)
     groups = _by_package(assess(findings, known), known).groups(*packages)
     names = {(each.manager, name) for each in packages for name in (each.name, each.source)}
+    names |= (
+        {("", ALL_OF_PRO)}
+        if any(Obstacle.NEEDS_PRO in each.obstacles for each in packages)
+        else set()
+    )
     names |= {("", fact.cve) for group in groups for fact in group.cves}
     said = (*acceptable_gaps(profile), *all_gaps(profile).remarks)
     problems = (
@@ -115,16 +122,21 @@ def sources_matching(profile: Profile, search: str) -> set[str]:
     return set.intersection(
         *(
             profile.store.findings.sources_with(word)
-            | {each.source for each in unjudged if word in f"{each.source} {each.package}"}
+            | {each.source for each in unjudged if word in _names_of(each).lower()}
             for word in search.lower().split()[:_MOST_WORDS]
         )
     )
+
+
+def _names_of(gap: Gap) -> str:
+    return f"{gap.source} {gap.package} {gap.title if isinstance(gap, Unjudged) else ''}"
 
 
 def _gap_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
     """An upgrade that waits has a row only once it is accepted, so that this can be taken back."""
     for gap in (*status.gaps.unjudged, *status.accepted_gaps):
         row = AffectedPackage(gap.manager, gap.package, "", gap.source, Section.OPEN, NOT_JUDGED, 0)
+        row = row._replace(title=gap.title) if isinstance(gap, Unjudged) else row
         if not (acceptance := status.accepted_gaps.get(gap)):
             yield row
         elif not (isinstance(gap, Waiting) and gap.has_finding):

@@ -1,19 +1,37 @@
 """Turns a publisher's advisories into findings, and says why each earlier finding has ended."""
 
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
+from typing import Any, cast
 
+from tray.base.errors import UnreadableError
+from tray.base.text import one_line
+from tray.i18n.problem import Problem
 from tray.model.findings import (
     NO_ADVISORY,
     Advisory,
+    Automatic,
     CveFact,
     Difference,
     Ending,
     Finding,
+    Obstacle,
+    PackageFact,
+    PackageKey,
     Snapshot,
 )
-from tray.systems.interface import Entry, Exposure, Matcher, Publisher
+from tray.systems.interface import (
+    Entry,
+    Exposure,
+    InstalledPackage,
+    Inventory,
+    InventoryT,
+    Matcher,
+    PackageManager,
+    Publisher,
+)
 
 PACKAGE_MANAGER = "package manager"  # the origin of the upgrades that only it knows of
 
@@ -27,22 +45,54 @@ class MatchResult:
     named: set[str] = field(default_factory=set)
     unreadable: set[str] = field(default_factory=set)
     flaws: set[tuple[str, str]] = field(default_factory=set)  # as in an Entry
+    ratings: dict[tuple[str, str], str] = field(default_factory=dict)  # by advisory and CVE
+
+
+class ReadOnce:
+    """The Inventories of one scan. It remembers those that it has `read`, and its `failures`."""
+
+    def __init__(self) -> None:
+        self.read: dict[str, Inventory] = {}
+        self.failures: dict[str, Problem] = {}
+
+    def __call__(self, manager: PackageManager[InventoryT], /) -> InventoryT:
+        if manager.id in self.failures:
+            raise UnreadableError(self.failures[manager.id])
+        try:
+            if manager.id not in self.read:
+                self.read[manager.id] = manager.inventory()
+        except UnreadableError as error:
+            self.failures[manager.id] = error.problem
+            raise
+        return cast(InventoryT, self.read[manager.id])
 
 
 class Comparison:
     """One publisher's part of a scan. `conclude` fills in what was `found` and has `ended`."""
 
     def __init__(
-        self, feed: str, publisher: Publisher, matcher: Matcher[Any], earlier: Snapshot
+        self,
+        feed: str,
+        publisher: Publisher,
+        matcher: Matcher[Any],
+        earlier: Snapshot,
+        inventories: ReadOnce,
+        now: datetime,
     ) -> None:
+        self.installed: dict[PackageKey, str] = {}
+        self._inventories, self._now, self._earlier_packages = (
+            inventories.read,
+            now,
+            earlier.packages,
+        )
         self.found = Snapshot()
         self.ended: dict[Finding, Ending] = {}
         self.has_second_witness = False
         self._feed, self._publisher, self._matcher = feed, publisher.id, matcher
         self._managers = {manager.id: manager for manager in publisher.managers}
-        self._earlier = [
-            each for each in earlier.findings.values() if each.publisher == publisher.id
-        ]
+        # The findings of a manager that can't be read stay as they are.
+        own = (each for each in earlier.findings.values() if each.publisher == publisher.id)
+        self._earlier = [each for each in own if each.manager not in inventories.failures]
         self._known = {finding.advisory or finding.cve for finding in self._earlier}
 
     def read(self, entries: Iterable[Entry[Any]], result: MatchResult | None = None) -> MatchResult:
@@ -60,6 +110,7 @@ class Comparison:
             if exposures and (settled := self._settled(advisory := entry.describe(), exposures)):
                 result.hits.append((advisory, settled))
                 result.facts.update((fact.cve, fact) for fact in entry.facts())
+                result.ratings.update(((entry.id, cve), rating) for cve, rating in entry.ratings)
         return result
 
     def conclude(self, results: Mapping[str, MatchResult], origins: Collection[str] | None) -> None:
@@ -76,6 +127,44 @@ class Comparison:
             )
             if ending := self._ending(old, results.get(old.origin), named, is_in_use):
                 self.ended[old] = ending
+        fixed = {old.package_key for old, ending in self.ended.items() if ending is Ending.FIXED}
+        self.installed = {key: now[0].version for key in fixed if (now := self._named(key))}
+        self._describe_packages()
+
+    def _named(self, key: PackageKey) -> Sequence[InstalledPackage]:
+        """The installed packages of that name, with the one of that version first."""
+        inventory = self._inventories.get(key[0])
+        found = [
+            each for each in (inventory.named(key[1]) if inventory else ()) if each.name == key[1]
+        ]
+        return sorted(found, key=lambda each: each.version != key[2])
+
+    def _describe_packages(self) -> None:
+        fixes = defaultdict[PackageKey, dict[object, Finding]](dict)
+        for each in self.found.findings.values():
+            own = fixes[each.package_key]
+            if each.has_fix:  # thousands of a kernel's flaws share a few fixes
+                own[each.fixed, each.target, each.obstacle] = each
+        for key, own in fixes.items():
+            fact = PackageFact(*key, automatic=self._automatic(own.values()))
+            for package in self._named(key)[:1]:
+                title, description = (
+                    self._matcher.title_of(package),
+                    one_line(package.description, 200),
+                )
+                fact = fact._replace(title=title, description=description)
+            since = self._earlier_packages.get(key, fact).since or self._now
+            self.found.packages[key] = fact._replace(since=min(since, self._now) if own else None)
+
+    def _automatic(self, fixes: Iterable[Finding]) -> Automatic | None:
+        """Only if every one of a package's fixes will be installed, with nothing in its way."""
+        answers = {
+            self._inventories[each.manager].automatic(each)
+            if each.target and each.obstacle in (None, Obstacle.NOT_OFFERED)
+            else None
+            for each in fixes
+        }
+        return None if None in answers else max(filter(None, answers), default=None)
 
     def _ending(
         self, old: Finding, result: MatchResult | None, named: set[str], is_in_use: bool
@@ -103,7 +192,7 @@ class Comparison:
         hits = [(origin, *hit) for origin, result in results.items() for hit in result.hits]
         for origin, advisory, exposures in (hit for hit in hits if hit[1].id):
             found.advisories.setdefault(advisory.id, advisory)
-            self._add(advisory, advisory.cves or ("",), exposures, origin)
+            self._add(advisory, advisory.cves or ("",), exposures, origin, results[origin].ratings)
         advised = {(f.package, f.installed, f.cve): f.fixed for f in found.findings.values()}
         spoken_for = set[tuple[str, str]]().union(*(each.flaws for each in results.values()))
 
@@ -135,7 +224,12 @@ class Comparison:
             return [Exposure(*(getattr(old, name) for name in Exposure._fields))]
 
     def _add(
-        self, advisory: Advisory, cves: Iterable[str], exposures: Iterable[Exposure], origin: str
+        self,
+        advisory: Advisory,
+        cves: Iterable[str],
+        exposures: Iterable[Exposure],
+        origin: str,
+        ratings: Mapping[tuple[str, str], str] | None = None,
     ) -> None:
         """Where an advisory names several fixes for one package, the highest counts."""
         findings = self.found.findings
@@ -145,8 +239,9 @@ class Comparison:
                 key = self._feed, manager, package, installed, advisory.id, cve
                 old = findings.get(key)
                 if not old or (old.fixed and fixed and compare(fixed, old.fixed) > 0):
+                    rating = (ratings and ratings.get((advisory.id, cve))) or advisory.rating
                     findings[key] = Finding._make(
-                        (*key, source, fixed, *rest, advisory.rating, self._publisher, origin)
+                        (*key, source, fixed, *rest, rating, self._publisher, origin)
                     )
 
 
@@ -154,7 +249,7 @@ def difference_of(
     feed: str, earlier: Snapshot, comparisons: Iterable[Comparison], publishers: Container[str]
 ) -> Difference:
     """One of the `publishers` that has no comparison has failed, and keeps its findings."""
-    now = Snapshot()
+    now, installed = Snapshot(), dict[PackageKey, str]()
     ended = {
         f: Ending.WITHDRAWN for f in earlier.findings.values() if f.publisher not in publishers
     }
@@ -162,11 +257,15 @@ def difference_of(
         now.findings.update(each.found.findings)
         now.advisories.update(each.found.advisories)
         now.facts.update(each.found.facts)
+        now.packages.update(each.found.packages)
         ended |= each.ended
+        installed |= each.installed
     return Difference(
         feed,
         [new for key, new in sorted(now.findings.items()) if new != earlier.findings.get(key)],
         ended,
         [new for new in now.advisories.values() if new != earlier.advisories.get(new.id)],
         [new for new in now.facts.values() if new != earlier.facts.get(new.cve)],
+        [new for key, new in now.packages.items() if new != earlier.packages.get(key)],
+        installed,
     )

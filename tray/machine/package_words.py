@@ -1,24 +1,30 @@
 """An affected package in words: why it is where it is, and what to do about it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from tray.i18n.language import N_, _, counted, day, number
-from tray.machine.packages import NOT_JUDGED, AffectedPackage, Decision, SourcePackage, Threat
-from tray.model.findings import CveFact, Obstacle
+from tray.machine.packages import (
+    ALL_OF_PRO,
+    HARMLESS,
+    NOT_JUDGED,
+    AffectedPackage,
+    Decision,
+    SourcePackage,
+    Threat,
+)
+from tray.model.findings import Automatic, CveFact, Obstacle
 from tray.model.labels import english_label, label, listed
 
 _MOST_NAMED = 8
 _NEXT_STEPS = {
-    Obstacle.HELD: N_("Lift its hold, pin, lock or exclude, to let the upgrade through."),
-    Obstacle.KEPT_BACK: N_(
-        "Other packages would have to change. See what `sudo apt full-upgrade` proposes."
-    ),
+    Obstacle.HELD: N_("It is on hold, pinned, locked or excluded, so updates pass it by."),
+    Obstacle.KEPT_BACK: N_("apt keeps it back, since other packages would have to change too."),
     Obstacle.NOT_OFFERED: N_(
-        "Run `sudo apt update`. If that does not bring the fix, check that the security"
-        " repository is among apt's sources."
+        "apt's lists don't have the fix yet, so the command refreshes them first. If that does not"
+        " bring it, check that the security repository is among apt's sources."
     ),
-    Obstacle.OBSOLETE: N_("No repository has it any more, so no fix will come."),
+    Obstacle.OBSOLETE: N_("No repository has it any more, so no fix will come. Remove it."),
     Obstacle.NO_METAPACKAGE: N_(
         "An upgrade never brings a new kernel until you install the kernel's metapackage."
     ),
@@ -26,14 +32,22 @@ _NEXT_STEPS = {
         "A repository with a better priority has only an older build. Update the package there, or"
         " change that repository's priority."
     ),
-    Obstacle.OTHER_SLOT: N_("Install the fixed slot, and then remove this one."),
+    Obstacle.OTHER_SLOT: N_("The fix is only in another slot. Install that, and remove this one."),
     Obstacle.OTHER_VENDOR: N_(
-        "Get the fix from that vendor, or go back to the distribution's build."
+        "It comes from another vendor. Get the fix there, or go back to the distribution's build."
     ),
-    Obstacle.NEEDS_PRO: N_("The fix is only in Ubuntu Pro, which `sudo pro attach` turns on."),
-    Obstacle.PRO_SERVICE_OFF: N_("`pro status` lists the services, and how to turn one on."),
+    Obstacle.NEEDS_PRO: N_(
+        "The fix is only in Ubuntu Pro, which `sudo pro attach` turns on. To set all such fixes"
+        " aside, accept ubuntu-pro."
+    ),
+    Obstacle.PRO_SERVICE_OFF: N_("The fix is in a service of Ubuntu Pro that is turned off."),
+    Obstacle.NO_REPOSITORY: N_(
+        "Its repository is gone or disabled, so it gets no updates. Install it again from its"
+        " maker."
+    ),
+    Obstacle.APP_OPEN: N_("The update waits because the program is open. Close it."),
     Obstacle.NEEDS_RESTART: N_("The fix is installed. Restart the computer to run it."),
-    Obstacle.NO_FIX: N_("There is no fixed version. Remove the package, or accept the risk."),
+    Obstacle.NO_FIX: N_("There is no fixed version yet. Remove the package, or accept the risk."),
 }
 
 
@@ -43,9 +57,12 @@ def severity_words(threat: Threat) -> str:
 
 def why_words(packages: Sequence[AffectedPackage]) -> str:
     """Of the first, which is the worst. The reasons come in the order that they count in."""
-    threat, flaws = packages[0].threat, max(package.flaws for package in packages)
+    threat = packages[0].threat
     if threat is NOT_JUDGED:
-        return _("not judged")
+        return _("can't be checked")
+    if threat == HARMLESS:
+        return _("built from the kernel's source, but does not have its flaws")
+    flaws = max(package.flaws for package in packages if not package.is_kernel_tool)
     parts = threat_words(threat)
     if threat.newest and not (threat.exploited_since or threat.score):
         parts.append(_("advisory of {day}").format(day=day(threat.newest)))
@@ -58,7 +75,7 @@ def why_words(packages: Sequence[AffectedPackage]) -> str:
         )
     if flaws > 1 and not threat.score:
         parts.append(counted("{count} flaw", "{count} flaws", flaws))
-    return "; ".join(parts) or _("a security upgrade, whose flaws are not named")
+    return "; ".join(parts) or _("an update is waiting, whose flaws are not named")
 
 
 def threat_words(threat: Threat) -> list[str]:
@@ -93,12 +110,19 @@ def version_lines(source: SourcePackage, arrow: str) -> list[str]:
     ]
 
 
-def obstacle_words(obstacles: Iterable[Obstacle]) -> str:
-    return ", ".join(map(label, obstacles))
+def next_steps(source: SourcePackage) -> list[str]:
+    """Why the usual command won't do, and the command that will."""
+    steps = [_(_NEXT_STEPS[obstacle]) for obstacle in source.obstacles]
+    if any(Obstacle.HELD in each.obstacles and each.remedies for each in source.binaries):
+        steps[0] = _("It is held back.")
+    remedies = dict.fromkeys(remedy for each in source.binaries for remedy in each.remedies)
+    return [*steps, *(_("Run: {command}").format(command=remedy) for remedy in remedies)]
 
 
-def next_step(obstacle: Obstacle) -> str:
-    return f"{label(obstacle)}: {_(_NEXT_STEPS[obstacle])}"
+def next_step_label(source: SourcePackage) -> str:
+    if source.automatic is Automatic.AT_RESTART:
+        return _("installs at the next restart")
+    return _("installs by itself") if source.automatic else ", ".join(map(label, source.obstacles))
 
 
 def notes_of(package: AffectedPackage, translate: Callable[[str], str]) -> list[str]:
@@ -106,12 +130,12 @@ def notes_of(package: AffectedPackage, translate: Callable[[str], str]) -> list[
     if package.fixed and package.has_unfixed_flaw:
         notes.append(N_("another flaw has no fix"))
     if package.threat is NOT_JUDGED:
-        notes.append(N_("not judged"))
+        notes.append(N_("can't be checked"))
     return list(map(translate, notes))
 
 
 def source_notes(source: SourcePackage) -> str:
-    notes = [label(obstacle) for obstacle in source.obstacles]
+    notes = [*filter(None, [next_step_label(source)])]
     if any(binary.fixed and binary.has_unfixed_flaw for binary in source.binaries):
         notes.append(_("another flaw has no fix"))
     return ", ".join(notes)
@@ -122,3 +146,10 @@ def decision_words(decision: Decision) -> str:
         return decision.reason
     until = day(decision.until.astimezone())
     return _("{reason} (until {day})").format(reason=decision.reason, day=until)
+
+
+def acceptance_words(name: str) -> str:
+    """What an acceptance of that name does not cover."""
+    if name == ALL_OF_PRO:
+        return _("This covers later fixes that need Ubuntu Pro too, but no exploited flaw.")
+    return _("A new flaw, a new fix or an exploit brings it back.")

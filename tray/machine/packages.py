@@ -1,17 +1,30 @@
 """Sums the findings up for each installed package: how bad, why, and what is in the way. Pure."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 from tray.machine.changes import Highest
-from tray.model.findings import Acceptance, Advisory, Covered, CveFact, Finding, Obstacle
+from tray.model.findings import (
+    Acceptance,
+    Advisory,
+    Automatic,
+    Covered,
+    CveFact,
+    Finding,
+    Obstacle,
+    PackageFact,
+    PackageKey,
+)
 from tray.model.notices import Severity
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+ALL_OF_PRO = "ubuntu-pro"  # accepts every fix that needs Ubuntu Pro, unless its flaw is exploited
 
 
 class Section(StrEnum):
@@ -41,7 +54,8 @@ class Threat(NamedTuple):
         return is_exploited, self.severity, self.rank, self.score or 0, year, self.newest or _NEVER
 
 
-NOT_JUDGED = Threat(Severity.INFO, rank=-1)
+HARMLESS = Threat(Severity.INFO, rank=-1)  # of a package that only shares the kernel's source
+NOT_JUDGED = Threat(Severity.INFO, rank=-2)
 
 
 class Decision(NamedTuple):
@@ -58,7 +72,10 @@ class Decision(NamedTuple):
 
 
 class AffectedPackage(NamedTuple):
-    """`fixed` is the lowest version with every fix there is, and `targets` go in the command."""
+    """`fixed` is the lowest version with every fix there is, and `targets` go in the command.
+
+    `title`, `description`, `automatic` and `since` are as in a PackageFact.
+    """
 
     manager: str
     name: str
@@ -73,6 +90,16 @@ class AffectedPackage(NamedTuple):
     has_unfixed_flaw: bool = False
     decision: Decision | None = None
     remedies: tuple[str, ...] = ()
+    title: str = ""
+    description: str = ""
+    automatic: Automatic | None = None
+    since: datetime | None = None
+    has_fix: bool = False
+    is_kernel_tool: bool = False
+
+    @property
+    def only_needs_restart(self) -> bool:
+        return self.obstacles == (Obstacle.NEEDS_RESTART,) and not self.targets
 
 
 class SourcePackage(NamedTuple):
@@ -84,6 +111,25 @@ class SourcePackage(NamedTuple):
     @property
     def manager(self) -> str:
         return self.binaries[0].manager
+
+    @property
+    def title(self) -> str:
+        """The name that the user knows."""
+        return self.binaries[0].title or self.name
+
+    @property
+    def description(self) -> str:
+        own = (each for each in self.binaries if each.name == self.name)
+        return next(own, self.binaries[0]).description
+
+    @property
+    def automatic(self) -> Automatic | None:
+        answers = [each.automatic for each in self.binaries if each.has_fix]
+        return answers[0] if answers and all(answers) else None
+
+    @property
+    def only_needs_restart(self) -> bool:
+        return all(each.only_needs_restart for each in self.binaries)
 
     @property
     def threat(self) -> Threat:
@@ -101,16 +147,21 @@ class Assessed(NamedTuple):
 
 @dataclass(frozen=True)
 class AssessmentContext:
-    """The advisories (by feed and id), CVE facts and acceptances needed to assess findings."""
+    """The advisories (by feed and id), CVE facts and acceptances needed to assess findings.
+
+    `stalled` are the package managers whose updater is on, and can't be relied on.
+    """
 
     advisories: Mapping[tuple[str, str], Advisory]
     facts: Mapping[str, CveFact]
     exploited: frozenset[str]
     acceptances: Sequence[Acceptance]
     highest: Highest
+    stalled: Container[str] = ()
+    packages: Mapping[PackageKey, PackageFact] = field(default_factory=dict)
 
     def covered(self, finding: Finding) -> Covered:
-        is_exploited = finding.cve in self.exploited
+        is_exploited = finding.is_among(self.exploited)
         return Covered(finding.manager, finding.source, finding.flaw, finding.has_fix, is_exploited)
 
 
@@ -144,6 +195,8 @@ def summed_up(
     first, obstacles = findings[0], {each.obstacle for each in findings}
     if not any(each.has_fix for each in findings) and Obstacle.OBSOLETE not in obstacles:
         obstacles = {Obstacle.NO_FIX}
+    fact = known.packages.get(first.package_key) or PackageFact(*first.package_key)
+    has_fix = any(each.has_fix for each in findings)
     return AffectedPackage(
         first.manager,
         first.package,
@@ -157,10 +210,18 @@ def summed_up(
         obstacles=tuple(each for each in Obstacle if each in obstacles),
         has_unfixed_flaw=not all(each.has_fix for each in findings),
         remedies=tuple(sorted({each.remedy for each in findings if each.remedy})),
+        title=fact.title,
+        description=fact.description,
+        automatic=fact.automatic if has_fix and first.manager not in known.stalled else None,
+        since=fact.since,
+        has_fix=has_fix,
+        is_kernel_tool=first.is_kernel_tool,
     )
 
 
 def threat_of(findings: Sequence[Finding], known: AssessmentContext) -> Threat:
+    if not (findings := [each for each in findings if not each.is_kernel_tool]):
+        return HARMLESS
     kinds = {(each.rating, each.obstacle): each for each in findings}.values()
     worst = max(kinds, key=lambda each: (each.severity, each.rank, each.known_rating))
     cves = {each.cve for each in findings}
@@ -195,10 +256,9 @@ def _sections(
     """An accepted CVE leaves by itself. An accepted package leaves whole, or not at all."""
     first, accepted, decisions = findings[0], list[Finding](), list[Acceptance]()
     for acceptance in known.acceptances:
-        if own := [
-            f for f in findings if f.cve == acceptance.name and _covers(acceptance, f, known)
-        ]:
-            findings = [each for each in findings if each not in own]
+        if own := [each for each in findings if _leaves_by_itself(each, acceptance, known)]:
+            leaving = set(own)
+            findings = [each for each in findings if each not in leaving]
             accepted, decisions = accepted + own, [*decisions, acceptance]
     told = [each for each in findings if each.notice_id(known.exploited)]
     unfixed = [each for each in findings if not each.notice_id(known.exploited)]
@@ -213,6 +273,12 @@ def _sections(
         yield Section.ACCEPTED, Decision.of(decisions[0]), accepted
     if unfixed:
         yield Section.UNFIXED, None, unfixed
+
+
+def _leaves_by_itself(finding: Finding, acceptance: Acceptance, known: AssessmentContext) -> bool:
+    if acceptance.name == ALL_OF_PRO:
+        return finding.obstacle is Obstacle.NEEDS_PRO and not finding.is_among(known.exploited)
+    return finding.cve == acceptance.name and _covers(acceptance, finding, known)
 
 
 def _covers(acceptance: Acceptance, finding: Finding, known: AssessmentContext) -> bool:

@@ -25,6 +25,7 @@ SLOWLY = timedelta(minutes=10)
 
 
 UPGRADE = f"{ABOUT_MACHINE}upgrade"  # the message, whose lines are made when it is shown
+_RESTART_TOLD = "restart told"
 _PROGRAMS = "programs with old code"
 # dpkg and rpm give a file a name of their own while they replace it.
 _DELETED = re.compile(rb"(?m) (/.*?)(?:\.dpkg-(?:new|tmp)|;[0-9a-f]{8})? \(deleted\)$")
@@ -62,25 +63,49 @@ def record_look(profile: Profile, look: Look) -> None:
     with store.transaction():
         if store.fixed_packages.all() != look.fixed:  # it is out of date, and another is due
             return
-        _tell(store, look)
         in_use = {package for program in look.programs for package in program.packages}
         store.values.set(_PROGRAMS, json.dumps(look.programs))
+        _tell(profile, look)
         store.fixed_packages.delete(f for f in look.fixed if f.package not in in_use)
         store.fixed_packages.save(
             f._replace(told=True) for f in look.fixed if f.package in in_use and not f.told
         )
 
 
-def _tell(store: Store, look: Look) -> None:
-    """One message stands for all that has happened since the last was shown."""
-    untold = [each for each in look.fixed if not each.told]
-    waiting = next((m.title for m in store.outbox.undelivered() if m.name == UPGRADE), None)
-    if count := len({each.source for each in untold if each.source}):
-        earlier = waiting.arguments.get("count") if waiting else None
-        count += earlier if isinstance(earlier, int) else 0
-        store.outbox.tell(Message(UPGRADE, Problem("packages-fixed", count=count)))
-    elif not (waiting or look.programs):
+def _tell(profile: Profile, look: Look) -> None:
+    """One message stands for all that has happened since the last was shown.
+
+    A fix that the user never heard of is told only if it is the first to ask for a restart.
+    """
+    store, untold = profile.store, [each for each in look.fixed if not each.told]
+    waiting = next((m for m in store.outbox.undelivered() if m.name == UPGRADE), None)
+    names = {Problem("other", text=f.source) for f in untold if f.source and not f.is_quiet}
+    has_restart = bool(untold) and needs_restart(profile)
+    is_new_restart = has_restart and not store.values.get(_RESTART_TOLD)
+    is_finished = not (look.programs or all(each.is_quiet for each in look.fixed))
+    if names:
+        lines = tuple(sorted(names.union(waiting.lines if waiting else ()), key=str))
+        store.outbox.tell(Message(UPGRADE, Problem("packages-fixed", count=len(lines)), lines))
+    elif not waiting and (is_new_restart or is_finished):
+        # While a restart remains, the notification says that in place of this title.
         store.outbox.tell(Message(UPGRADE, Problem("restarts-done")))
+    if has_restart:
+        store.values.set(_RESTART_TOLD, "yes")
+
+
+def needs_restart(profile: Profile) -> bool:
+    store = profile.store
+    is_watched = any(state.kind.lists_advisories for state in store.machine_sources.all().values())
+    needs_reboot = is_watched and (
+        store.summaries.counts().needing_reboot or asks_for_reboot(profile.settings.system_root)
+    )
+    return bool(needs_reboot or last_seen(store))
+
+
+def forget_restart(store: Store) -> None:
+    """So that the next one is told."""
+    if store.values.get(_RESTART_TOLD):
+        store.values.set(_RESTART_TOLD, "")
 
 
 def asks_for_reboot(root: Path) -> bool:

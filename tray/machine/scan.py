@@ -3,17 +3,17 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.machine.cache import CacheEntry, Copy, DataCache
-from tray.machine.matching import PACKAGE_MANAGER, Comparison, MatchResult, difference_of
+from tray.machine.matching import PACKAGE_MANAGER, Comparison, MatchResult, ReadOnce, difference_of
 from tray.machine.replacing import Contents, refusals
 from tray.machine.target import CurrentStamps, data_stamp
 from tray.model.checks import first_warnings
@@ -24,9 +24,7 @@ from tray.store.records import MachineSourceState
 from tray.systems.interface import (
     DataFile,
     DataFileStats,
-    InventoryT,
     Matcher,
-    PackageManager,
     Publisher,
     Release,
     ScanSummary,
@@ -35,13 +33,14 @@ from tray.systems.interface import (
 
 @dataclass(frozen=True)
 class Scan:
-    """`contents` and `refused` are by origin, for the cache to follow."""
+    """`contents`, `refused` and `extracts` are by origin, for the cache to follow."""
 
     difference: Difference
     evidence: Evidence
     exploited: Sequence[CveFact]
     contents: Mapping[str, Contents]
     refused: Mapping[str, Problem]
+    extracts: Mapping[str, bytes]
 
 
 class _ReadFile(NamedTuple):
@@ -61,19 +60,14 @@ def scan(
     """Raises UserError if the first publisher's packages can't be read. Any other is a doubt."""
     with closing(Database.read_only(store)) as database:
         earlier = Findings(database).snapshot(state.name)
-    fingerprint, inventories = current.fingerprint(), dict[str, Any]()
+    fingerprint, inventories = current.fingerprint(), ReadOnce()
     is_same = state.evidence is None or state.evidence.machine == current.machine
-
-    def inventory_of(manager: PackageManager[InventoryT]) -> InventoryT:
-        if manager.id not in inventories:
-            inventories[manager.id] = manager.inventory()
-        return cast(InventoryT, inventories[manager.id])
 
     readers, gaps = list[_Reader](), CoverageGaps()
     for publisher in publishers:
         try:
-            matcher = publisher.matcher(inventory_of)
-            comparison = Comparison(state.name, publisher, matcher, earlier)
+            matcher = publisher.matcher(inventories)
+            comparison = Comparison(state.name, publisher, matcher, earlier, inventories, now)
             reader = _Reader(matcher, comparison, current.files[publisher.id], cache, now)
             gaps += reader.run(state.evidence if is_same else None, is_same=is_same)
             gaps += CoverageGaps(tuple(reader.coverage_doubts(publisher.release())))
@@ -82,6 +76,11 @@ def scan(
             if not readers:
                 raise
             gaps += CoverageGaps(failures=(error.problem,))
+    gaps = sum((inventory.gaps() for inventory in inventories.read.values()), gaps)
+    failures = tuple(dict.fromkeys((*gaps.failures, *inventories.failures.values())))
+    # A program that could not be looked for this time may still need its data.
+    was_wanted = state.evidence.gaps.wanted if state.evidence and inventories.failures else ()
+    gaps = replace(gaps, failures=failures, wanted=gaps.wanted or was_wanted)
     files = {origin: file for reader in readers for origin, file in reader.read.items()}
     # A copy that could not be read is about to be dropped, and then has no stamp.
     stamps = {f.origin: "" if f.origin in cache.entries else f.stamp for f in current.all_files}
@@ -92,7 +91,7 @@ def scan(
         current.machine,
         current.packages_stamp,
         data_stamp(stamps | {origin: file.stamp for origin, file in files.items()}),
-        sum(inventory.count for inventory in inventories.values()),
+        sum(inventory.count for inventory in inventories.read.values()),
         dates,
         gaps,
         first_warnings(tuple(chain(*(file.stats.warnings for file in files.values())))),
@@ -104,6 +103,7 @@ def scan(
         [fact for file in files.values() for fact in file.stats.exploited],
         {origin: Contents.of(file.stats) for origin, file in files.items()},
         {origin: problem for reader in readers for origin, problem in reader.refused.items()},
+        {origin: file.stats.extract for origin, file in files.items() if file.stats.extract},
     )
 
 

@@ -18,18 +18,23 @@ from tray.model.checks import Failure, FailureKind, Request, Result, unreadable
 from tray.profile.aligning import forget_findings
 from tray.profile.profile import Profile
 from tray.store.records import MachineSourceState
+from tray.systems.interface import DataFile
 
 
 @dataclass(frozen=True)
 class ScanResult(Result):
-    """A `scan` may come with a `failure`, if it read a kept copy."""
+    """A `scan` may come with a `failure`, if it read a kept copy.
+
+    With `needs_download`, a scan that could ask no server has found a program whose data we lack.
+    """
 
     scan: Scan | None = None
+    needs_download: bool = False
 
 
 class MachineSource:
     def __init__(self, profile: Profile, state: MachineSourceState) -> None:
-        self._target = ScanTarget.of(profile, state.kind)
+        self._target = ScanTarget.of(profile, state)
         self._state = state
         self._store = profile.store.path
         self._result = ScanResult()
@@ -49,22 +54,41 @@ class MachineSource:
         return None if current.is_busy else digest(current.stamps)
 
     def read(self, request: Request) -> Result:
+        """Only a scan can tell that a program needs more data, which then takes a second round."""
+        result, scan = self._read(request), self._result.scan
+        if not scan or {*scan.evidence.gaps.wanted} == {*self._target.wanted}:
+            return result
+        self._target = replace(self._target, wanted=scan.evidence.gaps.wanted)
+        again = self._read(request, only_on_demand=True)
+        if request.local_only and any(not file.path for file in self._on_demand_files()):
+            return replace(again, needs_download=True)
+        return replace(
+            again,
+            failure=result.failure or again.failure,
+            retry_after=result.retry_after or again.retry_after,
+        )
+
+    def _on_demand_files(self) -> list[DataFile]:
+        return [file for file in self._target.current().all_files if file.on_demand]
+
+    def _read(self, request: Request, *, only_on_demand: bool = False) -> ScanResult:
         cache = self._target.cache()  # on a system that is not supported, no server is asked
         try:
             with cache.opened():
-                result = self._check(cache, request)
+                result = self._check(cache, request, only_on_demand=only_on_demand)
         except OSError as error:
             cause = str(error.strerror)
             problem = Problem("advisories-not-kept", folder=str(cache.folder), cause=cause)
-            return Result(Failure(FailureKind.RETRYABLE, problem))
+            return ScanResult(Failure(FailureKind.RETRYABLE, problem))
         return replace(
             result, failure=result.failure or cache.refusal(local_only=request.local_only)
         )
 
-    def _check(self, cache: DataCache, request: Request) -> ScanResult:
+    def _check(self, cache: DataCache, request: Request, *, only_on_demand: bool) -> ScanResult:
         if any(entry.arrival for entry in cache.entries.values()):
             self._scan(cache, request)  # first, since an address with an arrival is not asked again
-        downloaded = cache.refresh(request, NEVER_RETRY if self._state.schedule.failures else None)
+        retry = NEVER_RETRY if self._state.schedule.failures else None
+        downloaded = cache.refresh(request, retry, only_on_demand=only_on_demand)
         current, failure = self._target.current(cache), downloaded.failure
         if not (self._is_judged(current) or self._result.scan_failure):
             self._scan(cache, request)
@@ -108,6 +132,7 @@ class MachineSource:
             self._result = replace(self._result, scan_failure=unreadable(found).failure)
             return
         cache.settle(found.contents, found.refused, request.now)
+        cache.keep_extracts(found.extracts)
         problem = several(found.evidence.gaps.failures)
         failure = Failure(FailureKind.RETRYABLE, problem) if problem else None
         self._result = ScanResult(scan_failure=failure, scan=found)

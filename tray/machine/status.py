@@ -15,13 +15,15 @@ from tray.machine.recording import LAST_FIXED
 from tray.machine.replacing import FRESH_FOR
 from tray.machine.restarts import Program, asks_for_reboot, last_seen
 from tray.machine.target import ScanTarget
-from tray.machine.verdict import Verdict, VerdictInputs, data_from, verdict
-from tray.model.findings import Acceptance, CoverageGaps, Unjudged, Waiting
+from tray.machine.updates import stalls
+from tray.machine.verdict import State, Verdict, VerdictInputs, data_from, unjudged_doubts, verdict
+from tray.model.findings import Acceptance, CoverageGaps, Unjudged, Updater, Waiting
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.store.machine.packages import PackageCounts
 from tray.store.records import MachineSourceState
 from tray.systems.detection import Managers, offer
+from tray.systems.installation import is_this_machine
 
 
 class Danger(StrEnum):
@@ -67,12 +69,35 @@ class MachineStatus:
     data_from: datetime | None = None
     catalog: Catalog = field(default_factory=Catalog)
     needs_reboot: bool = False
+    stalls: tuple[Problem, ...] = ()  # why an updater that is on can't be relied on
+    is_left_to_updater: bool = False  # all that is affected
 
     sections: Mapping[Section, Sequence[SourcePackage]] = field(default_factory=dict)
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
-        return tuple(dict.fromkeys((*self.verdict.doubts, *self.catalog.problems)))
+        return tuple(dict.fromkeys((*self.verdict.doubts, *self.catalog.problems, *self.stalls)))
+
+    @property
+    def updater(self) -> Updater | None:
+        """That of the distribution's own packages."""
+        return next(iter(self.gaps.updaters), None)
+
+    @property
+    def is_only_unjudged(self) -> bool:
+        """Whether all that stands in the way of an all-clear is packages that can't be checked."""
+        own = unjudged_doubts(self.gaps.unjudged)
+        return self.verdict.state is State.NOT_KNOWN and {*self.verdict.doubts} <= {*own}
+
+    @property
+    def is_only_restart(self) -> bool:
+        return self.needs_restart and self.counts.affected == self.counts.only_restart
+
+    @property
+    def can_update(self) -> bool:
+        """Whether there is a `usual_command`, and it is for the machine that we run on."""
+        has_command = self.counts.upgradable or any(each.command for each in self.gaps.waiting)
+        return bool(has_command) and is_this_machine(self.root)
 
     @property
     def needs_restart(self) -> bool:
@@ -89,13 +114,26 @@ class MachineStatus:
     def packages(self, section: Section) -> list[AffectedPackage]:
         return [binary for source in self.sources(section) for binary in source.binaries]
 
-    def command_for(self, packages: Iterable[AffectedPackage], *, only: bool = True) -> str | None:
+    def command_for(self, packages: Iterable[AffectedPackage]) -> str | None:
         targets = {(each.manager, target) for each in packages for target in each.targets}
-        return Managers(self.root).command(targets, only=only)
+        return Managers(self.root).command(targets, only=True)
 
     def usual_command(self) -> str | None:
         """The short one that installs all of the fixes, where the system has one."""
-        return self.command_for(self.packages(Section.OPEN), only=False)
+        targets = {(p.manager, target) for p in self.packages(Section.OPEN) for target in p.targets}
+        busy = {manager for manager, _target in targets}
+        waiting = {each.command for each in self.gaps.waiting if each.manager not in busy}
+        # One that may remove packages does all that the plain one does.
+        commands = (
+            min(waiting - {""}, default=None),
+            Managers(self.root).command(targets, only=False),
+        )
+        return " && ".join(filter(None, commands)) or None
+
+    def next_command(self, packages: Sequence[AffectedPackage]) -> str | None:
+        """What upgrades just these, with whatever lifts a hold on one of them."""
+        remedies = dict.fromkeys(remedy for each in packages for remedy in each.remedies)
+        return " && ".join(filter(None, (self.command_for(packages), *remedies))) or None
 
 
 def stored_status(profile: Profile) -> MachineStatus:
@@ -133,7 +171,7 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
     catalogs = (
         _catalog(each, now) for each in states.values() if each.kind is SourceKind.EXPLOITED
     )
-    release = first.current.release if first else None
+    release, counts = first.current.release if first else None, stored.counts
     return replace(
         stored,
         verdict=verdict(bool(stored.counts.affected), sources, problems, now),
@@ -144,11 +182,14 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
         data_from=data_from(first, now) if first else None,
         catalog=next(catalogs, Catalog()),
         needs_reboot=bool(watched and (stored.counts.needing_reboot or asks_for_reboot(root))),
+        stalls=tuple(stalls(stored.gaps, now).values()),
+        is_left_to_updater=counts.quiet == counts.affected
+        and now.timestamp() < (counts.quiet_until or 0),
     )
 
 
 def _inputs(profile: Profile, state: MachineSourceState, gaps: CoverageGaps) -> VerdictInputs:
-    current = ScanTarget.of(profile, state.kind).current()
+    current = ScanTarget.of(profile, state).current()
     evidence = state.evidence and replace(state.evidence, gaps=gaps)
     return VerdictInputs(current, evidence, state.schedule.problem, state.local.scan_problem)
 

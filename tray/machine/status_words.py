@@ -1,18 +1,40 @@
 """How this machine stands, in words. Wherever these count packages, they count source packages."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from tray.i18n.language import _, counted, day
+from tray.i18n.language import Nn_, _, counted, day
+from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
 from tray.machine.status import MachineStatus
+from tray.machine.updates import NO_MORE_FIXES
 from tray.machine.verdict import State
-from tray.model.findings import Waiting
-from tray.model.labels import at_time, listed, on_day
+from tray.model.findings import Automatic, Obstacle, Waiting
+from tray.model.labels import at_time, day_words, listed, on_day
+
+_COVERED = ("covers-mozilla", "covers-browsers")
+_NEEDS = {
+    "now": Nn_("{count} can be updated now", "{count} can be updated now"),
+    "automatic": Nn_("{count} installs by itself", "{count} install by themselves"),
+    Obstacle.APP_OPEN: Nn_(
+        "{count} waits for you to close it", "{count} wait for you to close them"
+    ),
+    Obstacle.NEEDS_RESTART: Nn_("{count} needs a restart", "{count} need a restart"),
+    Obstacle.HELD: Nn_("{count} is held back by you", "{count} are held back by you"),
+    Obstacle.NEEDS_PRO: Nn_("{count} needs Ubuntu Pro", "{count} need Ubuntu Pro"),
+    Obstacle.NO_FIX: Nn_("{count} has no fix yet", "{count} have no fix yet"),
+    "more": Nn_("{count} needs another step first", "{count} need another step first"),
+}
 
 
 def verdict_words(status: MachineStatus) -> str:
     """For where there is room for one line."""
     words, exploited = _verdict(status), status.counts.exploited
+    if status.is_left_to_updater and not status.needs_restart:
+        count = status.counts.affected
+        return counted(
+            "{count} update installs by itself", "{count} updates install by themselves", count
+        )
     return with_exploited(words, exploited) if exploited else words
 
 
@@ -23,26 +45,46 @@ def with_exploited(words: str, count: int) -> str:
 
 
 def headline(status: MachineStatus) -> str:
-    """Sets what can be upgraded now apart from what can't."""
-    now, waiting = status.counts.upgradable, status.counts.affected - status.counts.upgradable
-    parts = {
-        counted("{count} can be upgraded now", "{count} can be upgraded now", now): now,
-        counted("{count} has to wait", "{count} have to wait", waiting): waiting,
-    }
-    split = ", ".join(words for words, count in parts.items() if count)
-    return f"{_verdict(status)}: {split}" if split else _verdict(status)
+    """The verdict, and how its packages divide by what they need."""
+    sources = [each for each in status.sources(Section.OPEN) if each.threat is not NOT_JUDGED]
+    needs = Counter(map(_need_of, sources))
+    parts = [counted(*_NEEDS[need], needs[need]) for need in _NEEDS if needs[need]]
+    return (
+        f"{_verdict(status)}: {'; '.join(parts)}"
+        if parts and not status.is_only_restart
+        else _verdict(status)
+    )
+
+
+def _need_of(source: SourcePackage) -> str:
+    if source.automatic:
+        return "automatic"
+    if any(each.targets for each in source.binaries) and Obstacle.APP_OPEN not in source.obstacles:
+        return "now"
+    return next((obstacle for obstacle in source.obstacles if obstacle in _NEEDS), "more")
 
 
 def exploited_words(status: MachineStatus) -> str | None:
     """None if there is no catalog to go by, or nothing to say it of."""
     if count := status.counts.exploited:
         return counted(
-            "{count} has a flaw that is being exploited. Start there.",
-            "{count} have a flaw that is being exploited. Start there.",
+            "{count} has a flaw that attackers are known to use. Start there.",
+            "{count} have a flaw that attackers are known to use. Start there.",
             count,
         )
     has_none = status.catalog.dated and status.counts.affected
     return _("None of their flaws is known to be exploited.") if has_none else None
+
+
+def automatic_words(status: MachineStatus, source: SourcePackage, now: datetime) -> str | None:
+    """None unless the package's fix installs by itself."""
+    if source.automatic is Automatic.AT_RESTART:
+        return _("Installs by itself when you next restart the computer")
+    runs = (each.last_run for each in status.gaps.updaters if each.manager == source.manager)
+    if source.automatic and (last_run := next(runs, None)):
+        words = _("Installs by itself; automatic updates last ran {when}")
+        return words.format(when=day_words(last_run, now))
+    return _("Installs by itself") if source.automatic else None
 
 
 def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) -> str:
@@ -53,19 +95,17 @@ def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) 
 
     parts, count, since = [status.system], status.packages_read, status.data_from
     if count is not None:
-        parts.append(counted("{count} package read", "{count} packages read", count))
+        parts.append(counted("{count} package checked", "{count} packages checked", count))
     if since and (days := (now - since).days) > 1:
-        words = counted(
-            "advisories {count} day old ({day})",
-            "advisories {count} days old ({day})",
-            days,
-            day=day(since),
-        )
-        parts.append(words)
+        old = Nn_("advisories {count} day old ({day})", "advisories {count} days old ({day})")
+        parts.append(counted(*old, days, day=day(since)))
     elif since:
-        parts.append(_("advisories last current {when}").format(when=when(since)))
+        parts.append(_("advisories updated {when}").format(when=when(since)))
     if dated := status.catalog.dated:
         parts.append(_("CISA's catalog of {day}").format(day=day(dated)))
+    if (updater := status.updater) and updater.is_on and updater.last_run:
+        ran = when(updater.last_run) if is_kept else day_words(updater.last_run, now)
+        parts.append(_("automatic updates last ran {when}").format(when=ran))
     if fixed := status.last_fixed:
         parts.append(_("last fixes installed {when}").format(when=when(fixed)))
     return " · ".join(filter(None, parts))
@@ -77,7 +117,7 @@ def warning_lines(status: MachineStatus) -> list[str]:
 
 def restart_lines(status: MachineStatus, most_named: int = 3) -> Iterator[str]:
     if status.needs_reboot:
-        yield _("Restart the computer to finish an upgrade")
+        yield _("Restart the computer to finish the update")
     if programs := status.programs:
         yield counted(
             "Restart {names}: it still runs the old code",
@@ -87,12 +127,24 @@ def restart_lines(status: MachineStatus, most_named: int = 3) -> Iterator[str]:
         )
 
 
+def other_restart_lines(status: MachineStatus, most_named: int) -> list[str]:
+    """Those that the headline has not already given."""
+    return [line for line in restart_lines(status, most_named) if line != _verdict(status)]
+
+
 def unseen_words() -> str:
     return _("Services and other users' programs can't be seen, and may need a restart.")
 
 
-def limit_lines(status: MachineStatus) -> Iterator[str]:
-    """What the verdict does not cover."""
+def coverage_lines(status: MachineStatus) -> Iterator[str]:
+    """What the verdict covers, and then what it does not."""
+    if status.system:
+        yield _("Checked: the packages of {system}, against its advisories.").format(
+            system=status.system
+        )
+    yield from (
+        note.words for note in sorted(status.gaps.notes, key=lambda n: n.code not in _COVERED)
+    )
     if count := status.counts.unfixed:
         yield counted(
             "{count} package has flaws with no fix and no advisory yet. It is not counted.",
@@ -105,10 +157,9 @@ def limit_lines(status: MachineStatus) -> Iterator[str]:
             "You have accepted the risk of {count} packages. They are not counted.",
             count,
         )
-    yield from (note.words for note in status.gaps.notes)
     yield _(
-        "Only the distribution's own packages are judged: not those from other repositories, nor"
-        " Flatpak, Snap, containers, or what pip and npm install."
+        "Not checked: other programs from other repositories, containers, and what pip and npm"
+        " install."
     )
     yield unseen_words()
 
@@ -119,6 +170,8 @@ def _accepted(status: MachineStatus) -> int:
 
 
 def _verdict(status: MachineStatus) -> str:
+    if status.is_only_restart:
+        return next(restart_lines(status))
     if status.verdict.state is State.AFFECTED:
         count = status.counts.affected
         return counted(
@@ -126,8 +179,30 @@ def _verdict(status: MachineStatus) -> str:
             "{count} packages need security updates",
             count,
         )
+    if status.is_only_unjudged:
+        return _unjudged_verdict(status)
     if status.verdict.state is State.NOT_KNOWN:
-        return _("It is not known whether any package needs a security update")
-    if _accepted(status):
-        return _("No advisory affects the installed packages, but for those you have accepted")
-    return _("No advisory affects the installed packages")
+        return _("Can't tell whether this machine needs security updates")
+    if count := _accepted(status):
+        return counted(
+            "Up to date, except {count} risk that you accepted",
+            "Up to date, except {count} risks that you accepted",
+            count,
+        )
+    return _("Up to date: no security update is needed")
+
+
+def _unjudged_verdict(status: MachineStatus) -> str:
+    unjudged = status.gaps.unjudged
+    count = len({(each.manager, each.source) for each in unjudged})
+    if all(each.problem.code in NO_MORE_FIXES for each in unjudged):
+        return counted(
+            "Up to date, but {count} package gets no more fixes",
+            "Up to date, but {count} packages get no more fixes",
+            count,
+        )
+    return counted(
+        "Up to date, but {count} package can't be checked",
+        "Up to date, but {count} packages can't be checked",
+        count,
+    )

@@ -1,6 +1,6 @@
 """What one of the machine's sources scans, and the stamps that tell whether that has changed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,8 @@ from tray.machine.cache import DataCache
 from tray.model.findings import DISTRIBUTION, Evidence
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
+from tray.store.records import MachineSourceState
+from tray.systems.browsers.mozilla import MOZILLA
 from tray.systems.cisa import Cisa
 from tray.systems.detection import advisory_source, offer, publishers
 from tray.systems.interface import DataFile, Download, Publisher, Release
@@ -55,21 +57,26 @@ class CurrentStamps:
 
 @dataclass(frozen=True)
 class ScanTarget:
-    """`mirrors` take the place of a publisher's own data. Its methods raise UnreadableError."""
+    """`mirrors` take the place of a publisher's own data. Its methods raise UnreadableError.
+
+    `wanted` are the publishers whose data is fetched on demand, and that the last scan needed.
+    """
 
     kind: SourceKind
     root: Path
     mirrors: Mapping[str, Sequence[str]]
     folder: Path
+    wanted: Collection[str]
 
     @classmethod
-    def of(cls, profile: Profile, kind: SourceKind) -> Self:
-        settings, folder = profile.settings, profile.paths.config.parent
+    def of(cls, profile: Profile, state: MachineSourceState) -> Self:
+        settings, folder, kind = profile.settings, profile.paths.config.parent, state.kind
         mirrors = {
             publisher: [resolved_address(url, folder) for url in urls if url]
             for publisher, urls in mirrors_of(settings, kind).items()
         }
-        return cls(kind, settings.system_root, mirrors, profile.paths.copies_of(kind))
+        wanted = state.evidence.gaps.wanted if state.evidence else ()
+        return cls(kind, settings.system_root, mirrors, profile.paths.copies_of(kind), wanted)
 
     def publishers(self) -> list[Publisher]:
         """The source's own comes first."""
@@ -102,14 +109,19 @@ class ScanTarget:
         )
 
     def _data_of(self, publisher: Publisher) -> Sequence[Download | DataFile]:
-        return [*map(Download, self.mirrors.get(publisher.id, ()))] or publisher.data()
+        on_demand = publisher.kind is None and any(each.on_demand for each in publisher.data())
+        if on_demand and publisher.id not in self.wanted:
+            return ()
+        mirrors = self.mirrors.get(publisher.id, ())
+        return [Download(url, on_demand=on_demand) for url in mirrors] or publisher.data()
 
 
 def mirrors_of(settings: Settings, kind: SourceKind) -> dict[str, Sequence[str]]:
     """The addresses that the user has put in the place of each publisher's own."""
     if kind is SourceKind.EXPLOITED:
         return {Cisa.id: [settings.advisories_exploited_url]}
-    return {DISTRIBUTION: settings.advisories_urls if kind is SourceKind.ADVISORIES else ()}
+    own = settings.advisories_urls if kind is SourceKind.ADVISORIES else ()
+    return {DISTRIBUTION: own, MOZILLA: [settings.advisories_mozilla_url]}
 
 
 def data_stamp(stamps: Mapping[str, str]) -> str:

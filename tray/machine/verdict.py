@@ -6,16 +6,15 @@ It is never clear by default: every condition of an all-clear is checked here, i
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import Enum, auto
 
 from tray.i18n.problem import Problem
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
 from tray.machine.target import CurrentStamps
 from tray.model.findings import DISTRIBUTION, CoverageGaps, Evidence, Unjudged, Waiting
-from tray.systems.interface import CLOCK_SLACK, DataFile
+from tray.systems.interface import CLOCK_SLACK, LISTS_LAST, DataFile
 
-LISTS_LAST = timedelta(days=14)
 _MOST_UNJUDGED = 3
 _MOST_WAITING = 50
 
@@ -85,23 +84,26 @@ def _doubts(inputs: VerdictInputs, now: datetime) -> Iterator[Problem]:
     if missing := [file for file in required if not file.path]:
         yield from (f.absence or Problem("advisories-missing", file=f.name) for f in missing)
         yield from [failed] if failed and not missing[0].absence else ()
+    on_demand = (file.current for file in current.all_files if file.on_demand)
+    if (oldest := min(filter(None, on_demand), default=None)) and now - oldest > CURRENT_FOR:
+        yield Problem("advisories-old", day=_day(oldest), command="notice-tray check")
     if evidence is None or not current.is_judged_by(evidence):
         waiting = "scan-pending" if evidence else "advisories-unread"
         yield inputs.scan_problem or Problem("packages-busy" if current.is_busy else waiting)
     if evidence:
         yield from (*evidence.gaps.doubts, *evidence.gaps.failures)
-        yield from _unjudged_doubts(evidence.gaps.unjudged)
+        yield from unjudged_doubts(evidence.gaps.unjudged)
         yield from _waiting_doubts(evidence.gaps.waiting)
         yield from _lists_doubts(evidence.gaps, now)
         for file in (file for file in required if file.path and file.origin in evidence.dates):
             yield from _age_doubts(file, evidence.dates[file.origin], now)
 
 
-def _unjudged_doubts(packages: Sequence[Unjudged]) -> list[Problem]:
+def unjudged_doubts(packages: Sequence[Unjudged]) -> list[Problem]:
     packages = list({package.problem: package for package in packages}.values())
     if len(packages) <= _MOST_UNJUDGED:
         return [package.problem for package in packages]
-    names = ", ".join(package.package for package in packages[:_MOST_UNJUDGED])
+    names = ", ".join(package.title or package.package for package in packages[:_MOST_UNJUDGED])
     return [Problem("unjudged-several", count=len(packages), names=names)]
 
 

@@ -53,6 +53,10 @@ class CheckState:
     schedule: Schedule = field(default_factory=Schedule)
     local: Local = field(default_factory=Local)
 
+    @property
+    def is_status_page(self) -> bool:
+        return False
+
 
 class FailureKind(Enum):
     RETRYABLE = auto()

@@ -13,7 +13,8 @@ from tray.model.notices import Severity
 UPDATE = "update:"  # begins the id of the notice for a source package's fixes with no advisory
 DISTRIBUTION = "distribution"  # the publisher of the advisories for the system's own packages
 Key = tuple[str, str, str, str, str, str]
-_MEDIUM = 2
+PackageKey = tuple[str, str, str]  # the manager, the package and its installed version
+_HARMLESS, _MEDIUM = -1, 2
 _RANKS = {
     **dict.fromkeys(("critical", "urgent"), 4),
     **dict.fromkeys(("high", "important"), 3),
@@ -36,8 +37,17 @@ class Obstacle(StrEnum):
     OTHER_VENDOR = "other-vendor"
     NEEDS_PRO = "needs-pro"
     PRO_SERVICE_OFF = "pro-service-off"
+    NO_REPOSITORY = "no-repository"  # the vendor's repository is gone or disabled
+    APP_OPEN = "app-open"  # snapd does not refresh a program while it runs
     NEEDS_RESTART = "needs-restart"
     NO_FIX = "no-fix"  # of a whole package; a finding that has no fix has no obstacle
+
+
+class Automatic(StrEnum):
+    """How a fix gets installed with no help from the user."""
+
+    SCHEDULED = "scheduled"
+    AT_RESTART = "at-restart"
 
 
 class Finding(NamedTuple):
@@ -45,7 +55,8 @@ class Finding(NamedTuple):
 
     The first six fields identify it. `target` is what the upgrade command names, if an upgrade
     helps, and `remedy` is the command that removes its obstacle, if there is one. `rating` is the
-    publisher's word, and `origin` identifies the data file that it came from.
+    publisher's word, and `origin` identifies the data file that it came from. A package that
+    `is_kernel_tool` is built from the kernel's source, but does not have the kernel's flaws.
     """
 
     feed: str
@@ -59,6 +70,7 @@ class Finding(NamedTuple):
     target: str | None
     obstacle: Obstacle | None
     remedy: str = ""
+    is_kernel_tool: bool = False
     rating: str = ""
     publisher: str = DISTRIBUTION
     origin: str = ""
@@ -68,12 +80,19 @@ class Finding(NamedTuple):
         return self[:6]
 
     @property
+    def package_key(self) -> PackageKey:
+        return self[1:4]
+
+    @property
     def has_fix(self) -> bool:
         return bool(self.fixed or self.target)
 
+    def is_among(self, exploited: Container[str]) -> bool:
+        return self.cve in exploited and not self.is_kernel_tool
+
     def notice_id(self, exploited: Container[str]) -> str | None:
         """None for a flaw with neither a fix nor an advisory, unless it is being exploited."""
-        is_told = self.has_fix or self.cve in exploited
+        is_told = self.has_fix or self.is_among(exploited)
         return self.advisory or (f"{UPDATE}{self.source}" if is_told else None)
 
     @property
@@ -83,12 +102,12 @@ class Finding(NamedTuple):
     @property
     def rank(self) -> int:
         """How bad its rating is, as a number. A flaw that has none counts as a medium one."""
-        return _RANKS.get(self.rating, _MEDIUM)
+        return _HARMLESS if self.is_kernel_tool else _RANKS.get(self.rating, _MEDIUM)
 
     @property
     def known_rating(self) -> str:
         """Empty for words such as "none" and "untriaged"."""
-        return self.rating if self.rating in _RANKS else ""
+        return self.rating if self.rating in _RANKS and not self.is_kernel_tool else ""
 
     @property
     def severity(self) -> Severity:
@@ -107,6 +126,26 @@ class CveFact(NamedTuple):
     vector: str = ""
     is_remote: bool = False
     exploited_since: datetime | None = None
+
+
+class PackageFact(NamedTuple):
+    """What a scan knows of a package that has findings.
+
+    `title` is set where the user knows it by another name, such as "Firefox (Snap)". `since` is
+    when this installed version was first seen to lack a fix.
+    """
+
+    manager: str
+    package: str
+    installed: str
+    title: str = ""
+    description: str = ""
+    automatic: Automatic | None = None
+    since: datetime | None = None
+
+    @property
+    def key(self) -> PackageKey:
+        return self[:3]
 
 
 class Covered(NamedTuple):
@@ -162,6 +201,7 @@ class Snapshot:
     findings: dict[Key, Finding] = field(default_factory=dict)
     advisories: dict[str, Advisory] = field(default_factory=dict)
     facts: dict[str, CveFact] = field(default_factory=dict)
+    packages: dict[PackageKey, PackageFact] = field(default_factory=dict)
 
 
 class Unjudged(NamedTuple):
@@ -173,6 +213,7 @@ class Unjudged(NamedTuple):
     problem: Problem
     installed: str = ""
     since: datetime | None = None
+    title: str = ""
 
     @property
     def reason(self) -> str:
@@ -197,6 +238,20 @@ class Waiting(NamedTuple):
     suspect: bool = True
 
 
+class Updater(NamedTuple):
+    """Whether a package manager installs updates by itself. `is_on` is None if that is not known.
+
+    It runs every `days` days, and was turned on at `on_since`. `status_command` shows why it fails.
+    """
+
+    manager: str
+    is_on: bool | None
+    last_run: datetime | None = None
+    on_since: datetime | None = None
+    days: float = 1
+    status_command: str = ""
+
+
 @dataclass(frozen=True)
 class CoverageGaps:
     """What a scan leaves open, apart from its findings.
@@ -204,7 +259,8 @@ class CoverageGaps:
     Any of the `doubts` means that finding nothing proves nothing. With `failures`, something could
     not be read, and the scan has to be repeated. `notes` say what an all-clear would not cover, and
     `remarks` are added to the details of a package. `lists_from` dates the package manager's own
-    lists, and `if_lists_are_old` is the doubt that they raise once they are too old.
+    lists, and `if_lists_are_old` is the doubt that they raise once they are too old. `wanted`
+    names the publishers whose data is needed for something that is installed.
     """
 
     doubts: tuple[Problem, ...] = ()
@@ -215,6 +271,8 @@ class CoverageGaps:
     waiting: tuple[Waiting, ...] = ()
     lists_from: datetime | None = None
     if_lists_are_old: Problem | None = None
+    updaters: tuple[Updater, ...] = ()
+    wanted: tuple[str, ...] = ()
 
     def __add__(self, other: Self) -> Self:
         """Joins the lists. Of the single values, the first that is set counts."""
@@ -250,10 +308,15 @@ class Ending(Enum):
 
 @dataclass(frozen=True)
 class Difference:
-    """From one snapshot of a feed to the next: what is new or changed, and what is gone."""
+    """From one snapshot of a feed to the next: what is new or changed, and what is gone.
+
+    `installed` has the version that each fixed package now has, unless it was removed.
+    """
 
     feed: str
     findings: Sequence[Finding] = ()
     ended: Mapping[Finding, Ending] = field(default_factory=dict)
     advisories: Sequence[Advisory] = ()
     facts: Sequence[CveFact] = ()
+    packages: Sequence[PackageFact] = ()
+    installed: Mapping[PackageKey, str] = field(default_factory=dict)

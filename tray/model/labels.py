@@ -26,13 +26,15 @@ _LABELS: dict[str, str] = {
     IncidentState.SCHEDULED: N_("Scheduled"),
     Obstacle.HELD: N_("held"),
     Obstacle.KEPT_BACK: N_("kept back by apt"),
-    Obstacle.NOT_OFFERED: N_("apt does not have the fix yet"),
+    Obstacle.NOT_OFFERED: N_("not yet in apt's lists"),
     Obstacle.OBSOLETE: N_("obsolete: remove it"),
     Obstacle.NO_METAPACKAGE: N_("no kernel metapackage"),
     Obstacle.OUTRANKED: N_("hidden by another repository"),
     Obstacle.OTHER_SLOT: N_("fixed only in another slot"),
     Obstacle.OTHER_VENDOR: N_("from another vendor"),
     Obstacle.PRO_SERVICE_OFF: N_("its Ubuntu Pro service is off"),
+    Obstacle.NO_REPOSITORY: N_("its repository is gone"),
+    Obstacle.APP_OPEN: N_("close it to update"),
     Obstacle.NO_FIX: N_("no fix"),
     Obstacle.NEEDS_PRO: N_("needs Ubuntu Pro"),
     Obstacle.NEEDS_RESTART: N_("restart to finish"),
@@ -86,6 +88,13 @@ def at_time(moment: datetime, now: datetime) -> str:
     """Reads after a verb: "at 14:32", "tomorrow at 08:00", "on 3 Jan at 09:10"."""
     nearby = {0: _("at {time}"), 1: _("tomorrow at {time}"), -1: _("yesterday at {time}")}
     return _local(moment, now, nearby, _("on {day} at {time}"))
+
+
+def day_words(moment: datetime, now: datetime) -> str:
+    """Reads after a verb: "today", "yesterday", "on 3 January 2026"."""
+    local = moment.astimezone().date()
+    nearby = {0: _("today"), 1: _("yesterday")}.get((now.astimezone().date() - local).days)
+    return nearby or _("on {day}").format(day=day(local))
 
 
 def on_day(moment: datetime) -> str:

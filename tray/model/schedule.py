@@ -12,6 +12,7 @@ from tray.model.notices import Health
 State = TypeVar("State", bound=CheckState)
 JITTER = 0.2
 _SCANS_BEFORE_ALERT = 5
+_STATUS_CHECKS_BEFORE_ALERT = 3  # a status page often goes down along with its service
 DAY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
 _CLOCK_SLACK = timedelta(minutes=1)
@@ -118,6 +119,7 @@ def is_in_trouble(state: CheckState) -> bool:
         state.schedule.fatal_streak >= 2
         or state.schedule.halted  # it will never get its second failure
         or state.schedule.failing_for >= DAY.total_seconds()
+        or (state.is_status_page and state.schedule.failures >= _STATUS_CHECKS_BEFORE_ALERT)
         or state.local.scan_health is Health.FAILED
         or state.local.scan_failures >= _SCANS_BEFORE_ALERT
     )

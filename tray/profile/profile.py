@@ -28,6 +28,7 @@ from tray.model.schedule import made_due
 from tray.profile.aligning import align, forgotten, retire
 from tray.profile.paths import Paths
 from tray.store import Store
+from tray.store.memos import Message
 from tray.store.records import FeedState, MachineSourceState
 
 _IMPLIED_FEED = "implied feed"  # set by the store's migration to format 4
@@ -90,6 +91,13 @@ class Profile:
         align(self.store, settings, wanted, self.clock())
         # Rebuilt from the values, so that no comment or unknown key is copied into the state.
         self.store.values.set(_LAST_GOOD, json.dumps(settings_table(settings)))
+        for (
+            warning
+        ) in settings.warnings:  # such a rule never fits, and nothing else would show that
+            if warning.cause.code == "comma-in-phrase" and not self.store.outbox.has(str(warning)):
+                self.store.outbox.tell(
+                    Message(str(warning), Problem("config-doubtful"), (warning,))
+                )
         self.settings, self.feeds, self._built_in = settings, wanted, built_in
 
     @property
@@ -118,10 +126,19 @@ class Profile:
         return settings
 
     def feed_named(self, name: str) -> Feed:
-        for feed in self.feeds.values():
-            if feed.name.casefold() == name.casefold():
-                return feed
-        raise UserError(Problem("no-such-feed", name=name))
+        """By its name, or else by what it is shown as."""
+        folded = name.strip().casefold()
+        fitting = [feed for feed in self.feeds.values() if feed.name.casefold() == folded] or [
+            feed
+            for feed, state in self.states()
+            if feed_label(feed.kind, state.label).casefold() == folded
+        ]
+        if len(fitting) > 1:
+            choices = ", ".join(feed.name for feed in fitting)
+            raise UserError(Problem("shared-feed-title", name=name, choices=choices))
+        if not fitting:
+            raise UserError(Problem("no-such-feed", name=name))
+        return fitting[0]
 
     def names_for(self, wanted: str) -> list[str]:
         """The feed of that name, or else those with that title or in that group."""

@@ -31,7 +31,12 @@ class Words:
 
 
 def treatment_of(
-    feed: Feed, rules: Sequence[Rule], title: str, text: str, url: str | None = None
+    feed: Feed,
+    rules: Sequence[Rule],
+    title: str,
+    text: str,
+    url: str | None = None,
+    state: str | None = None,
 ) -> Treatment:
     """The feed's own filters come first. Then the first rule that fits decides."""
     words = Words(title, text)
@@ -40,9 +45,14 @@ def treatment_of(
     if left_out := _filtered_out(feed, words):
         return Treatment(left_out)
     for number, rule in enumerate(rules, 1):
-        if fits(rule, feed, words):
+        if fits(rule, feed, words, state):
             if rule.then is Effect.HIDE:
-                shown = ", ".join((*rule.title, *rule.text) or (*rule.feeds, *rule.groups)) or "*"
+                shown = (
+                    ", ".join(
+                        (*rule.title, *rule.text) or (*rule.feeds, *rule.groups, *rule.states)
+                    )
+                    or "*"
+                )
                 return Treatment(Problem("hidden-by-rule", number=number, words=shown))
             if rule.then is Effect.URGENT:
                 return Treatment(severity=Severity.CRITICAL, is_urgent=True)
@@ -50,10 +60,11 @@ def treatment_of(
     return _UNTOUCHED
 
 
-def fits(rule: Rule, feed: Feed, words: Words) -> bool:
+def fits(rule: Rule, feed: Feed, words: Words, state: str | None) -> bool:
     is_named = feed.name.casefold() in map(str.casefold, rule.feeds)
     return (
         (is_named or not (rule.feeds or rule.groups) or any(map(feed.is_in, rule.groups)))
+        and (not rule.states or state in rule.states)
         and (not rule.title or any(_has(words.title, phrase) for phrase in rule.title))
         and (not rule.text or any(_has(words.text, phrase) for phrase in rule.text))
     )

@@ -18,6 +18,7 @@ _COLUMNS = (
     *("cve", "advisory", "title", "url"),
     *("severity", "rating", "score", "vector", "exploited_since"),
     *("accepted_as", "reason", "until", "note"),
+    *("manager", "automatic"),
 )
 BEGINNING = ",".join(f'"{name}"' for name in _COLUMNS[:6])
 # Where a spreadsheet would start a formula. Many of them also split a line at a semicolon.
@@ -66,6 +67,7 @@ def _decision(name: str, reason: str, until: datetime | None) -> Json:
 
 def _findings(report: Report, package: AffectedPackage) -> Iterator[Json]:
     row: Json = {"source": package.source, "package": package.name, "installed": package.installed}
+    row |= {"manager": package.manager, "automatic": package.automatic}
     if decision := package.decision:
         row |= _decision(decision.name, decision.reason, decision.until)
     if package.threat is NOT_JUDGED:
@@ -73,12 +75,12 @@ def _findings(report: Report, package: AffectedPackage) -> Iterator[Json]:
     command = report.machine.command_for([package])
     for advisory, _threat, _cves, findings in report.findings_of.groups(package):
         for finding in findings:
-            fact = report.findings_of.known.facts.get(finding.cve) or CveFact("")
+            fact = next(iter(report.findings_of.cves([finding])), None) or CveFact("")
             yield row | {
                 "row": package.section,
                 "fixed": finding.fixed,
                 "obstacle": finding.obstacle,
-                "command": command if finding.target else None,
+                "command": command if finding.target else finding.remedy,
                 "cve": finding.cve,
                 "advisory": finding.advisory,
                 "title": advisory.title if advisory else fact.description,

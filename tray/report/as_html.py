@@ -47,14 +47,17 @@ def _summary(body: Element, report: Report) -> None:
     _add(body, "p", status_words.headline(status), "verdict")
     _add(body, "p", status_words.exploited_words(status))
     _add(body, "p", status_words.basis_words(status, report.date, is_kept=True))
-    for line in (*status_words.warning_lines(status), *status_words.restart_lines(status, 50)):
+    for line in (
+        *status_words.warning_lines(status),
+        *status_words.other_restart_lines(status, 50),
+    ):
         _add(body, "p", line, "problem")
     if command := report.machine.usual_command():
         _add(body, "p", _("To apply the fixes, run:"))
         _add(body, "pre", command)
-    _add(body, "h2", _("What this does not cover"))
+    _add(body, "h2", _("What this covers"))
     limits = SubElement(body, "ul")
-    for line in status_words.limit_lines(status):
+    for line in status_words.coverage_lines(status):
         _add(limits, "li", line)
 
 
@@ -68,9 +71,10 @@ def _acceptances(body: Element, report: Report) -> None:
 
 
 def _source(section: Element, source: SourcePackage, report: Report) -> None:
-    heading = _add(section, "h3", f"{source.name} ")
+    heading = _add(section, "h3", f"{source.title} ")
     _add(heading, "span", package_words.severity_words(source.threat), source.threat.severity)
     _add(heading, "small", f" {package_words.why_words(source.binaries)}")
+    _add(section, "p", source.description, "minor")
     for binary in source.binaries:
         notes = (
             *package_words.notes_of(binary, _),
@@ -78,8 +82,10 @@ def _source(section: Element, source: SourcePackage, report: Report) -> None:
         )
         parts = (f"{binary.name} {package_words.version_words(binary)}", *notes)
         _add(section, "p", " · ".join(filter(None, parts)), "binary")
-    for obstacle in source.obstacles if source.binaries[0].section is Section.OPEN else ():
-        _add(section, "p", package_words.next_step(obstacle), "problem")
+    if source.automatic:
+        _add(section, "p", package_words.next_step_label(source))
+    elif source.binaries[0].section is Section.OPEN:
+        _add(section, "p", " ".join(package_words.next_steps(source)), "problem")
     if groups := report.findings_of.groups(*source.binaries):
         table = _table(section, _("Advisory"), _("Fixed in"), _("Flaws"))
         for group in groups:

@@ -10,9 +10,11 @@ from tray.feeds.results import FeedResult
 from tray.i18n.problem import Problem
 from tray.machine import accepting
 from tray.machine.listing import FindingsByPackage, with_findings, with_packages
-from tray.machine.recording import Recorded, record, refresh_summaries
+from tray.machine.recording import Recorded, record
 from tray.machine.scan import Scan
 from tray.machine.status import MachineStatus, current_status, stored_status
+from tray.machine.summaries import refresh_summaries
+from tray.machine.updates import follow_updaters, leave_to_updater
 from tray.model.findings import CveFact, Difference, Evidence
 from tray.model.notices import Extent
 from tray.profile.profile import Profile
@@ -65,6 +67,7 @@ def follow_the_clock(profile: Profile) -> None:
             refresh_summaries(profile, None)
             store.values.set(MADE_BY, __version__)
     accepting.follow_ends(profile)
+    follow_updaters(profile)
 
 
 def _store_catalog(profile: Profile, name: str, facts: Sequence[CveFact]) -> None:
@@ -99,4 +102,5 @@ def _tell(
         )
         profile.store.feeds.save(state)
     refresh_summaries(profile, recorded.sources)
+    leave_to_updater(profile)
     return counts

@@ -8,8 +8,9 @@ from tray.base.text import one_line
 from tray.i18n.problem import Problem, several
 from tray.machine.changes import Change, Highest
 from tray.machine.recording import Recorded
-from tray.model.findings import UPDATE, Advisory, Finding, Obstacle
+from tray.model.findings import NO_ADVISORY, UPDATE, Advisory, Finding, Obstacle
 from tray.model.notices import Document, Extent, Notice, NoticeType, Relevance
+from tray.systems.browsers.vendors import VENDORS
 from tray.systems.interface import Exposure
 
 _MOST_NAMED = 5
@@ -52,7 +53,7 @@ def relevance_of(
 
 def _notice(change: Change, recorded: Recorded) -> Notice:
     advisory = recorded.advisories.get(change.notice_id) or _stand_in(change)
-    exploited = {each.cve for each in change.now if each.cve in recorded.exploited}
+    exploited = {each.cve for each in change.now if each.is_among(recorded.exploited)}
     return Notice(
         guid=advisory.id,
         title=advisory.title,
@@ -74,6 +75,11 @@ def _stand_in(change: Change) -> Advisory:
     """For fixes that have no advisory. Only Debian's tracker names the CVEs of those."""
     findings, name = change.now or change.before, change.notice_id
     source = findings[0].source
+    if findings[0].publisher == VENDORS:
+        text = "Nearly every release of a browser fixes flaws, so this one probably does too."
+        return NO_ADVISORY._replace(
+            id=name, title=f"{source}: an update is waiting", summary=text, text=text
+        )
     cves = tuple(sorted({each.cve for each in findings if each.cve.startswith("CVE-")}))
     tracker = f"https://security-tracker.debian.org/tracker/source-package/{quote(source, safe='')}"
     text = ", ".join(cves) or "An upgrade is waiting in the security suite."

@@ -12,8 +12,9 @@ from tray.base.logs import log_fault
 from tray.feeds.reconcile import with_relevance
 from tray.feeds.results import expiry_problem
 from tray.i18n.problem import Problem
-from tray.machine.matching import Comparison, difference_of
-from tray.machine.recording import record, refresh_summaries
+from tray.machine.matching import Comparison, ReadOnce, difference_of
+from tray.machine.recording import record
+from tray.machine.summaries import refresh_summaries
 from tray.model.checks import Failure, FailureKind
 from tray.model.findings import Snapshot
 from tray.model.notices import DuplicateRole, NoticeType, PackageRule, Relevance
@@ -25,7 +26,7 @@ from tray.store.duplicates import join_duplicates
 from tray.store.intake import Conditional
 from tray.systems.installation import Installation
 from tray.systems.interface import Entry
-from tray.systems.portage.gentoo import Gentoo, Portage, PortageMatcher
+from tray.systems.portage.gentoo import Gentoo, Portage
 from tray.systems.portage.inventory import PortageInventory
 from tray.systems.portage.layout import has_portage, packages_stamp
 from tray.systems.portage.versions import parse_version
@@ -73,7 +74,10 @@ class PackageJudge:
         self, name: str, notices: Sequence[Conditional], earlier: Snapshot
     ) -> None:
         gentoo = Gentoo((Portage(Installation.at(self._inventory.root)),))
-        comparison = Comparison(name, gentoo, PortageMatcher(self._inventory), earlier)
+        inventories, now = ReadOnce(), self._profile.clock()
+        comparison = Comparison(
+            name, gentoo, gentoo.matcher(inventories), earlier, inventories, now
+        )
         security = (notice for notice in notices if notice.type is NoticeType.SECURITY)
         result = comparison.read(Entry(n.advisory.id, n.rules, n.describe) for n in security)
         comparison.conclude({_ORIGIN: result}, [_ORIGIN])

@@ -13,8 +13,7 @@ from tray.formats.incidents import without_state
 from tray.i18n.language import _, counted
 from tray.i18n.problem import Problem
 from tray.machine.status import Danger, MachineStatus, stored_status
-from tray.machine.status_words import restart_lines, verdict_words
-from tray.machine.verdict import State
+from tray.machine.status_words import verdict_words
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, label, until_time
 from tray.model.notices import Attention, Health
@@ -73,7 +72,7 @@ class Overview:
         machine, doubts = self.machine, {doubt.code for doubt in self.machine.verdict.doubts}
         if machine.counts.exploited:
             return Danger.EXPLOITED
-        if machine.counts.affected or machine.needs_restart:
+        if (machine.counts.affected and not machine.is_left_to_updater) or machine.needs_restart:
             return Danger.VULNERABLE
         under_way = (feed for feed in self.feeds if feed.name in self.checking)
         if doubts and any(feed.kind.lists_advisories for feed in under_way):
@@ -164,11 +163,6 @@ def pause_words(overview: Overview, now: datetime) -> str | None:
     return None
 
 
-def machine_words(machine: MachineStatus) -> str:
-    is_clear = machine.verdict.state is State.CLEAR
-    return (next(restart_lines(machine), "") if is_clear else "") or verdict_words(machine)
-
-
 def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
     """The summary for the tooltip and the top of the menu, with the worst feeds first."""
     lines = []
@@ -176,7 +170,7 @@ def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
         unread = unread_words(overview.unread_news) if overview.unread else _("No unread notices")
         lines.append(StatusLine(unread, Subject.NOTICES))
     if overview.machine.is_watched or overview.danger is not Danger.NONE:
-        words = f"{_('This machine')}: {machine_words(overview.machine)}"
+        words = f"{_('This machine')}: {verdict_words(overview.machine)}"
         lines.append(StatusLine(words, Subject.MACHINE))
     if paused := pause_words(overview, now):
         lines.append(StatusLine(paused, Subject.NOTICES if overview.pause else Subject.SETTINGS))

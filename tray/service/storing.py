@@ -8,6 +8,7 @@ from tray.feeds.documents import Counts, store_document
 from tray.feeds.results import FeedResult, after_answer, expiry_problem, unless_rolled_back
 from tray.i18n.problem import Problem
 from tray.machine.source import ScanResult
+from tray.machine.updates import follow_updaters
 from tray.model import schedule
 from tray.model.checks import Failure, FailureKind, Result, host_of
 from tray.model.notices import DuplicateRole
@@ -16,11 +17,13 @@ from tray.service.machine import store_scan
 from tray.service.overlay import PackageJudge, judge_if_packages_changed
 from tray.service.sources import AnyState, pace_for
 from tray.store.duplicates import join_duplicates
+from tray.store.memos import Message
 from tray.store.records import FeedState, MachineSourceState
 from tray.systems.fields import parse_day
 
 log = logging.getLogger(__name__)
 RETENTION = timedelta(days=90)
+HISTORY_LASTS = timedelta(days=366)
 _LAST_CLEARED = "last cleared"
 
 
@@ -57,6 +60,7 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
         elif isinstance(result, ScanResult) and result.scan:
             assert isinstance(check.state, MachineSourceState)
             state, counts = store_scan(profile, state, check.state.evidence, result.scan)
+            state = schedule.made_due(state) if result.needs_download else state
         if check.local_only:  # no server was asked, so its health and schedule stand
             state = schedule.after_scan(state, result.scan_failure or result.failure, now)
         else:
@@ -64,6 +68,8 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
                 profile, schedule.after_scan(state, result.scan_failure, now), result.failure
             )
         store.save_state(state)
+        if isinstance(result, ScanResult) and result.scan:
+            follow_updaters(profile)
         if isinstance(state, FeedState) and state.content.duplicate_role is not DuplicateRole.NONE:
             judge_if_packages_changed(profile)
             join_duplicates(store)
@@ -101,6 +107,7 @@ def forget_old(profile: Profile) -> None:
         with store.transaction():
             store.marking.forget(before)
             store.feeds.forget_retired(before)
+            store.history.forget(before + RETENTION - HISTORY_LASTS)
             store.values.set(_LAST_CLEARED, today)
 
 
@@ -132,4 +139,7 @@ def _rescheduled(profile: Profile, state: AnyState, failure: Failure | None) -> 
     now, pace = profile.clock(), pace_for(profile, state)
     if failure:
         return replace(state, schedule=schedule.after_failure(state.schedule, failure, pace, now))
+    if isinstance(state, FeedState) and state.is_status_page and state.schedule.alerted:
+        title = Problem("status-page-back", feed=state.label or state.name)
+        profile.store.outbox.tell(Message(f"back {state.name}", title))
     return replace(state, schedule=schedule.after_success(state, pace, now, profile.random()))

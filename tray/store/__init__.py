@@ -7,6 +7,7 @@ from tray.store.deadlines import Deadlines
 from tray.store.intake import Intake
 from tray.store.machine.acceptances import Acceptances
 from tray.store.machine.findings import Findings
+from tray.store.machine.history import FixHistory
 from tray.store.machine.packages import FixedPackages, Summaries
 from tray.store.marking import Marking
 from tray.store.memos import HookQueue, KeyValues, Outbox
@@ -28,6 +29,7 @@ class Store(Database):
         self.acceptances = Acceptances(self)
         self.summaries = Summaries(self)
         self.fixed_packages = FixedPackages(self)
+        self.history = FixHistory(self)
         self.intake = Intake(self)
         self.notices = Notices(self)
         self.marking = Marking(self)

@@ -207,7 +207,7 @@ class Intake:
     def treat_again(
         self,
         defaults: Defaults,
-        treat: Callable[[str, str, str | None], Treatment],
+        treat: Callable[[str, str, str | None, str | None], Treatment],
         *,
         quietly: bool,
     ) -> None:
@@ -217,7 +217,7 @@ class Intake:
         changed = []
         for ref, title, text, url, *rest in self._database.stream(query, (defaults.feed,), tuple):
             own_type, own_severity, exploited, state, *before = rest
-            left_out, silent, ruled, urgent = treat(title, text, url)
+            left_out, silent, ruled, urgent = _heard(treat(title, text, url, state), exploited)
             own = Severity.named(own_severity) or defaults.severity
             after = [columns.encode_problem(left_out), silent, urgent, own_type or defaults.type]
             after.append(_severity(exploited, state, ruled, own))
@@ -294,6 +294,11 @@ def _state_row(state: NoticeState) -> tuple[Any, ...]:
     return *state[:-1], applies, columns.encode_problem(reason), *lists
 
 
+def _heard(treatment: Treatment, exploited: object) -> Treatment:
+    """No rule or filter hides or silences a flaw that is being exploited on this machine."""
+    return treatment._replace(left_out=None, silent=False) if exploited else treatment
+
+
 def _severity(
     exploited: object, state: str | None, ruled: Severity | None, own: Severity
 ) -> Severity:
@@ -303,7 +308,7 @@ def _severity(
 
 
 def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
-    notice, treatment = entry.notice, entry.treatment
+    notice, treatment = entry.notice, _heard(entry.treatment, entry.state.relevance.exploited)
     own_severity = notice.severity or defaults.severity
     return (
         *_state_row(entry.state),

@@ -121,6 +121,21 @@ class Marking:
             notices,
         )
 
+    def leave_to_updater(self, refs: Iterable[int]) -> None:
+        """They are filed as read, until `take_from_updater`."""
+        self._database.write_each(
+            f"UPDATE notices SET left_to_updater = 1, read = 1, {_SEEN} WHERE ref = ?",
+            [(ref,) for ref in refs],
+        )
+
+    def take_from_updater(self, refs: Iterable[int], now: datetime) -> None:
+        """They become news, unless they already are for another reason."""
+        self._database.write_each(
+            """UPDATE notices SET left_to_updater = 0, read = 0, dated = ?, revision = revision + 1,
+                cause = iif(announced < revision, cause, ?) WHERE ref = ?""",
+            [(now.timestamp(), Cause.NEW, ref) for ref in refs],
+        )
+
     def machine_seen(self) -> None:
         """This machine shows all that its advisories tell. One still to be announced is left."""
         self._database.write(

@@ -49,6 +49,10 @@ class Outbox:
         """Also if one of that name has been delivered before."""
         self._insert("REPLACE", message)
 
+    def has(self, name: str) -> bool:
+        """Delivered or not."""
+        return bool(self._database.rows("SELECT 1 FROM messages WHERE name = ?", (name,)))
+
     def undelivered(self) -> list[Message]:
         return list(
             self._database.stream(

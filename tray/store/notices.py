@@ -80,10 +80,11 @@ class Notices:
         rows = self._database.rows("SELECT text FROM notices WHERE ref = ?", (ref,))
         return str(rows[0][0]) if rows else ""
 
-    def words(self) -> Iterator[tuple[int, str, str, str]]:
-        """The ref, feed, title and text of each notice, newest first."""
-        query = f"SELECT ref, feed, title, text FROM notices WHERE {SHOWN} ORDER BY {_NEWEST_FIRST}"
-        return self._database.stream(query, (), lambda row: (row[0], row[1], row[2], row[3]))
+    def words(self) -> Iterator[tuple[Any, ...]]:
+        """The ref, feed, title, text and state of each notice, newest first."""
+        columns = "ref, feed, title, text, state"
+        query = f"SELECT {columns} FROM notices WHERE {SHOWN} ORDER BY {_NEWEST_FIRST}"
+        return self._database.stream(query, (), tuple)
 
     def count_unread(self) -> tuple[int, int, int]:
         """How many in all, how many of those are critical, and how many this machine's."""
@@ -100,6 +101,21 @@ class Notices:
 
     def unannounced(self) -> list[StoredNotice]:
         return list(self._where(UNANNOUNCED))
+
+    def left_to_updater(self) -> dict[int, list[str]]:
+        """The source packages of each, by its ref."""
+        query = "SELECT ref, packages FROM notices WHERE left_to_updater AND NOT withdrawn"
+        return {ref: (packages or "").splitlines() for ref, packages in self._database.rows(query)}
+
+    def unheard_of(self, feed: str, ids: Iterable[str]) -> set[str]:
+        """Those of these ids that the updater was to see to, or that a rule kept quiet."""
+        query = """SELECT id FROM notices WHERE feed = ? AND id IN (SELECT value FROM json_each(?))
+            AND (left_to_updater OR silent OR left_out NOTNULL)"""
+        return {name for (name,) in self._database.rows(query, (feed, to_json(list(ids))))}
+
+    def about_packages(self) -> Iterator[StoredNotice]:
+        """Those in force, read or not."""
+        return self._where(f"packages NOTNULL AND {APPLIES} AND {SHOWN}")
 
     def told_elsewhere(self, notices: Iterable[StoredNotice], now: datetime) -> set[int]:
         """The refs of those whose advisory another feed has just shown, and no less urgently."""

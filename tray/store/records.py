@@ -70,6 +70,10 @@ class FeedState(CheckState):
     content: Content = Content()
     history: History = History()
 
+    @property
+    def is_status_page(self) -> bool:
+        return self.content.genre is Genre.STATUS
+
 
 @dataclass(frozen=True)
 class MachineSourceState(CheckState):

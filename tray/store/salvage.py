@@ -10,7 +10,7 @@ from typing import Any
 from tray.base.codec import UNDECODABLE
 from tray.model.notices import SourceKind
 from tray.store import intake, notices, states
-from tray.store.machine import acceptances, findings
+from tray.store.machine import acceptances, findings, history
 from tray.store.machine.packages import MADE_BY
 from tray.store.migrating import format_of, migrate
 from tray.store.records import Content, FeedState, MachineSourceState
@@ -31,6 +31,8 @@ _READERS: list[tuple[str, str, Callable[[Sequence[Any]], object]]] = [
     ("findings", findings.FINDING_COLUMNS, findings.finding_of),
     ("advisories", findings.ADVISORY_COLUMNS, findings.advisory_of),
     ("cve_facts", findings.FACT_COLUMNS, findings.fact_of),
+    ("package_facts", findings.PACKAGE_COLUMNS, findings.package_of),
+    ("history", history.COLUMNS, history.fix_of),
     ("acceptances", acceptances.COLUMNS, acceptances.acceptance_of),
 ]
 

@@ -9,7 +9,8 @@ from tray.fetch.urls import https_origin
 from tray.i18n.language import _
 from tray.model.notices import NoticeType
 from tray.subscribe.trial import address_key
-from tray.systems.cisa import KEV_URL
+from tray.systems.browsers.mozilla import ARCHIVE_URL
+from tray.systems.cisa import KEV_MIRROR, KEV_URL
 from tray.systems.detection import offer
 
 
@@ -36,11 +37,28 @@ def offer_words(settings: Settings) -> str:
 
 def catalog_words(settings: Settings) -> str:
     """Names the site that would be contacted."""
-    url = settings.advisories_exploited_url or KEV_URL
+    url = settings.advisories_exploited_url
+    site = _("{site}, or from its mirror at {mirror} if that refuses").format(
+        site=_site(KEV_URL), mirror=_site(KEV_MIRROR)
+    )
     return _(
-        "CISA's catalog tells which flaws are being exploited. It is fetched whole from {site},"
-        " once a day."
-    ).format(site=https_origin(url) or url)
+        "CISA's catalog tells which flaws are being exploited. Once a day, it is fetched whole"
+        " from {site}."
+    ).format(site=_site(url) if url else site)
+
+
+def mozilla_words(settings: Settings) -> str:
+    """Names the site that would be contacted, and what that reveals."""
+    return _(
+        "If Firefox or Thunderbird is installed as a Snap, a Flatpak or Mozilla's own package,"
+        " Mozilla's"
+        " advisories are fetched once a day from {site}. That site can then guess that you have"
+        " one of them."
+    ).format(site=_site(settings.advisories_mozilla_url or ARCHIVE_URL))
+
+
+def _site(url: str) -> str:
+    return str(https_origin(url) or url)
 
 
 def superseded_feed(settings: Settings) -> Feed | None:

@@ -27,10 +27,10 @@ class Preview(NamedTuple):
 
 def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> Preview:
     caught, taken = [], 0
-    for ref, name, title, text in profile.store.notices.words():
+    for ref, name, title, text, state in profile.store.notices.words():
         feed = profile.feeds.get(name) or Feed(name)
-        if fits(rule, feed, words := Words(title, text)):
-            if any(fits(other, feed, words) for other in earlier):
+        if fits(rule, feed, words := Words(title, text), state):
+            if any(fits(other, feed, words, state) for other in earlier):
                 taken += 1
             else:
                 caught.append(ref)

@@ -8,14 +8,13 @@ from typing import NamedTuple, Protocol, TypeVar
 from tray.base.errors import SecretError, UserError
 from tray.config.built_in import SWITCHES
 from tray.config.changes import Changes
-from tray.config.settings import STATUS_INTERVAL, Auth, Feed, Settings
+from tray.config.settings import Auth, Feed, Settings
 from tray.feeds.sources import SecretStore
 from tray.fetch import CancelToken
 from tray.i18n.problem import Problem
 from tray.machine.source import follow_settings
 from tray.model.checks import host_of
 from tray.model.labels import until_time
-from tray.model.notices import Genre
 from tray.model.schedule import made_due
 from tray.profile.profile import Profile
 from tray.service.storing import Check, note_retry_after, store_result
@@ -114,9 +113,6 @@ def accepted(row: Row, trial: Trial | None, others: Sequence[Feed]) -> Row:
         refuse_duplicate([row.feed.url, result.moved_to if result else None], others)
     title = result.document.title if result and result.document else ""
     feed = named(row.feed, title, others)
-    is_status_page = result and result.document and result.document.genre is Genre.STATUS
-    if is_status_page and not row.saved and feed.interval is None:  # to show in the config
-        feed = replace(feed, interval=STATUS_INTERVAL)
     return replace(row, feed=feed, first_result=result)
 
 

@@ -47,10 +47,8 @@ def find_cisa(_managers: object) -> Cisa:
 
 
 def _read_catalog(path: Path, stats: DataFileStats) -> Iterator[CveFact]:
-    with unpacked(path) as file:
-        data = file.read(MAX_CATALOG + 1)
-    if len(data) > MAX_CATALOG:
-        raise UnreadableError(Problem("advisories-too-large", limit=MAX_CATALOG))
+    with unpacked(path, MAX_CATALOG) as file:
+        data = file.read()
     try:
         catalog = json.loads(data)
         entries = catalog["vulnerabilities"]

@@ -9,24 +9,36 @@ from typing import Any
 from tray.fetch.urls import https_origin
 from tray.i18n.problem import Problem
 from tray.model.notices import SourceKind
+from tray.systems.browsers.mozilla import find_mozilla
+from tray.systems.browsers.vendors import find_browser_vendors
 from tray.systems.cisa import find_cisa
 from tray.systems.dpkg.debian import find_debian
 from tray.systems.dpkg.manager import find_apt
 from tray.systems.dpkg.ubuntu import find_ubuntu
+from tray.systems.flatpak.manager import find_flatpak
 from tray.systems.installation import Installation
 from tray.systems.interface import Download, PackageManager, Publisher
 from tray.systems.portage.gentoo import find_gentoo, find_portage
 from tray.systems.portage.layout import has_advisories
 from tray.systems.rpm.errata import find_errata
 from tray.systems.rpm.manager import find_rpm
+from tray.systems.snap.manager import find_snap
 
 Manager = PackageManager[Any]
-MANAGERS: list[Callable[[Installation], Manager | None]] = [find_apt, find_rpm, find_portage]
+MANAGERS: list[Callable[[Installation], Manager | None]] = [
+    find_apt,
+    find_rpm,
+    find_portage,
+    find_flatpak,
+    find_snap,
+]
 PUBLISHERS: list[Callable[[Sequence[Manager]], Publisher | None]] = [
     find_debian,
     find_ubuntu,
     find_errata,
     find_gentoo,
+    find_mozilla,
+    find_browser_vendors,
     find_cisa,
 ]
 

@@ -63,3 +63,9 @@ def scored(cve: str, score: str, vector: str) -> Iterator[CveFact]:
     """Nothing, unless the publisher gives a CVSS score."""
     if re.fullmatch(r"\d(?:\.\d)?|10(?:\.0)?", score.strip()) and (found := cves_in(cve)):
         yield CveFact(found[0], "", float(score), one_line(vector, 200), "AV:N" in vector)
+
+
+def compare_numbers(one: str, other: str) -> int:
+    """Orders versions that follow no package manager's rules, by the numbers in them."""
+    ours, theirs = ([int(n) for n in re.findall(r"\d{1,9}", each)] for each in (one, other))
+    return (ours > theirs) - (ours < theirs)

@@ -25,7 +25,7 @@ def answer_of(
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            env={**os.environ, **(environment or {}), "LC_ALL": "C"},
+            env={**os.environ, **(environment or {}), "LC_ALL": "C.UTF-8", "LANGUAGE": "C"},
             timeout=_TIMEOUT,
         )
     except (OSError, subprocess.TimeoutExpired):
@@ -93,12 +93,14 @@ class Installation:
         return f"{name.replace('Fedora Linux', 'Fedora')} {self.version}".strip()
 
 
+def is_this_machine(root: Path) -> bool:
+    return os.path.realpath(root) == "/"
+
+
 def running_kernel(root: Path) -> Kernel | None:
     uname = os.uname()
     is_guest = "microsoft" in uname.release.lower() or any(map(os.path.exists, _CONTAINER_SIGNS))
-    return (
-        None if is_guest or os.path.realpath(root) != "/" else Kernel(uname.release, uname.version)
-    )
+    return None if is_guest or not is_this_machine(root) else Kernel(uname.release, uname.version)
 
 
 def os_release(root: Path) -> Mapping[str, str]:

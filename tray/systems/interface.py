@@ -4,6 +4,7 @@ The tray calls a `PackageManager` and a `Publisher` every few seconds, so those 
 `Inventory` and a `Matcher` are costly, and exist only in the child.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,13 +13,40 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from tray.i18n.problem import Problem
-from tray.model.findings import Advisory, CoverageGaps, CveFact, Finding, Obstacle
+from tray.model.findings import Advisory, Automatic, CoverageGaps, CveFact, Finding, Obstacle
 from tray.model.notices import SourceKind
 
 F = TypeVar("F")  # how a publisher says which versions are vulnerable
 InventoryT = TypeVar("InventoryT", bound="Inventory")
 InventoryT_co = TypeVar("InventoryT_co", bound="Inventory", covariant=True)
 CLOCK_SLACK = timedelta(days=2)
+LISTS_LAST = timedelta(days=14)  # how long a package manager's own lists prove anything
+_SPELLING = re.compile(r"(?<=[a-z])[- ](?=\d)")
+
+
+class InstalledPackage(NamedTuple):
+    """`kind` says where it comes from, such as "Snap", unless the distribution has built it."""
+
+    manager: str
+    name: str
+    version: str
+    description: str = ""
+    kind: str = ""
+
+
+class Update(NamedTuple):
+    """What a package's own repository has for it. `version` is None if it is not known.
+
+    The `obstacle` stands in the way of any fix, waiting or not. With a `doubt` it can't be told
+    whether one waits, from `doubt_since` on if that is given.
+    """
+
+    is_waiting: bool = False
+    version: str | None = None
+    obstacle: Obstacle | None = None
+    remedy: str = ""
+    doubt: Problem | None = None
+    doubt_since: datetime | None = None
 
 
 class Inventory(Protocol):
@@ -26,6 +54,18 @@ class Inventory(Protocol):
 
     @property
     def count(self) -> int: ...
+
+    def named(self, name: str) -> Sequence[InstalledPackage]:
+        """Several if it is installed more than once."""
+
+    def update_of(self, package: InstalledPackage) -> Update:
+        """Asked only of a package that the distribution has not built."""
+
+    def automatic(self, finding: Finding) -> Automatic | None:
+        """Whether the updater will install the fix. In doubt it won't."""
+
+    def gaps(self) -> CoverageGaps:
+        """What it leaves open, whoever publishes the advisories, and the state of its updater."""
 
 
 class PackageManager(Protocol[InventoryT_co]):
@@ -73,11 +113,14 @@ class Release:
 
 
 class Download(NamedTuple):
-    """A data file on the web. `mirror` is tried if `url` refuses. The rest is as in a DataFile."""
+    """A data file on the web. `mirror` is tried if `url` refuses. The rest is as in a DataFile.
+
+    One that is `on_demand` is fetched only once a scan has wanted it, and at most once a day.
+    """
 
     url: str
     mirror: str = ""
-    required_for_clear: bool = True
+    on_demand: bool = False
     absence: Problem | None = None
 
 
@@ -87,6 +130,8 @@ class DataFile(NamedTuple):
     `origin` identifies it for good, and `stamp` its content. `current` is when it was last known to
     be up to date. If it is `required_for_clear`, an all-clear needs it to be there and be recent.
     `refresh` is the command that renews it, and `absence` says why there is no path.
+    One that is `on_demand` has to be current if it is there. If it is not, its publisher says
+    what can't be checked.
     """
 
     origin: str
@@ -97,6 +142,7 @@ class DataFile(NamedTuple):
     required_for_clear: bool = True
     refresh: str = "notice-tray check"
     absence: Problem | None = None
+    on_demand: bool = False
 
 
 class Publisher(Protocol):
@@ -126,6 +172,7 @@ class Entry(NamedTuple, Generic[F]):
 
     Few entries hit, so `describe` and `facts` are called only for those, before the next is read.
     `flaws` are the source packages and CVEs that it speaks for, where other data may lag behind.
+    `ratings` are by CVE, where the publisher rates each.
     """
 
     id: str
@@ -133,6 +180,7 @@ class Entry(NamedTuple, Generic[F]):
     describe: Callable[[], Advisory]
     flaws: Sequence[tuple[str, str]] = ()
     facts: Callable[[], Iterable[CveFact]] = tuple
+    ratings: Sequence[tuple[str, str]] = ()
 
 
 class Exposure(NamedTuple):
@@ -146,6 +194,17 @@ class Exposure(NamedTuple):
     target: str | None
     obstacle: Obstacle | None = None
     remedy: str = ""
+    is_kernel_tool: bool = False
+
+
+class Mention(NamedTuple):
+    """A package that the data names. `installed` is None if this machine does not have it."""
+
+    manager: str
+    package: str
+    source: str
+    installed: str | None
+    fixed: str | None
 
 
 @dataclass
@@ -163,6 +222,7 @@ class DataFileStats:
     last_named: dict[str, datetime] = field(default_factory=dict)  # a release, or a kernel series
     support: list[Any] = field(default_factory=list)  # the rules of a list of unsupported packages
     exploited: list[CveFact] = field(default_factory=list)  # the entries of a catalog of those
+    extract: bytes = b""  # what was parsed, to be kept at `extract_of` the file for the next scan
 
     def count(self, day: datetime | None, kind: str = "") -> None:
         self.entries += 1
@@ -177,6 +237,15 @@ class DataFileStats:
         """One mistyped year must not make the file look fresh for good."""
         if day and day <= self.now + CLOCK_SLACK:
             self.newest = max(day, self.newest or day)
+
+
+def extract_of(path: Path) -> Path:
+    return path.with_suffix(".extract")
+
+
+def same_name(one: str, other: str) -> bool:
+    """An advisory's id is spelt in several ways, such as MFSA-2024-51 and mfsa2024-51."""
+    return _SPELLING.sub("", one.lower()) == _SPELLING.sub("", other.lower())
 
 
 class ScanSummary(NamedTuple):
@@ -211,3 +280,19 @@ class Matcher(ABC, Generic[F]):
 
     def gaps(self, scan: ScanSummary) -> CoverageGaps:
         return CoverageGaps()
+
+    def title_of(self, package: InstalledPackage) -> str:
+        """The name that the user knows, if it is not the package's."""
+        return ""
+
+    def subjects(self, fix: F) -> Iterable[Mention]:
+        """The packages that a fix is about, whether or not they are installed or lack it."""
+        return ()
+
+    def mentions(self, path: Path, stats: DataFileStats, name: str) -> Iterator[Mention]:
+        """All that a file says of a CVE, an advisory or a package. Raises UnreadableError."""
+        for entry in self.entries(path, stats):
+            found = [each for fix in entry.fixes or () for each in self.subjects(fix)]
+            is_cve = found and name.startswith("CVE-") and name in entry.describe().cves
+            is_named = is_cve or same_name(name, entry.id)
+            yield from (m for m in found if is_named or name in (m.package, m.source))

@@ -74,6 +74,7 @@ class Unpacked(io.RawIOBase):
         self._stream = stream
         self._damage = damage
         self._size = 0
+        self.limit = MAX_UNPACKED
 
     def readable(self) -> bool:
         return True
@@ -84,8 +85,8 @@ class Unpacked(io.RawIOBase):
         except self._damage as error:
             raise UnreadableError(Problem("advisories-damaged")) from error
         self._size += count
-        if self._size > MAX_UNPACKED:
-            raise UnreadableError(Problem("advisories-too-large", limit=MAX_UNPACKED))
+        if self._size > self.limit:
+            raise UnreadableError(Problem("advisories-too-large", limit=self.limit))
         return count
 
 
@@ -136,7 +137,7 @@ _OPENERS: dict[bytes, Callable[[io.BufferedReader], Unpacked]] = {
 
 
 @contextmanager
-def unpacked(path: Path) -> Iterator[BinaryIO]:
+def unpacked(path: Path, limit: int | None = None) -> Iterator[BinaryIO]:
     """Goes by the first bytes, since a mirror may name the file anything."""
     try:
         with path.open("rb") as file:
@@ -144,6 +145,8 @@ def unpacked(path: Path) -> Iterator[BinaryIO]:
             if not start:
                 raise UnreadableError(Problem("advisories-empty"))
             opener = next(opener for magic, opener in _OPENERS.items() if start.startswith(magic))
-            yield io.BufferedReader(opener(file), 2**16)
+            stream = opener(file)
+            stream.limit = limit or MAX_UNPACKED
+            yield io.BufferedReader(stream, 2**16)
     except OSError as error:
         raise UnreadableError(unreadable_file(error)) from error

@@ -17,26 +17,32 @@ from tray.config.settings import Rule, Settings
 from tray.desktop import instance
 from tray.desktop.keyring import Keyring
 from tray.desktop.links import open_link
+from tray.desktop.updating import DesktopUpdater, open_terminal, open_updater
 from tray.fetch import CancelToken
 from tray.i18n.language import _
 from tray.machine.listing import Details, details_of, sources_matching
 from tray.machine.packages import AffectedPackage
+from tray.machine.reminders import remind_tomorrow
 from tray.machine.status import MachineStatus
+from tray.machine.why import Answer, prepare_answer
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
 from tray.service.overview import Overview
 from tray.service.service import Service
 from tray.service.sources import Network
+from tray.store.machine.history import InstalledFix
 from tray.store.memos import Message
 from tray.store.records import Horizon, Pause, Selection, StoredNotice
 from tray.subscribe.draft import Draft, Preview, Row, preview
 from tray.subscribe.subscriptions import Saved, Subscriptions
 from tray.subscribe.trial import Trial
+from tray.systems.installation import is_this_machine
 from tray.ui.host import ServiceHost
 from tray.ui.worker import Mailbox, Worker
 
 T = TypeVar("T")
+_MOST_FIXES = 2000
 Until = Callable[[datetime], datetime]  # from now to the end
 
 
@@ -162,6 +168,46 @@ class Backend(QObject):
 
     def find_sources(self, owner: QObject, search: str, then: Callable[[set[str]], None]) -> None:
         self._ask(owner, lambda profile: sources_matching(profile, search), set[str](), then)
+
+    def why(
+        self,
+        owner: QObject,
+        name: str,
+        cancel: CancelToken,
+        then: Callable[[Answer | UserError], None],
+    ) -> None:
+        """Once cancelled, there is no answer."""
+
+        def work() -> Answer:
+            return self._on_profile(partial(prepare_answer, name=name))(cancel)
+
+        self.in_background(owner, work, lambda result: None if cancel.cancelled else then(result))
+
+    def history(
+        self, owner: QObject, word: str, then: Callable[[list[InstalledFix]], None]
+    ) -> None:
+        nothing: list[InstalledFix] = []
+        self._ask(owner, lambda p: p.store.history.newest_first(word, _MOST_FIXES), nothing, then)
+
+    def remind_tomorrow(self) -> None:
+        self._change(remind_tomorrow)
+
+    def update_now(self, command: str | None = None, token: str = "") -> None:
+        """Opens a terminal with that command, or else with the one that installs every fix."""
+
+        def work() -> None:
+            machine = self._on_profile(machine_of)
+            if is_this_machine(machine.root) and (chosen := command or machine.usual_command()):
+                open_terminal(chosen, token)
+
+        self.in_background(self, work, self._say_if_failed)
+
+    def open_updater(self, updater: DesktopUpdater) -> None:
+        self.in_background(self, partial(open_updater, updater), self._say_if_failed)
+
+    def _say_if_failed(self, error: UserError | None) -> None:
+        if error:
+            self.say(_("The update could not be started"), error.problem.words)
 
     def attempt(
         self, owner: QObject, action: Callable[[Profile], T], then: Callable[[T | UserError], None]

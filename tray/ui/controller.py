@@ -17,8 +17,9 @@ from tray.desktop.bus import Bus
 from tray.desktop.instance import Command
 from tray.desktop.launchers import provide_window_icon
 from tray.desktop.network import NetworkMonitor
-from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE, SNOOZE_LENGTH
+from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE, SNOOZE_LENGTH, TOMORROW
 from tray.i18n.problem import Problem
+from tray.model.findings import UPDATE
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE, WELCOME_DUE
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
@@ -69,7 +70,7 @@ class Controller(QObject):
         if command is Command.SHOW_SETTINGS:
             self.windows.show_settings()
         else:
-            self.windows.show_notices()
+            self.windows.show_window()
 
     def stop(self) -> None:
         self.windows.close_all()
@@ -96,6 +97,11 @@ class Controller(QObject):
             self.backend.mark_read(popup.notices)
         elif action == SNOOZE:
             self.backend.snooze(popup.notices, lambda now: now + SNOOZE_LENGTH)
+        elif action == UPDATE:
+            self.backend.update_now(token=token)
+        elif action == TOMORROW:
+            self.backend.mark_read(popup.notices)
+            self.backend.remind_tomorrow()
         elif action == OPEN:
             self.windows.activation_token = token
             self._open(popup)

@@ -81,6 +81,8 @@ def _notices(overview: Overview, room: int, go: Navigator) -> list[MenuItem]:
 def _commands(overview: Overview, backend: Backend) -> Iterator[MenuItem]:
     if any(feed.can_unlock for feed in overview.feeds):
         yield MenuItem(_("Unlock the keyring…"), backend.unlock_keyring)
+    if overview.machine.can_update:
+        yield MenuItem(_("Update now…"), backend.update_now)
     yield MenuItem(_("Check now"), backend.check_now)
     yield MenuItem(_("Mark all as read"), backend.mark_all_read if overview.unread else None)
     if overview.undoable:

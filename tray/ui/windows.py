@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 from tray.base.text import is_web_link
 from tray.desktop.menu_hosts import MenuHost
 from tray.i18n.language import chosen
+from tray.machine.status import Danger
 from tray.profile.profile import wall_clock
 from tray.service.overview import StatusLine, Subject
 from tray.store.records import StoredNotice
@@ -60,6 +61,15 @@ class Windows(QObject):
             self.show_settings()
         else:
             self.show_welcome()
+
+    def show_window(self) -> None:
+        """A new one opens on This machine if something is to be done there."""
+        from tray.ui.notices.window import NoticesWindow
+
+        is_new = NoticesWindow not in self.open
+        window = self._notices()
+        if is_new and self._backend.overview.danger is not Danger.NONE:
+            window.show_machine()
 
     def show_notices(self, *, unread_only: bool = False) -> None:
         window = self._notices()

@@ -6,7 +6,7 @@ name a format: `{limit:size}` for bytes, `{count:number}`, or `{day:date}` for a
 """
 
 from tray.i18n.language import N_, Nn_
-from tray.i18n.messages import checking, config, fetch, formats, store, systems
+from tray.i18n.messages import apps, checking, config, fetch, formats, store, systems
 
 TEMPLATES: dict[str, str | tuple[str, str]] = {
     # Words that are not ours to translate: a caller's of the public API, or stored by 0.1.0.
@@ -17,6 +17,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "child-failed": N_("the process that reads it could not start, or was ended"),
     "output-failed": N_("can't write the output ({cause}); what was not printed is kept"),
     "fault": N_("stopped by a fault in notice-tray ({kind})"),
+    **apps.TEMPLATES,
     **checking.TEMPLATES,
     **config.TEMPLATES,
     **fetch.TEMPLATES,

@@ -19,6 +19,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "It shows only recent entries, and all of them were new. Look at its site for older ones. "
         "It is now checked more often."
     ),
+    "status-page-back": N_("{feed} can be reached again"),
     "stale": N_("nothing new since {day:date}, which is far longer than usual: has it moved?"),
     "keyring-locked": N_("the keyring is locked"),
     "keyring-absent": N_("no keyring is available"),

@@ -23,11 +23,21 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "key-missing": N_("{key} is missing"),
     "key-unknown": N_("ignored the unknown key {key}"),
     "key-misplaced": N_("ignored the unknown key {key}: it belongs above the first [table]"),
-    "rule-key-unknown": N_("a rule has no key {key}: use feeds, title, text and then"),
+    "rule-key-unknown": N_(
+        "a rule has no key {key}: use feeds, groups, title, text, states and then"
+    ),
     "rule-group-unknown": N_("rule {number} names the group {name}, which has no feed"),
     "rule-feed-unknown": N_("rule {number}: no feed is named {name}"),
     "username-needed": N_('username is needed with auth = "basic"'),
     "name-twice": N_("name {name} is already used by another feed"),
+    "invisible": N_("{problem}; it has the invisible character {character}, so type it afresh"),
+    "comma-in-phrase": N_(
+        "{key} is read as one phrase, comma and all; for any of several words, write {key} ="
+        " {words}"
+    ),
+    "config-doubtful": N_("A setting may not do what you meant"),
+    "shared-feed-title": N_("several feeds are shown as {name}; use one of their names: {choices}"),
+    "feed-is-built-in": N_("{name} is built in, and has no settings of a feed"),
     "bad-value": "{key} {rule}",
     # Each of these is the `rule` of a bad value, and so follows the name of a key.
     "not-text": N_("must be text in quotes"),
@@ -41,6 +51,10 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "not-a-duration": N_("must be a duration with its unit, such as 30m, 6h or 1d"),
     "duration-too-long": N_("must be at most a year"),
     "interval-too-short": N_("must be at least 5m"),
+    "not-an-end": N_("must be a length such as 2 weeks or 3 months, or a date such as 2030-12-31"),
+    "months-or-minutes": N_("is ambiguous: write out months or minutes"),
+    "end-has-passed": N_("must end in the future"),
+    "not-an-address": N_("is not a valid address"),
     "not-a-time": N_("must be a time of day, such as 08:00"),
     "not-quiet-hours": N_("must be two different times of day, such as 22:00-07:00"),
     "not-a-size": N_("must be a size such as 512KiB or 4MiB"),

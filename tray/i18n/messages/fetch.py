@@ -77,7 +77,10 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "http-208": N_("already reported"),
     "http-226": N_("IM used"),
     "http-400": N_("bad request"),
-    "http-401": N_("the server wants credentials"),
+    "http-401": N_(
+        "the server wants a token or a password; add or edit the feed with --bearer or --username,"
+        " or on its Access page"
+    ),
     "http-402": N_("payment required"),
     "http-403": N_("access denied"),
     "http-404": N_("feed not found"),

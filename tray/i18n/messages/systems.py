@@ -22,20 +22,24 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "affected-obsolete": N_("{package} {installed} is installed, and is obsolete: remove it"),
     # What an all-clear does not cover.
     "unjudged-kernel": N_(
-        "{package} is not judged: it is not the distribution's own kernel, so follow its vendor's"
-        " advisories"
+        "{package} can't be checked, since it is not the distribution's own kernel; follow its"
+        " maker's advisories"
     ),
     "unjudged-kernel-series": N_(
-        "{package} is not judged: its series gets no advisories for this release, so move to one"
-        " that does"
+        "{package} can't be checked, since its series gets no advisories for this release; move to"
+        " one that does"
     ),
     "unjudged-backport": N_(
-        "{package} is not judged: it is a backport or from a later release, which this release's"
-        " advisories don't cover"
+        "{package} can't be checked, since it is a backport or from a later release; keep it up to"
+        " date from there"
     ),
     "unjudged-several": Nn_(
-        "{count:number} package is not judged, such as {names}",
-        "{count:number} packages are not judged, such as {names}",
+        "{count:number} package can't be checked, such as {names}",
+        "{count:number} packages can't be checked, such as {names}",
+    ),
+    "no-more-fixes": Nn_(
+        "{count:number} package gets no more security fixes",
+        "{count:number} packages get no more security fixes",
     ),
     "support-ended": N_("{package} gets no more security fixes from Debian ({why})"),
     "support-list-missing": N_(
@@ -44,11 +48,11 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     ),
     "support-limited": N_("Debian gives {package} only limited security support ({why})"),
     "covers-no-kernel": N_(
-        "No kernel is installed as a package, so the running one is not judged."
+        "Not checked: the running kernel, since no kernel is installed as a package."
     ),
     "covers-advisories-alone": N_(
-        "This covers advisories alone. Fixes that have none are in Debian's per-release file,"
-        " which is not being read."
+        "Not checked: fixes that have no advisory. They are in Debian's per-release file, which is"
+        " not among your addresses."
     ),
     # The system and its release.
     "system-unknown": N_("no os-release file names this system, so its advisories can't be found"),
@@ -127,10 +131,13 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "errata-other-release": N_(
         "the cache of the repository {repository} is for another release; run: {command}"
     ),
-    "errata-none": N_("the repository {repository} publishes no errata, so nothing vouches for it"),
+    "errata-none": N_(
+        "the repository {repository} publishes no security advisories, so its packages can't be"
+        " checked"
+    ),
     "errata-not-own": N_(
-        "none of the enabled repositories is known as the distribution's own, and only its errata"
-        " can vouch for it"
+        "none of the enabled repositories is the distribution's own, and only that one has its"
+        " advisories; enable it"
     ),
     "advisories-lost": N_(
         "new advisories came, and could not be kept; free some disk space, and check again"
@@ -139,7 +146,9 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "refused as a rollback: its newest entry is of {day:date}, and the kept copy has more"
     ),
     "advisories-other-list": N_("the address now gives another list than before"),
-    "scan-pending": N_("the packages or the advisories have changed, and are about to be judged"),
+    "scan-pending": N_(
+        "the packages or the advisories have changed, and will be checked within a minute"
+    ),
     "advisories-skipped": Nn_(
         "{count} advisory could not be read ({names}); look it up on your distribution's site",
         "{count} advisories could not be read ({names}); look them up on your distribution's site",
@@ -153,6 +162,21 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "advisory-too-large": N_("one entry is larger than the limit of {limit:size}"),
     "advisories-not-kept": N_("the advisories can't be kept in {folder} ({cause})"),
     "child-too-slow": N_("reading it took too long, and was stopped"),
+    # Automatic updates.
+    "updater-title": N_("Automatic updates have stopped working"),
+    "updater-stalled": N_(
+        "automatic updates are on, but last ran on {day:date}; to see why, run: {command}"
+    ),
+    "updater-never-ran": N_(
+        "automatic updates have been on since {day:date}, but have never run; to see why, run:"
+        " {command}"
+    ),
+    "updater-lists-old": N_(
+        "automatic updates are on, but their package lists are from {day:date}; refresh those by"
+        " hand to see what fails"
+    ),
+    "no-terminal": N_("no terminal was found; open one, and run: {command}"),
+    "program-not-started": N_("{program} could not be started"),
     # The catalog of exploited flaws.
     "catalog-off": N_(
         "it is not known which flaws are exploited; set exploited = true under [advisories]"
@@ -163,19 +187,19 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "catalog-old": N_("the catalog of exploited flaws is of {day:date}, and may lack newer ones"),
     # Accepted risks, upgrades and the report.
     "reason-needed": N_("give a reason, of at most {limit:number} characters"),
-    "nothing-to-accept": N_("no package, source package or CVE named {name} has a finding here"),
+    "nothing-to-accept": N_("there is nothing to accept: no listed package or CVE is named {name}"),
     "manager-needed": N_(
         "several package managers have {name}; choose one with --manager: {choices}"
     ),
     "not-accepted": N_("{name} is not accepted"),
     "acceptances-ended": Nn_(
-        "{count} accepted risk is open again", "{count} accepted risks are open again"
+        "Your acceptance of {count} risk has ended", "Your acceptance of {count} risks has ended"
     ),
     "acceptance-was": "{name}: {why}",
     "packages-fixed": Nn_(
         "Flaws were fixed in {count:number} package", "Flaws were fixed in {count:number} packages"
     ),
-    "restarts-done": N_("Your programs now run the fixed code"),
+    "restarts-done": N_("The update is finished: nothing needs a restart any more"),
     "report-ending": N_("the file's name must end in .html or .csv"),
     "report-in-the-way": N_("{file} is not an earlier report, so it is left as it is"),
     "report-not-written": N_("can't write {file} ({cause})"),

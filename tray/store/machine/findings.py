@@ -4,13 +4,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tray.base.codec import convert
-from tray.model.findings import Advisory, CveFact, Difference, Finding, Obstacle, Snapshot
+from tray.model.findings import (
+    Advisory,
+    CveFact,
+    Difference,
+    Finding,
+    PackageFact,
+    PackageKey,
+    Snapshot,
+)
 from tray.store.columns import to_json, to_seconds
 from tray.store.database import Database, Parameters
 
 FINDING_COLUMNS = ", ".join(Finding._fields)
 ADVISORY_COLUMNS = ", ".join(Advisory._fields)
 FACT_COLUMNS = ", ".join(CveFact._fields)
+PACKAGE_COLUMNS = ", ".join(PackageFact._fields)
 _KEY = "(feed, manager, package, installed, advisory, cve) = (?, ?, ?, ?, ?, ?)"
 _GIVEN = "(SELECT value FROM json_each(?2))"
 
@@ -28,7 +37,14 @@ class Findings:
     def snapshot(self, feed: str) -> Snapshot:
         findings = {each.key: each for each in self.of_feed(feed)}
         advisories = self.advisories(feed, {each.advisory for each in findings.values()})
-        return Snapshot(findings, advisories, self.facts_of_feed(feed))
+        query = f"SELECT {PACKAGE_COLUMNS} FROM package_facts WHERE feed = ?"
+        packages = {each.key: each for each in self._database.stream(query, (feed,), package_of)}
+        return Snapshot(findings, advisories, self.facts_of_feed(feed), packages)
+
+    def packages(self, names: Iterable[str]) -> dict[PackageKey, PackageFact]:
+        query = f"SELECT {PACKAGE_COLUMNS} FROM package_facts WHERE package IN {_GIVEN}"
+        found = self._database.stream(query, (None, to_json(list(names))), package_of)
+        return {each.key: each for each in found}
 
     def around(self, feed: str, ids: Iterable[str], sources: Iterable[str]) -> Iterator[Finding]:
         """Those of these advisories, and those of these source packages."""
@@ -51,13 +67,25 @@ class Findings:
         """Those of a package, a source package or a CVE."""
         return self._where("? IN (package, source, cve)", (name,))
 
+    def advisory_ids(self) -> list[str]:
+        return [name for (name,) in self._database.rows("SELECT DISTINCT id FROM advisories")]
+
+    def of_advisory(self, advisory: str) -> Iterator[Finding]:
+        return self._where("advisory = ?", (advisory,))
+
     def sources(self) -> set[str]:
         return {source for (source,) in self._database.rows("SELECT DISTINCT source FROM findings")}
 
+    def sources_of(self, packages: Iterable[str]) -> set[str]:
+        query = f"SELECT DISTINCT source FROM findings WHERE package IN {_GIVEN}"
+        return {source for (source,) in self._database.rows(query, (None, to_json(list(packages))))}
+
     def sources_with(self, word: str) -> set[str]:
-        """Those that have it in their name, or in that of a binary, an advisory or a CVE."""
+        """Those that have it in a name, a description, an advisory's id or a CVE."""
         query = """SELECT DISTINCT source FROM findings
-            WHERE instr(lower(source || ' ' || package || ' ' || advisory || ' ' || cve), ?)"""
+            WHERE instr(lower(source || ' ' || package || ' ' || advisory || ' ' || cve), ?1)
+            OR package IN (SELECT package FROM package_facts
+                WHERE instr(lower(title || ' ' || description), ?1))"""
         return {source for (source,) in self._database.rows(query, (word.lower(),))}
 
     def facts_of_feed(self, feed: str) -> dict[str, CveFact]:
@@ -82,7 +110,14 @@ class Findings:
             advisories = ((feed, *_advisory_row(each)) for each in difference.advisories)
             self._replace("advisories", ("feed", *Advisory._fields), advisories, key_length=2)
             self._write_facts(feed, difference.facts)
+            packages = ((feed, *each[:-1], to_seconds(each.since)) for each in difference.packages)
+            self._replace("package_facts", ("feed", *PackageFact._fields), packages, key_length=4)
             if difference.ended:
+                database.write(
+                    """DELETE FROM package_facts WHERE feed = ?1 AND (manager, package, installed)
+                    NOT IN (SELECT manager, package, installed FROM findings WHERE feed = ?1)""",
+                    (feed,),
+                )
                 database.write(
                     """DELETE FROM cve_facts WHERE feed = ?1
                     AND cve NOT IN (SELECT cve FROM findings WHERE feed = ?1)""",
@@ -99,7 +134,7 @@ class Findings:
         self._write_facts(feed, facts)
 
     def forget(self, feed: str) -> None:
-        for table in ("findings", "advisories", "cve_facts"):
+        for table in ("findings", "advisories", "cve_facts", "package_facts"):
             self._database.write(f"DELETE FROM {table} WHERE feed = ?", (feed,))
 
     def _write_facts(self, feed: str, facts: Iterable[CveFact]) -> None:
@@ -132,8 +167,11 @@ class Findings:
 
 
 def finding_of(row: Sequence[Any]) -> Finding:
-    finding = Finding(*row)
-    return finding._replace(obstacle=Obstacle(finding.obstacle)) if finding.obstacle else finding
+    return convert(row, Finding)
+
+
+def package_of(row: Sequence[Any]) -> PackageFact:
+    return convert(row, PackageFact)
 
 
 def advisory_of(row: Sequence[Any]) -> Advisory:

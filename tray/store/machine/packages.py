@@ -4,6 +4,7 @@ The summaries are a cache, so that a look at the affected packages reads no find
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from tray.store.columns import to_json
@@ -11,12 +12,16 @@ from tray.store.database import Database
 
 
 class FixedPackage(NamedTuple):
-    """`source` is None if a restart has only finished a fix that was told before."""
+    """`source` is the name that it is told by, or None if a restart has only finished its fix.
+
+    One that `is_quiet` is not announced, since the user never heard that it needed the fix.
+    """
 
     manager: str
     package: str
     source: str | None
     told: bool = False
+    is_quiet: bool = False
 
 
 class FixedPackages:
@@ -25,12 +30,10 @@ class FixedPackages:
 
     def all(self) -> list[FixedPackage]:
         rows = self._database.rows("SELECT * FROM fixed_packages ORDER BY package, manager")
-        return [
-            FixedPackage(manager, name, source, bool(told)) for manager, name, source, told in rows
-        ]
+        return [FixedPackage(row[0], row[1], row[2], bool(row[3]), bool(row[4])) for row in rows]
 
     def save(self, packages: Iterable[FixedPackage]) -> None:
-        self._database.write_each("REPLACE INTO fixed_packages VALUES (?, ?, ?, ?)", packages)
+        self._database.write_each("REPLACE INTO fixed_packages VALUES (?, ?, ?, ?, ?)", packages)
 
     def delete(self, packages: Iterable[FixedPackage]) -> None:
         query = "DELETE FROM fixed_packages WHERE (manager, package) = (?, ?)"
@@ -42,23 +45,37 @@ MADE_BY = "summaries made by"  # the memo without which they are rebuilt
 
 
 class Summary(NamedTuple):
+    """`quiet_until` and `overdue_at` are in Unix seconds. The latter is None if it has no fix."""
+
     manager: str
     source: str
     section: str
     is_upgradable: bool
     is_exploited: bool
     needs_reboot: bool
+    only_restart: bool
+    quiet_until: float | None
+    overdue_at: float | None
     package: str
 
 
 class PackageCounts(NamedTuple):
-    """All count source packages, as the user sees them, but for `binaries`."""
+    """All count source packages, as the user sees them, but for `binaries`.
+
+    The `quiet` ones are left to the updater, the first of them until `quiet_until`. `overdue_at` is
+    when the first fix becomes overdue. Both are in Unix seconds.
+    """
 
     affected: int = 0
     binaries: int = 0
     upgradable: int = 0
     exploited: int = 0
     needing_reboot: int = 0
+    only_restart: int = 0
+    exploited_with_fix: int = 0
+    quiet: int = 0
+    quiet_until: float | None = None
+    overdue_at: float | None = None
     accepted: int = 0
     unfixed: int = 0
 
@@ -66,15 +83,37 @@ class PackageCounts(NamedTuple):
 class Summaries:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._counted: tuple[object, PackageCounts] = None, PackageCounts()
 
     def packages(self, decode: Callable[[str], T]) -> Iterator[T]:
         return self._database.stream("SELECT package FROM summaries", (), lambda r: decode(r[0]))
 
     def counts(self) -> PackageCounts:
+        """Remembered, since the idle tray asks at every tick."""
+        if self._counted[0] != (generation := self._database.generation):
+            self._counted = generation, self._count()
+        return self._counted[1]
+
+    def needing_user(self, now: datetime) -> set[str]:
+        """The open source packages that neither the updater nor a restart alone will see to."""
+        query = """SELECT DISTINCT source FROM summaries
+            WHERE section = 'open' AND NOT only_restart AND coalesce(quiet_until, 0) <= ?"""
+        return {source for (source,) in self._database.rows(query, (now.timestamp(),))}
+
+    def left_to_updater(self, now: datetime) -> set[str]:
+        query = (
+            "SELECT DISTINCT source FROM summaries WHERE section = 'open' AND quiet_until NOTNULL"
+        )
+        return {source for (source,) in self._database.rows(query)} - self.needing_user(now)
+
+    def _count(self) -> PackageCounts:
         query = """SELECT section, count(*), sum(binaries), sum(upgradable), sum(exploited),
-                sum(reboot)
+                sum(reboot), sum(restart), sum(fixable), sum(quiet), min(until), min(overdue)
             FROM (SELECT section, count(*) AS binaries, max(is_upgradable) AS upgradable,
-                max(is_exploited) AS exploited, max(needs_reboot) AS reboot
+                max(is_exploited) AS exploited, max(needs_reboot) AS reboot,
+                min(only_restart) AS restart, max(is_exploited AND overdue_at NOTNULL) AS fixable,
+                min(quiet_until NOTNULL) AS quiet, min(quiet_until) AS until,
+                min(overdue_at) AS overdue
                 FROM summaries GROUP BY section, manager, source)
             GROUP BY section"""
         sections = {section: counts for section, *counts in self._database.rows(query)}
@@ -93,4 +132,6 @@ class Summaries:
             "DELETE FROM summaries WHERE ?1 IS NULL OR source IN (SELECT value FROM json_each(?1))",
             (None if sources is None else to_json(list(sources)),),
         )
-        self._database.write_each("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)", summaries)
+        self._database.write_each(
+            "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", summaries
+        )

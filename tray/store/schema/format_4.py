@@ -23,6 +23,8 @@ _OF_MACHINE = "kind IN ('advisories', 'glsa', 'exploited')"
 _SCRIPT = f"""
     ALTER TABLE feeds ADD COLUMN early_failures INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE feeds RENAME COLUMN twinning TO duplicate_role;
+    ALTER TABLE notices ADD COLUMN left_to_updater INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX notices_left_to_updater ON notices (feed) WHERE left_to_updater AND NOT withdrawn;
     ALTER TABLE notices RENAME COLUMN twin TO duplicate_of;
     UPDATE notices SET packages = replace(packages, ' ', char(10)) WHERE packages LIKE '% %';
 
@@ -67,16 +69,40 @@ _SCRIPT = f"""
         target TEXT,
         obstacle TEXT,
         remedy TEXT NOT NULL,
+        is_kernel_tool INTEGER NOT NULL,
         rating TEXT NOT NULL,
         publisher TEXT NOT NULL,
         origin TEXT NOT NULL,
         UNIQUE (package, installed, advisory, cve, feed, manager)
     );
     INSERT INTO findings SELECT feed, manager_of(package), package, installed, advisory, cve,
-        source, fixed, target, obstacle, '', rating, 'distribution',
+        source, fixed, target, obstacle, '', 0, rating, 'distribution',
         iif(origin = '', first_origin(feed), origin) FROM old_findings;
     DROP TABLE old_findings;
     CREATE INDEX findings_by_source ON findings (source);
+
+    CREATE TABLE package_facts (
+        feed TEXT NOT NULL REFERENCES feeds ON UPDATE CASCADE ON DELETE CASCADE,
+        manager TEXT NOT NULL,
+        package TEXT NOT NULL,
+        installed TEXT NOT NULL,
+        title TEXT NOT NULL,
+        description TEXT NOT NULL,
+        automatic TEXT,
+        since REAL,
+        UNIQUE (package, installed, manager, feed)
+    );
+
+    CREATE TABLE history (
+        date REAL NOT NULL,
+        manager TEXT NOT NULL,
+        package TEXT NOT NULL,
+        source TEXT NOT NULL,
+        title TEXT NOT NULL,
+        old TEXT NOT NULL,
+        new TEXT,  -- NULL if it was removed
+        cves TEXT NOT NULL
+    );
 
     ALTER TABLE acceptances RENAME TO old_acceptances;
     CREATE TABLE acceptances (
@@ -97,11 +123,12 @@ _SCRIPT = f"""
     CREATE TABLE fixed_packages (
         manager TEXT NOT NULL,
         package TEXT NOT NULL,
-        source TEXT,  -- NULL if a restart has only finished a fix that was told before
+        source TEXT,  -- or its title; NULL if a restart has only finished its fix
         told INTEGER NOT NULL,
+        is_quiet INTEGER NOT NULL,
         PRIMARY KEY (manager, package)
     );
-    INSERT INTO fixed_packages SELECT manager_of(package), * FROM old_fixed_packages;
+    INSERT INTO fixed_packages SELECT manager_of(package), *, 0 FROM old_fixed_packages;
     DROP TABLE old_fixed_packages;
 
     DROP TABLE summaries;
@@ -112,8 +139,13 @@ _SCRIPT = f"""
         is_upgradable INTEGER NOT NULL,
         is_exploited INTEGER NOT NULL,
         needs_reboot INTEGER NOT NULL,
+        only_restart INTEGER NOT NULL,
+        quiet_until REAL,
+        overdue_at REAL,
         package TEXT NOT NULL  -- JSON
     );
+    -- No rule or filter keeps an exploited flaw from the user any more.
+    UPDATE notices SET left_out = NULL, silent = 0 WHERE exploited != '';
     ALTER TABLE feeds DROP COLUMN evidence;
 
     -- Until 0.3.0, a config with no feed key meant Bentoo's feed. The profile now writes it out.

@@ -15,7 +15,7 @@ from tray.base.files import joint_stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.systems.dpkg.suites import LISTS, Suite, suites_in
-from tray.systems.installation import answer_of
+from tray.systems.installation import answer_of, is_this_machine
 
 Ask = Callable[..., str]  # runs one of apt's programs, and raises UnreadableError if it fails
 _SETTINGS = ("sources.list", "preferences", "apt.conf")
@@ -56,7 +56,7 @@ def asking_apt(root: Path, architectures: Sequence[str]) -> Iterator[Ask]:
     """Asks with the settings of the machine under `root`. The first architecture is its own."""
     with TemporaryDirectory(prefix="notice-tray-apt-") as folder:
         settings, environment = ['Dir::Log::Planner "";'], {}
-        if os.path.realpath(root) != "/":
+        if not is_this_machine(root):
             os.symlink(root.absolute(), f"{folder}/root")  # apt's syntax can't quote every path
             Path(folder, "first.conf").write_text(f'Dir "{folder}/root/";')
             environment["APT_CONFIG"] = f"{folder}/first.conf"

@@ -22,12 +22,14 @@ _OTHER_IMAGE = re.compile(
 )
 _IMAGE = re.compile(r"linux-image-(?:unsigned-)?(\d+\.\d.*?)(?:-unsigned)?(?<!-dbg)(?<!-dbgsym)")
 _FOR_ONE_KERNEL = re.compile(r"linux-(?:[a-z]+-)*image-|linux-(?:[a-z0-9]+-)+\d+\.\d+\.\d")
+_KERNEL_SOURCE = re.compile(r"linux(?:-[\d.]+|-hwe-.*|-(?P<meta>meta|signed|latest)\b.*)?")
+_RUNS_KERNEL = re.compile(r"linux-(?:[a-z]+-)*(?:image|modules)|.*-modules\b")
 _NUMBERS = re.compile(r"[^-]*(?:-\d+(?=-)|-0\.[^-]*)?-?")
 
 
 DATABASE = "var/lib/dpkg"
 _FIELD = re.compile(
-    r"\n(package|status|architecture|version|source|depends):[ \t]*(.*)", re.IGNORECASE
+    r"\n(package|status|architecture|version|source|depends|description):[ \t]*(.*)", re.IGNORECASE
 )
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _ABSENT = ("not-installed", "config-files")
@@ -43,6 +45,7 @@ class Package(NamedTuple):
     depends: str
     held: bool
     settled: bool
+    description: str = ""
 
 
 def journal(root: Path) -> list[Path]:
@@ -94,6 +97,7 @@ def _package(fields: dict[str, str], path: Path) -> Package | None:
         fields.get("depends", "") if name.startswith("linux-image-") else "",
         held=wanted == "hold",
         settled=state in _SETTLED,
+        description=fields.get("description", ""),
     )
 
 
@@ -105,6 +109,14 @@ class Image(NamedTuple):
 def is_kernel(name: str) -> bool:
     """Images, and the headers and modules of one, which stay installed after an upgrade."""
     return bool(_FOR_ONE_KERNEL.match(name))
+
+
+def is_kernel_tool(package: Package) -> bool:
+    """Headers, documentation and tools that are built from the kernel's source."""
+    if not (source := _KERNEL_SOURCE.fullmatch(package.source)) or _RUNS_KERNEL.match(package.name):
+        return False
+    # The other metapackages, such as linux-generic, bring a kernel.
+    return not source["meta"] or bool(re.search("headers|tools|doc|source", package.name))
 
 
 def flavour(release: str) -> str:

@@ -14,7 +14,8 @@ from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding, Unjudged
 from tray.model.notices import SourceKind
 from tray.systems.dpkg import support, tracker_file
 from tray.systems.dpkg.database import Image, Package, flavour, is_kernel
-from tray.systems.dpkg.manager import APT, Apt, AptInventory, apt_of
+from tray.systems.dpkg.inventory import APT, AptInventory
+from tray.systems.dpkg.manager import Apt, apt_of
 from tray.systems.dpkg.matcher import DpkgMatcher
 from tray.systems.dpkg.releases import DEBIAN, BaseRelease
 from tray.systems.dpkg.support import downloaded_rules, installed_rules, unsupported
@@ -28,6 +29,7 @@ from tray.systems.interface import (
     Entry,
     Exposure,
     Inventories,
+    Mention,
     Release,
     ScanSummary,
 )
@@ -107,6 +109,28 @@ class DebianMatcher(DpkgMatcher):
         found = self.exposures(Fix(subject, finding.fixed))
         return [each for each in found if each.package == finding.package]
 
+    def subjects(self, fix: Fix) -> list[Mention]:
+        name, kernel = fix.subject.removeprefix(BINARY), self._kernel
+        found = [
+            Mention(APT, package.name, package.source, package.version, fix.version)
+            for package, _version in self._by_subject.get(fix.subject, ())
+        ]
+        if kernel and kernel.source == name:
+            image = f"linux-image-{kernel.release}"
+            found.insert(0, Mention(APT, image, "linux", kernel.version, fix.version))
+        source = "linux" if re.fullmatch(r"linux-[\d.]+", name) else name
+        return found or [Mention(APT, name, source, None, fix.version)]
+
+    def mentions(self, path: Path, stats: DataFileStats, name: str) -> Iterator[Mention]:
+        if not tracker_file.is_tracker_file(path):
+            yield from super().mentions(path, stats, name)
+            return
+        # That file mixes the fixes of all releases, so no fixed version is given.
+        sources = {package.source for package, _ in self._by_subject.get(BINARY + name, ())}
+        for package in tracker_file.packages_about(path, name, {name, *sources}):
+            subject = package if package in self._by_subject else BINARY + package
+            yield from self.subjects(Fix(subject, None))
+
     def gaps(self, scan: ScanSummary) -> CoverageGaps:
         rules = installed_rules(self._base.installation.root, self._number)
         rules = rules or [rule for stats in scan.files for rule in stats.support]
@@ -117,9 +141,7 @@ class DebianMatcher(DpkgMatcher):
             # Debian's data leaves out real fixes, so any upgrade that waits may be a security fix.
             waiting=tuple(self._waiting(scan.findings)),
         )
-        return (
-            self._gaps_in_lists([s for s in scan.files if not s.support]) + self._apt.gaps() + own
-        )
+        return self._gaps_in_lists([s for s in scan.files if not s.support]) + own
 
     def _gaps_in_lists(self, all_stats: Sequence[DataFileStats]) -> CoverageGaps:
         """Those that arise when the per-release file is not read."""

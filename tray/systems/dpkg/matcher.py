@@ -7,13 +7,16 @@ from collections.abc import Collection, Iterable, Iterator
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle, Unjudged, Waiting
-from tray.systems.dpkg.database import Package, is_kernel
-from tray.systems.dpkg.manager import APT, PACKAGE_NAME, AptInventory, usual_command
+from tray.systems.dpkg.database import Package, is_kernel, is_kernel_tool
+from tray.systems.dpkg.inventory import APT, AptInventory, usual_command
 from tray.systems.dpkg.releases import BaseRelease
 from tray.systems.dpkg.versions import Fix, compare, lacks, needs_pro
 from tray.systems.interface import Exposure, Matcher
+from tray.systems.portage.layout import PACKAGE_NAME
 
 _BINARY_REBUILD = re.compile(r"\+b\d+$")
+# An advisory usually comes before apt's daily refresh, which the upgrade command begins with.
+_UPGRADABLE = (None, Obstacle.NOT_OFFERED)
 _KERNEL_SOURCE = re.compile(r"linux-(?:meta|signed|latest)\b")
 
 
@@ -53,7 +56,8 @@ class DpkgMatcher(Matcher[Fix]):
     def _pending(self, package: Package, version: str) -> Exposure:
         exposure = self._exposure(package, version, is_binary_version=True)
         if exposure.obstacle is Obstacle.HELD and needs_pro(version) and not package.held:
-            exposure = exposure._replace(obstacle=Obstacle.NEEDS_PRO)  # which pins its own suites
+            # Pro pins its own suites.
+            exposure = exposure._replace(obstacle=Obstacle.NEEDS_PRO, remedy="")
         is_of_kernel = _KERNEL_SOURCE.match(package.source)
         return exposure._replace(source="linux") if is_of_kernel else exposure
 
@@ -80,8 +84,12 @@ class DpkgMatcher(Matcher[Fix]):
             Obstacle.HELD if package.held else None,
         ):
             obstacle = None
-        target = self._apt.target(package) if fixed and not obstacle else None
-        return Exposure(APT, package.name, package.version, fixed, package.source, target, obstacle)
+        target = self._apt.target(package) if fixed and obstacle in _UPGRADABLE else None
+        exposure = Exposure(APT, package.name, package.version, fixed, package.source, target)
+        remedy = self._apt.remedy(package, obstacle) if fixed else ""
+        return exposure._replace(
+            obstacle=obstacle, remedy=remedy, is_kernel_tool=is_kernel_tool(package)
+        )
 
     def _kernel_exposure(
         self, release: str, installed: str, fixed: str | None, *, fix_is_installed: bool
@@ -94,9 +102,12 @@ class DpkgMatcher(Matcher[Fix]):
         if upgraded and fixed:
             # Ubuntu numbers a metapackage 6.8.0.40.40, or 6.8.0-40.40, for the kernel 6.8.0-40.
             obstacle = self._apt.obstacle(upgraded, fixed if self.names_sources else None)
-            return exposure._replace(target=None if obstacle else upgraded.name, obstacle=obstacle)
+            target = upgraded.name if obstacle in _UPGRADABLE else None
+            remedy = self._apt.remedy(upgraded, obstacle)
+            return exposure._replace(target=target, obstacle=obstacle, remedy=remedy)
         if image and image.package.held:
-            return exposure._replace(obstacle=Obstacle.HELD)
+            remedy = self._apt.remedy(image.package, Obstacle.HELD) if fixed else ""
+            return exposure._replace(obstacle=Obstacle.HELD, remedy=remedy)
         if not fixed:
             return exposure
         if image and self._apt.has_main_lists and not self._apt.obstacle(image.package, fixed):

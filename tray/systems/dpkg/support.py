@@ -19,7 +19,7 @@ from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import Unjudged
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.manager import APT
+from tray.systems.dpkg.inventory import APT
 from tray.systems.fields import parse_day
 from tray.systems.installation import optional_text
 from tray.systems.unpacking import unpacked

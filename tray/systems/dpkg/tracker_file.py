@@ -97,6 +97,20 @@ def read_tracker_file(
         yield Entry("", fixes, rated, facts=facts) if flaw and fixes else Entry(name, None, rated)
 
 
+def packages_about(path: Path, flaw: str, names: Collection[str]) -> set[str]:
+    """The packages that have a row about that flaw, or that have any row and one of these names."""
+    flaws, number, found = 0, None, set[str]()
+    for section, lines in _pieces(path):
+        if section == _FLAWS and lines:
+            if named := re.search(rf"(?m)^{re.escape(flaw)},", lines):
+                number = flaws + lines.count("\n", 0, named.start())
+            flaws += lines.count("\n") + 1
+        elif section == _ROWS:
+            rows = _PACKAGE.findall(lines)
+            found |= {p for p, rest in rows if p in names or rest.startswith(f"{number},")}
+    return found
+
+
 def _pieces(path: Path) -> Generator[tuple[int, str], None, None]:
     """Whole lines, many at a time, with the number of their section."""
     with unpacked(path) as file, io.TextIOWrapper(file, "utf-8-sig", errors="replace") as text:

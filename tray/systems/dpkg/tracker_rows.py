@@ -24,16 +24,16 @@ class Row(NamedTuple):
     others: str
 
 
-class Answer(NamedTuple):
+class Judgement(NamedTuple):
     is_vulnerable: bool
     fixed: str | None = None
 
 
-_SAFE = Answer(False)
+_SAFE = Judgement(False)
 
 
 @lru_cache(maxsize=4096)  # the rows of one package repeat the same few lists
-def judged(installed: str, row: Row, release: str, offered: frozenset[str]) -> Answer:
+def judged(installed: str, row: Row, release: str, offered: frozenset[str]) -> Judgement:
     """`offered` are the versions that apt has for this release. Raises ValueError."""
     unstable = [row.unstable] if row.unstable not in ("", _UNDETERMINED) else []
     if unstable and not lacks(installed, row.unstable):
@@ -47,11 +47,11 @@ def judged(installed: str, row: Row, release: str, offered: frozenset[str]) -> A
     if own:
         # Two releases may have begun with the same version, and only the other be unaffected.
         is_safe = is_listed and _NEVER_AFFECTED not in words
-        return _SAFE if is_safe else Answer(True, _lowest(own) if row.is_fixed_here else None)
+        return _SAFE if is_safe else Judgement(True, _lowest(own) if row.is_fixed_here else None)
     if is_listed:
         return _SAFE
     if not row.is_fixed_here or _UNDETERMINED in words:
-        return Answer(True)
+        return Judgement(True)
     return _by_unmarked(installed, [v for v in listed if not release_mark(v)], unstable, offered)
 
 
@@ -64,18 +64,18 @@ def _is_own(version: str, installed: str, package: str, release: str) -> bool:
 
 def _by_unmarked(
     installed: str, listed: list[str], unstable: list[str], offered: Collection[str]
-) -> Answer:
+) -> Judgement:
     """This release has a fix, and no mark says which of the versions that is."""
     above = [each for each in listed if lacks(installed, each)]
     within_reach = [v for v in above + unstable if any(not lacks(each, v) for each in offered)]
     if within_reach:
-        return Answer(True, _lowest(within_reach))
+        return Judgement(True, _lowest(within_reach))
     alike = [each for each in listed if _series(each) == _series(installed)]
     alike_above = [each for each in alike if each in above]
     # With nothing newer in apt's lists, the versions above are those of later releases.
     if len(alike_above) < len(alike) and (offered or not alike_above):
         return _SAFE
-    return Answer(True, _lowest(alike_above or above + unstable))
+    return Judgement(True, _lowest(alike_above or above + unstable))
 
 
 def _lowest(versions: Iterable[str]) -> str | None:

@@ -11,7 +11,8 @@ from tray.i18n.problem import Problem
 from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding, Obstacle, Unjudged
 from tray.model.notices import SourceKind
 from tray.systems.dpkg.database import RUNNING, Package, is_kernel
-from tray.systems.dpkg.manager import APT, Apt, AptInventory, apt_of
+from tray.systems.dpkg.inventory import APT, AptInventory
+from tray.systems.dpkg.manager import Apt, apt_of
 from tray.systems.dpkg.matcher import DpkgMatcher
 from tray.systems.dpkg.oval import read_oval
 from tray.systems.dpkg.releases import UBUNTU, BaseRelease, pro_services_off
@@ -22,6 +23,7 @@ from tray.systems.interface import (
     Entry,
     Exposure,
     Inventories,
+    Mention,
     Release,
     ScanSummary,
 )
@@ -71,21 +73,31 @@ class UbuntuMatcher(DpkgMatcher):
         is_pro = finding.obstacle is Obstacle.NEEDS_PRO or needs_pro(finding.fixed)
         return self.exposures(Fix(subject, finding.fixed, "esm-apps" if is_pro else ""))
 
+    def subjects(self, fix: Fix) -> list[Mention]:
+        if fix.subject.startswith(RUNNING):
+            if self._release and self._is_running(fix.subject):
+                return [Mention(APT, "linux", "linux", self._release, fix.version)]
+            return [Mention(APT, "linux", "linux", None, None)]
+        found = self._by_name.get(fix.subject, ())
+        installed = [Mention(APT, p.name, p.source, p.version, fix.version) for p in found]
+        return installed or [Mention(APT, fix.subject, fix.subject, None, fix.version)]
+
     def gaps(self, scan: ScanSummary) -> CoverageGaps:
         unjudged = *self._unjudged_kernels(scan.files), *self._backports()
-        return self._apt.gaps() + CoverageGaps(unjudged=unjudged)
+        return CoverageGaps(unjudged=unjudged)
 
     def _is_backport(self, version: str) -> bool:
         return bool(re.search(r"~bpo\d\d\.\d\d", version))
 
     def _with_pro(self, exposure: Exposure, service: str) -> Exposure:
-        is_offered = exposure.target and self._apt.has_main_lists
+        is_offered = exposure.target and not exposure.obstacle and self._apt.has_main_lists
         if not service or is_offered or exposure.obstacle is Obstacle.NEEDS_RESTART:
             return exposure
         if self._pro_off is None:
-            return exposure._replace(target=None, obstacle=Obstacle.NEEDS_PRO)
+            return exposure._replace(target=None, obstacle=Obstacle.NEEDS_PRO, remedy="")
         if service in self._pro_off:
-            return exposure._replace(target=None, obstacle=Obstacle.PRO_SERVICE_OFF)
+            remedy = f"sudo pro enable {service}"
+            return exposure._replace(target=None, obstacle=Obstacle.PRO_SERVICE_OFF, remedy=remedy)
         return exposure
 
     def _kernel_exposures(self, fix: Fix) -> list[Exposure]:

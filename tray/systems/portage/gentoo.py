@@ -11,7 +11,7 @@ from pathlib import Path
 from tray.base.errors import UnreadableError
 from tray.base.files import Stamp, joint_stamp, stamp
 from tray.i18n.problem import Problem
-from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding
+from tray.model.findings import DISTRIBUTION, Finding
 from tray.model.notices import PackageRule, SourceKind, VersionRange
 from tray.systems.fields import modified, parse_named_day
 from tray.systems.installation import Installation, optional_text, unreadable_file
@@ -22,8 +22,8 @@ from tray.systems.interface import (
     Exposure,
     Inventories,
     Matcher,
+    Mention,
     Release,
-    ScanSummary,
 )
 from tray.systems.portage.glsa import read_advisories
 from tray.systems.portage.inventory import PORTAGE, PortageInventory
@@ -128,9 +128,9 @@ class PortageMatcher(Matcher[PackageRule]):
             for each in found
         ]
 
-    def gaps(self, scan: ScanSummary) -> CoverageGaps:
-        problem = Problem("packages-none", file=str(self._inventory.root / PACKAGE_DATABASE))
-        return CoverageGaps(() if self._inventory.count else (problem,))
+    def subjects(self, fix: PackageRule) -> list[Mention]:
+        versions: list[str | None] = [each.version for each in self._inventory.named(fix.package)]
+        return [Mention(PORTAGE, fix.package, fix.package, v, None) for v in versions or [None]]
 
     def _files(self, folder: Path) -> dict[str, str]:
         """By id, less those that the user has told Portage to count as fixed."""

@@ -5,10 +5,11 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from tray.model.findings import Obstacle
+from tray.i18n.problem import Problem
+from tray.model.findings import CoverageGaps, Finding, Obstacle, Updater
 from tray.model.notices import PackageRule, VersionRange
-from tray.systems.interface import Exposure
-from tray.systems.portage.layout import Installed, PackageDatabase
+from tray.systems.interface import Exposure, InstalledPackage, Update
+from tray.systems.portage.layout import PACKAGE_DATABASE, PACKAGE_NAME, Installed, PackageDatabase
 from tray.systems.portage.versions import parse_version, satisfies
 
 PORTAGE = "portage"
@@ -44,6 +45,24 @@ class PortageInventory:
             return found[1]
         kernel = os.uname().machine
         return next((arch for k, arch in _KERNEL_ARCHES.items() if re.match(k, kernel)), kernel)
+
+    def named(self, name: str) -> list[InstalledPackage]:
+        found = self._packages.versions_of(name) if PACKAGE_NAME.fullmatch(name) else []
+        versions = sorted((each.version for each in found), key=parse_version, reverse=True)
+        return [
+            InstalledPackage(PORTAGE, name, v, self._packages.description(name, v))
+            for v in versions
+        ]
+
+    def update_of(self, package: InstalledPackage) -> Update:
+        return Update()  # Gentoo's advisories cover its browsers
+
+    def automatic(self, finding: Finding) -> None:
+        return None
+
+    def gaps(self) -> CoverageGaps:
+        problem = Problem("packages-none", file=str(self.root / PACKAGE_DATABASE))
+        return CoverageGaps(() if self.count else (problem,), updaters=(Updater(PORTAGE, None),))
 
     def exposures(self, fix: PackageRule) -> list[Exposure]:
         if fix.arches and self.arch not in fix.arches:

@@ -48,6 +48,9 @@ class PackageDatabase:
             raise UnreadableError(unreadable_database(error)) from error
         return found
 
+    def description(self, package: str, version: str) -> str:
+        return self._line(f"{package}-{version}/DESCRIPTION")
+
     def count(self) -> int:
         try:
             categories = os.listdir(self._folder) if os.path.lexists(self._folder) else []

@@ -8,12 +8,12 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from glob import glob
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from tray.base.errors import UnreadableError
-from tray.base.files import Stamp, stamp
+from tray.base.files import Stamp, digest, stamp
 from tray.i18n.problem import Problem
 from tray.systems.fields import modified
 from tray.systems.interface import DataFile
@@ -34,6 +34,8 @@ _CACHES = {
 }
 _UPDATEINFO = re.compile(r"updateinfo.*\.xml(?:\.(?:gz|xz|bz2|zst|zstd|zck))?$", re.IGNORECASE)
 _BUILT_FOR = re.compile(r"(?:[.+_](?:fc|el)|^(?:lp|bp)?(?=1[56]\d\.|1[56]\d{4}\.))(\d\d?)")
+_PRIMARY = re.compile(r"primary\.xml")
+_LARGEST_OF_VENDOR = 2**20
 _ENOUGH_PACKAGES = 30
 
 
@@ -54,7 +56,7 @@ def cached_files(
     for name, folder, named_release in _folders(root):
         if settings.repositories and name not in settings.enabled:
             continue
-        cache = _updateinfo(folder)
+        cache = _freshest(folder, _UPDATEINFO)
         if (
             named_release or (cache and _release_of(cache.path, stamp(cache.path))) or release
         ) != release:
@@ -99,20 +101,42 @@ def is_repository(name: str, pattern: str, settings: Settings) -> bool:
 
 def offered_builds(root: Path, repository: str) -> dict[str, list[str]]:
     """The versions of each package in a repository's freshest cache. Empty if it can't be read."""
-    files = (
-        (when, path)
-        for name, folder, _release in _folders(root)
-        if name == repository
-        for path in folder.glob("*primary.xml*")
-        if (when := modified(path))
-    )
-    builds = defaultdict[str, list[str]](list)
-    with suppress(UnreadableError, ValueError):
-        for _, package in records(max(files)[1], "metadata", {"package"}):
+    builds, cache = defaultdict[str, list[str]](list), _package_lists(root).get(repository)
+    with suppress(UnreadableError):
+        for _, package in records(cache.path, "metadata", {"package"}) if cache else ():
             if (version := package.find("{*}version")) is not None:
                 parts = (version.get(key, "") for key in ("epoch", "ver", "rel"))
                 builds[package.findtext("{*}name", "")].append(joined(*parts))
     return builds
+
+
+class Offers(NamedTuple):
+    """With `lacks_cache`, an enabled repository has not been read, and may have the package."""
+
+    versions: list[str]
+    repositories: list[str]
+    refreshed: datetime | None
+    lacks_cache: bool
+
+
+def vendor_offers(root: Path, enabled: Sequence[str], package: str) -> Offers:
+    """A vendor's repository is small, so the distribution's large ones are not read."""
+    caches = {name: cache for name, cache in _package_lists(root).items() if name in enabled}
+    small = (n for n, cache in caches.items() if os.path.getsize(cache.path) < _LARGEST_OF_VENDOR)
+    found = {name: builds for name in small if (builds := offered_builds(root, name).get(package))}
+    refreshed = min((caches[name].refreshed for name in found), default=None)
+    return Offers([*chain(*found.values())], list(found), refreshed, len(caches) < len(enabled))
+
+
+def caches_stamp(root: Path) -> str:
+    """A vendor's repository has no errata, so only this shows that it was refreshed."""
+    return digest(sorted(_package_lists(root).items()))
+
+
+def _package_lists(root: Path) -> dict[str, _Cache]:
+    """Each repository's freshest."""
+    found = ((name, _freshest(folder, _PRIMARY)) for name, folder, _release in _folders(root))
+    return dict(sorted((name, cache) for name, cache in found if cache))
 
 
 def _folders(root: Path) -> Iterator[tuple[str, Path, str | None]]:
@@ -125,13 +149,13 @@ def _folders(root: Path) -> Iterator[tuple[str, Path, str | None]]:
                 yield parts["name"], folder, parts.groupdict().get("release")
 
 
-def _updateinfo(folder: Path) -> _Cache | None:
+def _freshest(folder: Path, kind: re.Pattern[str]) -> _Cache | None:
     """A refresh that finds nothing new touches some other file of the folder."""
     try:
         files = [(when, name) for name in os.listdir(folder) if (when := modified(folder / name))]
     except OSError:
         return None
-    wanted = [(when, name) for when, name in files if _UPDATEINFO.search(name)]
+    wanted = [(when, name) for when, name in files if kind.search(name)]
     return _Cache(max(files)[0], folder / max(wanted)[1]) if wanted else None
 
 

@@ -17,6 +17,7 @@ _FORMAT = (
     r"%{NAME}\t%{ARCH}\t%{EPOCHNUM}\t%{VERSION}\t%{RELEASE}\t%{SOURCERPM}\t%|VENDOR?{%{VENDOR}}|\t"
 )
 _MODULE = r"%|MODULARITYLABEL?{%{MODULARITYLABEL}}|"
+_SUMMARY = r"\t%{SUMMARY}\n"
 
 
 class RpmPackage(NamedTuple):
@@ -27,6 +28,7 @@ class RpmPackage(NamedTuple):
     vendor: str
     stream: str  # the module's name:stream, or empty
     context: str
+    summary: str = ""
 
 
 def joined(epoch: str, version: str, release: str) -> str:
@@ -55,14 +57,16 @@ def packages(root: Path) -> list[RpmPackage]:
     # Leap 15's rpm knows no modules, and an unknown tag fails the whole query.
     tags = answer_of(["rpm", "--querytags"])
     fields = _FORMAT + _MODULE * bool(tags and "MODULARITYLABEL" in tags.stdout)
-    answer = answer_of([*_query(path), "--all", "--queryformat", fields + r"\n"]) if tags else None
+    answer = (
+        answer_of([*_query(path), "--all", "--queryformat", fields + _SUMMARY]) if tags else None
+    )
     if answer is None:
         raise UnreadableError(Problem("rpm-missing"), retryable=True)
     if answer.returncode or "error:" in answer.stderr:  # it skips a damaged record, and exits 0
         cause = one_line(answer.stderr, 200)
         raise UnreadableError(Problem("packages-unreadable", file=str(path), cause=cause))
-    rows = (line.split("\t") for line in answer.stdout.splitlines())
-    found = [_package(row) for row in rows if len(row) == 8 and row[0] != "gpg-pubkey"]
+    rows = (line.split("\t", 8) for line in answer.stdout.split("\n"))
+    found = [_package(row) for row in rows if len(row) == 9 and row[0] != "gpg-pubkey"]
     if not found:
         raise UnreadableError(Problem("packages-none", file=str(path)))
     return found
@@ -79,7 +83,7 @@ def _query(database: Path) -> list[str]:
 
 
 def _package(row: list[str]) -> RpmPackage:
-    name, architecture, epoch, version, release, source, vendor, label = row
+    name, architecture, epoch, version, release, source, vendor, label, summary = row
     module = label.split(":")  # name, stream, version and context
     return RpmPackage(
         name,
@@ -89,4 +93,5 @@ def _package(row: list[str]) -> RpmPackage:
         vendor,
         ":".join(module[:2]),
         "".join(module[3:4]),
+        summary,
     )

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cmp_to_key
 from pathlib import Path
 
 from tray.base.text import one_line
@@ -24,13 +25,15 @@ from tray.systems.interface import (
     Exposure,
     Inventories,
     Matcher,
+    Mention,
     Release,
     ScanSummary,
 )
 from tray.systems.rpm.caches import cached_files, is_repository
 from tray.systems.rpm.families import Part, major_release
 from tray.systems.rpm.fixes import Build, RpmFix, compare
-from tray.systems.rpm.manager import Rpm, RpmInventory
+from tray.systems.rpm.inventory import RPM, RpmInventory
+from tray.systems.rpm.manager import Rpm
 from tray.systems.rpm.settings import settings_of
 from tray.systems.rpm.updateinfo import read_updateinfo
 
@@ -123,12 +126,19 @@ class ErrataMatcher(Matcher[RpmFix]):
         builds = [Build(finding.fixed or "0", each.architecture, each.stream) for each in installed]
         return self.exposures(RpmFix(finding.package, builds, finding.origin))
 
+    def subjects(self, fix: RpmFix) -> list[Mention]:
+        fixed = max((build.version for build in fix.builds), key=cmp_to_key(compare), default=None)
+        builds = self._inventory.builds.get(fix.name, ())
+        source = "kernel" if fix.name.startswith("kernel") else fix.name
+        found = [Mention(RPM, each.name, each.source, each.version, fixed) for each in builds]
+        return found or [Mention(RPM, fix.name, source, None, fixed)]
+
     def gaps(self, scan: ScanSummary) -> CoverageGaps:
         dates = (file.current for file in self._files if file.required_for_clear)
         lists_from = min(filter(None, dates), default=None)
         names = [each.package for each in self._other_updates]
         command = self._rpm.upgrade_command(names, only=False) or ""
-        return self._inventory.kernel_gaps() + CoverageGaps(
+        return CoverageGaps(
             (*self._missing_parts(), *self._duplicates()),
             waiting=tuple(waiting_updates(self._other_updates, scan, lists_from, command)),
             lists_from=lists_from,

@@ -60,6 +60,9 @@ class Holds:
             bool(each) and all(self._excludes(name, spellings) for name in each)
         )
 
+    def has_version_lock(self, package: str) -> bool:
+        return any(fnmatchcase(package, name) for name, _ceiling in self._version_locks)
+
     def is_outranked(self, package: RpmPackage, fixed: str, repositories: Iterable[str]) -> bool:
         """Whether a repository with a better priority hides the fix behind an older build."""
         best = min(map(self._priority, repositories), default=_USUAL_PRIORITY)

@@ -1,17 +1,18 @@
 """Asks what to accept, why, and for how long."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime
 
 from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QWidget
 
 from tray.base.errors import BadValueError, UserError
-from tray.config.units import parse_duration
+from tray.config.units import parse_end
 from tray.i18n.language import _
-from tray.i18n.problem import Problem
 from tray.machine.accepting import LONGEST_REASON, accept
-from tray.model.labels import listed
-from tray.profile.profile import Profile
+from tray.machine.package_words import acceptance_words
+from tray.machine.packages import ALL_OF_PRO
+from tray.model.labels import listed, on_day
+from tray.profile.profile import Profile, wall_clock
 from tray.ui.backend import Backend
 from tray.ui.settings.form import Buttons, form_layout
 from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
@@ -31,10 +32,13 @@ class AcceptDialog(QDialog):
         self.what.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.what.addItems([listed([name for name, _manager in each]) for each in choices])
+        self.what.addItems([listed([_label(name) for name, _manager in each]) for each in choices])
         self.reason = QLineEdit(maxLength=LONGEST_REASON)
         self.reason.setPlaceholderText(_("Why the risk can be lived with."))
-        self.length = QLineEdit(placeholderText=_("Such as 30d, or empty for no end"))
+        self.length = QLineEdit(placeholderText=_("Such as 2 weeks, 3 months or a date"))
+        self.end, self.note = PlainLabel(), PlainLabel()
+        self.length.textChanged.connect(self._explain)
+        self.what.currentIndexChanged.connect(self._explain)
         self.problem = ProblemLabel()
         self.buttons = Buttons(self, _("&Accept"))
         self.buttons.accepted.connect(self._accept)
@@ -42,17 +46,31 @@ class AcceptDialog(QDialog):
         form.addRow(_("&Package or CVE"), self.what)
         form.addRow(_("&Reason"), self.reason)
         form.addRow(_("&For"), self.length)
-        note = PlainLabel(_("A new flaw, a new fix or an exploit brings it back."))
-        self.setLayout(column(form, note, self.problem, None, self.buttons))
+        form.addRow("", self.end)
+        self.setLayout(column(form, self.note, self.problem, None, self.buttons))
         self.setMinimumWidth(letters(self, 56))
         self.reason.setFocus()
+        self._explain()
+
+    def _until(self) -> datetime | None:
+        """Raises BadValueError."""
+        return parse_end(self.length.text(), wall_clock()) if self.length.text().strip() else None
+
+    def _explain(self) -> None:
+        self.note.setText(acceptance_words(self._choices[self.what.currentIndex()][0][0]))
+        try:
+            until = self._until()
+        except BadValueError as error:
+            self.end.setText(_("The length {rule}.").format(rule=error.problem.words))
+        else:
+            self.end.setText(
+                _("It ends {when}.").format(when=on_day(until)) if until else _("It has no end.")
+            )
 
     def _accept(self) -> None:
         names, reason = self._choices[self.what.currentIndex()], self.reason.text()
         try:
-            length = parse_duration(self.length.text()) if self.length.text().strip() else None
-            if length == timedelta(0):
-                raise BadValueError(Problem("not-a-duration"))
+            until = self._until()
         except BadValueError as error:
             self._answered(error)
             return
@@ -60,7 +78,6 @@ class AcceptDialog(QDialog):
         def accept_all(profile: Profile) -> None:
             with profile.store.transaction():
                 for name, manager in names:
-                    until = profile.clock() + length if length else None
                     accept(profile, name, reason, until, manager)
 
         self.buttons.ok.setEnabled(False)
@@ -72,3 +89,7 @@ class AcceptDialog(QDialog):
             self.problem.show_problem(error.problem.words)
         else:
             self.accept()
+
+
+def _label(name: str) -> str:
+    return _("Every fix that needs Ubuntu Pro") if name == ALL_OF_PRO else name

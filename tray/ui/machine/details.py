@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from tray.base.text import one_line
 from tray.i18n.language import _, day
@@ -9,13 +10,17 @@ from tray.machine import package_words
 from tray.machine.listing import AdvisoryGroup, Details
 from tray.machine.packages import Decision, SourcePackage
 from tray.machine.status import MachineStatus
-from tray.machine.status_words import limit_lines
+from tray.machine.status_words import coverage_lines
+from tray.machine.why import Answer
+from tray.machine.why_words import answer_lines, history_rows
+from tray.store.machine.history import InstalledFix
 from tray.ui.passages import Passage, cve_link, excerpt, link_to, more
 
 # A kernel has hundreds of advisories and thousands of CVEs.
 _MOST_GROUPS = 20
 _MOST_CVES = 100
 _MOST_BINARIES = 12
+_MOST_FIXES = 500
 _LONGEST_TEXT = 2500
 _ONLY_CVES = re.compile(r"(?m)^(?:CVE-[\d-]++[, ]*+)++$")
 
@@ -24,18 +29,38 @@ def overview_passages(status: MachineStatus, *, has_rows: bool) -> Iterator[Pass
     if has_rows:
         yield Passage(_("Select a package to read about its flaws.") + "\n\n")
     if status.is_watched:
-        yield Passage(_("What this does not cover"), is_bold=True)
-        yield from _lines(f"• {line}" for line in limit_lines(status))
+        yield Passage(_("What this covers"), is_bold=True)
+        yield from _lines(f"• {line}" for line in coverage_lines(status))
 
 
-def package_passages(source: SourcePackage, details: Details) -> Iterator[Passage]:
-    yield Passage(source.name, is_bold=True)
-    yield Passage(f" · {package_words.why_words(source.binaries)}")
+def answer_passages(answer: Answer) -> Iterator[Passage]:
+    headline, *lines = answer_lines(answer)
+    yield Passage(one_line(headline), is_bold=True)
+    yield from _lines(lines)
+
+
+def history_passages(fixes: Iterable[InstalledFix]) -> Iterator[Passage]:
+    rows = history_rows(fixes)
+    if not rows:
+        yield Passage(_("No fix has been seen yet."))
+    for position, (date, of_day) in enumerate(groupby(rows[:_MOST_FIXES], key=lambda row: row.day)):
+        yield Passage("\n\n" * bool(position) + date, is_bold=True)
+        yield from _lines(" · ".join(filter(None, row[1:])) for row in of_day)
+    yield more(len(rows) - _MOST_FIXES)
+
+
+def package_passages(
+    source: SourcePackage, details: Details, automatic: str | None
+) -> Iterator[Passage]:
+    """`automatic` says that the fix installs by itself, if it does."""
+    yield Passage(source.title, is_bold=True)
+    facts = source.description, package_words.why_words(source.binaries)
+    yield Passage("".join(f" · {fact}" for fact in facts if fact))
     yield from _lines(package_words.version_lines(source, "→")[:_MOST_BINARIES])
     if any(binary.fixed and binary.has_unfixed_flaw for binary in source.binaries):
         yield Passage(f" ({_('another flaw has no fix')})")
     yield from _lines(problem.words for problem in details.unjudged)
-    yield from _lines(map(package_words.next_step, source.obstacles))
+    yield from _lines([automatic] if automatic else package_words.next_steps(source))
     is_accepted = any(binary.decision for binary in source.binaries)
     pattern = (
         _("Accepted as {name}: {reason}")

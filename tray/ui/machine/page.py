@@ -5,35 +5,47 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QAction, QFontDatabase, QGuiApplication, QKeySequence, QShowEvent
+from PySide6.QtGui import QAction, QKeySequence, QShowEvent
 from PySide6.QtWidgets import (
     QFileDialog,
-    QLabel,
     QLineEdit,
     QMenu,
-    QPlainTextEdit,
     QTabBar,
     QWidget,
 )
 
-from tray.i18n.language import _, counted, number
+from tray.base.errors import UserError
+from tray.base.text import cves_in
+from tray.fetch import CancelToken
+from tray.i18n.language import _, number
 from tray.machine.accepting import unaccept
 from tray.machine.listing import Details
-from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage
+from tray.machine.packages import ALL_OF_PRO, NOT_JUDGED, AffectedPackage, Section, SourcePackage
 from tray.machine.status import MachineStatus
-from tray.profile.profile import Profile
+from tray.machine.status_words import automatic_words
+from tray.machine.why import Answer
+from tray.model.findings import Obstacle
+from tray.profile.profile import Profile, wall_clock
 from tray.report.writing import write_report
 from tray.service.overview import Overview
+from tray.store.machine.history import InstalledFix
 from tray.ui.backend import Backend
 from tray.ui.linked_text import LinkedText
 from tray.ui.machine.accept_dialog import AcceptDialog
-from tray.ui.machine.details import overview_passages, package_passages
+from tray.ui.machine.details import (
+    answer_passages,
+    history_passages,
+    overview_passages,
+    package_passages,
+)
+from tray.ui.machine.fix_box import FixBox
 from tray.ui.machine.summary import Summary
 from tray.ui.machine.tree import Column, PackageTree
 from tray.ui.settings.form import open_over
 from tray.ui.widgets import button, column, letters, row, split
 
 _MOST_CHOICES = 200
+_TYPING_PAUSE_MS = 400
 
 
 class MachinePage(QWidget):
@@ -45,6 +57,8 @@ class MachinePage(QWidget):
         self._is_loading = False
         self._matching: set[str] | None = None  # None while nothing is searched for
         self._details = Details()
+        self._answer: Answer | None = None  # to the search, from the kept advisories
+        self._question = CancelToken()
         self.summary = Summary(backend)
         self.sections = QTabBar(drawBase=False, expanding=False)
         self.sections.setAccessibleName(_("Lists of packages"))
@@ -52,15 +66,10 @@ class MachinePage(QWidget):
         self.search.setAccessibleName(_("Search"))
         self.list = PackageTree()
         self.details = LinkedText(_("Advisories of the package"))
-        self.caption = QLabel()
-        self.command = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.command.setAccessibleName(_("Command that applies the fixes"))
-        self.copy_button = button(_("&Copy"), self._copy)
-        self.all_button = button(_("A&ll fixes"), self.list.clearSelection)
+        self.fix = FixBox(backend)
         self.accept_button = button(_("&Accept…"), self._accept)
         self.unaccept_button = button(_("Ta&ke back"), self._unaccept)
         self.export_button = button(_("E&xport…"), self._export)
-        self._fix = QWidget()
         self._lay_out()
         # Refilling the list changes the selection many times, and only the last one counts.
         self._selected = QTimer(self, singleShot=True, interval=0)
@@ -68,14 +77,20 @@ class MachinePage(QWidget):
         self.list.selection_changed.connect(self._selected.start)
         self.list.customContextMenuRequested.connect(self._show_menu)
         self.sections.currentChanged.connect(self._show_section)
+        # An answer takes a process of its own, so it waits for a pause in the typing.
+        self._typed = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._typed.timeout.connect(self._ask_why)
         self.search.textChanged.connect(self._find)
+        self.fix.all_wanted.connect(self.list.clearSelection)
+        self.summary.accept_wanted.connect(self._accept_unchecked)
         self.search.returnPressed.connect(self.list.setFocus)
         self.details.link_chosen.connect(lambda url: backend.open_link(url))
         self._add_actions()
 
     @property
-    def section(self) -> Section:
-        return list(Section)[self.sections.currentIndex()]
+    def section(self) -> Section | None:
+        """None for the history, which has the last tab."""
+        return [*Section, None][self.sections.currentIndex()]
 
     def show_overview(self, overview: Overview) -> None:
         """One query at a time: a large one takes longer than the overview takes to change."""
@@ -96,26 +111,21 @@ class MachinePage(QWidget):
     def _lay_out(self) -> None:
         for _section in Section:
             self.sections.addTab("")
+        self.sections.addTab(_("History"))
         self.search.setMaximumWidth(letters(self, 30))
-        self.caption.setBuddy(self.command)
-        self.command.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.command.setFixedHeight(self.command.fontMetrics().lineSpacing() * 3)
-        fix = column(self.caption, row(self.command, self.all_button, self.copy_button))
-        fix.setContentsMargins(0, 0, 0, 0)
-        self._fix.setLayout(fix)
         buttons = (self.accept_button, self.unaccept_button, self.export_button)
         tools = row(self.sections, None, self.search, *buttons)
-        layout = column(self.summary, tools, split(self.list, self.details, (3, 2)), self._fix)
+        layout = column(self.summary, tools, split(self.list, self.details, (3, 2)), self.fix)
         layout.setStretch(2, 1)
         self.setLayout(layout)
-        for each in (self.sections, self.search, self.list, self._fix, *buttons):
+        for each in (self.sections, self.search, self.list, self.fix, *buttons):
             each.hide()
 
     def _add_actions(self) -> None:
         sorting = {Column.SEVERITY: _("Sort by severity"), Column.PACKAGE: _("Sort by name")}
-        sorting[Column.IN_THE_WAY] = _("Sort by what is in the way")
+        sorting[Column.NEXT_STEP] = _("Sort by next step")
         for text, keys, run in (
-            (_("Copy the command"), "Ctrl+C", self._copy),
+            (_("Copy the command"), "Ctrl+C", self.fix.copy),
             (_("Select none"), "Ctrl+Shift+A", self.list.clearSelection),
             *((text, "", partial(self.list.sort_by, each)) for each, text in sorting.items()),
         ):
@@ -138,13 +148,30 @@ class MachinePage(QWidget):
                 self._matching = matching
                 self._show_section()
 
+        self._question.cancel()
+        self._answer = None
+        self._typed.start()
         if (search := self.search.text()).strip():
             self._backend.find_sources(self, search, partial(found, search))
         else:
             found(search, None)
 
-    def _listed(self, section: Section) -> list[SourcePackage]:
-        sources = self.machine.sources(section) if self.machine else ()
+    def _ask_why(self) -> None:
+        """A listed package explains itself, but a CVE may also concern others that are fixed."""
+
+        def answered(answer: Answer | UserError) -> None:
+            self._answer = (
+                Answer(name, (), [answer.problem]) if isinstance(answer, UserError) else answer
+            )
+            self._show_selected()
+
+        name = self.search.text().strip()
+        if len(name.split()) == 1 and (cves_in(name) or not self._matching):
+            self._question = CancelToken()
+            self._backend.why(self, name, self._question, answered)
+
+    def _listed(self, section: Section | None) -> list[SourcePackage]:
+        sources = self.machine.sources(section) if self.machine and section else ()
         return [each for each in sources if self._matching is None or each.name in self._matching]
 
     def _show_section(self) -> None:
@@ -155,22 +182,20 @@ class MachinePage(QWidget):
             count = sum(is_counted or s.threat is not NOT_JUDGED for s in self._listed(section))
             self.sections.setTabText(position, f"{name} ({number(count)})")
             self.sections.setTabVisible(position, not position or bool(machine.sources(section)))
-        for each in (self.sections, self.search):
-            each.setVisible(any(map(machine.sources, Section)))
         has_content = machine.is_watched or any(map(machine.sources, Section))
-        self.export_button.setVisible(has_content)
-        self.details.setVisible(has_content)
+        for each in (self.sections, self.search, self.export_button, self.details):
+            each.setVisible(has_content)
         was_hidden = self.list.isHidden()
-        self.list.setVisible(bool(machine.sources(self.section)))
+        self.list.setVisible(bool(self.section and machine.sources(self.section)))
         if was_hidden and self.list.isVisible():
             self.list.setFocus()
-        self.list.show_sources(self.section, self._listed(self.section))
+        self.list.show_sources(self.section or Section.OPEN, self._listed(self.section))
         self.list.set_empty_text(_("No package in this list matches the search."))
         self._show_selected()
 
     def _show_selected(self) -> None:
         machine, selected = self.machine or MachineStatus(), self.list.selected()
-        has_rows = bool(machine.sources(self.section))
+        has_rows = bool(self.section and machine.sources(self.section))
         is_accepted = self.section is Section.ACCEPTED
         for each, is_shown in (
             (self.accept_button, not is_accepted),
@@ -178,36 +203,27 @@ class MachinePage(QWidget):
         ):
             each.setVisible(has_rows and is_shown)
             each.setEnabled(bool(selected))
-        self._show_command(machine, selected)
+        self.fix.show_command(machine, selected)
         if len(selected) == 1:
             self._backend.details(self, selected[0].binaries, partial(self._show_details, selected))
+            return
+        self._details = Details()
+        if self.section is None:
+            self._backend.history(self, self.search.text().strip(), self._show_history)
+        elif self._answer:
+            self.details.show_passages(answer_passages(self._answer))
         else:
-            self._details = Details()
             self.details.show_passages(overview_passages(machine, has_rows=has_rows))
+
+    def _show_history(self, fixes: list[InstalledFix]) -> None:
+        if self.section is None:
+            self.details.show_passages(history_passages(fixes))
 
     def _show_details(self, selected: list[SourcePackage], details: Details) -> None:
         if selected == self.list.selected():
             self._details = details
-            self.details.show_passages(package_passages(selected[0], details))
-
-    def _show_command(self, machine: MachineStatus, selected: Sequence[SourcePackage]) -> None:
-        usual, count = machine.usual_command(), len(selected)
-        command = machine.command_for(_binaries(selected)) if selected else usual
-        if not selected:
-            self.caption.setText(_("To a&pply the fixes, run:"))
-        elif command:
-            words = counted(
-                "To u&pgrade this package, run:", "To u&pgrade these packages, run:", count
-            )
-            self.caption.setText(words)
-        else:
-            self.caption.setText(_("No command upgrades what is selected."))
-        self._fix.setVisible(bool(usual or command))
-        self.all_button.setVisible(bool(selected and usual))
-        self.copy_button.setEnabled(bool(command))
-        if (command or "") != self.command.toPlainText():
-            self.command.setPlainText(command or "")
-            self.copy_button.setText(_("&Copy"))
+            automatic = automatic_words(self.machine or MachineStatus(), selected[0], wall_clock())
+            self.details.show_passages(package_passages(selected[0], details, automatic))
 
     def _show_menu(self, place: QPoint) -> None:
         menu = QMenu(self.list)
@@ -220,11 +236,6 @@ class MachinePage(QWidget):
         menu.addActions(self.list.actions()[2:])
         menu.popup(self.list.viewport().mapToGlobal(place))
 
-    def _copy(self) -> None:
-        if command := self.command.toPlainText():
-            QGuiApplication.clipboard().setText(command)
-            self.copy_button.setText(_("&Copied"))
-
     def _accept(self) -> None:
         selected = self.list.selected()
         sources = [(each.name, each.manager) for each in selected]
@@ -232,8 +243,17 @@ class MachinePage(QWidget):
         is_whole = all(each in self.list.rows for each in selected)
         cves = dict.fromkeys(fact.cve for group in self._details.groups for fact in group.cves)
         choices = [sources] if is_whole else [binaries, sources]
+        choices += [[(ALL_OF_PRO, "")]] * any(
+            Obstacle.NEEDS_PRO in each.obstacles for each in selected
+        )
         choices += [[(cve, "")] for cve in list(cves)[:_MOST_CHOICES]]
         open_over(AcceptDialog(self, self._backend, choices))
+
+    def _accept_unchecked(self) -> None:
+        gaps = self.machine.gaps.unjudged if self.machine else ()
+        names = list(dict.fromkeys((each.source, each.manager) for each in gaps))
+        singly = [[name] for name in names] if len(names) > 1 else []
+        open_over(AcceptDialog(self, self._backend, [names, *singly]))
 
     def _unaccept(self) -> None:
         decisions = {each.decision for each in _binaries(self.list.selected()) if each.decision}

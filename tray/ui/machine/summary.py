@@ -25,12 +25,16 @@ _MOST_WARNINGS = 4
 
 class Summary(QWidget):
     advisories_wanted = Signal()
+    accept_wanted = Signal()
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
         self.verdict = Heading()
         self.verdict.setText(_("Looking at the installed packages…"))
+        self.accept_button = button(_("Acce&pt the risk…"), self.accept_wanted.emit)
+        headline = row(self.verdict, self.accept_button)
+        headline.setStretch(0, 1)
         self.exploited = PlainLabel()
         self.basis = PlainLabel(selectable=True)
         self.doubts = ProblemLabel()
@@ -44,10 +48,11 @@ class Summary(QWidget):
         catalog.setStretch(0, 1)
         problems = (self.doubts, self.restarts, self.failure)
         offers = (self.offer, row(self.offer_button, None), catalog)
-        layout = column(self.verdict, self.exploited, self.basis, *problems, *offers)
+        layout = column(headline, self.exploited, self.basis, *problems, *offers)
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
         for each in (
+            self.accept_button,
             self.exploited,
             self.offer,
             self.offer_button,
@@ -58,6 +63,7 @@ class Summary(QWidget):
 
     def show_status(self, status: MachineStatus) -> None:
         self.verdict.setText(status_words.headline(status))
+        self.accept_button.setVisible(status.is_only_unjudged)
         self.exploited.setText(status_words.exploited_words(status) or "")
         self.exploited.setVisible(bool(self.exploited.text()))
         self.basis.setText(one_line(status_words.basis_words(status, wall_clock())))
@@ -66,7 +72,7 @@ class Summary(QWidget):
         if (more := len(warnings) - _MOST_WARNINGS) > 1:  # Feed health lists them all
             warnings[_MOST_WARNINGS:] = [and_more(more)]
         self.doubts.show_problem("\n".join(warnings))
-        self.restarts.show_problem("\n".join(status_words.restart_lines(status, 12)))
+        self.restarts.show_problem("\n".join(status_words.other_restart_lines(status, 12)))
         for each in (self.offer, self.offer_button):
             each.setVisible(doubts != status.verdict.doubts)
         settings = self._backend.overview.settings

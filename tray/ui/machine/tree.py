@@ -22,15 +22,16 @@ _Place = tuple[str, str, str | None]  # a manager, its source package, and perha
 
 class Column(IntEnum):
     PACKAGE = 0
-    SEVERITY = 1
-    WHY = 2
-    IN_THE_WAY = 3
+    DESCRIPTION = 1
+    SEVERITY = 2
+    WHY = 3
+    NEXT_STEP = 4
 
 
-# Rows come worst first, and sorting is stable. The other two columns keep that order.
+# Rows come worst first, and sorting is stable. The other columns keep that order.
 _SORT_KEYS: dict[int, Callable[[SourcePackage], Any]] = {
-    Column.PACKAGE: lambda source: source.name.casefold(),
-    Column.IN_THE_WAY: lambda source: (
+    Column.PACKAGE: lambda source: source.title.casefold(),
+    Column.NEXT_STEP: lambda source: (
         not _last_cell(source.binaries),
         _last_cell(source.binaries),
     ),
@@ -68,8 +69,10 @@ class PackageTree(ListView):
 
     def show_sources(self, section: Section, sources: Sequence[SourcePackage]) -> None:
         """Keeps the selection, the opened rows and the reader's place."""
-        last = _("Reason") if section is Section.ACCEPTED else _("In the way")
-        for column, heading in enumerate((_("Package"), _("Severity"), _("Why"), last)):
+        last = _("Reason") if section is Section.ACCEPTED else _("Next step")
+        for column, heading in enumerate(
+            (_("Package"), _("What it is"), _("Severity"), _("Why"), last)
+        ):
             self._model.setHeaderData(column, Qt.Orientation.Horizontal, heading)
         if sources != self._sources:
             self._sources = sources
@@ -92,10 +95,17 @@ class PackageTree(ListView):
 
     def _fit_columns(self) -> None:
         width, severity = self.viewport().width(), letters(self, 12)
-        has_last = any(b.obstacles or b.decision for row in self.rows for b in row.binaries)
-        package, last = width * 24 // 100, width * (19 if has_last else 0) // 100
-        self.setColumnHidden(Column.IN_THE_WAY, not has_last)
-        for column, size in enumerate((package, severity, width - package - severity - last, last)):
+        binaries = [binary for row in self.rows for binary in row.binaries]
+        has_last = any(each.obstacles or each.decision or each.automatic for each in binaries)
+        percents = {
+            Column.PACKAGE: 20,
+            Column.DESCRIPTION: 21 * any(each.description for each in binaries),
+            Column.NEXT_STEP: 17 * has_last,
+        }
+        sizes = {column: width * percent // 100 for column, percent in percents.items()}
+        sizes |= {Column.SEVERITY: severity, Column.WHY: width - severity - sum(sizes.values())}
+        for column, size in sizes.items():
+            self.setColumnHidden(column, not size)
             self.setColumnWidth(column, size)
 
     def _fill(self) -> None:
@@ -121,7 +131,7 @@ class PackageTree(ListView):
         for row, source in enumerate(sources, first):
             index = self._model.index(row, 0)
             why = package_words.why_words(source.binaries)
-            self._write(index, source.name, why, source.binaries)
+            self._write(index, (source.title, source.description), why, source.binaries)
             if [binary.name for binary in source.binaries] != [source.name]:
                 self._model.insertRows(0, len(source.binaries), index)
                 self._model.insertColumns(0, len(Column), index)
@@ -140,14 +150,23 @@ class PackageTree(ListView):
         self._opened.add(source.name)
         for row, binary in enumerate(source.binaries):
             child = self._model.index(row, 0, index)
-            self._write(child, binary.name, package_words.version_words(binary), [binary])
+            self._write(
+                child,
+                (binary.name, binary.description),
+                package_words.version_words(binary),
+                [binary],
+            )
             self._restore(child)
 
     def _write(
-        self, index: QModelIndex, name: str, why: str, binaries: Sequence[AffectedPackage]
+        self,
+        index: QModelIndex,
+        names: tuple[str, str],
+        why: str,
+        binaries: Sequence[AffectedPackage],
     ) -> None:
         threat = binaries[0].threat
-        cells = (name, package_words.severity_words(threat), why, _last_cell(binaries))
+        cells = (*names, package_words.severity_words(threat), why, _last_cell(binaries))
         for column, text in enumerate(cells):
             roles = {_Role.DisplayRole: text, _Role.ToolTipRole: text and plain_tooltip(text)}
             for role, value in roles.items():
@@ -178,7 +197,7 @@ def _position(index: QModelIndex) -> tuple[int, int]:
 def _last_cell(binaries: Sequence[AffectedPackage]) -> str:
     if decision := binaries[0].decision:
         return package_words.decision_words(decision)
-    return package_words.obstacle_words(SourcePackage("", tuple(binaries)).obstacles)
+    return package_words.next_step_label(SourcePackage("", tuple(binaries)))
 
 
 def _icon_name(threat: Threat) -> str:

@@ -15,7 +15,7 @@ from tray.fetch import CancelToken
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.notices import NoticeType
-from tray.subscribe.advisories import catalog_words, offer_words, suggestions
+from tray.subscribe.advisories import catalog_words, mozilla_words, offer_words, suggestions
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.subscriptions import accepted
 from tray.subscribe.trial import Trial, address_key, row_from
@@ -91,8 +91,9 @@ class WelcomeDialog(QDialog):
         )
         self.tray_advice.hide()
         self.advisories = _box(_("&Watch the security advisories for this machine"), True)
-        self.source = PlainLabel(offer_words(self._settings))
         self._has_advisories = not offer(root).unsupported
+        mozilla = f" {mozilla_words(self._settings)}" if self._has_advisories else ""
+        self.source = PlainLabel(offer_words(self._settings) + mozilla)
         self.exploited = _box(_("Put flaws that are known to be e&xploited first"), True)
         self.catalog = PlainLabel(catalog_words(self._settings))
         self.advisories.toggled.connect(self.exploited.setEnabled)

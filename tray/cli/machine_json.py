@@ -1,0 +1,105 @@
+"""The JSON about this machine. Each shape is a contract: add keys, and never change one."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tray.machine.listing import FindingsByPackage
+from tray.machine.package_words import (
+    notes_of,
+)
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, summed_up
+from tray.machine.status import MachineStatus
+from tray.machine.status_words import coverage_lines
+from tray.machine.why import Answer
+from tray.store.as_json import Json, timestamp
+from tray.store.machine.history import InstalledFix
+
+
+def machine_json(machine: MachineStatus, findings_of: FindingsByPackage) -> Json:
+    listed = machine.packages(Section.OPEN) + machine.packages(Section.UNFIXED)
+    return {
+        "system": machine.system or None,
+        "data_from": timestamp(machine.data_from),
+        "known": not machine.verdict.doubts,
+        "warnings": list(map(str, machine.warnings)),
+        "fix": machine.command_for(machine.packages(Section.OPEN)),
+        "packages": [_package(same, findings_of) for same in _by_binary(listed)],
+        "accepted": [
+            _package([each], findings_of)
+            | {"reason": each.decision.reason, "until": timestamp(each.decision.until)}
+            for each in machine.packages(Section.ACCEPTED)
+            if each.decision
+        ],
+        "waiting": [
+            {"name": each.package, "source": each.source, "version": each.version}
+            | {"held": not each.command}
+            for each in machine.gaps.waiting
+        ],
+        "unchecked": [
+            {"name": each.package, "manager": each.manager, "reason": str(each.problem)}
+            for each in machine.gaps.unjudged
+        ],
+        "coverage": list(coverage_lines(machine)) if machine.is_watched else [],
+        "updates": {
+            "automatic": machine.updater.is_on if machine.updater else None,
+            "last_run": timestamp(machine.updater.last_run if machine.updater else None),
+            "lists_from": timestamp(machine.gaps.lists_from),
+        },
+        "restart": {
+            "reboot": machine.needs_reboot,
+            "programs": [program._asdict() for program in machine.programs],
+        },
+    }
+
+
+def _by_binary(packages: Iterable[AffectedPackage]) -> Iterable[list[AffectedPackage]]:
+    grouped = defaultdict(list)
+    for package in packages:
+        if package.threat is not NOT_JUDGED:  # it is among the warnings
+            grouped[package.manager, package.name, package.installed].append(package)
+    return grouped.values()
+
+
+def _package(parts: list[AffectedPackage], findings_of: FindingsByPackage) -> Json:
+    """The `parts` are one package's, from different sections."""
+    findings, package = findings_of.of(*parts), parts[0]
+    if len(parts) > 1:
+        package = summed_up(findings, package.section, findings_of.known)
+    advisories = [group.advisory for group in findings_of.groups(*parts) if group.advisory]
+    cves = findings_of.cves(findings)
+    return {
+        "name": package.name,
+        "manager": package.manager,
+        "title": package.title or package.name,
+        "description": package.description or None,
+        "automatic": bool(package.automatic),
+        "installed": package.installed or None,
+        "fixed": package.fixed,
+        "severity": package.threat.severity,
+        "advisories": list(dict.fromkeys(advisory.id for advisory in advisories)),
+        "cves": sorted(fact.cve for fact in cves),
+        "note": "; ".join(notes_of(package, str)) or None,
+        "source": package.source,
+        "obstacle": next(iter(package.obstacles), None),
+        "remedy": next(iter(package.remedies), None),
+        "exploited": sorted(fact.cve for fact in cves if fact.exploited_since),
+        "score": package.threat.score,
+        "advice": None
+        if package.targets
+        else next((a.advice for a in advisories if a.advice), None),
+    }
+
+
+def answer_json(answer: Answer) -> Json:
+    packages = [
+        {"name": m.package, "manager": m.manager or None, "source": m.source, "state": stance}
+        | {"installed": m.installed, "fixed": m.fixed}
+        for stance, m, *_ in answer.packages
+    ]
+    warnings = list(map(str, answer.doubts))
+    return {"name": answer.name, "state": answer.stance, "packages": packages, "warnings": warnings}
+
+
+def fix_json(fix: InstalledFix) -> Json:
+    names = {"name": fix.package, "source": fix.source, "manager": fix.manager}
+    return {"date": timestamp(fix.date), **names, "from": fix.old, "to": fix.new, "cves": fix.cves}

@@ -1,0 +1,123 @@
+"""What `affected` prints, within 80 columns. It ends with the headline and the command."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from textwrap import wrap
+
+from tray.base.text import one_line
+from tray.i18n.language import _, counted
+from tray.machine import status_words
+from tray.machine.listing import FindingsByPackage
+from tray.machine.package_words import (
+    decision_words,
+    next_steps,
+    source_notes,
+    version_lines,
+    why_words,
+)
+from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
+from tray.machine.status import MachineStatus
+from tray.machine.status_words import automatic_words
+from tray.machine.verdict import State
+from tray.model.labels import listed, lower_case_label
+
+_WIDTH = 80
+_COMMAND = re.compile(r"(?:sudo|notice-tray|emerge|flatpak)(?: [a-z-]+){1,3}")
+_INDENT = " " * 10
+
+
+def machine_lines(
+    machine: MachineStatus, findings_of: FindingsByPackage, now: datetime, *, only_exploited: bool
+) -> Iterator[str]:
+    headings = {
+        Section.OPEN: "",
+        Section.UNFIXED: _("With no fix and no advisory yet:"),
+        Section.ACCEPTED: _("Accepted:"),
+    }
+    for section, heading in headings.items():
+        if sources := machine.sources(section):
+            yield from _wrapped(heading)
+            for source in sources:
+                yield from _source_lines(source, findings_of, machine, now)
+            yield ""
+    for line in filter(None, _summary(machine, now, only_exploited)):
+        yield from _wrapped(line, later="  ")
+    named = machine.command_for(machine.packages(Section.OPEN))
+    if command := named if only_exploited else machine.usual_command():
+        yield _("To apply the fixes, run:")
+        # A name is never cut, and the shell joins the lines again.
+        lines = wrap(command, _WIDTH - 6, break_long_words=False, break_on_hyphens=False)
+        yield "  " + " \\\n    ".join(lines)
+
+
+def _source_lines(
+    source: SourcePackage, findings_of: FindingsByPackage, machine: MachineStatus, now: datetime
+) -> Iterator[str]:
+    is_to_do = source.binaries[0].section is Section.OPEN
+    severity = "?" if source.threat is NOT_JUDGED else lower_case_label(source.threat.severity)
+    yield from _wrapped(f"{source.title}: {why_words(source.binaries)}", f"{severity:9} ", _INDENT)
+    advisories = [
+        group.advisory for group in findings_of.groups(*source.binaries) if group.advisory
+    ]
+    has_command = any(binary.targets for binary in source.binaries)
+    unjudged = (each for each in machine.gaps.unjudged if each.manager == source.manager)
+    lines = [
+        source.description,
+        *version_lines(source, "->"),
+        listed([advisory.id for advisory in advisories]),
+        automatic_words(machine, source, now) or source_notes(source),
+        *{u.problem.words for u in unjudged if u.source == source.name},
+        " ".join(next_steps(source)) if is_to_do and not source.automatic else "",
+        "" if has_command else next((one_line(a.advice, 600) for a in advisories if a.advice), ""),
+        *dict.fromkeys(decision_words(b.decision) for b in source.binaries if b.decision),
+    ]
+    for line in lines:
+        yield from _wrapped(line, _INDENT, f"{_INDENT}  ")
+
+
+def _summary(machine: MachineStatus, now: datetime, only_exploited: bool) -> Iterator[str | None]:
+    yield status_words.basis_words(machine, now)
+    if machine.verdict.state is State.CLEAR:
+        yield from status_words.coverage_lines(machine)
+    elif machine.needs_restart:
+        yield status_words.unseen_words()
+    yield from status_words.warning_lines(machine)
+    if only_exploited:
+        yield from status_words.restart_lines(machine, 20)
+        yield _exploited_verdict(machine.verdict.state, len(machine.sources(Section.OPEN)))
+    else:
+        yield from status_words.other_restart_lines(machine, 20)
+        yield _exploited_names(machine)
+        yield status_words.headline(machine)
+
+
+def _exploited_names(machine: MachineStatus) -> str | None:
+    if names := [
+        each.title for each in machine.sources(Section.OPEN) if each.threat.exploited_since
+    ]:
+        return _("Attackers are known to use a flaw in {names}. Start there.").format(
+            names=listed(names)
+        )
+    return status_words.exploited_words(machine)
+
+
+def _exploited_verdict(state: State, count: int) -> str:
+    if state is State.NOT_KNOWN:
+        return _("Can't tell whether any package has a flaw that is being exploited")
+    if state is State.CLEAR:
+        return _("None of the open flaws is known to be exploited")
+    return counted(
+        "{count} package has a flaw that is being exploited",
+        "{count} packages have a flaw that is being exploited",
+        count,
+    )
+
+
+def _wrapped(text: str, first: str = "", later: str = "") -> list[str]:
+    """A command in the text stays on one line, to be copied."""
+    joined = _COMMAND.sub(lambda found: found[0].replace(" ", "\0"), text)
+    lines = wrap(
+        joined, _WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
+    )
+    return [line.replace("\0", " ") for line in lines]

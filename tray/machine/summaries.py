@@ -1,0 +1,126 @@
+"""Keeps the summary of each affected package in step with its findings, facts and acceptances."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from tray.base.codec import decode, encode
+from tray.config.settings import Announce
+from tray.machine.packages import (
+    AffectedPackage,
+    AssessmentContext,
+    Section,
+    SourcePackage,
+    assess,
+    merged,
+)
+from tray.model.findings import Finding, Obstacle
+from tray.profile.profile import Profile
+from tray.store import Store
+from tray.store.columns import to_seconds
+from tray.store.machine.packages import Summary
+from tray.systems.detection import Managers
+
+STALLED = "stalled updaters"  # the memo with the ids of their package managers
+LEFT_TO_UPDATER = timedelta(days=3)
+OVERDUE_AFTER = timedelta(days=7)
+
+
+def context_of(profile: Profile, findings: Collection[Finding]) -> AssessmentContext:
+    return _with_details(_general_knowledge(profile), profile.store, findings)
+
+
+def refresh_summaries(profile: Profile, sources: Collection[str] | None) -> None:
+    """Sums these source packages up anew, or with None all of them."""
+    store, summaries = profile.store, list[Summary]()
+    notices = defaultdict[Section, set[tuple[str, str]]](set)
+    outdated = store.findings.sources() if sources is None else set(sources)
+    for package, told_by in _assess(profile, outdated):
+        summaries.append(_summary(package, profile.settings.advisories_announce))
+        notices[package.section] |= told_by
+    store.summaries.replace(sources, summaries)
+    if accepted := notices[Section.ACCEPTED]:
+        # An advisory may also hit another source package, which is not accepted.
+        around = (store.findings.around(feed, [name], ()) for feed, name in accepted)
+        others = {each.source for found in around for each in found} - outdated
+        for package, told_by in _assess(profile, others):
+            if package.section is Section.OPEN:
+                notices[Section.OPEN] |= told_by
+        store.marking.accepted(accepted - notices[Section.OPEN])
+
+
+def cached_packages(store: Store) -> list[AffectedPackage]:
+    return list(store.summaries.packages(partial(decode, kind=AffectedPackage)))
+
+
+def _assess(
+    profile: Profile, sources: set[str]
+) -> Iterator[tuple[AffectedPackage, set[tuple[str, str]]]]:
+    """Each affected package, with the feed and id of its notices.
+
+    It reads one source package at a time, since a process keeps much of its peak memory.
+    """
+    general = _general_knowledge(profile)
+    for source in sorted(sources):
+        findings = list(profile.store.findings.of_sources([source]))
+        known = _with_details(general, profile.store, findings)
+        for package, found in assess(findings, known):
+            yield package, {(f.feed, name) for f in found if (name := f.notice_id(known.exploited))}
+
+
+def _general_knowledge(profile: Profile) -> AssessmentContext:
+    """The part that is the same for all findings."""
+    highest = Managers(profile.settings.system_root).highest
+    stalled = (profile.store.values.get(STALLED) or "").split()
+    return AssessmentContext({}, {}, frozenset(), profile.store.acceptances.all(), highest, stalled)
+
+
+def _with_details(
+    general: AssessmentContext, store: Store, findings: Collection[Finding]
+) -> AssessmentContext:
+    ids = {each.advisory for each in findings}
+    advisories = {
+        (feed, name): advisory
+        for feed in {each.feed for each in findings}
+        for name, advisory in store.findings.advisories(feed, ids).items()
+    }
+    facts = merged(store.findings.facts({each.cve for each in findings}))
+    exploited = frozenset(cve for cve, fact in facts.items() if fact.exploited_since)
+    packages = store.findings.packages({each.package for each in findings})
+    return replace(
+        general, advisories=advisories, facts=facts, exploited=exploited, packages=packages
+    )
+
+
+def is_overdue(source: SourcePackage, announce: Announce, now: datetime, *, soon: bool) -> bool:
+    """With `soon`, also if the user has had it for less than a week."""
+    wait = timedelta() if soon else OVERDUE_AFTER
+    dates = (_needs_user_from(each, announce) for each in source.binaries if each.has_fix)
+    return any(date and date + wait <= now for date in dates)
+
+
+def _needs_user_from(package: AffectedPackage, announce: Announce) -> datetime | None:
+    is_quiet = (
+        package.automatic and announce is Announce.NEEDED and not package.threat.exploited_since
+    )
+    return package.since + LEFT_TO_UPDATER if package.since and is_quiet else package.since
+
+
+def _summary(package: AffectedPackage, announce: Announce) -> Summary:
+    told_at = _needs_user_from(package, announce)
+    is_quiet = told_at != package.since
+    overdue_at = told_at + OVERDUE_AFTER if told_at and package.has_fix else None
+    return Summary(
+        package.manager,
+        package.source,
+        package.section,
+        bool(package.targets),
+        bool(package.threat.exploited_since),
+        Obstacle.NEEDS_RESTART in package.obstacles,
+        package.only_needs_restart,
+        to_seconds(told_at if is_quiet else None),
+        to_seconds(overdue_at),
+        encode(package),
+    )

@@ -1,0 +1,1 @@
+"""Flatpak as a package manager."""

@@ -1,0 +1,1 @@
+"""Snap as a package manager."""
