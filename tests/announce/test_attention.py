@@ -208,7 +208,7 @@ def test_the_hook_gets_the_notices_of_a_first_scan_in_full(rig, portage, home):
     portage.install("dev-libs/foo-1")
     portage.advise("202605-01", advisory(fixed_in("2")))
     rig.configure(on_notice=["sh", "-c", f"cat > {home}/got"])
-    assert rig.popups() == ["1 package has security updates"]
+    assert rig.popups() == ["1 package needs security updates"]
     assert [json.loads((home / "got").read_text())] == run_json("list")
 
 

@@ -70,7 +70,7 @@ BATCHES = {
             advisory("1", "foo", "bar", **FIRST, **CRITICAL),
             *(advisory(p, p, **FIRST) for p in "xyz"),
         ],
-        ["machine: 5 packages have security updates, 2 critical"],
+        ["machine: 5 packages need security updates"],
     ),
     "one for each package": (
         [advisory("1", "foo-lib", "foo-bin"), advisory("2", "bar"), advisory("3", "foo-lib")],
@@ -82,7 +82,7 @@ BATCHES = {
     ),
     "many packages": (
         [advisory(p, p) for p in "wxyz"],
-        ["machine: 4 packages have security updates"],
+        ["machine: 4 packages need security updates"],
     ),
     "one advisory in two feeds": (
         [notice(advisory="DSA-1-1"), advisory("DSA-1-1", "foo")],
@@ -122,7 +122,7 @@ def test_a_first_scan_is_silent_only_if_all_of_it_has_been_heard_of():
     heard, news = advisory("1", "foo", **FIRST), advisory("2", "bar", **FIRST)
     assert plan([heard], told={heard.ref}).silenced == [heard]
     (popup,) = plan([heard, news], told={heard.ref}).popups
-    assert popup.title == "2 packages have security updates"
+    assert popup.title == "2 packages need security updates"
     assert plan([replace(heard, cause=Cause.ESCALATED)], told={heard.ref}).popups
 
 

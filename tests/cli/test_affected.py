@@ -26,7 +26,7 @@ def test_from_off_to_unread_to_affected_to_fixed(debian, server):
     assert (exit_code(), "add advisories" in run("affected").stdout) == (1, True)
     assert "Debian 12 are fetched from 127.0.0.1" in run("add", "advisories").stdout
     assert (exit_code(), run_json("affected")["data_from"], server.requests) == (1, None, [])
-    assert "not known" in run("affected").stdout
+    assert "Can't tell" in run("affected").stdout
 
     debian.install("curl", "7-1", status="hold ok installed")
     assert [feed["name"] for feed in run_json("check")["feeds"]] == ["advisories"]
@@ -34,15 +34,18 @@ def test_from_off_to_unread_to_affected_to_fixed(debian, server):
     answer = run_json("affected")
     common = {"severity": "warning", "advisories": ["DSA-100-1"], "cves": ["CVE-2026-1000"]}
     common |= {"exploited": [], "score": None, "advice": None, "remedy": None, "manager": "apt"}
+    common |= {"automatic": False, "description": "A package"}
+    unhold = "sudo apt-mark unhold curl && sudo apt update"
+    unhold += " && sudo apt install --mark-auto --only-upgrade curl"
     assert answer["packages"] == [
         {"name": "curl", "installed": "7-1", "fixed": "8-1", **common, "note": "held"}
-        | {"source": "curl", "obstacle": "held"},
+        | {"source": "curl", "obstacle": "held", "title": "curl", "remedy": unhold},
         {"name": "libssl3", "installed": "3.0.1-1", "fixed": "3.0.2-1", **common, "note": None}
-        | {"source": "openssl", "obstacle": None},
+        | {"source": "openssl", "obstacle": None, "title": "libssl3"},
     ]
     assert (exit_code(), answer["fix"].split()[-1], answer["known"]) == (3, "libssl3", True)
     (finding,) = (each for each in run_json("doctor", code=1) if each["name"] == "advisories")
-    assert "Debian 12 · 3 packages read · advisories last current" in finding["detail"]
+    assert "Debian 12 · 3 packages checked · advisories updated" in finding["detail"]
 
     debian.install("libssl3", "3.0.2-1", source="openssl")
     debian.remove("curl")

@@ -1,5 +1,6 @@
 import gzip
 import socket
+from datetime import datetime, timedelta
 
 import pytest
 import trustme
@@ -268,5 +269,34 @@ def test_a_private_ca_is_trusted_for_its_own_feed_alone(paths, new_server, tmp_p
 
 def test_a_status_page_is_checked_every_ten_minutes_and_its_open_incident_is_unread(paths, server):
     run("add", server.serve(status_page("Investigating")))
-    assert load_settings(paths.config).feeds[0].interval.total_seconds() == 600
+    (feed,) = run_json("status")["feeds"]
+    wait = datetime.fromisoformat(feed["next_check"]) - datetime.fromisoformat(feed["last_success"])
+    assert (load_settings(paths.config).feeds[0].interval, wait <= timedelta(minutes=12)) == (
+        None,
+        True,
+    )
     assert [notice["state"] for notice in run_json("list")] == ["open"]
+
+
+def test_add_and_edit_set_a_group_and_an_interval_and_take_the_shown_name(paths, server):
+    run("add", server.serve(rss()), "--name", "x", "--group", "Work/Status", "--interval", "2h")
+    (feed,) = load_settings(paths.config).feeds
+    assert (feed.group, feed.interval) == ("Work/Status", timedelta(hours=2))
+    write_config(paths, {"name": "x", "url": server.url(), "title": "My Cloud", "group": "Work"})
+    assert run("edit", "my cloud", "--interval", "30m").returncode == 0
+    (feed,) = load_settings(paths.config).feeds
+    assert (feed.group, feed.interval) == ("Work", timedelta(minutes=30))
+    run("edit", "x", "--interval", "", "--group", "", "--name", "y")
+    (feed,) = load_settings(paths.config).feeds
+    assert (feed.name, feed.group, feed.interval) == ("y", "", None)
+    assert [run("edit", "y", *more).returncode for more in ([], ["--interval", "1m"])] == [2, 2]
+
+
+def test_a_shown_name_that_two_feeds_share_is_refused(paths):
+    write_config(paths, *({"name": n, "url": f"{n}.xml", "title": "Status"} for n in "ab"))
+    assert "use one of their names: a, b" in run("remove", "status").stderr
+    assert len(load_settings(paths.config).feeds) == 2
+
+
+def test_a_401_says_how_to_give_a_token(server):
+    assert "--bearer" in run("add", server.serve(Reply(401))).stderr

@@ -26,10 +26,10 @@ def test_one_notification_at_each_step_from_a_flaw_to_an_all_clear(desktop, home
     desktop.start_tray()
     icon = desktop.tray_item()
     eventually(lambda: "1 package needs" in icon.tooltip())
-    step("1 package has security updates", "vulnerable")
+    step("1 package needs security updates", "vulnerable")
 
     server.serve(catalog("CVE-2026-1000"), path="/kev")
-    step("Now exploited: openssl", "exploited")
+    step("Update openssl now: attackers are known to use this flaw", "exploited")
 
     with program_using(library) as browser:
         install_library(debian, "libssl3", "3.0.2-1", "openssl")
@@ -38,5 +38,5 @@ def test_one_notification_at_each_step_from_a_flaw_to_an_all_clear(desktop, home
         assert run_json("affected")["restart"]["programs"] == [running]
         eventually(lambda: "Restart browser" in icon.tooltip())
 
-    step("Your programs now run the fixed code", "ok")
+    step("The update is finished: nothing needs a restart any more", "ok")
     assert run("affected", "--exit-code").returncode == 0

@@ -84,7 +84,7 @@ def test_advisories_follow_syncs_and_emerges(rig, portage):
     portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
     portage.advise("202605-02", advisory(fixed_in("2"), "dev-libs/bar", title="Bar"))
     rig.configure()
-    assert rig.popups() == ["1 package has security updates"]
+    assert rig.popups() == ["1 package needs security updates"]
 
     portage.uninstall("dev-libs/foo-1")
     portage.install("dev-libs/bar-1")

@@ -45,7 +45,7 @@ def every_window(app, qapp, server, portage, speak):  # noqa: F811
         app.windows.show_pause()
         yield app.window(PauseDialog)
         yield LengthDialog(window)
-        yield AcceptDialog(window, app.backend, [])
+        yield AcceptDialog(window, app.backend, [[("1", "apt")]])
         yield from every_dialog(app)
 
     yield walk

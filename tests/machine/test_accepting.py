@@ -85,7 +85,10 @@ def test_an_exploit_brings_it_back_until_that_is_accepted_too(rig, server, accep
     accept(name)
     server.serve(catalog(CVE), path="/kev")
     rig.check()
-    assert (rig.verdict, rig.popups()) == ("affected", ["Now exploited: openssl"])
+    assert (rig.verdict, rig.popups()) == (
+        "affected",
+        ["Update openssl now: attackers are known to use this flaw"],
+    )
     accept(name)
     assert (rig.verdict, rig.unread) == ("clear", [])
 
@@ -97,7 +100,7 @@ def test_its_end_brings_it_back_and_says_so_once(rig, accept):
     assert (rig.verdict, rig.popups()) == ("clear", [])
     rig.wait(minutes=1)
     rig.wait(minutes=1)
-    assert (rig.verdict, rig.popups()) == ("affected", ["1 accepted risk is open again"])
+    assert (rig.verdict, rig.popups()) == ("affected", ["Your acceptance of 1 risk has ended"])
 
 
 def test_it_outlasts_an_upgrade_that_does_not_fix_the_flaw(rig, debian, accept):
@@ -118,7 +121,7 @@ def test_a_package_that_is_not_judged_can_be_accepted(rig, server, debian):
 @pytest.mark.parametrize(
     ("name", "reason", "words"),
     [
-        ("opensl", "why", "no package"),
+        ("opensl", "why", "nothing to accept"),
         ("openssl", " ", "a reason"),
         ("openssl", "x " * 999, "1,000"),
     ],

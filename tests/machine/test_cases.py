@@ -49,7 +49,7 @@ RIGHT = {
 }
 LATE = list(RIGHT)[list(RIGHT).index("row-undetermined") :]  # their dates are of late December
 SAID = {
-    "row-undetermined": "No advisory affects",
+    "row-undetermined": "Up to date",
     "older-releases-version": "1.6.48-1 -> 1.6.48-1+deb13u1",
     "row-omitted": "waiting for curl, and may fix a flaw that no advisory names; run: sudo apt",
     "support-ended": "mbedtls gets no more security fixes from Debian (A reason)",

@@ -187,12 +187,12 @@ def test_what_apt_knew_stays_when_its_lists_are_cleaned(rig, debian, publish):
     ("offered", "obstacle"),
     [("3.0.1-1", "not-offered"), ("3.0.1-2", "not-offered"), ("3.0.5-1", None)],
 )
-def test_a_fix_that_apt_does_not_have_is_not_in_the_command(
+def test_a_fix_that_apt_does_not_have_yet_gets_a_command_that_refreshes_first(
     rig, debian, publish, offered, obstacle
 ):
     debian.offer("bookworm", {"libssl3": offered})
     rig.watch(*publish(advisories=[OPENSSL]))
-    assert (rig.findings[0].obstacle, bool(rig.fix)) == (obstacle, not obstacle)
+    assert (rig.findings[0].obstacle, rig.fix.split(" && ")[0]) == (obstacle, "sudo apt update")
 
 
 def test_a_package_that_a_held_one_keeps_back_is_not_in_the_command(rig, debian, publish):

@@ -34,7 +34,7 @@ def test_one_calm_notification_says_what_was_fixed_and_what_remains(rig, debian,
     upgrade(rig, debian)
     (popup,) = rig.screen.shown
     assert (popup.title, popup.urgency, popup.is_about_packages) == (FIXED, "info", True)
-    assert popup.body.startswith("1 package needs security updates\n")
+    assert popup.body.startswith("Fixed: openssl.\n1 package needs security updates\n")
     assert "other users' programs can't be seen" in popup.body
     fixed_at = rig.now
     rig.wait(hours=1)
@@ -44,14 +44,17 @@ def test_one_calm_notification_says_what_was_fixed_and_what_remains(rig, debian,
 def test_a_program_is_named_until_it_ends(rig, debian, library):
     with program_using(library) as browser:
         upgrade(rig, debian)
-        assert "Restart browser" in rig.screen.shown[0].body
+        assert rig.screen.shown[0].body.startswith("Fixed: openssl.")
         rig.restart()
         assert programs(rig) == [("browser", (browser.pid,), ("libssl3",))]
-        assert (rig.popups(), rig.overview.danger) == ([FIXED], "vulnerable")
+        assert (rig.popups(), rig.overview.danger) == (
+            ["Restart browser: it still runs the old code"],
+            "vulnerable",
+        )
     with program_using(library):  # started anew
         rig.wait(seconds=40)
     assert (programs(rig), rig.overview.danger) == ([], "none")
-    assert rig.popups() == ["Your programs now run the fixed code"]
+    assert rig.popups() == ["The update is finished: nothing needs a restart any more"]
 
 
 def test_a_library_whose_version_is_in_its_name_is_still_recognised(rig, debian, library):
@@ -94,14 +97,14 @@ def test_what_remains_is_as_of_when_it_is_shown(rig, server, debian, library):
     debian.install("curl", "7-1")
     rig.wait(hours=2)
     popup = next(each for each in rig.screen.shown if each.title == FIXED)
-    assert popup.body.startswith("1 package needs security updates")
+    assert "\n1 package needs security updates" in popup.body
 
 
 def test_the_systems_reboot_flag_is_honoured(rig, debian, library):
     flag = debian.write("run/reboot-required", "")
     upgrade(rig, debian)
-    assert ("Restart the computer" in rig.screen.shown[0].body, rig.overview.danger) == (
-        True,
+    assert (rig.popups(), rig.overview.danger) == (
+        ["Restart the computer to finish the update"],
         "vulnerable",
     )
     flag.unlink()

@@ -29,7 +29,7 @@ def test_one_popup_at_first_then_one_for_each_package_and_a_line_until_the_upgra
 ):
     debian.install("openssl", "3.0.1-1")
     watch(rig, server, tracker_list(OPENSSL))
-    assert rig.popups() == ["1 package has security updates"]
+    assert rig.popups() == ["1 package needs security updates"]
     later = [
         dsa(f"DSA-10{n}-1", {"openssl": f"3.0.{version}-1"}) for n, version in ((1, 10), (2, 9))
     ]
@@ -76,7 +76,7 @@ def test_an_upgrade_that_is_under_way_is_judged_once_at_its_end(rig, server, deb
     assert rig.popups() == []
     journal.unlink()
     rig.wait(seconds=40)
-    assert rig.popups() == ["6 packages have security updates"]
+    assert rig.popups() == ["6 packages need security updates"]
 
 
 @pytest.mark.parametrize("how", ["downgrade", "reinstall", "beside one that stayed vulnerable"])

@@ -26,7 +26,7 @@ from tray.profile.treatment import Words, fits, treatment_of
     ],
 )
 def test_a_phrase_is_a_whole_word_and_a_star_any_run_of_non_spaces(phrase, title, is_caught):
-    assert fits(Rule(title=(phrase,)), Feed("feed"), Words(title, "")) is is_caught
+    assert fits(Rule(title=(phrase,)), Feed("feed"), Words(title, ""), None) is is_caught
 
 
 RULES = [

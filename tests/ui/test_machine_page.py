@@ -7,8 +7,14 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 from tests.support.dialogs import child, saved
 from tests.support.distros import DebianRoot, catalog, dsa, tracker_list
 from tests.support.documents import advisory, fixed_in
+from tests.support.updaters import stand_ins
 from tray.base.files import write_atomically
+from tray.desktop.instance import Command
+from tray.machine import status
+from tray.machine.packages import Section
 from tray.profile.demo import Demo
+from tray.ui import backend
+from tray.ui.machine import fix_box
 from tray.ui.machine.accept_dialog import AcceptDialog
 from tray.ui.machine.tree import Column
 from tray.ui.notices.window import NoticesWindow
@@ -58,10 +64,11 @@ def page(app, debian, server):
 
 
 def test_a_row_is_a_source_package_with_how_bad_why_and_what_is_in_the_way(app, page):
-    headline = "3 packages need security updates: 2 can be upgraded now, 1 has to wait"
+    headline = "3 packages need security updates: 2 can be updated now; 1 is held back by you"
     assert (page.summary.verdict.text(), cells(page)) == (headline, ["zip", "openssl", "curl"])
     assert [cells(page, column)[2] for column in Column] == [
         "curl",
+        "A package",
         "Warning",
         "advisory of 1 June 2026",
         "held",
@@ -95,8 +102,9 @@ def test_the_command_follows_the_selection_by_keyboard(app, page, qtbot):
     page.fix.copy_button.click()
     assert QApplication.clipboard().text() == page.fix.command.toPlainText()
     page.list.select_row(2)
-    app.until(lambda: "Lift its hold" in page.details.toPlainText())
-    assert (page.fix.command.toPlainText(), page.fix.copy_button.isEnabled()) == ("", False)
+    app.until(lambda: "You hold it back" in page.details.toPlainText())
+    assert page.fix.command.toPlainText().startswith("sudo apt-mark unhold curl && ")
+    assert not page.fix.update_button.isVisible()  # since it is for another root
     page.fix.all_button.click()
     command_ends(app, page, "sudo apt upgrade")
 
@@ -179,8 +187,8 @@ def test_the_details_are_the_publishers_words_and_an_all_clear_names_its_limits(
     portage.uninstall("dev-libs/foo-1")
     portage.install("dev-libs/foo-3")
     app.backend.check_now()
-    app.until(lambda: page.summary.verdict.text() == "No advisory affects the installed packages")
-    app.until(lambda: "What this does not cover" in page.details.toPlainText())
+    app.until(lambda: page.summary.verdict.text() == "Up to date: no security update is needed")
+    app.until(lambda: "What this covers" in page.details.toPlainText())
     assert "last fixes installed" in page.summary.basis.text()
     assert not page.fix.copy_button.isVisible()
 
@@ -192,7 +200,7 @@ def test_with_no_advisories_it_claims_nothing(app, portage, qtbot, system, is_of
     app.start()
     window = opened(app)
     top = window.machine.summary
-    assert top.verdict.text().startswith("It is not known")
+    assert top.verdict.text().startswith("Can't tell")
     assert (top.offer_button.isVisible(), top.doubts.isVisible()) == (is_offered, not is_offered)
     if is_offered:
         with qtbot.waitSignal(window.advisories_wanted):
@@ -211,14 +219,89 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         app.start(configured=False)
         page = opened(app).machine
         app.until(lambda: page.machine.counts.exploited and app.overview.incidents)
-        assert (page.machine.standing.warnings, manager in page.machine.usual_command()) == (
+        assert (page.machine.warnings, manager in page.machine.usual_command()) == (
             (),
             True,
         )
         counts, rules = page.machine.counts, app.overview.settings.rules
         assert (counts.exploited, counts.accepted, rules) == (1, 1, ())
+        assert [each.title for each in page.machine.packages(Section.OPEN) if each.automatic] == [
+            "Firefox (Snap)"
+        ]
         demo.go_on()
         app.backend.check_now()
-        app.until(lambda: page.machine.standing.last_fixed and page.summary.restarts.text())
+        app.until(lambda: page.machine.last_fixed and page.summary.restarts.text())
     finally:
         demo.clean_up()
+
+
+def test_the_search_answers_for_a_cve_that_is_fixed_and_the_history_has_it(app, page, debian):
+    debian.install("zip", "2-1")
+    app.backend.check_now()
+    app.until(lambda: len(cells(page)) == 2)
+    page.search.setText("cve-2026-3000")
+    app.until(lambda: "is not affected" in page.details.toPlainText())
+    assert "zip 2-1 is installed; the fix came in 2-1" in page.details.toPlainText()
+    page.sections.setCurrentIndex(3)
+    app.until(lambda: "zip · 1-1 → 2-1 · CVE-2026-3000" in page.details.toPlainText())
+
+
+def test_the_dialog_shows_the_end_before_it_is_saved(app, page):
+    page.list.select_row(0)
+    app.until(page.accept_button.isEnabled)
+    page.accept_button.click()
+    dialog = child(page, AcceptDialog)
+    ends = []
+    for typed in ("", "2099-03-01", "3m"):
+        dialog.length.setText(typed)
+        ends.append(dialog.end.text())
+    assert ends == [
+        "It has no end.",
+        "It ends on 1 March 2099 at 23:59.",
+        "The length is ambiguous: write out months or minutes.",
+    ]
+    dialog.close()
+
+
+def test_a_new_window_opens_on_the_machine_if_something_is_to_do_there(app, page):
+    app.windows.close_all()
+    app.until(lambda: not app.windows.open)
+    app.controller.obey(Command.SHOW_NOTICES, "")
+    assert app.window(NoticesWindow).machine.isVisible()
+
+
+def test_what_cannot_be_checked_is_accepted_from_the_headline(app, home, server):
+    DebianRoot(home / "root").install(
+        "linux-image-6.11.2-xanmod1", "6.11.2", source="linux-upstream"
+    )
+    listed = server.serve(tracker_list(dsa("DSA-1-1", {"zip": "2"})))
+    app.start(advisories={"enabled": True, "urls": [listed]})
+    top = opened(app).machine.summary
+    app.until(lambda: top.verdict.text() == "Up to date, but 1 package can't be checked")
+    top.accept_button.click()
+    dialog = child(top.parent(), AcceptDialog)
+    dialog.reason.setText("I follow it")
+    dialog.buttons.ok.click()
+    app.until(lambda: top.verdict.text() == "Up to date, except 1 risk that you accepted")
+    assert not top.accept_button.isVisible()
+
+
+@pytest.mark.parametrize("place", ["notification", "menu", "page"])
+def test_update_now_opens_a_terminal_with_the_command(app, home, server, monkeypatch, place):
+    ran = stand_ins(home, monkeypatch)
+    DebianRoot(home / "root").install("zip", "1-1")
+    for module in (status, backend, fix_box):
+        monkeypatch.setattr(module, "is_this_machine", lambda _root: True)
+    listed = tracker_list(dsa("DSA-1-1", {"zip": "2-1"}).replace("security update", "$(id)"))
+    app.start(advisories={"enabled": True, "urls": [server.serve(listed)]})
+    (shown,) = app.announced(1)
+    if place == "notification":
+        assert shown["actions"][::2] == ["default", "update", "tomorrow", "mark-read"]
+        app.notifications.act(1, "update")
+    elif place == "menu":
+        app.choose("Update now…")
+    else:
+        page = opened(app).machine
+        app.until(page.fix.update_button.isVisible)
+        page.fix.update_button.click()
+    app.until(lambda: ran() == ["apt update", "apt upgrade"])

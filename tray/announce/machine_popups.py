@@ -55,6 +55,8 @@ def package_popup(topic: Topic, machine: MachineView) -> Popup:
         title = _("Close {names} to let its security update through").format(names=listed(names))
     worst_first = sorted(topic.notices, key=lambda notice: notice.urgency, reverse=True)
     lines = [*map(_package_line, sources[:2]), *_steps(sources)]
+    if any(source.automatic for source in sources):
+        lines.append(_("Automatic updates have not installed it yet."))
     lines += [one_line(notice.title, 80) for notice in worst_first]
     return _popup(title, lines, topic.notices, machine.can_update(sources))
 
@@ -167,10 +169,8 @@ def _package_line(source: SourcePackage) -> str:
 
 
 def _steps(sources: Sequence[SourcePackage]) -> list[str]:
-    """Of the worst package that the usual command won't fix, or else why the user is needed."""
+    """Of the worst package that the usual command won't fix, if there is one."""
     for source in sources:
         if set(source.obstacles) - {Obstacle.NOT_OFFERED}:
             return [" ".join(next_steps(source))]
-    if any(source.automatic for source in sources):
-        return [_("Automatic updates have not installed it yet.")]
     return []

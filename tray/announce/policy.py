@@ -101,8 +101,8 @@ def plan_reminder(
             daily.append(notice)
         elif overdue.intersection(notice.packages) and not (notice.silent or notice.snoozed_until):
             weekly.append(replace(notice, packages=tuple(overdue.intersection(notice.packages))))
-    is_daily = (due.daily or due.weekly) and bool(daily) and _gets_through(daily, pause)
     is_weekly = due.weekly and _gets_through(weekly, pause)
+    is_daily = (due.daily or is_weekly) and bool(daily) and _gets_through(daily, pause)
     told = due._replace(daily=is_daily, weekly=is_weekly)
     popup = reminder_popup(told, daily * is_daily + weekly * is_weekly, machine)
     return popup and _as_set(popup, settings)

@@ -11,7 +11,7 @@ from tray.machine import status_words
 from tray.machine.listing import FindingsByPackage
 from tray.machine.package_words import (
     decision_words,
-    next_steps,
+    obstacle_words,
     source_notes,
     version_lines,
     why_words,
@@ -46,9 +46,7 @@ def machine_lines(
     named = machine.command_for(machine.packages(Section.OPEN))
     if command := named if only_exploited else machine.usual_command():
         yield _("To apply the fixes, run:")
-        # A name is never cut, and the shell joins the lines again.
-        lines = wrap(command, _WIDTH - 6, break_long_words=False, break_on_hyphens=False)
-        yield "  " + " \\\n    ".join(lines)
+        yield _for_shell(command, "  ")
 
 
 def _source_lines(
@@ -68,12 +66,21 @@ def _source_lines(
         listed([advisory.id for advisory in advisories]),
         automatic_words(machine, source, now) or source_notes(source),
         *{u.problem.words for u in unjudged if u.source == source.name},
-        " ".join(next_steps(source)) if is_to_do and not source.automatic else "",
+        " ".join(obstacle_words(source)) if is_to_do and not source.automatic else "",
         "" if has_command else next((one_line(a.advice, 600) for a in advisories if a.advice), ""),
         *dict.fromkeys(decision_words(b.decision) for b in source.binaries if b.decision),
     ]
     for line in lines:
         yield from _wrapped(line, _INDENT, f"{_INDENT}  ")
+    for remedy in source.remedies if is_to_do else ():
+        yield _INDENT + _("Run:")
+        yield _for_shell(remedy, f"{_INDENT}  ")
+
+
+def _for_shell(command: str, indent: str) -> str:
+    """A name is never cut, and the shell joins the lines again."""
+    lines = wrap(command, _WIDTH - len(indent) - 4, break_long_words=False, break_on_hyphens=False)
+    return indent + f" \\\n{indent}  ".join(lines)
 
 
 def _summary(machine: MachineStatus, now: datetime, only_exploited: bool) -> Iterator[str | None]:

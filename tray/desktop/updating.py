@@ -73,6 +73,7 @@ def open_terminal(command: str, token: str = "") -> None:
     # The last `read` keeps any error in view. There is no $ in it, which systemd would expand.
     shown, closing = shlex.quote(command), shlex.quote(_("Press Enter to close this window."))
     script = f"printf '%s\\n\\n' {shown}; {command}; printf '\\n%s' {closing}; read -r answer"
+    script += "; exit 0"  # or the end of its input would pass for a terminal that does not work
     for name in filter(shutil.which, _terminals()):
         if _start([name, *_TERMINALS[os.path.basename(name)], "sh", "-c", script], token):
             return

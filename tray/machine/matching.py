@@ -1,35 +1,23 @@
 """Turns a publisher's advisories into findings, and says why each earlier finding has ended."""
 
-from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, cast
+from typing import Any
 
-from tray.base.errors import UnreadableError
-from tray.base.text import one_line
-from tray.i18n.problem import Problem
 from tray.model.findings import (
     NO_ADVISORY,
     Advisory,
-    Automatic,
     CveFact,
     Difference,
     Ending,
     Finding,
-    Obstacle,
-    PackageFact,
     PackageKey,
     Snapshot,
 )
 from tray.systems.interface import (
     Entry,
     Exposure,
-    InstalledPackage,
-    Inventory,
-    InventoryT,
     Matcher,
-    PackageManager,
     Publisher,
 )
 
@@ -48,25 +36,6 @@ class MatchResult:
     ratings: dict[tuple[str, str], str] = field(default_factory=dict)  # by advisory and CVE
 
 
-class ReadOnce:
-    """The Inventories of one scan. It remembers those that it has `read`, and its `failures`."""
-
-    def __init__(self) -> None:
-        self.read: dict[str, Inventory] = {}
-        self.failures: dict[str, Problem] = {}
-
-    def __call__(self, manager: PackageManager[InventoryT], /) -> InventoryT:
-        if manager.id in self.failures:
-            raise UnreadableError(self.failures[manager.id])
-        try:
-            if manager.id not in self.read:
-                self.read[manager.id] = manager.inventory()
-        except UnreadableError as error:
-            self.failures[manager.id] = error.problem
-            raise
-        return cast(InventoryT, self.read[manager.id])
-
-
 class Comparison:
     """One publisher's part of a scan. `conclude` fills in what was `found` and has `ended`."""
 
@@ -76,15 +45,9 @@ class Comparison:
         publisher: Publisher,
         matcher: Matcher[Any],
         earlier: Snapshot,
-        inventories: ReadOnce,
-        now: datetime,
+        unreadable_managers: Container[str] = (),
     ) -> None:
         self.installed: dict[PackageKey, str] = {}
-        self._inventories, self._now, self._earlier_packages = (
-            inventories.read,
-            now,
-            earlier.packages,
-        )
         self.found = Snapshot()
         self.ended: dict[Finding, Ending] = {}
         self.has_second_witness = False
@@ -92,7 +55,7 @@ class Comparison:
         self._managers = {manager.id: manager for manager in publisher.managers}
         # The findings of a manager that can't be read stay as they are.
         own = (each for each in earlier.findings.values() if each.publisher == publisher.id)
-        self._earlier = [each for each in own if each.manager not in inventories.failures]
+        self._earlier = [each for each in own if each.manager not in unreadable_managers]
         self._known = {finding.advisory or finding.cve for finding in self._earlier}
 
     def read(self, entries: Iterable[Entry[Any]], result: MatchResult | None = None) -> MatchResult:
@@ -127,44 +90,6 @@ class Comparison:
             )
             if ending := self._ending(old, results.get(old.origin), named, is_in_use):
                 self.ended[old] = ending
-        fixed = {old.package_key for old, ending in self.ended.items() if ending is Ending.FIXED}
-        self.installed = {key: now[0].version for key in fixed if (now := self._named(key))}
-        self._describe_packages()
-
-    def _named(self, key: PackageKey) -> Sequence[InstalledPackage]:
-        """The installed packages of that name, with the one of that version first."""
-        inventory = self._inventories.get(key[0])
-        found = [
-            each for each in (inventory.named(key[1]) if inventory else ()) if each.name == key[1]
-        ]
-        return sorted(found, key=lambda each: each.version != key[2])
-
-    def _describe_packages(self) -> None:
-        fixes = defaultdict[PackageKey, dict[object, Finding]](dict)
-        for each in self.found.findings.values():
-            own = fixes[each.package_key]
-            if each.has_fix:  # thousands of a kernel's flaws share a few fixes
-                own[each.fixed, each.target, each.obstacle] = each
-        for key, own in fixes.items():
-            fact = PackageFact(*key, automatic=self._automatic(own.values()))
-            for package in self._named(key)[:1]:
-                title, description = (
-                    self._matcher.title_of(package),
-                    one_line(package.description, 200),
-                )
-                fact = fact._replace(title=title, description=description)
-            since = self._earlier_packages.get(key, fact).since or self._now
-            self.found.packages[key] = fact._replace(since=min(since, self._now) if own else None)
-
-    def _automatic(self, fixes: Iterable[Finding]) -> Automatic | None:
-        """Only if every one of a package's fixes will be installed, with nothing in its way."""
-        answers = {
-            self._inventories[each.manager].automatic(each)
-            if each.target and each.obstacle in (None, Obstacle.NOT_OFFERED)
-            else None
-            for each in fixes
-        }
-        return None if None in answers else max(filter(None, answers), default=None)
 
     def _ending(
         self, old: Finding, result: MatchResult | None, named: set[str], is_in_use: bool

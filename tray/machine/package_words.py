@@ -18,7 +18,7 @@ from tray.model.labels import english_label, label, listed
 
 _MOST_NAMED = 8
 _NEXT_STEPS = {
-    Obstacle.HELD: N_("It is on hold, pinned, locked or excluded, so updates pass it by."),
+    Obstacle.HELD: N_("You hold it back, so updates pass it by."),
     Obstacle.KEPT_BACK: N_("apt keeps it back, since other packages would have to change too."),
     Obstacle.NOT_OFFERED: N_(
         "apt's lists don't have the fix yet, so the command refreshes them first. If that does not"
@@ -110,13 +110,14 @@ def version_lines(source: SourcePackage, arrow: str) -> list[str]:
     ]
 
 
+def obstacle_words(source: SourcePackage) -> list[str]:
+    """Why the usual command won't do."""
+    return [_(_NEXT_STEPS[obstacle]) for obstacle in source.obstacles]
+
+
 def next_steps(source: SourcePackage) -> list[str]:
-    """Why the usual command won't do, and the command that will."""
-    steps = [_(_NEXT_STEPS[obstacle]) for obstacle in source.obstacles]
-    if any(Obstacle.HELD in each.obstacles and each.remedies for each in source.binaries):
-        steps[0] = _("It is held back.")
-    remedies = dict.fromkeys(remedy for each in source.binaries for remedy in each.remedies)
-    return [*steps, *(_("Run: {command}").format(command=remedy) for remedy in remedies)]
+    remedies = (_("Run: {command}").format(command=remedy) for remedy in source.remedies)
+    return [*obstacle_words(source), *remedies]
 
 
 def next_step_label(source: SourcePackage) -> str:

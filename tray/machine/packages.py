@@ -113,6 +113,10 @@ class SourcePackage(NamedTuple):
         return self.binaries[0].manager
 
     @property
+    def remedies(self) -> list[str]:
+        return list(dict.fromkeys(remedy for each in self.binaries for remedy in each.remedies))
+
+    @property
     def title(self) -> str:
         """The name that the user knows."""
         return self.binaries[0].title or self.name

@@ -13,7 +13,8 @@ from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.machine.cache import CacheEntry, Copy, DataCache
-from tray.machine.matching import PACKAGE_MANAGER, Comparison, MatchResult, ReadOnce, difference_of
+from tray.machine.inventories import ReadOnce
+from tray.machine.matching import PACKAGE_MANAGER, Comparison, MatchResult, difference_of
 from tray.machine.replacing import Contents, refusals
 from tray.machine.target import CurrentStamps, data_stamp
 from tray.model.checks import first_warnings
@@ -67,10 +68,11 @@ def scan(
     for publisher in publishers:
         try:
             matcher = publisher.matcher(inventories)
-            comparison = Comparison(state.name, publisher, matcher, earlier, inventories, now)
+            comparison = Comparison(state.name, publisher, matcher, earlier, inventories.failures)
             reader = _Reader(matcher, comparison, current.files[publisher.id], cache, now)
             gaps += reader.run(state.evidence if is_same else None, is_same=is_same)
             gaps += CoverageGaps(tuple(reader.coverage_doubts(publisher.release())))
+            inventories.describe(comparison, matcher, earlier, now)
             readers.append(reader)
         except UnreadableError as error:
             if not readers:

@@ -10,7 +10,7 @@ from tray.base.child import Cancellable, in_child
 from tray.base.errors import UnreadableError, UserError
 from tray.i18n.problem import Problem
 from tray.machine.accepting import Gap, acceptable_gaps, all_gaps, spelt
-from tray.machine.matching import ReadOnce
+from tray.machine.inventories import ReadOnce
 from tray.machine.packages import AffectedPackage, Section, assess, summed_up
 from tray.machine.summaries import context_of
 from tray.machine.target import CurrentStamps, ScanTarget

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tarfile
 import tempfile
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -34,6 +35,7 @@ class Demo:
             _write_dated(file, config.parent / file.relative_to(self._data))
         for name in ("status.json", "exploited.json"):
             _write_dated(_DATA / name, config.with_name(name))
+        self._add_browser()
         root = json.dumps(str(config.with_name("root")), ensure_ascii=False)
         write_atomically(config, f"system_root = {root}\n\n".encode() + config.read_bytes())
         with closing(open_store(self.paths)) as store:
@@ -48,6 +50,14 @@ class Demo:
         for status in root.glob("var/lib/dpkg/status"):
             write_atomically(status, status.read_bytes().replace(b"5.4.2-1", b"5.4.2-1+deb13u1"))
         write_atomically(root / "run/reboot-required", b"")
+
+    def _add_browser(self) -> None:
+        """As a Snap, so that its fix is one that installs by itself."""
+        folder, name = self.paths.config.parent, "mfsa2099-01.yml"
+        _write_dated(_DATA / "snap.yaml", folder / "root/snap/firefox/current/meta/snap.yaml")
+        _write_dated(_DATA / name, folder / name)
+        with tarfile.open(folder / "mozilla.tar", "w") as archive:
+            archive.add(folder / name, f"announce/2099/{name}")
 
     def _publish_later_notice(self) -> None:
         path = self.paths.config.with_name("notices.json")

@@ -12,7 +12,8 @@ from tray.base.logs import log_fault
 from tray.feeds.reconcile import with_relevance
 from tray.feeds.results import expiry_problem
 from tray.i18n.problem import Problem
-from tray.machine.matching import Comparison, ReadOnce, difference_of
+from tray.machine.inventories import ReadOnce
+from tray.machine.matching import Comparison, difference_of
 from tray.machine.recording import record
 from tray.machine.summaries import refresh_summaries
 from tray.model.checks import Failure, FailureKind
@@ -74,13 +75,12 @@ class PackageJudge:
         self, name: str, notices: Sequence[Conditional], earlier: Snapshot
     ) -> None:
         gentoo = Gentoo((Portage(Installation.at(self._inventory.root)),))
-        inventories, now = ReadOnce(), self._profile.clock()
-        comparison = Comparison(
-            name, gentoo, gentoo.matcher(inventories), earlier, inventories, now
-        )
+        matcher = gentoo.matcher(inventories := ReadOnce())
+        comparison = Comparison(name, gentoo, matcher, earlier)
         security = (notice for notice in notices if notice.type is NoticeType.SECURITY)
         result = comparison.read(Entry(n.advisory.id, n.rules, n.describe) for n in security)
         comparison.conclude({_ORIGIN: result}, [_ORIGIN])
+        inventories.describe(comparison, matcher, earlier, self._profile.clock())
         difference = difference_of(name, earlier, [comparison], [gentoo.id])
         refresh_summaries(self._profile, record(self._profile, difference, [_ORIGIN]).sources)
 

@@ -17,9 +17,8 @@ from tray.desktop.bus import Bus
 from tray.desktop.instance import Command
 from tray.desktop.launchers import provide_window_icon
 from tray.desktop.network import NetworkMonitor
-from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE, SNOOZE_LENGTH, TOMORROW
+from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE, SNOOZE_LENGTH, TOMORROW, UPDATE
 from tray.i18n.problem import Problem
-from tray.model.findings import UPDATE
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE, WELCOME_DUE
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock

@@ -13,18 +13,18 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Automatic, CoverageGaps, Finding, Obstacle
 from tray.systems.dpkg import apt, database, unattended
 from tray.systems.dpkg.database import Kernels, Package
-from tray.systems.dpkg.releases import BaseRelease
+from tray.systems.dpkg.releases import DEBIAN, BaseRelease
 from tray.systems.dpkg.suites import lists_date, own_suites
 from tray.systems.dpkg.unattended import AptUpdater
-from tray.systems.dpkg.versions import compare, lacks
+from tray.systems.dpkg.versions import compare, is_rebuild, lacks
 from tray.systems.installation import optional_text
 from tray.systems.interface import InstalledPackage, Update
 from tray.systems.updaters import prepared_versions
 
 APT = "apt"
 PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
-_MOZILLA_SOURCE = re.compile(r"firefox|thunderbird")
-_VENDORS_BUILD = re.compile(r"^[^-]*$|~mt\d|linuxmint")  # the distributions add a revision
+_ALSO_DISTRIBUTED = re.compile(r"firefox|thunderbird|chromium$")
+_VENDORS_BUILD = re.compile(r"^[^-]*$|~mt\d")  # the distributions add a revision
 _VENDORS_BROWSER = re.compile(r"google-chrome|microsoft-edge|brave-browser|vivaldi|opera-")
 _VENDORS_LONGEST_SILENCE = timedelta(days=60)  # each has a release at least once a month
 _VERSION = re.compile(r"[\w.+~:-]+", re.ASCII)
@@ -49,10 +49,11 @@ class AptInventory:
         self._foreign = {p.architecture for p in packages if native} - {"all", "", *native}
         # Native first: where both are installed, apt upgrades the foreign one along with it.
         packages.sort(key=lambda package: package.architecture in self._foreign)
+        self._is_on_debian = base.distribution == DEBIAN
         self._by_name = defaultdict[str, list[Package]](list)
         for package in packages:
             self._by_name[package.name].append(package)
-        self.packages = [package for package in packages if not _is_vendors_browser(package)]
+        self.packages = [package for package in packages if not self._is_vendors(package)]
         self.kernels = Kernels(packages)
         self.is_proxmox = any(package.name in PROXMOX for package in packages)
         self.policies: dict[str, apt.Policy] = {}
@@ -68,6 +69,15 @@ class AptInventory:
         # With only a third party's list, or only the security suite's, all else would seem gone.
         offered = {name for name, suites in offers.items() if suites}
         self.has_main_lists = "dpkg" in offered or len(offered) > len(packages) / 2
+
+    def _is_vendors(self, package: Package) -> bool:
+        """Whether it is a browser, or Thunderbird, that the base's advisories don't cover."""
+        if not _ALSO_DISTRIBUTED.match(package.source):
+            return bool(_VENDORS_BROWSER.match(package.name))
+        # A descendant's rebuild is judged as Debian's, but Debian has no package named firefox.
+        if self._is_on_debian and is_rebuild(package.version) and package.source != "firefox":
+            return False
+        return bool(_VENDORS_BUILD.search(package.version))
 
     def _ask_apt(self, root: Path, architectures: list[str], packages: list[Package]) -> str | None:
         """Fills in the `policies`, and gives the settings of unattended-upgrades."""
@@ -88,7 +98,7 @@ class AptInventory:
 
     def named(self, name: str) -> list[InstalledPackage]:
         return [
-            InstalledPackage(APT, name, p.version, p.description, "deb" * _is_vendors_browser(p))
+            InstalledPackage(APT, name, p.version, p.description, "deb" * self._is_vendors(p))
             for p in self._by_name.get(name, ())
         ]
 
@@ -130,7 +140,7 @@ class AptInventory:
             if finding.obstacle is Obstacle.NOT_OFFERED:  # apt's daily refresh will bring it
                 vendors = set(chain(*policy.offers.values())) - self._own
                 security = [suite for suite in self._own if suite.is_security]
-                suites = list(vendors) if _is_vendors_browser(package) else security
+                suites = list(vendors) if self._is_vendors(package) else security
             if suites and self._updater.covers(package, suites):
                 return Automatic.SCHEDULED
         return None
@@ -202,10 +212,3 @@ def usual_command(*, removes: bool) -> str:
 def upgrade_only(names: str) -> str:
     # Without --mark-auto, apt would count each as installed by hand, and never remove it.
     return f"sudo apt update && sudo apt install --mark-auto --only-upgrade {names}"
-
-
-def _is_vendors_browser(package: Package) -> bool:
-    """Whether it is a browser or Thunderbird that Debian and Ubuntu have not built."""
-    if _MOZILLA_SOURCE.match(package.source) or package.source == "chromium":
-        return bool(_VENDORS_BUILD.search(package.version))
-    return bool(_VENDORS_BROWSER.match(package.name))

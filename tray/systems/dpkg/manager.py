@@ -8,13 +8,19 @@ from glob import escape, glob
 from tray.base.files import stamp
 from tray.systems.dpkg import database, support, versions
 from tray.systems.dpkg.apt import apt_stamp
-from tray.systems.dpkg.inventory import APT, PROXMOX, AptInventory, upgrade_only, usual_command
+from tray.systems.dpkg.inventory import (
+    APT,
+    PACKAGE_NAME,
+    PROXMOX,
+    AptInventory,
+    upgrade_only,
+    usual_command,
+)
 from tray.systems.dpkg.releases import BaseRelease, base_release, pro_services_off
 from tray.systems.dpkg.suites import LISTS
 from tray.systems.dpkg.unattended import unattended_stamp
 from tray.systems.fields import modified
 from tray.systems.installation import Installation, is_locked, optional_text
-from tray.systems.portage.layout import PACKAGE_NAME
 
 _JOURNAL_ABANDONED_AFTER = 600  # seconds
 

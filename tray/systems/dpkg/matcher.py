@@ -8,11 +8,10 @@ from collections.abc import Collection, Iterable, Iterator
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle, Unjudged, Waiting
 from tray.systems.dpkg.database import Package, is_kernel, is_kernel_tool
-from tray.systems.dpkg.inventory import APT, AptInventory, usual_command
+from tray.systems.dpkg.inventory import APT, PACKAGE_NAME, AptInventory, usual_command
 from tray.systems.dpkg.releases import BaseRelease
 from tray.systems.dpkg.versions import Fix, compare, lacks, needs_pro
 from tray.systems.interface import Exposure, Matcher
-from tray.systems.portage.layout import PACKAGE_NAME
 
 _BINARY_REBUILD = re.compile(r"\+b\d+$")
 # An advisory usually comes before apt's daily refresh, which the upgrade command begins with.

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 from tray.base.files import stamp
 from tray.systems.installation import Installation, is_locked, optional_text
-from tray.systems.portage.layout import PACKAGE_NAME
 from tray.systems.rpm import database, fixes
 from tray.systems.rpm.automatic import automatic_stamp
 from tray.systems.rpm.caches import caches_stamp
 from tray.systems.rpm.families import Family, family_of
 from tray.systems.rpm.holds import Holds, holds_stamp
-from tray.systems.rpm.inventory import RPM, STAGED, RpmInventory
+from tray.systems.rpm.inventory import PACKAGE_NAME, RPM, STAGED, RpmInventory
 from tray.systems.rpm.settings import settings_of
 
 _READ_ONLY_ROOT = re.compile(r"(?m)^[^#\s]+\s+/\s+\S+\s+(?:\S+,)?ro\b")

@@ -176,6 +176,8 @@ class MachinePage(QWidget):
 
     def _show_section(self) -> None:
         machine = self.machine or MachineStatus()
+        if self.section and not machine.sources(self.section):  # its tab is about to be hidden
+            self.sections.setCurrentIndex(0)
         names = (_("To do"), _("Accepted"), _("No fix yet"))
         for position, (section, name) in enumerate(zip(Section, names, strict=True)):
             is_counted = section is not Section.OPEN
