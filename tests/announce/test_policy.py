@@ -70,27 +70,27 @@ BATCHES = {
             advisory("1", "foo", "bar", **FIRST, **CRITICAL),
             *(advisory(p, p, **FIRST) for p in "xyz"),
         ],
-        ["machine: 5 packages need security updates"],
+        ["5 packages need security updates"],
     ),
     "one for each package": (
         [advisory("1", "foo-lib", "foo-bin"), advisory("2", "bar"), advisory("3", "foo-lib")],
-        ["machine: bar needs a security update", "machine: foo needs a security update"],
+        ["bar needs a security update", "foo needs a security update"],
     ),
     "packages that advisories link": (
         [advisory("1", "foo"), advisory("2", "bar"), advisory("3", "foo", "bar")],
-        ["machine: bar, foo need security updates"],
+        ["bar, foo need security updates"],
     ),
     "many packages": (
         [advisory(p, p) for p in "wxyz"],
-        ["machine: 4 packages need security updates"],
+        ["4 packages need security updates"],
     ),
     "one advisory in two feeds": (
         [notice(advisory="DSA-1-1"), advisory("DSA-1-1", "foo")],
-        ["machine: foo needs a security update"],
+        ["foo needs a security update"],
     ),
     "unless the second makes it worse": (
         [notice(advisory="DSA-1-1", **CRITICAL), advisory("DSA-1-1", "foo")],
-        ["a: x", "machine: foo needs a security update"],
+        ["a: x", "foo needs a security update"],
     ),
 }
 

@@ -12,6 +12,7 @@ from tests.support.distros import DebianRoot, dsa, tracker_list
 from tests.support.documents import advisory, fixed_in, rss
 from tests.support.fixtures import FIXTURES, install_fixture, rehomed
 from tests.support.rig import START
+from tests.support.updaters import SECURITY, turn_on_unattended_upgrades
 from tray.config.reading import load_settings
 from tray.i18n.problem import Problem
 from tray.store.schema import STEPS
@@ -209,3 +210,27 @@ def test_an_acceptance_of_0_3_0_holds_for_the_kernel_that_it_named(rig, home, ke
         )
     rig.restart()
     assert rig.verdict == ("clear" if is_accepted else ["unjudged-kernel"])
+
+
+def test_format_4_opens_whole_and_repeats_nothing(rig, home):
+    install_fixture(4, rig.paths, home)
+    debian = DebianRoot(home / "root")
+    debian.install("libssl3", "3.0.1-1", source="openssl")
+    debian.install("curl", "7-1", status="hold ok installed")
+    debian.install("zip", "1-1")
+    turn_on_unattended_upgrades(debian, START)
+    debian.offer("bookworm-security", {"zip": "2-1", "libssl3": "3.0.2-1"}, **SECURITY)
+    rig.restart()
+    assert (rig.doubts, rig.popups(), rig.unread) == (
+        [],
+        [],
+        ["DSA-100-1: openssl - security update"],
+    )
+    assert [(each.name, each.since) for each in rig.packages] == [
+        ("libssl3", START),
+        ("zip", START),
+    ]
+    assert [(a.name, a.manager) for a in rig.store.acceptances.all()] == [("curl", "apt")]
+    assert [(fix.package, fix.new) for fix in rig.store.history.newest_first()] == [("tar", "2-1")]
+    rig.wait(days=3)
+    assert "zip needs a security update" in rig.popups()

@@ -1,7 +1,7 @@
 """What the notifications about this machine's packages say. Pure.
 
-GNOME shows only the first line of a body, so the title says what to do, and the body opens with
-the package that the title names.
+GNOME shows only the first line of a body, and about 50 letters of a title. So the title says what
+to do, with no source in front, and the body opens with the package that the title names.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -54,9 +54,7 @@ def package_popup(topic: Topic, machine: MachineView) -> Popup:
     elif sources and all(Obstacle.APP_OPEN in each.obstacles for each in sources):
         title = _("Close {names} to let its security update through").format(names=listed(names))
     worst_first = sorted(topic.notices, key=lambda notice: notice.urgency, reverse=True)
-    lines = [*map(_package_line, sources[:2]), *_steps(sources)]
-    if any(source.automatic for source in sources):
-        lines.append(_("Automatic updates have not installed it yet."))
+    lines = list(map(_package_line, sources[:3]))
     lines += [one_line(notice.title, 80) for notice in worst_first]
     return _popup(title, lines, topic.notices, machine.can_update(sources))
 
@@ -79,7 +77,7 @@ def packages_popup(
         title = counted(
             "{packages}, {count} critical", "{packages}, {count} critical", critical, packages=title
         )
-    return _popup(title, names, notices, machine.can_update(sources))
+    return _popup(title, [listed(names, 8)], notices, machine.can_update(sources))
 
 
 def exploited_popup(notices: Sequence[StoredNotice], machine: MachineView) -> Popup:
@@ -123,12 +121,12 @@ def reminder_popup(due: Due, notices: Sequence[StoredNotice], machine: MachineVi
         popup = exploited_popup(exploited, machine)
         popup = replace(popup, body="\n".join([popup.body, *[title] * bool(names), *restarts]))
     elif overdue:
-        lines = [*map(_package_line, overdue[:3]), *_steps(overdue), *restarts]
+        lines = [*map(_package_line, overdue[:3]), *restarts]
         popup = _popup(title, lines, notices, can_update=False)
     elif restarts:
-        lines = [_("Until then, the flaws that the update fixed can still be used."), *restarts[1:]]
+        lines = [_until_restart(), *restarts[1:]]
         urgency = max((notice.urgency for notice in notices), default=Severity.WARNING)
-        popup = Popup(restarts[0], "\n".join(lines), urgency, source=_("This machine"))
+        popup = Popup(restarts[0], "\n".join(lines), urgency)
     else:
         return None
     can_update = popup.can_update or machine.can_update(overdue)
@@ -140,32 +138,37 @@ def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
     names, restarts = listed([line.words for line in message.lines], 8), list(restart_lines(status))
     fixed = [_("Fixed: {names}.").format(names=names)] if names else []
     remaining = [] if status.is_only_restart else [verdict_words(status)]
-    title, *lines = (
-        (*restarts[:1], *fixed, *restarts[1:], *remaining)
-        if restarts
-        else (message.title.words, *fixed, *remaining)
-    )
+    title, lines = message.title.words, [*fixed, *remaining]
+    if restarts:
+        title, lines = restarts[0], [*fixed, _until_restart(), *restarts[1:], *remaining]
     urgency = Severity.WARNING if restarts else Severity.INFO
     body = "\n".join([*lines, unseen_words()])
-    return Popup(title, body, urgency, message=message.name, source=_("This machine"))
+    return Popup(title, body, urgency, message=message.name)
+
+
+def _until_restart() -> str:
+    return _("Until then, the flaws that the update fixed can still be used.")
 
 
 def _popup(
     title: str, lines: Sequence[str], notices: Sequence[StoredNotice], can_update: bool
 ) -> Popup:
-    urgency, source = max(notice.urgency for notice in notices), notices[0].shown_source
+    urgency = max(notice.urgency for notice in notices)
     return Popup(
         title,
         first_lines(list(lines)),
         urgency,
         tuple(notices),
-        source=source,
         can_update=can_update,
     )
 
 
 def _package_line(source: SourcePackage) -> str:
-    return f"{source.title}: {why_words(source.binaries)}"
+    """Why the user is needed, or else how bad it is."""
+    late = [_("Automatic updates have not installed it yet.")] if source.automatic else []
+    return (
+        f"{source.title}: {' '.join(_steps([source]) or late) or why_words(source.binaries) + '.'}"
+    )
 
 
 def _steps(sources: Sequence[SourcePackage]) -> list[str]:

@@ -155,8 +155,7 @@ def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
 
 def message_popup(message: Message) -> Popup:
     body = "\n".join(line.words for line in message.lines)
-    source = _("This machine") if message.name.startswith(ABOUT_MACHINE) else ""
-    return Popup(message.title.words, body, message=message.name, source=source)
+    return Popup(message.title.words, body, message=message.name)
 
 
 def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:

@@ -77,7 +77,11 @@ def with_packages(
     profile: Profile, status: MachineStatus, packages: Iterable[AffectedPackage] | None = None
 ) -> MachineStatus:
     """Fills in its sections. By default it reads no finding, and so is always quick."""
-    listed = *(cached_packages(profile.store) if packages is None else packages), *_gap_rows(status)
+    listed = list(cached_packages(profile.store) if packages is None else packages)
+    names = {(each.manager, each.name, each.section) for each in listed}
+    listed += [
+        row for row in _gap_rows(status) if (row.manager, row.name, row.section) not in names
+    ]
     groups = defaultdict[tuple[Section, str, str], list[AffectedPackage]](list)
     for package in worst_first(listed):
         groups[package.section, package.manager, package.source].append(package)
@@ -136,7 +140,11 @@ def _gap_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
     """An upgrade that waits has a row only once it is accepted, so that this can be taken back."""
     for gap in (*status.gaps.unjudged, *status.accepted_gaps):
         row = AffectedPackage(gap.manager, gap.package, "", gap.source, Section.OPEN, NOT_JUDGED, 0)
-        row = row._replace(title=gap.title) if isinstance(gap, Unjudged) else row
+        row = (
+            row._replace(title=gap.title, has_ended=gap.has_ended)
+            if isinstance(gap, Unjudged)
+            else row
+        )
         if not (acceptance := status.accepted_gaps.get(gap)):
             yield row
         elif not (isinstance(gap, Waiting) and gap.has_finding):

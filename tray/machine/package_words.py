@@ -59,7 +59,7 @@ def why_words(packages: Sequence[AffectedPackage]) -> str:
     """Of the first, which is the worst. The reasons come in the order that they count in."""
     threat = packages[0].threat
     if threat is NOT_JUDGED:
-        return _("can't be checked")
+        return _("gets no more fixes") if packages[0].has_ended else _("can't be checked")
     if threat == HARMLESS:
         return _("built from the kernel's source, but does not have its flaws")
     flaws = max(package.flaws for package in packages if not package.is_kernel_tool)
@@ -121,6 +121,8 @@ def next_steps(source: SourcePackage) -> list[str]:
 
 
 def next_step_label(source: SourcePackage) -> str:
+    if source.automatic and source.threat.exploited_since:
+        return _("update it now")
     if source.automatic is Automatic.AT_RESTART:
         return _("installs at the next restart")
     return _("installs by itself") if source.automatic else ", ".join(map(label, source.obstacles))

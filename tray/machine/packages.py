@@ -96,6 +96,7 @@ class AffectedPackage(NamedTuple):
     since: datetime | None = None
     has_fix: bool = False
     is_kernel_tool: bool = False
+    has_ended: bool = False  # as for an Unjudged
 
     @property
     def only_needs_restart(self) -> bool:

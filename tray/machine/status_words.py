@@ -7,7 +7,6 @@ from datetime import datetime
 from tray.i18n.language import Nn_, _, counted, day
 from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
 from tray.machine.status import MachineStatus
-from tray.machine.updates import NO_MORE_FIXES
 from tray.machine.verdict import State
 from tray.model.findings import Automatic, Obstacle, Waiting
 from tray.model.labels import at_time, day_words, listed, on_day
@@ -57,7 +56,7 @@ def headline(status: MachineStatus) -> str:
 
 
 def _need_of(source: SourcePackage) -> str:
-    if source.automatic:
+    if source.automatic and not source.threat.exploited_since:
         return "automatic"
     if any(each.targets for each in source.binaries) and Obstacle.APP_OPEN not in source.obstacles:
         return "now"
@@ -78,6 +77,8 @@ def exploited_words(status: MachineStatus) -> str | None:
 
 def automatic_words(status: MachineStatus, source: SourcePackage, now: datetime) -> str | None:
     """None unless the package's fix installs by itself."""
+    if source.automatic and source.threat.exploited_since:
+        return _("It would install by itself, but don't wait for that")
     if source.automatic is Automatic.AT_RESTART:
         return _("Installs by itself when you next restart the computer")
     runs = (each.last_run for each in status.gaps.updaters if each.manager == source.manager)
@@ -195,7 +196,7 @@ def _verdict(status: MachineStatus) -> str:
 def _unjudged_verdict(status: MachineStatus) -> str:
     unjudged = status.gaps.unjudged
     count = len({(each.manager, each.source) for each in unjudged})
-    if all(each.problem.code in NO_MORE_FIXES for each in unjudged):
+    if all(each.has_ended for each in unjudged):
         return counted(
             "Up to date, but {count} package gets no more fixes",
             "Up to date, but {count} packages get no more fixes",

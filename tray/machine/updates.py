@@ -16,14 +16,6 @@ STALLED_AFTER = timedelta(days=7)
 _TIME_TO_CATCH_UP = timedelta(days=1)
 _FIRST_SEEN_STALLED = "updater first seen stalled: "
 _ANNOUNCE = "summaries announce"
-NO_MORE_FIXES = (
-    "support-ended",
-    "flatpak-ended",
-    "runtime-ended",
-    "runtime-ended-update",
-    "esr-ended",
-    "browser-no-repository",
-)
 
 
 def stall_of(updater: Updater, gaps: CoverageGaps, now: datetime) -> Problem | None:
@@ -85,7 +77,7 @@ def _tell_of_ended_support(profile: Profile) -> None:
     ended = {
         (gap.manager, gap.source): gap
         for gap in acceptable_gaps(profile)
-        if isinstance(gap, Unjudged) and gap.problem.code in NO_MORE_FIXES
+        if isinstance(gap, Unjudged) and gap.has_ended
     }
     names = {key: f"{ABOUT_MACHINE}no more fixes for {' '.join(key)}" for key in ended}
     untold = [key for key in ended if not store.outbox.has(names[key])]

@@ -14,6 +14,14 @@ UPDATE = "update:"  # begins the id of the notice for a source package's fixes w
 DISTRIBUTION = "distribution"  # the publisher of the advisories for the system's own packages
 Key = tuple[str, str, str, str, str, str]
 PackageKey = tuple[str, str, str]  # the manager, the package and its installed version
+_NO_MORE_FIXES = (
+    "support-ended",
+    "flatpak-ended",
+    "runtime-ended",
+    "runtime-ended-update",
+    "esr-ended",
+    "browser-no-repository",
+)
 _HARMLESS, _MEDIUM = -1, 2
 _RANKS = {
     **dict.fromkeys(("critical", "urgent"), 4),
@@ -214,6 +222,11 @@ class Unjudged(NamedTuple):
     installed: str = ""
     since: datetime | None = None
     title: str = ""
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it is known to get no more fixes, which is worse than being unchecked."""
+        return self.problem.code in _NO_MORE_FIXES
 
     @property
     def reason(self) -> str:

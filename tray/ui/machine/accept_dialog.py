@@ -37,6 +37,7 @@ class AcceptDialog(QDialog):
         self.reason.setPlaceholderText(_("Why the risk can be lived with."))
         self.length = QLineEdit(placeholderText=_("Such as 2 weeks, 3 months or a date"))
         self.end, self.note = PlainLabel(), PlainLabel()
+        self.end.setWordWrap(False)
         self.length.textChanged.connect(self._explain)
         self.what.currentIndexChanged.connect(self._explain)
         self.problem = ProblemLabel()
