@@ -14,7 +14,7 @@ from tray.desktop.launchers import autostart_entry
 from tray.i18n.language import N_, _
 from tray.model.notices import SourceKind
 from tray.service.overview import Overview
-from tray.subscribe.advisories import offer_words, superseded_feed
+from tray.subscribe.advisories import mozilla_words, offer_words, superseded_feed
 from tray.subscribe.draft import Draft
 from tray.systems.detection import offer
 from tray.ui.backend import Backend
@@ -53,7 +53,8 @@ class AdvisoriesOffer(QWidget):
         if wanted == self._shown:
             return
         self._shown, self._superseded = wanted, superseded_feed(wanted)
-        self.source.setText(offer_words(wanted))
+        mozilla = "" if offer(wanted.system_root).unsupported else f" {mozilla_words(wanted)}"
+        self.source.setText(offer_words(wanted) + mozilla)
         if self._superseded:
             words = _(
                 "You watch {feed}, which announces every advisory. Switch to remove that feed, "

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from tray.config.keys import keys_of
 from tray.config.settings import Rule
 from tray.i18n.language import _, number
+from tray.model.labels import label
 from tray.model.notices import SourceKind
 from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
@@ -111,9 +112,9 @@ class RulesPage(ScrollingPage):
 
 
 def _line(position: int, rule: Rule, labels: dict[str, str]) -> Line:
-    feeds = ", ".join((*(labels.get(name, name) for name in rule.feeds), *rule.groups)) or _(
-        "All feeds"
-    )
+    feeds = ", ".join((*(labels.get(name, name) for name in rule.feeds), *rule.groups))
+    states = f" ({', '.join(map(label, rule.states))})" if rule.states else ""
+    feeds = (feeds or _("All feeds")) + states
     effect = _(keys_of(Rule)["then"].kind.choices[rule.then])
     return Line(
         position, (number(position), ", ".join(rule.title), ", ".join(rule.text), feeds, effect)
