@@ -9,6 +9,7 @@ import trustme
 
 from tests.benchmarks import (
     advisories,
+    apps,
     checking,
     findings,
     gentoo,
@@ -34,6 +35,7 @@ BENCHMARKS = {
     "advisories": advisories.other_formats,
     "findings": findings.many_findings,
     "advisories-idle": advisories.idle_with_advisories,
+    "apps": apps.flatpaks_and_snaps,
     "hostile": parsing.hostile_feeds,
     "glsa": gentoo.first_scan,
     "stall": interface.stall,

@@ -121,7 +121,7 @@ class ChildrenPeak:
                 for listing in Path("/proc/self/task").glob("*/children"):
                     for child in listing.read_text().split():
                         # Until it runs a program of its own, a child shows our memory.
-                        if b"child_main" in Path(f"/proc/{child}/cmdline").read_bytes():
+                        if b"tray.base.child" in Path(f"/proc/{child}/cmdline").read_bytes():
                             self.mib = max(self.mib, proc_status(child, "VmHWM") / 1024)
 
 

@@ -27,18 +27,22 @@ def settled(backend):
     return overview.feeds and not overview.checking and overview.health == "ok"
 
 
-def timed(what, act, is_done):
+def timed(what, act, is_done, is_shown=lambda: True):
     """Reports how long it took, and the longest that the GUI thread was kept from its events.
 
     The most processor time that it used in one go tells our own work from a busy machine.
+    Stalls count from the turn after the one in which a window `is_shown`.
     """
     began = last = time.perf_counter()
     used, busiest = time.thread_time(), 0
     longest, rounds_after = 0, 5  # painting comes a few rounds later
     act()
     while rounds_after:
+        counts = is_shown()
         yield lambda: True
         now = time.perf_counter()
+        if not counts:
+            last, used = now, time.thread_time()
         longest, last = max(longest, now - last), now
         busiest, used = max(busiest, time.thread_time() - used), time.thread_time()
         rounds_after -= bool(is_done())
@@ -102,7 +106,11 @@ def machine_opening(controller, which="first"):
         windows = controller.windows.open.values()
         return any(each.machine.list.rows and each.windowHandle().isExposed() for each in windows)
 
-    yield from timed(f"{which} opening of This machine", controller.windows.show_machine, opened)
+    def is_shown():
+        return any(each.windowHandle().isExposed() for each in controller.windows.open.values())
+
+    show = controller.windows.show_machine
+    yield from timed(f"{which} opening of This machine", show, opened, is_shown)
 
 
 def machine_page(controller):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.rig import START as NOW
 from tray.i18n.problem import Problem
-from tray.machine.target import CurrentStamps, data_stamp
+from tray.machine.inputs import CurrentStamps, data_stamp
 from tray.machine.verdict import State, VerdictInputs, verdict
 from tray.model.findings import CoverageGaps, Evidence, Unjudged, Waiting
 from tray.systems.interface import DataFile, Release

@@ -16,8 +16,7 @@ from tray.feeds.results import (
     with_dates,
 )
 from tray.formats import identity
-from tray.i18n.problem import Problem
-from tray.model.checks import first_warnings
+from tray.i18n.problem import Problem, first_warnings
 from tray.model.notices import Document, Extent, Genre
 from tray.profile.aligning import defaults_of, treat_again
 from tray.profile.profile import Profile

@@ -13,6 +13,9 @@ from tray.i18n.messages.borrowed import SYSTEM_ERRORS
 Argument: TypeAlias = "str | float | Problem | tuple[Problem, ...]"
 
 
+_MOST_WARNINGS = 60  # a little above a feed reader's own limit, so that its closing ones stay
+
+
 class Problem:
     """`str` gives English, for logs and JSON; `words` gives the user's language."""
 
@@ -59,6 +62,12 @@ class Problem:
         if not isinstance(problem, Problem):
             raise ValueError("not a problem")
         return problem
+
+
+def first_warnings(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
+    if (more := len(warnings) - _MOST_WARNINGS) > 0:
+        return (*warnings[:_MOST_WARNINGS], Problem("more-warnings", count=more))
+    return warnings
 
 
 def several(problems: Iterable[Problem]) -> Problem | None:

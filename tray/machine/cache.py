@@ -20,6 +20,7 @@ from tray.base.files import locked, stamp, write_atomically
 from tray.fetch import Fetched, FetchError, Outcome, RetryPolicy, Validators, fetch
 from tray.fetch.urls import local_path, redact
 from tray.i18n.problem import Problem
+from tray.machine.inputs import CacheEntry, Copy, path_of
 from tray.machine.replacing import Contents
 from tray.model.checks import Failure, FailureKind, Request, Result, unreachable
 from tray.model.schedule import DAY
@@ -30,30 +31,6 @@ MAX_DOWNLOAD = 128 * 2**20
 _TIMEOUT = 600
 _LONGEST_CHECK = 1800  # seconds that another process may need to download and scan
 _WRITE_FAILURES = ("download-disk-full", "download-unwritable")
-
-
-@dataclass(frozen=True)
-class Copy:
-    """`current` is when it was last known to be up to date. A scan adds its `contents`."""
-
-    digest: str
-    current: datetime
-    etag: str | None = None
-    last_modified: str | None = None
-    contents: Contents | None = None
-
-
-@dataclass
-class CacheEntry:
-    """All that is known of one address. `seen` is the stamp of a local file when it was read."""
-
-    kept: Copy | None = None
-    arrival: Copy | None = None
-    refused: Copy | None = None  # kept until a later download is accepted, since it may have a hit
-    refusal: Problem | None = None
-    refused_since: datetime | None = None
-    seen: str = ""
-    answered: datetime | None = None
 
 
 @dataclass
@@ -75,7 +52,7 @@ class DataCache:
         self._load()
 
     def path_of(self, copy: Copy) -> Path:
-        return self.folder / f"copy-{copy.digest}"
+        return path_of(self.folder, copy)
 
     def file_of(self, download: Download) -> DataFile:
         """The newest content that we know the address to have."""

@@ -11,17 +11,14 @@ from typing import Any, NamedTuple
 
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
-from tray.i18n.problem import Problem
-from tray.machine.cache import CacheEntry, Copy, DataCache
+from tray.i18n.problem import Problem, first_warnings
+from tray.machine.inputs import CacheContents, CacheEntry, Copy, CurrentStamps, data_stamp, path_of
 from tray.machine.inventories import ReadOnce
 from tray.machine.matching import PACKAGE_MANAGER, Comparison, MatchResult, difference_of
 from tray.machine.replacing import Contents, refusals
-from tray.machine.target import CurrentStamps, data_stamp
-from tray.model.checks import first_warnings
 from tray.model.findings import CoverageGaps, CveFact, Difference, Evidence
 from tray.store.database import Database
 from tray.store.machine.findings import Findings
-from tray.store.records import MachineSourceState
 from tray.systems.interface import (
     DataFile,
     DataFileStats,
@@ -51,26 +48,27 @@ class _ReadFile(NamedTuple):
 
 
 def scan(
-    state: MachineSourceState,
+    name: str,
+    last: Evidence | None,
     store: Path,
     publishers: Sequence[Publisher],
     current: CurrentStamps,
-    cache: DataCache,
+    cache: CacheContents,
     now: datetime,
 ) -> Scan:
     """Raises UserError if the first publisher's packages can't be read. Any other is a doubt."""
     with closing(Database.read_only(store)) as database:
-        earlier = Findings(database).snapshot(state.name)
+        earlier = Findings(database).snapshot(name)
     fingerprint, inventories = current.fingerprint(), ReadOnce()
-    is_same = state.evidence is None or state.evidence.machine == current.machine
+    is_same = last is None or last.machine == current.machine
 
     readers, gaps = list[_Reader](), CoverageGaps()
     for publisher in publishers:
         try:
             matcher = publisher.matcher(inventories)
-            comparison = Comparison(state.name, publisher, matcher, earlier, inventories.failures)
+            comparison = Comparison(name, publisher, matcher, earlier, inventories.failures)
             reader = _Reader(matcher, comparison, current.files[publisher.id], cache, now)
-            gaps += reader.run(state.evidence if is_same else None, is_same=is_same)
+            gaps += reader.run(last if is_same else None, is_same=is_same)
             gaps += CoverageGaps(tuple(reader.coverage_doubts(publisher.release())))
             inventories.describe(comparison, matcher, earlier, now)
             readers.append(reader)
@@ -81,7 +79,7 @@ def scan(
     gaps = sum((inventory.gaps() for inventory in inventories.read.values()), gaps)
     failures = tuple(dict.fromkeys((*gaps.failures, *inventories.failures.values())))
     # A program that could not be looked for this time may still need its data.
-    was_wanted = state.evidence.gaps.wanted if state.evidence and inventories.failures else ()
+    was_wanted = last.gaps.wanted if last and inventories.failures else ()
     gaps = replace(gaps, failures=failures, wanted=gaps.wanted or was_wanted)
     files = {origin: file for reader in readers for origin, file in reader.read.items()}
     # A copy that could not be read is about to be dropped, and then has no stamp.
@@ -100,7 +98,7 @@ def scan(
         fingerprint,
     )
     return Scan(
-        difference_of(state.name, earlier, [each.comparison for each in readers], current.files),
+        difference_of(name, earlier, [each.comparison for each in readers], current.files),
         evidence,
         [fact for file in files.values() for fact in file.stats.exploited],
         {origin: Contents.of(file.stats) for origin, file in files.items()},
@@ -116,7 +114,7 @@ class _Reader:
     matcher: Matcher[Any]
     comparison: Comparison
     files: Sequence[DataFile]
-    cache: DataCache
+    cache: CacheContents
     now: datetime
     read: dict[str, _ReadFile] = field(default_factory=dict)
     refused: dict[str, Problem] = field(default_factory=dict)
@@ -187,7 +185,7 @@ class _Reader:
             is_accepted = entry.arrival and file.origin not in self.refused
             if not is_accepted and (copy := entry.arrival or entry.refused):
                 with suppress(UnreadableError):
-                    path, stats = self.cache.path_of(copy), DataFileStats(self.now)
+                    path, stats = path_of(self.cache.folder, copy), DataFileStats(self.now)
                     self.comparison.read(self.matcher.entries(path, stats), result)
             sources = {
                 hit.source
@@ -207,7 +205,7 @@ class _Reader:
             return None
 
     def _read_copy(self, copy: Copy) -> _ReadFile:
-        with (path := self.cache.path_of(copy)).open("rb") as opened:
+        with (path := path_of(self.cache.folder, copy)).open("rb") as opened:
             if hashlib.file_digest(opened, "sha256").hexdigest() != copy.digest:
                 raise UnreadableError(Problem("advisories-damaged"))
         file = self._read(path, copy.digest)

@@ -12,8 +12,9 @@ from tray.fetch import NEVER_RETRY
 from tray.fetch.urls import local_path
 from tray.i18n.problem import Problem, several
 from tray.machine.cache import DataCache
+from tray.machine.inputs import CacheContents, CurrentStamps
 from tray.machine.scan import Scan, scan
-from tray.machine.target import CurrentStamps, ScanTarget, mirrors_of
+from tray.machine.target import ScanTarget, mirrors_of
 from tray.model.checks import Failure, FailureKind, Request, Result, unreadable
 from tray.profile.aligning import forget_findings
 from tray.profile.profile import Profile
@@ -119,8 +120,9 @@ class MachineSource:
             return
         found: Scan | UserError
         try:
-            task = self._state, self._store, self._target.publishers(), before, cache, request.now
-            found = in_child(request.cancel, scan, *task)
+            copies = CacheContents(cache.folder, cache.entries)
+            task = self._state.name, self._state.evidence, self._store, self._target.publishers()
+            found = in_child(request.cancel, scan, *task, before, copies, request.now)
         except DamagedStoreError:
             raise
         except UserError as error:

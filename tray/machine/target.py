@@ -1,4 +1,4 @@
-"""What one of the machine's sources scans, and the stamps that tell whether that has changed."""
+"""What one of the machine's sources scans: its publishers, and their data files."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,51 +8,19 @@ from typing import Self
 
 from tray import __version__
 from tray.base.errors import UnreadableError
-from tray.base.files import digest, joint_stamp
+from tray.base.files import digest
 from tray.config.settings import Settings, resolved_address
 from tray.i18n.problem import Problem
 from tray.machine.cache import DataCache
-from tray.model.findings import DISTRIBUTION, Evidence
+from tray.machine.inputs import CurrentStamps
+from tray.model.findings import DISTRIBUTION
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.store.records import MachineSourceState
 from tray.systems.browsers.mozilla import MOZILLA
 from tray.systems.cisa import Cisa
 from tray.systems.detection import advisory_source, offer, publishers
-from tray.systems.interface import DataFile, Download, Publisher, Release
-
-
-@dataclass(frozen=True)
-class CurrentStamps:
-    """The machine and its data as they are now. Cheap enough to work out at every look.
-
-    `machine` and `packages_stamp` are as in the Evidence. `files` are by publisher.
-    """
-
-    release: Release | None
-    machine: str
-    packages_stamp: str
-    is_busy: bool
-    files: Mapping[str, Sequence[DataFile]]
-    has_lost_data: bool = False
-
-    @property
-    def all_files(self) -> list[DataFile]:
-        return list(chain(*self.files.values()))
-
-    @property
-    def stamps(self) -> tuple[str, str, str]:
-        data = data_stamp({file.origin: file.stamp for file in self.all_files})
-        return self.machine, self.packages_stamp, data
-
-    def is_judged_by(self, evidence: Evidence) -> bool:
-        """Whether that scan read these very packages, and every file that there is now."""
-        return self.stamps == (evidence.machine, evidence.packages_stamp, evidence.data_stamp)
-
-    def fingerprint(self) -> str:
-        """Costs a look at each file in a folder of advisories, and so is left to a full check."""
-        folders = [file.path for file in self.all_files if file.path and file.path.is_dir()]
-        return joint_stamp(path for each in folders for path in sorted(each.glob("*")))
+from tray.systems.interface import DataFile, Download, Publisher
 
 
 @dataclass(frozen=True)
@@ -122,10 +90,6 @@ def mirrors_of(settings: Settings, kind: SourceKind) -> dict[str, Sequence[str]]
         return {Cisa.id: [settings.advisories_exploited_url]}
     own = settings.advisories_urls if kind is SourceKind.ADVISORIES else ()
     return {DISTRIBUTION: own, MOZILLA: [settings.advisories_mozilla_url]}
-
-
-def data_stamp(stamps: Mapping[str, str]) -> str:
-    return digest(sorted(stamps.items()))
 
 
 def _downloads(data: Iterable[Sequence[Download | DataFile]]) -> list[Download]:

@@ -10,8 +10,8 @@ from datetime import datetime
 from enum import Enum, auto
 
 from tray.i18n.problem import Problem
+from tray.machine.inputs import CurrentStamps
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
-from tray.machine.target import CurrentStamps
 from tray.model.findings import DISTRIBUTION, CoverageGaps, Evidence, Unjudged, Waiting
 from tray.systems.interface import CLOCK_SLACK, LISTS_LAST, DataFile
 

@@ -10,10 +10,11 @@ from tray.base.child import Cancellable, in_child
 from tray.base.errors import UnreadableError, UserError
 from tray.i18n.problem import Problem
 from tray.machine.accepting import Gap, acceptable_gaps, all_gaps, spelt
+from tray.machine.inputs import CurrentStamps
 from tray.machine.inventories import ReadOnce
 from tray.machine.packages import AffectedPackage, Section, assess, summed_up
 from tray.machine.summaries import context_of
-from tray.machine.target import CurrentStamps, ScanTarget
+from tray.machine.target import ScanTarget
 from tray.model.findings import Unjudged
 from tray.profile.profile import Profile
 from tray.systems.interface import DataFileStats, Mention, Publisher, same_name

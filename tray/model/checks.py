@@ -11,7 +11,6 @@ from tray.fetch.urls import https_origin
 from tray.i18n.problem import Problem
 from tray.model.notices import Health
 
-_MOST_WARNINGS = 60  # a little above a feed reader's own limit, so that its closing ones stay
 _LONGEST_WAIT = timedelta(days=1)
 _WAIT_WITHOUT_RETRY_AFTER = timedelta(minutes=1)
 
@@ -139,12 +138,6 @@ def unreachable(error: FetchError, problem: Problem | None = None) -> Result:
         wait = wait or _WAIT_WITHOUT_RETRY_AFTER
     retry_after = RetryAfter(error.responses[-1].url, wait) if wait and error.responses else None
     return Result(Failure(kind, problem or error.problem), retry_after)
-
-
-def first_warnings(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
-    if (more := len(warnings) - _MOST_WARNINGS) > 0:
-        return (*warnings[:_MOST_WARNINGS], Problem("more-warnings", count=more))
-    return warnings
 
 
 def host_of(url: str | None) -> str | None:

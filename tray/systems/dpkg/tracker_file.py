@@ -13,10 +13,10 @@ be a space. A version may be `undetermined`, or `0` for a release that was never
 
 import io
 import re
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -73,6 +73,7 @@ def read_tracker_file(
     The flaws come first, and few are needed. So they are read again once the rows are known.
     """
     years, hits, sections = set[str](), list[_Hit](), set[int]()
+    offered = cache(installed.offered_versions)  # a package may have thousands of rows
     for section, lines in _pieces(path):
         if section == _FLAWS:
             years.update(_YEAR.findall(lines))
@@ -80,7 +81,7 @@ def read_tracker_file(
         elif section == _ROWS:
             for package, rest in _PACKAGE.findall(lines):
                 if installed.versions_of(package) or installed.versions_of(BINARY + package):
-                    hits += _hits(package, rest, release, installed)
+                    hits += _hits(package, rest, release, installed, offered)
         sections.add(section)
     if _SOURCES not in sections:
         raise UnreadableError(Problem("advisories-damaged"))
@@ -141,7 +142,13 @@ def _latest_day(years: Iterable[str], now: datetime) -> datetime:
     return min(datetime(last, 12, 31, tzinfo=UTC), now)
 
 
-def _hits(package: str, rest: str, release: str, installed: Installed) -> Iterator[_Hit]:
+def _hits(
+    package: str,
+    rest: str,
+    release: str,
+    installed: Installed,
+    offered: Callable[[str], frozenset[str]],
+) -> Iterator[_Hit]:
     if not (fields := _ROW.fullmatch(rest)):
         yield _Hit(package)
         return
@@ -152,7 +159,7 @@ def _hits(package: str, rest: str, release: str, installed: Installed) -> Iterat
     row = Row(package, is_fixed == "F", unstable, others)
     try:
         for version in installed.versions_of(subject):
-            answer = judged(version, row, release, installed.offered_versions(subject))
+            answer = judged(version, row, release, offered(subject))
             if answer.is_vulnerable:
                 fixes.append(Fix(subject, answer.fixed, only=version))
     except ValueError:

@@ -82,6 +82,7 @@ def _lowest(versions: Iterable[str]) -> str | None:
     return min(versions, key=cmp_to_key(compare), default=None)
 
 
+@lru_cache(maxsize=4096)
 def _series(version: str) -> str:
     """The major and minor numbers, without the epoch, which a rebuild may have raised."""
     return str(_SERIES.findall(version.split(":", 1)[-1])[0])
