@@ -14,7 +14,7 @@ def test_one_notification_at_each_step_from_a_flaw_to_an_all_clear(desktop, home
         icon.choose("Check now")
         eventually(lambda: len(desktop.titles()) >= len(titles), timeout=40)
         run("read", "--all")
-        assert [each.removeprefix("This machine: ") for each in desktop.titles()] == titles
+        assert desktop.titles() == titles
         assert f'"class": "{waybar_class}"' in run("status", "--waybar").stdout
 
     debian, titles = DebianRoot(home / "root"), []
@@ -33,7 +33,7 @@ def test_one_notification_at_each_step_from_a_flaw_to_an_all_clear(desktop, home
 
     with program_using(library) as browser:
         install_library(debian, "libssl3", "3.0.2-1", "openssl")
-        step("Flaws were fixed in 1 package", "vulnerable")
+        step("Restart browser: it still runs the old code", "vulnerable")
         running = {"name": "browser", "pids": [browser.pid], "packages": ["libssl3"]}
         assert run_json("affected")["restart"]["programs"] == [running]
         eventually(lambda: "Restart browser" in icon.tooltip())

@@ -94,9 +94,9 @@ def test_the_demo_announces_three_times_and_leaves_nothing_behind(
     demo = desktop.start_tray("demo")
     eventually(lambda: len(desktop.titles()) == 3, timeout=40)
     first, *later = desktop.titles()
-    assert "have security updates, 1 exploited" in first
+    assert first.endswith("packages need security updates, 1 exploited")
     assert later[0].startswith("demo: sampletool")
-    assert later[1].endswith("Flaws were fixed in 1 package")
+    assert later[1] == "Restart the computer to finish the update"
     run("quit")
     assert demo.wait(10) == 0
     assert not [*(home / "tmp").glob("notice-tray*"), *home.glob("*/notice-tray")]

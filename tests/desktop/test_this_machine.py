@@ -28,5 +28,5 @@ def test_a_vulnerable_package_is_announced_once_and_goes_with_its_upgrade(
     debian.install("libssl3", "3.0.3-1", source="openssl")
     eventually(lambda: LINE not in icon.tooltip() and desktop.titles()[1:], timeout=70)  # a tick
     told = ["1 package needs security updates", "Flaws were fixed in 1 package"]
-    assert desktop.titles() == [f"This machine: {title}" for title in told]
+    assert desktop.titles() == told
     assert (run_json("affected")["packages"], len(server.requests)) == ([], 1)

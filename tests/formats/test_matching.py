@@ -1,4 +1,4 @@
-"""The steps of the rule in docs/identity.md, addresses, the index keys, and upgrading."""
+"""The steps that pair entries, addresses, the index keys, and upgrading."""
 
 from random import Random
 

@@ -25,7 +25,7 @@ def assert_the_demo_runs_in_german(desktop, command, monkeypatch):
     desktop.start_everything()
     demo = desktop.start_tray("demo", command=str(command))
     first = eventually(desktop.titles)[0]
-    assert "Pakete, 1 ausgenutzt" in first
+    assert "Pakete brauchen Sicherheitsupdates, 1 ausgenutzt" in first
     item = desktop.tray_item()
     assert any(item.pixels(22))
     assert eventually(lambda: {"Jetzt prüfen", "Beenden"} <= item.menu().keys())

@@ -4,6 +4,7 @@ from unittest import mock
 import pytest
 
 from tray.machine.changes import changes
+from tray.machine.inventories import ReadOnce
 from tray.machine.matching import Comparison, difference_of
 from tray.machine.recording import Recorded
 from tray.model.findings import Snapshot
@@ -24,16 +25,15 @@ def scan(home):
         with mock.patch.object(installation, "running_kernel", return_value=kernel):
             publisher = publishers(machine.root)[0]
         (home / "advisories").write_bytes(data.encode() if isinstance(data, str) else data)
-        matcher, stats = (
-            publisher.matcher(lambda m: m.inventory()),
-            DataFileStats(datetime.now(UTC)),
-        )
+        inventories = ReadOnce()
+        matcher, stats = publisher.matcher(inventories), DataFileStats(datetime.now(UTC))
         comparison = Comparison("test", publisher, matcher, Snapshot())
         result = comparison.read(matcher.entries(home / "advisories", stats))
         comparison.conclude({"file": result}, ["file"])
         difference = difference_of("test", Snapshot(), [comparison], [publisher.id])
         run.findings, run.unreadable = difference.findings, result.unreadable
         gaps = matcher.gaps(ScanSummary([stats], (), None))
+        gaps = sum((inventory.gaps() for inventory in inventories.read.values()), gaps)
         run.unjudged = [(each.package, each.problem.code) for each in gaps.unjudged]
         highest = Managers(machine.root).highest
         advisories = {each.id: each for each in difference.advisories}

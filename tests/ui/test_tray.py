@@ -106,7 +106,7 @@ def test_advisories_are_scanned_in_another_process(app, portage, monkeypatch):
     portage.install("dev-libs/foo-1")
     portage.advise("202605-01", advisory(fixed_in("2"), title="Foo"))
     app.start()
-    assert app.announced(1)[0]["title"].endswith(": 1 package needs security updates")
+    assert app.announced(1)[0]["title"] == "1 package needs security updates"
     app.until(lambda: app.overview.health == "ok")
 
 

@@ -1,4 +1,4 @@
-"""Decides which entries of a feed are ones we already know. docs/identity.md gives the rule."""
+"""Decides which entries of a feed are ones we already know. docs/identity.md has examples."""
 
 import hashlib
 from collections import Counter, defaultdict

@@ -61,6 +61,7 @@ class PackageTree(ListView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.header().setSectionsClickable(True)
         self.header().setSortIndicatorShown(True)
+        self._set_headings(_("Next step"))
         self.sort_by(Column.SEVERITY)
         self.header().sortIndicatorChanged.connect(self._fill)
         self.expanded.connect(self._open)
@@ -69,11 +70,7 @@ class PackageTree(ListView):
 
     def show_sources(self, section: Section, sources: Sequence[SourcePackage]) -> None:
         """Keeps the selection, the opened rows and the reader's place."""
-        last = _("Reason") if section is Section.ACCEPTED else _("Next step")
-        for column, heading in enumerate(
-            (_("Package"), _("What it is"), _("Severity"), _("Why"), last)
-        ):
-            self._model.setHeaderData(column, Qt.Orientation.Horizontal, heading)
+        self._set_headings(_("Reason") if section is Section.ACCEPTED else _("Next step"))
         if sources != self._sources:
             self._sources = sources
             self._fill()
@@ -92,6 +89,11 @@ class PackageTree(ListView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_columns()
+
+    def _set_headings(self, last: str) -> None:
+        headings = _("Package"), _("What it is"), _("Severity"), _("Why"), last
+        for column, heading in enumerate(headings):
+            self._model.setHeaderData(column, Qt.Orientation.Horizontal, heading)
 
     def _fit_columns(self) -> None:
         width, severity = self.viewport().width(), letters(self, 12)
