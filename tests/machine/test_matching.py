@@ -99,3 +99,10 @@ def test_a_half_installed_package_keeps_its_findings_and_gets_no_new_one():
     earlier = compared("1", {"file": [entry("A", "2")]})
     later = compared("1", {"file": [entry("A", "2"), entry("B", "3")]}, earlier, unsettled={"foo"})
     assert found(later) == [("A", "2")]
+
+
+def test_the_findings_of_a_manager_that_cannot_be_read_do_not_end():
+    earlier = compared("1", {"file": [entry("A", "2")]}).found
+    later = Comparison("feed", PUBLISHER, Numbers("2"), earlier, unreadable_managers={"m"})
+    later.conclude({"file": later.read([])}, ["file"])
+    assert later.ended == {}

@@ -110,6 +110,16 @@ def test_each_date_is_believed_up_to_its_limit_and_no_further(date, last_good, s
     assert doubts(inputs(**{date: last_good + step})) == [code]
 
 
+def test_one_file_that_is_no_longer_fetched_is_not_made_good_by_a_fresh_one():
+    clear = inputs()
+    old, new = (
+        DataFile(name, name, None, "", current, on_demand=True, required_for_clear=False)
+        for name, current in (("old", NOW - 8 * DAY), ("new", NOW))
+    )
+    source = stamps(files={**clear.current.files, "other": [old, new]})(clear)
+    assert "advisories-old" in doubts(source)
+
+
 @pytest.mark.parametrize(
     ("is_affected", "sources", "problems", "state"),
     [
