@@ -288,3 +288,24 @@ def test_a_beta_can_be_accepted(rig, ubuntu, watch):
     watch()
     accepting.accept(rig.service.profile(), "firefox", "It refreshes daily", None)
     assert rig.verdict == "clear"
+
+
+@pytest.mark.parametrize(
+    ("limit", "counts"),
+    [
+        ("Windows operating systems", False),
+        ("Firefox on macOS", False),
+        ("Firefox on Windows and Linux", True),
+        ("private browsing windows", True),
+        ("pages that have the focus", True),
+        ("non-Windows systems", True),
+        ("systems other than Android", True),
+    ],
+)
+def test_a_flaw_is_left_out_only_if_it_is_confined_to_other_systems(
+    rig, ubuntu, watch, limit, counts
+):
+    flaw = {"impact": "high", "description": f"This bug only affects {limit}."}
+    install_snap(ubuntu, "firefox", "131.0-1")
+    watch(mozilla_archive(mfsa(["Firefox 132"], {NEXT: flaw})))
+    assert cves(rig) == ({NEXT} if counts else set())

@@ -30,8 +30,9 @@ _FILE = re.compile(r"(?:^|/)announce/\d{4}/mfsa(\d{4}-\d{1,4})\.ya?ml$", re.IGNO
 _FIXED_IN = re.compile(r"(?i)(firefox|thunderbird)( esr)? (\d{1,4}(?:\.\d{1,4}){0,2})(esr)?")
 _DAY = re.compile(r"([A-Za-z]{3})[a-z.]* +(\d{1,2})(?:st|nd|rd|th)?,? +(\d{4})")
 _ONLY = re.compile(r"(?i)\bonly affect(?:s|ed) ([^.]*)")
-_ELSEWHERE = re.compile(r"(?i)\b(?:android|ios|windows|mac ?os|focus)\b")
-_HERE = re.compile(r"(?i)linux|unix|x11|wayland|desktop")
+# Letter case counts, since a flaw may well affect only private windows, or keyboard focus.
+_ELSEWHERE = re.compile(r"\b(?:Android|iOS|Windows|[Mm]ac ?OS|Focus)\b")
+_HERE = re.compile(r"(?i)linux|unix|x11|wayland|desktop|\b(?:non|not|except|other than)\b")
 
 
 class Flaw(NamedTuple):
