@@ -96,7 +96,8 @@ def test_a_vendors_kernel_is_not_taken_for_not_installed(home, paths, server):
         "linux-image-6.11.2-xanmod1", "6.11.2", source="linux-upstream"
     )
     watch(paths, server, tracker_list(dsa("DSA-100-1", {"linux": "6.1.9-1"})))
-    assert state_of(CVE)[0] == "unknown"
+    answer = run_json("why", CVE)
+    assert (answer["state"], answer["packages"][0]["state"]) == ("unknown", "unknown")
 
 
 def test_why_answers_on_ubuntu_fedora_and_gentoo(home, paths, server, portage):

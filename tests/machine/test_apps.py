@@ -10,14 +10,22 @@ from threading import Thread
 
 import pytest
 
-from tests.support.apps import Flatpaks, install_snap, mfsa, mozilla_archive, snapd
-from tests.support.distros import RpmRoot, dsa, tracker_list, update, updateinfo
+from tests.support.apps import (
+    CHROME,
+    Flatpaks,
+    install_snap,
+    mfsa,
+    mozilla_archive,
+    offer_rpm_browser,
+    snapd,
+)
+from tests.support.distros import RpmRoot, dsa, tracker_list
 from tests.support.rig import START
 from tests.support.updaters import turn_on_unattended_upgrades
 from tray.machine import accepting
 from tray.machine.status_words import coverage_lines
 
-CHROME, GOOGLE = "google-chrome-stable", {"Origin": "Google LLC"}
+GOOGLE = {"Origin": "Google LLC"}
 
 
 @pytest.fixture
@@ -52,6 +60,15 @@ def test_a_browsers_waiting_update_is_a_finding_and_another_programs_is_not(rig,
     rig.wait(seconds=40)
     assert (rig.verdict, rig.popups()) == ("clear", ["Flaws were fixed in 1 package"])
     assert any("Google Chrome (deb)" in line for line in coverage_lines(rig.machine))
+
+
+def test_an_update_that_leaves_the_lists_has_not_been_installed(rig, debian, watch):
+    debian.install(CHROME, "130.0-1")
+    debian.offer("stable", {CHROME: "131.0-1", "dpkg": None}, **GOOGLE)
+    watch()
+    debian.offer("stable", {"dpkg": None}, **GOOGLE)
+    rig.wait(seconds=40)
+    assert (rig.store.history.newest_first(), rig.doubts) == ([], ["browser-no-repository"])
 
 
 def test_a_browser_whose_repository_is_gone_is_told_once(rig, debian, watch):
@@ -93,17 +110,7 @@ def test_debians_chromium_stays_with_debian(rig, debian, watch):
 )
 def test_a_vendors_rpm_repository(rig, home, enabled, offered, verdict):
     fedora = RpmRoot(home / "root")
-    fedora.install({CHROME: "130-1"})
-    fedora.write("etc/yum.repos.d/all.repo", f"[updates]\n[google-chrome]\nenabled={enabled}\n")
-    errata = fedora.cache(updateinfo(update("FEDORA-2026-1", {"absent": "2-1"})))
-    lists = {errata.with_name("primary.xml"): ""}
-    if offered:
-        package = (
-            f'<package><name>{CHROME}</name><version epoch="0" ver="{offered}" rel="1"/></package>'
-        )
-        lists["var/cache/dnf/google-chrome-0123456789abcdef/repodata/a-primary.xml"] = package
-    for name, content in lists.items():
-        os.utime(fedora.write(name, f"<metadata>{content}</metadata>"), (START.timestamp(),) * 2)
+    offer_rpm_browser(fedora, offered, enabled)
     rig.watch()
     assert rig.verdict == verdict
 
@@ -117,6 +124,19 @@ def test_a_chromium_snap_is_a_finding_while_its_refresh_waits_for_it_to_close(ri
     assert [(each.title, each.obstacles) for each in rig.packages] == [
         ("Chromium (Snap)", ("app-open",))
     ]
+
+
+@pytest.mark.parametrize(
+    ("state", "refresh"),
+    [({"refresh-failures": {"failure-count": 3}}, {}), ({}, {"hold": "forever"})],
+)
+def test_a_chromium_snap_that_is_not_refreshed_cannot_be_checked(
+    rig, debian, watch, state, refresh
+):
+    install_snap(debian, "chromium", "130.0")
+    with snapd(debian, [{"name": "chromium", **state}], refresh):
+        watch()
+    assert rig.verdict == ["update-unknown"]
 
 
 @pytest.fixture
@@ -153,6 +173,25 @@ def test_a_flatpak_at_its_end_is_named_once_with_the_reason_and_can_be_accepted(
     for name in ("Notes", "Paint", "Late"):
         accepting.accept(rig.service.profile(), f"org.example.{name}", "Offline only", None)
     assert rig.verdict == "clear"
+
+
+def test_a_users_flatpak_may_run_on_an_ended_runtime_of_the_system(
+    rig, home, debian, flatpaks, watch
+):
+    flatpaks.publish_runtime("old", end="Too old")
+    flatpaks.run("install", "--user", "--noninteractive", "shop", "org.example.Platform//old")
+    users = Flatpaks(debian.root / "home/user/.local/share/flatpak", home)
+    users.publish("org.example.Notes", "1", runtime="old")
+    users.run("install", "--user", "--noninteractive", "--no-deps", "shop", "org.example.Notes")
+    watch()
+    assert reasons(rig) == {"Notes (Flatpak)": ("runtime-ended", "Too old")}
+
+
+def test_a_flatpak_browser_whose_remote_is_disabled_gets_no_updates(rig, flatpaks, watch):
+    flatpaks.install("com.brave.Browser", "1.70")
+    flatpaks.run("remote-modify", "--user", "--disable", "shop")
+    watch()
+    assert rig.verdict == ["browser-no-repository"]
 
 
 def test_a_users_flatpak_joins_the_one_list_and_the_one_command(rig, home, desktop, debian, watch):

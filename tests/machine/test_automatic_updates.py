@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support import publishing
+from tests.support.apps import offer_rpm_browser
 from tests.support.commands import run_json
 from tests.support.distros import (
     DebianRoot,
@@ -137,6 +138,23 @@ def test_a_fix_that_gets_stuck_is_told_at_once(days, rig):
     )
 
 
+def test_an_advisory_is_told_if_the_updater_covers_only_one_of_its_packages(days, rig):
+    days.debian.write("var/lib/unattended-upgrades/kept-back", "a2")
+    days.start()
+    days.advisories.append(dsa("DSA-2-1", {"a1": "2-1", "a2": "2-1"}))
+    days.publish()
+    rig.check()
+    assert len(rig.popups()) == 1
+
+
+def test_a_package_is_automatic_only_if_the_updater_covers_all_its_fixes(days, rig):
+    days.offered = {"a1": "2-1"}
+    days.debian.offer("bookworm-updates", {"a1": "3-1"}, Origin="Debian", Label="Other")
+    days.advisories += [dsa(f"DSA-{n}-1", {"a1": f"{n}-1"}) for n in (2, 3)]
+    days.start()
+    assert [each.automatic for each in rig.packages] == [None]
+
+
 def test_announce_all_tells_of_both_ends(days, rig):
     days.start(advisories={"announce": "all"})
     days.advise("a1")
@@ -173,6 +191,15 @@ def test_no_rule_stops_an_exploited_flaw_and_a_silenced_fix_is_not_told(days, ri
     assert days.night("a1") == []
     days.advise("sudo", exploited=True)
     assert [rig.popups(), days.night()] == [[EXPLOITED]] * 2
+
+
+def test_a_clock_that_was_far_ahead_holds_no_reminder_back(days, rig):
+    days.start()
+    days.advise("sudo", exploited=True)
+    rig.wait(days=365)
+    rig.now -= timedelta(days=365)
+    rig.popups()
+    assert EXPLOITED in days.night()
 
 
 def test_reminders_come_together_and_end_with_an_acceptance(days, rig):
@@ -348,6 +375,20 @@ def test_dnf_automatic_and_packagekit(rig, home, timer, files, automatic):
     enable_timer(fedora, timer, START)
     for name, content in files.items():
         fedora.write(name, content)
+    rig.watch()
+    assert [each.automatic for each in rig.packages] == [automatic]
+
+
+@pytest.mark.parametrize(
+    ("upgrade_type", "automatic"), [("default", "scheduled"), ("security", None)]
+)
+def test_dnf_automatic_takes_a_vendors_update_only_if_it_takes_all(
+    rig, home, upgrade_type, automatic
+):
+    fedora = RpmRoot(home / "root")
+    offer_rpm_browser(fedora, "131")
+    enable_timer(fedora, "dnf-automatic-install", START)
+    fedora.write("etc/dnf/automatic.conf", f"[commands]\nupgrade_type = {upgrade_type}\n")
     rig.watch()
     assert [each.automatic for each in rig.packages] == [automatic]
 

@@ -95,6 +95,7 @@ def cves(rig):
         ("firefox", "102.1.0esr-1", set(), ["esr-ended"]),
         ("firefox", "133.0b3-1", set(), ["not-a-release"]),
         ("firefox", "134.0a1", set(), ["not-a-release"]),
+        ("firefox_beta", "133.0-1", set(), ["not-a-release"]),
         ("firefox", "", set(), ["not-a-release"]),
         ("thunderbird", "128.3.3-1", {OF_MAIL}, []),
         ("thunderbird", "128.4.0esr-1", set(), []),
@@ -223,8 +224,11 @@ def test_with_no_good_archive_the_program_cannot_be_checked(rig, ubuntu, watch, 
     assert headline(rig.machine) == "Up to date, but 1 package can't be checked"
 
 
+WITH_ALIAS = "a: &a [Firefox 1]\nfixed_in: *a\nadvisories: {}"
+
+
 @pytest.mark.parametrize(
-    "text", ["[" * 100_000, "a: &a [1]\nb: *a", "!!python/object/apply:os.getpid []", "fixed_in: 3"]
+    "text", ["[" * 100_000, WITH_ALIAS, "!!python/object/apply:os.getpid []", "fixed_in: 3"]
 )
 def test_an_advisory_that_cannot_be_read_is_a_doubt_and_costs_no_other(rig, ubuntu, watch, text):
     install_snap(ubuntu, "firefox", "131.0.2-1")
@@ -264,6 +268,13 @@ def test_debians_build_stays_with_debian_and_mozillas_with_mozilla(
         )
     )
     assert (cves(rig), downloads(server)) == (found, found == {OF_ESR})
+
+
+def test_mozillas_own_deb_gets_no_updates_once_its_repository_is_gone(rig, debian, watch):
+    debian.install("firefox", "132.0~build1")
+    debian.offer("bookworm", {"libssl3": "3.0.1-1"})
+    watch(advisories=tracker_list())
+    assert rig.verdict == ["browser-no-repository"]
 
 
 @pytest.mark.parametrize(("vendor", "found"), [("Mozilla", {NEXT}), ("Fedora Project", set())])

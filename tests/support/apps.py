@@ -15,6 +15,25 @@ from http.server import BaseHTTPRequestHandler
 import yaml
 
 from tests.support import publishing
+from tests.support.distros import update, updateinfo
+from tests.support.rig import START
+
+CHROME = "google-chrome-stable"
+
+
+def offer_rpm_browser(fedora, offered, enabled=1):
+    """Installs version 130. With no version `offered`, its repository has no cache."""
+    fedora.install({CHROME: "130-1"})
+    fedora.write("etc/yum.repos.d/all.repo", f"[updates]\n[google-chrome]\nenabled={enabled}\n")
+    errata = fedora.cache(updateinfo(update("FEDORA-2026-1", {"absent": "2-1"})))
+    lists = {errata.with_name("primary.xml"): ""}
+    if offered:
+        package = (
+            f'<package><name>{CHROME}</name><version epoch="0" ver="{offered}" rel="1"/></package>'
+        )
+        lists["var/cache/dnf/google-chrome-0123456789abcdef/repodata/a-primary.xml"] = package
+    for name, content in lists.items():
+        os.utime(fedora.write(name, f"<metadata>{content}</metadata>"), (START.timestamp(),) * 2)
 
 
 def install_snap(machine, name, version, revision="1"):

@@ -48,7 +48,7 @@ def plan_announcements(
         is_muted = (
             notice.silent or not feeds[notice.feed].notify or _has_muted_type(notice, settings)
         )
-        is_asked_for = notice.cause is Cause.REMINDER or notice.exploited
+        is_asked_for = notice.cause is Cause.REMINDER
         (plan.silenced if is_muted and not is_asked_for else audible).append(notice)
     repeats = _repeats(audible, feeds, told_elsewhere)
     plan.silenced.extend(notice for notice in audible if notice.ref in repeats)

@@ -63,7 +63,7 @@ class FlatpakInstallation(NamedTuple):
 
 
 def installations(root: Path) -> list[FlatpakInstallation]:
-    """Those that have an application. Under another root, every user's counts."""
+    """None unless there is an application. Under another root, every user's counts."""
     cache_home = _under(root, platformdirs.user_cache_path())
     confs = (optional_text(root, name) for name in sorted(glob(_MORE, root_dir=root)))
     named = [path for text in confs for path in re.findall(r"(?m)^Path *= */*(.+)", text)]
@@ -73,10 +73,13 @@ def installations(root: Path) -> list[FlatpakInstallation]:
             root / each for each in sorted(glob("home/*/.local/share/flatpak", root_dir=root))
         ]
     folders = {root / name: False for name in (_SYSTEM, *named)} | dict.fromkeys(users, True)
+    if not any(os.path.isdir(folder / "app") for folder in folders):
+        return []
+    # An application may use the runtime of an installation that has no application itself.
     return [
         FlatpakInstallation(folder, is_users, cache_home)
         for folder, is_users in folders.items()
-        if os.path.isdir(folder / "app")
+        if os.path.isdir(folder / "app") or os.path.isdir(folder / "runtime")
     ]
 
 
