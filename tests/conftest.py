@@ -17,6 +17,7 @@ from tests.support.rig import START, Rig
 from tests.support.server import Server
 from tray.base import child
 from tray.i18n import language
+from tray.profile import profile
 from tray.profile.paths import Paths
 
 settings.register_profile(
@@ -112,6 +113,8 @@ def portage(home):
 def rig(home, caplog, monkeypatch):
     monkeypatch.setattr(publishing, "day", START)
     made = Rig(home)
+    # Commands read the rig's clock too. By the real one, the rig's data would grow stale.
+    monkeypatch.setattr(profile, "datetime", mock.Mock(now=lambda _zone: made.now))
     yield made
     made.stop()
     faults = [record for record in caplog.get_records("call") if "unexpected" in record.message]
