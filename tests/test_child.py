@@ -65,6 +65,11 @@ def test_an_answer_that_cannot_be_sent_is_a_fault():
     assert problem_of(threading.Lock) == ("fault", False)
 
 
+def test_an_answer_does_not_wait_for_the_child_to_shut_down():
+    never_ends = "import atexit, ctypes; atexit.register(ctypes.PyDLL(None).pause)"
+    assert in_child(CancelToken(), exec, never_ends) is None
+
+
 def test_a_child_that_dies_may_be_tried_again():
     assert problem_of(os._exit, 9) == ("child-failed", True)
 

@@ -18,7 +18,7 @@ from tray.machine.source import follow_settings
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
 from tray.service.runner import check_and_wait
-from tray.store import Store
+from tray.store.store import Store
 
 _WORDS = "the a flaw in server update before version allows remote users to crash via crafted input"
 

@@ -24,8 +24,8 @@ from tray.machine import cache, source
 from tray.machine.verdict import State
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
-from tray.store import Store
 from tray.store.machine.findings import Findings
+from tray.store.store import Store
 
 packages = st.sampled_from(["foo", "bar"])
 versions = st.integers(1, 3)

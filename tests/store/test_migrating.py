@@ -9,8 +9,8 @@ import pytest
 from tests.support.documents import rss
 from tests.support.fixtures import install_fixture
 from tray.base.errors import StoreError
-from tray.store import Store
 from tray.store.schema import STEPS
+from tray.store.store import Store
 
 REBUILD_FEEDS = (
     "CREATE TABLE rebuilt (name TEXT PRIMARY KEY)",
@@ -21,7 +21,7 @@ REBUILD_FEEDS = (
 # Opens the store once for each statement of the upgrade, in a child that is killed just there.
 KILL_AT_EACH_STATEMENT = """
 import itertools, os, pathlib, shutil, sqlite3, sys
-from tray.store import Store
+from tray.store.store import Store
 
 def open_and_die(path, last):
     statements, connect, me = itertools.count(), sqlite3.connect, os.getpid()

@@ -8,8 +8,8 @@ import pytest
 from tests.support.documents import rss
 from tray.base.errors import StoreError
 from tray.service import storing as check
-from tray.store import Store
 from tray.store.schema import STEPS
+from tray.store.store import Store
 
 FORMAT = len(STEPS)
 

@@ -8,7 +8,7 @@ from tests.support.rig import write_config
 from tests.support.services import NotificationServer
 from tray.desktop import instance
 from tray.desktop.bus import Bus
-from tray.store import Store
+from tray.store.store import Store
 from tray.ui.controller import Controller
 from tray.ui.notices.window import NoticesWindow
 from tray.ui.tray_icon import TrayIcon

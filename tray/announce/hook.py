@@ -15,8 +15,8 @@ from tray.base.files import Claim
 from tray.base.loop import Loop
 from tray.i18n.problem import Problem
 from tray.profile.profile import Profile
-from tray.store import Store
 from tray.store.memos import Message
+from tray.store.store import Store
 
 log = logging.getLogger(__name__)
 TIME_LIMIT = 30

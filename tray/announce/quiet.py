@@ -3,8 +3,8 @@
 from datetime import datetime, time, timedelta
 
 from tray.config.kinds import QuietHours
-from tray.store import Store
 from tray.store.records import Pause
+from tray.store.store import Store
 
 _MORNING = time(8)
 _NIGHT_ENDS = timedelta(hours=4)

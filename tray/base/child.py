@@ -56,9 +56,9 @@ def _ask_child(task: bytes, cancel: Cancellable) -> object:
     try:
         _await(answer, cancel)
     finally:
-        child.kill()  # does nothing to one that has exited
+        child.kill()  # one that has answered has nothing left to do but free its memory
         child.wait()
-    if child.returncode or not answer.result():
+    if not answer.result():
         raise UnreadableError(Problem("child-failed"), retryable=True)
     return answer.result()[0]
 
@@ -70,9 +70,7 @@ def _converse(child: subprocess.Popen[bytes], task: bytes) -> list[object]:
     with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError), child.stdin, child.stdout:
         child.stdin.write(task)
         child.stdin.flush()
-        answer = pickle.load(child.stdout)
-        child.wait()
-        return [answer]
+        return [pickle.load(child.stdout)]
     return []
 
 

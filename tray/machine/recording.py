@@ -7,9 +7,9 @@ from typing import NamedTuple
 from tray.machine.changes import Change, Exploited, Highest, changes
 from tray.model.findings import Advisory, Difference, Ending, Finding, Obstacle, PackageKey
 from tray.profile.profile import Profile
-from tray.store import Store
 from tray.store.machine.history import InstalledFix
 from tray.store.machine.packages import FixedPackage
+from tray.store.store import Store
 from tray.systems.detection import Managers
 
 LAST_FIXED = "last fixed"

@@ -16,9 +16,9 @@ from tray.base.loop import Loop
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.profile.profile import Profile
-from tray.store import Store
 from tray.store.machine.packages import FixedPackage
 from tray.store.memos import ABOUT_MACHINE, Message
+from tray.store.store import Store
 from tray.systems.detection import Managers
 
 SLOWLY = timedelta(minutes=10)

@@ -18,9 +18,9 @@ from tray.machine.packages import (
 )
 from tray.model.findings import Finding, Obstacle
 from tray.profile.profile import Profile
-from tray.store import Store
 from tray.store.columns import to_seconds
 from tray.store.machine.packages import Summary
+from tray.store.store import Store
 from tray.systems.detection import Managers
 
 STALLED = "stalled updaters"  # the memo with the ids of their package managers

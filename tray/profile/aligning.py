@@ -12,11 +12,11 @@ from tray.config.naming import shown_name
 from tray.config.settings import Feed, Settings
 from tray.model.notices import Genre, Health
 from tray.profile.treatment import treatment_of
-from tray.store import Store
 from tray.store.duplicates import join_duplicates
 from tray.store.intake import Defaults
 from tray.store.machine.packages import MADE_BY
 from tray.store.records import Content, FeedState
+from tray.store.store import Store
 
 PACKAGES_JUDGED = "packages last judged"
 _RULES = "rules in force"

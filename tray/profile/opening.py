@@ -9,8 +9,8 @@ from tray.base.errors import DamagedStoreError
 from tray.i18n.problem import Problem
 from tray.profile.paths import Paths
 from tray.profile.takeover import take_over
-from tray.store import Store
 from tray.store.memos import Message
+from tray.store.store import Store
 
 log = logging.getLogger(__name__)
 FIRST_RUN = "first run"

@@ -27,9 +27,9 @@ from tray.model.notices import SourceKind
 from tray.model.schedule import made_due
 from tray.profile.aligning import align, forgotten, retire
 from tray.profile.paths import Paths
-from tray.store import Store
 from tray.store.memos import Message
 from tray.store.records import FeedState, MachineSourceState
+from tray.store.store import Store
 
 _IMPLIED_FEED = "implied feed"  # set by the store's migration to format 4
 

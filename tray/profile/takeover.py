@@ -18,8 +18,8 @@ from tray.formats.dates import parse_date
 from tray.i18n.problem import Problem
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
-from tray.store import Store
 from tray.store.records import Content, FeedState, Pause
+from tray.store.store import Store
 
 _OPTIONS = ("interval", "mute", "downgrade_critical", "skip_metered")
 # These two are bentoo-tray's own.

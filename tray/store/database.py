@@ -11,8 +11,6 @@ from tray.base.codec import UNDECODABLE
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.base.files import stamp
 from tray.i18n.problem import Problem
-from tray.store.migrating import format_of
-from tray.store.schema import STEPS
 
 T = TypeVar("T")
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -24,6 +22,10 @@ _REASONS = {
     sqlite3.SQLITE_CANTOPEN: Problem("store-unopened"),
     sqlite3.SQLITE_BUSY: _BUSY,
 }
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def damaged(path: Path) -> DamagedStoreError:
@@ -51,10 +53,14 @@ def store_errors(path: Path) -> Iterator[None]:
 
 
 class Database:
-    """For use on one thread. Each commit wakes whoever watches the file."""
+    """For use on one thread. Each commit wakes whoever watches the file.
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+    It refuses to write once a later release has taken the file past `writes_format`.
+    """
+
+    def __init__(self, path: Path, connection: sqlite3.Connection, writes_format: int = 0) -> None:
         self.path = path
+        self._writes_format = writes_format
         self._connection = connection
         self._own_epoch = 0
         with store_errors(path):
@@ -135,7 +141,7 @@ class Database:
 
     def refuse_if_upgraded(self) -> None:
         with store_errors(self.path):
-            if format_of(self._connection) > len(STEPS):
+            if format_of(self._connection) > self._writes_format:
                 raise StoreError(Problem("restart-needed"))
 
     def verify(self) -> None:

@@ -7,11 +7,8 @@ from pathlib import Path
 
 from tray.base.errors import StoreError
 from tray.i18n.problem import Problem
+from tray.store.database import format_of
 from tray.store.schema import STEPS
-
-
-def format_of(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def migrate(connection: sqlite3.Connection, path: Path, target: int | None = None) -> None:

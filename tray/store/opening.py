@@ -11,8 +11,8 @@ from tray.base.errors import DamagedStoreError, StoreError
 from tray.base.files import locked
 from tray.i18n.problem import Problem
 from tray.store import salvage
-from tray.store.database import damaged, store_errors
-from tray.store.migrating import format_of, keep_copy, migrate
+from tray.store.database import damaged, format_of, store_errors
+from tray.store.migrating import keep_copy, migrate
 from tray.store.schema import STEPS
 
 _PRAGMAS = (

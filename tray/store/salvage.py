@@ -10,9 +10,10 @@ from typing import Any
 from tray.base.codec import UNDECODABLE
 from tray.model.notices import SourceKind
 from tray.store import intake, notices, states
+from tray.store.database import format_of
 from tray.store.machine import acceptances, findings, history
 from tray.store.machine.packages import MADE_BY
-from tray.store.migrating import format_of, migrate
+from tray.store.migrating import migrate
 from tray.store.records import Content, FeedState, MachineSourceState
 from tray.store.schema import STEPS
 
