@@ -409,3 +409,9 @@ def test_the_commands_say_what_the_updater_does(home, paths, server):
     assert run_json("affected")["packages"][0]["automatic"] is False
     (line,) = (each for each in run_json("doctor", code=1) if each["name"] == "automatic updates")
     assert (line["level"], "last ran on" in line["detail"]) == ("problem", True)
+
+
+def test_an_exploited_flaw_that_the_catalog_does_not_describe_is_named_by_its_cve(days, rig):
+    days.start()
+    days.advise("sudo", exploited=True)
+    assert rig.screen.shown[0].body.startswith("sudo: CVE-2026-1101\n")

@@ -34,7 +34,7 @@ def test_one_calm_notification_says_what_was_fixed_and_what_remains(rig, debian,
     upgrade(rig, debian)
     (popup,) = rig.screen.shown
     assert (popup.title, popup.urgency, popup.is_about_packages) == (FIXED, "info", True)
-    assert popup.body.startswith("Fixed: openssl.\n1 package needs security updates\n")
+    assert popup.body.startswith("Fixed: openssl.\n1 package needs security updates.\n")
     assert "other users' programs can't be seen" in popup.body
     fixed_at = rig.now
     rig.wait(hours=1)

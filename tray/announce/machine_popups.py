@@ -92,7 +92,7 @@ def exploited_popup(notices: Sequence[StoredNotice], machine: MachineView) -> Po
     else:
         title = _("Attackers are known to use a flaw in {names}, which has no fix yet")
     cves = sorted({cve for notice in exploited for cve in notice.exploited}, reverse=True)
-    flaws = [f"{one_line(machine.exploits.get(cve, ''), 240)} ({cve})".strip() for cve in cves[:2]]
+    flaws = [_flaw_line(cve, machine.exploits.get(cve, "")) for cve in cves[:2]]
     steps = _steps(sources)
     if command := machine.status.command_for(b for each in sources for b in each.binaries):
         usual = machine.status.usual_command() or command
@@ -121,12 +121,12 @@ def reminder_popup(due: Due, notices: Sequence[StoredNotice], machine: MachineVi
         popup = exploited_popup(exploited, machine)
         popup = replace(popup, body="\n".join([popup.body, *[title] * bool(names), *restarts]))
     elif overdue:
-        lines = [*map(_package_line, overdue[:3]), *restarts]
+        lines = [*map(_package_line, overdue[:3]), *(f"{line}." for line in restarts)]
         popup = _popup(title, lines, notices, can_update=False)
     elif restarts:
         lines = [_until_restart(), *restarts[1:]]
         urgency = max((notice.urgency for notice in notices), default=Severity.WARNING)
-        popup = Popup(restarts[0], "\n".join(lines), urgency)
+        popup = Popup(restarts[0], _sentences(lines), urgency)
     else:
         return None
     can_update = popup.can_update or machine.can_update(overdue)
@@ -142,8 +142,16 @@ def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
     if restarts:
         title, lines = restarts[0], [*fixed, _until_restart(), *restarts[1:], *remaining]
     urgency = Severity.WARNING if restarts else Severity.INFO
-    body = "\n".join([*lines, unseen_words()])
-    return Popup(title, body, urgency, message=message.name)
+    return Popup(title, _sentences([*lines, unseen_words()]), urgency, message=message.name)
+
+
+def _sentences(lines: Iterable[str]) -> str:
+    """Each line gets a full stop, since GNOME folds the lines of a body into one."""
+    return "\n".join(line.removesuffix(".") + "." for line in lines)
+
+
+def _flaw_line(cve: str, description: str) -> str:
+    return f"{one_line(description, 240)} ({cve})" if description else cve
 
 
 def _until_restart() -> str:
