@@ -121,12 +121,12 @@ def reminder_popup(due: Due, notices: Sequence[StoredNotice], machine: MachineVi
         popup = exploited_popup(exploited, machine)
         popup = replace(popup, body="\n".join([popup.body, *[title] * bool(names), *restarts]))
     elif overdue:
-        lines = [*map(_package_line, overdue[:3]), *(f"{line}." for line in restarts)]
+        lines = [*map(_package_line, overdue[:3]), *map(_sentence, restarts)]
         popup = _popup(title, lines, notices, can_update=False)
     elif restarts:
         lines = [_until_restart(), *restarts[1:]]
         urgency = max((notice.urgency for notice in notices), default=Severity.WARNING)
-        popup = Popup(restarts[0], _sentences(lines), urgency)
+        popup = Popup(restarts[0], "\n".join(map(_sentence, lines)), urgency)
     else:
         return None
     can_update = popup.can_update or machine.can_update(overdue)
@@ -142,12 +142,13 @@ def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
     if restarts:
         title, lines = restarts[0], [*fixed, _until_restart(), *restarts[1:], *remaining]
     urgency = Severity.WARNING if restarts else Severity.INFO
-    return Popup(title, _sentences([*lines, unseen_words()]), urgency, message=message.name)
+    body = "\n".join(map(_sentence, [*lines, unseen_words()]))
+    return Popup(title, body, urgency, message=message.name)
 
 
-def _sentences(lines: Iterable[str]) -> str:
-    """Each line gets a full stop, since GNOME folds the lines of a body into one."""
-    return "\n".join(line.removesuffix(".") + "." for line in lines)
+def _sentence(line: str) -> str:
+    """A line needs its full stop, since GNOME folds the lines of a body into one."""
+    return line.removesuffix(".") + "."
 
 
 def _flaw_line(cve: str, description: str) -> str:
