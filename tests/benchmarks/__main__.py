@@ -33,6 +33,8 @@ BENCHMARKS = {
     "parse": parsing.large_feed,
     "debsecan": advisories.beside_debsecan,
     "advisories": advisories.other_formats,
+    "why": advisories.why_beside_affected,
+    "packages": advisories.tenfold_packages,
     "findings": findings.many_findings,
     "advisories-idle": advisories.idle_with_advisories,
     "apps": apps.flatpaks_and_snaps,

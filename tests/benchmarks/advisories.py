@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from tests.benchmarks import gentoo, machines
 from tests.benchmarks.bench import ChildrenPeak, feed_of_50, report, resident_mib, timed
+from tests.support import distros
+from tests.support.commands import COMMAND
 from tests.support.rig import write_config
 from tests.support.waiting import eventually
 
@@ -128,3 +130,32 @@ def idle_with_advisories(bench):
         floor = _idle_mib(bench, desktop, feed, scans=False, system_root=str(root), **off)
         figure = f"{ours:.1f} MiB - {floor:.1f} MiB = {ours - floor:+.1f} MiB"
         report(f"resident, {name}, advisories on - off", figure)
+
+
+def why_beside_affected(bench):
+    """Whole commands on a Debian 12 machine with apt's lists, after its first check."""
+    root, data = machines.bookworm(bench)
+    (path := bench.home / "tracker").write_bytes(zlib.compress(data))
+    _first_check(bench, root, path)
+    cve = data.split(b"\n")[1000].partition(b",")[0].decode()
+    commands = [("affected",), ("why", cve), ("why", "dpkg")]
+    runs = [[timed(COMMAND, *each)[0] for each in commands] for _ in range(_RUNS)]
+    affected, *whys = map(median, zip(*runs, strict=True))
+    for what, seconds in zip(("a CVE", "a package"), whys, strict=True):
+        figure = f"{seconds:.2f} s / {affected:.2f} s = {seconds / affected:.2f}x"
+        report(f"why {what} / affected", figure)
+
+
+def tenfold_packages(bench):
+    """A third of them come from a vendor, and apt has lists."""
+    path, costs = bench.home / "list", []
+    path.write_bytes(distros.tracker_list(distros.dsa("DSA-1-1", {"package1": "2-1"})))
+    for count in (15_000, 1500):
+        machine = distros.DebianRoot(bench.home / f"root-{count}")
+        versions = {f"package{n}": "1-1" for n in range(count)}
+        machine.packages |= {name: distros.stanza(name, "1-1") for name in versions}
+        machine.save()
+        machine.offer("bookworm", dict(list(versions.items())[: count * 2 // 3]), Origin="Debian")
+        machine.offer("stable", versions | {"dpkg": None}, Origin="A maker")
+        costs.append(_Cost.median_of(_first_check(bench, machine.root, path) for _ in range(3)))
+    report("15,000 packages / 1,500", costs[0].beside(costs[1]))

@@ -45,7 +45,7 @@ def test_from_off_to_unread_to_affected_to_fixed(debian, server):
     ]
     assert (exit_code(), answer["fix"].split()[-1], answer["known"]) == (3, "libssl3", True)
     (finding,) = (each for each in run_json("doctor", code=1) if each["name"] == "advisories")
-    assert "Debian 12 · 3 packages checked · advisories updated" in finding["detail"]
+    assert "Debian 12 · 3 packages checked · 0 not covered" in finding["detail"]
 
     debian.install("libssl3", "3.0.2-1", source="openssl")
     debian.remove("curl")

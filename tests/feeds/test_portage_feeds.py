@@ -91,7 +91,7 @@ def test_advisories_follow_syncs_and_emerges(rig, portage):
     rig.wait(seconds=40)
     rig.check()
     rig.restart()
-    assert (rig.popups(), rig.unread) == ([BAR, "Flaws were fixed in 1 package"], ["Bar"])
+    assert (rig.popups(), rig.unread) == ([BAR], ["Bar"])
 
     portage.advise("202605-03", advisory(fixed_in("3"), "dev-libs/bar", title="Bar again"))
     portage.write("var/lib/portage/glsa_injected", "202605-02\n")

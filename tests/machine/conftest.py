@@ -1,9 +1,11 @@
 import fcntl
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.support.distros import DebianRoot
+from tests.support.apps import Flatpaks, mfsa, mozilla_archive
+from tests.support.distros import DebianRoot, tracker_list
+from tests.support.vulnerable import KINDS
 from tray.machine import source
 
 
@@ -36,3 +38,32 @@ def scans(monkeypatch):
 
     monkeypatch.setattr(source, "in_child", counted)
     return children
+
+
+@pytest.fixture(params=KINDS, ids=lambda make: make.__name__)
+def vulnerable(request, rig, home, server):
+    """A machine of each kind in turn, after its first scan."""
+    if "flatpak" in request.param.__name__:
+        request.getfixturevalue("desktop")
+    with ExitStack() as stack:
+        machine = request.param(home, stack)
+        machine.watch(rig, server)
+        yield machine
+
+
+@pytest.fixture
+def flatpaks(home, desktop, debian):
+    return Flatpaks(debian.root / "var/lib/flatpak", home)
+
+
+@pytest.fixture
+def watch_browsers(rig, server):
+    """Starts with Mozilla's advisories, in which Firefox and Thunderbird 132 fix a flaw."""
+
+    def start(*advisories, urls=None, mozilla=(), **options):
+        fixes = mfsa(["Firefox 132", "Thunderbird 132"], {"CVE-2026-2000": "high"})
+        options["mozilla_url"] = server.serve(mozilla_archive(fixes, *mozilla), path="/mozilla")
+        urls = [tracker_list(*advisories)] if urls is None else urls
+        rig.watch(*map(server.serve, urls), advisories=options)
+
+    return start

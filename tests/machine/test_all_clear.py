@@ -158,9 +158,13 @@ def test_an_ended_release_is_matched_with_a_warning_and_no_popup(rig, server, ho
 
 def test_on_gentoo_it_needs_packages_a_recent_sync_and_an_unexpired_overlay(rig, portage, server):
     portage.advise("202605-01", advisory(fixed_in("2")))
+    portage.uninstall("sys-apps/portage-3")
     rig.configure(server.serve(bentoo(expires="2026-12-04T00:00:00Z")))
     assert rig.verdict == ["packages-none"]
-    portage.install("dev-libs/foo-2")
+    portage.install("dev-libs/bar-2", repository="bentoo")
+    rig.wait(seconds=40)
+    assert rig.verdict == ["no-package-covered"]
+    portage.install("dev-libs/foo-2", repository="gentoo")
     rig.wait(seconds=40)
     assert (rig.verdict, rig.overview.machine.data_from.date()) == ("clear", publishing.day.date())
     rig.wait(days=8)

@@ -101,7 +101,7 @@ def test_a_vendors_kernel_is_not_taken_for_not_installed(home, paths, server):
 
 
 def test_why_answers_on_ubuntu_fedora_and_gentoo(home, paths, server, portage):
-    portage.install("dev-libs/foo-3")
+    portage.install("dev-libs/foo-3", repository="gentoo")
     portage.advise("202601-01", advisory(fixed_in("2")))
     write_config(paths)
     assert state_of("202601-01") == ("fixed", ["dev-libs/foo"])
@@ -127,8 +127,8 @@ def test_the_history_has_what_was_upgraded_or_removed_newest_first(machine):
     machine.remove("libknown")
     rows = [list(row.values())[1:] for row in run_json("history")]
     assert rows == [
-        ["libknown", "known", "apt", "1", None, ["CVE-2026-3000"]],
-        ["libold", "old", "apt", "1", "3", [CVE]],
+        ["libknown", "known", "apt", "1", None, ["CVE-2026-3000"], "removed"],
+        ["libold", "old", "apt", "1", "3", [CVE], "fixed"],
     ]
     assert "old    1 -> 3" in run("history").stdout
 

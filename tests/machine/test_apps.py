@@ -95,6 +95,7 @@ def test_a_browser_with_no_lists_or_a_silent_repository_cannot_be_checked(rig, d
 
 def test_debians_chromium_stays_with_debian(rig, debian, watch):
     debian.install("chromium", "130.0-1~deb12u1")
+    debian.offer("bookworm-security", {"chromium": "130.0-1~deb12u1"})
     watch()
     assert rig.verdict == "clear"
 
@@ -139,15 +140,10 @@ def test_a_chromium_snap_that_is_not_refreshed_cannot_be_checked(
     assert rig.verdict == ["update-unknown"]
 
 
-@pytest.fixture
-def flatpaks(home, desktop, debian):
-    return Flatpaks(debian.root / "var/lib/flatpak", home)
-
-
 def reasons(rig):
     return {
         gap.title: (gap.problem.code, gap.problem.arguments.get("why"))
-        for gap in rig.machine.gaps.unjudged
+        for gap in rig.machine.unchecked
     }
 
 
@@ -231,8 +227,6 @@ def test_a_flatpak_browser_is_judged_by_the_cache_with_no_request(
 ):
     flatpaks = Flatpaks(debian.root / "home/user/.local/share/flatpak", home)
     flatpaks.install("com.brave.Browser", "1.70")
-    flatpaks.publish("com.brave.Browser", "1.70")
-    deploy = next(flatpaks.folder.glob("app/*/*/*/active/deploy"))
 
     def refresh(at):
         flatpaks.run("remote-ls", "--user")
@@ -242,27 +236,26 @@ def test_a_flatpak_browser_is_judged_by_the_cache_with_no_request(
 
     with serving(flatpaks.repository) as (url, asked):
         flatpaks.run("remote-modify", "--user", f"--url={url}", "shop")
-        os.utime(deploy, ((START - timedelta(days=20)).timestamp(),) * 2)
         asked.clear()
         watch()
         assert (rig.verdict, asked) == (["update-unknown"], [])
-        refresh(START - timedelta(days=21))  # older than what is installed, and too old
+        refresh(START)
+        assert (rig.verdict, asked) == ("clear", [])
+        refresh(START - timedelta(days=21))
         assert rig.verdict == ["update-unknown"]
+        flatpaks.publish("com.brave.Browser", "1.70")
         refresh(START)
         assert ([each.title for each in rig.packages], asked) == (["Brave (Flatpak)"], [])
+        for summary in flatpaks.folder.glob("repo/tmp/cache/summaries/*.sub"):
+            summary.unlink()
+        rig.wait(seconds=40)
+        assert (rig.verdict, rig.doubts, asked) == ("affected", ["update-unknown"], [])
 
 
-def test_a_flatpak_that_fails_is_a_doubt_and_keeps_its_findings(
-    rig, debian, flatpaks, watch, home, monkeypatch
-):
+def test_a_flatpak_that_cannot_be_read_is_a_doubt_and_keeps_its_findings(rig, flatpaks, watch):
     flatpaks.install("org.mozilla.firefox", "131.0")
     watch()
-    (home / "bin").mkdir()
-    (home / "bin/flatpak").symlink_to("/bin/false")
-    monkeypatch.setenv("PATH", f"{home}/bin:{os.environ['PATH']}")
-    install_snap(debian, "firefox", "131.0-1")
+    next(flatpaks.folder.glob("app/*/*/*/active/deploy")).unlink()
+    (flatpaks.folder / ".changed").touch()
     rig.wait(seconds=40)
-    assert ({each.manager for each in rig.findings}, rig.doubts) == (
-        {"flatpak", "snap"},
-        ["flatpak-failed"],
-    )
+    assert (rig.verdict, rig.doubts) == ("affected", ["flatpak-damaged"])

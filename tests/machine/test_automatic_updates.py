@@ -33,6 +33,7 @@ from tests.support.updaters import (
 from tray.machine import accepting, reminders, updates
 from tray.machine.packages import Section
 from tray.machine.status_words import automatic_words, headline
+from tray.model.findings import Updater
 
 EXPLOITED = "Update sudo now: attackers are known to use this flaw"
 STALLED = "Automatic updates have stopped working"
@@ -415,3 +416,28 @@ def test_an_exploited_flaw_that_the_catalog_does_not_describe_is_named_by_its_cv
     days.start()
     days.advise("sudo", exploited=True)
     assert rig.screen.shown[0].body.startswith("sudo: CVE-2026-1101\n")
+
+
+@pytest.mark.parametrize(("days_ago", "is_stalled"), [(19, False), (21, True)])
+def test_an_updater_that_runs_rarely_has_stopped_only_after_two_periods(days_ago, is_stalled):
+    updater = Updater("apt", True, START - timedelta(days=days_ago), days=10)
+    assert bool(updates.stall_of(updater, START)) == is_stalled
+
+
+def test_an_updater_that_recovers_during_a_pause_is_not_told_as_stopped(days, rig):
+    days.start()
+    rig.pause(days=10)
+    assert [titles for _ in range(9) if (titles := days.night(runs=False))] == []
+    assert rig.machine.stalls
+    assert [days.night(), days.night()] == [[], []]
+
+
+def test_remind_me_tomorrow_is_forgotten_once_the_fix_is_installed(days, rig):
+    days.start(advisories={"announce": "all"})
+    days.advise("a1")
+    reminders.remind_tomorrow(rig.service.profile())
+    days.debian.install("a1", "2-1")
+    rig.wait(seconds=40)
+    days.advise("a2")
+    rig.popups()
+    assert days.night() == []

@@ -140,7 +140,7 @@ def test_a_file_that_has_lost_many_flaws_is_refused(rig, debian, server):
 
 def test_with_the_lists_alone_it_says_so_and_can_be_clear(rig, debian, server):
     rig.watch(server.serve(tracker_list()))
-    notes = [note.code for note in rig.overview.machine.gaps.notes]
+    notes = [note.code for note in rig.overview.machine.notes]
     assert (rig.verdict, "covers-advisories-alone" in notes) == ("clear", True)
 
 
@@ -163,6 +163,7 @@ def test_an_upgrade_from_a_security_suite_is_a_finding(rig, debian, publish, sui
 
 
 def test_a_later_releases_security_suite_that_is_pinned_low_is_not_ours(rig, debian, publish):
+    debian.offer("bookworm", {"libssl3": "3.0.1-1"})
     debian.offer("trixie-security", {"libssl3": "3.5-1"})
     debian.write(
         "etc/apt/preferences", "Package: *\nPin: release a=trixie-security\nPin-Priority: 1\n"

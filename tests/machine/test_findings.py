@@ -32,7 +32,10 @@ def test_each_flaw_of_each_package_is_a_finding_and_each_advisory_a_notice(rig, 
     assert notice.url == "https://security-tracker.debian.org/tracker/DSA-100-1"
     assert (len(notice.cves), str(notice.published.date())) == (2, "2026-05-04")
     assert str(notice.reason) == "libssl3 3.0.1-1 is installed, fixed in 3.0.2-1"
-    assert (rig.overview.machine.system, rig.overview.machine.packages_read) == ("Debian 12", 2)
+    assert (rig.overview.machine.system, rig.overview.machine.coverage.counts().installed) == (
+        "Debian 12",
+        2,
+    )
 
 
 def test_a_scan_writes_only_what_changed(rig, debian, server):
@@ -44,7 +47,10 @@ def test_a_scan_writes_only_what_changed(rig, debian, server):
                     BEGIN REPLACE INTO memos VALUES ('written', '{table}'); END""")
     debian.install("unrelated", "1")
     rig.wait(seconds=40)
-    assert (rig.store.values.get("written"), rig.overview.machine.packages_read) == (None, 3)
+    assert (rig.store.values.get("written"), rig.overview.machine.coverage.counts().installed) == (
+        None,
+        3,
+    )
     debian.install("curl", "8.0-1")
     rig.wait(seconds=40)
     assert rig.store.values.get("written")
@@ -213,16 +219,21 @@ def test_a_bentoo_security_item_is_a_finding_beside_a_glsa(rig, server, portage)
     assert rig.hits == {"202605-01"}
 
 
-def test_a_glsa_that_cannot_be_read_stays_and_one_that_has_left_goes(rig, portage):
+def test_a_glsa_that_cannot_be_read_or_has_left_stays_and_an_injected_one_goes(rig, portage):
     portage.install("dev-libs/foo-1")
-    for number in "123":
+    for number in "1234":
         portage.advise(f"202605-0{number}", advisory(fixed_in("2")))
     rig.configure()
+    portage.write("var/lib/portage/glsa_injected", "202605-04\n")
     (portage.root / "var/db/repos/gentoo/metadata/glsa/glsa-202605-01.xml").unlink()
     portage.advise("202605-02", "unreadable")
     portage.advise("202605-03", advisory(fixed_in("2"), impact="high"))
     rig.wait(seconds=40)
-    assert rig.hits == {notice.id for notice in rig.notices()} == {"202605-02", "202605-03"}
+    assert (
+        rig.hits
+        == {notice.id for notice in rig.notices()}
+        == {"202605-01", "202605-02", "202605-03"}
+    )
     assert (rig.popups()[1:], rig.doubts) == (
         ["Now critical: Foo: overflow"],
         ["advisories-skipped"],

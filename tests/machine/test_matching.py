@@ -5,41 +5,63 @@ from types import SimpleNamespace
 
 import pytest
 
+from tray.base.errors import UnreadableError
+from tray.i18n.problem import Problem
+from tray.machine.installed import ReadOnce
 from tray.machine.matching import Comparison
 from tray.model.findings import NO_ADVISORY, Ending, Snapshot
-from tray.systems.interface import Entry, Exposure, Matcher
+from tray.systems.interface import Entry, Exposure, Installed, InstalledPackage, Matcher
 
 CVE = "CVE-2026-1000"
-MANAGER = SimpleNamespace(id="m", compare=lambda one, other: int(one) - int(other))
-PUBLISHER = SimpleNamespace(id="distribution", managers=[MANAGER])
+
+
+class Foos(Installed):
+    def __init__(self, version, is_whole):
+        self._foo = InstalledPackage("m", "foo", version, "foo", is_whole=is_whole)
+
+    @property
+    def packages(self):
+        return [self._foo] if self._foo.version else []
 
 
 class Numbers(Matcher):
     """Versions are whole numbers, and a fix is the version that has it."""
 
-    def __init__(self, installed, **traits):
-        vars(self).update(traits, installed=installed)
-
-    def entries(self, path, stats):
-        raise NotImplementedError
+    def __init__(self, installed):
+        self.installed = installed
 
     def exposures(self, fixed):
-        is_hit = fixed is None or int(self.installed) < int(fixed)
+        is_hit = self.installed and (fixed is None or int(self.installed) < int(fixed))
         return [Exposure("m", "foo", self.installed, fixed, "foo", "foo")] if is_hit else []
 
     def recheck(self, finding):
         return self.exposures(finding.fixed)
 
 
+class Silent(Numbers):
+    recheck = Matcher.recheck
+
+
 def entry(advisory, *fixes, flaws=()):
-    return Entry(
-        advisory, fixes or None, partial(NO_ADVISORY._replace, id=advisory, cves=(CVE,)), flaws
-    )
+    describe = partial(NO_ADVISORY._replace, id=advisory, cves=(CVE,))
+    return Entry(advisory, fixes or None, describe, flaws=flaws)
+
+
+def comparison_of(installed, earlier=None, *, is_whole=True, is_readable=True, matcher=Numbers):
+    def read():
+        if not is_readable:
+            raise UnreadableError(Problem("packages-damaged", file="foos"))
+        return Foos(installed, is_whole)
+
+    manager = SimpleNamespace(id="m", compare=lambda a, b: int(a) - int(b), read=read)
+    publisher = SimpleNamespace(id="p", managers=[manager], matcher=lambda _: matcher(installed))
+    once = ReadOnce()
+    once.readable([manager])
+    return Comparison("feed", publisher, once, earlier.found if earlier else Snapshot())
 
 
 def compared(installed, files, earlier=None, origins=("file",), **traits):
-    snapshot = earlier.found if earlier else Snapshot()
-    comparison = Comparison("feed", PUBLISHER, Numbers(installed, **traits), snapshot)
+    comparison = comparison_of(installed, earlier, **traits)
     comparison.conclude({name: comparison.read(each) for name, each in files.items()}, origins)
     return comparison
 
@@ -67,7 +89,7 @@ def test_what_the_entries_make_of_version_1(entries, findings):
 
 @pytest.mark.parametrize("odd", [entry("A", "?"), entry("A", "?", "2"), entry("A")])
 def test_what_cannot_be_read_is_counted_and_is_not_taken_as_covered(odd):
-    result = Comparison("feed", PUBLISHER, Numbers("1"), Snapshot()).read([odd])
+    result = comparison_of("1").read([odd])
     assert (result.unreadable, result.named) == ({"A"}, set())
 
 
@@ -80,12 +102,13 @@ def test_what_cannot_be_read_is_counted_and_is_not_taken_as_covered(odd):
         ("1", {"file": []}, {}, None),
         ("1", {}, {}, None),
         ("1", {}, {"origins": ()}, None),
-        ("1", {"file": []}, {"drops_advisories": False}, Ending.WITHDRAWN),
-        ("1", {"file": [entry("A")]}, {"drops_advisories": False}, None),
+        ("1", {"file": [entry("A")]}, {}, None),
+        ("", {"file": [entry("A", "2")]}, {}, Ending.REMOVED),
+        ("2", {"file": [entry("A", "2")]}, {"matcher": Silent}, Ending.REPLACED),
         ("1", {"file": [entry("A", "1"), entry("A")]}, {}, None),
         ("1", {"other": []}, {"origins": ["other"]}, Ending.WITHDRAWN),
         ("1", {"file": []}, {"origins": None}, Ending.WITHDRAWN),
-        ("can't be ordered", {"file": [entry("A", "2")]}, {}, None),
+        ("can't be ordered", {"file": [entry("A", "2")]}, {}, Ending.REPLACED),
     ],
 )
 def test_why_a_finding_ends_or_that_it_stays(installed, files, more, ending):
@@ -95,14 +118,14 @@ def test_why_a_finding_ends_or_that_it_stays(installed, files, more, ending):
     )
 
 
-def test_a_half_installed_package_keeps_its_findings_and_gets_no_new_one():
-    earlier = compared("1", {"file": [entry("A", "2")]})
-    later = compared("1", {"file": [entry("A", "2"), entry("B", "3")]}, earlier, unsettled={"foo"})
-    assert found(later) == [("A", "2")]
-
-
-def test_the_findings_of_a_manager_that_cannot_be_read_do_not_end():
-    earlier = compared("1", {"file": [entry("A", "2")]}).found
-    later = Comparison("feed", PUBLISHER, Numbers("2"), earlier, unreadable_managers={"m"})
-    later.conclude({"file": later.read([])}, ["file"])
+@pytest.mark.parametrize(
+    ("installed", "traits"),
+    [("1", {"matcher": Silent}), ("2", {"is_whole": False}), ("2", {"is_readable": False})],
+)
+def test_a_finding_stands_as_it_is_while_nothing_is_known_of_its_package(installed, traits):
+    later = compared(installed, {"file": []}, compared("1", {"file": [entry("A", "2")]}), **traits)
     assert later.ended == {}
+
+
+def test_a_half_installed_package_gets_no_new_finding():
+    assert found(compared("1", {"file": [entry("B", "3")]}, is_whole=False)) == []

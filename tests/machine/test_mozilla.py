@@ -22,10 +22,9 @@ from tests.support.distros import (
 from tests.support.documents import advisory, fixed_in
 from tests.support.rig import START
 from tests.support.server import Reply
-from tray.fetch import CancelToken
 from tray.machine import accepting
 from tray.machine.status_words import coverage_lines, headline
-from tray.machine.why import prepare_answer
+from tray.service.machine import answer_of
 from tray.systems.browsers import mozilla_archive as reader
 
 WILD, NEXT, OF_ESR, OF_MAIL = (f"CVE-2026-{n}000" for n in range(1, 5))
@@ -122,7 +121,7 @@ def test_an_old_snap_is_exploited_until_it_is_refreshed(rig, ubuntu, watch):
     assert {each.cve: each.rating for each in rig.findings} == {WILD: "critical", NEXT: "low"}
     assert (rig.overview.danger, rig.popups()) == (
         "exploited",
-        ["Update Firefox (Snap) now: attackers are known to use this flaw"],
+        ["1 package needs security updates, 1 exploited"],
     )
     install_snap(ubuntu, "firefox", "132.0-1", "2")
     rig.wait(seconds=40)
@@ -134,10 +133,7 @@ def test_an_old_snap_is_exploited_until_it_is_refreshed(rig, ubuntu, watch):
     assert [(fix.manager, fix.old, fix.new) for fix in rig.store.history.newest_first()] == [
         ("snap", "131.0-1", "132.0-1")
     ]
-    answers = (
-        prepare_answer(rig.service.profile(), name)(CancelToken())
-        for name in (WILD, "mfsa2026-01", OF_MAIL)
-    )
+    answers = (answer_of(rig.service.profile(), name) for name in (WILD, "mfsa2026-01", OF_MAIL))
     assert [answer.stance for answer in answers] == ["fixed", "fixed", "not-installed"]
 
 

@@ -46,6 +46,7 @@ def accept(rig, name):
 def test_only_debians_own_suites_for_this_release_rule_an_all_clear_out(
     rig, debian, server, suite, release, verdict
 ):
+    debian.offer("bookworm-security", {"libssl3": "3.0.1-1"})
     debian.offer(suite, {"libssl3": "3.0.2-1"}, **release)
     rig.watch(server.serve(tracker_list()))
     assert (rig.verdict, rig.packages, rig.notices(), rig.popups()) == (verdict, [], [], [])

@@ -41,7 +41,7 @@ def test_limited_support_is_only_in_the_details(rig, debian, server):
     debian.write(f"{FOLDER}/security-support-ended.deb12", "")
     debian.write(f"{FOLDER}/security-support-limited", "openssl Only for trusted content\n")
     rig.watch(server.serve(tracker_list(dsa("DSA-1-1", {"openssl": "9-1"}))))
-    (remark,) = details_of(rig.service.profile(), rig.packages).unjudged
+    (remark,) = details_of(rig.service.profile(), rig.packages).remarks
     assert (rig.doubts, remark.code) == ([], "support-limited")
 
 

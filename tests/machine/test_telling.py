@@ -94,7 +94,9 @@ def test_a_package_that_becomes_vulnerable_again_is_announced_again(rig, server,
     for _ in range(2):
         rig.wait(seconds=40)
         rig.restart()
-    assert (rig.popups()[2:], [n.ref for n in rig.notices(unread_only=True)]) == ([NEEDED], [ref])
+    fixed = ["Flaws were fixed in 1 package"] if how == "downgrade" else []
+    assert rig.popups()[1:] == [*fixed, NEEDED]
+    assert ([n.ref for n in rig.notices(unread_only=True)]) == [ref]
 
 
 def test_an_upgrade_that_is_still_vulnerable_is_no_news(rig, server, debian):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -11,21 +12,24 @@ from hypothesis import strategies as st
 from tests.support.rig import START as NOW
 from tray.i18n.problem import Problem
 from tray.machine.inputs import CurrentStamps, data_stamp
-from tray.machine.verdict import State, VerdictInputs, verdict
-from tray.model.findings import CoverageGaps, Evidence, Unjudged, Waiting
+from tray.machine.verdict import State, VerdictInputs, current_doubts, verdict
+from tray.model.findings import Evidence, Updater
+from tray.model.inventory import Coverage, Doubt, Status, Tally, Unchecked, Waiting
 from tray.systems.interface import DataFile, Release
 
 DAY, TICK = timedelta(days=1), timedelta(seconds=1)
 OTHER, OLD_LISTS = Problem("packages-none", file="x"), Problem("apt-lists-old", day="2026-01-01")
+CHECKED = Tally("apt", "", "distribution", Status.CHECKED, 100)
 
 
 def inputs(*, current=NOW, newest=NOW, lists_from=NOW, until=NOW):
     """An all-clear, as long as each date is recent enough."""
     files = [DataFile(name, name, Path(name), name, current) for name in ("a", "b")]
-    release = Release("Debian", until)
+    release = Release("Debian", "apt", until)
     stamps = CurrentStamps(release, "machine", "packages", False, {"distribution": files})
-    gaps = CoverageGaps(lists_from=lists_from, if_lists_are_old=OLD_LISTS)
-    evidence = Evidence(*stamps.stamps, 1, {"a": newest, "b": NOW}, gaps)
+    coverage = Coverage((CHECKED,), (Doubt(OLD_LISTS, "apt", since=lists_from + 14 * DAY + TICK),))
+    updaters = (Updater("apt", False, lists_from=lists_from),)
+    evidence = Evidence(*stamps.stamps, {"a": newest, "b": NOW}, coverage, updaters)
     return VerdictInputs(stamps, evidence)
 
 
@@ -37,8 +41,10 @@ def evidence(**changes):
     return lambda i: replace(i, evidence=i.evidence and replace(i.evidence, **changes))
 
 
-def gaps(**changes):
-    return lambda i: (i.evidence and evidence(gaps=replace(i.evidence.gaps, **changes))(i)) or i
+def coverage(**changes):
+    return lambda i: (
+        (i.evidence and evidence(coverage=replace(i.evidence.coverage, **changes))(i)) or i
+    )
 
 
 def files(**changes):
@@ -49,8 +55,16 @@ def files(**changes):
     return change
 
 
-def doubts(source, now=NOW):
-    return [each.code for each in verdict(False, [source], [], now).doubts]
+def coverage_of(sources, problems=()):
+    stored = reduce(
+        Coverage.joined, (s.evidence.coverage for s in sources if s.evidence), Coverage()
+    )
+    current = [doubt for source in sources for doubt in current_doubts(source, NOW)]
+    return stored.at(NOW).with_doubts([*map(Doubt, problems), *current])
+
+
+def doubts(source):
+    return [each.code for each in verdict(False, coverage_of([source]), ()).doubts]
 
 
 LOSSES = {
@@ -59,15 +73,18 @@ LOSSES = {
     "packages-busy": stamps(packages_stamp="other", is_busy=True),
     "advisories-lost": stamps(has_lost_data=True),
     "advisories-missing": files(path=None),
-    "release-unknown": stamps(release=Release("X", doubt=Problem("release-unknown", system="X"))),
-    "advisories-age-unknown": files(current=None),
-    "packages-none": gaps(doubts=(OTHER,)),
-    "apt-failed": gaps(failures=(Problem("apt-failed", cause="-"),)),
-    "unjudged-kernel": gaps(
-        unjudged=(Unjudged("apt", "k", "k", Problem("unjudged-kernel", package="k")),)
+    "release-unknown": stamps(
+        release=Release("X", "apt", doubt=Problem("release-unknown", system="X"))
     ),
-    "upgrades-waiting": gaps(waiting=(Waiting("apt", "curl", "curl", "2", "upgrade"),)),
-    "upgrades-held": gaps(waiting=(Waiting("apt", "curl", "curl", "2", ""),)),
+    "advisories-age-unknown": files(current=None),
+    "packages-none": coverage(doubts=(Doubt(OTHER),)),
+    "apt-failed": coverage(doubts=(Doubt(Problem("apt-failed", cause="-"), is_failure=True),)),
+    "not-compared": coverage(tallies=(CHECKED._replace(status=Status.UNCHECKED),)),
+    "unjudged-kernel": coverage(
+        unchecked=(Unchecked("apt", "k", "k", Problem("unjudged-kernel", package="k")),)
+    ),
+    "upgrades-waiting": coverage(waiting=(Waiting("apt", "curl", "curl", "2", "upgrade"),)),
+    "upgrades-held": coverage(waiting=(Waiting("apt", "curl", "curl", "2", ""),)),
 }
 
 
@@ -85,7 +102,7 @@ def test_a_scan_of_anything_else_proves_nothing(change):
 
 
 def test_with_no_file_that_is_the_distributions_own_nothing_vouches():
-    assert "advisories-not-cached" in doubts(stamps(files={})(inputs()))
+    assert "advisories-not-cached" in doubts(stamps(files={"distribution": []})(inputs()))
     assert "errata-not-own" in doubts(
         stamps(files={"distribution": [DataFile("a", "a", Path(), required_for_clear=False)]})(
             inputs()
@@ -132,7 +149,7 @@ def test_one_file_that_is_no_longer_fetched_is_not_made_good_by_a_fresh_one():
     ],
 )
 def test_it_is_clear_only_with_no_finding_and_no_doubt(is_affected, sources, problems, state):
-    assert verdict(is_affected, sources, problems, NOW).state is state
+    assert verdict(is_affected, coverage_of(sources, problems), ()).state is state
 
 
 def days_ago(most):
@@ -148,3 +165,18 @@ def test_taking_evidence_away_or_making_an_update_wait_never_leaves_an_all_clear
     for loss in losses:
         clear = LOSSES[loss](clear)
         assert doubts(clear)
+
+
+@pytest.mark.parametrize(
+    ("doubt", "counts"),
+    [
+        (Doubt(OTHER), (0, 0, 104)),
+        (Doubt(OTHER, manager="snap"), (100, 3, 1)),
+        (Doubt(OTHER, publisher="distribution"), (1, 3, 100)),
+        (Doubt(OTHER, since=NOW + TICK), (101, 3, 0)),
+    ],
+)
+def test_a_doubt_reaches_only_as_far_as_its_cause(doubt, counts):
+    vendors = Tally("apt", "", "", Status.NOT_COVERED, 3)
+    browser = Tally("snap", "", "mozilla", Status.CHECKED, 1)
+    assert Coverage((CHECKED, vendors, browser), (doubt,)).at(NOW).counts() == counts

@@ -57,3 +57,12 @@ def test_a_feed_that_is_being_checked_is_not_started_again(rig, server):
         rig.service.runner.request(["test"])
     rig.settle()
     assert len(server.requests) == before + 1
+
+
+def test_check_now_during_a_check_brings_one_more(rig, server):
+    rig.configure(server.serve(rss()))
+    rig.service.check_now()
+    rig.service.check_now()
+    rig.service.check_now()
+    rig.settle()
+    assert len(server.requests) == 3

@@ -212,8 +212,9 @@ def test_an_acceptance_of_0_3_0_holds_for_the_kernel_that_it_named(rig, home, ke
     assert rig.verdict == ("clear" if is_accepted else ["unjudged-kernel"])
 
 
-def test_format_4_opens_whole_and_repeats_nothing(rig, home):
-    install_fixture(4, rig.paths, home)
+@pytest.mark.parametrize("number", [4, 5])
+def test_formats_4_and_5_open_whole_and_repeat_nothing(rig, home, number):
+    install_fixture(number, rig.paths, home)
     debian = DebianRoot(home / "root")
     debian.install("libssl3", "3.0.1-1", source="openssl")
     debian.install("curl", "7-1", status="hold ok installed")

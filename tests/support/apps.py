@@ -21,19 +21,36 @@ from tests.support.rig import START
 CHROME = "google-chrome-stable"
 
 
-def offer_rpm_browser(fedora, offered, enabled=1):
+BROWSER_ENTRY = (
+    "[Desktop Entry]\nType=Application\nName=Web\nExec={} %u\nCategories=Network;WebBrowser;\n"
+)
+
+
+def offer_rpm_browser(fedora, offered, enabled=1, *, name=CHROME, padding=0):
     """Installs version 130. With no version `offered`, its repository has no cache."""
-    fedora.install({CHROME: "130-1"})
+    fedora.install({"rpm": "4-1"}, vendor="Fedora Project")
+    fedora.install({name: "130-1"}, vendor="A maker", provides="webclient")
     fedora.write("etc/yum.repos.d/all.repo", f"[updates]\n[google-chrome]\nenabled={enabled}\n")
     errata = fedora.cache(updateinfo(update("FEDORA-2026-1", {"absent": "2-1"})))
     lists = {errata.with_name("primary.xml"): ""}
     if offered:
-        package = (
-            f'<package><name>{CHROME}</name><version epoch="0" ver="{offered}" rel="1"/></package>'
+        package = '<package><name>{}</name><version epoch="0" ver="{}" rel="1"/></package>'.format
+        packages = [*(package(f"other{n}", 1) for n in range(padding)), package(name, offered)]
+        lists["var/cache/dnf/google-chrome-0123456789abcdef/repodata/a-primary.xml"] = "".join(
+            packages
         )
-        lists["var/cache/dnf/google-chrome-0123456789abcdef/repodata/a-primary.xml"] = package
-    for name, content in lists.items():
-        os.utime(fedora.write(name, f"<metadata>{content}</metadata>"), (START.timestamp(),) * 2)
+    for path, content in lists.items():
+        os.utime(fedora.write(path, f"<metadata>{content}</metadata>"), (START.timestamp(),) * 2)
+
+
+def unpack_by_hand(machine, version, *, folder="opt/firefox", program="firefox", source="release"):
+    """Its program is no program, so running it would fail."""
+    ini = f"[App]\nVendor=Mozilla\nName={program.title()}\nVersion={version}\n"
+    ini += f"SourceRepository=https://hg.example/releases/mozilla-{source}\n"
+    machine.write(f"{folder}/application.ini", ini)
+    machine.write(f"{folder}/{program}", "")
+    entry = BROWSER_ENTRY.format(f'env MOZ_X=1 "/{folder}/{program}"')
+    machine.write(f"usr/local/share/applications/{program}.desktop", entry)
 
 
 def install_snap(machine, name, version, revision="1"):
@@ -132,7 +149,7 @@ class Flatpaks:
         }
         self._export(branch, files, end, "--runtime")
 
-    def publish(self, app, version, *, runtime="new", end=None):
+    def publish(self, app, version, *, runtime="new", end=None, is_browser=False):
         runtime = f"org.example.Platform/{self.architecture}/{runtime}"
         about = (
             f'<components version="0.8"><component type="desktop"><id>{app}</id>'
@@ -142,6 +159,8 @@ class Flatpaks:
             "</releases></component></components>"
         )
         files = {"metadata": f"[Application]\nname={app}\nruntime={runtime}\n", "export/.keep": ""}
+        if is_browser:
+            files[f"export/share/applications/{app}.desktop"] = BROWSER_ENTRY.format("run")
         self._export(
             "stable",
             files | {f"files/share/app-info/xmls/{app}.xml.gz": gzip.compress(about.encode())},

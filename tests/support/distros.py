@@ -13,6 +13,7 @@ import subprocess
 import tempfile
 import zlib
 from email.utils import format_datetime
+from hashlib import sha256
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -47,32 +48,58 @@ class DpkgRoot(Root):
 
     def remove(self, name, arch="amd64"):
         del self.packages[name, arch]
+        for files in self.root.glob(f"var/lib/dpkg/info/{name}[.:]*list"):
+            files.unlink()
         self.save()
+
+    def give_files(self, name, files):
+        """Writes the package's files, and dpkg's list of them. `files` has their contents."""
+        for path, content in files.items():
+            os.utime(self.write(path, content), (publishing.day.timestamp(),) * 2)
+        self.write(f"var/lib/dpkg/info/{name}.list", "".join(f"/{path}\n" for path in files))
 
     def offer(self, suite, versions, *, depends=None, **release):
         """Gives apt a list. `versions` and `depends` are by package."""
         lists, self.suites = "var/lib/apt/lists/mirror.example_dists", {*self.suites, suite}
         entry = "deb [trusted=yes] https://mirror.example {} main\n"
         self.write("etc/apt/sources.list", "".join(map(entry.format, sorted(self.suites))))
-        fields = {"Suite": suite, "Date": format_datetime(publishing.day)} | release
-        self.write(f"{lists}_{suite}_Release", "".join(f"{k}: {v}\n" for k, v in fields.items()))
-        stanzas = (
+        stanzas = "\n".join(
             f"Package: {name}\nVersion: {version}\nArchitecture: amd64\nFilename: x.deb\nSize: 1\n"
             + (f"Depends: {depends[name]}\n" if name in (depends or {}) else "")
             for name, version in {"dpkg": "1.21.22", **versions}.items()
             if version
-        )
-        self.write(f"{lists}_{suite}_main_binary-amd64_Packages", "\n".join(stanzas))
+        ).encode()
+        listed = f"\n {sha256(stanzas).hexdigest()} {len(stanzas)} main/binary-amd64/Packages"
+        fields = {
+            "Suite": suite,
+            "Date": format_datetime(publishing.day),
+            **release,
+            "SHA256": listed,
+        }
+        self.write(f"{lists}_{suite}_Release", "".join(f"{k}: {v}\n" for k, v in fields.items()))
+        self.write(f"{lists}_{suite}_main_binary-amd64_Packages", stanzas)
 
     def save(self):
-        self.write("var/lib/dpkg/status", "".join(self.packages.values()))
+        self.write("var/lib/dpkg/status", "".join(sorted(self.packages.values())))
 
 
 def stanza(
-    name, version, *, source=None, status="install ok installed", arch="amd64", depends=None
+    name,
+    version,
+    *,
+    source=None,
+    status="install ok installed",
+    arch="amd64",
+    depends=None,
+    provides=None,
 ):
     fields = {"Package": name, "Status": status, "Architecture": arch, "Source": source}
-    fields |= {"Version": version, "Depends": depends, "Description": "A package\n Version: 0"}
+    fields |= {
+        "Version": version,
+        "Depends": depends,
+        "Provides": provides,
+        "Description": "A package\n Version: 0",
+    }
     return "".join(f"{key}: {value}\n" for key, value in fields.items() if value) + "\n"
 
 
@@ -103,7 +130,15 @@ class RpmRoot(Root):
         self.database = root / "usr/lib/sysimage/rpm"
 
     def install(
-        self, packages, *, source="source", beside=False, module=None, arch="x86_64", vendor=None
+        self,
+        packages,
+        *,
+        source="source",
+        beside=False,
+        module=None,
+        arch="x86_64",
+        vendor=None,
+        provides=None,
     ):
         """`packages` maps names to `[epoch:]version-release`. With `beside`, old builds stay."""
         spec = f"Name: {source}\nVersion: 1\nRelease: 1\nSummary: s\nLicense: MIT\n"
@@ -114,6 +149,7 @@ class RpmRoot(Root):
         for name, full in packages.items():
             epoch, version, release = _parts(full)
             spec += f"%package -n {name}\nSummary: s\nEpoch: {epoch}\nVersion: {version}\n"
+            spec += f"Provides: {provides}\n" if provides else ""
             spec += f"Release: {release}\n%description -n {name}\n%files -n {name}\n"
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "p.spec").write_text(spec)

@@ -107,4 +107,6 @@ class Portage:
 
     def advise(self, id, xml):
         self.sync(publishing.day)
+        if not (self.root / "var/db/pkg/sys-apps").exists():  # as on any real Gentoo
+            self.install("sys-apps/portage-3", repository="gentoo")
         self.write(f"var/db/repos/gentoo/metadata/glsa/glsa-{id}.xml", xml)

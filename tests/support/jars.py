@@ -8,41 +8,39 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from tests.support import publishing
 from tray.base.errors import UnreadableError
 from tray.base.files import joint_stamp
 from tray.i18n.problem import Problem
-from tray.model.findings import NO_ADVISORY, CoverageGaps
-from tray.systems.interface import DataFile, Entry, Exposure, InstalledPackage, Matcher, Update
+from tray.model.findings import NO_ADVISORY
+from tray.systems.interface import (
+    DataFile,
+    Entry,
+    Exposure,
+    Installed,
+    InstalledPackage,
+    Matcher,
+    PackageManager,
+    Publisher,
+)
 
 
 @dataclass
-class JarInventory:
+class InstalledJars(Installed):
     versions: dict
-    count = 1
 
-    def named(self, name):
-        return [InstalledPackage("jar", name, self.versions[name])] if name in self.versions else []
-
-    def update_of(self, package):
-        return Update()
-
-    def automatic(self, finding):
-        return None
-
-    def gaps(self):
-        return CoverageGaps()
+    @property
+    def packages(self):
+        return [InstalledPackage("jar", name, v, name) for name, v in self.versions.items()]
 
 
 @dataclass(frozen=True)
-class Jars:
+class Jars(PackageManager):
     root: Path
     id = "jar"
 
     def stamp(self):
         return joint_stamp([self.root / "jars.json"])
-
-    def is_busy(self):
-        return False
 
     def compare(self, one, other):
         """The fewer letters, the newer: no other manager would agree."""
@@ -51,41 +49,37 @@ class Jars:
     def upgrade_command(self, targets, *, only):
         return f"jar refill {' '.join(targets)}"
 
-    def files_of(self, package):
-        return []
-
-    def inventory(self):
+    def read(self):
         if not (text := (self.root / "jars.json").read_text()):
             raise UnreadableError(Problem("packages-damaged", file="jars.json"))
-        return JarInventory(json.loads(text))
+        return InstalledJars(json.loads(text))
 
 
 @dataclass(frozen=True)
-class JarFlaws:
+class JarFlaws(Publisher):
     managers: tuple
     id = "jar-flaws"
-    kind = None
-
-    def release(self):
-        return None
 
     def data(self):
         path = self.managers[0].root / "jar-flaws.json"
-        return [DataFile("jar flaws", path.name, path, joint_stamp([path]), None, False)]
+        return [DataFile("jar flaws", path.name, path, joint_stamp([path]), publishing.day)]
 
-    def matcher(self, inventories):
-        return JarMatcher(inventories(self.managers[0]).versions)
+    def matcher(self, read):
+        return JarMatcher(read(self.managers[0]).versions)
 
 
 class JarMatcher(Matcher):
     def __init__(self, versions):
         self._versions = versions
 
-    def entries(self, path, stats):
+    def records(self, path, stats):
         for number, fix in enumerate(json.loads(path.read_text()), 1):
             stats.count(stats.now)
             advisory = {"id": f"JAR-{number}", "title": "A jar", "cves": ("CVE-2026-1000",)}
             yield Entry(advisory["id"], [fix], partial(NO_ADVISORY._replace, **advisory))
+
+    def speaks_for(self, package):
+        return package.manager == "jar"
 
     def exposures(self, fix):
         name, fixed = fix

@@ -1,15 +1,17 @@
+from dataclasses import asdict
 from datetime import UTC, datetime
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 
 from tray.machine.changes import changes
-from tray.machine.inventories import ReadOnce
+from tray.machine.installed import ReadOnce
 from tray.machine.matching import Comparison, difference_of
+from tray.machine.notices import notice_of, relevance_of
 from tray.machine.recording import Recorded
 from tray.model.findings import Snapshot
-from tray.model.notices import Extent
-from tray.service.machine_notices import document_of
+from tray.model.inventory import Unchecked
 from tray.systems import installation
 from tray.systems.detection import Managers, publishers
 from tray.systems.installation import Kernel
@@ -25,20 +27,25 @@ def scan(home):
         with mock.patch.object(installation, "running_kernel", return_value=kernel):
             publisher = publishers(machine.root)[0]
         (home / "advisories").write_bytes(data.encode() if isinstance(data, str) else data)
-        inventories = ReadOnce()
-        matcher, stats = publisher.matcher(inventories), DataFileStats(datetime.now(UTC))
-        comparison = Comparison("test", publisher, matcher, Snapshot())
-        result = comparison.read(matcher.entries(home / "advisories", stats))
+        read, stats, path = ReadOnce(), DataFileStats(datetime.now(UTC)), home / "advisories"
+        comparison = Comparison("test", publisher, read, Snapshot())
+        result = comparison.read(comparison.matcher.records(path, stats))
         comparison.conclude({"file": result}, ["file"])
         difference = difference_of("test", Snapshot(), [comparison], [publisher.id])
         run.findings, run.unreadable = difference.findings, result.unreadable
-        gaps = matcher.gaps(ScanSummary([stats], (), None))
-        gaps = sum((inventory.gaps() for inventory in inventories.read.values()), gaps)
-        run.unjudged = [(each.package, each.problem.code) for each in gaps.unjudged]
-        highest = Managers(machine.root).highest
+        caveats = [*comparison.matcher.caveats(ScanSummary({path: stats}, (), None))]
+        caveats += [each for installed in read.installed.values() for each in installed.caveats()]
+        run.unjudged = [(c.package, c.problem.code) for c in caveats if isinstance(c, Unchecked)]
+        managers = Managers(machine.root)
         advisories = {each.id: each for each in difference.advisories}
-        recorded = Recorded(list(changes((), difference, (), highest)), advisories, set(), highest)
-        return {n.guid: n for n in document_of(recorded, Extent.WHOLE).notices}
+        recorded = Recorded(list(changes((), difference, (), managers.highest)), advisories, set())
+        return {
+            change.notice_id: SimpleNamespace(
+                **asdict(notice_of(change, recorded, managers)),
+                relevance=relevance_of(change.now, managers),
+            )
+            for change in recorded.changes
+        }
 
     return run
 

@@ -1,6 +1,5 @@
 """affected, why, history, accept, unaccept and report."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -13,19 +12,19 @@ from tray.cli.machine_json import answer_json, fix_json, machine_json
 from tray.cli.machine_text import machine_lines
 from tray.cli.output import EXIT_FAILED, answer, print_json, print_table, say
 from tray.config.units import parse_end
-from tray.fetch import CancelToken
 from tray.i18n.language import _, day
 from tray.i18n.problem import Problem
 from tray.machine import accepting, restarts
+from tray.machine.listing import with_only_exploited
 from tray.machine.package_words import acceptance_words
-from tray.machine.packages import Section, SourcePackage
+from tray.machine.packages import Section
 from tray.machine.status import MachineStatus
-from tray.machine.verdict import State, Verdict
-from tray.machine.why import Stance, prepare_answer
+from tray.machine.verdict import State
+from tray.machine.why import Stance
 from tray.machine.why_words import answer_lines, history_rows
 from tray.profile.profile import Profile, wall_clock
 from tray.report.writing import write_report
-from tray.service.machine import machine_in_full
+from tray.service.machine import answer_of, machine_in_full
 from tray.service.runner import check_and_wait
 from tray.service.sources import catch_up
 from tray.store.as_json import timestamp
@@ -51,7 +50,7 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
     if not unfixed:
         machine = replace(machine, sections={**machine.sections, Section.UNFIXED: ()})
     if exploited:
-        machine = _only_exploited(machine)
+        machine = with_only_exploited(machine)
     if as_json:
         print_json(machine_json(machine, findings_of))
     else:
@@ -65,9 +64,7 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
 @json_option
 def why(name: str, as_json: bool) -> None:
     profile = open_profile()
-    problem = _bring_up_to_date(profile)
-    found = prepare_answer(profile, name)(CancelToken())
-    found = found._replace(doubts=[problem, *found.doubts]) if problem else found
+    found = answer_of(profile, name, _bring_up_to_date(profile))
     headline, *lines = answer_lines(found)
     packages = [
         each.affected for each in found.packages if each.affected and each.stance is Stance.AFFECTED
@@ -144,22 +141,3 @@ def _bring_up_to_date(profile: Profile) -> Problem | None:
     except StoreError as error:
         return error.problem
     return None
-
-
-def _only_exploited(machine: MachineStatus) -> MachineStatus:
-    """With no catalog, or an old one, finding none proves nothing."""
-    sections = {name: _exploited(sources) for name, sources in machine.sections.items()}
-    catalog, doubts = machine.catalog, machine.verdict.doubts
-    if not catalog.dated or catalog.is_old:
-        doubts += catalog.problems or (Problem("catalog-off"),)
-    return replace(
-        machine, verdict=Verdict(bool(sections[Section.OPEN]), doubts), sections=sections
-    )
-
-
-def _exploited(sources: Iterable[SourcePackage]) -> Sequence[SourcePackage]:
-    return [
-        SourcePackage(name, exploited)
-        for name, binaries in sources
-        if (exploited := tuple(each for each in binaries if each.threat.exploited_since))
-    ]

@@ -33,22 +33,36 @@ def machine_json(machine: MachineStatus, findings_of: FindingsByPackage) -> Json
         "waiting": [
             {"name": each.package, "source": each.source, "version": each.version}
             | {"held": not each.command}
-            for each in machine.gaps.waiting
+            for each in machine.waiting
         ],
         "unchecked": [
             {"name": each.package, "manager": each.manager, "reason": str(each.problem)}
-            for each in machine.gaps.unjudged
+            for each in machine.unchecked
         ],
+        "inventory": _inventory(machine),
         "coverage": list(coverage_lines(machine)) if machine.is_watched else [],
         "updates": {
             "automatic": machine.updater.is_on if machine.updater else None,
             "last_run": timestamp(machine.updater.last_run if machine.updater else None),
-            "lists_from": timestamp(machine.gaps.lists_from),
+            "lists_from": timestamp(machine.updater.lists_from if machine.updater else None),
         },
         "restart": {
             "reboot": machine.needs_reboot,
             "programs": [program._asdict() for program in machine.programs],
         },
+    }
+
+
+def _inventory(machine: MachineStatus) -> Json:
+    counts, fields = machine.coverage.counts(), ("name", "manager", "version", "update_waits")
+    return {
+        "installed": counts.installed,
+        "checked": counts.checked,
+        "unchecked": counts.unchecked,
+        "not_covered": [
+            {name: getattr(each, name) for name in fields} | {"origin": each.origin or None}
+            for each in machine.not_covered
+        ],
     }
 
 
@@ -92,9 +106,9 @@ def _package(parts: list[AffectedPackage], findings_of: FindingsByPackage) -> Js
 
 def answer_json(answer: Answer) -> Json:
     packages = [
-        {"name": m.package, "manager": m.manager or None, "source": m.source, "state": stance}
-        | {"installed": m.installed, "fixed": m.fixed}
-        for stance, m, *_ in answer.packages
+        {"name": each.name, "manager": each.manager or None, "source": each.source}
+        | {"state": each.stance, "installed": each.installed, "fixed": each.fixed}
+        for each in answer.packages
     ]
     warnings = list(map(str, answer.doubts))
     return {"name": answer.name, "state": answer.stance, "packages": packages, "warnings": warnings}
@@ -102,4 +116,5 @@ def answer_json(answer: Answer) -> Json:
 
 def fix_json(fix: InstalledFix) -> Json:
     names = {"name": fix.package, "source": fix.source, "manager": fix.manager}
-    return {"date": timestamp(fix.date), **names, "from": fix.old, "to": fix.new, "cves": fix.cves}
+    change = {"from": fix.old, "to": fix.new, "cves": fix.cves, "outcome": fix.outcome}
+    return {"date": timestamp(fix.date), **names, **change}

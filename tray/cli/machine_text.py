@@ -59,13 +59,13 @@ def _source_lines(
         group.advisory for group in findings_of.groups(*source.binaries) if group.advisory
     ]
     has_command = any(binary.targets for binary in source.binaries)
-    unjudged = (each for each in machine.gaps.unjudged if each.manager == source.manager)
+    unchecked = (each for each in machine.unchecked if each.manager == source.manager)
     lines = [
         source.description,
         *version_lines(source, "->"),
         listed([advisory.id for advisory in advisories]),
         automatic_words(machine, source, now) or source_notes(source),
-        *{u.problem.words for u in unjudged if u.source == source.name},
+        *{u.problem.words for u in unchecked if u.source == source.name},
         " ".join(obstacle_words(source)) if is_to_do and not source.automatic else "",
         "" if has_command else next((one_line(a.advice, 600) for a in advisories if a.advice), ""),
         *dict.fromkeys(decision_words(b.decision) for b in source.binaries if b.decision),

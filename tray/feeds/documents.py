@@ -38,17 +38,13 @@ def _store_notices(
     updates = latest_updates(notices, now) if document.genre is Genre.STATUS else notices
     entries = identity.distinct(updates, by_guid=document.trusted_ids)
     if document.trusted_ids:
-        ids = [*(notice.guid for notice, _ in entries), *document.ended]
-        known = intake.known_by_id(feed.name, ids, listed_too=document.extent is not Extent.CHANGES)
+        ids = [notice.guid for notice, _ in entries]
+        known = intake.known_by_id(feed.name, ids, listed_too=True)
     else:
         known = intake.known_like(feed.name, (fingerprint for _, fingerprint in entries))
     found = reconcile(feed, document, entries, known, context)
     intake.insert(defaults, found.new, now)
     intake.update(defaults, found.kept, now)
-    told = [
-        (n.guid, n.follows) for n in document.notices if n.follows and n.follows in context.shown
-    ]
-    intake.pass_on_shown(feed.name, told)
     intake.resolve(found.resolved, now)
     if found.resolved:  # a rule may depend on the state
         treat_again(profile.store, feed, profile.settings, quietly=False)
@@ -79,7 +75,6 @@ def store_document(
         expired=bool(expiry_problem(document.expires, profile.clock())),
         match_leniently=last.match_leniently,
         same_body=last.match_leniently and result.body_hash == last.body_hash,
-        shown=intake.shown(feed.name, [n.follows for n in document.notices if n.follows]),
         inherited=intake.inherited() if document.trusted_ids else {},
     )
     changes = _store_notices(profile, feed, document, context)

@@ -9,7 +9,6 @@ from tray.feeds import incidents
 from tray.formats import identity
 from tray.formats.fingerprints import Fingerprint
 from tray.formats.titles import advisory_key
-from tray.i18n.problem import Problem
 from tray.model.notices import (
     Cause,
     Document,
@@ -20,15 +19,14 @@ from tray.model.notices import (
     NoticeType,
     PackageRule,
     Relevance,
-    Severity,
 )
 from tray.profile.treatment import treatment_of
 from tray.store.intake import KnownEntry, NoticeRow
 from tray.store.records import NoticeState
+from tray.store.revisions import UNJUDGED, revised, with_relevance
 
 # From a notice's rules and CVEs. None when it can't tell.
 Judge = Callable[[Sequence[PackageRule], Sequence[str]], Relevance | None]
-_UNJUDGED = NoticeState(False, 1, 0, Cause.NEW, Relevance(False, Problem("unjudged")))
 _FOR_EVERYONE = Relevance(True, None)
 
 
@@ -36,8 +34,7 @@ _FOR_EVERYONE = Relevance(True, None)
 class CheckContext:
     """`match_leniently` and `same_body` say that 0.1.0 last read the feed, and that very body.
 
-    `inherited` has, by id, whether bentoo-tray had a notice as read and as announced. `shown` has
-    how urgently a notification has shown those that the document's notices follow.
+    `inherited` has, by id, whether bentoo-tray had a notice as read and as announced.
     """
 
     judge: Judge
@@ -48,7 +45,6 @@ class CheckContext:
     expired: bool = False
     match_leniently: bool = False
     same_body: bool = False
-    shown: Mapping[str, Severity] = field(default_factory=dict)
     inherited: Mapping[str, tuple[bool, bool]] = field(default_factory=dict)
 
 
@@ -84,7 +80,7 @@ def reconcile(
         )
         advisory = advisory_key(notice.guid if document.ids_name_advisories else notice.title)
         if index not in pairs:
-            state = _unless_told(_first_state(feed, document, notice, context), notice, context)
+            state = _first_state(feed, document, notice, context)
             new_id = identity.public_id(notice, fingerprint, context.taken_ids)
             result.new.append(NoticeRow(new_id, notice, fingerprint, state, treatment, advisory))
             continue
@@ -99,9 +95,7 @@ def reconcile(
             if context.same_body
             else _reason_to_repeat(feed, stored, notice, is_reworded)
         ):
-            state = state if state.revision > stored.state.revision else _revised(state, cause)
-        if stored.state.announced == stored.state.revision:
-            state = _unless_told(state, notice, context)
+            state = state if state.revision > stored.state.revision else revised(state, cause)
         result.updated += state.revision > stored.state.revision
         result.kept.append(NoticeRow(stored.id, notice, fingerprint, state, treatment, advisory))
     is_whole = document.extent is not Extent.WINDOW
@@ -111,8 +105,7 @@ def reconcile(
         result.left = [
             stored.ref
             for index, stored in enumerate(known)
-            if stored.id in document.ended
-            or (
+            if (
                 stored.listed
                 and index not in present
                 and stored.fingerprint.guid not in document.skipped
@@ -127,23 +120,6 @@ def reconcile(
     is_all_new = len(entries) > 1 and not pairs and len(left) > len(result.resolved)
     result.has_gap = is_all_new and not is_whole and not context.first_check
     return result
-
-
-def with_relevance(state: NoticeState, now: Relevance | None, kind: NoticeType) -> NoticeState:
-    """One that was filed away while it did not apply becomes unread when it comes to.
-
-    One about security is news each time that it comes to apply, and for each flaw that comes to be
-    exploited.
-    """
-    if now is None:
-        return state
-    before, state = state.relevance, state._replace(relevance=now)
-    if now.applies and before.applies:
-        is_worse = {*now.exploited} - {*before.exploited}
-        return _revised(state, Cause.EXPLOITED) if is_worse else state
-    if now.applies and state.announced < state.revision:
-        return state._replace(read=False)
-    return _revised(state, Cause.REOPENED) if now.applies and kind is NoticeType.SECURITY else state
 
 
 def _pairs(
@@ -163,9 +139,7 @@ def _pairs(
 def _first_state(
     feed: Feed, document: Document, notice: Notice, context: CheckContext
 ) -> NoticeState:
-    state = _judged(
-        _UNJUDGED._replace(cause=notice.cause or Cause.NEW), notice, feed, context.judge
-    )
+    state = _judged(UNJUDGED, notice, feed, context.judge)
     if notice.guid in context.inherited:
         read, announced = context.inherited[notice.guid]
         return state._replace(read=read, announced=int(read or announced))
@@ -178,19 +152,8 @@ def _first_state(
     return state._replace(read=not is_current)
 
 
-def _unless_told(state: NoticeState, notice: Notice, context: CheckContext) -> NoticeState:
-    shown_as = context.shown.get(notice.follows or "")
-    urgency = Severity.CRITICAL if state.relevance.exploited else notice.severity or Severity.INFO
-    is_told = shown_as and shown_as >= urgency and state.cause is not Cause.EXPLOITED
-    return state._replace(announced=state.revision) if is_told else state
-
-
 def _judged(state: NoticeState, notice: Notice, feed: Feed, judge: Judge) -> NoticeState:
-    now = (
-        (notice.relevance or _FOR_EVERYONE)
-        if notice.affects is None
-        else judge(notice.affects, notice.cves)
-    )
+    now = _FOR_EVERYONE if notice.affects is None else judge(notice.affects, notice.cves)
     return with_relevance(state, now, notice.type or feed.type or NoticeType.NEWS)
 
 
@@ -206,8 +169,6 @@ def _is_reworded(
 def _reason_to_repeat(
     feed: Feed, stored: KnownEntry, notice: Notice, is_reworded: bool
 ) -> Cause | None:
-    if notice.cause not in (None, Cause.FIRST_SCAN):
-        return notice.cause
     if (notice.severity or feed.severity) > (stored.own_severity or feed.severity):
         return Cause.ESCALATED
     is_open, is_resolved = (notice.state is s for s in (IncidentState.OPEN, IncidentState.RESOLVED))
@@ -227,11 +188,3 @@ def _reason_to_repeat(
     if wants_updates and is_reworded and not (notice.incident and notice.incident.is_probe):
         return Cause.RESOLVED if is_resolved else Cause.UPDATED
     return None
-
-
-def _revised(state: NoticeState, cause: Cause) -> NoticeState:
-    """To a user who has never seen it, a changed notice is still a new one."""
-    is_unseen = not state.read and not state.announced and cause is not Cause.RESOLVED
-    return state._replace(
-        read=False, revision=state.revision + 1, cause=state.cause if is_unseen else cause
-    )

@@ -2,28 +2,29 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from functools import reduce
 
 from tray.base.errors import UserError
 from tray.base.text import cves_in, printable
 from tray.i18n.problem import Problem
 from tray.machine import reminders
-from tray.machine.packages import ALL_OF_PRO
+from tray.machine.packages import BLANKETS
 from tray.machine.reminders import Due
 from tray.machine.summaries import context_of, refresh_summaries
-from tray.model.findings import Acceptance, CoverageGaps, Covered, Obstacle, Unjudged, Waiting
+from tray.model.findings import Acceptance, Covered, Evidence
+from tray.model.inventory import Coverage, PackageDoubt, Unchecked, Waiting
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.systems.detection import Managers
 
 LONGEST_REASON = 1000
 _END = f"{ABOUT_MACHINE}acceptance of "
-Gap = Unjudged | Waiting  # what can be accepted, apart from findings
 
 
 def accept(
     profile: Profile, name: str, reason: str, until: datetime | None, manager: str | None = None
 ) -> Acceptance:
-    """Covers what is known now of a package, a source package or a CVE, or else ALL_OF_PRO.
+    """Covers what is known now of a package, a source package or a CVE, or else a blanket.
 
     `manager` is needed only where two package managers have a package of that name.
     """
@@ -32,16 +33,18 @@ def accept(
         raise UserError(Problem("reason-needed", limit=LONGEST_REASON))
     with store.transaction():
         findings = list(store.findings.named(name))
-        gaps = [gap for gap in acceptable_gaps(profile) if name in (gap.package, gap.source)]
+        doubts = [
+            doubt for doubt in package_doubts(profile) if name in (doubt.package, doubt.source)
+        ]
         covered = set(map(context_of(profile, findings).covered, findings))
-        covered |= {_covering(gap) for gap in gaps if _is_acceptable(gap)}
-        if name == ALL_OF_PRO or any(finding.cve == name for finding in findings):
+        covered |= {_covering(doubt) for doubt in doubts if _is_acceptable(doubt)}
+        if name in BLANKETS or any(finding.cve == name for finding in findings):
             manager = ""
         else:
             manager = _one_manager(name, {flaw.manager for flaw in covered}, manager)
             covered = {flaw for flaw in covered if flaw.manager == manager}
-        if not covered and name != ALL_OF_PRO:
-            command = next((gap.command for gap in gaps if isinstance(gap, Waiting)), "")
+        if not covered and name not in BLANKETS:
+            command = next((doubt.command for doubt in doubts if isinstance(doubt, Waiting)), "")
             code = "upgrade-not-held" if command else "nothing-to-accept"
             raise UserError(Problem(code, name=name, command=command))
         acceptance = Acceptance(name, manager, reason, profile.clock(), until, frozenset(covered))
@@ -85,48 +88,50 @@ def follow_ends(profile: Profile) -> None:
             reminders.note_told(profile, Due(daily=False, weekly=True))
 
 
-def all_gaps(profile: Profile) -> CoverageGaps:
+def all_evidence(profile: Profile) -> list[Evidence]:
     states = profile.store.machine_sources.all().values()
-    return sum((state.evidence.gaps for state in states if state.evidence), CoverageGaps())
+    return [state.evidence for state in states if state.evidence]
 
 
-def acceptable_gaps(profile: Profile) -> list[Gap]:
-    """The packages that can't be judged today, and the upgrades that may hide a fix."""
-    gaps, now = all_gaps(profile), profile.clock()
-    unjudged = (each for each in gaps.unjudged if not each.since or each.since <= now)
-    return [*unjudged, *(each for each in gaps.waiting if each.suspect)]
+def stored_coverage(profile: Profile) -> Coverage:
+    return reduce(Coverage.joined, (each.coverage for each in all_evidence(profile)), Coverage())
+
+
+def package_doubts(profile: Profile) -> list[PackageDoubt]:
+    """Returns the packages that can't be checked today, and the upgrades that may hide a fix."""
+    return stored_coverage(profile).at(profile.clock()).package_doubts
 
 
 def acceptance_of(
-    profile: Profile, gap: Gap, acceptances: Iterable[Acceptance]
+    profile: Profile, doubt: PackageDoubt, acceptances: Iterable[Acceptance]
 ) -> Acceptance | None:
     """It holds for the same reason as the user saw, and for no older version."""
-    now = _covering(gap)
+    now = _covering(doubt)
     for acceptance in acceptances:
         for then in (flaw for flaw in acceptance.covered if flaw[:3] == now[:3]):
             highest = Managers(profile.settings.system_root).highest
-            if (highest(gap.manager, (now.version, then.version)) or "") == now.version:
+            if (highest(doubt.manager, (now.version, then.version)) or "") == now.version:
                 return acceptance
     return None
 
 
-def _is_acceptable(gap: Gap) -> bool:
+def _is_acceptable(doubt: PackageDoubt) -> bool:
     """An upgrade that nothing holds back, and that has no known flaw, is simply to be installed."""
-    return isinstance(gap, Unjudged) or gap.has_finding or not gap.command
+    return isinstance(doubt, Unchecked) or doubt.has_finding or not doubt.command
 
 
-def _covering(gap: Gap) -> Covered:
-    if isinstance(gap, Unjudged):
-        return Covered(gap.manager, gap.source, gap.reason, version=gap.installed)
-    return Covered(gap.manager, gap.source, f"upgrade to {gap.version}", has_fix=True)
+def _covering(doubt: PackageDoubt) -> Covered:
+    if isinstance(doubt, Unchecked):
+        return Covered(doubt.manager, doubt.source, doubt.reason, version=doubt.installed)
+    return Covered(doubt.manager, doubt.source, f"upgrade to {doubt.version}", has_fix=True)
 
 
 def _covers_anything(profile: Profile, acceptance: Acceptance) -> bool:
-    if acceptance.name == ALL_OF_PRO:
-        return any(each.obstacle is Obstacle.NEEDS_PRO for each in profile.store.findings.all())
+    if obstacle := BLANKETS.get(acceptance.name):
+        return any(each.obstacle is obstacle for each in profile.store.findings.all())
     findings = profile.store.findings.named(acceptance.name)
     return any(acceptance.manager in ("", each.manager) for each in findings) or any(
-        acceptance_of(profile, gap, [acceptance]) for gap in acceptable_gaps(profile)
+        acceptance_of(profile, doubt, [acceptance]) for doubt in package_doubts(profile)
     )
 
 
@@ -138,7 +143,7 @@ def _one_manager(name: str, managers: Collection[str], chosen: str | None) -> st
 
 def _refresh(profile: Profile, acceptances: Collection[Acceptance]) -> None:
     sources = {flaw.source for each in acceptances for flaw in each.covered}
-    refresh_summaries(profile, None if any(a.name == ALL_OF_PRO for a in acceptances) else sources)
+    refresh_summaries(profile, None if any(a.name in BLANKETS for a in acceptances) else sources)
 
 
 def spelt(name: str) -> str:

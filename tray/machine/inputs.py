@@ -29,6 +29,11 @@ class CurrentStamps:
     has_lost_data: bool = False
 
     @property
+    def is_unsupported(self) -> bool:
+        """Whether no publisher has advisories for the system's own packages."""
+        return bool(self.release and not self.release.manager)
+
+    @property
     def all_files(self) -> list[DataFile]:
         return list(chain(*self.files.values()))
 

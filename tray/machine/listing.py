@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.machine.accepting import Gap, acceptable_gaps, all_gaps
+from tray.machine.accepting import package_doubts
 from tray.machine.packages import (
-    ALL_OF_PRO,
     NOT_JUDGED,
     AffectedPackage,
     Assessed,
@@ -23,7 +23,9 @@ from tray.machine.packages import (
 )
 from tray.machine.status import MachineStatus
 from tray.machine.summaries import cached_packages, context_of
-from tray.model.findings import Acceptance, Advisory, CveFact, Finding, Obstacle, Unjudged, Waiting
+from tray.machine.verdict import Verdict
+from tray.model.findings import Acceptance, Advisory, CveFact, Finding
+from tray.model.inventory import PackageDoubt, Status, Unchecked, Waiting
 from tray.profile.profile import Profile
 
 _MOST_WORDS = 8
@@ -42,7 +44,7 @@ class Details(NamedTuple):
     """All that is known of some packages. The `acceptances` may no longer cover them."""
 
     groups: Sequence[AdvisoryGroup] = ()
-    unjudged: Sequence[Problem] = ()
+    remarks: Sequence[Problem] = ()
     acceptances: Sequence[Acceptance] = ()
 
 
@@ -80,7 +82,7 @@ def with_packages(
     listed = list(cached_packages(profile.store) if packages is None else packages)
     names = {(each.manager, each.name, each.section) for each in listed}
     listed += [
-        row for row in _gap_rows(status) if (row.manager, row.name, row.section) not in names
+        row for row in _doubt_rows(status) if (row.manager, row.name, row.section) not in names
     ]
     groups = defaultdict[tuple[Section, str, str], list[AffectedPackage]](list)
     for package in worst_first(listed):
@@ -91,6 +93,15 @@ def with_packages(
     return replace(status, sections=sections)
 
 
+def with_not_covered(profile: Profile, status: MachineStatus) -> MachineStatus:
+    """Lists the packages that no publisher covers, by their origin."""
+    if not status.coverage.counts().not_covered:
+        return status
+    entries = profile.store.inventories.entries()
+    found = [each for each in entries if status.coverage.status_of(each) is Status.NOT_COVERED]
+    return replace(status, not_covered=sorted(found, key=lambda e: (e.manager, e.origin, e.name)))
+
+
 def with_findings(
     profile: Profile, status: MachineStatus
 ) -> tuple[MachineStatus, FindingsByPackage]:
@@ -98,7 +109,27 @@ def with_findings(
     known = context_of(profile, findings)
     assessed = list(assess(findings, known))
     status = with_packages(profile, status, (each.package for each in assessed))
-    return status, _by_package(assessed, known)
+    return with_not_covered(profile, status), _by_package(assessed, known)
+
+
+def with_only_exploited(status: MachineStatus) -> MachineStatus:
+    """Narrows it to the exploited flaws. Finding none needs a catalog, and every flaw's name."""
+    sections = {name: _exploited(sources) for name, sources in status.sections.items()}
+    catalog, doubts = status.catalog, status.verdict.doubts
+    if not catalog.dated or catalog.is_old:
+        doubts += catalog.problems or (Problem("catalog-off"),)
+    behind = [s for s in status.sources(Section.OPEN) if any(b.hides_flaws for b in s.binaries)]
+    if behind:
+        doubts += (Problem("flaws-unnamed", names=one_line(", ".join(s.title for s in behind))),)
+    return replace(status, verdict=Verdict(bool(sections[Section.OPEN]), doubts), sections=sections)
+
+
+def _exploited(sources: Iterable[SourcePackage]) -> list[SourcePackage]:
+    return [
+        SourcePackage(name, exploited)
+        for name, binaries in sources
+        if (exploited := tuple(each for each in binaries if each.threat.exploited_since))
+    ]
 
 
 def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details:
@@ -106,48 +137,46 @@ def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details
     known = context_of(profile, findings)
     groups = _by_package(assess(findings, known), known).groups(*packages)
     names = {(each.manager, name) for each in packages for name in (each.name, each.source)}
-    names |= (
-        {("", ALL_OF_PRO)}
-        if any(Obstacle.NEEDS_PRO in each.obstacles for each in packages)
-        else set()
-    )
+    names |= {("", name) for name in SourcePackage("", tuple(packages)).blankets}
     names |= {("", fact.cve) for group in groups for fact in group.cves}
-    said = (*acceptable_gaps(profile), *all_gaps(profile).remarks)
-    problems = (
-        g.problem for g in said if isinstance(g, Unjudged) and (g.manager, g.package) in names
-    )
+    unchecked = (each for each in package_doubts(profile) if isinstance(each, Unchecked))
+    problems = [each.problem for each in unchecked if (each.manager, each.package) in names]
+    entries = profile.store.inventories.entries()
+    problems += [e.remark for e in entries if e.remark and (e.manager, e.name) in names]
     acceptances = [each for each in known.acceptances if (each.manager, each.name) in names]
     return Details(groups, list(dict.fromkeys(problems)), acceptances)
 
 
 def sources_matching(profile: Profile, search: str) -> set[str]:
     """The source packages that have each word of the search, which must not be empty."""
-    unjudged = acceptable_gaps(profile)
+    doubts = package_doubts(profile)
     return set.intersection(
         *(
             profile.store.findings.sources_with(word)
-            | {each.source for each in unjudged if word in _names_of(each).lower()}
+            | {each.source for each in doubts if word in _names_of(each).lower()}
             for word in search.lower().split()[:_MOST_WORDS]
         )
     )
 
 
-def _names_of(gap: Gap) -> str:
-    return f"{gap.source} {gap.package} {gap.title if isinstance(gap, Unjudged) else ''}"
+def _names_of(doubt: PackageDoubt) -> str:
+    return f"{doubt.source} {doubt.package} {doubt.title if isinstance(doubt, Unchecked) else ''}"
 
 
-def _gap_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
+def _doubt_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
     """An upgrade that waits has a row only once it is accepted, so that this can be taken back."""
-    for gap in (*status.gaps.unjudged, *status.accepted_gaps):
-        row = AffectedPackage(gap.manager, gap.package, "", gap.source, Section.OPEN, NOT_JUDGED, 0)
+    for doubt in status.coverage.package_doubts:
+        row = AffectedPackage(
+            doubt.manager, doubt.package, "", doubt.source, Section.OPEN, NOT_JUDGED, 0
+        )
         row = (
-            row._replace(title=gap.title, has_ended=gap.has_ended)
-            if isinstance(gap, Unjudged)
+            row._replace(title=doubt.title, has_ended=doubt.has_ended)
+            if isinstance(doubt, Unchecked)
             else row
         )
-        if not (acceptance := status.accepted_gaps.get(gap)):
-            yield row
-        elif not (isinstance(gap, Waiting) and gap.has_finding):
+        if not (acceptance := status.accepted.get(doubt)):
+            yield from [row] if isinstance(doubt, Unchecked) else ()
+        elif not (isinstance(doubt, Waiting) and doubt.has_finding):
             yield row._replace(section=Section.ACCEPTED, decision=Decision.of(acceptance))
 
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
+from tray.i18n.problem import Problem
+from tray.machine.installed import ReadOnce
+from tray.machine.mentions import line_of
 from tray.model.findings import (
     NO_ADVISORY,
     Advisory,
@@ -14,11 +18,15 @@ from tray.model.findings import (
     PackageKey,
     Snapshot,
 )
+from tray.model.inventory import Unchecked
 from tray.systems.interface import (
     Entry,
     Exposure,
-    Matcher,
+    Extract,
+    Mention,
     Publisher,
+    Record,
+    Subject,
 )
 
 PACKAGE_MANAGER = "package manager"  # the origin of the upgrades that only it knows of
@@ -34,53 +42,54 @@ class MatchResult:
     unreadable: set[str] = field(default_factory=set)
     flaws: set[tuple[str, str]] = field(default_factory=set)  # as in an Entry
     ratings: dict[tuple[str, str], str] = field(default_factory=dict)  # by advisory and CVE
+    mentions: list[str] = field(default_factory=list)  # its lines in the index for `why`
+    others: list[CveFact | Extract | Problem] = field(default_factory=list)
 
 
 class Comparison:
-    """One publisher's part of a scan. `conclude` fills in what was `found` and has `ended`."""
+    """One publisher's part of a scan. `conclude` fills in what was `found` and has `ended`.
 
-    def __init__(
-        self,
-        feed: str,
-        publisher: Publisher,
-        matcher: Matcher[Any],
-        earlier: Snapshot,
-        unreadable_managers: Container[str] = (),
-    ) -> None:
+    `installed` gets the version that each fixed package now has.
+    """
+
+    def __init__(self, feed: str, publisher: Publisher, read: ReadOnce, earlier: Snapshot) -> None:
+        """Raises UnreadableError."""
+        self.matcher = publisher.matcher(read)
         self.installed: dict[PackageKey, str] = {}
         self.found = Snapshot()
         self.ended: dict[Finding, Ending] = {}
         self.has_second_witness = False
-        self._feed, self._publisher, self._matcher = feed, publisher.id, matcher
+        self._feed, self._publisher, self._read = feed, publisher.id, read
         self._managers = {manager.id: manager for manager in publisher.managers}
-        # The findings of a manager that can't be read stay as they are.
-        own = (each for each in earlier.findings.values() if each.publisher == publisher.id)
-        self._earlier = [each for each in own if each.manager not in unreadable_managers]
-        self._known = {finding.advisory or finding.cve for finding in self._earlier}
+        self._earlier = [f for f in earlier.findings.values() if f.publisher == publisher.id]
 
-    def read(self, entries: Iterable[Entry[Any]], result: MatchResult | None = None) -> MatchResult:
+    def read(
+        self, records: Iterable[Record[Any]], result: MatchResult | None = None
+    ) -> MatchResult:
         """A `result` that is given keeps what was read before an error."""
         result = result or MatchResult()
-        for entry in entries:
-            exposures, is_readable = [], entry.fixes is not None
-            for fix in entry.fixes or ():
-                try:
-                    exposures += self._matcher.exposures(fix)
-                except ValueError:
-                    is_readable = False
-            (result.named if is_readable else result.unreadable).add(entry.id)
-            result.flaws.update(entry.flaws)
-            if exposures and (settled := self._settled(advisory := entry.describe(), exposures)):
-                result.hits.append((advisory, settled))
-                result.facts.update((fact.cve, fact) for fact in entry.facts())
-                result.ratings.update(((entry.id, cve), rating) for cve, rating in entry.ratings)
+        for record in records:
+            if isinstance(record, Entry):
+                self._match(record, result)
+            elif isinstance(record, Mention):
+                result.mentions.append(line_of(self._publisher, *record))
+            else:
+                result.others.append(record)
         return result
 
-    def conclude(self, results: Mapping[str, MatchResult], origins: Collection[str] | None) -> None:
-        """`origins` are the files in use, read or not. None means that the release has changed."""
+    def conclude(
+        self,
+        results: Mapping[str, MatchResult],
+        origins: Collection[str] | None,
+        failing: Container[str] = (),
+    ) -> None:
+        """`origins` are the files in use, read or not. With None, no missing advisory is kept.
+
+        The `failing` package managers could not give a whole answer on what waits.
+        """
         self._add_hits(results)
-        if (unadvised := self._matcher.unadvised(self.found.findings.values())) is not None:
-            self._add(NO_ADVISORY, ("",), unadvised, PACKAGE_MANAGER)
+        if (unadvised := self.matcher.unadvised(self.found.findings.values())) is not None:
+            self._add(NO_ADVISORY, ("",), filter(self._is_whole, unadvised), PACKAGE_MANAGER)
             results, self.has_second_witness = {**results, PACKAGE_MANAGER: MatchResult()}, True
         named = set[str]().union(*(result.named for result in results.values()))
         for old in [each for each in self._earlier if each.key not in self.found.findings]:
@@ -88,28 +97,82 @@ class Comparison:
             is_in_use = origins is not None and (
                 not origins or old.origin in (*origins, PACKAGE_MANAGER)
             )
-            if ending := self._ending(old, results.get(old.origin), named, is_in_use):
+            is_unanswered = old.origin == PACKAGE_MANAGER and old.manager in failing
+            result = None if is_unanswered else results.get(old.origin)
+            if ending := self._ending(old, result, named, is_in_use):
                 self.ended[old] = ending
+
+    def discount_fixes(self, unchecked: Iterable[Unchecked]) -> None:
+        """A package that can't be checked is not known to be fixed."""
+        doubted = {(each.manager, each.source) for each in unchecked}
+        for old, ending in self.ended.items():
+            if ending is Ending.FIXED and (old.manager, old.source) in doubted:
+                self.ended[old] = Ending.REPLACED
+
+    def _match(self, entry: Entry[Any], result: MatchResult) -> None:
+        exposures, subjects, is_readable = (
+            list[Exposure](),
+            list[Subject](),
+            entry.fixes is not None,
+        )
+        for fix in entry.fixes or ():
+            subjects += self.matcher.subjects(fix) if entry.id else ()
+            try:
+                exposures += filter(self._is_whole, self.matcher.exposures(fix))
+            except ValueError:
+                is_readable = False
+        (result.named if is_readable else result.unreadable).add(entry.id)
+        result.flaws.update(entry.flaws)
+        if subjects:
+            result.mentions.append(line_of(self._publisher, (entry.id, *entry.cves), subjects))
+        if exposures:
+            result.hits.append((entry.describe(), exposures))
+            result.facts.update((fact.cve, fact) for fact in entry.facts())
+            result.ratings.update(((entry.id, cve), rating) for cve, rating in entry.ratings)
+
+    def _is_whole(self, subject: Exposure | Finding) -> bool:
+        """A half-installed package keeps the findings that it had, and gets no new ones."""
+        return all(each.is_whole for each in self._read.named(subject.manager, subject.package))
 
     def _ending(
         self, old: Finding, result: MatchResult | None, named: set[str], is_in_use: bool
     ) -> Ending | None:
-        """None if it still stands, although the data no longer has it."""
-        if not (exposures := self._recheck(old)):
-            return Ending.FIXED
+        """Returns why a finding that the data no longer gives is over, or None if it stands."""
+        if old.manager in self._read.failures or not self._is_whole(old):
+            return None
+        if old.manager not in self._managers:
+            return Ending.WITHDRAWN
+        try:
+            exposures = self.matcher.recheck(old)
+        except ValueError:  # a version that can't be ordered
+            exposures = None
+        if not exposures:
+            return self._ending_by_change(old, is_judged=exposures is not None)
         is_unreadable = bool(result and {old.advisory, old.cve} & result.unreadable - {""})
         is_answered = (
             old.advisory in named and (result or not is_in_use) if old.advisory else result
         )
         if is_answered and not is_unreadable:
             return Ending.CORRECTED
-        # A missing advisory does not prove that it was retracted, unless its file keeps them all.
-        if is_in_use and (self._matcher.drops_advisories or not result or is_unreadable):
-            stand_in = NO_ADVISORY._replace(id=old.advisory, rating=old.rating)
-            self._add(stand_in, (old.cve,), exposures, old.origin)
-            # It may go on with another installed version, and so under another key.
-            return None if old.key in self.found.findings else Ending.CORRECTED
-        return Ending.WITHDRAWN
+        if not is_in_use:
+            return Ending.WITHDRAWN
+        # A missing advisory does not prove that it was retracted.
+        stand_in = NO_ADVISORY._replace(id=old.advisory, rating=old.rating)
+        self._add(stand_in, (old.cve,), exposures, old.origin)
+        # It may go on with another installed version, and so under another key.
+        return None if old.key in self.found.findings else Ending.CORRECTED
+
+    def _ending_by_change(self, old: Finding, *, is_judged: bool) -> Ending | None:
+        """Only another build ends a finding, and only one that was judged has fixed it."""
+        builds = self.matcher.successors(old, self._read.named(old.manager, old.package))
+        if not builds:
+            return Ending.REMOVED
+        if any(each.version == old.installed or not each.is_whole for each in builds):
+            return None
+        if not is_judged or any(b.is_browser and not self.matcher.speaks_for(b) for b in builds):
+            return Ending.REPLACED
+        self.installed[old.package_key] = builds[0].version
+        return Ending.FIXED
 
     def _add_hits(self, results: Mapping[str, MatchResult]) -> None:
         """A flaw that has an advisory is not listed a second time without one."""
@@ -135,19 +198,6 @@ class Comparison:
         for result in results.values():
             found.facts.update(pair for pair in result.facts.items() if pair[0] in cves)
 
-    def _settled(self, advisory: Advisory, exposures: list[Exposure]) -> list[Exposure]:
-        """A half-installed package keeps the findings that it had, and gets no new ones."""
-        if not self._matcher.unsettled or (advisory.id or advisory.cves[0]) in self._known:
-            return exposures
-        return [each for each in exposures if each.package not in self._matcher.unsettled]
-
-    def _recheck(self, old: Finding) -> list[Exposure]:
-        """A version that can't be ordered is not known to be fixed."""
-        try:
-            return self._matcher.recheck(old)
-        except ValueError:
-            return [Exposure(*(getattr(old, name) for name in Exposure._fields))]
-
     def _add(
         self,
         advisory: Advisory,
@@ -158,16 +208,29 @@ class Comparison:
     ) -> None:
         """Where an advisory names several fixes for one package, the highest counts."""
         findings = self.found.findings
-        for manager, package, installed, fixed, source, *rest in exposures:
-            compare = self._managers[manager].compare
+        for hit in exposures:
+            compare = self._managers[hit.manager].compare
             for cve in cves:
-                key = self._feed, manager, package, installed, advisory.id, cve
+                key = self._feed, hit.manager, hit.package, hit.installed, advisory.id, cve
                 old = findings.get(key)
-                if not old or (old.fixed and fixed and compare(fixed, old.fixed) > 0):
-                    rating = (ratings and ratings.get((advisory.id, cve))) or advisory.rating
-                    findings[key] = Finding._make(
-                        (*key, source, fixed, *rest, rating, self._publisher, origin)
+                if not old or (old.fixed and hit.fixed and compare(hit.fixed, old.fixed) > 0):
+                    findings[key] = Finding(
+                        *key,
+                        source=hit.source,
+                        fixed=hit.fixed,
+                        target=hit.target,
+                        obstacle=hit.obstacle,
+                        remedy=hit.remedy,
+                        is_kernel_tool=hit.is_kernel_tool,
+                        rating=(ratings and ratings.get((advisory.id, cve))) or advisory.rating,
+                        publisher=self._publisher,
+                        origin=origin,
                     )
+
+    def describe_packages(self, earlier: Snapshot, now: datetime) -> None:
+        self.found.packages.update(
+            self._read.package_facts(self.found.findings.values(), earlier, now)
+        )
 
 
 def difference_of(

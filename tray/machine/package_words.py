@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from tray.i18n.language import N_, _, counted, day, number
+from tray.i18n.language import N_, Nn_, _, counted, day, number
 from tray.machine.packages import (
-    ALL_OF_PRO,
+    BLANKETS,
     HARMLESS,
     NOT_JUDGED,
     AffectedPackage,
@@ -14,40 +14,37 @@ from tray.machine.packages import (
     Threat,
 )
 from tray.model.findings import Automatic, CveFact, Obstacle
-from tray.model.labels import english_label, label, listed
+from tray.model.inventory import InventoryEntry
+from tray.model.labels import label, listed
+from tray.systems.detection import OBSTACLES
+from tray.systems.interface import ObstacleWords
 
 _MOST_NAMED = 8
-_NEXT_STEPS = {
-    Obstacle.HELD: N_("You hold it back, so updates pass it by."),
-    Obstacle.KEPT_BACK: N_("apt keeps it back, since other packages would have to change too."),
-    Obstacle.NOT_OFFERED: N_(
-        "apt's lists don't have the fix yet, so the command refreshes them first. If that does not"
-        " bring it, check that the security repository is among apt's sources."
+OBSTACLE_WORDS = OBSTACLES | {
+    Obstacle.HELD: ObstacleWords(
+        N_("held"),
+        N_("You hold it back, so updates pass it by."),
+        Nn_("{count} is held back by you", "{count} are held back by you"),
+        reason="affected-held",
     ),
-    Obstacle.OBSOLETE: N_("No repository has it any more, so no fix will come. Remove it."),
-    Obstacle.NO_METAPACKAGE: N_(
-        "An upgrade never brings a new kernel until you install the kernel's metapackage."
+    Obstacle.NO_REPOSITORY: ObstacleWords(
+        N_("its repository is gone"),
+        N_(
+            "Its repository is gone or disabled, so it gets no updates. Install it again from its"
+            " maker."
+        ),
     ),
-    Obstacle.OUTRANKED: N_(
-        "A repository with a better priority has only an older build. Update the package there, or"
-        " change that repository's priority."
+    Obstacle.NEEDS_RESTART: ObstacleWords(
+        N_("restart to finish"),
+        N_("The fix is installed. Restart the computer to run it."),
+        Nn_("{count} needs a restart", "{count} need a restart"),
+        reason="affected-needs-restart",
     ),
-    Obstacle.OTHER_SLOT: N_("The fix is only in another slot. Install that, and remove this one."),
-    Obstacle.OTHER_VENDOR: N_(
-        "It comes from another vendor. Get the fix there, or go back to the distribution's build."
+    Obstacle.NO_FIX: ObstacleWords(
+        N_("no fix"),
+        N_("There is no fixed version yet. Remove the package, or accept the risk."),
+        Nn_("{count} has no fix yet", "{count} have no fix yet"),
     ),
-    Obstacle.NEEDS_PRO: N_(
-        "The fix is only in Ubuntu Pro, which `sudo pro attach` turns on. To set all such fixes"
-        " aside, accept ubuntu-pro."
-    ),
-    Obstacle.PRO_SERVICE_OFF: N_("The fix is in a service of Ubuntu Pro that is turned off."),
-    Obstacle.NO_REPOSITORY: N_(
-        "Its repository is gone or disabled, so it gets no updates. Install it again from its"
-        " maker."
-    ),
-    Obstacle.APP_OPEN: N_("The update waits because the program is open. Close it."),
-    Obstacle.NEEDS_RESTART: N_("The fix is installed. Restart the computer to run it."),
-    Obstacle.NO_FIX: N_("There is no fixed version yet. Remove the package, or accept the risk."),
 }
 
 
@@ -112,7 +109,7 @@ def version_lines(source: SourcePackage, arrow: str) -> list[str]:
 
 def obstacle_words(source: SourcePackage) -> list[str]:
     """Why the usual command won't do."""
-    return [_(_NEXT_STEPS[obstacle]) for obstacle in source.obstacles]
+    return [_(OBSTACLE_WORDS[obstacle].next_step) for obstacle in source.obstacles]
 
 
 def next_steps(source: SourcePackage) -> list[str]:
@@ -125,11 +122,14 @@ def next_step_label(source: SourcePackage) -> str:
         return _("update it now")
     if source.automatic is Automatic.AT_RESTART:
         return _("installs at the next restart")
-    return _("installs by itself") if source.automatic else ", ".join(map(label, source.obstacles))
+    labels = (_(OBSTACLE_WORDS[each].label) for each in source.obstacles)
+    return _("installs by itself") if source.automatic else ", ".join(labels)
 
 
 def notes_of(package: AffectedPackage, translate: Callable[[str], str]) -> list[str]:
-    notes = [english_label(each) for each in package.obstacles if each is not Obstacle.NO_FIX]
+    notes = [
+        OBSTACLE_WORDS[each].label for each in package.obstacles if each is not Obstacle.NO_FIX
+    ]
     if package.fixed and package.has_unfixed_flaw:
         notes.append(N_("another flaw has no fix"))
     if package.threat is NOT_JUDGED:
@@ -153,6 +153,21 @@ def decision_words(decision: Decision) -> str:
 
 def acceptance_words(name: str) -> str:
     """What an acceptance of that name does not cover."""
-    if name == ALL_OF_PRO:
-        return _("This covers later fixes that need Ubuntu Pro too, but no exploited flaw.")
+    if name in BLANKETS:
+        return _(OBSTACLE_WORDS[BLANKETS[name]].accept_note)
     return _("A new flaw, a new fix or an exploit brings it back.")
+
+
+def acceptance_label(name: str) -> str:
+    return _(OBSTACLE_WORDS[BLANKETS[name]].accept_label) if name in BLANKETS else name
+
+
+def origin_words(entry: InventoryEntry) -> str:
+    return entry.origin or _("no repository")
+
+
+def waiting_words(entry: InventoryEntry) -> str:
+    """Says whether an update waits for a package that is not covered."""
+    if entry.update_waits is None:
+        return _("not known whether an update waits")
+    return _("an update waits") if entry.update_waits else _("no update waits")

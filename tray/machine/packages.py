@@ -20,11 +20,13 @@ from tray.model.findings import (
     PackageKey,
 )
 from tray.model.notices import Severity
+from tray.systems.detection import OBSTACLES
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-ALL_OF_PRO = "ubuntu-pro"  # accepts every fix that needs Ubuntu Pro, unless its flaw is exploited
+# The names that accept every fix with a certain obstacle, unless its flaw is exploited.
+BLANKETS = {words.accept_as: obstacle for obstacle, words in OBSTACLES.items() if words.accept_as}
 
 
 class Section(StrEnum):
@@ -96,7 +98,8 @@ class AffectedPackage(NamedTuple):
     since: datetime | None = None
     has_fix: bool = False
     is_kernel_tool: bool = False
-    has_ended: bool = False  # as for an Unjudged
+    has_ended: bool = False  # as for an Unchecked
+    hides_flaws: bool = False  # as for any of its findings
 
     @property
     def only_needs_restart(self) -> bool:
@@ -135,6 +138,11 @@ class SourcePackage(NamedTuple):
     @property
     def only_needs_restart(self) -> bool:
         return all(each.only_needs_restart for each in self.binaries)
+
+    @property
+    def blankets(self) -> list[str]:
+        """The names under which its fixes can be accepted together with others."""
+        return [name for name, obstacle in BLANKETS.items() if obstacle in self.obstacles]
 
     @property
     def threat(self) -> Threat:
@@ -221,6 +229,7 @@ def summed_up(
         since=fact.since,
         has_fix=has_fix,
         is_kernel_tool=first.is_kernel_tool,
+        hides_flaws=any(each.hides_flaws for each in findings),
     )
 
 
@@ -281,8 +290,8 @@ def _sections(
 
 
 def _leaves_by_itself(finding: Finding, acceptance: Acceptance, known: AssessmentContext) -> bool:
-    if acceptance.name == ALL_OF_PRO:
-        return finding.obstacle is Obstacle.NEEDS_PRO and not finding.is_among(known.exploited)
+    if obstacle := BLANKETS.get(acceptance.name):
+        return finding.obstacle is obstacle and not finding.is_among(known.exploited)
     return finding.cve == acceptance.name and _covers(acceptance, finding, known)
 
 

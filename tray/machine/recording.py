@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from tray.machine.changes import Change, Exploited, Highest, changes
+from tray.machine.changes import Change, Exploited, changes
 from tray.model.findings import Advisory, Difference, Ending, Finding, Obstacle, PackageKey
 from tray.profile.profile import Profile
 from tray.store.machine.history import InstalledFix
@@ -21,7 +21,6 @@ class Recorded(NamedTuple):
     changes: list[Change]
     advisories: dict[str, Advisory]
     exploited: Set[str]
-    highest: Highest
     sources: Collection[str] = ()
 
 
@@ -47,11 +46,9 @@ def record(
     found = list(changes(earlier, difference, known_origins, highest, exploited, ends_acceptance))
     advisories = findings.advisories(feed, (change.notice_id for change in found)) | reworded
     if fixes := list(_fixes(earlier, difference, now)):
-        _note_fixes(profile, difference, fixes)
+        _note_fixes(profile, feed, fixes, _still_flawed(earlier, difference, now))
     findings.write(difference)
-    return Recorded(
-        found, advisories, now, highest, sources | described | {each.source for each in earlier}
-    )
+    return Recorded(found, advisories, now, sources | described | {each.source for each in earlier})
 
 
 def _ends_acceptance(store: Store) -> Callable[[Finding], bool]:
@@ -64,32 +61,56 @@ def _ends_acceptance(store: Store) -> Callable[[Finding], bool]:
 
 
 class _Fix(NamedTuple):
-    """A restart `only_finishes` the fix of a kernel, which has counted since it was installed."""
+    """A finding that a change of its package has ended, and how."""
 
     finding: Finding
-    new_version: str | None
+    ending: Ending
+    new_version: str | None = None
     only_finishes: bool = False
+
+    @property
+    def is_history(self) -> bool:
+        """A restart only finishes the fix of a kernel, which has counted since it was installed."""
+        return self.ending in (Ending.FIXED, Ending.REMOVED) and not self.only_finishes
 
 
 def _fixes(
     earlier: Sequence[Finding], difference: Difference, exploited: Set[str]
 ) -> Iterator[_Fix]:
-    going_on = {(each.source, each.flaw) for each in difference.findings}
+    going_on = {(each.manager, each.source, each.flaw) for each in difference.findings}
     for old, ending in difference.ended.items():
-        is_fixed = ending is Ending.FIXED and (old.source, old.flaw) not in going_on
-        if is_fixed and old.notice_id(exploited):
+        is_changed = ending in (Ending.FIXED, Ending.REMOVED, Ending.REPLACED)
+        if (
+            is_changed
+            and old.notice_id(exploited)
+            and (old.manager, old.source, old.flaw) not in going_on
+        ):
             new_version = difference.installed.get(old.package_key)
-            is_beside = new_version == old.installed  # a new kernel has another package's name
-            yield _Fix(
-                old, old.fixed if is_beside else new_version, old.obstacle is Obstacle.NEEDS_RESTART
-            )
+            yield _Fix(old, ending, new_version, old.obstacle is Obstacle.NEEDS_RESTART)
     not_yet = {(f.source, f.flaw) for f in earlier if f.obstacle is not Obstacle.NEEDS_RESTART}
     for new in difference.findings:
         if new.obstacle is Obstacle.NEEDS_RESTART and (new.source, new.flaw) in not_yet:
-            yield _Fix(new, new.fixed)
+            yield _Fix(new, Ending.FIXED, new.fixed)
 
 
-def _note_fixes(profile: Profile, difference: Difference, fixes: Sequence[_Fix]) -> None:
+def _still_flawed(
+    earlier: Sequence[Finding], difference: Difference, exploited: Set[str]
+) -> set[tuple[str, str]]:
+    """Returns the source packages, with their managers, that will still need an update."""
+    later = {each.key: each for each in earlier if each not in difference.ended}
+    later |= {each.key: each for each in difference.findings}
+    return {
+        (each.manager, each.source)
+        for each in later.values()
+        if each.notice_id(exploited)
+        and not (each.is_kernel_tool or each.obstacle is Obstacle.NEEDS_RESTART)
+    }
+
+
+def _note_fixes(
+    profile: Profile, feed: str, fixes: Sequence[_Fix], still_flawed: Set[tuple[str, str]]
+) -> None:
+    """Any change is watched for programs that still run the old code. Only a whole fix is told."""
     store, now = profile.store, profile.clock()
     facts = store.findings.packages({fix.finding.package for fix in fixes})
     by_package = defaultdict[PackageKey, list[_Fix]](list)
@@ -97,24 +118,22 @@ def _note_fixes(profile: Profile, difference: Difference, fixes: Sequence[_Fix])
         by_package[fix.finding.package_key].append(fix)
     exploited, highest = store.findings.exploited(), Managers(profile.settings.system_root).highest
     ids = {fix.finding.notice_id(exploited) or "" for fix in fixes}
-    unheard_of = store.notices.unheard_of(difference.feed, ids)
+    unheard_of = store.notices.unheard_of(feed, ids)
     for key, own in by_package.items():
         manager, package, installed = key
         source, title = own[0].finding.source, facts[key].title if key in facts else ""
-        counted_now = [fix for fix in own if not fix.only_finishes]
-        is_quiet = all(fix.finding.notice_id(exploited) in unheard_of for fix in own)
-        told_as = (title or source) if counted_now else None
-        store.fixed_packages.save([FixedPackage(manager, package, told_as, is_quiet=is_quiet)])
-        if counted_now:
-            cves = sorted(
-                {
-                    f.cve
-                    for f, *_ in counted_now
-                    if f.cve.startswith("CVE-") and not f.is_kernel_tool
-                }
-            )
-            new = highest(manager, (fix.new_version for fix in counted_now))
-            store.history.add(
-                [InstalledFix(now, manager, package, source, title, installed, new, tuple(cves))]
-            )
-    store.values.set(LAST_FIXED, now.isoformat())
+        has_flaws_left = (manager, source) in still_flawed
+        is_fixed = not has_flaws_left and all(fix.ending is Ending.FIXED for fix in own)
+        is_heard_of = any(fix.finding.notice_id(exploited) not in unheard_of for fix in own)
+        counted = [fix for fix in own if fix.is_history]
+        told_as = (title or source) if counted and is_fixed else None
+        fixed = FixedPackage(manager, package, told_as, is_quiet=not (is_fixed and is_heard_of))
+        store.fixed_packages.save([fixed])
+        if counted:
+            cves = {fix.finding.cve for fix in counted if not fix.finding.is_kernel_tool}
+            named = tuple(sorted(cve for cve in cves if cve.startswith("CVE-")))
+            new = highest(manager, (fix.new_version for fix in counted))
+            names = manager, package, source, title
+            store.history.add([InstalledFix(now, *names, installed, new, named, has_flaws_left)])
+    if any(fix.ending is Ending.FIXED for fix in fixes):
+        store.values.set(LAST_FIXED, now.isoformat())

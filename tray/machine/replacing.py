@@ -25,8 +25,8 @@ class Contents(NamedTuple):
 
     @classmethod
     def of(cls, stats: DataFileStats) -> "Contents":
-        flags = stats.is_undated, stats.has_end_mark, stats.is_daily
-        return cls(stats.entries, stats.newest, tuple(sorted(stats.kinds)), *flags)
+        kinds = tuple(sorted(stats.kinds))
+        return cls(stats.entries, stats.newest, kinds, **stats.format._asdict())
 
 
 def refusals(

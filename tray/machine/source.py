@@ -57,9 +57,9 @@ class MachineSource:
     def read(self, request: Request) -> Result:
         """Only a scan can tell that a program needs more data, which then takes a second round."""
         result, scan = self._read(request), self._result.scan
-        if not scan or {*scan.evidence.gaps.wanted} == {*self._target.wanted}:
+        if not scan or {*scan.evidence.wanted} == {*self._target.wanted}:
             return result
-        self._target = replace(self._target, wanted=scan.evidence.gaps.wanted)
+        self._target = replace(self._target, wanted=scan.evidence.wanted)
         again = self._read(request, only_on_demand=True)
         if request.local_only and any(not file.path for file in self._on_demand_files()):
             return replace(again, needs_download=True)
@@ -73,7 +73,7 @@ class MachineSource:
         return [file for file in self._target.current().all_files if file.on_demand]
 
     def _read(self, request: Request, *, only_on_demand: bool = False) -> ScanResult:
-        cache = self._target.cache()  # on a system that is not supported, no server is asked
+        cache = self._target.cache()  # it raises before any request if there is nothing to judge
         try:
             with cache.opened():
                 result = self._check(cache, request, only_on_demand=only_on_demand)
@@ -94,7 +94,8 @@ class MachineSource:
         if not (self._is_judged(current) or self._result.scan_failure):
             self._scan(cache, request)
         was_read = self._state.evidence and self._state.evidence.dates
-        if not (cache.downloads or was_read or any(file.path for file in current.all_files)):
+        has_data = cache.downloads or was_read or any(file.path for file in current.all_files)
+        if not (has_data or current.is_unsupported):
             failure = Failure(FailureKind.RETRYABLE, Problem("advisories-not-cached"))
         # No stamp is noted for a scan that had to wait, so the next look at the machine repeats it.
         current = self._target.current(cache)
@@ -109,7 +110,7 @@ class MachineSource:
         if self._result.scan:
             return current.is_judged_by(self._result.scan.evidence)
         evidence = self._state.evidence
-        if evidence is None or evidence.gaps.failures or not current.is_judged_by(evidence):
+        if evidence is None or evidence.coverage.failures or not current.is_judged_by(evidence):
             return False
         return evidence.fingerprint == current.fingerprint()
 
@@ -135,7 +136,7 @@ class MachineSource:
             return
         cache.settle(found.contents, found.refused, request.now)
         cache.keep_extracts(found.extracts)
-        problem = several(found.evidence.gaps.failures)
+        problem = several(found.evidence.coverage.failures)
         failure = Failure(FailureKind.RETRYABLE, problem) if problem else None
         self._result = ScanResult(scan_failure=failure, scan=found)
 

@@ -9,15 +9,24 @@ from typing import NamedTuple, Self
 
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
-from tray.machine.accepting import Gap, acceptable_gaps, acceptance_of, all_gaps
+from tray.machine.accepting import acceptance_of, all_evidence, stored_coverage
 from tray.machine.packages import AffectedPackage, Section, SourcePackage
 from tray.machine.recording import LAST_FIXED
 from tray.machine.replacing import FRESH_FOR
 from tray.machine.restarts import Program, asks_for_reboot, last_seen
 from tray.machine.target import ScanTarget
 from tray.machine.updates import stalls
-from tray.machine.verdict import State, Verdict, VerdictInputs, data_from, unjudged_doubts, verdict
-from tray.model.findings import Acceptance, CoverageGaps, Unjudged, Updater, Waiting
+from tray.machine.verdict import (
+    State,
+    Verdict,
+    VerdictInputs,
+    current_doubts,
+    data_from,
+    unchecked_doubts,
+    verdict,
+)
+from tray.model.findings import Acceptance, Updater
+from tray.model.inventory import Coverage, Doubt, InventoryEntry, PackageDoubt, Unchecked, Waiting
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.store.machine.packages import PackageCounts
@@ -51,13 +60,15 @@ class Catalog(NamedTuple):
 class MachineStatus:
     """`stored_status` fills in the first group of fields, and `current_status` the second.
 
-    `gaps` are those that the user has not accepted. `sections` are filled in only for a front end
-    that lists the packages.
+    `coverage` has every doubt, also those that are `accepted`. `sections` and `not_covered` are
+    filled in only for a front end that lists the packages.
     """
 
     counts: PackageCounts = field(default_factory=PackageCounts)
-    gaps: CoverageGaps = field(default_factory=CoverageGaps)
-    accepted_gaps: Mapping[Gap, Acceptance] = field(default_factory=dict)
+    coverage: Coverage = field(default_factory=Coverage)
+    accepted: Mapping[PackageDoubt, Acceptance] = field(default_factory=dict)
+    updaters: tuple[Updater, ...] = ()
+    notes: tuple[Problem, ...] = ()
     programs: tuple[Program, ...] = ()
     last_fixed: datetime | None = None
 
@@ -65,7 +76,7 @@ class MachineStatus:
     root: Path = Path("/")
     is_watched: bool = False
     system: str = ""
-    packages_read: int | None = None
+    updater: Updater | None = None  # that of the distribution's own packages
     data_from: datetime | None = None
     catalog: Catalog = field(default_factory=Catalog)
     needs_reboot: bool = False
@@ -73,20 +84,27 @@ class MachineStatus:
     is_left_to_updater: bool = False  # all that is affected
 
     sections: Mapping[Section, Sequence[SourcePackage]] = field(default_factory=dict)
+    not_covered: Sequence[InventoryEntry] = ()
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
         return tuple(dict.fromkeys((*self.verdict.doubts, *self.catalog.problems, *self.stalls)))
 
     @property
-    def updater(self) -> Updater | None:
-        """That of the distribution's own packages."""
-        return next(iter(self.gaps.updaters), None)
+    def unchecked(self) -> list[Unchecked]:
+        """The packages that can't be checked, and that the user has not accepted."""
+        return [each for each in self.coverage.unchecked if each not in self.accepted]
 
     @property
-    def is_only_unjudged(self) -> bool:
+    def waiting(self) -> list[Waiting]:
+        """The upgrades that may hide a fix, but for those of packages that are listed anyway."""
+        set_aside = self._set_aside()
+        return [each for each in self.coverage.waiting if each.suspect and each not in set_aside]
+
+    @property
+    def is_only_unchecked(self) -> bool:
         """Whether all that stands in the way of an all-clear is packages that can't be checked."""
-        own = unjudged_doubts(self.gaps.unjudged)
+        own = unchecked_doubts(self.unchecked)
         return self.verdict.state is State.NOT_KNOWN and {*self.verdict.doubts} <= {*own}
 
     @property
@@ -96,7 +114,7 @@ class MachineStatus:
     @property
     def can_update(self) -> bool:
         """Whether there is a `usual_command`, and it is for the machine that we run on."""
-        has_command = self.counts.upgradable or any(each.command for each in self.gaps.waiting)
+        has_command = self.counts.upgradable or any(each.command for each in self.waiting)
         return bool(has_command) and is_this_machine(self.root)
 
     @property
@@ -105,8 +123,15 @@ class MachineStatus:
 
     def despite(self, *problems: Problem | None) -> Self:
         """With more doubts, such as a store that could not be brought up to date."""
-        doubts = tuple(dict.fromkeys((*filter(None, problems), *self.verdict.doubts)))
-        return replace(self, verdict=Verdict(bool(self.counts.affected), doubts))
+        return self.with_coverage(self.coverage.with_doubts(map(Doubt, filter(None, problems))))
+
+    def with_coverage(self, coverage: Coverage) -> Self:
+        found = verdict(bool(self.counts.affected), coverage, self._set_aside())
+        return replace(self, coverage=coverage, verdict=found)
+
+    def _set_aside(self) -> set[PackageDoubt]:
+        listed = (each for each in self.coverage.waiting if each.has_finding)
+        return {*self.accepted, *(listed if self.counts.affected else ())}
 
     def sources(self, section: Section) -> Sequence[SourcePackage]:
         return self.sections.get(section, ())
@@ -122,7 +147,7 @@ class MachineStatus:
         """The short one that installs all of the fixes, where the system has one."""
         targets = {(p.manager, target) for p in self.packages(Section.OPEN) for target in p.targets}
         busy = {manager for manager, _target in targets}
-        waiting = {each.command for each in self.gaps.waiting if each.manager not in busy}
+        waiting = {each.command for each in self.waiting if each.manager not in busy}
         # One that may remove packages does all that the plain one does.
         commands = (
             min(waiting - {""}, default=None),
@@ -138,19 +163,18 @@ class MachineStatus:
 
 def stored_status(profile: Profile) -> MachineStatus:
     """The part that changes only with the store."""
-    store, found = profile.store, acceptable_gaps(profile)
-    acceptances, counts = store.acceptances.all() if found else [], store.summaries.counts()
-    accepted = {gap: by for gap in found if (by := acceptance_of(profile, gap, acceptances))}
-    left = [gap for gap in found if gap not in accepted]
-    gaps = replace(
-        all_gaps(profile),
-        unjudged=tuple(gap for gap in left if isinstance(gap, Unjudged)),
-        # A package that is listed needs no second mention.
-        waiting=tuple(
-            g for g in left if isinstance(g, Waiting) and not (g.has_finding and counts.affected)
-        ),
+    store, evidence, coverage = profile.store, all_evidence(profile), stored_coverage(profile)
+    doubts = coverage.package_doubts
+    acceptances = store.acceptances.all() if doubts else []
+    return MachineStatus(
+        store.summaries.counts(),
+        coverage,
+        accepted={each: by for each in doubts if (by := acceptance_of(profile, each, acceptances))},
+        updaters=tuple(updater for each in evidence for updater in each.updaters),
+        notes=tuple(note for each in evidence for note in each.notes),
+        programs=last_seen(store),
+        last_fixed=store.values.moment(LAST_FIXED),
     )
-    return MachineStatus(counts, gaps, accepted, last_seen(store), store.values.moment(LAST_FIXED))
 
 
 def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
@@ -162,7 +186,7 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
     sources, problems = list[VerdictInputs](), list[Problem]()
     for state in watched:
         try:
-            sources.append(_inputs(profile, state, stored.gaps))
+            sources.append(_inputs(profile, state))
         except UnreadableError as error:
             problems.append(error.problem)
     first, offered = next(iter(sources), None), None if sources else offer(root)
@@ -172,26 +196,27 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
         _catalog(each, now) for each in states.values() if each.kind is SourceKind.EXPLOITED
     )
     release, counts = first.current.release if first else None, stored.counts
+    doubts = [*map(Doubt, problems), *(d for each in sources for d in current_doubts(each, now))]
     return replace(
-        stored,
-        verdict=verdict(bool(stored.counts.affected), sources, problems, now),
+        stored.with_coverage(stored.coverage.at(now).with_doubts(doubts)),
         root=root,
         is_watched=bool(watched),
         system=release.name if release else offered.system if offered else "",
-        packages_read=first.evidence.packages_read if first and first.evidence else None,
+        updater=next(
+            (u for u in stored.updaters if release and u.manager == release.manager), None
+        ),
         data_from=data_from(first, now) if first else None,
         catalog=next(catalogs, Catalog()),
         needs_reboot=bool(watched and (stored.counts.needing_reboot or asks_for_reboot(root))),
-        stalls=tuple(stalls(stored.gaps, now).values()),
+        stalls=tuple(stalls(stored.updaters, now).values()),
         is_left_to_updater=counts.quiet == counts.affected
         and now.timestamp() < (counts.quiet_until or 0),
     )
 
 
-def _inputs(profile: Profile, state: MachineSourceState, gaps: CoverageGaps) -> VerdictInputs:
+def _inputs(profile: Profile, state: MachineSourceState) -> VerdictInputs:
     current = ScanTarget.of(profile, state).current()
-    evidence = state.evidence and replace(state.evidence, gaps=gaps)
-    return VerdictInputs(current, evidence, state.schedule.problem, state.local.scan_problem)
+    return VerdictInputs(current, state.evidence, state.schedule.problem, state.local.scan_problem)
 
 
 def _catalog(state: MachineSourceState, now: datetime) -> Catalog:

@@ -5,23 +5,19 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from tray.i18n.language import Nn_, _, counted, day
+from tray.machine.package_words import OBSTACLE_WORDS
 from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.verdict import State
-from tray.model.findings import Automatic, Obstacle, Waiting
+from tray.model.findings import Automatic, Obstacle
+from tray.model.inventory import Waiting
 from tray.model.labels import at_time, day_words, listed, on_day
 
 _COVERED = ("covers-mozilla", "covers-browsers")
-_NEEDS = {
+_NEEDS: dict[str, tuple[str, str]] = {
     "now": Nn_("{count} can be updated now", "{count} can be updated now"),
     "automatic": Nn_("{count} installs by itself", "{count} install by themselves"),
-    Obstacle.APP_OPEN: Nn_(
-        "{count} waits for you to close it", "{count} wait for you to close them"
-    ),
-    Obstacle.NEEDS_RESTART: Nn_("{count} needs a restart", "{count} need a restart"),
-    Obstacle.HELD: Nn_("{count} is held back by you", "{count} are held back by you"),
-    Obstacle.NEEDS_PRO: Nn_("{count} needs Ubuntu Pro", "{count} need Ubuntu Pro"),
-    Obstacle.NO_FIX: Nn_("{count} has no fix yet", "{count} have no fix yet"),
+    **{obstacle: words.headline for obstacle, words in OBSTACLE_WORDS.items() if words.headline},
     "more": Nn_("{count} needs another step first", "{count} need another step first"),
 }
 
@@ -81,7 +77,7 @@ def automatic_words(status: MachineStatus, source: SourcePackage, now: datetime)
         return _("It would install by itself, but don't wait for that")
     if source.automatic is Automatic.AT_RESTART:
         return _("Installs by itself when you next restart the computer")
-    runs = (each.last_run for each in status.gaps.updaters if each.manager == source.manager)
+    runs = (each.last_run for each in status.updaters if each.manager == source.manager)
     if source.automatic and (last_run := next(runs, None)):
         words = _("Installs by itself; automatic updates last ran {when}")
         return words.format(when=day_words(last_run, now))
@@ -94,9 +90,7 @@ def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) 
     def when(moment: datetime) -> str:
         return on_day(moment) if is_kept else at_time(moment, now)
 
-    parts, count, since = [status.system], status.packages_read, status.data_from
-    if count is not None:
-        parts.append(counted("{count} package checked", "{count} packages checked", count))
+    parts, since = [status.system, *inventory_words(status)], status.data_from
     if since and (days := (now - since).days) > 1:
         old = Nn_("advisories {count} day old ({day})", "advisories {count} days old ({day})")
         parts.append(counted(*old, days, day=day(since)))
@@ -110,6 +104,16 @@ def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) 
     if fixed := status.last_fixed:
         parts.append(_("last fixes installed {when}").format(when=when(fixed)))
     return " · ".join(filter(None, parts))
+
+
+def inventory_words(status: MachineStatus) -> Iterator[str]:
+    """Says how many packages have each status."""
+    counts = status.coverage.counts()
+    if counts.installed:
+        yield counted("{count} package checked", "{count} packages checked", counts.checked)
+        yield counted("{count} not covered", "{count} not covered", counts.not_covered)
+    if counts.unchecked:
+        yield counted("{count} unchecked", "{count} unchecked", counts.unchecked)
 
 
 def warning_lines(status: MachineStatus) -> list[str]:
@@ -139,13 +143,10 @@ def unseen_words() -> str:
 
 def coverage_lines(status: MachineStatus) -> Iterator[str]:
     """What the verdict covers, and then what it does not."""
-    if status.system:
-        yield _("Checked: the packages of {system}, against its advisories.").format(
-            system=status.system
-        )
-    yield from (
-        note.words for note in sorted(status.gaps.notes, key=lambda n: n.code not in _COVERED)
-    )
+    if status.updater:
+        words = _("Checked: the packages of {system}, against its advisories.")
+        yield words.format(system=status.system)
+    yield from (note.words for note in sorted(status.notes, key=lambda n: n.code not in _COVERED))
     if count := status.counts.unfixed:
         yield counted(
             "{count} package has flaws with no fix and no advisory yet. It is not counted.",
@@ -158,16 +159,20 @@ def coverage_lines(status: MachineStatus) -> Iterator[str]:
             "You have accepted the risk of {count} packages. They are not counted.",
             count,
         )
-    yield _(
-        "Not checked: other programs from other repositories, containers, and what pip and npm"
-        " install."
-    )
+    if count := status.coverage.counts().not_covered:
+        yield counted(
+            "Not covered: {count} package that the distribution has not built.",
+            "Not covered: {count} packages that the distribution has not built.",
+            count,
+        )
+    yield _("Not seen: containers, what pip and npm install, and other programs with no package.")
     yield unseen_words()
 
 
 def _accepted(status: MachineStatus) -> int:
-    gaps = (g for g in status.accepted_gaps if not (isinstance(g, Waiting) and g.has_finding))
-    return status.counts.accepted + len({(gap.manager, gap.source) for gap in gaps})
+    accepted = (each for each in status.coverage.package_doubts if each in status.accepted)
+    doubts = (each for each in accepted if not (isinstance(each, Waiting) and each.has_finding))
+    return status.counts.accepted + len({(each.manager, each.source) for each in doubts})
 
 
 def _verdict(status: MachineStatus) -> str:
@@ -180,8 +185,8 @@ def _verdict(status: MachineStatus) -> str:
             "{count} packages need security updates",
             count,
         )
-    if status.is_only_unjudged:
-        return _unjudged_verdict(status)
+    if status.is_only_unchecked:
+        return _unchecked_verdict(status)
     if status.verdict.state is State.NOT_KNOWN:
         return _("Can't tell whether this machine needs security updates")
     if count := _accepted(status):
@@ -193,10 +198,10 @@ def _verdict(status: MachineStatus) -> str:
     return _("Up to date: no security update is needed")
 
 
-def _unjudged_verdict(status: MachineStatus) -> str:
-    unjudged = status.gaps.unjudged
-    count = len({(each.manager, each.source) for each in unjudged})
-    if all(each.has_ended for each in unjudged):
+def _unchecked_verdict(status: MachineStatus) -> str:
+    unchecked = status.unchecked
+    count = len({(each.manager, each.source) for each in unchecked})
+    if all(each.has_ended for each in unchecked):
         return counted(
             "Up to date, but {count} package gets no more fixes",
             "Up to date, but {count} packages get no more fixes",

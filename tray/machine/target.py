@@ -13,21 +13,19 @@ from tray.config.settings import Settings, resolved_address
 from tray.i18n.problem import Problem
 from tray.machine.cache import DataCache
 from tray.machine.inputs import CurrentStamps
-from tray.model.findings import DISTRIBUTION
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.store.records import MachineSourceState
-from tray.systems.browsers.mozilla import MOZILLA
-from tray.systems.cisa import Cisa
-from tray.systems.detection import advisory_source, offer, publishers
-from tray.systems.interface import DataFile, Download, Publisher
+from tray.systems.detection import offer, publishers_for
+from tray.systems.interface import DataFile, Download, Publisher, Release
 
 
 @dataclass(frozen=True)
 class ScanTarget:
-    """`mirrors` take the place of a publisher's own data. Its methods raise UnreadableError.
+    """`mirrors` take the place of a publisher's own data, by its key in the config.
 
-    `wanted` are the publishers whose data is fetched on demand, and that the last scan needed.
+    `wanted` are the publishers whose data is fetched on demand, and that the last scan needed. The
+    methods raise UnreadableError.
     """
 
     kind: SourceKind
@@ -40,19 +38,20 @@ class ScanTarget:
     def of(cls, profile: Profile, state: MachineSourceState) -> Self:
         settings, folder, kind = profile.settings, profile.paths.config.parent, state.kind
         mirrors = {
-            publisher: [resolved_address(url, folder) for url in urls if url]
-            for publisher, urls in mirrors_of(settings, kind).items()
+            key: [resolved_address(url, folder) for url in urls if url]
+            for key, urls in mirrors_of(settings, kind).items()
         }
-        wanted = state.evidence.gaps.wanted if state.evidence else ()
+        wanted = state.evidence.wanted if state.evidence else ()
         return cls(kind, settings.system_root, mirrors, profile.paths.copies_of(kind), wanted)
 
     def publishers(self) -> list[Publisher]:
-        """The source's own comes first."""
-        found = publishers(self.root)
-        if not (own := [each for each in found if each.kind is self.kind]):
-            raise UnreadableError(offer(self.root).unsupported or Problem("system-built-in"))
-        others = [each for each in found if each.kind is None]
-        return own + others if others and self.kind is advisory_source(self.root) else own
+        """The source's own comes first. A system that we don't support may still have browsers."""
+        found = publishers_for(self.root, self.kind)
+        if not any(each.kind for each in found):
+            offered = offer(self.root)
+            if not (found and offered.system and offered.unsupported):
+                raise UnreadableError(offered.unsupported or Problem("system-built-in"))
+        return found
 
     def cache(self) -> DataCache:
         return DataCache(self.folder, _downloads(map(self._data_of, self.publishers())))
@@ -62,7 +61,7 @@ class ScanTarget:
         data = {each.id: self._data_of(each) for each in found}
         cache = cache or DataCache(self.folder, _downloads(data.values()))
         managers = {manager.id: manager for each in found for manager in each.managers}.values()
-        release = found[0].release()
+        release = found[0].release() if found[0].kind else _unsupported_release(self.root)
         return CurrentStamps(
             release,
             f"{self.root} {release.name if release else ''}",
@@ -77,19 +76,23 @@ class ScanTarget:
         )
 
     def _data_of(self, publisher: Publisher) -> Sequence[Download | DataFile]:
-        on_demand = publisher.kind is None and any(each.on_demand for each in publisher.data())
-        if on_demand and publisher.id not in self.wanted:
+        if publisher.is_on_demand and publisher.id not in self.wanted:
             return ()
-        mirrors = self.mirrors.get(publisher.id, ())
-        return [Download(url, on_demand=on_demand) for url in mirrors] or publisher.data()
+        mirrors = self.mirrors.get(publisher.mirror_key, ())
+        return [Download(u, on_demand=publisher.is_on_demand) for u in mirrors] or publisher.data()
 
 
 def mirrors_of(settings: Settings, kind: SourceKind) -> dict[str, Sequence[str]]:
-    """The addresses that the user has put in the place of each publisher's own."""
+    """Returns the addresses that the user has put in the place of the publishers' own, by key."""
     if kind is SourceKind.EXPLOITED:
-        return {Cisa.id: [settings.advisories_exploited_url]}
+        return {"exploited_url": [settings.advisories_exploited_url]}
     own = settings.advisories_urls if kind is SourceKind.ADVISORIES else ()
-    return {DISTRIBUTION: own, MOZILLA: [settings.advisories_mozilla_url]}
+    return {"urls": own, "mozilla_url": [settings.advisories_mozilla_url]}
+
+
+def _unsupported_release(root: Path) -> Release:
+    offered = offer(root)
+    return Release(offered.system, "", doubt=offered.unsupported)
 
 
 def _downloads(data: Iterable[Sequence[Download | DataFile]]) -> list[Download]:

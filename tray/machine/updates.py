@@ -1,12 +1,14 @@
 """Leaves to the updater what it will do, and speaks up once it is clear that it won't."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from tray.config.settings import Announce
 from tray.i18n.problem import Problem
-from tray.machine.accepting import acceptable_gaps, acceptance_of, all_gaps
+from tray.machine.accepting import acceptance_of, all_evidence, package_doubts
 from tray.machine.summaries import STALLED, refresh_summaries
-from tray.model.findings import CoverageGaps, Unjudged, Updater
+from tray.model.findings import Updater
+from tray.model.inventory import Unchecked
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.systems.installation import is_this_machine
@@ -18,22 +20,21 @@ _FIRST_SEEN_STALLED = "updater first seen stalled: "
 _ANNOUNCE = "summaries announce"
 
 
-def stall_of(updater: Updater, gaps: CoverageGaps, now: datetime) -> Problem | None:
-    """Why an updater that is on can't be relied on. The lists are those of the first one."""
+def stall_of(updater: Updater, now: datetime) -> Problem | None:
+    """Returns why an updater that is on can't be relied on."""
     patience = max(STALLED_AFTER, timedelta(days=updater.days * 2))
     last, command = updater.last_run or updater.on_since, updater.status_command
     if updater.is_on and last and now - last > patience:
         code = "updater-stalled" if updater.last_run else "updater-never-ran"
         return Problem(code, day=last.date().isoformat(), command=command)
-    lists_from = gaps.lists_from if updater == gaps.updaters[0] else None
-    if updater.is_on and lists_from and now - lists_from > patience:
-        return Problem("updater-lists-old", day=lists_from.date().isoformat(), command=command)
+    if updater.is_on and (dated := updater.lists_from) and now - dated > patience:
+        return Problem("updater-lists-old", day=dated.date().isoformat(), command=command)
     return None
 
 
-def stalls(gaps: CoverageGaps, now: datetime) -> dict[str, Problem]:
+def stalls(updaters: Iterable[Updater], now: datetime) -> dict[str, Problem]:
     """By package manager."""
-    return {u.manager: stall for u in gaps.updaters if (stall := stall_of(u, gaps, now))}
+    return {each.manager: stall for each in updaters if (stall := stall_of(each, now))}
 
 
 def follow_updaters(profile: Profile) -> None:
@@ -76,8 +77,8 @@ def _tell_of_ended_support(profile: Profile) -> None:
     store = profile.store
     ended = {
         (gap.manager, gap.source): gap
-        for gap in acceptable_gaps(profile)
-        if isinstance(gap, Unjudged) and gap.has_ended
+        for gap in package_doubts(profile)
+        if isinstance(gap, Unchecked) and gap.has_ended
     }
     names = {key: f"{ABOUT_MACHINE}no more fixes for {' '.join(key)}" for key in ended}
     untold = [key for key in ended if not store.outbox.has(names[key])]
@@ -102,9 +103,10 @@ def _late_notices(profile: Profile) -> list[int]:
 
 def _lasting_stalls(profile: Profile) -> dict[str, Problem]:
     """Another root is not started along with us, and so gets no time to catch up."""
-    values, now, gaps = profile.store.values, profile.clock(), all_gaps(profile)
-    found = stalls(gaps, now)
-    for updater in gaps.updaters:
+    values, now = profile.store.values, profile.clock()
+    updaters = [updater for each in all_evidence(profile) for updater in each.updaters]
+    found = stalls(updaters, now)
+    for updater in updaters:
         memo = _FIRST_SEEN_STALLED + updater.manager
         first_seen = values.moment(memo)
         if (updater.manager in found) != bool(first_seen):

@@ -1,10 +1,11 @@
 """Whether this machine is clear. Pure, and worked out whenever it is shown.
 
-It is never clear by default: every condition of an all-clear is checked here, in one place.
+It is clear only if nothing was found, and the inventory has no unchecked package that the user has
+not accepted. A scan's doubts are stored; those that come with time or a change are added here.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
@@ -12,11 +13,13 @@ from enum import Enum, auto
 from tray.i18n.problem import Problem
 from tray.machine.inputs import CurrentStamps
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
-from tray.model.findings import DISTRIBUTION, CoverageGaps, Evidence, Unjudged, Waiting
-from tray.systems.interface import CLOCK_SLACK, LISTS_LAST, DataFile
+from tray.model.findings import Evidence
+from tray.model.inventory import Coverage, Doubt, PackageDoubt, Unchecked, Waiting
+from tray.systems.interface import CLOCK_SLACK, DataFile
 
-_MOST_UNJUDGED = 3
+_MOST_UNCHECKED = 3
 _MOST_WAITING = 50
+UNKNOWN_MANAGER = "unknown"  # has the packages of a system that we don't support
 
 
 class State(Enum):
@@ -49,12 +52,14 @@ class Verdict:
         )
 
 
-def verdict(
-    is_affected: bool, sources: Sequence[VerdictInputs], problems: Sequence[Problem], now: datetime
-) -> Verdict:
-    """`problems` are any other reasons for doubt, such as a system that is not supported."""
-    doubts = [*problems, *(doubt for inputs in sources for doubt in _doubts(inputs, now))]
-    if not (sources or doubts):
+def verdict(is_affected: bool, coverage: Coverage, set_aside: Container[PackageDoubt]) -> Verdict:
+    """The doubts in `set_aside` are accepted, or need no mention beside a package's findings."""
+    own = [each for each in coverage.package_doubts if each not in set_aside]
+    doubts = [doubt.problem for doubt in coverage.doubts]
+    doubts += unchecked_doubts([each for each in own if isinstance(each, Unchecked)])
+    doubts += _waiting_doubts([each for each in own if isinstance(each, Waiting)])
+    doubts += coverage.unexplained()
+    if not (doubts or coverage.tallies):
         doubts.append(Problem("advisories-off"))
     return Verdict(is_affected, tuple(dict.fromkeys(doubts)))
 
@@ -67,62 +72,71 @@ def data_from(inputs: VerdictInputs, now: datetime) -> datetime | None:
     return min([*old, *filter(None, (file.current for file in files))], default=None)
 
 
-def _doubts(inputs: VerdictInputs, now: datetime) -> Iterator[Problem]:
+def current_doubts(inputs: VerdictInputs, now: datetime) -> Iterator[Doubt]:
+    """Yields the doubts that follow from the clock, and from the files as they are now."""
     current, evidence = inputs.current, inputs.evidence
+    if current.release and current.release.doubt and current.is_unsupported:
+        yield Doubt(current.release.doubt, manager=UNKNOWN_MANAGER)
+    for position, (publisher, files) in enumerate(current.files.items()):
+        is_distribution = not (position or current.is_unsupported)
+        problems = [*_release_doubts(current, files, now)] if is_distribution else []
+        problems += _file_doubts(inputs, files, now)
+        yield from (Doubt(each, publisher=publisher) for each in problems)
+    failed = inputs.download_problem
+    if current.has_lost_data or (failed and failed.code == "advisories-not-kept"):
+        yield Doubt(Problem("advisories-lost"))
+    if evidence is None or not current.is_judged_by(evidence):
+        waiting = "scan-pending" if evidence else "advisories-unread"
+        yield Doubt(inputs.scan_problem or Problem("packages-busy" if current.is_busy else waiting))
+    for updater in evidence.updaters if evidence else ():
+        if updater.lists_from and updater.lists_from > now + CLOCK_SLACK:
+            yield Doubt(Problem("advisories-age-unknown"), updater.manager)
+
+
+def _release_doubts(
+    current: CurrentStamps, files: Sequence[DataFile], now: datetime
+) -> Iterator[Problem]:
     release = current.release
-    required = [file for file in current.all_files if file.required_for_clear]
     if release and release.doubt:
         yield release.doubt
     if release and release.supported_until and now.date() > release.supported_until.date():
         yield Problem("release-ended-on", system=release.name, day=_day(release.supported_until))
-    failed = inputs.download_problem
-    if current.has_lost_data or (failed and failed.code == "advisories-not-kept"):
-        yield Problem("advisories-lost")
-    if not required:
-        has_others = any(file.path for file in current.files.get(DISTRIBUTION, ()))
+    if not any(file.required_for_clear for file in files):
+        has_others = any(file.path for file in files)
         yield Problem("errata-not-own" if has_others else "advisories-not-cached")
+
+
+def _file_doubts(
+    inputs: VerdictInputs, files: Sequence[DataFile], now: datetime
+) -> Iterator[Problem]:
+    required, failed = [file for file in files if file.required_for_clear], inputs.download_problem
     if missing := [file for file in required if not file.path]:
         yield from (f.absence or Problem("advisories-missing", file=f.name) for f in missing)
         yield from [failed] if failed and not missing[0].absence else ()
-    on_demand = (file.current for file in current.all_files if file.on_demand)
+    on_demand = (file.current for file in files if file.on_demand)
     if (oldest := min(filter(None, on_demand), default=None)) and now - oldest > CURRENT_FOR:
         yield Problem("advisories-old", day=_day(oldest), command="notice-tray check")
-    if evidence is None or not current.is_judged_by(evidence):
-        waiting = "scan-pending" if evidence else "advisories-unread"
-        yield inputs.scan_problem or Problem("packages-busy" if current.is_busy else waiting)
-    if evidence:
-        yield from (*evidence.gaps.doubts, *evidence.gaps.failures)
-        yield from unjudged_doubts(evidence.gaps.unjudged)
-        yield from _waiting_doubts(evidence.gaps.waiting)
-        yield from _lists_doubts(evidence.gaps, now)
-        for file in (file for file in required if file.path and file.origin in evidence.dates):
-            yield from _age_doubts(file, evidence.dates[file.origin], now)
+    dates = inputs.evidence.dates if inputs.evidence else {}
+    for file in (file for file in required if file.path and file.origin in dates):
+        yield from _age_doubts(file, dates[file.origin], now)
 
 
-def unjudged_doubts(packages: Sequence[Unjudged]) -> list[Problem]:
+def unchecked_doubts(packages: Sequence[Unchecked]) -> list[Problem]:
     packages = list({package.problem: package for package in packages}.values())
-    if len(packages) <= _MOST_UNJUDGED:
+    if len(packages) <= _MOST_UNCHECKED:
         return [package.problem for package in packages]
-    names = ", ".join(package.title or package.package for package in packages[:_MOST_UNJUDGED])
+    names = ", ".join(package.title or package.package for package in packages[:_MOST_UNCHECKED])
     return [Problem("unjudged-several", count=len(packages), names=names)]
 
 
 def _waiting_doubts(upgrades: Sequence[Waiting]) -> Iterator[Problem]:
     sources = defaultdict[str, set[str]](set)
-    for upgrade in (each for each in upgrades if each.suspect):
+    for upgrade in upgrades:
         sources[upgrade.command].add(upgrade.source)
     for command, found in sorted(sources.items(), reverse=True):
         names = ", ".join(sorted(found)[:_MOST_WAITING]) + ", …" * (len(found) > _MOST_WAITING)
         code = "upgrades-waiting" if command else "upgrades-held"
         yield Problem(code, count=len(found), names=names, command=command)
-
-
-def _lists_doubts(gaps: CoverageGaps, now: datetime) -> Iterator[Problem]:
-    if gaps.lists_from and gaps.if_lists_are_old:
-        if gaps.lists_from > now + CLOCK_SLACK:
-            yield Problem("advisories-age-unknown")
-        elif now - gaps.lists_from > LISTS_LAST:
-            yield gaps.if_lists_are_old
 
 
 def _age_doubts(file: DataFile, newest: datetime | None, now: datetime) -> Iterator[Problem]:

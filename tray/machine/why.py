@@ -1,23 +1,24 @@
-"""Where this machine stands on one CVE, advisory or package, also if nothing is open about it."""
+"""Where this machine stands on one CVE, advisory or package, by the last scan.
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import datetime
+The findings say what is affected, and the inventory what is checked. Nothing is judged here.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from tray.base.child import Cancellable, in_child
-from tray.base.errors import UnreadableError, UserError
 from tray.i18n.problem import Problem
-from tray.machine.accepting import Gap, acceptable_gaps, all_gaps, spelt
-from tray.machine.inputs import CurrentStamps
-from tray.machine.inventories import ReadOnce
+from tray.machine import mentions
+from tray.machine.accepting import spelt
 from tray.machine.packages import AffectedPackage, Section, assess, summed_up
-from tray.machine.summaries import context_of
-from tray.machine.target import ScanTarget
-from tray.model.findings import Unjudged
+from tray.machine.summaries import cached_packages, context_of
+from tray.model.findings import Finding
+from tray.model.inventory import Coverage, InventoryEntry, Status
 from tray.profile.profile import Profile
-from tray.systems.interface import DataFileStats, Mention, Publisher, same_name
+from tray.systems.browsers.names import may_share_flaws, program_of
+from tray.systems.detection import Managers
+from tray.systems.interface import Subject
 
 
 class Stance(StrEnum):
@@ -32,12 +33,17 @@ class Stance(StrEnum):
 
 
 class PackageStance(NamedTuple):
-    """`affected` is set if the package has findings about the name."""
+    """`affected` is set if it has findings about the name, and `doubts` if it is unknown."""
 
     stance: Stance
-    mention: Mention
+    manager: str
+    name: str
+    source: str
+    installed: str | None = None
+    fixed: str | None = None
     title: str = ""
     affected: AffectedPackage | None = None
+    doubts: Sequence[Problem] = ()
 
 
 class Answer(NamedTuple):
@@ -49,15 +55,9 @@ class Answer(NamedTuple):
 
     @property
     def stance(self) -> Stance:
-        found = {each.stance for each in self.packages} | (
-            {Stance.UNKNOWN} if self.doubts else set()
-        )
+        found = {each.stance for each in self.packages}
+        found |= {Stance.UNKNOWN} if self.doubts else set()
         return next((each for each in Stance if each in found), Stance.UNKNOWN)
-
-
-class _Data(NamedTuple):
-    publishers: Sequence[Publisher]
-    current: CurrentStamps
 
 
 _STANCES = {
@@ -65,110 +65,148 @@ _STANCES = {
     Section.ACCEPTED: Stance.ACCEPTED,
     Section.UNFIXED: Stance.UNFIXED,
 }
+# The publishers that name a package in their advisories, each with the versions that fix it.
+_Mentioned = dict[str, set[str | None]]
 
 
-def prepare_answer(profile: Profile, name: str) -> Callable[[Cancellable], Answer]:
-    """Reads the store. What it returns reads the kept data in the child, and so may block."""
-    name = spelt(name)
-    found, data, doubts = _from_findings(profile, name), list[_Data](), list[Problem]()
-    states = [
-        each for each in profile.store.machine_sources.all().values() if each.kind.lists_advisories
+def answer_about(profile: Profile, coverage: Coverage, name: str) -> Answer:
+    """`coverage` is the present one, with all of its doubts."""
+    name, entries = spelt(name), profile.store.inventories.entries()
+    if named := [each for each in entries if _goes_by(each, name)]:
+        stances = _about_packages(profile, coverage, named, name)
+    else:
+        stances = _about_flaw(profile, coverage, entries, name)
+    # What is not installed matters only if nothing is.
+    stances = [each for each in stances if each.installed is not None] or stances
+    stances.sort(key=lambda each: (list(Stance).index(each.stance), each.name))
+    doubts = [*coverage.doubts_about_unseen(), *(d for each in stances for d in each.doubts)]
+    if not stances:  # the data may lack the name because it is old
+        doubts += [each.problem for each in coverage.doubts]
+    if not (doubts or coverage.tallies):
+        doubts.append(Problem("advisories-off"))
+    return Answer(name, stances, list(dict.fromkeys(doubts)))
+
+
+def _goes_by(entry: InventoryEntry, name: str) -> bool:
+    names = entry.name, entry.source, program_of(entry.name)
+    return name.casefold() in map(str.casefold, names)
+
+
+def _about_packages(
+    profile: Profile, coverage: Coverage, entries: Sequence[InventoryEntry], name: str
+) -> list[PackageStance]:
+    store, own = profile.store.findings, {(each.manager, each.name) for each in entries}
+    sources = store.sources_of(each.name for each in entries)
+    findings = [f for f in store.of_sources(sources) if (f.manager, f.package) in own]
+    stances = _from_findings(profile, [*findings, *store.named(name)])
+    return stances + [_stance_of(each, coverage) for each in _others(entries, stances)]
+
+
+def _about_flaw(
+    profile: Profile, coverage: Coverage, entries: Sequence[InventoryEntry], name: str
+) -> list[PackageStance]:
+    """Also answers for a package that is not installed."""
+    store, index = profile.store, profile.store.inventories.mentions()
+    ids = [each for each in store.findings.advisory_ids() if mentions.is_same_id(name, each)]
+    findings = [
+        *store.findings.named(name),
+        *(f for i in ids for f in store.findings.of_advisory(i)),
     ]
-    for state in states:
-        target = ScanTarget.of(profile, state)
-        try:
-            data.append(_Data(target.publishers(), current := target.current()))
-        except UnreadableError as error:
-            doubts.append(error.problem)
-            continue
-        if not (state.evidence and current.is_judged_by(state.evidence)):
-            doubts.append(state.local.scan_problem or Problem("scan-pending"))
-    gaps = all_gaps(profile)
-    doubts += [*gaps.doubts, *gaps.failures] if states else [Problem("advisories-off")]
-    unchecked, now = acceptable_gaps(profile), profile.clock()
-    installed = [
-        Mention(fix.manager, fix.package, fix.source, fix.new, None)
-        for fix in profile.store.history.newest_first(name)
-        if name in fix.cves
-    ]
-
-    def answer(cancel: Cancellable) -> Answer:
-        try:
-            mentions = in_child(cancel, _mentions, data, name, now) if data else []
-        except UserError as error:
-            return Answer(name, found, [error.problem, *doubts])
-        return _joined(name, found, mentions or installed, unchecked, doubts)
-
-    return answer
+    stances = _from_findings(profile, findings)
+    subjects = [*mentions.subjects_of(index, name)] or [*mentions.subjects_named(index, name)]
+    concerned = _concerned(entries, subjects or _fixed_earlier(profile, entries, name))
+    behind = {(each.manager, each.name) for each in cached_packages(store) if each.hides_flaws}
+    highest = Managers(profile.settings.system_root).highest
+    for entry in _others(concerned, stances):
+        stance, title = _stance_of(entry, coverage), entry.title or entry.name
+        if (entry.manager, entry.name) in behind:
+            stance = _unknown(stance, Problem("may-share-flaw", package=title))
+        elif stance.stance is Stance.FIXED and entry.publisher not in concerned[entry]:
+            stance = _unknown(stance, Problem("flaw-not-named", package=title))
+        fixed = highest(entry.manager, concerned[entry].get(entry.publisher, ()))
+        stances.append(stance._replace(fixed=fixed))
+    return [*stances, *_not_installed(subjects, coverage)]
 
 
-def _from_findings(profile: Profile, name: str) -> list[PackageStance]:
-    store = profile.store.findings
-    ids = [each for each in store.advisory_ids() if same_name(each, name)]
-    named = {*store.named(name), *(finding for each in ids for finding in store.of_advisory(each))}
+def _from_findings(profile: Profile, findings: Iterable[Finding]) -> list[PackageStance]:
+    named, stances = set(findings), []
     # Whether a finding is accepted depends on the others of its package.
-    findings = list(store.of_sources({each.source for each in named}))
-    known, stances = context_of(profile, findings), []
-    for package, members in assess(findings, known):
+    around = list(profile.store.findings.of_sources({each.source for each in named}))
+    known = context_of(profile, around)
+    for whole, members in assess(around, known):
         if own := [each for each in members if each in named]:
-            package = summed_up(own, package.section, known)._replace(decision=package.decision)
-            mention = Mention(
-                package.manager, package.name, package.source, package.installed, package.fixed
-            )
+            package = summed_up(own, whole.section, known)._replace(decision=whole.decision)
+            names = package.manager, package.name, package.source
+            versions = package.installed, package.fixed
             stances.append(
-                PackageStance(_STANCES[package.section], mention, package.title, package)
+                PackageStance(_STANCES[package.section], *names, *versions, package.title, package)
             )
     return stances
 
 
-def _mentions(data: Sequence[_Data], name: str, now: datetime) -> list[Mention]:
-    """Runs in the child. Gives each package once, with the highest of its fixes."""
-    inventories, found = ReadOnce(), dict[tuple[str, str, str | None], Mention]()
-    for publishers, current in data:
-        for publisher in publishers:
-            matcher, managers = (
-                publisher.matcher(inventories),
-                {m.id: m for m in publisher.managers},
-            )
-            for path in filter(None, (file.path for file in current.files[publisher.id])):
-                for new in matcher.mentions(path, DataFileStats(now), name):
-                    old = found.setdefault(key := (new.manager, new.package, new.installed), new)
-                    with suppress(ValueError, KeyError):
-                        if new.fixed and (
-                            not old.fixed or managers[new.manager].compare(new.fixed, old.fixed) > 0
-                        ):
-                            found[key] = new
-    return list(found.values())
+def _others(
+    entries: Iterable[InventoryEntry], stances: Iterable[PackageStance]
+) -> list[InventoryEntry]:
+    """Returns each of the entries once, but for the builds that have findings."""
+    listed = {(each.manager, each.name, each.installed) for each in stances}
+    distinct = {(each.manager, each.name, each.version): each for each in entries}
+    return [entry for key, entry in distinct.items() if key not in listed]
 
 
-def _joined(
-    name: str,
-    found: Sequence[PackageStance],
-    mentions: Sequence[Mention],
-    unchecked: Sequence[Gap],
-    doubts: Sequence[Problem],
-) -> Answer:
-    """A package that can't be checked is never called fixed, nor its kernel not installed."""
-    listed = {each.mention[:2] for each in found}
-    stances, reasons = list(found), list(doubts)
-    reasons += [_doubt_of(gap) for gap in unchecked if name in (gap.package, gap.source)]
-    for mention in (each for each in mentions if each[:2] not in listed):
-        own = [
-            g.problem
-            for g in unchecked
-            if isinstance(g, Unjudged) and {g.package, g.source} & {mention.package, mention.source}
-        ]
-        reasons += own
-        stance = Stance.FIXED if mention.installed else Stance.NOT_INSTALLED
-        stances.append(PackageStance(Stance.UNKNOWN if own or doubts else stance, mention))
-    # What is not installed matters only if nothing is.
-    relevant = [each for each in stances if each.mention.installed] or stances
-    relevant.sort(key=lambda each: (list(Stance).index(each.stance), each.mention.package))
-    return Answer(name, relevant, list(dict.fromkeys(reasons)))
+def _stance_of(entry: InventoryEntry, coverage: Coverage) -> PackageStance:
+    """For a package with no finding. It has the fix only if it is checked."""
+    names = entry.manager, entry.name, entry.source
+    stance = PackageStance(Stance.FIXED, *names, entry.version, title=entry.title)
+    status = coverage.status_of(entry)
+    if status is Status.NOT_COVERED:
+        return _unknown(stance, Problem("not-covered", package=entry.title or entry.name))
+    return stance if status is Status.CHECKED else _unknown(stance, *coverage.causes_of(entry))
 
 
-def _doubt_of(gap: Gap) -> Problem:
-    if isinstance(gap, Unjudged):
-        return gap.problem
-    code = "upgrades-waiting" if gap.command else "upgrades-held"
-    return Problem(code, count=1, names=gap.source, command=gap.command)
+def _unknown(stance: PackageStance, *doubts: Problem) -> PackageStance:
+    return stance._replace(stance=Stance.UNKNOWN, doubts=(*doubts, *stance.doubts))
+
+
+def _concerned(
+    entries: Iterable[InventoryEntry], subjects: Iterable[tuple[str, Subject]]
+) -> dict[InventoryEntry, _Mentioned]:
+    """Returns the packages that the subjects name, and other builds of the same programs."""
+    by_name, concerned = defaultdict(list), dict[InventoryEntry, _Mentioned]()
+    for publisher, subject in subjects:
+        by_name[subject.name].append((publisher, subject))
+    programs = set(map(program_of, by_name))
+    for entry in (each for each in entries if not each.is_placeholder):
+        program = program_of(entry.name)
+        found = by_name[entry.name] + [p for p in by_name[entry.source] if p[1].is_source]
+        found += by_name[program] if entry.is_browser else ()
+        for publisher, subject in found:
+            concerned.setdefault(entry, {}).setdefault(publisher, set()).add(subject.fixed)
+        is_related = entry.is_browser and any(may_share_flaws(entry.name, p) for p in programs)
+        if is_related or program in programs:
+            concerned.setdefault(entry, {})
+    return concerned
+
+
+def _fixed_earlier(
+    profile: Profile, entries: Iterable[InventoryEntry], name: str
+) -> list[tuple[str, Subject]]:
+    """The history has the CVEs that the data has dropped since, as Fedora's does."""
+    fixes = profile.store.history.newest_first(name)
+    new = {(fix.manager, fix.package): fix.new for fix in fixes if fix.new and name in fix.cves}
+    highest = Managers(profile.settings.system_root).highest
+    return [
+        (entry.publisher, Subject(entry.name, fixed))
+        for entry in entries
+        if (fixed := new.get((entry.manager, entry.name)))
+        if highest(entry.manager, (entry.version, fixed)) == entry.version
+    ]
+
+
+def _not_installed(
+    subjects: Iterable[tuple[str, Subject]], coverage: Coverage
+) -> Iterator[PackageStance]:
+    """Old data may not yet name a package that has the flaw too."""
+    for name, publisher in {subject.name: publisher for publisher, subject in subjects}.items():
+        stance = PackageStance(Stance.NOT_INSTALLED, "", name, name)
+        doubts = [each.problem for each in coverage.doubts if each.publisher == publisher]
+        yield _unknown(stance, *doubts) if doubts else stance

@@ -39,15 +39,12 @@ def answer_lines(answer: Answer) -> Iterator[str]:
 
 
 def _package_line(each: PackageStance) -> str:
-    name, (_manager, _package, _source, installed, fixed) = (
-        each.title or each.mention.package,
-        each.mention,
-    )
+    name, installed, fixed = each.title or each.name, each.installed, each.fixed
     if package := each.affected:
         source = SourcePackage(package.source, (package,))
         steps = [decision_words(package.decision)] if package.decision else next_steps(source)
         return " · ".join((f"{name} {version_words(package)}", why_words([package]), *steps))
-    if not installed:
+    if installed is None:
         return _("{name} is not installed").format(name=name)
     if fixed and each.stance is Stance.FIXED:
         return _("{name} {version} is installed; the fix came in {fixed}").format(
@@ -72,6 +69,7 @@ def history_rows(fixes: Iterable[InstalledFix], arrow: str = "→") -> list[Hist
     for first, *others in together.values():
         cves = sorted({cve for fix in (first, *others) for cve in fix.cves}, reverse=True)
         change = f"{first.old} {arrow} {first.new or _('removed')}"
+        change += f" ({_('other flaws were left')})" if first.has_flaws_left and first.new else ""
         rows.append(
             HistoryRow(
                 day(first.date.astimezone()),

@@ -1,27 +1,18 @@
 """The facts about this machine: its findings, their advisories, and the evidence behind them."""
 
-import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from tray.i18n.problem import Problem
+from tray.model.inventory import Coverage
 from tray.model.notices import Severity
 
 UPDATE = "update:"  # begins the id of the notice for a source package's fixes with no advisory
-DISTRIBUTION = "distribution"  # the publisher of the advisories for the system's own packages
 Key = tuple[str, str, str, str, str, str]
 PackageKey = tuple[str, str, str]  # the manager, the package and its installed version
-_NO_MORE_FIXES = (
-    "support-ended",
-    "flatpak-ended",
-    "runtime-ended",
-    "runtime-ended-update",
-    "esr-ended",
-    "browser-no-repository",
-)
 _HARMLESS, _MEDIUM = -1, 2
 _RANKS = {
     **dict.fromkeys(("critical", "urgent"), 4),
@@ -43,10 +34,11 @@ class Obstacle(StrEnum):
     OUTRANKED = "outranked"  # a repository with a better priority has only an older build
     OTHER_SLOT = "other-slot"
     OTHER_VENDOR = "other-vendor"
-    NEEDS_PRO = "needs-pro"
-    PRO_SERVICE_OFF = "pro-service-off"
+    NEEDS_SUBSCRIPTION = "needs-pro"
+    SUBSCRIPTION_OFF = "pro-service-off"
     NO_REPOSITORY = "no-repository"  # the vendor's repository is gone or disabled
     APP_OPEN = "app-open"  # snapd does not refresh a program while it runs
+    BY_HAND = "by-hand"  # no package manager has it
     NEEDS_RESTART = "needs-restart"
     NO_FIX = "no-fix"  # of a whole package; a finding that has no fix has no obstacle
 
@@ -80,16 +72,16 @@ class Finding(NamedTuple):
     remedy: str = ""
     is_kernel_tool: bool = False
     rating: str = ""
-    publisher: str = DISTRIBUTION
+    publisher: str = ""
     origin: str = ""
 
     @property
     def key(self) -> Key:
-        return self[:6]
+        return self.feed, self.manager, self.package, self.installed, self.advisory, self.cve
 
     @property
     def package_key(self) -> PackageKey:
-        return self[1:4]
+        return self.manager, self.package, self.installed
 
     @property
     def has_fix(self) -> bool:
@@ -105,7 +97,14 @@ class Finding(NamedTuple):
 
     @property
     def flaw(self) -> str:
-        return self.cve or self.advisory or f"upgrade to {self.fixed}"
+        """What an acceptance covers. With no name for it, that is just this one upgrade."""
+        upgrade = f"upgrade to {self.fixed}" if self.fixed else f"upgrade of {self.installed}"
+        return self.cve or self.advisory or upgrade
+
+    @property
+    def hides_flaws(self) -> bool:
+        """Whether its fix is for flaws that nobody has named, which could be any."""
+        return not (self.cve or self.is_kernel_tool)
 
     @property
     def rank(self) -> int:
@@ -119,8 +118,8 @@ class Finding(NamedTuple):
 
     @property
     def severity(self) -> Severity:
-        """A fix that only Ubuntu Pro has is out of most users' reach, and so is not critical."""
-        if self.rank > _MEDIUM and self.obstacle is not Obstacle.NEEDS_PRO:
+        """A fix that needs a subscription is out of most users' reach, and so is not critical."""
+        if self.rank > _MEDIUM and self.obstacle is not Obstacle.NEEDS_SUBSCRIPTION:
             return Severity.CRITICAL
         return Severity.INFO if self.rank < _MEDIUM else Severity.WARNING
 
@@ -153,7 +152,7 @@ class PackageFact(NamedTuple):
 
     @property
     def key(self) -> PackageKey:
-        return self[:3]
+        return self.manager, self.package, self.installed
 
 
 class Covered(NamedTuple):
@@ -212,49 +211,11 @@ class Snapshot:
     packages: dict[PackageKey, PackageFact] = field(default_factory=dict)
 
 
-class Unjudged(NamedTuple):
-    """An installed package that the data says nothing true about, from `since` on if given."""
-
-    manager: str
-    package: str
-    source: str
-    problem: Problem
-    installed: str = ""
-    since: datetime | None = None
-    title: str = ""
-
-    @property
-    def has_ended(self) -> bool:
-        """Whether it is known to get no more fixes, which is worse than being unchecked."""
-        return self.problem.code in _NO_MORE_FIXES
-
-    @property
-    def reason(self) -> str:
-        """The same for each build of one vendor's kernel, although each has a name of its own."""
-        name = re.sub(r"[\d.]+", "", str(self.problem.arguments.get("package", "")))
-        return f"{self.problem.code} {name}"
-
-
-class Waiting(NamedTuple):
-    """An upgrade that the package manager has, and that no advisory explains.
-
-    `command` installs it, and is empty if the user holds it back. One that is not `suspect` is
-    known to hide no security fix.
-    """
-
-    manager: str
-    package: str
-    source: str
-    version: str
-    command: str
-    has_finding: bool = False
-    suspect: bool = True
-
-
 class Updater(NamedTuple):
     """Whether a package manager installs updates by itself. `is_on` is None if that is not known.
 
     It runs every `days` days, and was turned on at `on_since`. `status_command` shows why it fails.
+    `lists_from` dates the package manager's lists of updates.
     """
 
     manager: str
@@ -263,50 +224,27 @@ class Updater(NamedTuple):
     on_since: datetime | None = None
     days: float = 1
     status_command: str = ""
-
-
-@dataclass(frozen=True)
-class CoverageGaps:
-    """What a scan leaves open, apart from its findings.
-
-    Any of the `doubts` means that finding nothing proves nothing. With `failures`, something could
-    not be read, and the scan has to be repeated. `notes` say what an all-clear would not cover, and
-    `remarks` are added to the details of a package. `lists_from` dates the package manager's own
-    lists, and `if_lists_are_old` is the doubt that they raise once they are too old. `wanted`
-    names the publishers whose data is needed for something that is installed.
-    """
-
-    doubts: tuple[Problem, ...] = ()
-    unjudged: tuple[Unjudged, ...] = ()
-    notes: tuple[Problem, ...] = ()
-    failures: tuple[Problem, ...] = ()
-    remarks: tuple[Unjudged, ...] = ()
-    waiting: tuple[Waiting, ...] = ()
     lists_from: datetime | None = None
-    if_lists_are_old: Problem | None = None
-    updaters: tuple[Updater, ...] = ()
-    wanted: tuple[str, ...] = ()
-
-    def __add__(self, other: Self) -> Self:
-        """Joins the lists. Of the single values, the first that is set counts."""
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return type(self)(*(a + b if isinstance(a, tuple) else a or b for a, b in pairs))
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What the last scan read. `machine` names the root and its release.
+    """What the last scan read, and how far that covers the machine.
 
-    `dates` has the newest entry or timestamp of each file that it read, by origin. `fingerprint`
-    shows an edit inside a folder of advisories, which the stamps would miss.
+    `machine` names the root and its release. `dates` has the newest entry or timestamp of each file
+    that it read, by origin. `notes` say what an all-clear means here. `wanted` names the publishers
+    whose data is fetched only on demand, and is needed. `fingerprint` shows an edit inside a folder
+    of advisories, which the stamps would miss.
     """
 
     machine: str
     packages_stamp: str
     data_stamp: str
-    packages_read: int
     dates: Mapping[str, datetime | None]
-    gaps: CoverageGaps = field(default_factory=CoverageGaps)
+    coverage: Coverage = field(default_factory=Coverage)
+    updaters: tuple[Updater, ...] = ()
+    notes: tuple[Problem, ...] = ()
+    wanted: tuple[str, ...] = ()
     warnings: tuple[Problem, ...] = ()
     fingerprint: str = ""
 
@@ -314,7 +252,9 @@ class Evidence:
 class Ending(Enum):
     """Why a finding is gone."""
 
-    FIXED = auto()  # the package was upgraded or removed
+    FIXED = auto()  # a build that the publisher speaks for is wholly installed, and has the fix
+    REMOVED = auto()
+    REPLACED = auto()  # by a build of which it is not known whether it has the fix
     CORRECTED = auto()  # the publisher now says otherwise
     WITHDRAWN = auto()  # the data that it came from is no longer used
 
@@ -323,7 +263,7 @@ class Ending(Enum):
 class Difference:
     """From one snapshot of a feed to the next: what is new or changed, and what is gone.
 
-    `installed` has the version that each fixed package now has, unless it was removed.
+    `installed` has the version that each fixed package now has.
     """
 
     feed: str

@@ -5,7 +5,6 @@ from datetime import datetime
 from enum import StrEnum
 
 from tray.i18n.language import N_, _, counted, day, short_day, time_of_day
-from tray.model.findings import Obstacle
 from tray.model.notices import Health, IncidentState, NoticeType, Severity, SourceKind
 
 _LABELS: dict[str, str] = {
@@ -24,20 +23,6 @@ _LABELS: dict[str, str] = {
     IncidentState.OPEN: N_("Ongoing"),
     IncidentState.RESOLVED: N_("Resolved"),
     IncidentState.SCHEDULED: N_("Scheduled"),
-    Obstacle.HELD: N_("held"),
-    Obstacle.KEPT_BACK: N_("kept back by apt"),
-    Obstacle.NOT_OFFERED: N_("not yet in apt's lists"),
-    Obstacle.OBSOLETE: N_("obsolete: remove it"),
-    Obstacle.NO_METAPACKAGE: N_("no kernel metapackage"),
-    Obstacle.OUTRANKED: N_("hidden by another repository"),
-    Obstacle.OTHER_SLOT: N_("fixed only in another slot"),
-    Obstacle.OTHER_VENDOR: N_("from another vendor"),
-    Obstacle.PRO_SERVICE_OFF: N_("its Ubuntu Pro service is off"),
-    Obstacle.NO_REPOSITORY: N_("its repository is gone"),
-    Obstacle.APP_OPEN: N_("close it to update"),
-    Obstacle.NO_FIX: N_("no fix"),
-    Obstacle.NEEDS_PRO: N_("needs Ubuntu Pro"),
-    Obstacle.NEEDS_RESTART: N_("restart to finish"),
 }
 
 # Spelled out, since lowering a translation would be wrong for a German noun.

@@ -159,9 +159,7 @@ class Notice:
 
     `guid` is the publisher's id, which may be empty or shared. `titled` is false when the title
     was made from the text. A notice concerns everyone unless it has `affects`, which are judged
-    whenever the packages change, or a `relevance` that its source has already worked out. With a
-    `cause`, its source wants it announced even if it has been before. One that `follows` another
-    of its feed, by id, is no news to a user who was shown that one.
+    whenever the packages change.
     """
 
     guid: str
@@ -177,9 +175,6 @@ class Notice:
     titled: bool = True
     cves: tuple[str, ...] = ()
     incident: Incident | None = None
-    relevance: Relevance | None = None
-    cause: Cause | None = None
-    follows: str | None = None
 
     @property
     def state(self) -> IncidentState | None:
@@ -189,7 +184,6 @@ class Notice:
 class Extent(StrEnum):
     WINDOW = "window"  # the recent entries: one that is missing has only scrolled out
     WHOLE = "whole"  # all that are in force: one that is missing has been withdrawn
-    CHANGES = "changes"  # those that changed: one that is missing stands, unless it is `ended`
 
 
 class DuplicateRole(StrEnum):
@@ -218,7 +212,6 @@ class Document:
     has_history: bool = True
     duplicate_role: DuplicateRole = DuplicateRole.NONE
     skipped: frozenset[str] = frozenset()
-    ended: frozenset[str] = frozenset()
     serial: int | None = None
     expires: datetime | None = None
     genre: Genre = Genre.OTHER

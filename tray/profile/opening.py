@@ -17,7 +17,7 @@ FIRST_RUN = "first run"
 WELCOME_DUE = "welcome due"
 TAKEOVER_DUE = "takeover due"
 _VERIFIED = "last verified"
-_QUICK_TO_VERIFY = 2**20
+_QUICK_TO_VERIFY = 2 * 2**20
 
 
 def open_store(paths: Paths, *, timeout: float = 60, repair: bool = False) -> Store:

@@ -50,13 +50,22 @@ def _rows(report: Report) -> Iterator[Json]:
     machine = status = report.machine
     yield {"row": "summary", "command": machine.usual_command()}
     yield from ({"row": "warning", "note": problem} for problem in status.warnings)
-    yield from ({"row": "limit", "note": note} for note in status.gaps.notes)
+    yield from ({"row": "limit", "note": note} for note in status.notes)
     yield from [{"row": "reboot"}] * status.needs_reboot
     for name, _pids, packages in status.programs:
         yield {"row": "restart", "package": " ".join(packages), "note": name}
     for section in Section:
         for package in machine.packages(section):
             yield from _findings(report, package)
+    for each in machine.not_covered:
+        row = {"row": "not-covered", "source": each.source, "package": each.name}
+        waits = {True: "an update waits", False: "no update waits", None: ""}[each.update_waits]
+        yield row | {
+            "installed": each.version,
+            "manager": each.manager,
+            "title": each.origin,
+            "note": waits,
+        }
     for name, _manager, reason, _since, until, _covered in report.findings_of.known.acceptances:
         yield {"row": "acceptance", **_decision(name, reason, until)}
 

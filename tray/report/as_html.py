@@ -37,6 +37,7 @@ def text(report: Report) -> str:
             _add(body, "h2", heading)
             for source in sources:
                 _source(SubElement(body, "section"), source, report)
+    _not_covered(body, report)
     return f"{BEGINNING}{tostring(page, 'unicode', method='html')}\n"
 
 
@@ -68,6 +69,15 @@ def _acceptances(body: Element, report: Report) -> None:
         for each in acceptances:
             reason = package_words.decision_words(Decision.of(each))
             _row(table, "td", (each.name, day(each.since.astimezone()), reason))
+
+
+def _not_covered(body: Element, report: Report) -> None:
+    if entries := report.machine.not_covered:
+        _add(body, "h2", _("Not covered"))
+        table = _table(body, _("Package"), _("Comes from"), _("Update"))
+        for each in entries:
+            words = package_words.origin_words(each), package_words.waiting_words(each)
+            _row(table, "td", (f"{each.title or each.name} {each.version}", *words))
 
 
 def _source(section: Element, source: SourcePackage, report: Report) -> None:

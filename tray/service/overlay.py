@@ -4,16 +4,17 @@ A Bentoo item may name the versions that it concerns. One about security is then
 and what it hits are findings like any other.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
 
 from tray.base.errors import StoreError, UnreadableError
 from tray.base.files import digest
 from tray.base.logs import log_fault
-from tray.feeds.reconcile import with_relevance
 from tray.feeds.results import expiry_problem
 from tray.i18n.problem import Problem
-from tray.machine.inventories import ReadOnce
+from tray.machine.installed import ReadOnce
 from tray.machine.matching import Comparison, difference_of
+from tray.machine.notices import relevance_of
 from tray.machine.recording import record
 from tray.machine.summaries import refresh_summaries
 from tray.model.checks import Failure, FailureKind
@@ -22,15 +23,15 @@ from tray.model.notices import DuplicateRole, NoticeType, PackageRule, Relevance
 from tray.model.schedule import after_scan
 from tray.profile.aligning import PACKAGES_JUDGED, treat_again
 from tray.profile.profile import Profile
-from tray.service.machine_notices import relevance_of
 from tray.store.duplicates import join_duplicates
 from tray.store.intake import Conditional
+from tray.store.revisions import with_relevance
+from tray.systems.detection import Managers
 from tray.systems.installation import Installation
 from tray.systems.interface import Entry
-from tray.systems.portage.gentoo import Gentoo, Portage
-from tray.systems.portage.inventory import PortageInventory
+from tray.systems.portage.gentoo import Overlay, Portage
+from tray.systems.portage.installed import InstalledEbuilds
 from tray.systems.portage.layout import has_portage, packages_stamp
-from tray.systems.portage.versions import parse_version
 
 _ORIGIN = "feed"
 
@@ -41,18 +42,26 @@ class PackageJudge:
     def __init__(self, profile: Profile) -> None:
         self.problem: Problem | None = None
         self._profile = profile
-        self._inventory = PortageInventory(profile.settings.system_root)
+        self._installed = InstalledEbuilds(profile.settings.system_root)
 
     @property
     def failure(self) -> Failure | None:
         return Failure(FailureKind.FATAL, self.problem) if self.problem else None
 
+    @cached_property
+    def _portage(self) -> Portage:
+        return Portage(Installation.at(self._installed.root))
+
+    @cached_property
+    def _managers(self) -> Managers:
+        return Managers(self._installed.root, self._portage)
+
     def __call__(self, rules: Sequence[PackageRule], cves: Sequence[str]) -> Relevance | None:
         try:
-            hits = [hit for rule in rules for hit in self._inventory.exposures(rule)]
+            hits = [hit for rule in rules for hit in self._installed.exposures(rule)]
             facts = self._profile.store.findings.facts(cves) if hits else ()
             return relevance_of(
-                hits, _highest, {fact.cve for fact in facts if fact.exploited_since}
+                hits, self._managers, {fact.cve for fact in facts if fact.exploited_since}
             )
         except UnreadableError as error:
             self.problem = error.problem
@@ -74,13 +83,12 @@ class PackageJudge:
     def _record_findings(
         self, name: str, notices: Sequence[Conditional], earlier: Snapshot
     ) -> None:
-        gentoo = Gentoo((Portage(Installation.at(self._inventory.root)),))
-        matcher = gentoo.matcher(inventories := ReadOnce())
-        comparison = Comparison(name, gentoo, matcher, earlier)
+        gentoo = Overlay((self._portage,))
+        comparison = Comparison(name, gentoo, ReadOnce(), earlier)
         security = (notice for notice in notices if notice.type is NoticeType.SECURITY)
         result = comparison.read(Entry(n.advisory.id, n.rules, n.describe) for n in security)
-        comparison.conclude({_ORIGIN: result}, [_ORIGIN])
-        inventories.describe(comparison, matcher, earlier, self._profile.clock())
+        comparison.conclude({_ORIGIN: result}, None)  # an item that has left the feed is withdrawn
+        comparison.describe_packages(earlier, self._profile.clock())
         difference = difference_of(name, earlier, [comparison], [gentoo.id])
         refresh_summaries(self._profile, record(self._profile, difference, [_ORIGIN]).sources)
 
@@ -102,6 +110,12 @@ def is_judged(profile: Profile) -> bool:
     return (profile.store.values.get(PACKAGES_JUDGED) or "") == _stamp(profile)
 
 
+def judge_if_exploits_changed(profile: Profile, was_exploited: Set[str]) -> None:
+    if was_exploited != profile.store.findings.exploited():
+        for name in profile.store.intake.feeds_with_conditions():
+            PackageJudge(profile).judge_feed(name)
+
+
 def judge_if_packages_changed(profile: Profile) -> None:
     """Makes no request, and covers disabled feeds too."""
     store, stamp = profile.store, _stamp(profile)
@@ -120,10 +134,6 @@ def judge_if_packages_changed(profile: Profile) -> None:
                 store.feeds.save(after_scan(state, judge.failure, profile.clock()))
         join_duplicates(store)
         store.values.set(PACKAGES_JUDGED, stamp)
-
-
-def _highest(_manager: str, versions: Iterable[str | None]) -> str | None:
-    return max(filter(None, versions), key=parse_version, default=None)
 
 
 def _stamp(profile: Profile) -> str:

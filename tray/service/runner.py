@@ -55,6 +55,7 @@ class CheckRunner:
     ) -> None:
         self.checking: set[str] = set()
         self.cancel = CancelToken()
+        self._asked_again: set[str] = set()
         self._profile = profile
         self._secrets = secrets
         self._loop = loop
@@ -68,8 +69,14 @@ class CheckRunner:
     def request(
         self, names: Iterable[str], *, local_only: bool = False, asked: bool = False
     ) -> None:
-        """With `local_only` no server is asked. A feed that is being checked is left out."""
-        profile = self._profile()
+        """With `local_only` no server is asked. A feed that is being checked is left out.
+
+        But a check that the user has `asked` for follows the one under way, which may have begun
+        before the change that the user wants seen.
+        """
+        profile, names = self._profile(), list(names)
+        if asked:
+            self._asked_again |= self.checking.intersection(names)
         wanted = (name for name in names if name in profile.feeds and name not in self.checking)
         states = filter(None, map(profile.store.state_of, wanted))
         # A failing feed goes last, so that a Retry-After which it brings can't starve the others.
@@ -108,6 +115,9 @@ class CheckRunner:
         lane.has_progressed = True
         while lane.waiting:
             job = lane.waiting.popleft()
+            if job.name in self._asked_again and not job.local_only:  # it has not begun yet
+                self._asked_again.remove(job.name)
+                job = job._replace(asked=True)
             try:
                 report = self._start(host, job)
             except StoreError as error:
@@ -168,7 +178,16 @@ class CheckRunner:
 
     def _finish(self, report: CheckReport) -> None:
         self.checking.discard(report.feed)
-        self._finished(report)
+        if report.feed not in self._asked_again:
+            self._finished(report)
+            return
+        self._asked_again.remove(report.feed)
+        try:
+            self.request([report.feed], asked=True)
+        except StoreError as error:
+            self._failed(error)
+        if report.feed not in self.checking:
+            self._finished(report)
 
 
 def _read(name: str, source: Source, request: Request) -> Result | StoreError:

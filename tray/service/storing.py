@@ -8,13 +8,13 @@ from tray.feeds.documents import Counts, store_document
 from tray.feeds.results import FeedResult, after_answer, expiry_problem, unless_rolled_back
 from tray.i18n.problem import Problem
 from tray.machine.source import ScanResult
+from tray.machine.storing import store_scan
 from tray.machine.updates import follow_updaters
 from tray.model import schedule
 from tray.model.checks import Failure, FailureKind, Result, host_of
 from tray.model.notices import DuplicateRole
 from tray.profile.profile import Profile
-from tray.service.machine import store_scan
-from tray.service.overlay import PackageJudge, judge_if_packages_changed
+from tray.service.overlay import PackageJudge, judge_if_exploits_changed, judge_if_packages_changed
 from tray.service.sources import AnyState, pace_for
 from tray.store.duplicates import join_duplicates
 from tray.store.memos import Message
@@ -59,7 +59,11 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
             state, result, counts = _store_feed(profile, state, FeedResult.of(result))
         elif isinstance(result, ScanResult) and result.scan:
             assert isinstance(check.state, MachineSourceState)
-            state, counts = store_scan(profile, state, check.state.evidence, result.scan)
+            was_exploited = store.findings.exploited() if result.scan.exploited else None
+            state, written = store_scan(profile, state, check.state.evidence, result.scan)
+            counts = Counts(written.new, written.updated)
+            if was_exploited is not None:
+                judge_if_exploits_changed(profile, was_exploited)
             state = schedule.made_due(state) if result.needs_download else state
         if check.local_only:  # no server was asked, so its health and schedule stand
             state = schedule.after_scan(state, result.scan_failure or result.failure, now)

@@ -124,4 +124,5 @@ def _start_afresh(store: sqlite3.Connection) -> None:
     store.execute("""UPDATE feeds SET etag = NULL, last_modified = NULL, body_hash = NULL,
         stamp = NULL, next_check = NULL, settings_hash = ''""")
     store.execute("DELETE FROM machine_sources WHERE name NOT IN (SELECT name FROM feeds)")
+    store.execute("DELETE FROM inventories")
     store.execute("UPDATE machine_sources SET stamp = NULL, evidence = NULL, next_check = NULL")

@@ -8,6 +8,7 @@ from tray.store.intake import Intake
 from tray.store.machine.acceptances import Acceptances
 from tray.store.machine.findings import Findings
 from tray.store.machine.history import FixHistory
+from tray.store.machine.inventories import Inventories
 from tray.store.machine.packages import FixedPackages, Summaries
 from tray.store.marking import Marking
 from tray.store.memos import HookQueue, KeyValues, Outbox
@@ -27,6 +28,7 @@ class Store(Database):
         self.feeds = StateTable(self, "feeds", FeedState)
         self.machine_sources = StateTable(self, "machine_sources", MachineSourceState)
         self.findings = Findings(self)
+        self.inventories = Inventories(self)
         self.acceptances = Acceptances(self)
         self.summaries = Summaries(self)
         self.fixed_packages = FixedPackages(self)

@@ -10,7 +10,16 @@ from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, CveFact
 from tray.model.notices import SourceKind
 from tray.systems.fields import parse_day
-from tray.systems.interface import DataFileStats, Download, Entry, Inventories, Matcher
+from tray.systems.interface import (
+    DataFileStats,
+    Download,
+    Entry,
+    FileFormat,
+    Matcher,
+    Publisher,
+    ReadInstalled,
+    Record,
+)
 from tray.systems.unpacking import unpacked
 
 KEV_URL = "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
@@ -18,28 +27,27 @@ KEV_MIRROR = "https://raw.githubusercontent.com/cisagov/kev-data/develop/known_e
 MAX_CATALOG = 32 * 2**20
 
 
-class Cisa:
+class Cisa(Publisher):
     """It judges no package. Its facts join those of any finding with the same CVE."""
 
     id = "cisa"
     kind = SourceKind.EXPLOITED
+    mirror_key = "exploited_url"
     managers = ()
-
-    def release(self) -> None:
-        return None
 
     def data(self) -> list[Download]:
         return [Download(KEV_URL, KEV_MIRROR)]
 
-    def matcher(self, inventories: Inventories) -> Matcher[None]:
+    def matcher(self, read: ReadInstalled) -> Matcher[None]:
         return _CatalogReader()
 
 
 class _CatalogReader(Matcher[None]):
-    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[None]]:
-        stats.exploited, stats.is_daily = list(_read_catalog(path, stats)), True
-        stats.entries = len(stats.exploited)
-        return (Entry(fact.cve, (), lambda: NO_ADVISORY) for fact in stats.exploited)
+    def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[None]]:
+        stats.format = FileFormat(is_daily=True)
+        for fact in _read_catalog(path, stats):
+            stats.entries += 1
+            yield from (fact, Entry(fact.cve, (), lambda: NO_ADVISORY))
 
 
 def find_cisa(_managers: object) -> Cisa:

@@ -8,20 +8,26 @@ from typing import Any
 
 from tray.fetch.urls import https_origin
 from tray.i18n.problem import Problem
+from tray.model.findings import Advisory
 from tray.model.notices import SourceKind
 from tray.systems.browsers.mozilla import find_mozilla
 from tray.systems.browsers.vendors import find_browser_vendors
 from tray.systems.cisa import find_cisa
+from tray.systems.dpkg import obstacles as dpkg
 from tray.systems.dpkg.debian import find_debian
 from tray.systems.dpkg.manager import find_apt
 from tray.systems.dpkg.ubuntu import find_ubuntu
 from tray.systems.flatpak.manager import find_flatpak
 from tray.systems.installation import Installation
 from tray.systems.interface import Download, PackageManager, Publisher
+from tray.systems.manual import manager as manual
+from tray.systems.portage import installed as portage
 from tray.systems.portage.gentoo import find_gentoo, find_portage
 from tray.systems.portage.layout import has_advisories
+from tray.systems.rpm import holds as rpm
 from tray.systems.rpm.errata import find_errata
 from tray.systems.rpm.manager import find_rpm
+from tray.systems.snap import manager as snap
 from tray.systems.snap.manager import find_snap
 
 Manager = PackageManager[Any]
@@ -43,13 +49,43 @@ PUBLISHERS: list[Callable[[Sequence[Manager]], Publisher | None]] = [
 ]
 
 
+# The words for the obstacles that belong to one package manager.
+OBSTACLES = {
+    **dpkg.OBSTACLES,
+    **rpm.OBSTACLES,
+    **portage.OBSTACLES,
+    **snap.OBSTACLES,
+    **manual.OBSTACLES,
+}
+
+
 def detect(root: Path) -> list[Manager]:
     installation = Installation.at(root)
-    return [manager for find in MANAGERS if (manager := find(installation))]
+    found = [manager for find in MANAGERS if (manager := find(installation))]
+    return [*found, *filter(None, [manual.find_manual(root, found)])]
 
 
 def publishers(root: Path) -> list[Publisher]:
+    return _publishers_of(detect(root))
+
+
+def publishers_for(root: Path, kind: SourceKind) -> list[Publisher]:
+    """Returns those of one source, with its own first. That one may be missing.
+
+    The publishers of no kind join the source that has the advisories, and leave out the package
+    managers that another source judges.
+    """
     managers = detect(root)
+    found = _publishers_of(managers)
+    own = [each for each in found if each.kind is kind]
+    if kind is not _advisory_source(found, root):
+        return own
+    elsewhere = [m for each in found if each.kind not in (None, kind) for m in each.managers]
+    managers = [each for each in managers if each not in elsewhere]
+    return own + [each for each in _publishers_of(managers) if each.kind is None and managers]
+
+
+def _publishers_of(managers: Sequence[Manager]) -> list[Publisher]:
     return [publisher for find in PUBLISHERS if (publisher := find(managers))]
 
 
@@ -82,15 +118,27 @@ def offer(root: Path) -> Offer:
 
 def advisory_source(root: Path) -> SourceKind:
     """The source that has, or would have, this machine's advisories."""
-    has_own = any(each.kind is SourceKind.ADVISORIES for each in publishers(root))
+    return _advisory_source(publishers(root), root)
+
+
+def _advisory_source(found: Iterable[Publisher], root: Path) -> SourceKind:
+    has_own = any(each.kind is SourceKind.ADVISORIES for each in found)
     return SourceKind.GLSA if not has_own and has_advisories(root) else SourceKind.ADVISORIES
 
 
 class Managers:
     """Sends each question to the package manager whose id a finding carries."""
 
-    def __init__(self, root: Path) -> None:
-        self._by_id = {manager.id: manager for manager in detect(root)}
+    def __init__(self, root: Path, *more: Manager) -> None:
+        self._by_id = {manager.id: manager for manager in (*detect(root), *more)}
+
+    def code_for(self, manager: str, code: str) -> str:
+        """Returns the code of a problem as that package manager words it."""
+        return self._by_id[manager].own_words.get(code, code) if manager in self._by_id else code
+
+    def stand_in(self, publisher: str, source: str, cves: Sequence[str], has_fix: bool) -> Advisory:
+        found = (each for each in _publishers_of([*self._by_id.values()]) if each.id == publisher)
+        return (next(found, None) or Publisher).stand_in(source, cves, has_fix=has_fix)
 
     def command(self, targets: Collection[tuple[str, str]], *, only: bool) -> str | None:
         """Each target comes with its manager's id. `only` is as for `upgrade_command`."""

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 from tray.i18n.problem import Problem
 
 _TIMEOUT = 120
+_LONGEST_WALK = 500  # steps along a path, which only a loop of links exceeds
 
 
 def answer_of(
@@ -114,13 +115,14 @@ def os_release(root: Path) -> Mapping[str, str]:
     return {}
 
 
-def optional_text(root: Path, name: str | Path) -> str:
+def optional_text(root: Path, name: str | Path, limit: int = -1) -> str:
     """Empty if it can't be read. An absolute link is followed within the root, as in a chroot."""
     path = root / name
     try:
         if path.is_symlink() and (target := path.readlink()).is_absolute():
             path = target if target.is_relative_to(root) else root / target.relative_to("/")
-        return path.read_text("utf-8-sig", errors="replace")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(limit)
     except OSError:
         return ""
 
@@ -131,3 +133,28 @@ def unreadable_file(error: OSError) -> Problem:
 
 def unreadable_database(error: OSError) -> Problem:
     return Problem("packages-unreadable", file=str(error.filename), cause=str(error.strerror))
+
+
+def under(root: Path, path: Path) -> Path:
+    """Returns where an absolute path of that machine is."""
+    return path if path.is_relative_to(root) else root / path.relative_to("/")
+
+
+def resolved(root: Path, name: str | Path) -> Path:
+    """Follows every link as a chroot would, so that the result is inside the root."""
+    top = root.resolve()
+    found, parts = top, list(reversed((root.absolute() / name).relative_to(root.absolute()).parts))
+    for _step in range(_LONGEST_WALK):
+        if not parts:
+            break
+        part = parts.pop()
+        if part == "..":
+            found = found if found == top else found.parent
+        elif os.path.islink(found / part):
+            target = Path(os.readlink(found / part))
+            if target.is_absolute():
+                found, target = top, under(top, target).relative_to(top)
+            parts += reversed(target.parts)
+        else:
+            found /= part
+    return found

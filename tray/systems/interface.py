@@ -1,44 +1,84 @@
 """The two seams to a machine's software: its package managers, and the publishers of advisories.
 
 The tray calls a `PackageManager` and a `Publisher` every few seconds, so those are cheap. An
-`Inventory` and a `Matcher` are costly, and exist only in the child.
+`Installed` and a `Matcher` are costly, and exist only in the child.
+
+Every default answer here is "not known". A package counts as checked or fixed only because some
+method says so.
 """
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
+from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.model.findings import Advisory, Automatic, CoverageGaps, CveFact, Finding, Obstacle
+from tray.model.findings import (
+    NO_ADVISORY,
+    Advisory,
+    Automatic,
+    CveFact,
+    Evidence,
+    Finding,
+    Obstacle,
+    Updater,
+)
+from tray.model.inventory import Doubt, Unchecked, Waiting
 from tray.model.notices import SourceKind
 
 F = TypeVar("F")  # how a publisher says which versions are vulnerable
-InventoryT = TypeVar("InventoryT", bound="Inventory")
-InventoryT_co = TypeVar("InventoryT_co", bound="Inventory", covariant=True)
+InstalledT = TypeVar("InstalledT", bound="Installed")
+InstalledT_co = TypeVar("InstalledT_co", bound="Installed", covariant=True)
+
 CLOCK_SLACK = timedelta(days=2)
 LISTS_LAST = timedelta(days=14)  # how long a package manager's own lists prove anything
-_SPELLING = re.compile(r"(?<=[a-z])[- ](?=\d)")
+
+
+class Builder(Enum):
+    """Whose build a package is, by its package manager's word."""
+
+    DISTRIBUTION = auto()
+    OTHER = auto()
+    UNKNOWN = auto()
 
 
 class InstalledPackage(NamedTuple):
-    """`kind` says where it comes from, such as "Snap", unless the distribution has built it."""
+    """One installed package. `origin` names its repository, vendor, remote or folder.
+
+    One that is not `is_whole` is half installed, or can't be read at the moment. `is_browser` is
+    set for a browser or Thunderbird that the distribution has not built. `title` is the name that
+    the user knows, if it is not the package's. `update_waits` is None if that can't be told.
+    One that `is_placeholder` only installs the program in another way.
+    """
 
     manager: str
     name: str
     version: str
+    source: str
     description: str = ""
-    kind: str = ""
+    builder: Builder = Builder.UNKNOWN
+    origin: str = ""
+    is_whole: bool = True
+    is_browser: bool = False
+    title: str = ""
+    update_waits: bool | None = None
+    is_placeholder: bool = False
+
+    def unchecked(self, problem: Problem, since: datetime | None = None) -> Unchecked:
+        return Unchecked(self.manager, self.name, self.source, problem, "", since, self.title)
 
 
 class Update(NamedTuple):
-    """What a package's own repository has for it. `version` is None if it is not known.
+    """What a browser's own repository has for it. `version` is None if it is not known.
 
     The `obstacle` stands in the way of any fix, waiting or not. With a `doubt` it can't be told
-    whether one waits, from `doubt_since` on if that is given.
+    whether one waits, from `doubt_since` on if that is given. `built` dates the installed build.
     """
 
     is_waiting: bool = False
@@ -47,66 +87,125 @@ class Update(NamedTuple):
     remedy: str = ""
     doubt: Problem | None = None
     doubt_since: datetime | None = None
+    built: datetime | None = None
 
 
-class Inventory(Protocol):
+class Note(NamedTuple):
+    """A sentence on what an all-clear covers. With a `package`, it goes in that one's details."""
+
+    problem: Problem
+    package: str = ""
+
+
+# What a package manager or a publisher has to say, apart from findings.
+Caveat = Doubt | Unchecked | Waiting | Note
+
+
+class Installed(ABC):
     """What one package manager has installed at one moment."""
 
+    updater: Updater | None = None
+
     @property
-    def count(self) -> int: ...
+    @abstractmethod
+    def packages(self) -> Sequence[InstalledPackage]: ...
 
     def named(self, name: str) -> Sequence[InstalledPackage]:
-        """Several if it is installed more than once."""
+        """Returns the packages with this name, one for each architecture or slot."""
+        return self._named.get(name, ())
 
     def update_of(self, package: InstalledPackage) -> Update:
-        """Asked only of a package that the distribution has not built."""
+        """Asked only of a browser that the distribution has not built."""
+        return Update(doubt=Problem("no-updates-known"))
 
     def automatic(self, finding: Finding) -> Automatic | None:
-        """Whether the updater will install the fix. In doubt it won't."""
+        """Returns how the updater will install the fix, or None if it may not."""
+        return None
 
-    def gaps(self) -> CoverageGaps:
-        """What it leaves open, whoever publishes the advisories, and the state of its updater."""
+    def caveats(self) -> Iterable[Caveat]:
+        """Returns what it leaves open, whoever publishes the advisories."""
+        return ()
+
+    @cached_property
+    def _named(self) -> Mapping[str, list[InstalledPackage]]:
+        named = defaultdict(list)
+        for package in self.packages:
+            named[package.name].append(package)
+        return named
 
 
-class PackageManager(Protocol[InventoryT_co]):
+class PackageManager(ABC, Generic[InstalledT_co]):
     """What is installed, and how to upgrade it."""
 
-    @property
-    def id(self) -> str:
-        """It is stored with each finding, and appears in JSON."""
+    id: ClassVar[str]  # stored with each finding, and shown in JSON
+    has_shared_files: ClassVar[bool] = False  # its packages share /usr, and have no sandbox
+    # The codes of the problems that it words in its own way, by the usual code.
+    own_words: ClassVar[Mapping[str, str]] = {}
 
+    @abstractmethod
     def stamp(self) -> str:
-        """Different whenever what is installed, held or running has changed."""
+        """Returns a value that differs whenever what is installed, held or running has changed."""
 
-    def is_busy(self) -> bool:
-        """Whether it is at work, so that its database may be half written."""
+    @abstractmethod
+    def read(self) -> InstalledT_co:
+        """Raises UnreadableError."""
 
+    @abstractmethod
     def compare(self, one: str, other: str) -> int:
         """Negative if `one` is the older version, or zero, or positive. Raises ValueError."""
 
+    @abstractmethod
     def upgrade_command(self, targets: Sequence[str], *, only: bool) -> str | None:
         """Upgrades those targets that are valid names, and without `only` perhaps all else too."""
 
-    def files_of(self, package: str) -> Iterable[str]:
-        """The paths of an installed package's files, within the root."""
+    def is_busy(self) -> bool:
+        """Whether it is at work, so that its database may be half written."""
+        return False
 
-    def inventory(self) -> InventoryT_co:
+    def files_of(self, package: str) -> Iterable[str]:
+        """Returns the paths, within the root, of the files that an upgrade of it replaces."""
+        return ()
+
+    def owned(self, paths: Collection[str]) -> set[str]:
+        """Returns those of the paths that belong to one of its packages."""
+        return set()
+
+
+class ReadInstalled(Protocol):
+    """Reads each manager's packages at most once in a scan."""
+
+    def __call__(self, manager: PackageManager[InstalledT], /) -> InstalledT:
         """Raises UnreadableError."""
 
+    def readable(self, managers: Iterable[PackageManager[Any]]) -> list[Installed]:
+        """Leaves out those that can't be read. Each of these becomes a doubt of the scan."""
 
-class Inventories(Protocol):
-    def __call__(self, manager: PackageManager[InventoryT], /) -> InventoryT:
-        """Reads each manager's packages at most once in a scan. Raises UnreadableError."""
+
+class ObstacleWords(NamedTuple):
+    """What is said of an obstacle, in English: in a table, as advice, and in the headline.
+
+    `reason` is the code of the problem in its notices. With `accept_as`, the user can accept all
+    fixes that have this obstacle under that one name, which is shown as `accept_label`.
+    """
+
+    label: str
+    next_step: str
+    headline: tuple[str, str] | None = None
+    reason: str = ""
+    accept_as: str = ""
+    accept_label: str = ""
+    accept_note: str = ""
 
 
 @dataclass(frozen=True)
 class Release:
     """`doubt` is set when it is not known until when the release gets advisories.
 
-    `preset` names the feed that carries the same advisories.
+    `manager` has the distribution's packages. `preset` names the feed with the same advisories.
     """
 
     name: str
+    manager: str
     supported_until: datetime | None = None
     doubt: Problem | None = None
     preset: str | None = None
@@ -145,26 +244,38 @@ class DataFile(NamedTuple):
     on_demand: bool = False
 
 
-class Publisher(Protocol):
-    """Whoever says which packages are vulnerable. It may judge the packages of several managers."""
+class Publisher(ABC):
+    """Whoever says which packages are vulnerable. It may judge the packages of several managers.
 
-    @property
-    def id(self) -> str: ...
+    `kind` is the source that it belongs to. With None, it joins whichever has the advisories.
+    `mirror_key` is the key under `[advisories]` whose addresses replace its own. The data of one
+    that `is_on_demand` is fetched only once a scan has found a package that it speaks for.
+    """
 
-    @property
-    def kind(self) -> SourceKind | None:
-        """The source that it belongs to. With None, it joins whichever has the advisories."""
+    id: ClassVar[str]
+    kind: ClassVar[SourceKind | None] = None
+    mirror_key: ClassVar[str] = ""
+    is_on_demand: ClassVar[bool] = False
+    managers: Sequence[PackageManager[Any]]
 
-    @property
-    def managers(self) -> Sequence[PackageManager[Any]]: ...
+    @abstractmethod
+    def matcher(self, read: ReadInstalled) -> "Matcher[Any]": ...
 
     def release(self) -> Release | None:
         """None unless it is the distribution."""
+        return None
 
     def data(self) -> Sequence[Download] | Sequence[DataFile]:
         """Raises UnreadableError."""
+        return list[Download]()
 
-    def matcher(self, inventories: Inventories) -> "Matcher[Any]": ...
+    @classmethod
+    def stand_in(cls, source: str, cves: Sequence[str], *, has_fix: bool) -> Advisory:
+        """Returns the words for a source package's findings that have no advisory."""
+        what = "security fixes" if has_fix else "a flaw"
+        text = ", ".join(cves) or "An upgrade is waiting in the security suite."
+        title = one_line(f"{source}: {what} with no advisory")
+        return NO_ADVISORY._replace(title=title, summary=one_line(text), text=text)
 
 
 class Entry(NamedTuple, Generic[F]):
@@ -178,9 +289,35 @@ class Entry(NamedTuple, Generic[F]):
     id: str
     fixes: Sequence[F] | None
     describe: Callable[[], Advisory]
+    cves: Sequence[str] = ()
     flaws: Sequence[tuple[str, str]] = ()
     facts: Callable[[], Iterable[CveFact]] = tuple
     ratings: Sequence[tuple[str, str]] = ()
+
+
+class Subject(NamedTuple):
+    """A package that the data names, installed or not. With `is_source`, it is a source package."""
+
+    name: str
+    fixed: str | None = None
+    is_source: bool = False
+
+
+class Mention(NamedTuple):
+    """Says that these advisories and CVEs concern these packages. `why` answers from them."""
+
+    names: Sequence[str]
+    subjects: Iterable[Subject]
+
+
+class Extract(NamedTuple):
+    """What was parsed from a file, to be kept at `extract_of` the file for the next scan."""
+
+    data: bytes
+
+
+# What a data file yields. A fact is one that needs no finding, and a problem is a warning.
+Record = Entry[F] | Mention | CveFact | Extract | Problem
 
 
 class Exposure(NamedTuple):
@@ -197,102 +334,82 @@ class Exposure(NamedTuple):
     is_kernel_tool: bool = False
 
 
-class Mention(NamedTuple):
-    """A package that the data names. `installed` is None if this machine does not have it."""
+class FileFormat(NamedTuple):
+    """What a kind of data file can prove about itself."""
 
-    manager: str
-    package: str
-    source: str
-    installed: str | None
-    fixed: str | None
+    is_undated: bool = False  # its newest date is only the latest day that it can be of
+    has_end_mark: bool = True  # a file that was cut short can be told by its content
+    is_daily: bool = False  # it is large or rarely changes, so it is fetched at most once a day
 
 
 @dataclass
 class DataFileStats:
-    """What a file holds, whether or not it concerns this machine. Its reader fills this in."""
+    """How many entries a file holds, and how recent they are. Its reader fills this in."""
 
     now: datetime
+    format: FileFormat = field(default_factory=FileFormat)
     entries: int = 0
     newest: datetime | None = None
     kinds: set[str] = field(default_factory=set)  # such as DSA and DLA
-    warnings: list[Problem] = field(default_factory=list)
-    is_undated: bool = False  # `newest` is only the latest day that it can be of
-    has_end_mark: bool = True  # a file that was cut short can be told by its content
-    is_daily: bool = False  # it is large or rarely changes, so it is fetched at most once a day
-    last_named: dict[str, datetime] = field(default_factory=dict)  # a release, or a kernel series
-    support: list[Any] = field(default_factory=list)  # the rules of a list of unsupported packages
-    exploited: list[CveFact] = field(default_factory=list)  # the entries of a catalog of those
-    extract: bytes = b""  # what was parsed, to be kept at `extract_of` the file for the next scan
 
     def count(self, day: datetime | None, kind: str = "") -> None:
         self.entries += 1
         self.kinds.add(kind)
         self.date(day)
 
-    def name(self, subject: str, day: datetime | None) -> None:
-        if day and day <= self.now + CLOCK_SLACK:
-            self.last_named[subject] = max(day, self.last_named.get(subject, day))
-
     def date(self, day: datetime | None) -> None:
-        """One mistyped year must not make the file look fresh for good."""
-        if day and day <= self.now + CLOCK_SLACK:
+        if day and self.is_past(day):
             self.newest = max(day, self.newest or day)
+
+    def is_past(self, day: datetime) -> bool:
+        """One mistyped year must not make a file look fresh for good."""
+        return day <= self.now + CLOCK_SLACK
 
 
 def extract_of(path: Path) -> Path:
     return path.with_suffix(".extract")
 
 
-def same_name(one: str, other: str) -> bool:
-    """An advisory's id is spelt in several ways, such as MFSA-2024-51 and mfsa2024-51."""
-    return _SPELLING.sub("", one.lower()) == _SPELLING.sub("", other.lower())
-
-
 class ScanSummary(NamedTuple):
-    """What one publisher's files held, what was found, and the gaps of the scan before."""
+    """The files of one publisher that were used, what was found, and the scan before."""
 
-    files: Sequence[DataFileStats]
+    files: Mapping[Path, DataFileStats]
     findings: Collection[Finding]
-    earlier: CoverageGaps | None
+    earlier: Evidence | None
 
 
 class Matcher(ABC, Generic[F]):
     """Holds one publisher's data against the installed packages."""
 
-    unsettled: frozenset[str] = frozenset()  # the packages that an upgrade has left half-way
-    drops_advisories = True  # an advisory may leave the data, and still apply
-
-    @abstractmethod
-    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[F]]:
+    def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[F]]:
         """Raises UnreadableError for a file that is cut, or is not this publisher's."""
+        return iter(())
+
+    def speaks_for(self, package: InstalledPackage) -> bool:
+        """Whether its data is about this build. Another build may still get a finding from it."""
+        return False
 
     def exposures(self, fix: F) -> list[Exposure]:
         """Raises ValueError if a version can't be ordered."""
-        return []
+        raise ValueError("this publisher's fixes can't be compared")
 
-    def recheck(self, finding: Finding) -> list[Exposure]:
-        """Judges a finding's package again, without the data that it came from."""
-        return []
-
-    def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
-        """The security upgrades that only the package manager knows of; None if it can't say."""
-        return None
-
-    def gaps(self, scan: ScanSummary) -> CoverageGaps:
-        return CoverageGaps()
-
-    def title_of(self, package: InstalledPackage) -> str:
-        """The name that the user knows, if it is not the package's."""
-        return ""
-
-    def subjects(self, fix: F) -> Iterable[Mention]:
-        """The packages that a fix is about, whether or not they are installed or lack it."""
+    def subjects(self, fix: F) -> Iterable[Subject]:
         return ()
 
-    def mentions(self, path: Path, stats: DataFileStats, name: str) -> Iterator[Mention]:
-        """All that a file says of a CVE, an advisory or a package. Raises UnreadableError."""
-        for entry in self.entries(path, stats):
-            found = [each for fix in entry.fixes or () for each in self.subjects(fix)]
-            is_cve = found and name.startswith("CVE-") and name in entry.describe().cves
-            is_named = is_cve or same_name(name, entry.id)
-            yield from (m for m in found if is_named or name in (m.package, m.source))
+    def recheck(self, finding: Finding) -> list[Exposure] | None:
+        """Judges a finding's package again, without its data. None means that it is not known."""
+        return None
+
+    def successors(
+        self, finding: Finding, named: Sequence[InstalledPackage]
+    ) -> Sequence[InstalledPackage]:
+        """Returns the builds that `recheck` judges. `named` have the finding's package name."""
+        return named
+
+    def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
+        """Returns the security upgrades that only the package manager knows of, if it can say."""
+        return None
+
+    def caveats(self, scan: ScanSummary) -> Iterable[Caveat]:
+        """Returns what it leaves open. A doubt reaches the packages that it speaks for."""
+        return ()

@@ -137,15 +137,15 @@ _OPENERS: dict[bytes, Callable[[io.BufferedReader], Unpacked]] = {
 
 
 @contextmanager
-def unpacked(path: Path, limit: int | None = None) -> Iterator[BinaryIO]:
-    """Goes by the first bytes, since a mirror may name the file anything."""
+def unpacked(path: Path, limit: int | None = None, *, is_plain: bool = False) -> Iterator[BinaryIO]:
+    """Goes by the first bytes, since a mirror may name the file anything, unless it `is_plain`."""
     try:
         with path.open("rb") as file:
             start = file.peek(8)
             if not start:
                 raise UnreadableError(Problem("advisories-empty"))
-            opener = next(opener for magic, opener in _OPENERS.items() if start.startswith(magic))
-            stream = opener(file)
+            magic = b"" if is_plain else next(filter(start.startswith, _OPENERS))
+            stream = _OPENERS[magic](file)
             stream.limit = limit or MAX_UNPACKED
             yield io.BufferedReader(stream, 2**16)
     except OSError as error:

@@ -24,10 +24,10 @@ from tray.machine.listing import Details, details_of, sources_matching
 from tray.machine.packages import AffectedPackage
 from tray.machine.reminders import remind_tomorrow
 from tray.machine.status import MachineStatus
-from tray.machine.why import Answer, prepare_answer
+from tray.machine.why import Answer
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
-from tray.service.machine import machine_of
+from tray.service.machine import answer_of, machine_of
 from tray.service.overview import Overview
 from tray.service.service import Service
 from tray.service.sources import Network
@@ -169,19 +169,8 @@ class Backend(QObject):
     def find_sources(self, owner: QObject, search: str, then: Callable[[set[str]], None]) -> None:
         self._ask(owner, lambda profile: sources_matching(profile, search), set[str](), then)
 
-    def why(
-        self,
-        owner: QObject,
-        name: str,
-        cancel: CancelToken,
-        then: Callable[[Answer | UserError], None],
-    ) -> None:
-        """Once cancelled, there is no answer."""
-
-        def work() -> Answer:
-            return self._on_profile(partial(prepare_answer, name=name))(cancel)
-
-        self.in_background(owner, work, lambda result: None if cancel.cancelled else then(result))
+    def why(self, owner: QObject, name: str, then: Callable[[Answer], None]) -> None:
+        self._ask(owner, partial(answer_of, name=name), Answer(name, ()), then)
 
     def history(
         self, owner: QObject, word: str, then: Callable[[list[InstalledFix]], None]

@@ -51,7 +51,7 @@ def test_files_as_people_save_them_give_the_same(debian, scan):
     text = "".join(dsa(f"DSA-{n}-1", {"foo" if n % 500 == 0 else "bar": "2"}) for n in range(1501))
     clean = scan(debian, text)
     assert (len(clean), len(scan.findings)) == (4, 2800)
-    status = "".join(debian.packages.values()).replace("Version", "version").rstrip()
+    status = "".join(debian.packages.values()).replace("Version", "version").rstrip() + "\n"
     debian.write("var/lib/dpkg/status", "\ufeff" + status.replace("\n", "\r\n"))
     saved = text.replace("\t", "    ").replace("\n[", "\n\n[").replace("\n", "\r\n")
     assert scan(debian, f"\ufeff\r\n{saved.rstrip()}") == clean

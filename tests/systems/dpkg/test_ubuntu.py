@@ -43,7 +43,7 @@ def test_a_fix_in_pro_is_critical_only_for_those_who_can_get_it(ubuntu, scan):
         notice = scan(ubuntu, data)["USN-1-1"]
         return notice.severity, scan.findings[0].target, scan.findings[0].obstacle
 
-    assert outcome() == ("warning", None, Obstacle.NEEDS_PRO)
+    assert outcome() == ("warning", None, Obstacle.NEEDS_SUBSCRIPTION)
     before = detect(ubuntu.root)[0].stamp()
     ubuntu.attach_pro()
     assert outcome() == ("critical", "libfoo1", None)
@@ -152,7 +152,7 @@ def test_a_fips_build_is_judged_as_the_build_it_was_made_from(
 
 def test_esm_in_a_version_means_pro_however_the_comment_is_worded(ubuntu, rows):
     (row,) = rows(ubuntu, oval(usn("USN-1-1", {"libfoo1": "1-1ubuntu0.1~esm2"})))
-    assert row.obstacle is Obstacle.NEEDS_PRO
+    assert row.obstacle is Obstacle.NEEDS_SUBSCRIPTION
 
 
 @pytest.mark.parametrize(

@@ -4,30 +4,30 @@ import pytest
 
 from tests.support.documents import advisory, fixed_in
 from tray.base.errors import UnreadableError
+from tray.machine.notices import relevance_of
 from tray.model.findings import Finding
 from tray.model.notices import PackageRule, VersionRange
-from tray.service.machine_notices import relevance_of
 from tray.systems.detection import Managers
 from tray.systems.installation import Installation
-from tray.systems.interface import DataFileStats, Exposure
+from tray.systems.interface import DataFileStats, Entry, Exposure
 from tray.systems.portage.gentoo import Gentoo, Portage
-from tray.systems.portage.inventory import PortageInventory
+from tray.systems.portage.installed import InstalledEbuilds
 
 
-def entries(portage, stats=None):
+def entries(portage):
     gentoo = Gentoo((Portage(Installation.at(portage.root)),))
-    matcher, (folder,) = gentoo.matcher(lambda manager: manager.inventory()), gentoo.data()
-    return list(matcher.entries(folder.path, stats or DataFileStats(datetime.now(UTC))))
+    matcher, (folder,) = gentoo.matcher(lambda manager: manager.read()), gentoo.data()
+    return list(matcher.records(folder.path, DataFileStats(datetime.now(UTC))))
 
 
 def exposures(portage, ranges, **fields):
     portage.advise("202605-01", advisory(ranges, **fields))
     ((rule,),) = (entry.fixes for entry in entries(portage))
-    return PortageInventory(portage.root).exposures(rule)
+    return InstalledEbuilds(portage.root).exposures(rule)
 
 
 def relevance(portage, ranges, **fields):
-    return relevance_of(exposures(portage, ranges, **fields), Managers(portage.root).highest)
+    return relevance_of(exposures(portage, ranges, **fields), Managers(portage.root))
 
 
 def vulnerable(relation, version, slot="*"):
@@ -105,10 +105,11 @@ def test_injected_and_malformed_advisories_cost_only_themselves(portage):
     ):
         portage.advise(f"202605-0{number}", xml)
     portage.write("var/lib/portage/glsa_injected", "\ufeff202605-01\r\n\r\n")
-    found = entries(portage, stats := DataFileStats(datetime.now(UTC)))
+    found = [each for each in entries(portage) if isinstance(each, Entry)]
+    warnings = [each for each in entries(portage) if not isinstance(each, Entry)]
     assert [entry.id for entry in found if entry.fixes] == ["202605-00"]
     assert [entry.id[-1] for entry in found if entry.fixes is None] == ["2", "3", "4"]
-    assert str(stats.warnings[0]) == "skipped advisory 202605-02: not well-formed XML"
+    assert str(warnings[0]) == "skipped advisory 202605-02: not well-formed XML"
 
 
 def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
@@ -147,5 +148,5 @@ def test_each_slot_has_its_own_fix_and_one_with_none_is_not_in_the_command(porta
 def test_a_rule_of_the_bentoo_feed_is_fixed_where_its_range_ends(portage):
     portage.install("dev-libs/foo-1")
     rule = PackageRule("dev-libs/foo", (VersionRange("", (("<", "2"),)),), repository="bentoo")
-    (exposure,) = PortageInventory(portage.root).exposures(rule)
+    (exposure,) = InstalledEbuilds(portage.root).exposures(rule)
     assert (exposure.fixed, exposure.target) == ("2", "dev-libs/foo")

@@ -235,14 +235,14 @@ def test_each_compression_is_read_and_damage_is_only_ever_a_problem(fedora, scan
     packed = PACKERS[packing](CURL.encode(), home)
     assert list(scan(fedora, packed)) == ["FEDORA-2026-1"]
     system, chance = (
-        publishers(fedora.root)[0].matcher(lambda manager: manager.inventory()),
+        publishers(fedora.root)[0].matcher(lambda manager: manager.read()),
         random.Random(1),
     )
 
     def is_refused(data):
         (home / "damaged").write_bytes(data)
         try:
-            list(system.entries(home / "damaged", DataFileStats(datetime.now(UTC))))
+            list(system.records(home / "damaged", DataFileStats(datetime.now(UTC))))
         except UnreadableError:
             return True
         return False

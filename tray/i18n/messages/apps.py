@@ -18,6 +18,23 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "{count:number} Snaps are installed. Only browsers are checked for flaws.",
     ),
     "flatpak-failed": N_("flatpak could not be asked what is installed ({cause})"),
+    "flatpak-damaged": N_("{package} can't be read; run: flatpak repair"),
+    "snap-unreadable": N_(
+        "{package} can't be checked, since it is not mounted; if that lasts, run: sudo snap enable"
+        " {name}"
+    ),
+    "snapd-silent": N_("snapd did not say how it is refreshed; run: systemctl status snapd"),
+    "installed-by-hand": N_(
+        "it was put into {folder} by hand, so its updates can't be seen; install it as a package,"
+        " or accept the risk"
+    ),
+    "no-updates-known": N_(
+        "its package manager does not tell of updates; keep it up to date, and accept the risk"
+    ),
+    "browser-build-old": N_(
+        "{package} was built on {day:date}, and its repository has nothing newer; install it from"
+        " one that keeps it up to date"
+    ),
     "flatpak-ended": N_("{package} gets no more fixes ({why}); replace it, or accept the risk"),
     "runtime-ended": N_(
         "{package} runs on a runtime that gets no more fixes ({why}); replace it, or accept the"

@@ -21,6 +21,36 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "affected-fixed-later": N_("{package} {installed} is installed, and a later version fixes it"),
     "affected-obsolete": N_("{package} {installed} is installed, and is obsolete: remove it"),
     # What an all-clear does not cover.
+    "not-covered": N_(
+        "{package} is not covered, since the distribution has not built it; follow its maker's"
+        " advisories"
+    ),
+    "unknown-builder": N_(
+        "{package} can't be checked, since it is not known who built it; install it again, or"
+        " accept the risk"
+    ),
+    "not-compared": N_(
+        "some packages of {manager} have not been compared with any advisories; run: notice-tray"
+        " check"
+    ),
+    "no-package-covered": N_(
+        "none of the installed packages comes from {system}; check the package manager's"
+        " repositories"
+    ),
+    "may-share-flaw": N_(
+        "{package} may have this flaw, since it lacks an update whose flaws are not named; install"
+        " that"
+    ),
+    "flaw-not-named": N_(
+        "{package} is up to date, but its maker's data does not say whether it had this flaw"
+    ),
+    "flaws-unnamed": N_(
+        "updates are waiting whose flaws are not named, and may be exploited: {names}; install them"
+    ),
+    "apt-list-damaged": N_(
+        "apt's list {file} is missing or cut short; delete it from /var/lib/apt/lists if it is"
+        " there, and run: sudo apt update"
+    ),
     "unjudged-kernel": N_(
         "{package} can't be checked, since it is not the distribution's own kernel; follow its"
         " maker's advisories"

@@ -9,7 +9,10 @@ from tray.store.database import Database
 
 
 class InstalledFix(NamedTuple):
-    """`date` is when a scan saw it. `new` is None if the package was removed."""
+    """`date` is when a scan saw it. `new` is None if the package was removed.
+
+    `cves` are the flaws that ended. With `has_flaws_left`, it still needed another update then.
+    """
 
     date: datetime
     manager: str
@@ -19,6 +22,12 @@ class InstalledFix(NamedTuple):
     old: str
     new: str | None
     cves: tuple[str, ...]
+    has_flaws_left: bool = False
+
+    @property
+    def outcome(self) -> str:
+        """The values appear in JSON."""
+        return "removed" if not self.new else "partly-fixed" if self.has_flaws_left else "fixed"
 
 
 COLUMNS = ", ".join(InstalledFix._fields)
@@ -36,12 +45,17 @@ class FixHistory:
         return list(self._database.stream(query, (word.lower(), limit), fix_of))
 
     def add(self, fixes: Iterable[InstalledFix]) -> None:
-        rows = ((fix.date.timestamp(), *fix[1:-1], " ".join(fix.cves)) for fix in fixes)
-        self._database.write_each("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        rows = (
+            fix._asdict() | {"date": fix.date.timestamp(), "cves": " ".join(fix.cves)}
+            for fix in fixes
+        )
+        places = ", ".join(f":{name}" for name in InstalledFix._fields)
+        self._database.write_each(f"INSERT INTO history ({COLUMNS}) VALUES ({places})", rows)
 
     def forget(self, before: datetime) -> None:
         self._database.write("DELETE FROM history WHERE date < ?", (before.timestamp(),))
 
 
 def fix_of(row: Sequence[Any]) -> InstalledFix:
-    return convert([*row[:-1], row[-1].split()], InstalledFix)
+    *facts, cves, has_flaws_left = row
+    return convert([*facts, cves.split(), has_flaws_left], InstalledFix)

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable
 
 from tray.store.columns import run_script
-from tray.store.schema import format_1, format_2, format_3, format_4
+from tray.store.schema import format_1, format_2, format_3, format_4, format_5
 
 Step = Callable[[sqlite3.Connection], None]
 
@@ -16,4 +16,5 @@ STEPS: list[Step] = [
     format_2.migrate,
     lambda connection: run_script(connection, format_3.SCRIPT),
     format_4.migrate,
+    format_5.migrate,
 ]

@@ -1,74 +1,78 @@
 """What the publishers of browsers share: finding a program in whichever package manager has it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
-from tray.model.findings import Finding, Obstacle, Unjudged
+from tray.model.findings import Finding, Obstacle
+from tray.model.inventory import Unchecked
+from tray.systems.browsers.names import product_of
 from tray.systems.interface import (
     Exposure,
     F,
     InstalledPackage,
-    Inventories,
-    Inventory,
     Matcher,
     PackageManager,
+    ReadInstalled,
     Update,
 )
 
 
 class Browser(NamedTuple):
-    """`product` is its publisher's name for it."""
+    """A browser or Thunderbird that the distribution has not built."""
 
-    product: str
     package: InstalledPackage
     update: Update
 
     @property
     def title(self) -> str:
-        return f"{self.product} ({self.package.kind})"
+        return self.package.title
 
     def exposure(self, fixed: str | None) -> Exposure:
-        manager, name, version, *_ = self.package
-        obstacle = self.update.obstacle
-        target = name if obstacle in (None, Obstacle.NOT_OFFERED, Obstacle.APP_OPEN) else None
-        return Exposure(manager, name, version, fixed, name, target, obstacle, self.update.remedy)
+        package, obstacle = self.package, self.update.obstacle
+        is_upgradable = obstacle in (None, Obstacle.NOT_OFFERED, Obstacle.APP_OPEN)
+        return Exposure(
+            package.manager,
+            package.name,
+            package.version,
+            fixed,
+            package.source,
+            package.name if is_upgradable else None,
+            obstacle,
+            self.update.remedy,
+        )
 
-    def unjudged(self, problem: Problem, since: datetime | None = None) -> Unjudged:
-        manager, name, *_ = self.package
-        return Unjudged(manager, name, name, problem, since=since, title=self.title)
+
+def is_mozillas(package: str) -> bool:
+    product = product_of(package)
+    return bool(product and product.is_mozillas)
 
 
 class BrowserMatcher(Matcher[F]):
-    """`products` has the name of each package's product. A manager that fails is left out."""
+    """Speaks for the browsers whose package's name `is_ours`."""
 
     def __init__(
         self,
-        products: Mapping[str, str],
+        is_ours: Callable[[str], bool],
         managers: Sequence[PackageManager[Any]],
-        inventories: Inventories,
+        read: ReadInstalled,
     ) -> None:
-        self.browsers: list[Browser] = []
-        for manager in managers:
-            with suppress(UnreadableError):  # the scan reports it
-                inventory: Inventory = inventories(manager)
-                self.browsers += [
-                    Browser(product, package, inventory.update_of(package))
-                    for name, product in products.items()
-                    for package in inventory.named(name)
-                    if package.kind
-                ]
+        self._is_ours = is_ours
+        self.browsers = [
+            Browser(package, installed.update_of(package))
+            for installed in read.readable(managers)
+            for package in installed.packages
+            if package.is_whole and self.speaks_for(package)
+        ]
 
-    def title_of(self, package: InstalledPackage) -> str:
-        return next((each.title for each in self.browsers if each.package == package), "")
+    def speaks_for(self, package: InstalledPackage) -> bool:
+        return package.is_browser and self._is_ours(package.name)
 
-    def same_as(self, finding: Finding) -> Iterator[Browser]:
-        return (each for each in self.browsers if each.package[:2] == finding.package_key[:2])
+    def same_as(self, finding: Finding) -> list[Browser]:
+        wanted = finding.manager, finding.package
+        return [b for b in self.browsers if (b.package.manager, b.package.name) == wanted]
 
-    def without_repository(self) -> Iterator[Unjudged]:
+    def without_repository(self) -> Iterator[Unchecked]:
         for each in self.browsers:
             if each.update.obstacle is Obstacle.NO_REPOSITORY:
-                yield each.unjudged(Problem("browser-no-repository", package=each.title))
+                yield each.package.unchecked(Problem("browser-no-repository", package=each.title))

@@ -1,6 +1,7 @@
-"""Mozilla as a publisher, for Firefox and Thunderbird as a Snap, a Flatpak, or its own package."""
+"""Mozilla as a publisher, for any Firefox or Thunderbird that the distribution has not built."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,154 +10,195 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tray.i18n.problem import Problem
-from tray.model.findings import Advisory, CoverageGaps, CveFact, Finding, Unjudged
-from tray.systems.browsers.matcher import Browser, BrowserMatcher
+from tray.model.findings import Advisory, CveFact, Finding, Obstacle
+from tray.model.inventory import Unchecked, Waiting
+from tray.systems.browsers.matcher import Browser, BrowserMatcher, is_mozillas
 from tray.systems.browsers.mozilla_archive import FixedIn, MozillaAdvisory, read_archive
+from tray.systems.browsers.names import program_of
 from tray.systems.fields import described
 from tray.systems.interface import (
+    Caveat,
     DataFileStats,
     Download,
     Entry,
     Exposure,
-    Inventories,
-    Mention,
+    FileFormat,
+    Note,
     PackageManager,
+    Publisher,
+    ReadInstalled,
+    Record,
     ScanSummary,
+    Subject,
 )
 
-MOZILLA = "mozilla"
 ARCHIVE_URL = "https://github.com/mozilla/foundation-security-advisories/archive/HEAD.tar.gz"
 FRESH_FOR = timedelta(days=60)
-# Every ESR line gets a release in each cycle of four to six weeks.
+# A living ESR line can go without an advisory for one scheduled release, if no flaw applies.
+_MOST_MISSED_RELEASES = 1
 _ESR_LONGEST_SILENCE = timedelta(days=45)
-_PACKAGES = {
-    "Firefox": "firefox firefox-esr firefox-beta firefox-nightly firefox-devedition"
-    " org.mozilla.firefox",
-    "Thunderbird": "thunderbird thunderbird-esr thunderbird-beta org.mozilla.Thunderbird"
-    " org.mozilla.thunderbird org.mozilla.thunderbird_esr",
-}
-_PRODUCTS = {name: product for product, names in _PACKAGES.items() for name in names.split()}
-_RELEASE = re.compile(r"(?:\d+:)?(\d{1,4}(?:\.\d{1,4}){1,2}+)(?!~?(?:a|b|rc)\d|~?beta|\d)")
+_RELEASE = re.compile(
+    r"(?:\d+:)?(\d{1,4}(?:\.\d{1,4}){1,2}+)(?![~_]?(?:(?:a|b|rc)\d|beta|alpha)|\d)"
+)
+_PREVIEW = re.compile("(?i)beta|nightly|dev|trunk|next|daily")
 _IMPACTS = ("low", "moderate", "high", "critical")
 
 
 @dataclass(frozen=True)
-class Mozilla:
+class Mozilla(Publisher):
     managers: Sequence[PackageManager[Any]]
-    id = MOZILLA
-    kind = None
-
-    def release(self) -> None:
-        return None
+    id = "mozilla"
+    mirror_key = "mozilla_url"
+    is_on_demand = True
 
     def data(self) -> list[Download]:
         return [Download(ARCHIVE_URL, on_demand=True)]
 
-    def matcher(self, inventories: Inventories) -> "MozillaMatcher":
-        return MozillaMatcher(_PRODUCTS, self.managers, inventories)
+    def matcher(self, read: ReadInstalled) -> "MozillaMatcher":
+        return MozillaMatcher(self.managers, read)
 
 
 class _Build(NamedTuple):
+    program: str
     numbers: tuple[int, ...]
     is_esr: bool
 
     def is_on_line_of(self, fix: FixedIn) -> bool:
-        return fix.is_esr == self.is_esr and (
-            not self.is_esr or _numbers(fix.version)[0] == self.numbers[0]
-        )
+        is_same_kind = (fix.product.lower(), fix.is_esr) == (self.program, self.is_esr)
+        return is_same_kind and (not self.is_esr or _numbers(fix.version)[0] == self.numbers[0])
+
+
+class _Release(NamedTuple):
+    program: str
+    line: int
+    minor: int
+    is_esr: bool
+    day: datetime
 
 
 class MozillaMatcher(BrowserMatcher[FixedIn]):
-    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[FixedIn]]:
-        advisories = read_archive(path, stats)
-        stats.is_daily = True
+    def __init__(self, managers: Sequence[PackageManager[Any]], read: ReadInstalled) -> None:
+        super().__init__(is_mozillas, managers, read)
+        self._managers = {manager.id: manager for manager in managers}
+        self._builds = [(each, build) for each in self.browsers if (build := _build_of(each))]
+        self._releases: dict[Path, list[_Release]] = {}
+
+    def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[FixedIn]]:
+        advisories, extract = read_archive(path)
+        yield from filter(None, [extract])
+        stats.format = FileFormat(is_daily=True)
         for advisory in advisories:
             stats.count(advisory.announced, "MFSA")
-            for fix in (each for each in advisory.fixed_in or () if each.is_esr):
-                stats.name(f"{fix.product} {_numbers(fix.version)[0]}", advisory.announced)
+        self._releases[path] = [
+            _Release(
+                fix.product.lower(),
+                _numbers(fix.version)[0],
+                _numbers(fix.version)[1],
+                fix.is_esr,
+                day,
+            )
+            for each in advisories
+            if (day := each.announced) and stats.is_past(day)
+            for fix in each.fixed_in or ()
+        ]
         # A program that an older advisory could concern is hit by many later ones.
         recent = f"MFSA-{(stats.newest or stats.now).year - 1}"
         for advisory in advisories:
-            fixes = advisory.fixed_in if advisory.id > recent else advisory.fixed_in or []
-            describe, facts = partial(_described, advisory), partial(_facts, advisory)
-            ratings = [(flaw.cve, flaw.impact) for flaw in advisory.flaws]
-            yield Entry(advisory.id, fixes, describe, facts=facts, ratings=ratings)
+            yield Entry(
+                advisory.id,
+                advisory.fixed_in if advisory.id > recent else advisory.fixed_in or [],
+                partial(_described, advisory),
+                [flaw.cve for flaw in advisory.flaws if flaw.cve],
+                facts=partial(_facts, advisory),
+                ratings=[(flaw.cve, flaw.impact) for flaw in advisory.flaws],
+            )
 
     def exposures(self, fix: FixedIn) -> list[Exposure]:
         return [
             browser.exposure(fix.version)
-            for browser, build in self._on_line_of(fix)
-            if build.numbers < _numbers(fix.version)
+            for browser, build in self._builds
+            if build.is_on_line_of(fix) and build.numbers < _numbers(fix.version)
         ]
 
-    def recheck(self, finding: Finding) -> list[Exposure]:
-        builds = ((each, _build_of(each)) for each in self.same_as(finding))
-        fixed = _numbers(finding.fixed or "0")
-        return [
-            each.exposure(finding.fixed)
-            for each, build in builds
-            if build and build.numbers < fixed
-        ]
+    def recheck(self, finding: Finding) -> list[Exposure] | None:
+        same = self.same_as(finding)
+        builds = [(browser, build) for browser, build in self._builds if browser in same]
+        if not (same and finding.fixed and len(builds) == len(same)):
+            return None
+        fixed = _numbers(finding.fixed)
+        return [each.exposure(finding.fixed) for each, build in builds if build.numbers < fixed]
 
-    def subjects(self, fix: FixedIn) -> list[Mention]:
-        """A program on another line is named too, so that it is never taken for not installed."""
-        own = [browser for browser, _build in self._on_line_of(fix)]
-        packages = [(b.package, b in own) for b in self.browsers if b.product == fix.product]
-        found = [
-            Mention(
-                p.manager, p.name, fix.product.lower(), p.version, fix.version if is_own else None
-            )
-            for p, is_own in packages
-        ]
-        return found or [Mention("", fix.product.lower(), fix.product.lower(), None, fix.version)]
+    def subjects(self, fix: FixedIn) -> list[Subject]:
+        """The fixed version is given only if it is on the line of every installed build."""
+        builds = [build for _, build in self._builds if build.program == fix.product.lower()]
+        is_of_all = all(build.is_on_line_of(fix) for build in builds)
+        return [Subject(fix.product.lower(), fix.version if is_of_all else None)]
 
-    def gaps(self, scan: ScanSummary) -> CoverageGaps:
-        if not self.browsers:
-            return CoverageGaps()
-        unjudged = (gap for browser in self.browsers for gap in _gaps_of(browser, scan.files))
-        note = Problem("covers-mozilla", names=", ".join(each.title for each in self.browsers))
-        return CoverageGaps(
-            unjudged=(*self.without_repository(), *unjudged), notes=(note,), wanted=(MOZILLA,)
-        )
+    def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
+        yield from self.without_repository()
+        for browser in self.browsers:
+            yield from self._unchecked(browser, scan)
+            yield from self._waiting(browser, scan)
+        if self.browsers:
+            names = ", ".join(each.title for each in self.browsers)
+            yield Note(Problem("covers-mozilla", names=names))
 
-    def _on_line_of(self, fix: FixedIn) -> Iterator[tuple[Browser, _Build]]:
-        for browser in (each for each in self.browsers if each.product == fix.product):
-            if (build := _build_of(browser)) and build.is_on_line_of(fix):
-                yield browser, build
+    def _unchecked(self, browser: Browser, scan: ScanSummary) -> Iterator[Unchecked]:
+        package, build = browser.package, _build_of(browser)
+        newest = max(filter(None, (stats.newest for stats in scan.files.values())), default=None)
+        if build is None:
+            problem = Problem("not-a-release", package=package.title, version=package.version)
+            yield package.unchecked(problem)
+        elif not newest:
+            yield package.unchecked(Problem("mozilla-missing", package=package.title))
+        else:
+            releases = [each for path in scan.files for each in self._releases[path]]
+            if build.is_esr and _has_ended(build, releases):
+                line = str(build.numbers[0])
+                yield package.unchecked(Problem("esr-ended", package=package.title, line=line))
+            old = Problem("mozilla-old", package=package.title, day=newest.date().isoformat())
+            yield package.unchecked(old, since=newest + FRESH_FOR)
+
+    def _waiting(self, browser: Browser, scan: ScanSummary) -> Iterator[Waiting]:
+        """The package manager is the second witness, since the advisories may come late."""
+        package, update = browser
+        found = ((finding.manager, finding.package) for finding in scan.findings)
+        if update.is_waiting and (package.manager, package.name) not in found:
+            targets = filter(None, [browser.exposure(None).target])
+            command = self._managers[package.manager].upgrade_command([*targets], only=True)
+            remedy = "" if update.obstacle is Obstacle.HELD else update.remedy
+            version = update.version or f"after {package.version}"
+            yield Waiting(package.manager, package.name, package.source, version, command or remedy)
 
 
 def find_mozilla(managers: Sequence[PackageManager[Any]]) -> Mozilla:
     return Mozilla(managers)
 
 
-def _gaps_of(browser: Browser, files: Sequence[DataFileStats]) -> Iterator[Unjudged]:
-    title, build = browser.title, _build_of(browser)
-    if build is None:
-        problem = Problem("not-a-release", package=title, version=browser.package.version)
-        yield browser.unjudged(problem)
-    elif not (files and (newest := files[0].newest)):
-        yield browser.unjudged(Problem("mozilla-missing", package=title))
-    else:
-        if build.is_esr and _has_ended(browser.product, build.numbers[0], files[0].last_named):
-            yield browser.unjudged(Problem("esr-ended", package=title, line=str(build.numbers[0])))
-        old = Problem("mozilla-old", package=title, day=newest.date().isoformat())
-        yield browser.unjudged(old, since=newest + FRESH_FOR)
-
-
-def _has_ended(product: str, line: int, last_named: dict[str, datetime]) -> bool:
-    """Whether a later line has gone on getting fixes without it."""
-    lines = {int(n.split()[1]): day for n, day in last_named.items() if n.startswith(product)}
-    later = max((day for other, day in lines.items() if other > line), default=None)
-    return bool(later and (line not in lines or later - lines[line] > _ESR_LONGEST_SILENCE))
+def _has_ended(build: _Build, releases: Sequence[_Release]) -> bool:
+    """Whether a later ESR line has gone on getting fixes without this one."""
+    line, own = build.numbers[0], [each for each in releases if each.program == build.program]
+    later = [each for each in own if each.is_esr and each.line > line]
+    last = max((each.day for each in own if each.is_esr and each.line == line), default=None)
+    if not last:  # a new line gets its first advisory with the next regular release
+        return bool(later) or any(each.line > line + _MOST_MISSED_RELEASES for each in own)
+    if not later:
+        return False
+    shared = {(each.line, each.minor) for each in later if each.day <= last}
+    missed = {(each.line, each.minor) for each in later} - shared
+    most_missed = max(Counter(line for line, _minor in missed).values(), default=0)
+    silence = max(each.day for each in later) - last
+    return most_missed > _MOST_MISSED_RELEASES or silence > _ESR_LONGEST_SILENCE
 
 
 def _build_of(browser: Browser) -> _Build | None:
     """None for a beta, a nightly, or a version that can't be read."""
     name, version = browser.package.name, browser.package.version
-    if not (found := _RELEASE.match(version)) or re.search("beta|nightly|devedition", name):
+    if not (found := _RELEASE.match(version)) or _PREVIEW.search(name):
         return None
     numbers = _numbers(found[1])
-    return _Build(numbers, "esr" in version or name.endswith("-esr") or numbers[1] > 0)
+    is_esr = "esr" in version or "-esr" in name or numbers[1] > 0
+    return _Build(program_of(name), numbers, is_esr)
 
 
 def _numbers(version: str) -> tuple[int, ...]:

@@ -5,78 +5,67 @@ Nearly every release of them fixes flaws, so an update that waits is a finding, 
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from datetime import timedelta
 from typing import Any
 
 from tray.i18n.problem import Problem
-from tray.model.findings import CoverageGaps, Finding
-from tray.systems.browsers.matcher import BrowserMatcher
+from tray.model.findings import NO_ADVISORY, Advisory, Finding
+from tray.systems.browsers.matcher import BrowserMatcher, is_mozillas
 from tray.systems.interface import (
-    DataFileStats,
-    Download,
-    Entry,
+    Caveat,
     Exposure,
-    Inventories,
+    Note,
     PackageManager,
+    Publisher,
+    ReadInstalled,
     ScanSummary,
 )
 
-VENDORS = "browser vendors"
-_PACKAGES = {
-    "Google Chrome": "google-chrome-stable google-chrome-beta google-chrome-unstable"
-    " com.google.Chrome",
-    "Chromium": "chromium org.chromium.Chromium io.github.ungoogled_software.ungoogled_chromium",
-    "Microsoft Edge": "microsoft-edge-stable microsoft-edge-beta microsoft-edge-dev"
-    " com.microsoft.Edge",
-    "Brave": "brave-browser brave-browser-beta brave com.brave.Browser",
-    "Vivaldi": "vivaldi-stable vivaldi-snapshot vivaldi com.vivaldi.Vivaldi",
-    "Opera": "opera-stable opera-beta opera-developer opera com.opera.Opera",
-}
-_PRODUCTS = {name: product for product, names in _PACKAGES.items() for name in names.split()}
+# A repository may go on being refreshed long after it has stopped building its browser.
+_OLDEST_BUILD = timedelta(days=120)
 
 
 @dataclass(frozen=True)
-class BrowserVendors:
+class BrowserVendors(Publisher):
     managers: Sequence[PackageManager[Any]]
-    id = VENDORS
-    kind = None
+    id = "browser vendors"
 
-    def release(self) -> None:
-        return None
+    def matcher(self, read: ReadInstalled) -> "_WaitingUpdates":
+        return _WaitingUpdates(lambda name: not is_mozillas(name), self.managers, read)
 
-    def data(self) -> list[Download]:
-        return []
-
-    def matcher(self, inventories: Inventories) -> "_WaitingUpdates":
-        return _WaitingUpdates(_PRODUCTS, self.managers, inventories)
+    @classmethod
+    def stand_in(cls, source: str, cves: Sequence[str], *, has_fix: bool) -> Advisory:
+        text = "Nearly every release of a browser fixes flaws, so this one probably does too."
+        title = f"{source}: an update is waiting"
+        return NO_ADVISORY._replace(title=title, summary=text, text=text)
 
 
 class _WaitingUpdates(BrowserMatcher[None]):
-    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[None]]:
-        return iter(())
-
     def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
-        waiting = [
-            each.exposure(each.update.version) for each in self.browsers if each.update.is_waiting
-        ]
+        waiting = [b.exposure(b.update.version) for b in self.browsers if b.update.is_waiting]
         return waiting if self.browsers else None
 
-    def recheck(self, finding: Finding) -> list[Exposure]:
+    def recheck(self, finding: Finding) -> list[Exposure] | None:
         """Only a new version has fixed it. Otherwise the update has just left the lists."""
-        same = (each for each in self.same_as(finding) if each.package.version == finding.installed)
-        return [each.exposure(finding.fixed) for each in same]
+        same = self.same_as(finding)
+        if not same or any(b.update.doubt and not b.update.doubt_since for b in same):
+            return None
+        behind = (b for b in same if b.update.is_waiting or b.package.version == finding.installed)
+        return [each.exposure(finding.fixed) for each in behind]
 
-    def gaps(self, scan: ScanSummary) -> CoverageGaps:
-        unknown = (
-            each.unjudged(
-                Problem("update-unknown", package=each.title, why=why), each.update.doubt_since
-            )
-            for each in self.browsers
-            if (why := each.update.doubt)
-        )
-        names = ", ".join(each.title for each in self.browsers)
-        notes = (Problem("covers-browsers", names=names),) if names else ()
-        return CoverageGaps(unjudged=(*self.without_repository(), *unknown), notes=notes)
+    def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
+        yield from self.without_repository()
+        for package, update in self.browsers:
+            if update.doubt:
+                problem = Problem("update-unknown", package=package.title, why=update.doubt)
+                yield package.unchecked(problem, update.doubt_since)
+            if update.built and not update.is_waiting:
+                day = update.built.date().isoformat()
+                problem = Problem("browser-build-old", package=package.title, day=day)
+                yield package.unchecked(problem, update.built + _OLDEST_BUILD)
+        if self.browsers:
+            names = ", ".join(each.title for each in self.browsers)
+            yield Note(Problem("covers-browsers", names=names))
 
 
 def find_browser_vendors(managers: Sequence[PackageManager[Any]]) -> BrowserVendors:

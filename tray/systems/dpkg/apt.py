@@ -15,11 +15,12 @@ from tray.base.files import joint_stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.systems.dpkg.suites import LISTS, Suite, suites_in
-from tray.systems.installation import answer_of, is_this_machine
+from tray.systems.installation import answer_of, is_this_machine, optional_text
 
 Ask = Callable[..., str]  # runs one of apt's programs, and raises UnreadableError if it fails
 _SETTINGS = ("sources.list", "preferences", "apt.conf")
-_VERSION = re.compile(r" (?:\*\*\*|   ) (\S+) +-?\d+")
+_VERSION = re.compile(r" (?:\*\*\*|   ) (\S+) +-?\d+(?: \(phased \d+%\))?")
+_LIST_ENDINGS = ("", ".lz4", ".gz", ".xz", ".zst", ".bz2", ".lzma")
 _UPGRADED = re.compile(r"(?m)^Inst (\S+) \[")
 # Another root's settings must not make us run its programs, or write outside our own folder.
 _UNTRUSTED_SETTINGS = (
@@ -30,9 +31,13 @@ _UNTRUSTED_SETTINGS = (
 
 @dataclass
 class Policy:
-    """What apt has for one package. `offers` has the suites of each version, highest first."""
+    """What apt has for one package. `offers` has the suites of each version, highest first.
+
+    `versions` are in the same order, and have the installed one too.
+    """
 
     candidate: str = ""
+    versions: list[str] = field(default_factory=list)
     offers: dict[str, list[Suite]] = field(default_factory=dict)
     is_kept_back: bool = False
 
@@ -99,6 +104,33 @@ def policies(ask: Ask, installed: dict[str, str], *, removes: bool) -> dict[str,
     return found
 
 
+def damaged_lists(ask: Ask, root: Path) -> Iterator[str]:
+    """Yields the lists of packages that are missing or cut short. apt passes over both in silence.
+
+    A list's Release file gives its size. A source that was never fetched has no Release file, and
+    counts only if it is for security updates. Raises UnreadableError.
+    """
+    wanted = ("--no-release-info", "--format", "$(FILENAME)\t$(METAKEY)", "Created-By: Packages")
+    for line in ask("apt-get", "indextargets", *wanted).splitlines():
+        path, _, key = line.partition("\t")
+        name = re.sub(r"(?<=Packages)\.\w+$", "", os.path.basename(path))
+        prefix, files = name.removesuffix(key.replace("/", "_")), root / LISTS
+        release = optional_text(files, f"{prefix}InRelease") or optional_text(
+            files, f"{prefix}Release"
+        )
+        declared = re.search(rf" (\d+) +{re.escape(key)}\n", release)
+        forms = (name + ending for ending in _LIST_ENDINGS)
+        sizes = {each: os.path.getsize(files / each) for each in forms if (files / each).is_file()}
+        if not release:
+            is_damaged = not sizes and prefix.endswith("-security_")
+        elif name in sizes:
+            is_damaged = bool(declared and int(declared[1]) != sizes[name])
+        else:  # apt itself reports a compressed file that is cut
+            is_damaged = bool(declared and int(declared[1]) and not any(sizes.values()))
+        if is_damaged and not key.endswith("binary-all/Packages"):  # apt may not need that one
+            yield name
+
+
 def _for_another_root(root: str, architectures: Sequence[str]) -> Iterator[str]:
     yield from (f"#clear {name};" for name in _UNTRUSTED_SETTINGS)
     yield f'Dir "{root}/"; Dir::State::status "{root}/var/lib/dpkg/status";'
@@ -115,7 +147,7 @@ def _parsed(output: str, suites: dict[str, Suite]) -> dict[str, Policy]:
         elif line.startswith("  Candidate:"):
             policy.candidate = line.split()[-1]
         elif listed := _VERSION.fullmatch(line):
-            version = listed[1]
+            policy.versions.append(version := listed[1])
         elif suite := suites.get(line.strip().partition(" ")[2].strip()):
             policy.offers.setdefault(version, []).append(suite)
     return found

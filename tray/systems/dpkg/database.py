@@ -5,6 +5,7 @@ Each kernel has a package of its own, named after its `uname -r`.
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import NamedTuple
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.systems.dpkg.versions import compare
-from tray.systems.installation import unreadable_database
+from tray.systems.installation import optional_text, unreadable_database
 
 RUNNING = "uname "  # begins a subject that is a pattern for `uname -r`
 _OTHER_IMAGE = re.compile(
@@ -29,7 +30,7 @@ _NUMBERS = re.compile(r"[^-]*(?:-\d+(?=-)|-0\.[^-]*)?-?")
 
 DATABASE = "var/lib/dpkg"
 _FIELD = re.compile(
-    r"\n(package|status|architecture|version|source|depends|description):[ \t]*(.*)", re.IGNORECASE
+    r"(?i)\n(package|status|architecture|version|source|depends|provides|description):[ \t]*(.*)"
 )
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _ABSENT = ("not-installed", "config-files")
@@ -46,6 +47,7 @@ class Package(NamedTuple):
     held: bool
     settled: bool
     description: str = ""
+    provides_browser: bool = False
 
 
 def journal(root: Path) -> list[Path]:
@@ -67,7 +69,26 @@ def packages(root: Path) -> list[Package]:
             )
     if not any(found.values()):
         raise UnreadableError(Problem("packages-none", file=str(status)))
+    # dpkg writes the packages in order, and keeps a list of files for each. So one that has such a
+    # list, and belongs after the last, shows that the status file was cut short.
+    if max(file_lists(root), default="") > max(name for name, _architecture in found):
+        raise UnreadableError(Problem("packages-damaged", file=str(status)))
     return list(filter(None, found.values()))
+
+
+def file_lists(root: Path) -> dict[str, list[str]]:
+    """Returns the names of the files that list each package's files, one for each architecture."""
+    lists = defaultdict(list)
+    with suppress(OSError):
+        for name in os.listdir(root / DATABASE / "info"):
+            if name.endswith(".list"):
+                package = name.removesuffix(".list").partition(":")[0]
+                lists[package].append(f"{DATABASE}/info/{name}")
+    return lists
+
+
+def files_in(root: Path, lists: Iterable[str]) -> list[str]:
+    return [line for name in lists for line in optional_text(root, name).splitlines()]
 
 
 def _stanzas(path: Path) -> Iterator[dict[str, str]]:
@@ -75,6 +96,8 @@ def _stanzas(path: Path) -> Iterator[dict[str, str]]:
         text = path.read_text("utf-8-sig", errors="replace")
     except OSError as error:
         raise UnreadableError(unreadable_database(error)) from error
+    if text and not text.endswith("\n"):  # dpkg refuses such a file too
+        raise UnreadableError(Problem("packages-damaged", file=str(path)))
     for stanza in filter(str.strip, _BLANK_LINE.split(text)):
         yield {name.lower(): value.strip() for name, value in _FIELD.findall(f"\n{stanza}")}
 
@@ -98,6 +121,7 @@ def _package(fields: dict[str, str], path: Path) -> Package | None:
         held=wanted == "hold",
         settled=state in _SETTLED,
         description=fields.get("description", ""),
+        provides_browser="www-browser" in fields.get("provides", ""),
     )
 
 
@@ -117,6 +141,12 @@ def is_kernel_tool(package: Package) -> bool:
         return False
     # The other metapackages, such as linux-generic, bring a kernel.
     return not source["meta"] or bool(re.search("headers|tools|doc|source", package.name))
+
+
+def is_of_kernel(package: Package) -> bool:
+    """Whether it is a kernel of any maker, or is built from the distribution's kernel source."""
+    is_image = package.name.startswith("linux-image-") or _OTHER_IMAGE.fullmatch(package.name)
+    return bool(is_image or _KERNEL_SOURCE.fullmatch(package.source))
 
 
 def flavour(release: str) -> str:

@@ -2,41 +2,47 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 from tray.i18n.problem import Problem
-from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding, Unjudged
+from tray.model.findings import Advisory, Finding
+from tray.model.inventory import Doubt, Unchecked
 from tray.model.notices import SourceKind
 from tray.systems.dpkg import support, tracker_file
 from tray.systems.dpkg.database import Image, Package, flavour, is_kernel
-from tray.systems.dpkg.inventory import APT, AptInventory
+from tray.systems.dpkg.installed import InstalledDebs
 from tray.systems.dpkg.manager import Apt, apt_of
 from tray.systems.dpkg.matcher import DpkgMatcher
-from tray.systems.dpkg.releases import DEBIAN, BaseRelease
-from tray.systems.dpkg.support import downloaded_rules, installed_rules, unsupported
+from tray.systems.dpkg.releases import APT, DEBIAN, BaseRelease
+from tray.systems.dpkg.support import SupportRule, downloaded_rules, installed_rules, unsupported
 from tray.systems.dpkg.tracker_file import BINARY
 from tray.systems.dpkg.tracker_list import read_list
 from tray.systems.dpkg.versions import Fix, is_rebuild, lacks, release_mark
 from tray.systems.installation import Installation
 from tray.systems.interface import (
+    Caveat,
     DataFileStats,
     Download,
-    Entry,
     Exposure,
-    Inventories,
-    Mention,
+    FileFormat,
+    Note,
+    Publisher,
+    ReadInstalled,
+    Record,
     Release,
     ScanSummary,
+    Subject,
 )
 
 # The kernel of each release. In long-term support it also gets the next one's, as linux-6.1.
 _KERNELS = {"9": "4.9", "10": "4.19", "11": "5.10", "12": "6.1", "13": "6.12"}
 _LONGEST_SILENCE = timedelta(days=30)
+_KERNEL_SOURCE = re.compile(r"linux(-[\d.]+)?")
 
 
 class _Kernel(NamedTuple):
@@ -48,15 +54,15 @@ class _Kernel(NamedTuple):
 class DebianMatcher(DpkgMatcher):
     names_sources = True
 
-    def __init__(self, base: BaseRelease, inventory: AptInventory) -> None:
-        super().__init__(base, inventory)
+    def __init__(self, base: BaseRelease, installed: InstalledDebs) -> None:
+        super().__init__(base, installed)
         self._codename, self._number = base.codename, base.number
         self._by_subject = defaultdict[str, list[tuple[Package, str]]](list)
-        for package in self._apt.packages:
+        for package in self._apt.debs:
             if not is_kernel(package.name):
                 self._by_subject[package.source].append((package, package.source_version))
                 self._by_subject[BINARY + package.name].append((package, package.version))
-        self._unjudged: list[Unjudged] = []
+        self._unchecked: list[Unchecked] = []
         self._kernel = self._judged_kernel(base.installation)
         # The tracker's rows can't tell a backport from a version that this release once had.
         self._versions = {
@@ -68,16 +74,19 @@ class DebianMatcher(DpkgMatcher):
         if self._kernel:
             self._versions.setdefault(self._kernel.source, set()).add(self._kernel.version)
         self._exposures: dict[Fix, list[Exposure]] = {}
+        self._support_rules: dict[Path, list[SupportRule]] = {}
+        self._last_named: dict[Path, datetime] = {}  # when each list last named this release
 
-    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[Fix]]:
-        stats.has_end_mark = False
+    def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[Fix]]:
         if tracker_file.is_tracker_file(path):
-            return tracker_file.read_tracker_file(path, self._number, stats, self)
-        if rules := downloaded_rules(path):
-            stats.support, stats.entries, stats.kinds = rules, len(rules), {"support"}
-            stats.newest, stats.is_daily = stats.now, True  # it changes rarely, so it is never old
-            return iter(())
-        return read_list(path, self._codename, stats, self.versions_of)
+            yield from tracker_file.read_tracker_file(path, self._number, stats, self)
+        elif rules := downloaded_rules(path):
+            self._support_rules[path] = rules
+            stats.format = FileFormat(has_end_mark=False, is_daily=True)
+            # It changes rarely, so it is never old.
+            stats.entries, stats.kinds, stats.newest = len(rules), {"support"}, stats.now
+        elif last := (yield from read_list(path, self._codename, stats, self.versions_of)):
+            self._last_named[path] = last
 
     def versions_of(self, subject: str) -> Collection[str]:
         return self._versions.get(subject, ())
@@ -98,63 +107,46 @@ class DebianMatcher(DpkgMatcher):
             ] + self._kernel_exposures(fix)
         return self._exposures.get(fix, [])
 
-    def recheck(self, finding: Finding) -> list[Exposure]:
+    def recheck(self, finding: Finding) -> list[Exposure] | None:
         if not (finding.advisory or finding.cve):  # apt's, and so a version of the binary package
             subject = BINARY + finding.package
         elif is_kernel(finding.package):
             kernel = self._kernel
-            return self._kernel_exposures(Fix(kernel.source, finding.fixed)) if kernel else []
+            return self._kernel_exposures(Fix(kernel.source, finding.fixed)) if kernel else None
         else:
             subject = finding.source
         found = self.exposures(Fix(subject, finding.fixed))
         return [each for each in found if each.package == finding.package]
 
-    def subjects(self, fix: Fix) -> list[Mention]:
-        name, kernel = fix.subject.removeprefix(BINARY), self._kernel
-        found = [
-            Mention(APT, package.name, package.source, package.version, fix.version)
-            for package, _version in self._by_subject.get(fix.subject, ())
-        ]
-        if kernel and kernel.source == name:
-            image = f"linux-image-{kernel.release}"
-            found.insert(0, Mention(APT, image, "linux", kernel.version, fix.version))
-        source = "linux" if re.fullmatch(r"linux-[\d.]+", name) else name
-        return found or [Mention(APT, name, source, None, fix.version)]
+    def subjects(self, fix: Fix) -> list[Subject]:
+        """The versions of a kernel series that is not the one in use would only mislead."""
+        if not _KERNEL_SOURCE.fullmatch(fix.subject):
+            return [Subject(fix.subject, fix.version, is_source=True)]
+        is_in_use = self._kernel and self._kernel.source == fix.subject
+        return [Subject("linux", fix.version if is_in_use else None, is_source=True)]
 
-    def mentions(self, path: Path, stats: DataFileStats, name: str) -> Iterator[Mention]:
-        if not tracker_file.is_tracker_file(path):
-            yield from super().mentions(path, stats, name)
-            return
-        # That file mixes the fixes of all releases, so no fixed version is given.
-        sources = {package.source for package, _ in self._by_subject.get(BINARY + name, ())}
-        for package in tracker_file.packages_about(path, name, {name, *sources}):
-            subject = package if package in self._by_subject else BINARY + package
-            yield from self.subjects(Fix(subject, None))
-
-    def gaps(self, scan: ScanSummary) -> CoverageGaps:
+    def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
+        yield from self._caveats_of_lists(scan.files)
+        yield from self._unchecked
         rules = installed_rules(self._base.installation.root, self._number)
-        rules = rules or [rule for stats in scan.files for rule in stats.support]
-        ended, limited = unsupported(self._apt.packages, rules)
-        own = CoverageGaps(
-            unjudged=(*self._unjudged, *ended, *self._backports()),
-            remarks=tuple(limited),
-            # Debian's data leaves out real fixes, so any upgrade that waits may be a security fix.
-            waiting=tuple(self._waiting(scan.findings)),
-        )
-        return self._gaps_in_lists([s for s in scan.files if not s.support]) + own
+        rules = rules or [rule for path in scan.files for rule in self._support_rules.get(path, ())]
+        yield from unsupported((p for p in self._apt.debs if not self._is_vendors(p)), rules)
+        yield from self._backports()
+        # Debian's data leaves out real fixes, so any upgrade that waits may be a security fix.
+        yield from self._waiting(scan.findings)
 
-    def _gaps_in_lists(self, all_stats: Sequence[DataFileStats]) -> CoverageGaps:
-        """Those that arise when the per-release file is not read."""
-        if not all_stats or any(tracker_file.KIND in stats.kinds for stats in all_stats):
-            return CoverageGaps()
+    def _caveats_of_lists(self, files: Mapping[Path, DataFileStats]) -> Iterator[Caveat]:
+        """Yields those that arise when the per-release file is not read."""
+        lists = [stats for path, stats in files.items() if path not in self._support_rules]
+        if not lists or any(tracker_file.KIND in stats.kinds for stats in lists):
+            return
+        yield Note(Problem("covers-advisories-alone"))
         # The DSA list goes on when a release has moved to long-term support, and to the DLA list.
-        newest = max(filter(None, (stats.newest for stats in all_stats)), default=None)
-        named = (stats.last_named.get(self._codename) for stats in all_stats)
-        last, doubts = max(filter(None, named), default=None), []
+        newest = max(filter(None, (stats.newest for stats in lists)), default=None)
+        last = max(filter(None, map(self._last_named.get, files)), default=None)
         if newest and last and newest - last > _LONGEST_SILENCE:
             day = last.date().isoformat()
-            doubts.append(Problem("release-not-covered-since", release=self._codename, day=day))
-        return CoverageGaps(tuple(doubts), notes=(Problem("covers-advisories-alone"),))
+            yield Doubt(Problem("release-not-covered-since", release=self._codename, day=day))
 
     def _is_backport(self, version: str) -> bool:
         """Or from a later release."""
@@ -195,13 +187,13 @@ class DebianMatcher(DpkgMatcher):
             kernel = _Kernel(image.release, _source_of(image), version)
         elif running and built:
             kernel = _Kernel(running.release, "linux", built[1])
-        is_debians = kernel and re.fullmatch(r"linux(-[\d.]+)?", kernel.source)
+        is_debians = kernel and _KERNEL_SOURCE.fullmatch(kernel.source)
         if not kernel or not is_debians or is_rebuild(kernel.version) or ":" in kernel.version:
             release = kernel.release if kernel else running.release if running else None
-            self._unjudged.append(self._vendor_kernel(release))
+            self._unchecked.append(self._vendor_kernel(release))
         elif problem := self._series_problem(kernel):
-            self._unjudged.append(
-                Unjudged(APT, f"linux-image-{kernel.release}", "linux", problem, kernel.version)
+            self._unchecked.append(
+                Unchecked(APT, f"linux-image-{kernel.release}", "linux", problem, kernel.version)
             )
         else:
             return kernel
@@ -226,15 +218,17 @@ def _source_of(image: Image) -> str:
     return f"linux{signed[1] or signed[2] or ''}" if signed else image.package.source
 
 
-_PER_RELEASE = "https://security-tracker.debian.org/tracker/debsecan/release/1"
+_TRACKER = "https://security-tracker.debian.org/tracker"
+_PER_RELEASE = f"{_TRACKER}/debsecan/release/1"
 _LISTS = "https://salsa.debian.org/security-tracker-team/security-tracker/-/raw/master/data"
 
 
 @dataclass(frozen=True)
-class Debian:
+class Debian(Publisher):
     managers: tuple[Apt]
 
-    id = DISTRIBUTION
+    id = DEBIAN
+    mirror_key = "urls"
     kind = SourceKind.ADVISORIES
 
     def release(self) -> Release:
@@ -249,8 +243,13 @@ class Debian:
         absence = Problem("support-list-missing")
         return [*downloads, Download(support.URL + quote(base.number, safe=""), absence=absence)]
 
-    def matcher(self, inventories: Inventories) -> DebianMatcher:
-        return DebianMatcher(self.managers[0].base, inventories(self.managers[0]))
+    def matcher(self, read: ReadInstalled) -> DebianMatcher:
+        return DebianMatcher(self.managers[0].base, read(self.managers[0]))
+
+    @classmethod
+    def stand_in(cls, source: str, cves: Sequence[str], *, has_fix: bool) -> Advisory:
+        url = f"{_TRACKER}/source-package/{quote(source, safe='')}" if cves else None
+        return super().stand_in(source, cves, has_fix=has_fix)._replace(url=url)
 
 
 def find_debian(managers: Iterable[object]) -> Debian | None:

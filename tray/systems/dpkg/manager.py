@@ -1,36 +1,38 @@
 """dpkg and apt as a package manager."""
 
+import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from glob import escape, glob
 
 from tray.base.files import stamp
 from tray.systems.dpkg import database, support, versions
 from tray.systems.dpkg.apt import apt_stamp
-from tray.systems.dpkg.inventory import (
-    APT,
+from tray.systems.dpkg.installed import (
     PACKAGE_NAME,
     PROXMOX,
-    AptInventory,
+    InstalledDebs,
     upgrade_only,
     usual_command,
 )
-from tray.systems.dpkg.releases import BaseRelease, base_release, pro_services_off
+from tray.systems.dpkg.releases import APT, BaseRelease, base_release, pro_services_off
 from tray.systems.dpkg.suites import LISTS
 from tray.systems.dpkg.unattended import unattended_stamp
 from tray.systems.fields import modified
 from tray.systems.installation import Installation, is_locked, optional_text
+from tray.systems.interface import PackageManager
 
 _JOURNAL_ABANDONED_AFTER = 600  # seconds
 
 
 @dataclass(frozen=True)
-class Apt:
+class Apt(PackageManager[InstalledDebs]):
     installation: Installation
     base: BaseRelease
 
     id = APT
+    has_shared_files = True
 
     def stamp(self) -> str:
         root = self.installation.root
@@ -61,13 +63,24 @@ class Apt:
         is_proxmox = any(f"Package: {name}\nStatus: install" in status for name in PROXMOX)
         return usual_command(removes=is_proxmox)
 
-    def files_of(self, package: str) -> Iterator[str]:
+    def files_of(self, package: str) -> list[str]:
         root, info = self.installation.root, f"{database.DATABASE}/info/{escape(package)}"
-        for name in (*glob(f"{info}.list", root_dir=root), *glob(f"{info}:*.list", root_dir=root)):
-            yield from optional_text(root, name).splitlines()
+        lists = *glob(f"{info}.list", root_dir=root), *glob(f"{info}:*.list", root_dir=root)
+        return database.files_in(root, lists)
 
-    def inventory(self) -> AptInventory:
-        return AptInventory(self.base)
+    def owned(self, paths: Collection[str]) -> set[str]:
+        """A package is usually named after its program, so those lists are read first."""
+        root, left = self.installation.root, set(paths)
+        lists, likely = database.file_lists(root), {os.path.basename(path)[:4] for path in paths}
+        for package in sorted(lists, key=lambda name: name[:4] not in likely):
+            if not left:
+                break
+            files = set(database.files_in(root, lists[package]))
+            left = {path for path in left if files.isdisjoint((path, path.removeprefix("/usr")))}
+        return set(paths) - left
+
+    def read(self) -> InstalledDebs:
+        return InstalledDebs(self.base)
 
 
 def find_apt(installation: Installation) -> Apt | None:

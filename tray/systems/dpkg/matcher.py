@@ -3,15 +3,16 @@
 import re
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tray.i18n.problem import Problem
-from tray.model.findings import Finding, Obstacle, Unjudged, Waiting
+from tray.model.findings import Finding, Obstacle
+from tray.model.inventory import Unchecked, Waiting
 from tray.systems.dpkg.database import Package, is_kernel, is_kernel_tool
-from tray.systems.dpkg.inventory import APT, PACKAGE_NAME, AptInventory, usual_command
-from tray.systems.dpkg.releases import BaseRelease
+from tray.systems.dpkg.installed import PACKAGE_NAME, InstalledDebs, usual_command
+from tray.systems.dpkg.releases import APT, BaseRelease
 from tray.systems.dpkg.versions import Fix, compare, lacks, needs_pro
-from tray.systems.interface import Exposure, Matcher
+from tray.systems.interface import Builder, Exposure, InstalledPackage, Matcher
 
 _BINARY_REBUILD = re.compile(r"\+b\d+$")
 # An advisory usually comes before apt's daily refresh, which the upgrade command begins with.
@@ -22,15 +23,31 @@ _KERNEL_SOURCE = re.compile(r"linux-(?:meta|signed|latest)\b")
 class DpkgMatcher(Matcher[Fix]):
     names_sources: bool  # whether its fixes are versions of source packages
 
-    def __init__(self, base: BaseRelease, inventory: AptInventory) -> None:
-        self.unsettled = inventory.unsettled
-        self._base, self._apt = base, inventory
+    def __init__(self, base: BaseRelease, installed: InstalledDebs) -> None:
+        self._base, self._apt = base, installed
+
+    def speaks_for(self, package: InstalledPackage) -> bool:
+        return package.manager == APT and package.builder is Builder.DISTRIBUTION
+
+    def successors(
+        self, finding: Finding, named: Sequence[InstalledPackage]
+    ) -> Sequence[InstalledPackage]:
+        """Each kernel has a name of its own, so it is the running one that follows it."""
+        kernels, running = self._apt.kernels, self._base.installation.kernel
+        if not (finding.package.startswith("linux-image-") and is_kernel(finding.package)):
+            return named
+        if named and not (finding.advisory or finding.cve):  # an upgrade of that very package
+            return named
+        image = kernels.named(running.release) if running else kernels.newest()
+        if image:
+            return [self._apt.described[image.package]]
+        return [InstalledPackage(APT, "linux", running.release, "linux")] if running else []
 
     def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
         if not self._apt.policies:
             return None
         fixes, found = _fixes_by_package(known), []
-        for package in self._apt.packages:
+        for package in self._apt.debs:
             for version in self._apt.own_versions(package, security=True)[:1]:
                 if self._is_unexplained(package, version, fixes[package.name]):
                     found.append(self._pending(package, version))
@@ -56,14 +73,14 @@ class DpkgMatcher(Matcher[Fix]):
         exposure = self._exposure(package, version, is_binary_version=True)
         if exposure.obstacle is Obstacle.HELD and needs_pro(version) and not package.held:
             # Pro pins its own suites.
-            exposure = exposure._replace(obstacle=Obstacle.NEEDS_PRO, remedy="")
+            exposure = exposure._replace(obstacle=Obstacle.NEEDS_SUBSCRIPTION, remedy="")
         is_of_kernel = _KERNEL_SOURCE.match(package.source)
         return exposure._replace(source="linux") if is_of_kernel else exposure
 
     def _waiting(self, findings: Collection[Finding]) -> Iterator[Waiting]:
         fixes = _fixes_by_package(findings)
         targets = {finding.target for finding in findings}
-        for package in self._apt.packages:
+        for package in self._apt.debs:
             for version in self._apt.own_versions(package)[:1]:
                 if self._is_unexplained(package, version, fixes[package.name]):
                     exposure = self._pending(package, version)
@@ -128,20 +145,29 @@ class DpkgMatcher(Matcher[Fix]):
     @abstractmethod
     def _is_backport(self, version: str) -> bool: ...
 
-    def _backports(self) -> Iterator[Unjudged]:
-        for package in (each for each in self._apt.packages if self._is_backport(each.version)):
-            if not (is_kernel(package.name) or _KERNEL_SOURCE.match(package.source)):
+    def _backports(self) -> Iterator[Unchecked]:
+        """Yields what another release has built. A vendor may number its builds in that way too."""
+        for package in self._apt.debs:
+            described = self._apt.described[package]
+            is_backport = self._is_backport(package.version) and not self._is_vendors(package)
+            is_of_kernel = is_kernel(package.name) or _KERNEL_SOURCE.match(package.source)
+            is_of_other_release = is_backport or described.builder is Builder.UNKNOWN
+            if is_of_other_release and not (is_of_kernel or described.is_browser):
                 problem = Problem("unjudged-backport", package=package.source)
-                yield Unjudged(APT, package.name, package.source, problem, package.version)
+                yield Unchecked(APT, package.name, package.source, problem, package.version)
 
-    def _vendor_kernel(self, release: str | None) -> Unjudged:
+    def _is_vendors(self, package: Package) -> bool:
+        described = self._apt.described[package]
+        return described.builder is Builder.OTHER and bool(described.origin)
+
+    def _vendor_kernel(self, release: str | None) -> Unchecked:
         """For the running `release`, or with none for a kernel that has a name of its own."""
         image, others = self._apt.kernels.named(release or ""), self._apt.kernels.others
         own = next((each for each in others if release and release in each.name), None)
         package = image.package if image else own or (others[-1] if others else None)
         name = package.name if package else f"linux-image-{release}"
         problem = Problem("unjudged-kernel", package=name)
-        return Unjudged(APT, name, "linux", problem, package.version if package else "")
+        return Unchecked(APT, name, "linux", problem, package.version if package else "")
 
 
 def _fixes_by_package(findings: Iterable[Finding]) -> defaultdict[str, set[str]]:

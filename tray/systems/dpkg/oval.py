@@ -6,7 +6,8 @@ The definitions come first, so they wait until the rest has been read.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -94,7 +95,11 @@ class _Tests:
         return _UNREADABLE if state else None
 
 
-def read_oval(path: Path, codename: str, number: str, stats: DataFileStats) -> Iterator[Entry[Fix]]:
+def read_oval(
+    path: Path, codename: str, number: str, stats: DataFileStats
+) -> Generator[Entry[Fix], None, dict[str, datetime]]:
+    """Returns the day of the last notice for each kernel pattern."""
+    last_named: dict[str, datetime] = {}
     definitions, tests = [], _Tests()
     for name, element in records(path, "oval_definitions", _RECORDS):
         if name == "timestamp":
@@ -109,12 +114,20 @@ def read_oval(path: Path, codename: str, number: str, stats: DataFileStats) -> I
         stats.count(day := parse_day(definition.issued))
         fixes, has_unknown_test = tests.fixes(definition.criteria)
         for kernel in (fix.subject for fix in fixes if fix.subject.startswith(RUNNING)):
-            stats.name(kernel, day)
+            if day and stats.is_past(day):
+                last_named[kernel] = max(day, last_named.get(kernel, day))
         describe = partial(_advisory, definition, number)
         if fixes or not has_unknown_test:
-            yield Entry(definition.id, fixes, describe, facts=partial(_facts, definition))
+            yield Entry(
+                definition.id,
+                fixes,
+                describe,
+                cves_in(definition.cves),
+                facts=partial(_facts, definition),
+            )
         if has_unknown_test:
             yield Entry(definition.id, None, describe)
+    return last_named
 
 
 def _definition(element: Element) -> _Definition | None:

@@ -12,6 +12,7 @@ from tray.systems.fields import parse_day
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import Release
 
+APT = "apt"
 DEBIAN, UBUNTU = "debian", "ubuntu"
 _DEBIAN = {  # the number, the end of regular support, and the end of long-term support
     "stretch": ("9", "2020-07-06", "2022-06-30"),
@@ -66,7 +67,7 @@ class BaseRelease:
         days = map(parse_day, (self.installation.os_release.get("SUPPORT_END"), *longer))
         end = next(filter(None, days), None) or self.regular_end()
         doubt = None if end else Problem("release-unknown", system=name)
-        return Release(name, end, doubt, preset=f"{self.distribution}-security")
+        return Release(name, APT, end, doubt, preset=f"{self.distribution}-security")
 
     @property
     def _known(self) -> tuple[str | None, ...]:

@@ -1,7 +1,7 @@
 """The suites that apt has lists of: which are the distribution's own, and how old those are."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from glob import glob
@@ -16,8 +16,9 @@ _PACKAGE_FILE = re.compile(
     r"(?m)^ *-?\d+ ([a-z][\w+.-]*:\S+ (\S+).*)\n(?: +release (.*)\n)?(?: +origin (.*)\n)?"
 )
 _OWN_POCKET = re.compile(r"([a-z]+)(?:-updates|(?:-apps|-infra)?-security)?")
-# A local mirror may name no origin.
-_OWN_ORIGINS = ("", "Debian", "Devuan", "Raspbian", "Ubuntu", "UbuntuESM", "UbuntuESMApps")
+_POCKET_OF_RELEASE = re.compile(r"([a-z]+)(?:-(?!backports).*)?")
+_OWN_ORIGINS = ("Debian", "Devuan", "Raspbian", "Ubuntu", "UbuntuESM", "UbuntuESMApps")
+_BACKPORTS = "Debian Backports"
 
 
 class Suite(NamedTuple):
@@ -38,9 +39,20 @@ class Suite(NamedTuple):
 
     def is_for(self, codenames: Collection[str]) -> bool:
         """Whether it has the release itself or its updates, and not backports or proposals."""
+        return self._fits(_OWN_POCKET, codenames)
+
+    def has_builds_for(self, codenames: Collection[str]) -> bool:
+        """Whether its packages continue those of the release, as proposed updates do too."""
+        return self._fits(_POCKET_OF_RELEASE, codenames)
+
+    def _fits(self, pattern: re.Pattern[str], codenames: Collection[str]) -> bool:
         names = [name for name in (self.codename, self.archive) if name] or [self.path]
-        pockets = [_OWN_POCKET.fullmatch(name) for name in names]
+        pockets = [pattern.fullmatch(name) for name in names]
         return all(pockets) and any(pocket and pocket[1] in codenames for pocket in pockets)
+
+    @property
+    def name(self) -> str:
+        return self.origin or self.site or self.label or self.path
 
 
 def suites_in(policy: str) -> dict[str, Suite]:
@@ -54,12 +66,21 @@ def suites_in(policy: str) -> dict[str, Suite]:
     return suites
 
 
-def own_suites(
-    suites: Iterable[Suite], codenames: Collection[str], with_dpkg: Iterable[Suite]
-) -> set[Suite]:
-    """Vendors name their suites after the release too. Whoever offers dpkg is no vendor."""
-    origins = {*_OWN_ORIGINS, *(suite.origin for suite in with_dpkg)}
-    return {suite for suite in suites if suite.origin in origins and suite.is_for(codenames)}
+def distribution_suites(suites: Collection[Suite], with_dpkg: Collection[Suite]) -> set[Suite]:
+    """Returns the suites that the distribution publishes, for any of its releases.
+
+    A local mirror may name another origin, or none, and is known by offering dpkg. But so does
+    Raspberry Pi's repository, so another origin counts only where the usual one is absent.
+    """
+    has_usual = any(each.origin in _OWN_ORIGINS and not each.is_security for each in with_dpkg)
+    mirrors = {(each.origin, each.site) for each in with_dpkg if not (each.origin and has_usual)}
+    return {
+        each
+        for each in suites
+        if each.origin in (*_OWN_ORIGINS, _BACKPORTS)
+        or (each.origin, each.site) in mirrors
+        or (each.is_security and not each.origin)
+    }
 
 
 def lists_date(root: Path, own: Collection[Suite]) -> datetime | None:

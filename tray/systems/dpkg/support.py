@@ -17,11 +17,12 @@ from typing import NamedTuple
 
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.model.findings import Unjudged
+from tray.model.inventory import Unchecked
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.inventory import APT
+from tray.systems.dpkg.releases import APT
 from tray.systems.fields import parse_day
 from tray.systems.installation import optional_text
+from tray.systems.interface import Caveat, Note
 from tray.systems.unpacking import unpacked
 
 FOLDER = "usr/share/debian-security-support"
@@ -64,20 +65,16 @@ def downloaded_rules(path: Path) -> list[SupportRule]:
     return list(_rules(text.decode(errors="replace"), ""))
 
 
-def unsupported(
-    packages: Iterable[Package], rules: Sequence[SupportRule]
-) -> tuple[list[Unjudged], list[Unjudged]]:
-    """The packages whose support has ended or is going to, and those with limited support."""
-    found: dict[str, list[Unjudged]] = {_ENDED: [], _LIMITED: []}
+def unsupported(packages: Iterable[Package], rules: Sequence[SupportRule]) -> Iterator[Caveat]:
+    """Yields the packages whose support has ended or is going to, and those where it is limited."""
     for package in packages:
         rule = next((each for each in reversed(rules) if _fits(each, package.source)), None)
-        if rule and rule.state in found:
-            code = "support-ended" if rule.state == _ENDED else "support-limited"
-            problem = Problem(code, package=package.source, why=rule.reason)
-            found[rule.state].append(
-                Unjudged(APT, package.name, package.source, problem, "", rule.since)
-            )
-    return found[_ENDED], found[_LIMITED]
+        if rule and rule.state == _ENDED:
+            problem = Problem("support-ended", package=package.source, why=rule.reason)
+            yield Unchecked(APT, package.name, package.source, problem, since=rule.since)
+        elif rule and rule.state == _LIMITED:
+            problem = Problem("support-limited", package=package.source, why=rule.reason)
+            yield Note(problem, package.name)
 
 
 def _rules(text: str, usual_state: str) -> Iterator[SupportRule]:

@@ -13,11 +13,12 @@ be a space. A version may be `undetermined`, or `0` for a release that was never
 
 import io
 import re
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import chain, takewhile
+from itertools import chain, groupby, takewhile
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -27,14 +28,13 @@ from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, CveFact
 from tray.systems.dpkg.tracker_rows import Row, judged
 from tray.systems.dpkg.versions import Fix
-from tray.systems.interface import DataFileStats, Entry
+from tray.systems.interface import DataFileStats, Entry, FileFormat, Mention, Record, Subject
 from tray.systems.unpacking import unpacked
 
 KIND = "tracker"
 BINARY = "binary "  # begins a subject that is a binary package
 MAX_LINE = 2**20
 _PIECE = 2**18
-_YEAR = re.compile(r"(?m)^CVE-(\d{4})-")
 _FLAW = re.compile(r"([A-Z]+-[\w-]+),[^,]*,(.*)", re.ASCII)
 _ROW = re.compile(r"(\d{1,9}),([^,])([^,])([^,])([^,]),([^\s,]*),(.*)", re.ASCII)
 _PACKAGE = re.compile(r"(?m)^([^\s,]+),?(.*)")
@@ -67,27 +67,32 @@ def is_tracker_file(path: Path) -> bool:
 
 def read_tracker_file(
     path: Path, release: str, stats: DataFileStats, installed: Installed
-) -> Iterator[Entry[Fix]]:
+) -> Iterator[Record[Fix]]:
     """`release` is its number.
 
-    The flaws come first, and few are needed. So they are read again once the rows are known.
+    The flaws come first, and few descriptions are needed. So those are read again once the rows are
+    known.
     """
-    years, hits, sections = set[str](), list[_Hit](), set[int]()
+    names, hits, sections = list[str](), list[_Hit](), set[int]()
     offered = cache(installed.offered_versions)  # a package may have thousands of rows
     for section, lines in _pieces(path):
-        if section == _FLAWS:
-            years.update(_YEAR.findall(lines))
-            stats.entries += lines.count("\n") + bool(lines)
+        if section == _FLAWS and lines:
+            names += [line.partition(",")[0] for line in lines.split("\n")]
         elif section == _ROWS:
-            for package, rest in _PACKAGE.findall(lines):
+            for package, group in groupby(_PACKAGE.findall(lines), key=itemgetter(0)):
+                rows = [rest for _package, rest in group]
+                yield _mention(package, rows, names)
                 if installed.versions_of(package) or installed.versions_of(BINARY + package):
-                    hits += _hits(package, rest, release, installed, offered)
+                    for rest in rows:
+                        hits += _hits(package, rest, release, installed, offered)
         sections.add(section)
+    years = {name[4:8] for name in names if name.startswith("CVE-") and name[4:8].isdecimal()}
     if _SOURCES not in sections:
         raise UnreadableError(Problem("advisories-damaged"))
-    if stats.entries and not years:
+    if names and not years:
         raise UnreadableError(Problem("advisories-foreign"))
-    stats.kinds, stats.is_undated, stats.is_daily = {KIND}, True, True
+    stats.format = FileFormat(is_undated=True, has_end_mark=False, is_daily=True)
+    stats.entries, stats.kinds = len(names), {KIND}
     stats.newest = _latest_day(years if stats.entries >= _ENOUGH_TO_DATE else (), stats.now)
     flaws = _flaws_numbered(path, {hit.flaw for hit in hits})
     for package, number, urgency, is_remote, fixes in hits:
@@ -98,18 +103,12 @@ def read_tracker_file(
         yield Entry("", fixes, rated, facts=facts) if flaw and fixes else Entry(name, None, rated)
 
 
-def packages_about(path: Path, flaw: str, names: Collection[str]) -> set[str]:
-    """The packages that have a row about that flaw, or that have any row and one of these names."""
-    flaws, number, found = 0, None, set[str]()
-    for section, lines in _pieces(path):
-        if section == _FLAWS and lines:
-            if named := re.search(rf"(?m)^{re.escape(flaw)},", lines):
-                number = flaws + lines.count("\n", 0, named.start())
-            flaws += lines.count("\n") + 1
-        elif section == _ROWS:
-            rows = _PACKAGE.findall(lines)
-            found |= {p for p, rest in rows if p in names or rest.startswith(f"{number},")}
-    return found
+def _mention(package: str, rows: Iterable[str], flaws: Sequence[str]) -> Mention:
+    """The file mixes the fixes of all releases, so no fixed version is given."""
+    numbers = (row[:10].partition(",")[0] for row in rows)
+    known = [flaws[n] for n in map(int, filter(str.isdecimal, numbers)) if n < len(flaws)]
+    source = re.sub(r"^linux-[\d.]+$", "linux", package)
+    return Mention(known, [Subject(source, is_source=True)])
 
 
 def _pieces(path: Path) -> Generator[tuple[int, str], None, None]:

@@ -7,7 +7,8 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Advisory
 from tray.systems.dpkg.versions import Fix
 from tray.systems.fields import described, parse_named_day
-from tray.systems.interface import DataFileStats, Entry
+from tray.systems.interface import DataFileStats, Entry, FileFormat
 from tray.systems.unpacking import unpacked
 
 MAX_ENTRY = 2**20
@@ -34,7 +35,9 @@ _NEVER_FIXED = (
 
 def read_list(
     path: Path, codename: str, stats: DataFileStats, is_installed: Callable[[str], object]
-) -> Iterator[Entry[Fix]]:
+) -> Generator[Entry[Fix], None, datetime | None]:
+    """Returns the day on which the list last named this release."""
+    stats.format, named_on = FileFormat(has_end_mark=False), list[datetime]()
     line = re.compile(rf"\n[ \t]++\[{re.escape(codename)}\][ \t]*+(?:-[ \t]++(\S++)[ \t]++(\S+))?")
     for position, block in enumerate(_blocks(path)):
         if head := _HEAD.match(block):
@@ -42,14 +45,16 @@ def read_list(
         elif not position:
             raise UnreadableError(Problem("advisories-foreign"))
         if lines := line.findall(block):
-            stats.name(codename, day if head else None)
+            named_on += [day] if head and day and stats.is_past(day) else []
             fixes = [_fix(*parts) for parts in lines if parts[0] and head]
-            flaws = [(name, cve) for name, _ in lines if is_installed(name) for cve in _cves(block)]
+            cves = _cves(block)
+            flaws = [(name, cve) for name, _ in lines if is_installed(name) for cve in cves]
             name = head[2] if head else f"entry {position}"
             if fixes:
-                yield Entry(name, fixes, partial(_advisory, block), flaws)
+                yield Entry(name, fixes, partial(_advisory, block), cves, flaws)
             if len(fixes) < len(lines) and any(map(is_installed, block.split())):
                 yield Entry(name, None, partial(_advisory, block))
+    return max(named_on, default=None)
 
 
 def _blocks(path: Path) -> Iterator[str]:

@@ -2,30 +2,33 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from tray.i18n.problem import Problem
-from tray.model.findings import DISTRIBUTION, CoverageGaps, Finding, Obstacle, Unjudged
+from tray.model.findings import Finding, Obstacle
+from tray.model.inventory import Unchecked
 from tray.model.notices import SourceKind
 from tray.systems.dpkg.database import RUNNING, Package, is_kernel
-from tray.systems.dpkg.inventory import APT, AptInventory
+from tray.systems.dpkg.installed import InstalledDebs
 from tray.systems.dpkg.manager import Apt, apt_of
 from tray.systems.dpkg.matcher import DpkgMatcher
 from tray.systems.dpkg.oval import read_oval
-from tray.systems.dpkg.releases import UBUNTU, BaseRelease, pro_services_off
+from tray.systems.dpkg.releases import APT, UBUNTU, BaseRelease, pro_services_off
 from tray.systems.dpkg.versions import Fix, lacks, needs_pro
 from tray.systems.interface import (
+    Caveat,
     DataFileStats,
     Download,
-    Entry,
     Exposure,
-    Inventories,
-    Mention,
+    Publisher,
+    ReadInstalled,
+    Record,
     Release,
     ScanSummary,
+    Subject,
 )
 
 _LONGEST_SILENCE = timedelta(days=120)  # a supported kernel gets a notice about once a month
@@ -35,12 +38,12 @@ _MAINLINE = re.compile(r"[0-9.]+-[0-9]{6}")  # not Ubuntu's numbering: 6.8.0-060
 class UbuntuMatcher(DpkgMatcher):
     names_sources = False
 
-    def __init__(self, base: BaseRelease, inventory: AptInventory) -> None:
-        super().__init__(base, inventory)
+    def __init__(self, base: BaseRelease, installed: InstalledDebs) -> None:
+        super().__init__(base, installed)
         installation = base.installation
         self._pro_off = pro_services_off(installation.root)
         self._by_name = defaultdict[str, list[Package]](list)
-        for package in self._apt.packages:
+        for package in self._apt.debs:
             if not is_kernel(package.name):
                 self._by_name[package.name].append(package)
         # With no kernel installed, the running one is a host's.
@@ -50,9 +53,11 @@ class UbuntuMatcher(DpkgMatcher):
             else None
         )
         self._release = judged.release if judged else ""
+        self._last_named: dict[Path, dict[str, datetime]] = {}  # by kernel pattern
 
-    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[Fix]]:
-        return read_oval(path, self._base.codename, self._base.number, stats)
+    def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[Fix]]:
+        base = self._base
+        self._last_named[path] = yield from read_oval(path, base.codename, base.number, stats)
 
     def exposures(self, fix: Fix) -> list[Exposure]:
         if fix.subject.startswith(RUNNING):
@@ -70,21 +75,18 @@ class UbuntuMatcher(DpkgMatcher):
         if is_kernel(subject):  # any kernel of the same series and flavour
             release = subject.removeprefix("linux-image-").removeprefix("unsigned-")
             subject = RUNNING + re.sub(r"-\d+", r"-\\d+", re.escape(release), count=1)
-        is_pro = finding.obstacle is Obstacle.NEEDS_PRO or needs_pro(finding.fixed)
+        is_pro = finding.obstacle is Obstacle.NEEDS_SUBSCRIPTION or needs_pro(finding.fixed)
         return self.exposures(Fix(subject, finding.fixed, "esm-apps" if is_pro else ""))
 
-    def subjects(self, fix: Fix) -> list[Mention]:
-        if fix.subject.startswith(RUNNING):
-            if self._release and self._is_running(fix.subject):
-                return [Mention(APT, "linux", "linux", self._release, fix.version)]
-            return [Mention(APT, "linux", "linux", None, None)]
-        found = self._by_name.get(fix.subject, ())
-        installed = [Mention(APT, p.name, p.source, p.version, fix.version) for p in found]
-        return installed or [Mention(APT, fix.subject, fix.subject, None, fix.version)]
+    def subjects(self, fix: Fix) -> list[Subject]:
+        if not fix.subject.startswith(RUNNING):
+            return [Subject(fix.subject, fix.version)]
+        is_running = self._release and self._is_running(fix.subject)
+        return [Subject("linux", fix.version if is_running else None, is_source=True)]
 
-    def gaps(self, scan: ScanSummary) -> CoverageGaps:
-        unjudged = *self._unjudged_kernels(scan.files), *self._backports()
-        return CoverageGaps(unjudged=unjudged)
+    def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
+        yield from self._unchecked_kernels(scan.files)
+        yield from self._backports()
 
     def _is_backport(self, version: str) -> bool:
         return bool(re.search(r"~bpo\d\d\.\d\d", version))
@@ -94,10 +96,10 @@ class UbuntuMatcher(DpkgMatcher):
         if not service or is_offered or exposure.obstacle is Obstacle.NEEDS_RESTART:
             return exposure
         if self._pro_off is None:
-            return exposure._replace(target=None, obstacle=Obstacle.NEEDS_PRO, remedy="")
+            return exposure._replace(target=None, obstacle=Obstacle.NEEDS_SUBSCRIPTION, remedy="")
         if service in self._pro_off:
             remedy = f"sudo pro enable {service}"
-            return exposure._replace(target=None, obstacle=Obstacle.PRO_SERVICE_OFF, remedy=remedy)
+            return exposure._replace(target=None, obstacle=Obstacle.SUBSCRIPTION_OFF, remedy=remedy)
         return exposure
 
     def _kernel_exposures(self, fix: Fix) -> list[Exposure]:
@@ -115,8 +117,8 @@ class UbuntuMatcher(DpkgMatcher):
     def _is_running(self, subject: str) -> bool:
         return bool(re.search(subject.removeprefix(RUNNING), self._release))
 
-    def _unjudged_kernels(self, all_stats: Sequence[DataFileStats]) -> Iterator[Unjudged]:
-        named = [pair for stats in all_stats for pair in stats.last_named.items()]
+    def _unchecked_kernels(self, files: Iterable[Path]) -> Iterator[Unchecked]:
+        named = [pair for path in files for pair in self._last_named[path].items()]
         if not self._release:
             yield from [self._vendor_kernel(None)] if self._apt.kernels.others else ()
         elif _MAINLINE.match(self._release) or not _number_of(self._release):
@@ -126,7 +128,7 @@ class UbuntuMatcher(DpkgMatcher):
             if last is None or max(day for _, day in named) - last > _LONGEST_SILENCE:
                 name = f"linux-image-{self._release}"
                 problem = Problem("unjudged-kernel-series", package=name)
-                yield Unjudged(APT, name, "linux", problem, _number_of(self._release) or "")
+                yield Unchecked(APT, name, "linux", problem, _number_of(self._release) or "")
 
 
 def _number_of(release: str) -> str | None:
@@ -136,10 +138,11 @@ def _number_of(release: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Ubuntu:
+class Ubuntu(Publisher):
     managers: tuple[Apt]
 
-    id = DISTRIBUTION
+    id = UBUNTU
+    mirror_key = "urls"
     kind = SourceKind.ADVISORIES
 
     def release(self) -> Release:
@@ -150,8 +153,8 @@ class Ubuntu:
         name = f"com.ubuntu.{self.managers[0].base.codename}.usn.oval.xml.bz2"
         return [Download(f"https://security-metadata.canonical.com/oval/{name}")]
 
-    def matcher(self, inventories: Inventories) -> UbuntuMatcher:
-        return UbuntuMatcher(self.managers[0].base, inventories(self.managers[0]))
+    def matcher(self, read: ReadInstalled) -> UbuntuMatcher:
+        return UbuntuMatcher(self.managers[0].base, read(self.managers[0]))
 
 
 def find_ubuntu(managers: Iterable[object]) -> Ubuntu | None:

@@ -1,18 +1,15 @@
-"""Finds Flatpak's installations, and asks `flatpak` about one, with no request."""
+"""Finds Flatpak's installations, with their remotes and the folders of their caches."""
 
 import os
 import re
 from glob import glob
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import platformdirs
 
-from tray.base.errors import UnreadableError
-from tray.base.text import one_line
-from tray.i18n.problem import Problem
-from tray.systems.installation import answer_of, is_this_machine, optional_text
+from tray.systems.installation import is_this_machine, optional_text, under
 
 _SYSTEM = "var/lib/flatpak"
 _MORE = "etc/flatpak/installations.d/*.conf"
@@ -20,18 +17,13 @@ _REMOTE = re.compile(r'(?ms)^\[remote "([^"\n]+)"\]$(.*?)(?=^\[|\Z)')
 
 
 class FlatpakInstallation(NamedTuple):
-    """`cache_home` is where a user's cached lists for a system installation are."""
+    """`summaries` are the folders in which a remote's list may be cached.
+
+    For a system installation, root and each user have a cache of their own.
+    """
 
     folder: Path
-    is_users: bool
-    cache_home: Path
-
-    @property
-    def summaries(self) -> Path:
-        """The folder with the cached list of each remote."""
-        if self.is_users or os.geteuid() == 0:
-            return self.folder / "repo/tmp/cache/summaries"
-        return self.cache_home / "flatpak/system-cache/summaries"
+    summaries: tuple[Path, ...]
 
     def remotes(self) -> dict[str, str]:
         """The address of each one that is enabled."""
@@ -43,45 +35,29 @@ class FlatpakInstallation(NamedTuple):
         }
         return {name: own[0] for name, own in urls.items() if own}
 
-    def ask(self, command: str, *arguments: str) -> list[list[str]]:
-        """The rows of its answer. Raises UnreadableError."""
-        own, scope = ("USER", "--user") if self.is_users else ("SYSTEM", "--system")
-        # flatpak makes any installation that it misses, so the other one is a throw-away.
-        with TemporaryDirectory(prefix="notice-tray-flatpak-") as spare:
-            folders = {
-                f"FLATPAK_{kind}_DIR": f"{spare}/{kind}" for kind in ("USER", "SYSTEM", "CONFIG")
-            }
-            folders |= {
-                f"FLATPAK_{own}_DIR": str(self.folder),
-                "XDG_CACHE_HOME": str(self.cache_home),
-            }
-            answer = answer_of(["flatpak", command, scope, *arguments], folders)
-        if answer is None or answer.returncode:
-            cause = one_line(answer.stderr, 200) if answer else "-"
-            raise UnreadableError(Problem("flatpak-failed", cause=cause), retryable=True)
-        return [line.split("\t") for line in answer.stdout.split("\n")]
-
 
 def installations(root: Path) -> list[FlatpakInstallation]:
-    """None unless there is an application. Under another root, every user's counts."""
-    cache_home = _under(root, platformdirs.user_cache_path())
+    """Empty unless there is an application. Under another root, every user's counts."""
     confs = (optional_text(root, name) for name in sorted(glob(_MORE, root_dir=root)))
     named = [path for text in confs for path in re.findall(r"(?m)^Path *= */*(.+)", text)]
-    users = [_under(root, platformdirs.user_data_path()) / "flatpak"]
-    if not is_this_machine(root):
-        users += [
-            root / each for each in sorted(glob("home/*/.local/share/flatpak", root_dir=root))
-        ]
-    folders = {root / name: False for name in (_SYSTEM, *named)} | dict.fromkeys(users, True)
+    homes = [] if is_this_machine(root) else sorted(root.glob("home/*"))
+    data = [under(root, platformdirs.user_data_path()), *(each / ".local/share" for each in homes)]
+    caches = [under(root, platformdirs.user_cache_path()), *(each / ".cache" for each in homes)]
+    shared = [cache / "flatpak/system-cache/summaries" for cache in caches]
+    folders = {root / name: shared for name in (_SYSTEM, *named)}
+    folders |= {each / "flatpak": [] for each in data}
     if not any(os.path.isdir(folder / "app") for folder in folders):
         return []
     # An application may use the runtime of an installation that has no application itself.
     return [
-        FlatpakInstallation(folder, is_users, cache_home)
-        for folder, is_users in folders.items()
+        FlatpakInstallation(folder, (folder / "repo/tmp/cache/summaries", *more))
+        for folder, more in folders.items()
         if os.path.isdir(folder / "app") or os.path.isdir(folder / "runtime")
     ]
 
 
-def _under(root: Path, path: Path) -> Path:
-    return path if path.is_relative_to(root) else root / path.relative_to("/")
+def local_summary(url: str) -> Path | None:
+    """Returns the list of a remote that is on this machine's disk, which is never cached."""
+    return (
+        Path(unquote(url.removeprefix("file://")), "summary") if url.startswith("file:/") else None
+    )

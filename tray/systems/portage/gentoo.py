@@ -2,34 +2,41 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import ClassVar
 
 from tray.base.errors import UnreadableError
 from tray.base.files import Stamp, joint_stamp, stamp
 from tray.i18n.problem import Problem
-from tray.model.findings import DISTRIBUTION, Finding
+from tray.model.findings import NO_ADVISORY, Finding
 from tray.model.notices import PackageRule, SourceKind, VersionRange
 from tray.systems.fields import modified, parse_named_day
 from tray.systems.installation import Installation, optional_text, unreadable_file
 from tray.systems.interface import (
+    Builder,
     DataFile,
     DataFileStats,
     Entry,
     Exposure,
-    Inventories,
+    InstalledPackage,
     Matcher,
-    Mention,
+    PackageManager,
+    Publisher,
+    ReadInstalled,
+    Record,
     Release,
+    Subject,
 )
 from tray.systems.portage.glsa import read_advisories
-from tray.systems.portage.inventory import PORTAGE, PortageInventory
+from tray.systems.portage.installed import PORTAGE, InstalledEbuilds
 from tray.systems.portage.layout import (
-    PACKAGE_DATABASE,
     PACKAGE_NAME,
+    PackageDatabase,
     advisory_folder,
     has_advisories,
     has_portage,
@@ -44,16 +51,20 @@ _TARGET = re.compile(rf"{PACKAGE_NAME.pattern}(?::\w[\w+.-]*)?", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Portage:
+class Portage(PackageManager[InstalledEbuilds]):
     installation: Installation
 
     id = PORTAGE
+    has_shared_files = True
+    # Portage writes a version after a hyphen.
+    own_words: ClassVar = {
+        "affected-fixed": "portage-fixed-in",
+        "affected-unfixed": "portage-affected",
+    }
 
     def stamp(self) -> str:
+        """It is never busy: an emerge takes hours, and the database is whole after each package."""
         return packages_stamp(self.installation.root)
-
-    def is_busy(self) -> bool:
-        return False  # an emerge takes hours, and the database is whole after each package
 
     def compare(self, one: str, other: str) -> int:
         ours, theirs = parse_version(one), parse_version(other)
@@ -65,27 +76,31 @@ class Portage:
         return f"sudo emerge --ask --oneshot --update {atoms}" if atoms else None
 
     def files_of(self, package: str) -> Iterator[str]:
-        root = self.installation.root
-        if PACKAGE_NAME.fullmatch(package):
-            for contents in root.glob(f"{PACKAGE_DATABASE}/{package}-[0-9]*/CONTENTS"):
-                yield from re.findall(
-                    r"(?m)^obj (.+) \S+ \S+$", optional_text(root, contents.absolute())
-                )
+        database = PackageDatabase(self.installation.root)
+        with suppress(UnreadableError):  # then no program is named as running its old files
+            for each in database.versions_of(package) if PACKAGE_NAME.fullmatch(package) else ():
+                yield from database.files_of(package, each.version)
 
-    def inventory(self) -> PortageInventory:
-        return PortageInventory(self.installation.root)
+    def owned(self, paths: Collection[str]) -> set[str]:
+        """Only the categories of browsers and mail programs are read."""
+        names = PackageDatabase(self.installation.root).names()
+        likely = (name for name in names if name.startswith(("www-", "mail-", "net-")))
+        return {path for name in likely for path in self.files_of(name) if path in paths}
+
+    def read(self) -> InstalledEbuilds:
+        return InstalledEbuilds(self.installation.root)
 
 
 @dataclass(frozen=True)
-class Gentoo:
+class Gentoo(Publisher):
     managers: tuple[Portage]
 
-    id = DISTRIBUTION
+    id = "gentoo"
     kind = SourceKind.GLSA
 
     def release(self) -> Release:
         """It rolls, and so has neither a number nor an end."""
-        return Release(self.managers[0].installation.os_release.get("NAME", "Gentoo"))
+        return Release(self.managers[0].installation.os_release.get("NAME", "Gentoo"), PORTAGE)
 
     def data(self) -> list[DataFile]:
         root = self.managers[0].installation.root
@@ -101,23 +116,35 @@ class Gentoo:
             DataFile("gentoo", str(folder), folder, state, synced, refresh="sudo emerge --sync")
         ]
 
-    def matcher(self, inventories: Inventories) -> "PortageMatcher":
-        return PortageMatcher(inventories(self.managers[0]))
+    def matcher(self, read: ReadInstalled) -> "PortageMatcher":
+        return PortageMatcher(read(self.managers[0]))
 
 
 class PortageMatcher(Matcher[PackageRule]):
-    drops_advisories = False
+    def __init__(self, installed: InstalledEbuilds) -> None:
+        self._installed = installed
 
-    def __init__(self, inventory: PortageInventory) -> None:
-        self._inventory = inventory
-
-    def entries(self, path: Path, stats: DataFileStats) -> Iterator[Entry[PackageRule]]:
+    def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[PackageRule]]:
+        """The user may have told Portage to count an advisory as fixed. It then hits nothing."""
         stats.date(_synced(path))
-        stats.warnings += Repositories(self._inventory.root).warnings
-        return read_advisories(self._files(path), stats)
+        files = _advisory_files(path)
+        injected = files.keys() & optional_text(self._installed.root, _INJECTED).split()
+        yield from Repositories(self._installed.root).warnings
+        yield from (Entry(name, (), lambda: NO_ADVISORY) for name in sorted(injected))
+        yield from read_advisories({n: f for n, f in files.items() if n not in injected}, stats)
+
+    def speaks_for(self, package: InstalledPackage) -> bool:
+        return package.manager == PORTAGE and package.builder is Builder.DISTRIBUTION
+
+    def successors(
+        self, finding: Finding, named: Sequence[InstalledPackage]
+    ) -> Sequence[InstalledPackage]:
+        """Another slot that was there all along has fixed nothing."""
+        slot = (finding.target or "").partition(":")[2]
+        return self._installed.in_slot(finding.package, slot) if slot else named
 
     def exposures(self, fix: PackageRule) -> list[Exposure]:
-        return self._inventory.exposures(fix)
+        return self._installed.exposures(fix)
 
     def recheck(self, finding: Finding) -> list[Exposure]:
         package, fixed = finding.package, finding.fixed
@@ -128,18 +155,29 @@ class PortageMatcher(Matcher[PackageRule]):
             for each in found
         ]
 
-    def subjects(self, fix: PackageRule) -> list[Mention]:
-        versions: list[str | None] = [each.version for each in self._inventory.named(fix.package)]
-        return [Mention(PORTAGE, fix.package, fix.package, v, None) for v in versions or [None]]
+    def subjects(self, fix: PackageRule) -> list[Subject]:
+        return [Subject(fix.package)]
 
-    def _files(self, folder: Path) -> dict[str, str]:
-        """By id, less those that the user has told Portage to count as fixed."""
-        injected = set(optional_text(self._inventory.root, _INJECTED).split())
-        try:
-            found = filter(None, map(_FILE.fullmatch, sorted(os.listdir(folder))))
-        except OSError as error:
-            raise UnreadableError(unreadable_file(error)) from error
-        return {name[1]: f"{folder}/{name[0]}" for name in found if name[1] not in injected}
+
+class Overlay(Gentoo):
+    """An overlay's feed as a publisher. Its advisories are about the overlay's own builds."""
+
+    def matcher(self, read: ReadInstalled) -> PortageMatcher:
+        return _OverlayMatcher(read(self.managers[0]))
+
+
+class _OverlayMatcher(PortageMatcher):
+    def speaks_for(self, package: InstalledPackage) -> bool:
+        return package.manager == PORTAGE
+
+
+def _advisory_files(folder: Path) -> dict[str, str]:
+    """Returns the path of each, by id."""
+    try:
+        found = filter(None, map(_FILE.fullmatch, sorted(os.listdir(folder))))
+    except OSError as error:
+        raise UnreadableError(unreadable_file(error)) from error
+    return {name[1]: f"{folder}/{name[0]}" for name in found}
 
 
 @lru_cache(maxsize=1)  # the idle tray asks at every tick, and there are thousands

@@ -11,7 +11,7 @@ from tray.model.findings import Advisory
 from tray.model.notices import PackageRule, VersionRange
 from tray.systems.fields import parse_day
 from tray.systems.installation import unreadable_file
-from tray.systems.interface import DataFileStats, Entry
+from tray.systems.interface import DataFileStats, Entry, Record
 from tray.systems.portage.layout import PACKAGE_NAME
 from tray.systems.portage.versions import is_version
 
@@ -19,7 +19,9 @@ _COMPARISONS = {"lt": "<", "le": "<=", "eq": "=", "ge": ">=", "gt": ">"}
 _RELATIONS = _COMPARISONS | {f"r{name}": f"~{sign}" for name, sign in _COMPARISONS.items()}
 
 
-def read_advisories(files: Mapping[str, str], stats: DataFileStats) -> Iterator[Entry[PackageRule]]:
+def read_advisories(
+    files: Mapping[str, str], stats: DataFileStats
+) -> Iterator[Record[PackageRule]]:
     """`files` are paths, by id. One that can't be read costs only itself."""
     for advisory, path in files.items():
         root, rules = Element("glsa"), None
@@ -27,9 +29,9 @@ def read_advisories(files: Mapping[str, str], stats: DataFileStats) -> Iterator[
             root = _parsed(path)
             rules = [_rule(package) for package in root.iterfind("affected/package")]
         except UnreadableError as error:
-            stats.warnings.append(Problem("glsa-skipped", advisory=advisory, problem=error.problem))
+            yield Problem("glsa-skipped", advisory=advisory, problem=error.problem)
         stats.count(parse_day(root.findtext("announced")))
-        yield Entry(advisory, rules, partial(_advisory, advisory, root))
+        yield Entry(advisory, rules, partial(_advisory, advisory, root), _cves(root))
 
 
 def _parsed(path: str) -> Element:
@@ -45,7 +47,7 @@ def _parsed(path: str) -> Element:
 
 
 def _advisory(advisory: str, root: Element) -> Advisory:
-    impact, references = root.find("impact"), root.find("references")
+    impact = root.find("impact")
     sections = (
         _paragraphs(root.find("description")),
         _paragraphs(root.find("resolution"), "Resolution"),
@@ -57,11 +59,16 @@ def _advisory(advisory: str, root: Element) -> Advisory:
         summary=one_line(root.findtext("synopsis") or ""),
         text=printable("\n\n".join(filter(None, sections))),
         rating="" if impact is None else one_line(impact.get("type", ""), 40).lower(),
-        cves=() if references is None else cves_in(*references.itertext()),
+        cves=_cves(root),
         published=parse_day(root.findtext("announced")),
         updated=parse_day(root.findtext("revised")),
         advice=printable(_paragraphs(root.find("resolution"))),
     )
+
+
+def _cves(root: Element) -> tuple[str, ...]:
+    references = root.find("references")
+    return () if references is None else cves_in("\n".join(references.itertext()))
 
 
 def _rule(package: Element) -> PackageRule:

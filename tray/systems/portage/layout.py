@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tray.base.errors import UnreadableError
 from tray.base.files import Stamp, joint_stamp, stamp
-from tray.systems.installation import unreadable_database
+from tray.systems.installation import optional_text, unreadable_database
 from tray.systems.portage.news import NEWS_LISTS, unread_lists
 from tray.systems.portage.repositories import (
     MAKE_CONFS,
@@ -26,7 +26,7 @@ PACKAGE_NAME = re.compile(r"\w[\w+.-]{0,200}/\w[\w+-]{0,200}", re.ASCII)
 _FOLDER = re.compile(rf"(?P<name>[^-.].*?)-(?P<version>{VERSION})")
 
 
-class Installed(NamedTuple):
+class Ebuild(NamedTuple):
     version: str
     slot: str
     repository: str
@@ -38,9 +38,9 @@ class PackageDatabase:
     def __init__(self, root: Path) -> None:
         self._folder = str(root / PACKAGE_DATABASE)
         self._categories: dict[str, dict[str, list[str]]] = {}
-        self._packages: dict[str, list[Installed]] = {}
+        self._packages: dict[str, list[Ebuild]] = {}
 
-    def versions_of(self, package: str) -> list[Installed]:
+    def versions_of(self, package: str) -> list[Ebuild]:
         try:
             if found := self._packages.get(package) or self._read(package):
                 self._packages[package] = found
@@ -51,19 +51,24 @@ class PackageDatabase:
     def description(self, package: str, version: str) -> str:
         return self._line(f"{package}-{version}/DESCRIPTION")
 
-    def count(self) -> int:
+    def names(self) -> list[str]:
         try:
-            categories = os.listdir(self._folder) if os.path.lexists(self._folder) else []
-            return sum(len(v) for name in categories for v in self._list(name).values())
+            for name in sorted(os.listdir(self._folder)) if os.path.lexists(self._folder) else ():
+                self._categories[name] = self._list(name)
         except OSError as error:
             raise UnreadableError(unreadable_database(error)) from error
+        return [f"{category}/{name}" for category, own in self._categories.items() for name in own]
 
-    def _read(self, package: str) -> list[Installed]:
+    def files_of(self, package: str, version: str) -> list[str]:
+        contents = optional_text(Path(self._folder), f"{package}-{version}/CONTENTS")
+        return re.findall(r"(?m)^obj (.+) \S+ \S+$", contents)
+
+    def _read(self, package: str) -> list[Ebuild]:
         category, name = package.split("/")
         if category not in self._categories:
             self._categories[category] = self._list(category)
         return [
-            Installed(
+            Ebuild(
                 version,
                 self._line(f"{package}-{version}/SLOT") or "0",
                 self._line(f"{package}-{version}/repository"),

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from glob import glob
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +35,6 @@ _CACHES = {
 _UPDATEINFO = re.compile(r"updateinfo.*\.xml(?:\.(?:gz|xz|bz2|zst|zstd|zck))?$", re.IGNORECASE)
 _BUILT_FOR = re.compile(r"(?:[.+_](?:fc|el)|^(?:lp|bp)?(?=1[56]\d\.|1[56]\d{4}\.))(\d\d?)")
 _PRIMARY = re.compile(r"primary\.xml")
-_LARGEST_OF_VENDOR = 2**20
 _ENOUGH_PACKAGES = 30
 
 
@@ -99,33 +98,27 @@ def is_repository(name: str, pattern: str, settings: Settings) -> bool:
     )
 
 
-def offered_builds(root: Path, repository: str) -> dict[str, list[str]]:
-    """The versions of each package in a repository's freshest cache. Empty if it can't be read."""
-    builds, cache = defaultdict[str, list[str]](list), _package_lists(root).get(repository)
-    with suppress(UnreadableError):
-        for _, package in records(cache.path, "metadata", {"package"}) if cache else ():
-            if (version := package.find("{*}version")) is not None:
+class PackageList(NamedTuple):
+    """The versions of each package in one repository, and when that was last refreshed."""
+
+    builds: dict[str, list[str]]
+    refreshed: datetime
+
+
+def package_list(root: Path, repository: str) -> PackageList | None:
+    """Reads a repository's freshest cache. None if it has none, or that can't be read."""
+    if not (cache := _package_lists(root).get(repository)):
+        return None
+    builds = defaultdict[str, list[str]](list)
+    try:
+        for _, package in records(cache.path, "metadata", {"package"}):
+            version = package.find("{*}version")
+            if version is not None and package.findtext("{*}arch") not in ("src", "nosrc"):
                 parts = (version.get(key, "") for key in ("epoch", "ver", "rel"))
                 builds[package.findtext("{*}name", "")].append(joined(*parts))
-    return builds
-
-
-class Offers(NamedTuple):
-    """With `lacks_cache`, an enabled repository has not been read, and may have the package."""
-
-    versions: list[str]
-    repositories: list[str]
-    refreshed: datetime | None
-    lacks_cache: bool
-
-
-def vendor_offers(root: Path, enabled: Sequence[str], package: str) -> Offers:
-    """A vendor's repository is small, so the distribution's large ones are not read."""
-    caches = {name: cache for name, cache in _package_lists(root).items() if name in enabled}
-    small = (n for n, cache in caches.items() if os.path.getsize(cache.path) < _LARGEST_OF_VENDOR)
-    found = {name: builds for name in small if (builds := offered_builds(root, name).get(package))}
-    refreshed = min((caches[name].refreshed for name in found), default=None)
-    return Offers([*chain(*found.values())], list(found), refreshed, len(caches) < len(enabled))
+    except UnreadableError:
+        return None
+    return PackageList(builds, cache.refreshed)
 
 
 def caches_stamp(root: Path) -> str:

@@ -1,6 +1,7 @@
 """The rpm database. It has three formats, so `rpm` itself is asked."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from tray.base.errors import UnreadableError
 from tray.base.files import stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
+from tray.systems.browsers.declarations import declares_browser
 from tray.systems.installation import answer_of
 
 _FOLDERS = ("usr/lib/sysimage/rpm", "usr/share/rpm", "var/lib/rpm")
@@ -16,7 +18,9 @@ _FILES = ("rpmdb.sqlite", "Packages.db", "Packages")
 _FORMAT = (
     r"%{NAME}\t%{ARCH}\t%{EPOCHNUM}\t%{VERSION}\t%{RELEASE}\t%{SOURCERPM}\t%|VENDOR?{%{VENDOR}}|\t"
 )
+_BUILT = r"%{BUILDTIME}\t"
 _MODULE = r"%|MODULARITYLABEL?{%{MODULARITYLABEL}}|"
+_BROWSER = ("webclient", "web_browser", "www-browser")  # what a browser provides
 _SUMMARY = r"\t%{SUMMARY}\n"
 
 
@@ -29,6 +33,7 @@ class RpmPackage(NamedTuple):
     stream: str  # the module's name:stream, or empty
     context: str
     summary: str = ""
+    built: int = 0  # in Unix seconds
 
 
 def joined(epoch: str, version: str, release: str) -> str:
@@ -56,7 +61,7 @@ def packages(root: Path) -> list[RpmPackage]:
         raise UnreadableError(Problem("packages-none", file=str(path)))
     # Leap 15's rpm knows no modules, and an unknown tag fails the whole query.
     tags = answer_of(["rpm", "--querytags"])
-    fields = _FORMAT + _MODULE * bool(tags and "MODULARITYLABEL" in tags.stdout)
+    fields = _FORMAT + _BUILT + _MODULE * bool(tags and "MODULARITYLABEL" in tags.stdout)
     answer = (
         answer_of([*_query(path), "--all", "--queryformat", fields + _SUMMARY]) if tags else None
     )
@@ -65,8 +70,8 @@ def packages(root: Path) -> list[RpmPackage]:
     if answer.returncode or "error:" in answer.stderr:  # it skips a damaged record, and exits 0
         cause = one_line(answer.stderr, 200)
         raise UnreadableError(Problem("packages-unreadable", file=str(path), cause=cause))
-    rows = (line.split("\t", 8) for line in answer.stdout.split("\n"))
-    found = [_package(row) for row in rows if len(row) == 9 and row[0] != "gpg-pubkey"]
+    rows = (line.split("\t", 9) for line in answer.stdout.split("\n"))
+    found = [_package(row) for row in rows if len(row) == 10 and row[0] != "gpg-pubkey"]
     if not found:
         raise UnreadableError(Problem("packages-none", file=str(path)))
     return found
@@ -78,12 +83,29 @@ def files_of(root: Path, name: str) -> list[str]:
     return answer.stdout.splitlines() if answer and not answer.returncode else []
 
 
+def browsers_among(root: Path, names: Collection[str]) -> set[str]:
+    """Returns the packages that say that they are a browser. Raises UnreadableError."""
+    if not names:
+        return set()
+    lists = r"[%{=NAME}\t%{PROVIDENAME}\n][%{=NAME}\t%{FILENAMES}\n]"
+    answer = answer_of([*_query(database_file(root)), "--queryformat", lists, "--", *names])
+    if answer is None or answer.returncode:
+        raise UnreadableError(Problem("rpm-missing"), retryable=True)
+    rows = (line.partition("\t") for line in answer.stdout.split("\n"))
+    return {name for name, _, own in rows if own in _BROWSER or declares_browser(root, [own])}
+
+
+def is_owned(root: Path, path: str) -> bool:
+    answer = answer_of([*_query(database_file(root)), "--file", "--", path])
+    return bool(answer and not answer.returncode)
+
+
 def _query(database: Path) -> list[str]:
     return ["rpm", "--dbpath", str(database.parent.absolute()), "--nodigest", "--nosignature", "-q"]
 
 
 def _package(row: list[str]) -> RpmPackage:
-    name, architecture, epoch, version, release, source, vendor, label, summary = row
+    name, architecture, epoch, version, release, source, vendor, built, label, summary = row
     module = label.split(":")  # name, stream, version and context
     return RpmPackage(
         name,
@@ -94,4 +116,5 @@ def _package(row: list[str]) -> RpmPackage:
         ":".join(module[:2]),
         "".join(module[3:4]),
         summary,
+        int(built) if built.isdecimal() else 0,
     )

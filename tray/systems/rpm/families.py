@@ -20,7 +20,8 @@ class Family(NamedTuple):
     """Releases numbered below `oldest` ended long ago. `ends` is for those that don't say.
 
     `own` has patterns for the repositories with the distribution's errata, the likeliest first.
-    `repair` removes the older of two builds of a package.
+    `repair` removes the older of two builds of a package. `vendors` begin the vendor tags of its
+    own packages, in lower case.
     """
 
     refresh: str
@@ -29,6 +30,7 @@ class Family(NamedTuple):
     own: tuple[str, ...]
     oldest: int
     ends: dict[str, str]
+    vendors: tuple[str, ...]
     parts: tuple[Part, ...] = ()
     lists_only_latest: bool = False
     is_suse: bool = False
@@ -56,11 +58,13 @@ _FEDORA = Family(
     ("updates",),
     37,
     {},
+    ("fedora project",),
     lists_only_latest=True,
 )
 _RED_HAT = _FEDORA._replace(
     own=(_ANYWHERE("baseos|appstream"),),
     oldest=8,
+    vendors=("red hat", "almalinux", "rocky", "centos"),
     ends={"8": "2029-05-31", "9": "2032-05-31", "10": "2035-05-31"},
     parts=(
         Part("BaseOS", _ANYWHERE("baseos"), _is_of_baseos),
@@ -81,6 +85,7 @@ _SUSE = Family(
         "16.0": "2027-10-31",
         "16.1": "2028-10-31",
     },
+    ("suse", "opensuse"),
     (Part("SLE updates", _SLE_UPDATES, _is_of_sle),),
     is_suse=True,
 )

@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from tray.base.files import joint_stamp
+from tray.i18n.language import N_
+from tray.model.findings import Obstacle
 from tray.systems.installation import optional_text
-from tray.systems.rpm.caches import offered_builds
+from tray.systems.interface import ObstacleWords
+from tray.systems.rpm.caches import package_list
 from tray.systems.rpm.database import RpmPackage
 from tray.systems.rpm.fixes import compare
 from tray.systems.rpm.settings import Settings, is_on, sections, words
@@ -32,10 +35,28 @@ def holds_stamp(root: Path) -> str:
     return joint_stamp(root / name for name in filter(None, names))
 
 
+OBSTACLES = {
+    Obstacle.OUTRANKED: ObstacleWords(
+        N_("hidden by another repository"),
+        N_(
+            "A repository with a better priority has only an older build. Update the package there,"
+            " or change that repository's priority."
+        ),
+    ),
+    Obstacle.OTHER_VENDOR: ObstacleWords(
+        N_("from another vendor"),
+        N_(
+            "It comes from another vendor. Get the fix there, or go back to the distribution's"
+            " build."
+        ),
+    ),
+}
+
+
 class Holds:
     def __init__(self, root: Path, settings: Settings) -> None:
         self._settings = settings
-        self._builds_in = cache(partial(offered_builds, root))
+        self._list_of = cache(partial(package_list, root))
         self._version_locks = [*_dnf4_locks(root), *_dnf5_locks(root)]
         self._zypper_locks = [
             {key.lower(): value for key, value in re.findall(r"(?m)^(\w+):[ \t]*(.*?)\s*$", lock)}
@@ -68,7 +89,7 @@ class Holds:
         best = min(map(self._priority, repositories), default=_USUAL_PRIORITY)
         better = [name for name in self._settings.enabled if self._priority(name) < best]
         for name in sorted(better, key=self._priority):
-            if builds := self._builds_in(name).get(package.name):
+            if (listed := self._list_of(name)) and (builds := listed.builds.get(package.name)):
                 return all(compare(build, fixed) < 0 for build in builds)
         return False
 

@@ -2,28 +2,30 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from tray.base.files import stamp
 from tray.systems.installation import Installation, is_locked, optional_text
+from tray.systems.interface import DataFile, PackageManager
 from tray.systems.rpm import database, fixes
 from tray.systems.rpm.automatic import automatic_stamp
-from tray.systems.rpm.caches import caches_stamp
-from tray.systems.rpm.families import Family, family_of
+from tray.systems.rpm.caches import cached_files, caches_stamp
+from tray.systems.rpm.families import Family, family_of, major_release
 from tray.systems.rpm.holds import Holds, holds_stamp
-from tray.systems.rpm.inventory import PACKAGE_NAME, RPM, STAGED, RpmInventory
+from tray.systems.rpm.installed import PACKAGE_NAME, RPM, STAGED, InstalledRpms
 from tray.systems.rpm.settings import settings_of
 
 _READ_ONLY_ROOT = re.compile(r"(?m)^[^#\s]+\s+/\s+\S+\s+(?:\S+,)?ro\b")
 
 
 @dataclass(frozen=True)
-class Rpm:
+class Rpm(PackageManager[InstalledRpms]):
     installation: Installation
     family: Family
 
     id = RPM
+    has_shared_files = True
 
     def stamp(self) -> str:
         root = self.installation.root
@@ -51,10 +53,21 @@ class Rpm:
         is_valid = PACKAGE_NAME.fullmatch(package)
         return database.files_of(self.installation.root, package) if is_valid else []
 
-    def inventory(self) -> RpmInventory:
+    def read(self) -> InstalledRpms:
         root = self.installation.root
         holds = None if self.is_atomic else Holds(root, settings_of(root))
-        return RpmInventory(self.installation, holds, self.family)
+        own = [file for file in self.errata_files() if file.required_for_clear]
+        return InstalledRpms(self.installation, holds, self.family, own)
+
+    def owned(self, paths: Collection[str]) -> set[str]:
+        return {path for path in paths if database.is_owned(self.installation.root, path)}
+
+    def errata_files(self) -> list[DataFile]:
+        root, name = self.installation.root, re.escape(self.installation.id)
+        # A relative names its repositories after itself.
+        own = *self.family.own, rf"(?:{name}.*[-_])?updates?", rf"{name}(?:linux)?"
+        refresh = "rpm-ostree refresh-md" if self.is_atomic else self.family.refresh
+        return cached_files(root, settings_of(root), major_release(self.installation), own, refresh)
 
     @property
     def is_atomic(self) -> bool:

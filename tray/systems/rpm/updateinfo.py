@@ -18,20 +18,29 @@ from tray.systems.rpm.database import joined
 from tray.systems.rpm.fixes import Build, RpmFix
 from tray.systems.unpacking import records
 
+_FEDORA = re.compile(r"F(?:edora )?(\d+)")
 _WHOLE_ID = re.compile(r"[0-9]{4}[-:]\w|^(?:open)?SUSE-")
 
 
 def read_updateinfo(
-    path: Path, stats: DataFileStats, repository: str, note_other: Callable[[RpmFix], None] | None
+    path: Path,
+    stats: DataFileStats,
+    repository: str,
+    release: str,
+    note_other: Callable[[RpmFix], None] | None,
 ) -> Iterator[Entry[RpmFix]]:
     """`note_other` hears of the builds in the updates that are not about security."""
     for _, update in records(path, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
+        named = _FEDORA.fullmatch(update.findtext(f"{namespace}release", "").strip())
+        if named and named[1] != release:  # Fedora's file may hold another release's update
+            continue
         stats.count(_date(update.find(f"{namespace}issued")))
         stats.date(_date(update.find(f"{namespace}updated")))
         if update.get("type", "").lower() == "security":
             advisory, fixes = _id_of(update, namespace), _fixes(update, namespace, repository)
-            yield Entry(advisory, fixes, partial(_advisory, advisory, update, namespace))
+            describe = partial(_advisory, advisory, update, namespace)
+            yield Entry(advisory, fixes, describe, _cves(update, namespace))
         elif note_other:
             for fix in _fixes(update, namespace, repository):
                 note_other(fix)
@@ -69,7 +78,6 @@ def _advisory(advisory: str, update: Element, namespace: str) -> Advisory:
     title = update.findtext(f"{namespace}title", "")
     text = update.findtext(f"{namespace}description", "")
     references = [found.attrib for found in update.iter(f"{namespace}reference")]
-    named = " ".join(f"{found.get('id')} {found.get('title')}" for found in references)
     links = [found.get("href") for found in references if found.get("type") == "self"]
     if advisory.startswith("FEDORA-"):
         links.append(f"https://bodhi.fedoraproject.org/updates/{quote(advisory, safe='')}")
@@ -79,11 +87,17 @@ def _advisory(advisory: str, update: Element, namespace: str) -> Advisory:
         title=title,
         url=next(filter(None, links), None),
         text=text,
-        cves=cves_in(named, title, text),
+        cves=_cves(update, namespace),
         published=_date(update.find(f"{namespace}issued")),
         updated=_date(update.find(f"{namespace}updated")),
         rating=update.findtext(f"{namespace}severity", ""),
     )
+
+
+def _cves(update: Element, namespace: str) -> tuple[str, ...]:
+    references = (f"{r.get('id')} {r.get('title')}" for r in update.iter(f"{namespace}reference"))
+    texts = (update.findtext(namespace + name, "") for name in ("title", "description"))
+    return cves_in(" ".join(references), *texts)
 
 
 def _date(element: Element | None) -> datetime | None:

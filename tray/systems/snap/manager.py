@@ -2,28 +2,52 @@
 
 import os
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
 from glob import glob
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tray.base.files import joint_stamp
 from tray.base.text import one_line
+from tray.i18n.language import N_, Nn_
 from tray.i18n.problem import Problem
-from tray.model.findings import Automatic, CoverageGaps, Finding, Obstacle, Updater
+from tray.model.findings import Automatic, Finding, Obstacle, Updater
+from tray.systems.browsers.declarations import build_date, declares_browser
+from tray.systems.browsers.names import product_of, title_of
 from tray.systems.fields import compare_numbers
 from tray.systems.installation import Installation, optional_text
-from tray.systems.interface import LISTS_LAST, InstalledPackage, Update
+from tray.systems.interface import (
+    LISTS_LAST,
+    Builder,
+    Caveat,
+    Installed,
+    InstalledPackage,
+    Note,
+    ObstacleWords,
+    PackageManager,
+    Update,
+)
 
 SNAP = "snap"
 _FOLDERS = ("snap", "var/lib/snapd/snap")
 _STATE = "var/lib/snapd/state.json"  # only root may read it, but anyone can see that it changed
 _SOCKET = "run/snapd.socket"
+_EXPORTED = "var/lib/snapd/desktop/applications"
+_ABOUT = "current/meta/snap.yaml"
+_LARGEST_ABOUT = 2**20
+_REVISION = re.compile(r"current|x?\d+")
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*(?:_[a-z0-9]+)?")
+
+
+OBSTACLES = {
+    Obstacle.APP_OPEN: ObstacleWords(
+        N_("close it to update"),
+        N_("The update waits because the program is open. Close it."),
+        Nn_("{count} waits for you to close it", "{count} wait for you to close them"),
+    )
+}
 
 
 class _Refreshing(NamedTuple):
@@ -34,88 +58,96 @@ class _Refreshing(NamedTuple):
     is_held: bool = False
 
 
-class SnapInventory:
-    def __init__(self, root: Path, links: dict[str, Path]) -> None:
-        self._root, self._links = root, links
-        self._is_relied_on = False
-        self.count = len(links)
+class InstalledSnaps(Installed):
+    """snapd is asked only if there is a browser, since it tells nothing of the others' updates."""
 
-    def named(self, name: str) -> list[InstalledPackage]:
-        """With its parallel instances, such as firefox_esr."""
-        return [
-            self._package(each) for each in self._links if name in (each, each.partition("_")[0])
-        ]
+    def __init__(self, root: Path, folders: dict[str, Path]) -> None:
+        self._root, self._folders = root, folders
+        self._packages = list(map(self._package, folders))
+        has_browser = any(package.is_browser for package in self._packages)
+        self._snapd = _ask_snapd(root / _SOCKET) if has_browser else None
+        if snapd := self._snapd:
+            self.updater = Updater(SNAP, not snapd.is_held, snapd.last_run, None, 1, "snap changes")
+
+    @property
+    def packages(self) -> list[InstalledPackage]:
+        return self._packages
 
     def update_of(self, package: InstalledPackage) -> Update:
         """snapd tells of a waiting refresh only while an open program holds it up."""
-        self._is_relied_on = True
-        state, name = self._snapd.snaps.get(package.name, {}), package.name
+        name, snapd = package.name, self._snapd
+        if self._is_from_file(name):
+            remedy = f"sudo snap refresh --amend {name}"
+            return Update(obstacle=Obstacle.NO_REPOSITORY, remedy=remedy)
+        if not (snapd and (state := snapd.snaps.get(name))):
+            return Update(doubt=Problem("snapd-silent"))
         if state.get("refresh-inhibit"):
             return Update(True, obstacle=Obstacle.APP_OPEN)
         if _is_ahead(state.get("hold")):
             remedy = f"sudo snap refresh --unhold {name} && sudo snap refresh {name}"
-            return Update(
-                obstacle=Obstacle.HELD, remedy=remedy, doubt=Problem("snap-held", command=remedy)
-            )
-        doubt = Problem("no-lists", command=f"sudo snap refresh {name}")
-        if self._snapd.is_held or state.get("refresh-failures"):
+            doubt = Problem("snap-held", command=remedy)
+            return Update(obstacle=Obstacle.HELD, remedy=remedy, doubt=doubt)
+        doubt = Problem("no-lists", command="sudo snap refresh")
+        # Installing or refreshing it by hand has asked the store too.
+        dates = (snapd.last_run, _moment(state.get("install-date")))
+        asked = max(filter(None, dates), default=None)
+        if snapd.is_held or state.get("refresh-failures") or not asked:
             return Update(doubt=doubt)
-        last_run = self._snapd.last_run
-        return Update(doubt=doubt, doubt_since=last_run + LISTS_LAST) if last_run else Update()
+        built = build_date(self._folders[name], [_ABOUT])
+        return Update(doubt=doubt, doubt_since=asked + LISTS_LAST, built=built)
 
     def automatic(self, finding: Finding) -> Automatic | None:
-        """A Snap refreshes itself, unless snapd says that something is in the way."""
-        has_failed = self._snapd.snaps.get(finding.package, {}).get("refresh-failures")
-        return None if has_failed or self._snapd.is_held else Automatic.SCHEDULED
+        """A Snap refreshes itself if snapd has it, and says that nothing is in the way."""
+        snapd = self._snapd
+        state = snapd.snaps.get(finding.package) if snapd and not snapd.is_held else None
+        return Automatic.SCHEDULED if state and not state.get("refresh-failures") else None
 
-    def gaps(self) -> CoverageGaps:
-        gaps = CoverageGaps(notes=(Problem("covers-snaps", count=self.count),))
-        if (
-            not self._is_relied_on
-        ):  # with no browser among them, their refreshing is not our concern
-            return gaps
-        updater = Updater(
-            SNAP, not self._snapd.is_held, self._snapd.last_run, None, 1, "snap changes"
-        )
-        return gaps + CoverageGaps(updaters=(updater,))
+    def caveats(self) -> Iterator[Caveat]:
+        yield Note(Problem("covers-snaps", count=len(self._packages)))
+        for package in (each for each in self._packages if not each.is_whole):
+            problem = Problem("snap-unreadable", package=package.title, name=package.name)
+            yield package.unchecked(problem)
 
     def _package(self, name: str) -> InstalledPackage:
-        """The version is "?" if the Snap is not mounted."""
-        text = optional_text(self._links[name].absolute(), "meta/snap.yaml")
-        fields = {
-            key: value for key, _, value in re.findall(r"""(?m)^(\w+): *(["']?)(.*?)\2\s*$""", text)
-        }
-        version = one_line(fields.get("version", ""), 80) or "?"
-        return InstalledPackage(SNAP, name, version, fields.get("summary", "").strip(">|-"), "Snap")
+        """The version is "?" if the Snap is not mounted, as while it is disabled or refreshed."""
+        folder = self._folders[name]
+        lines = optional_text(folder, _ABOUT, _LARGEST_ABOUT).splitlines()
+        pairs = (line.partition(":") for line in lines)
+        fields = {key: value.strip().strip("'\"") for key, _, value in pairs}
+        entries = glob("current/meta/gui/*.desktop", root_dir=folder)
+        exported = glob(f"{_EXPORTED}/{name.replace('_', '+')}_*.desktop", root_dir=self._root)
+        is_browser = bool(product_of(name)) or (
+            declares_browser(folder, entries) or declares_browser(self._root, exported)
+        )
+        return InstalledPackage(
+            SNAP,
+            name,
+            one_line(fields.get("version", ""), 80) or "?",
+            name,
+            fields.get("summary", "").strip(">|-"),
+            Builder.OTHER,
+            origin="" if self._is_from_file(name) else "Snap Store",
+            is_whole="version" in fields or not is_browser,
+            is_browser=is_browser,
+            title=title_of(name, "Snap"),
+        )
 
-    @cached_property
-    def _snapd(self) -> _Refreshing:
-        if not os.path.exists(self._root / _SOCKET):
-            return _Refreshing({})
-        from tray.systems.snap.snapd import answers  # requests, which a scan has no other use for
-
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            snaps, system = answers(self._root / _SOCKET, "snaps", "system-info")
-            refresh = system.get("refresh", {})
-            by_name = {snap["name"]: dict(snap) for snap in snaps}
-            return _Refreshing(
-                by_name, _moment(refresh.get("last")), _is_ahead(refresh.get("hold"))
-            )
-        return _Refreshing({})
+    def _is_from_file(self, name: str) -> bool:
+        """Such a Snap has a revision like x1, and is never refreshed."""
+        return (self._folders[name] / "current").resolve().name.startswith("x")
 
 
 @dataclass(frozen=True)
-class Snap:
+class Snap(PackageManager[InstalledSnaps]):
     root: Path
-    links: dict[str, Path]
+    folders: dict[str, Path]
     id = SNAP
 
     def stamp(self) -> str:
-        """A refresh replaces the link `current`, which changes its folder."""
-        return joint_stamp([self.root / _STATE, *(link.parent for link in self.links.values())])
-
-    def is_busy(self) -> bool:
-        return False  # a new revision takes the old one's place in one step
+        """A refresh replaces the link `current`, and mounting a Snap brings its file back."""
+        about = (folder / _ABOUT for folder in self.folders.values())
+        state = self.root / _STATE, self.root / _SOCKET
+        return joint_stamp([*state, *self.folders.values(), *about])
 
     def compare(self, one: str, other: str) -> int:
         return compare_numbers(one, other)
@@ -124,20 +156,35 @@ class Snap:
         names = " ".join(filter(_NAME.fullmatch, targets))
         return f"sudo snap refresh {names}" if names else None
 
-    def files_of(self, package: str) -> list[str]:
-        return []  # each revision has its own, so none is ever replaced
-
-    def inventory(self) -> SnapInventory:
-        return SnapInventory(self.root, self.links)
+    def read(self) -> InstalledSnaps:
+        return InstalledSnaps(self.root, self.folders)
 
 
 def find_snap(installation: Installation) -> Snap | None:
+    """A Snap has a folder for each revision, also while it has no link to the current one."""
     root = installation.root
-    found = (
-        root / each for folder in _FOLDERS for each in glob(f"{folder}/*/current", root_dir=root)
-    )
-    links = {link.parent.name: link for link in sorted(found) if _NAME.fullmatch(link.parent.name)}
-    return Snap(root, links) if links else None
+    inside = (Path(each) for folder in _FOLDERS for each in glob(f"{folder}/*/*", root_dir=root))
+    folders = {
+        each.parent.name: root / each.parent
+        for each in sorted(inside)
+        if _REVISION.fullmatch(each.name) and _NAME.fullmatch(each.parent.name)
+        if each.parent.name != "bin"
+    }
+    return Snap(root, folders) if folders else None
+
+
+def _ask_snapd(socket: Path) -> _Refreshing | None:
+    """Returns None if it does not answer."""
+    if not os.path.exists(socket):
+        return None
+    from tray.systems.snap.snapd import answers  # requests, which a scan has no other use for
+
+    try:
+        snaps, system = answers(socket, "snaps", "system-info")
+        refresh, by_name = system.get("refresh", {}), {each["name"]: dict(each) for each in snaps}
+        return _Refreshing(by_name, _moment(refresh.get("last")), _is_ahead(refresh.get("hold")))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None
 
 
 def _moment(text: object) -> datetime | None:

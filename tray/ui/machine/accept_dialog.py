@@ -9,8 +9,7 @@ from tray.base.errors import BadValueError, UserError
 from tray.config.units import parse_end
 from tray.i18n.language import _
 from tray.machine.accepting import LONGEST_REASON, accept
-from tray.machine.package_words import acceptance_words
-from tray.machine.packages import ALL_OF_PRO
+from tray.machine.package_words import acceptance_label, acceptance_words
 from tray.model.labels import listed, on_day
 from tray.profile.profile import Profile, wall_clock
 from tray.ui.backend import Backend
@@ -32,7 +31,9 @@ class AcceptDialog(QDialog):
         self.what.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.what.addItems([listed([_label(name) for name, _manager in each]) for each in choices])
+        self.what.addItems(
+            [listed([acceptance_label(name) for name, _manager in each]) for each in choices]
+        )
         self.reason = QLineEdit(maxLength=LONGEST_REASON)
         self.reason.setPlaceholderText(_("Why the risk can be lived with."))
         self.length = QLineEdit(placeholderText=_("Such as 2 weeks, 3 months or a date"))
@@ -90,7 +91,3 @@ class AcceptDialog(QDialog):
             self.problem.show_problem(error.problem.words)
         else:
             self.accept()
-
-
-def _label(name: str) -> str:
-    return _("Every fix that needs Ubuntu Pro") if name == ALL_OF_PRO else name

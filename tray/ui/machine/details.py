@@ -1,7 +1,7 @@
 """What the pane below the packages says. Pure."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from tray.base.text import one_line
@@ -13,6 +13,7 @@ from tray.machine.status import MachineStatus
 from tray.machine.status_words import coverage_lines
 from tray.machine.why import Answer
 from tray.machine.why_words import answer_lines, history_rows
+from tray.model.inventory import InventoryEntry
 from tray.store.machine.history import InstalledFix
 from tray.ui.passages import Passage, cve_link, excerpt, link_to, more
 
@@ -21,6 +22,7 @@ _MOST_GROUPS = 20
 _MOST_CVES = 100
 _MOST_BINARIES = 12
 _MOST_FIXES = 500
+_MOST_NOT_COVERED = 1000
 _LONGEST_TEXT = 2500
 _ONLY_CVES = re.compile(r"(?m)^(?:CVE-[\d-]++[, ]*+)++$")
 
@@ -49,6 +51,23 @@ def history_passages(fixes: Iterable[InstalledFix]) -> Iterator[Passage]:
     yield more(len(rows) - _MOST_FIXES)
 
 
+def not_covered_passages(entries: Sequence[InventoryEntry]) -> Iterator[Passage]:
+    """The entries come ordered by their origin."""
+    yield Passage(
+        _(
+            "No advisories that notice-tray can read are about these packages, so it can't tell"
+            " whether they have flaws. Keep them up to date."
+        )
+    )
+    for origin, own in groupby(entries[:_MOST_NOT_COVERED], key=package_words.origin_words):
+        yield Passage(f"\n\n{origin}", is_bold=True)
+        yield from _lines(
+            f"{each.title or each.name} {each.version} · {package_words.waiting_words(each)}"
+            for each in own
+        )
+    yield more(len(entries) - _MOST_NOT_COVERED)
+
+
 def package_passages(
     source: SourcePackage, details: Details, automatic: str | None
 ) -> Iterator[Passage]:
@@ -59,7 +78,7 @@ def package_passages(
     yield from _lines(package_words.version_lines(source, "→")[:_MOST_BINARIES])
     if any(binary.fixed and binary.has_unfixed_flaw for binary in source.binaries):
         yield Passage(f" ({_('another flaw has no fix')})")
-    yield from _lines(problem.words for problem in details.unjudged)
+    yield from _lines(problem.words for problem in details.remarks)
     yield from _lines([automatic] if automatic else package_words.next_steps(source))
     is_accepted = any(binary.decision for binary in source.binaries)
     pattern = (

@@ -14,17 +14,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tray.base.errors import UserError
 from tray.base.text import cves_in
-from tray.fetch import CancelToken
 from tray.i18n.language import _, number
 from tray.machine.accepting import unaccept
 from tray.machine.listing import Details
-from tray.machine.packages import ALL_OF_PRO, NOT_JUDGED, AffectedPackage, Section, SourcePackage
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import automatic_words
 from tray.machine.why import Answer
-from tray.model.findings import Obstacle
+from tray.model.inventory import InventoryEntry
 from tray.profile.profile import Profile, wall_clock
 from tray.report.writing import write_report
 from tray.service.overview import Overview
@@ -35,6 +33,7 @@ from tray.ui.machine.accept_dialog import AcceptDialog
 from tray.ui.machine.details import (
     answer_passages,
     history_passages,
+    not_covered_passages,
     overview_passages,
     package_passages,
 )
@@ -45,6 +44,7 @@ from tray.ui.settings.form import open_over
 from tray.ui.widgets import button, column, letters, row, split
 
 _MOST_CHOICES = 200
+_NOT_COVERED_TAB, _HISTORY_TAB = len(Section), len(Section) + 1
 _TYPING_PAUSE_MS = 400
 
 
@@ -58,7 +58,6 @@ class MachinePage(QWidget):
         self._matching: set[str] | None = None  # None while nothing is searched for
         self._details = Details()
         self._answer: Answer | None = None  # to the search, from the kept advisories
-        self._question = CancelToken()
         self.summary = Summary(backend)
         self.sections = QTabBar(drawBase=False, expanding=False)
         self.sections.setAccessibleName(_("Lists of packages"))
@@ -77,7 +76,7 @@ class MachinePage(QWidget):
         self.list.selection_changed.connect(self._selected.start)
         self.list.customContextMenuRequested.connect(self._show_menu)
         self.sections.currentChanged.connect(self._show_section)
-        # An answer takes a process of its own, so it waits for a pause in the typing.
+        # An answer reads the whole inventory, so it waits for a pause in the typing.
         self._typed = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._typed.timeout.connect(self._ask_why)
         self.search.textChanged.connect(self._find)
@@ -89,8 +88,8 @@ class MachinePage(QWidget):
 
     @property
     def section(self) -> Section | None:
-        """None for the history, which has the last tab."""
-        return [*Section, None][self.sections.currentIndex()]
+        """None for the last two tabs, which have no list of findings."""
+        return [*Section, None, None][self.sections.currentIndex()]
 
     def show_overview(self, overview: Overview) -> None:
         """One query at a time: a large one takes longer than the overview takes to change."""
@@ -111,6 +110,7 @@ class MachinePage(QWidget):
     def _lay_out(self) -> None:
         for _section in Section:
             self.sections.addTab("")
+        self.sections.addTab("")
         self.sections.addTab(_("History"))
         self.search.setMaximumWidth(letters(self, 30))
         buttons = (self.accept_button, self.unaccept_button, self.export_button)
@@ -148,7 +148,6 @@ class MachinePage(QWidget):
                 self._matching = matching
                 self._show_section()
 
-        self._question.cancel()
         self._answer = None
         self._typed.start()
         if (search := self.search.text()).strip():
@@ -159,16 +158,25 @@ class MachinePage(QWidget):
     def _ask_why(self) -> None:
         """A listed package explains itself, but a CVE may also concern others that are fixed."""
 
-        def answered(answer: Answer | UserError) -> None:
-            self._answer = (
-                Answer(name, (), [answer.problem]) if isinstance(answer, UserError) else answer
-            )
-            self._show_selected()
+        def answered(answer: Answer) -> None:
+            if name == self.search.text().strip():
+                self._answer = answer
+                self._show_selected()
 
         name = self.search.text().strip()
         if len(name.split()) == 1 and (cves_in(name) or not self._matching):
-            self._question = CancelToken()
-            self._backend.why(self, name, self._question, answered)
+            self._backend.why(self, name, answered)
+
+    def _not_covered(self) -> list[InventoryEntry]:
+        entries, search = self.machine.not_covered if self.machine else (), self.search.text()
+        return [
+            each
+            for each in entries
+            if all(
+                word in f"{each.name} {each.title} {each.origin}".lower()
+                for word in search.lower().split()
+            )
+        ]
 
     def _listed(self, section: Section | None) -> list[SourcePackage]:
         sources = self.machine.sources(section) if self.machine and section else ()
@@ -184,6 +192,10 @@ class MachinePage(QWidget):
             count = sum(is_counted or s.threat is not NOT_JUDGED for s in self._listed(section))
             self.sections.setTabText(position, f"{name} ({number(count)})")
             self.sections.setTabVisible(position, not position or bool(machine.sources(section)))
+        self.sections.setTabText(
+            _NOT_COVERED_TAB, f"{_('Not covered')} ({number(len(self._not_covered()))})"
+        )
+        self.sections.setTabVisible(_NOT_COVERED_TAB, bool(machine.not_covered))
         has_content = machine.is_watched or any(map(machine.sources, Section))
         for each in (self.sections, self.search, self.export_button, self.details):
             each.setVisible(has_content)
@@ -210,7 +222,9 @@ class MachinePage(QWidget):
             self._backend.details(self, selected[0].binaries, partial(self._show_details, selected))
             return
         self._details = Details()
-        if self.section is None:
+        if self.sections.currentIndex() == _NOT_COVERED_TAB:
+            self.details.show_passages(not_covered_passages(self._not_covered()))
+        elif self.section is None:
             self._backend.history(self, self.search.text().strip(), self._show_history)
         elif self._answer:
             self.details.show_passages(answer_passages(self._answer))
@@ -218,7 +232,7 @@ class MachinePage(QWidget):
             self.details.show_passages(overview_passages(machine, has_rows=has_rows))
 
     def _show_history(self, fixes: list[InstalledFix]) -> None:
-        if self.section is None:
+        if self.sections.currentIndex() == _HISTORY_TAB:
             self.details.show_passages(history_passages(fixes))
 
     def _show_details(self, selected: list[SourcePackage], details: Details) -> None:
@@ -245,15 +259,13 @@ class MachinePage(QWidget):
         is_whole = all(each in self.list.rows for each in selected)
         cves = dict.fromkeys(fact.cve for group in self._details.groups for fact in group.cves)
         choices = [sources] if is_whole else [binaries, sources]
-        choices += [[(ALL_OF_PRO, "")]] * any(
-            Obstacle.NEEDS_PRO in each.obstacles for each in selected
-        )
+        choices += [[(name, "")] for name in SourcePackage("", tuple(_binaries(selected))).blankets]
         choices += [[(cve, "")] for cve in list(cves)[:_MOST_CHOICES]]
         open_over(AcceptDialog(self, self._backend, choices))
 
     def _accept_unchecked(self) -> None:
-        gaps = self.machine.gaps.unjudged if self.machine else ()
-        names = list(dict.fromkeys((each.source, each.manager) for each in gaps))
+        unchecked = self.machine.unchecked if self.machine else []
+        names = list(dict.fromkeys((each.source, each.manager) for each in unchecked))
         singly = [[name] for name in names] if len(names) > 1 else []
         open_over(AcceptDialog(self, self._backend, [names, *singly]))
 

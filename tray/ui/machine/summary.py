@@ -63,7 +63,7 @@ class Summary(QWidget):
 
     def show_status(self, status: MachineStatus) -> None:
         self.verdict.setText(status_words.headline(status))
-        self.accept_button.setVisible(status.is_only_unjudged)
+        self.accept_button.setVisible(status.is_only_unchecked)
         self.exploited.setText(status_words.exploited_words(status) or "")
         self.exploited.setVisible(bool(self.exploited.text()))
         self.basis.setText(one_line(status_words.basis_words(status, wall_clock())))

@@ -1,0 +1,75 @@
+"""Gives every installed package its status, at the end of a scan. Pure."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from tray.base.text import one_line
+from tray.i18n.problem import Problem
+from tray.model.inventory import Coverage, Doubt, InventoryEntry, Status, Tally, Unchecked, Waiting
+from tray.systems.interface import Builder, Caveat, InstalledPackage, Note
+
+
+class Judge(NamedTuple):
+    """A publisher in one scan. Without data of its own, or a second witness, it checks nothing."""
+
+    publisher: str
+    speaks_for: Callable[[InstalledPackage], bool]
+    has_data: bool
+
+
+def take_inventory(
+    packages: Iterable[InstalledPackage], judges: Sequence[Judge], caveats: Sequence[Caveat]
+) -> tuple[list[InventoryEntry], Coverage]:
+    unchecked = [each for each in caveats if isinstance(each, Unchecked)]
+    waiting = [each for each in caveats if isinstance(each, Waiting)]
+    remarks = {each.package: each.problem for each in caveats if isinstance(each, Note)}
+    doubted = {(each.manager, each.package) for each in unchecked}
+    entries = []
+    for package in packages:
+        entries.append(entry := _entry(package, judges, remarks.get(package.name)))
+        is_unclaimed = entry.status is Status.UNCHECKED and not entry.publisher
+        if is_unclaimed and package.is_whole and (entry.manager, entry.name) not in doubted:
+            unchecked.append(package.unchecked(Problem("unknown-builder", package=package.name)))
+    # The running kernel may have no package, and must still be accounted for.
+    present = {(each.manager, each.name) for each in entries}
+    absent = {(u.manager, u.package): u for u in unchecked if (u.manager, u.package) not in present}
+    entries += [InventoryEntry(*key, u.installed, u.source) for key, u in absent.items()]
+    named = {(each.manager, each.package) for each in unchecked}
+    named |= {(each.manager, each.package) for each in waiting}
+    alike = Counter(
+        (e.manager, e.name if (e.manager, e.name) in named else "", e.publisher, e.status)
+        for e in entries
+    )
+    return entries, Coverage(
+        tuple(Tally(*key, packages=count) for key, count in alike.items()),
+        tuple(dict.fromkeys(each for each in caveats if isinstance(each, Doubt))),
+        tuple(unchecked),
+        tuple(waiting),
+    )
+
+
+def _entry(
+    package: InstalledPackage, judges: Sequence[Judge], remark: Problem | None
+) -> InventoryEntry:
+    judge, status = next((j for j in judges if j.speaks_for(package)), None), Status.UNCHECKED
+    if package.is_whole and judge and judge.has_data:
+        status = Status.CHECKED
+    elif (
+        package.is_whole and package.builder is Builder.OTHER and not (judge or package.is_browser)
+    ):
+        status = Status.NOT_COVERED
+    return InventoryEntry(
+        package.manager,
+        package.name,
+        package.version,
+        package.source,
+        status,
+        judge.publisher if judge else "",
+        one_line(package.origin, 200),
+        package.update_waits,
+        package.title,
+        package.is_browser,
+        remark,
+        package.is_placeholder,
+    )

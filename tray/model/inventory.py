@@ -1,0 +1,218 @@
+"""The inventory: every installed package with its status, and the doubts that decide that status.
+
+`Coverage.status_of` is the only rule for whether a package counts as checked. The verdict, the
+counts and `why` all ask it.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from tray.i18n.problem import Problem
+
+_NO_MORE_FIXES = (
+    "support-ended",
+    "flatpak-ended",
+    "runtime-ended",
+    "runtime-ended-update",
+    "esr-ended",
+    "browser-no-repository",
+)
+
+
+class Status(StrEnum):
+    CHECKED = "checked"  # a publisher that speaks for this build has compared it with its data
+    NOT_COVERED = "not-covered"  # it is known to come from elsewhere, and is no browser
+    UNCHECKED = "unchecked"
+
+
+class InventoryEntry(NamedTuple):
+    """One installed package, as the last scan left it. A doubt can still make it unchecked.
+
+    `publisher` is the one that speaks for its build, and `origin` names where it comes from.
+    `update_waits` is None if that can't be told. `remark` is added to its details.
+    """
+
+    manager: str
+    name: str
+    version: str
+    source: str
+    status: Status = Status.UNCHECKED
+    publisher: str = ""
+    origin: str = ""
+    update_waits: bool | None = None
+    title: str = ""
+    is_browser: bool = False
+    remark: Problem | None = None
+    is_placeholder: bool = False  # it only installs the program in another way
+
+
+class Tally(NamedTuple):
+    """The number of inventory entries that are alike. The idle tray keeps only these.
+
+    `name` is empty unless the packages have a doubt of their own.
+    """
+
+    manager: str
+    name: str
+    publisher: str
+    status: Status
+    packages: int
+
+
+class Doubt(NamedTuple):
+    """A reason why finding nothing proves nothing, from `since` on if that is given.
+
+    It reaches the packages of its `manager` or its `publisher`, and with neither, all packages.
+    One that `is_failure` means that something could not be read, so the scan is repeated.
+    """
+
+    problem: Problem
+    manager: str = ""
+    publisher: str = ""
+    since: datetime | None = None
+    is_failure: bool = False
+
+    def reaches(self, manager: str, publisher: str) -> bool:
+        return self.manager in ("", manager) and self.publisher in ("", publisher)
+
+
+class Unchecked(NamedTuple):
+    """A doubt about one installed package, from `since` on if given. The user can accept it."""
+
+    manager: str
+    package: str
+    source: str
+    problem: Problem
+    installed: str = ""
+    since: datetime | None = None
+    title: str = ""
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it is known to get no more fixes, which is worse than being unchecked."""
+        return self.problem.code in _NO_MORE_FIXES
+
+    @property
+    def reason(self) -> str:
+        """What an acceptance covers. It is the same for each build of one vendor's kernel."""
+        name = re.sub(r"[\d.]+", "", str(self.problem.arguments.get("package", "")))
+        return f"{self.problem.code} {name}"
+
+
+class Waiting(NamedTuple):
+    """An upgrade that the package manager has, and that no advisory explains.
+
+    `command` installs it, and is empty if the user holds it back. One that is not `suspect` is
+    known to hide no security fix.
+    """
+
+    manager: str
+    package: str
+    source: str
+    version: str
+    command: str
+    has_finding: bool = False
+    suspect: bool = True
+
+    @property
+    def problem(self) -> Problem:
+        code = "upgrades-waiting" if self.command else "upgrades-held"
+        return Problem(code, count=1, names=self.source, command=self.command)
+
+
+PackageDoubt = Unchecked | Waiting
+
+
+class InventoryCounts(NamedTuple):
+    checked: int = 0
+    not_covered: int = 0
+    unchecked: int = 0
+
+    @property
+    def installed(self) -> int:
+        return sum(self)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The inventory in brief, with every doubt about it."""
+
+    tallies: tuple[Tally, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
+    waiting: tuple[Waiting, ...] = ()
+
+    @property
+    def failures(self) -> list[Problem]:
+        return [doubt.problem for doubt in self.doubts if doubt.is_failure]
+
+    @property
+    def package_doubts(self) -> list[PackageDoubt]:
+        return [*self.unchecked, *(each for each in self.waiting if each.suspect)]
+
+    def at(self, now: datetime) -> "Coverage":
+        """Returns it without the doubts that begin only later."""
+        return Coverage(
+            self.tallies,
+            tuple(each for each in self.doubts if not each.since or each.since <= now),
+            tuple(each for each in self.unchecked if not each.since or each.since <= now),
+            self.waiting,
+        )
+
+    def joined(self, other: "Coverage") -> "Coverage":
+        return Coverage(
+            self.tallies + other.tallies,
+            self.doubts + other.doubts,
+            self.unchecked + other.unchecked,
+            self.waiting + other.waiting,
+        )
+
+    def with_doubts(self, doubts: Iterable[Doubt]) -> "Coverage":
+        return Coverage(doubts=tuple(doubts)).joined(self)
+
+    def causes_of(self, package: InventoryEntry | Tally) -> list[Problem]:
+        """Returns why the package is unchecked, or nothing if it is not."""
+        return self._doubts_about(package) or _default_causes(package)
+
+    def unexplained(self) -> list[Problem]:
+        """Returns the causes for the packages that are unchecked although no doubt reaches them."""
+        silent = (tally for tally in self.tallies if not self._doubts_about(tally))
+        return [cause for tally in silent for cause in _default_causes(tally)]
+
+    def doubts_about_unseen(self) -> list[Problem]:
+        """Returns the reasons why a package may be installed, and yet not be in the inventory."""
+        seen = {tally.manager for tally in self.tallies}
+        return [d.problem for d in self.doubts if not d.publisher and d.manager not in seen]
+
+    def status_of(self, package: InventoryEntry | Tally) -> Status:
+        return Status.UNCHECKED if self.causes_of(package) else package.status
+
+    def counts(self) -> InventoryCounts:
+        counts = Counter[Status]()
+        for tally in self.tallies:
+            counts[self.status_of(tally)] += tally.packages
+        return InventoryCounts(
+            counts[Status.CHECKED], counts[Status.NOT_COVERED], counts[Status.UNCHECKED]
+        )
+
+    def _doubts_about(self, package: InventoryEntry | Tally) -> list[Problem]:
+        causes = [d.problem for d in self.doubts if d.reaches(package.manager, package.publisher)]
+        return causes + self._own_problems.get((package.manager, package.name), [])
+
+    @cached_property
+    def _own_problems(self) -> dict[tuple[str, str], list[Problem]]:
+        problems = defaultdict(list)
+        for doubt in self.package_doubts:
+            problems[doubt.manager, doubt.package].append(doubt.problem)
+        return problems
+
+
+def _default_causes(package: InventoryEntry | Tally) -> list[Problem]:
+    is_unchecked = package.status is Status.UNCHECKED
+    return [Problem("not-compared", manager=package.manager)] if is_unchecked else []

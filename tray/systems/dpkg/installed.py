@@ -1,0 +1,249 @@
+"""The packages that dpkg has installed, and what apt would do about each."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+from itertools import chain
+
+from tray.base.errors import UnreadableError
+from tray.i18n.problem import Problem
+from tray.model.findings import Automatic, Finding, Obstacle
+from tray.model.inventory import Doubt
+from tray.systems.browsers.declarations import build_date, declares_browser
+from tray.systems.browsers.names import product_of, title_of
+from tray.systems.dpkg import apt, database, unattended
+from tray.systems.dpkg.database import Kernels, Package
+from tray.systems.dpkg.origins import Origins, newer_versions
+from tray.systems.dpkg.releases import APT, BaseRelease
+from tray.systems.dpkg.suites import lists_date
+from tray.systems.dpkg.unattended import AptUpdater
+from tray.systems.dpkg.versions import compare, lacks
+from tray.systems.installation import optional_text
+from tray.systems.interface import (
+    LISTS_LAST,
+    Builder,
+    Caveat,
+    Installed,
+    InstalledPackage,
+    Note,
+    Update,
+)
+from tray.systems.updaters import prepared_versions
+
+PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
+# Every browser has a release in that time, also around the new year.
+_VENDORS_LONGEST_SILENCE = timedelta(days=25)
+_INSTALLS_SNAP = re.compile(r":1snap\d")
+_VERSION = re.compile(r"[\w.+~:-]+", re.ASCII)
+# Proxmox needs `full-upgrade`: a plain `upgrade` can leave it with packages that don't match.
+PROXMOX = ("proxmox-ve", "pve-manager", "proxmox-backup-server", "proxmox-mailgateway")
+
+
+class InstalledDebs(Installed):
+    """`debs` are the packages that the distribution's advisories are held against.
+
+    `policies` is empty where there is no apt, or it has no lists.
+    """
+
+    def __init__(self, base: BaseRelease) -> None:
+        self._root = root = base.installation.root
+        debs = database.packages(root)
+        native = [package.architecture for package in debs if package.name == "dpkg"]
+        native = [*native, *optional_text(root, f"{database.DATABASE}/arch").split()][:1]
+        self._foreign = {p.architecture for p in debs if native} - {"all", "", *native}
+        # Native first: where both are installed, apt upgrades the foreign one along with it.
+        debs.sort(key=lambda package: package.architecture in self._foreign)
+        self._by_name = {package.name: package for package in reversed(debs)}
+        self.kernels = Kernels(debs)
+        self.is_proxmox = any(package.name in PROXMOX for package in debs)
+        self.policies: dict[str, apt.Policy] = {}
+        self.list_failures: list[Problem] = []
+        settings = self._ask_apt([*native, *self._foreign], debs)
+        self._origins = Origins(base, self.policies, len(debs))
+        self.has_main_lists = self._origins.has_main_lists
+        self._lists_from = lists_date(root, self._origins.own)
+        self._updater = AptUpdater(APT, base, settings)
+        self.updater = self._updater.state._replace(lists_from=self._lists_from)
+        self._prepared = prepared_versions(root)
+        self._file_lists = database.file_lists(root)
+        self.described = {package: self._described(package) for package in debs}
+        # A browser from elsewhere numbers its builds in its own way, and so do its translations.
+        browsers = {p.source for p, described in self.described.items() if described.is_browser}
+        self.debs = [
+            package
+            for package, described in self.described.items()
+            if package.source not in browsers
+            or described.builder is Builder.DISTRIBUTION
+            or self._origins.is_debians_rebuilt(package)
+        ]
+
+    @property
+    def packages(self) -> list[InstalledPackage]:
+        return list(self.described.values())
+
+    def _ask_apt(self, architectures: list[str], debs: list[Package]) -> str | None:
+        """Fills in the `policies`, and gives the settings of unattended-upgrades."""
+        versions = {self.target(package): package.version for package in debs}
+        versions = {name: each for name, each in versions.items() if PACKAGE_NAME.fullmatch(name)}
+        root, settings = self._root, None
+        with apt.asking_apt(root, architectures) as ask:
+            with suppress(UnreadableError):  # it is then not known whether updates are automatic
+                if unattended.is_installed(root):
+                    settings = ask("apt-config", "dump", *unattended.SETTINGS)
+            try:
+                if apt.has_lists(root):
+                    damaged = apt.damaged_lists(ask, root)
+                    self.list_failures += (Problem("apt-list-damaged", file=f) for f in damaged)
+                    found = apt.policies(ask, versions, removes=self.is_proxmox)
+                    self.policies = found if any(each.offers for each in found.values()) else {}
+            except UnreadableError as error:
+                self.list_failures.append(error.problem)
+        return settings
+
+    def _described(self, package: Package) -> InstalledPackage:
+        policy = self._policy(package)
+        origin = self._origins.of(package, policy)
+        is_listed_as_own = origin and origin.builder is Builder.DISTRIBUTION
+        is_browser = not is_listed_as_own and self._is_browser(package)
+        origin = origin or self._origins.of_unlisted(package, policy, is_browser=is_browser)
+        is_browser = is_browser and origin.builder is not Builder.DISTRIBUTION
+        is_kernel = database.is_of_kernel(package) and not database.is_kernel_tool(package)
+        is_kernel = is_kernel or database.is_kernel(package.name)
+        return InstalledPackage(
+            APT,
+            package.name,
+            package.version,
+            "linux" if database.is_of_kernel(package) else package.source,
+            package.description,
+            # A kernel that does not run needs no verdict, and the running one gets its own.
+            Builder.OTHER if is_kernel and origin.builder is Builder.UNKNOWN else origin.builder,
+            origin.name,
+            package.settled,
+            is_browser,
+            title_of(package.name, "deb") if is_browser else "",
+            bool(newer_versions(package, policy)) if policy.offers else None,
+            is_placeholder=bool(_INSTALLS_SNAP.search(package.version)),
+        )
+
+    def _is_browser(self, package: Package) -> bool:
+        is_named = package.provides_browser or product_of(package.name)
+        return bool(is_named) or declares_browser(self._root, self._files(package))
+
+    def _files(self, package: Package) -> list[str]:
+        return database.files_in(self._root, self._file_lists.get(package.name, ()))
+
+    def _policy(self, package: Package) -> apt.Policy:
+        return self.policies.get(self.target(package)) or apt.Policy()
+
+    def update_of(self, package: InstalledPackage) -> Update:
+        deb = self._by_name[package.name]
+        policy, unlisted = self._policy(deb), Problem("no-lists", command="sudo apt update")
+        if not (policy.offers or self.has_main_lists):
+            return Update(doubt=unlisted)
+        # Ubuntu's package of the same name only installs the Snap, so it comes last.
+        offered = policy.versions_in(lambda suite: suite not in self._origins.own)
+        if newer := [v for v in newer_versions(deb, policy) if v in offered or not offered]:
+            obstacle = self.obstacle(deb, None)
+            return Update(True, newer[0], obstacle, self.remedy(deb, obstacle))
+        if not offered:
+            return Update(obstacle=Obstacle.NO_REPOSITORY)
+        cause = Obstacle.HELD if deb.held else Obstacle.NOT_OFFERED
+        update = Update(obstacle=cause, remedy=self.remedy(deb, cause), doubt=unlisted)
+        if dated := lists_date(self._root, set(chain(*policy.offers.values())) - self._origins.own):
+            return update._replace(
+                doubt=Problem("vendor-list-old", day=dated.date().isoformat()),
+                doubt_since=dated + _VENDORS_LONGEST_SILENCE,
+                built=build_date(self._root, self._files(deb)),
+            )
+        return update
+
+    def automatic(self, finding: Finding) -> Automatic | None:
+        name = (finding.target or "").partition(":")[0]
+        if not (package := self._by_name.get(name)):
+            return None
+        policy = self._policy(package)
+
+        def has_fix(version: str) -> bool:
+            if compare(version, package.version) <= 0:
+                return False
+            is_offered = version == policy.candidate and not finding.obstacle
+            return is_offered or not lacks(version, finding.fixed)
+
+        with suppress(ValueError):
+            if name in self._prepared and has_fix(self._prepared[name]):
+                return Automatic.AT_RESTART
+            suites = [s for version, own in policy.offers.items() if has_fix(version) for s in own]
+            if finding.obstacle is Obstacle.NOT_OFFERED:  # apt's daily refresh will bring it
+                vendors = set(chain(*policy.offers.values())) - self._origins.own
+                security = [suite for suite in self._origins.own if suite.is_security]
+                suites = list(vendors) if self.described[package].is_browser else security
+            if suites and self._updater.covers(package, suites):
+                return Automatic.SCHEDULED
+        return None
+
+    def remedy(self, package: Package, obstacle: Obstacle | None) -> str:
+        """The command that gets the upgrade past a hold, a pin, or apt's caution."""
+        target = self.target(package)
+        if not PACKAGE_NAME.fullmatch(target):
+            return ""
+        if obstacle is Obstacle.KEPT_BACK:
+            return usual_command(removes=True)
+        if obstacle is not Obstacle.HELD:
+            return ""
+        if package.held:
+            return f"sudo apt-mark unhold {target} && {upgrade_only(target)}"
+        offers = self.own_versions(package) or list(self.policies[target].offers)
+        return upgrade_only(f"{target}={offers[0]}") if _VERSION.fullmatch(offers[0]) else ""
+
+    def own_versions(self, package: Package, *, security: bool = False) -> list[str]:
+        """Those in the distribution's own suites for this release, highest first."""
+        policy = self._policy(package)
+        return policy.versions_in(
+            lambda s: s in self._origins.own and (s.is_security or not security)
+        )
+
+    def obstacle(self, package: Package, fixed: str | None) -> Obstacle | None:
+        """With no `fixed` version to look for, any upgrade is taken to have the fix."""
+
+        def helps(version: str) -> bool:
+            is_upgrade = compare(version, package.version) > 0
+            return is_upgrade and not (fixed and lacks(version, fixed))
+
+        policy = self.policies.get(self.target(package))
+        if package.held:
+            return Obstacle.HELD
+        if policy is None:
+            return None
+        if policy.candidate in policy.offers and helps(policy.candidate):
+            return Obstacle.KEPT_BACK if policy.is_kept_back else None
+        if any(map(helps, policy.offers)):
+            return Obstacle.HELD
+        if not self.has_main_lists:
+            return None
+        return Obstacle.NOT_OFFERED if policy.offers else Obstacle.OBSOLETE
+
+    def target(self, package: Package) -> str:
+        is_foreign = package.architecture in self._foreign
+        return f"{package.name}:{package.architecture}" if is_foreign else package.name
+
+    def caveats(self) -> Iterator[Caveat]:
+        if database.journal(self._root) or not all(each.settled for each in self.described):
+            yield Doubt(Problem("dpkg-interrupted"))
+        yield from (Doubt(problem, is_failure=True) for problem in self.list_failures)
+        if not (self.kernels.images or self.kernels.others):
+            yield Note(Problem("covers-no-kernel"))
+        if dated := self._lists_from:
+            # Without that suite the lists may be as new as they can be, so an update is no cure.
+            has_security = any(suite.is_security for suite in self._origins.own)
+            code = "apt-lists-old" if has_security else "apt-lists-lack-security"
+            yield Doubt(Problem(code, day=dated.date().isoformat()), since=dated + LISTS_LAST)
+
+
+def usual_command(*, removes: bool) -> str:
+    return f"sudo apt update && sudo apt {'full-upgrade' if removes else 'upgrade'}"
+
+
+def upgrade_only(names: str) -> str:
+    # Without --mark-auto, apt would count each as installed by hand, and never remove it.
+    return f"sudo apt update && sudo apt install --mark-auto --only-upgrade {names}"

@@ -1,0 +1,128 @@
+"""What a Flatpak remote offers, from the lists that Flatpak has cached.
+
+`flatpak remote-ls --cached` is not used, since it makes a request when part of the cache is gone.
+"""
+
+import base64
+import hashlib
+import json
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from tray.base.errors import UnreadableError
+from tray.systems.fields import modified
+from tray.systems.flatpak import gvariant
+from tray.systems.flatpak.gvariant import CONTAINER, NUMBER, TEXT
+from tray.systems.flatpak.installations import FlatpakInstallation, local_summary
+from tray.systems.unpacking import records, unpacked
+
+_LARGEST_LIST = 128 * 2**20
+_DAMAGE = (UnreadableError, ValueError, LookupError, TypeError, AttributeError)
+_OCI_END = "org.flatpak.commit-metadata.ostree.endoflife"
+
+
+class Offer(NamedTuple):
+    """A remote's newest build of a ref. `built` is in Unix seconds, or 0 if it is not known."""
+
+    commit: str
+    built: int
+    end_of_life: str
+
+
+class Listing(NamedTuple):
+    """The `offers` by ref. A remote on this machine's disk is always current, and has no date."""
+
+    offers: dict[str, Offer]
+    cached_at: datetime | None
+
+
+def listing_of(place: FlatpakInstallation, remote: str, refs: Collection[str]) -> Listing | None:
+    """Returns the freshest whole list, with only these refs, or None if there is none."""
+    if summary := local_summary(place.remotes().get(remote, "")):
+        with suppress(*_DAMAGE):
+            return Listing(dict(_summary_offers(_content(summary), refs)), None)
+        return None
+    lists = [(place.folder / f"oci/{remote}.index.gz", _oci_offers)]
+    for folder in place.summaries:
+        lists += [(folder / f"{remote}.idx", _indexed_offers), (folder / remote, _plain_offers)]
+    dated = [(date, path, read) for path, read in lists if (date := modified(path))]
+    for date, path, read in sorted(dated, key=lambda each: each[0], reverse=True):
+        with suppress(*_DAMAGE):
+            return Listing(dict(read(path, refs)), date)
+    return None
+
+
+def offered_version(place: FlatpakInstallation, remote: str, ref: str, offer: Offer) -> str | None:
+    """Returns the version in the remote's AppStream data, unless that is older than the build."""
+    folder = place.folder / "appstream" / remote / ref.split("/")[2]
+    if (dated := modified(folder / ".timestamp")) and dated.timestamp() >= offer.built:
+        with suppress(UnreadableError):
+            for _, app in records(folder / "active/appstream.xml.gz", "components", {"component"}):
+                if app.findtext("bundle", "").strip() == ref:
+                    return next((each.get("version") for each in app.iter("release")), None)
+    return None
+
+
+def end_of_life(fields: dict[str, bytes]) -> str:
+    """Returns the publisher's reason, or the name of the successor. Empty while it lives."""
+    given = [gvariant.text(fields[key]) for key in ("eol", "eolr") if key in fields]
+    return next(filter(None, given), "-") if given else ""
+
+
+def _content(path: Path) -> bytes:
+    with unpacked(path, _LARGEST_LIST, is_plain=not path.name.endswith(".gz")) as file:
+        return file.read()
+
+
+def _indexed_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, Offer]]:
+    """The index names a summary for each architecture by its checksum. Few of them are cached."""
+    parts, _metadata = gvariant.members(_content(index), CONTAINER * 2)
+    digests = {
+        name: gvariant.members(part, TEXT * 2 + CONTAINER)[0].hex()
+        for name, part in gvariant.by_name(parts).items()
+    }
+    paths = {
+        digest: index.with_name(f"{index.stem}-{name}-{digest}.sub")
+        for name, digest in digests.items()
+    }
+    if not (cached := {digest: path for digest, path in paths.items() if path.is_file()}):
+        raise ValueError("no summary is cached")
+    for digest, path in cached.items():
+        if hashlib.sha256(summary := _content(path)).hexdigest() != digest:
+            raise ValueError("a summary is damaged")
+        yield from _summary_offers(summary, refs)
+
+
+def _plain_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, Offer]]:
+    return _summary_offers(_content(index), refs)
+
+
+def _summary_offers(summary: bytes, refs: Collection[str]) -> Iterator[tuple[str, Offer]]:
+    """An older summary keeps the ends of life apart from the refs."""
+    listed, metadata = gvariant.members(summary, CONTAINER * 2)
+    apart = gvariant.by_name(gvariant.dictionary(metadata).get("xa.sparse-cache", b""))
+    if not (builds := gvariant.by_name(listed)):
+        raise ValueError("the summary is empty")
+    for ref in builds.keys() & refs:
+        _size, commit, own = gvariant.members(builds[ref], NUMBER + TEXT + CONTAINER)
+        fields = gvariant.dictionary(own) | gvariant.dictionary(apart.get(ref, b""))
+        built = fields.get("ot.ts") or fields.get("ostree.commit.timestamp", b"")
+        yield ref, Offer(commit.hex(), int.from_bytes(built, "big"), end_of_life(fields))
+
+
+def _oci_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, Offer]]:
+    for repository in json.loads(_content(index))["Results"]:
+        groups = repository, *(repository.get("Lists") or ())
+        for image in (image for group in groups for image in group.get("Images") or ()):
+            labels = (image.get("Annotations") or {}) | (image.get("Labels") or {})
+            if (ref := str(labels.get("org.flatpak.ref"))) in refs:
+                ends = {"eol": labels.get(_OCI_END), "eolr": labels.get(f"{_OCI_END}-rebase")}
+                fields = {k: gvariant.variant(base64.b64decode(v)) for k, v in ends.items() if v}
+                built = int(labels.get("org.flatpak.timestamp", 0))
+                yield (
+                    ref,
+                    Offer(image["Digest"].removeprefix("sha256:"), built, end_of_life(fields)),
+                )

@@ -1,0 +1,1 @@
+"""Browsers that were unpacked by hand, and so have no package manager."""

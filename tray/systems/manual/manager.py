@@ -1,0 +1,125 @@
+"""The browsers that no package manager owns, with the version that their application.ini gives."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tray.base.files import digest, joint_stamp
+from tray.base.text import one_line
+from tray.i18n.language import N_
+from tray.i18n.problem import Problem
+from tray.model.findings import Obstacle
+from tray.systems.browsers.names import title_of
+from tray.systems.fields import compare_numbers
+from tray.systems.installation import optional_text
+from tray.systems.interface import (
+    Builder,
+    Caveat,
+    Installed,
+    InstalledPackage,
+    ObstacleWords,
+    PackageManager,
+    Update,
+)
+from tray.systems.manual.launchers import APPLICATION_INI, name_of, programs
+
+MANUAL = "manual"
+OBSTACLES = {
+    Obstacle.BY_HAND: ObstacleWords(
+        N_("update it by hand"),
+        N_(
+            "No package manager has it. Open Help › About in the program to let it update itself,"
+            " or download it again."
+        ),
+    )
+}
+_PACKAGED = re.compile(r"/(?:usr/(?!local/)|s?bin/|lib)")
+_SANDBOXED = re.compile(r"/snap/|.*/(?:snapd|flatpak)/")
+_PREVIEW = re.compile(
+    r"mozilla-(?:beta|central|aurora)|comm-(?:beta|central)|-(?:beta|dev|nightly)"
+)
+
+
+class InstalledByHand(Installed):
+    def __init__(self, packages: Sequence[InstalledPackage]) -> None:
+        self._packages = packages
+
+    @property
+    def packages(self) -> Sequence[InstalledPackage]:
+        return self._packages
+
+    def update_of(self, package: InstalledPackage) -> Update:
+        doubt = Problem("installed-by-hand", folder=package.origin)
+        return Update(obstacle=Obstacle.BY_HAND, doubt=doubt)
+
+    def caveats(self) -> Iterator[Caveat]:
+        for package in (each for each in self._packages if not each.is_whole):
+            why = Problem("installed-by-hand", folder=package.origin)
+            yield package.unchecked(Problem("update-unknown", package=package.title, why=why))
+
+
+@dataclass(frozen=True)
+class Manual(PackageManager[InstalledByHand]):
+    """`programs` are candidates. Asking the `others` who owns them is left to the scan."""
+
+    root: Path
+    programs: tuple[Path, ...]
+    others: tuple[PackageManager[Any], ...]
+    id = MANUAL
+
+    def stamp(self) -> str:
+        versions = (program.with_name(APPLICATION_INI) for program in self.programs)
+        return digest(self.programs, joint_stamp([*self.programs, *versions]))
+
+    def read(self) -> InstalledByHand:
+        paths = {_inside(self.root, program): program for program in self.programs}
+        for manager in self.others:
+            for path in manager.owned(paths):
+                del paths[path]
+        found = {(name_of(program), program.parent): path for path, program in paths.items()}
+        return InstalledByHand([_package(*key, path) for key, path in found.items()])
+
+    def compare(self, one: str, other: str) -> int:
+        return compare_numbers(one, other)
+
+    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> None:
+        return None
+
+
+def find_manual(root: Path, others: Sequence[PackageManager[Any]]) -> Manual | None:
+    """Where we know no package manager that could own a program under /usr, one is assumed."""
+    can_tell = any(manager.has_shared_files for manager in others)
+    found = tuple(
+        program
+        for program in programs(root)
+        if not _SANDBOXED.match(path := _inside(root, program))
+        if can_tell or not _PACKAGED.match(path)
+    )
+    return Manual(root, found, tuple(others)) if found else None
+
+
+def _inside(root: Path, program: Path) -> str:
+    return f"/{program.relative_to(root.resolve())}"
+
+
+def _package(name: str, folder: Path, path: str) -> InstalledPackage:
+    """An ESR or a beta has a plain number as its version, and only its source shows what it is."""
+    fields = dict(re.findall(r"(?m)^(\w+)=(.*)", optional_text(folder, APPLICATION_INI)))
+    version = one_line(fields.get("Version", ""), 80)
+    channel = f"{fields.get('SourceRepository')} {fields.get('RemotingName')}"
+    if re.fullmatch(r"[\d.]+", version):
+        version += "esr" if "esr" in channel else "beta" if _PREVIEW.search(channel) else ""
+    name = one_line(name, 80)
+    return InstalledPackage(
+        MANUAL,
+        name,
+        version or "?",
+        name,
+        builder=Builder.OTHER,
+        origin=one_line(str(Path(path).parent)),
+        is_whole=bool(version),
+        is_browser=True,
+        title=title_of(name, MANUAL),
+    )

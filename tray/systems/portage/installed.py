@@ -1,0 +1,189 @@
+"""Matches package rules, of a GLSA or of the Bentoo feed, against what Portage has installed."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from tray.i18n.language import N_
+from tray.i18n.problem import Problem
+from tray.model.findings import Obstacle, Updater
+from tray.model.inventory import Doubt
+from tray.model.notices import PackageRule, VersionRange
+from tray.systems.browsers.declarations import declares_browser
+from tray.systems.browsers.names import product_of, title_of
+from tray.systems.fields import modified
+from tray.systems.interface import (
+    LISTS_LAST,
+    Builder,
+    Caveat,
+    Exposure,
+    Installed,
+    InstalledPackage,
+    ObstacleWords,
+    Update,
+)
+from tray.systems.portage.layout import PACKAGE_DATABASE, PACKAGE_NAME, Ebuild, PackageDatabase
+from tray.systems.portage.repositories import Repositories
+from tray.systems.portage.versions import is_version, parse_version, satisfies
+
+PORTAGE = "portage"
+_KERNEL_ARCHES = {
+    "x86_64": "amd64",
+    "i.86": "x86",
+    "aarch64": "arm64",
+    "arm": "arm",
+    "ppc64": "ppc64",
+    "parisc": "hppa",
+    "loong": "loong",
+    **{name: name for name in ("riscv", "sparc", "mips", "s390")},
+}
+_FIXING = (">=", "~>=", "=", ">", "~>")
+
+
+_MAIN_REPOSITORY = "gentoo"
+_SYNC_MARKS = (".git/FETCH_HEAD", "metadata/timestamp.chk", ".")
+OBSTACLES = {
+    Obstacle.OTHER_SLOT: ObstacleWords(
+        N_("fixed only in another slot"),
+        N_("The fix is only in another slot. Install that, and remove this one."),
+    )
+}
+
+
+class InstalledEbuilds(Installed):
+    """Reads what it is asked about. Raises UnreadableError if the database can't be read."""
+
+    updater = Updater(PORTAGE, None)
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._packages = PackageDatabase(root)
+
+    @cached_property
+    def packages(self) -> list[InstalledPackage]:
+        return [package for name in self._packages.names() for package in self.named(name)]
+
+    @cached_property
+    def arch(self) -> str:
+        """The profile knows best, since a chroot may differ from the kernel that runs it."""
+        profile = os.path.realpath(self.root / "etc/portage/make.profile")
+        if found := re.search(r"/profiles/default/linux/([^/]+)", profile):
+            return found[1]
+        kernel = os.uname().machine
+        return next((arch for k, arch in _KERNEL_ARCHES.items() if re.match(k, kernel)), kernel)
+
+    def named(self, name: str) -> list[InstalledPackage]:
+        found = self._packages.versions_of(name) if PACKAGE_NAME.fullmatch(name) else []
+        newest_first = sorted(found, key=lambda each: parse_version(each.version), reverse=True)
+        return [self._described(name, each) for each in newest_first]
+
+    def in_slot(self, name: str, slot: str) -> list[InstalledPackage]:
+        own = (e for e in self._packages.versions_of(name) if e.slot.partition("/")[0] == slot)
+        return [self._described(name, each) for each in own]
+
+    def update_of(self, package: InstalledPackage) -> Update:
+        """An overlay's newest ebuild is taken to be within reach, whatever its keywords."""
+        if not (newest := self._newest_ebuild(package.name, package.origin)):
+            return Update(obstacle=Obstacle.NO_REPOSITORY)
+        if parse_version(newest) > parse_version(package.version):
+            return Update(True, newest)
+        overlay = self._repositories.location(package.origin)
+        synced = next(filter(None, (modified(overlay / mark) for mark in _SYNC_MARKS)), None)
+        doubt = Problem("no-lists", command="sudo emaint sync")
+        return Update(doubt=doubt, doubt_since=synced and synced + LISTS_LAST)
+
+    def caveats(self) -> Iterator[Caveat]:
+        if not self.packages:
+            yield Doubt(Problem("packages-none", file=str(self.root / PACKAGE_DATABASE)))
+
+    @cached_property
+    def _repositories(self) -> Repositories:
+        return Repositories(self.root)
+
+    def _described(self, name: str, ebuild: Ebuild) -> InstalledPackage:
+        version, _slot, repository = ebuild
+        description = self._packages.description(name, version)
+        package = InstalledPackage(PORTAGE, name, version, name, description, origin=repository)
+        if repository in ("", _MAIN_REPOSITORY):
+            return package._replace(builder=Builder.DISTRIBUTION if repository else Builder.UNKNOWN)
+        files, newest = (
+            self._packages.files_of(name, version),
+            self._newest_ebuild(name, repository),
+        )
+        is_browser = bool(product_of(name)) or declares_browser(self.root, files)
+        return package._replace(
+            builder=Builder.OTHER,
+            is_browser=is_browser,
+            title=title_of(name, repository) if is_browser else "",
+            update_waits=parse_version(newest) > parse_version(version) if newest else None,
+        )
+
+    def _newest_ebuild(self, name: str, repository: str) -> str | None:
+        """A live ebuild has a version like 9999, and is no release."""
+        prefix = f"{name.partition('/')[2]}-"
+        ebuilds = (self._repositories.location(repository) / name).glob("*.ebuild")
+        versions = (each.stem.removeprefix(prefix) for each in ebuilds)
+        releases = (each for each in versions if is_version(each) and "9999" not in each)
+        return max(releases, key=parse_version, default=None)
+
+    def exposures(self, fix: PackageRule) -> list[Exposure]:
+        if fix.arches and self.arch not in fix.arches:
+            return []
+        versions = self._packages.versions_of(fix.package)
+        return [_exposure(fix, each) for each in versions if _is_affected(each, fix)]
+
+
+def _is_affected(installed: Ebuild, rule: PackageRule) -> bool:
+    return (
+        rule.repository in ("", installed.repository)
+        and any(_within(installed, versions) for versions in rule.vulnerable)
+        and not any(_within(installed, versions) for versions in rule.unaffected)
+    )
+
+
+def _within(installed: Ebuild, versions: VersionRange) -> bool:
+    # A range that names no sub-slot takes any. A package with none has its slot as its sub-slot.
+    slot, _, sub_slot = installed.slot.partition("/")
+    return versions.slot in ("", slot, f"{slot}/{sub_slot or slot}") and all(
+        satisfies(installed.version, *bound) for bound in versions.bounds
+    )
+
+
+def _exposure(rule: PackageRule, installed: Ebuild) -> Exposure:
+    """Names the nearest unaffected version above the installed one, in its slot if there is one."""
+    slot = installed.slot.partition("/")[0]
+    fixes = [
+        (versions.slot.partition("/")[0] not in ("", slot), parse_version(bound), relation, bound)
+        for versions in rule.unaffected
+        for relation, bound in versions.bounds
+        if relation in _FIXING and satisfies(installed.version, "<=", bound)
+    ]
+    exposure = Exposure(PORTAGE, rule.package, installed.version, None, rule.package, None)
+    # A bare name would upgrade the newest slot, and leave this one as it is.
+    atom = rule.package if slot == "0" else f"{rule.package}:{slot}"
+    if fixes:
+        in_another_slot, _, relation, bound = min(fixes)
+        fixed = None if relation.endswith(">") else bound
+        if in_another_slot:  # installing that leaves this one as it is
+            return exposure._replace(fixed=bound, obstacle=Obstacle.OTHER_SLOT)
+        return exposure._replace(fixed=fixed, target=atom)
+    if end := _end_of_ranges(rule, installed):
+        return exposure._replace(fixed=end[1] if end[0] == "<" else None, target=atom)
+    return exposure
+
+
+def _end_of_ranges(rule: PackageRule, installed: Ebuild) -> tuple[str, str] | None:
+    """The Bentoo feed names no unaffected versions: its fix is where the vulnerable ones end.
+
+    In a GLSA, which takes any repository, naming none means that there is no fix.
+    """
+    ends = [
+        (relation, bound)
+        for versions in rule.vulnerable
+        if rule.repository and _within(installed, versions)
+        for relation, bound in versions.bounds
+        if relation in ("<", "<=")
+    ]
+    return max(ends, key=lambda end: parse_version(end[1]), default=None)

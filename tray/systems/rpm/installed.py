@@ -1,0 +1,248 @@
+"""The installed rpm packages, and what stands between each and a fix."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import cached_property, cmp_to_key
+from pathlib import Path
+
+from tray.base.errors import UnreadableError
+from tray.i18n.problem import Problem
+from tray.model.findings import Automatic, Finding, Obstacle
+from tray.model.inventory import Unchecked
+from tray.systems.browsers.declarations import plausible_build
+from tray.systems.browsers.matcher import is_mozillas
+from tray.systems.browsers.names import THUNDERBIRD, product_of, title_of
+from tray.systems.installation import Installation
+from tray.systems.interface import (
+    LISTS_LAST,
+    Builder,
+    Caveat,
+    DataFile,
+    Exposure,
+    Installed,
+    InstalledPackage,
+    Note,
+    Update,
+)
+from tray.systems.rpm.automatic import DnfUpdater
+from tray.systems.rpm.caches import PackageList, package_list
+from tray.systems.rpm.database import RpmPackage, browsers_among, packages
+from tray.systems.rpm.families import Family
+from tray.systems.rpm.fixes import RpmFix, compare, missing_fix
+from tray.systems.rpm.holds import Holds
+from tray.systems.rpm.settings import Settings, settings_of, words
+from tray.systems.updaters import prepared_versions
+
+RPM = "rpm"
+ERRATA = "updateinfo"  # the id of the publisher
+PACKAGE_NAME = re.compile(r"\w[\w+.-]*", re.ASCII)
+STAGED = "run/ostree/staged-deployment"
+_ORDER = cmp_to_key(compare)
+_KERNEL = re.compile(r"kernel(?:-(?:core|default|uek|rt|64kb?|ml|lt|cachyos|xanmod|surface).*)?")
+_SIDE_BY_SIDE = ("kernel*", "*kmod-*", "*-kmp-*")  # several builds of these are normal
+_KERNEL_TOOL = re.compile(r"(?!kernel)|kernel-.*(?:headers|devel|doc|tools|abi|source|syms|macros)")
+_BASE = ("rpm", "glibc", "filesystem")  # whoever has built these is the distribution
+# The distribution's large lists, which have no vendor's package, and take long to read.
+_BASE_REPOSITORY = r"fedora|updates(?:-testing|-archive)?|crb|powertools|.*\b(?:non-)?oss"
+_VENDOR_KERNEL = re.compile(r"kernel-(?:ml|lt|cachyos|xanmod|surface)\b")
+
+
+class InstalledRpms(Installed):
+    """With no `holds`, rpm-ostree does the upgrading. `errata` are the distribution's own files."""
+
+    def __init__(
+        self,
+        installation: Installation,
+        holds: Holds | None,
+        family: Family,
+        errata: Sequence[DataFile],
+    ) -> None:
+        self._root, self._holds, self._family = installation.root, holds, family
+        self.rpms = packages(self._root)
+        self.builds = defaultdict[str, list[RpmPackage]](list)
+        for package in self.rpms:
+            self.builds[package.name].append(package)
+        self._running = installation.kernel.release if installation.kernel else None
+        self._updater = DnfUpdater(RPM, self._root, has_dnf=bool(holds) and not family.is_suse)
+        lists_from = min(filter(None, (file.current for file in errata)), default=None)
+        self.updater = self._updater.state._replace(lists_from=lists_from)
+        self._prepared = prepared_versions(self._root)
+        self._staged = _staged_versions(self._root)
+        self._base_vendors = {each.vendor for name in _BASE for each in self.builds.get(name, ())}
+        self._own_repositories = {file.origin for file in errata}
+        others = {each.name for each in self.rpms if not self._is_distributions(each)}
+        self._browsers = browsers_among(self._root, sorted(filter(PACKAGE_NAME.fullmatch, others)))
+        self.described = {package: self._described(package) for package in self.rpms}
+
+    @property
+    def packages(self) -> list[InstalledPackage]:
+        return list(self.described.values())
+
+    def _is_distributions(self, package: RpmPackage) -> bool:
+        """On a system whose base names no vendor, a missing vendor proves nothing."""
+        if package.vendor or any(self._base_vendors):
+            is_named = package.vendor.lower().startswith(self._family.vendors)
+            return is_named or package.vendor in self._base_vendors
+        product = product_of(package.name)
+        return not product or product.title.lower() in (product.engine, THUNDERBIRD)
+
+    def _described(self, rpm: RpmPackage) -> InstalledPackage:
+        source = "kernel" if _KERNEL.fullmatch(rpm.name) else rpm.source
+        package = InstalledPackage(
+            RPM, rpm.name, rpm.version, source, rpm.summary, origin=rpm.vendor
+        )
+        if self._is_distributions(rpm):
+            return package._replace(builder=Builder.DISTRIBUTION)
+        is_browser = rpm.name in self._browsers or bool(product_of(rpm.name))
+        newest = self._newest_offer(rpm.name)
+        return package._replace(
+            builder=Builder.OTHER,
+            is_browser=is_browser,
+            title=title_of(rpm.name, "rpm") if is_browser else "",
+            update_waits=compare(newest, rpm.version) > 0 if newest else None,
+        )
+
+    @cached_property
+    def _vendor_lists(self) -> dict[str, PackageList | None]:
+        names = set(settings_of(self._root).enabled) - self._own_repositories
+        wanted = (name for name in sorted(names) if not re.fullmatch(_BASE_REPOSITORY, name))
+        return {name: package_list(self._root, name) for name in wanted}
+
+    def _lists_with(self, package: str) -> dict[str, PackageList]:
+        return {n: own for n, own in self._vendor_lists.items() if own and package in own.builds}
+
+    def _newest_offer(self, package: str) -> str | None:
+        offers = (
+            each for own in self._lists_with(package).values() for each in own.builds[package]
+        )
+        return max(offers, key=_ORDER, default=None)
+
+    def judged_builds(self, name: str) -> list[RpmPackage]:
+        """Returns the running build of each architecture, or else the newest."""
+        by_architecture = defaultdict[str, list[RpmPackage]](list)
+        for build in sorted(self.builds.get(name, ()), key=lambda each: _ORDER(each.version)):
+            by_architecture[build.architecture].append(build)
+        groups = (builds for _architecture, builds in sorted(by_architecture.items()))
+        return [next(filter(self._is_running, builds), builds[-1]) for builds in groups]
+
+    def exposures(self, fix: RpmFix, own: Sequence[str]) -> list[Exposure]:
+        """The `own` repositories are taken to have a fix that names none."""
+        found = []
+        for judged in self.judged_builds(fix.name):
+            # Mozilla numbers its builds in its own way, and has advisories of its own.
+            if self.described[judged].is_browser and is_mozillas(judged.name):
+                continue
+            if fixed := missing_fix(judged, fix.builds):
+                alike = (b for b in self.builds[fix.name] if b.architecture == judged.architecture)
+                newest = max(alike, key=lambda build: _ORDER(build.version))
+                obstacle = self._obstacle(newest, fix, fixed, own)
+                target = None if obstacle else judged.name
+                remedy = self._remedy(newest) if obstacle is Obstacle.HELD else ""
+                is_of_kernel = re.match(r"kernel(?:-(?!srpm|rpm)|$)", judged.source)
+                is_tool = bool(is_of_kernel and _KERNEL_TOOL.match(judged.name))
+                facts = judged.name, judged.version, fixed, judged.source
+                found.append(Exposure(RPM, *facts, target, obstacle, remedy, is_tool))
+        return found
+
+    def update_of(self, package: InstalledPackage) -> Update:
+        own, lists = self.builds[package.name][0], self._lists_with(package.name)
+        unread = Problem("no-lists", command=self._family.refresh)
+        if not (newest := self._newest_offer(package.name)):
+            is_gone = all(self._vendor_lists.values())
+            return Update(obstacle=Obstacle.NO_REPOSITORY) if is_gone else Update(doubt=unread)
+        if compare(newest, package.version) <= 0:
+            since = min(each.refreshed for each in lists.values()) + LISTS_LAST
+            return Update(doubt=unread, doubt_since=since, built=plausible_build(own.built))
+        if self._is_staged(package.name, newest):
+            return Update(True, newest, Obstacle.NEEDS_RESTART)
+        if self._holds and self._holds.is_held(own, newest, lists):
+            return Update(True, newest, Obstacle.HELD, self._remedy(own))
+        return Update(True, newest)
+
+    def automatic(self, finding: Finding) -> Automatic | None:
+        prepared = self._prepared.get(finding.package)
+        if prepared and finding.fixed and compare(prepared, finding.fixed) >= 0:
+            return Automatic.AT_RESTART
+        is_covered = self._updater.covers(finding.package, has_advisory=finding.publisher == ERRATA)
+        return Automatic.SCHEDULED if is_covered else None
+
+    def _remedy(self, package: RpmPackage) -> str:
+        """The command that gets an upgrade past a lock or an exclude."""
+        name, upgrade = package.name, f"{self._family.upgrade} {package.name}"
+        if not (self._holds and PACKAGE_NAME.fullmatch(name)):
+            return ""
+        if self._family.is_suse:
+            return f"sudo zypper removelock {name} && {upgrade}"
+        if self._holds.has_version_lock(name):
+            return f"sudo dnf versionlock delete {name} && {upgrade}"
+        has_dnf5 = os.path.exists(self._root / "usr/bin/dnf5")
+        return upgrade + (
+            " --setopt=disable_excludes='*'" if has_dnf5 else " --disableexcludes=all"
+        )
+
+    def duplicates(self, settings: Settings) -> list[str]:
+        """The packages with two builds installed. It can't be told whose files are on the disk."""
+        normal = *_SIDE_BY_SIDE, *words(settings.main, "installonlypkgs")
+        return [
+            name
+            for name, builds in sorted(self.builds.items())
+            if len(builds) > len({build.architecture for build in builds})
+            if PACKAGE_NAME.fullmatch(name) and not any(fnmatchcase(name, n) for n in normal)
+        ]
+
+    def caveats(self) -> Iterator[Caveat]:
+        kernels = [each for each in self.rpms if _KERNEL.fullmatch(each.name)]
+        judged = list(filter(self._is_running, kernels)) if self._running else kernels
+        vendors = [
+            (each.name, each.version)
+            for each in judged
+            if _VENDOR_KERNEL.match(each.name) or not self._is_distributions(each)
+        ]
+        if not kernels:
+            yield Note(Problem("covers-no-kernel"))
+        elif vendors or not judged:
+            name, version = min(vendors, default=(f"kernel-{self._running}", ""))
+            yield Unchecked(RPM, name, "kernel", Problem("unjudged-kernel", package=name), version)
+
+    def _obstacle(
+        self, newest: RpmPackage, fix: RpmFix, fixed: str, own: Sequence[str]
+    ) -> Obstacle | None:
+        if not missing_fix(newest, fix.builds) or self._is_staged(newest.name, fixed):
+            return Obstacle.NEEDS_RESTART
+        if (holds := self._holds) is None:
+            return None
+        repositories = [fix.repository] if fix.repository else own
+        if holds.is_held(newest, fixed, repositories):
+            return Obstacle.HELD
+        if holds.is_outranked(newest, fixed, repositories):
+            return Obstacle.OUTRANKED
+        is_foreign = self._family.is_suse and holds.is_of_other_vendor(newest)
+        return Obstacle.OTHER_VENDOR if is_foreign else None
+
+    def _is_staged(self, name: str, fixed: str) -> bool:
+        """A deployment that can't be read is taken to have the fix. It stays listed either way."""
+        return self._staged is not None and compare(self._staged.get(name, fixed), fixed) >= 0
+
+    def _is_running(self, build: RpmPackage) -> bool:
+        if not self._running or not build.name.startswith("kernel") or "-devel" in build.name:
+            return False
+        version = build.version.rpartition(":")[2]
+        fedora = self._running.partition("+")[0] == f"{version}.{build.architecture}"
+        # SUSE leaves out the release's last number, and adds the flavour.
+        suse = self._running.rpartition("-")[0] in (version, version.rpartition(".")[0])
+        return fedora or suse
+
+
+def _staged_versions(root: Path) -> dict[str, str] | None:
+    """Those of the deployment that ostree will boot next. None if there is none."""
+    if not (root / STAGED).exists():
+        return None
+    with suppress(OSError, UnreadableError):
+        for name in re.findall(rb"[0-9a-f]{64}\.\d+", (root / STAGED).read_bytes())[:1]:
+            for deployment in root.glob(f"ostree/deploy/*/deploy/{name.decode()}"):
+                return {package.name: package.version for package in packages(deployment)}
+    return {}
