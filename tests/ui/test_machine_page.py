@@ -225,9 +225,7 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         )
         counts, rules = page.machine.counts, app.overview.settings.rules
         assert (counts.exploited, counts.accepted, rules) == (1, 1, ())
-        assert [each.title for each in page.machine.packages(Section.OPEN) if each.automatic] == [
-            "Firefox (Snap)"
-        ]
+        assert "Firefox (Snap)" in [each.title for each in page.machine.packages(Section.OPEN)]
         demo.go_on()
         app.backend.check_now()
         app.until(lambda: page.machine.last_fixed and page.summary.restarts.text())
@@ -242,7 +240,7 @@ def test_the_search_answers_for_a_cve_that_is_fixed_and_the_history_has_it(app, 
     page.search.setText("cve-2026-3000")
     app.until(lambda: "is not affected" in page.details.toPlainText())
     assert "zip 2-1 is installed; the fix came in 2-1" in page.details.toPlainText()
-    page.sections.setCurrentIndex(3)
+    page.sections.setCurrentIndex(4)
     app.until(lambda: "zip · 1-1 → 2-1 · CVE-2026-3000" in page.details.toPlainText())
 
 
@@ -305,3 +303,13 @@ def test_update_now_opens_a_terminal_with_the_command(app, home, server, monkeyp
         app.until(page.fix.update_button.isVisible)
         page.fix.update_button.click()
     app.until(lambda: ran() == ["apt update", "apt upgrade"])
+
+
+def test_what_is_not_covered_is_listed_with_its_origin(app, page, debian):
+    debian.install("code", "1-1")
+    debian.offer("bookworm", {"zip": "1-1"})
+    debian.offer("stable", {"code": "2-1", "dpkg": None}, Origin="A maker")
+    app.backend.check_now()
+    app.until(lambda: page.sections.isTabVisible(3))
+    page.sections.setCurrentIndex(3)
+    app.until(lambda: "A maker\ncode 1-1 · an update waits" in page.details.toPlainText())

@@ -52,7 +52,7 @@ class Demo:
         write_atomically(root / "run/reboot-required", b"")
 
     def _add_browser(self) -> None:
-        """As a Snap, so that its fix is one that installs by itself."""
+        """As a Snap, which Mozilla's advisories judge on any system."""
         folder, name = self.paths.config.parent, "mfsa2099-01.yml"
         _write_dated(_DATA / "snap.yaml", folder / "root/snap/firefox/current/meta/snap.yaml")
         _write_dated(_DATA / name, folder / name)
