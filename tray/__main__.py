@@ -1,15 +1,15 @@
 import os
 import sys
 
-from tray.desktop.instance import find_session_bus
+from tray.desktop.instance import AT_LOGIN, find_session_bus
 
 
 def main() -> None:
     find_session_bus()
-    if len(sys.argv) == 1 and "_NOTICE_TRAY_COMPLETE" not in os.environ:
+    if sys.argv[1:] in ([], [AT_LOGIN]) and "_NOTICE_TRAY_COMPLETE" not in os.environ:
         from tray.ui.launch import run_tray  # not through the commands, which are slower to load
 
-        sys.exit(run_tray())
+        sys.exit(run_tray(at_login=AT_LOGIN in sys.argv))
     from tray.cli.main import run
 
     sys.exit(run(sys.argv[1:]))

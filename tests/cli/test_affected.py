@@ -35,8 +35,8 @@ def test_from_off_to_unread_to_affected_to_fixed(debian, server):
     common = {"severity": "warning", "advisories": ["DSA-100-1"], "cves": ["CVE-2026-1000"]}
     common |= {"exploited": [], "score": None, "advice": None, "remedy": None, "manager": "apt"}
     common |= {"automatic": False, "description": "A package"}
-    unhold = "sudo apt-mark unhold curl && sudo apt update"
-    unhold += " && sudo apt install --mark-auto --only-upgrade curl"
+    unhold = "sudo apt-mark unhold curl; sudo apt update"
+    unhold += "; sudo apt install --mark-auto --only-upgrade curl"
     assert answer["packages"] == [
         {"name": "curl", "installed": "7-1", "fixed": "8-1", **common, "note": "held"}
         | {"source": "curl", "obstacle": "held", "title": "curl", "remedy": unhold},

@@ -33,7 +33,7 @@ def test_an_acceptance_leaves_the_packages_and_the_exit_code():
     (curl,) = answer["accepted"]
     assert (curl["name"], curl["reason"], bool(curl["until"])) == ("curl", REASON, True)
     assert [each["exploited"] for each in answer["packages"]] == [["CVE-2026-1000"]] * 2
-    assert answer["restart"] == {"reboot": False, "programs": []}
+    assert answer["restart"] == {"reboot": False, "programs": [], "services": [], "advice": None}
     run("accept", "CVE-2026-1000", "--reason", "firewalled")
     assert run("affected", "--exit-code").returncode == 0
     assert run("unaccept", "curl").returncode == 0

@@ -4,7 +4,7 @@ from tests.support.updaters import stand_ins
 from tray.base.errors import UserError
 from tray.desktop.updating import desktop_updater, open_terminal
 
-COMMAND = "sudo apt update && sudo dnf upgrade --setopt=disable_excludes='*'"
+COMMAND = "sudo apt update; sudo dnf upgrade --setopt=disable_excludes='*'"
 
 
 @pytest.mark.parametrize(

@@ -27,21 +27,13 @@ def clear(rig, debian, server):
     return rig
 
 
-def test_an_advisory_that_comes_while_dpkg_is_at_work_is_not_known_until_it_is_judged(
-    clear, server, dpkg_at_work
-):
+def test_an_advisory_that_comes_while_apt_waits_at_a_prompt_is_told(clear, server, dpkg_at_work):
     with dpkg_at_work():
         clear.check()
         assert clear.verdict == "clear"
         server.serve(tracker_list(OPENSSL))
         clear.check()
-        assert (clear.verdict, clear.overview.is_idle) == (["packages-busy"], False)
-        clear.wait(days=30)
-        clear.restart()
-        assert "packages-busy" in clear.verdict
-    clear.service.set_network(Network(online=False))
-    clear.wait(seconds=40)
-    assert clear.hits == {"DSA-100-1"}
+        assert clear.popups() == ["openssl needs a security update"]
 
 
 def test_a_package_change_takes_it_away_before_any_scan(clear, debian):
@@ -149,10 +141,11 @@ def test_a_scan_that_is_killed_is_tried_again_with_the_backoff(
     assert (clear.verdict, clear.status.health, len(server.requests)) == ("affected", "ok", 1)
 
 
-def test_an_ended_release_is_matched_with_a_warning_and_no_popup(rig, server, home):
+def test_an_ended_release_is_matched_with_a_warning_and_told(rig, server, home):
     DebianRoot(home / "root", SUPPORT_END="2020-01-01")
     rig.watch(server.serve(tracker_list(OPENSSL)))
-    assert (rig.status.health, rig.popups(), rig.verdict) == ("ok", [], ["release-ended-on"])
+    assert (rig.status.health, rig.verdict) == ("ok", ["release-ended-on"])
+    assert rig.popups() == ["This system needs a newer release"]
     assert rig.status.cautions == rig.overview.machine.verdict.doubts
 
 

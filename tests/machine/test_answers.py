@@ -147,7 +147,7 @@ def test_affected_ends_with_its_headline_and_the_command(machine):
     assert run("affected").stdout.splitlines()[-3:] == [
         "2 packages need security updates: 2 can be updated now",
         "To apply the fixes, run:",
-        "  sudo apt update && sudo apt upgrade",
+        "  sudo apt update; sudo apt upgrade",
     ]
 
 
@@ -185,7 +185,7 @@ def test_the_exploited_alert_has_the_catalogs_words_and_what_to_do(rig, server, 
     )
     rig.check()
     (popup,) = rig.screen.shown
-    assert popup.body == f"openssl: It runs code. ({CVE})\nRun: sudo apt update && sudo apt upgrade"
+    assert popup.body == f"openssl: It runs code. ({CVE})\nRun: sudo apt update; sudo apt upgrade"
 
 
 def test_a_folded_notification_opens_with_the_package_in_its_title(rig, server, debian):

@@ -199,8 +199,7 @@ def test_a_users_flatpak_joins_the_one_list_and_the_one_command(rig, home, deskt
         ("apt", "libssl3"),
     ]
     assert (
-        rig.machine.usual_command()
-        == "sudo apt update && sudo apt upgrade && flatpak update org.mozilla.firefox"
+        rig.usual_command == "sudo apt update; sudo apt upgrade; flatpak update org.mozilla.firefox"
     )
     flatpaks.install("org.mozilla.firefox", "132.0")
     rig.wait(seconds=40)

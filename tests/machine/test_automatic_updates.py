@@ -30,7 +30,7 @@ from tests.support.updaters import (
     touch,
     turn_on_unattended_upgrades,
 )
-from tray.machine import accepting, reminders, updates
+from tray.machine import accepting, telling, updates
 from tray.machine.packages import Section
 from tray.machine.status_words import automatic_words, headline
 from tray.model.findings import Updater
@@ -213,7 +213,7 @@ def test_reminders_come_together_and_end_with_an_acceptance(days, rig):
     (popup,) = rig.screen.shown
     assert (popup.title, popup.body.splitlines()[-1]) == (
         EXPLOITED,
-        "a1 still needs a security update",
+        "a1 still needs a security update.",
     )
     assert (
         list(rig.screen.open.values()).count(EXPLOITED) == 2
@@ -244,7 +244,7 @@ def test_remind_me_tomorrow(days, rig):
     days.start(advisories={"announce": "all"})
     days.advise("a1")
     rig.popups()
-    reminders.remind_tomorrow(rig.service.profile())
+    telling.remind_tomorrow(rig.service.profile())
     assert [days.night(), days.night()] == [["a1 still needs a security update"], []]
 
 
@@ -263,7 +263,7 @@ def test_an_updater_that_runs_on_stale_lists_is_told_and_not_relied_on(days, rig
     ran(days.debian, rig.now)
     days.advise("a1")
     assert sorted(rig.popups()) == [STALLED, "a1 needs a security update"]
-    assert [each.code for each in rig.machine.stalls] == ["updater-lists-old"]
+    assert [each.code for each in rig.machine.stalls.values()] == ["updater-lists-old"]
 
 
 ANY_ORIGIN = 'Unattended-Upgrade::Origins-Pattern {"o=*";};'
@@ -435,7 +435,7 @@ def test_an_updater_that_recovers_during_a_pause_is_not_told_as_stopped(days, ri
 def test_remind_me_tomorrow_is_forgotten_once_the_fix_is_installed(days, rig):
     days.start(advisories={"announce": "all"})
     days.advise("a1")
-    reminders.remind_tomorrow(rig.service.profile())
+    telling.remind_tomorrow(rig.service.profile())
     days.debian.install("a1", "2-1")
     rig.wait(seconds=40)
     days.advise("a2")

@@ -156,4 +156,7 @@ def test_after_one_failure_rpm_is_asked_again_and_the_command_needs_no_rpm(
     monkeypatch.setenv("PATH", path)
     rig.wait(minutes=1)
     monkeypatch.setenv("PATH", str(fedora.root))
-    assert (rig.fix, rig.error) == ("sudo dnf upgrade --refresh curl", None)
+    assert (rig.fix, rig.error) == (
+        "sudo dnf upgrade --refresh --setopt=skip_if_unavailable=1 curl",
+        None,
+    )

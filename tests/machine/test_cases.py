@@ -55,7 +55,7 @@ SAID = {
     "support-ended": "mbedtls gets no more security fixes from Debian (A reason)",
     "fedora-latest-only": "run: sudo dnf upgrade --refresh",
     "kernel-no-metapackage": "sudo apt install linux-image-amd64",
-    "proxmox-command": "sudo apt update && sudo apt full-upgrade",
+    "proxmox-command": "sudo apt update; sudo apt full-upgrade",
     "transactional-leap": "sudo transactional-update up",
 }
 

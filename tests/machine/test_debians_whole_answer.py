@@ -100,6 +100,7 @@ def test_the_files_first_arrival_makes_one_notification(rig, debian, publish, se
     rig.watch(*urls)
     assert rig.verdict[0] == "advisories-missing"
     assert "/bookworm" in str(rig.overview.machine.verdict.doubts[0])
+    assert rig.popups() == ["Can't tell whether this machine is safe"]
     publish(*((name, "CVE-2026-1000", "S ?F", "2", "") for name in names))
     rig.check()
     assert (len(rig.popups()), len(rig.unread)) == (1, 3)
@@ -192,8 +193,9 @@ def test_a_fix_that_apt_does_not_have_yet_gets_a_command_that_refreshes_first(
     rig, debian, publish, offered, obstacle
 ):
     debian.offer("bookworm", {"libssl3": offered})
+    debian.offer("bookworm-security", {})
     rig.watch(*publish(advisories=[OPENSSL]))
-    assert (rig.findings[0].obstacle, rig.fix.split(" && ")[0]) == (obstacle, "sudo apt update")
+    assert (rig.findings[0].obstacle, rig.fix.split("; ")[0]) == (obstacle, "sudo apt update")
 
 
 def test_a_package_that_a_held_one_keeps_back_is_not_in_the_command(rig, debian, publish):
@@ -221,7 +223,7 @@ def test_apt_is_only_read_and_does_what_the_command_says(rig, debian, publish):
     rig.watch(*publish())
     assert sorted(debian.root.rglob("*")) == before
     root = [f"-oDir={debian.root}", f"-oDir::State::status={debian.root}/var/lib/dpkg/status"]
-    words = rig.fix.partition("sudo apt update && sudo apt ")[2].split()
+    words = rig.fix.partition("sudo apt update; sudo apt ")[2].split()
     options = "-oAPT::Architecture=amd64", "-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache="
     plan = subprocess.check_output(["apt-get", "-s", *root, *options, *words], text=True)
     assert ("Inst libssl3" in plan, "--mark-auto" in words) == (True, True)

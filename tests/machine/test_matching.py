@@ -1,10 +1,12 @@
 """How the data and the earlier findings become today's findings, with no real system."""
 
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from tests.support.rig import START
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.machine.installed import ReadOnce
@@ -48,14 +50,16 @@ def entry(advisory, *fixes, flaws=()):
 
 
 def comparison_of(installed, earlier=None, *, is_whole=True, is_readable=True, matcher=Numbers):
-    def read():
+    def read(now):
         if not is_readable:
             raise UnreadableError(Problem("packages-damaged", file="foos"))
         return Foos(installed, is_whole)
 
-    manager = SimpleNamespace(id="m", compare=lambda a, b: int(a) - int(b), read=read)
+    manager = SimpleNamespace(
+        id="m", compare=lambda a, b: int(a) - int(b), read=read, has_shared_files=False
+    )
     publisher = SimpleNamespace(id="p", managers=[manager], matcher=lambda _: matcher(installed))
-    once = ReadOnce()
+    once = ReadOnce(Path(), START)
     once.readable([manager])
     return Comparison("feed", publisher, once, earlier.found if earlier else Snapshot())
 

@@ -99,7 +99,7 @@ def test_an_unpacked_package_is_fixed_only_once_it_is_configured(rig, debian, wa
     debian.install("libssl3", "3.0.2-1", source="openssl", status="install ok unpacked")
     rig.wait(seconds=40)
     assert rig.verdict == "affected"
-    assert outcomes() == []
+    assert (outcomes(), rig.popups()) == ([], ["An update failed, or was left half done"])
     debian.install("libssl3", "3.0.2-1", source="openssl")
     rig.wait(seconds=40)
     assert rig.popups() == ["Flaws were fixed in 1 package"]
@@ -122,7 +122,7 @@ def test_a_partial_fix_still_names_the_programs_to_restart(rig, debian, watch_br
     with program_using(library):
         install_library(debian, "libssl3", "3.0.2-1", "openssl")
         rig.wait(seconds=40)
-        assert [each.name for each in rig.machine.programs] == ["browser"]
+        assert [each.name for each in rig.machine.restarts.programs] == ["browser"]
 
 
 def test_a_removed_package_is_not_called_fixed(rig, debian, watch_browsers):

@@ -24,7 +24,7 @@ def upgrade(rig, debian, **more):
 
 
 def programs(rig):
-    return list(rig.overview.machine.programs)
+    return [each[:3] for each in rig.overview.machine.restarts.programs]
 
 
 def test_one_calm_notification_says_what_was_fixed_and_what_remains(rig, debian, library):
@@ -34,8 +34,7 @@ def test_one_calm_notification_says_what_was_fixed_and_what_remains(rig, debian,
     upgrade(rig, debian)
     (popup,) = rig.screen.shown
     assert (popup.title, popup.urgency, popup.is_about_packages) == (FIXED, "info", True)
-    assert popup.body.startswith("Fixed: openssl.\n1 package needs security updates.\n")
-    assert "other users' programs can't be seen" in popup.body
+    assert popup.body.startswith("Fixed: openssl.\n1 package needs security updates.")
     fixed_at = rig.now
     rig.wait(hours=1)
     assert (len(rig.popups()), rig.overview.machine.last_fixed) == (1, fixed_at)
@@ -75,8 +74,8 @@ def test_a_deleted_file_of_no_fixed_package_is_no_alarm(rig, debian, library):
 
 
 def test_it_looks_only_after_an_upgrade_and_then_slowly(rig, debian, library, monkeypatch):
-    looks, look = [], restarts.old_programs
-    monkeypatch.setattr(restarts, "old_programs", lambda *a: looks.append(a) or look(*a))
+    looks, look = [], restarts.find_old_code
+    monkeypatch.setattr(restarts, "find_old_code", lambda *a: looks.append(a) or look(*a))
 
     def looks_in_an_hour():
         looks.clear()

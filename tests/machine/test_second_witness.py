@@ -49,7 +49,8 @@ def test_only_debians_own_suites_for_this_release_rule_an_all_clear_out(
     debian.offer("bookworm-security", {"libssl3": "3.0.1-1"})
     debian.offer(suite, {"libssl3": "3.0.2-1"}, **release)
     rig.watch(server.serve(tracker_list()))
-    assert (rig.verdict, rig.packages, rig.notices(), rig.popups()) == (verdict, [], [], [])
+    assert (rig.verdict, rig.packages, rig.notices()) == (verdict, [], [])
+    assert len(rig.popups()) == (verdict != "clear")
 
 
 def test_a_vendors_suite_that_is_named_after_the_release_is_not_debians(rig, debian, server):
@@ -97,13 +98,13 @@ def test_lists_age_with_the_clock_and_the_cure_is_named(rig, debian, server):
     rig.watch(server.serve(tracker_list()))
     assert rig.verdict == "clear"
     rig.wait(days=1, minutes=1)
-    assert (rig.verdict, words(rig).endswith("sudo apt update")) == (["apt-lists-old"], True)
+    assert (rig.verdict, words(rig).endswith("sudo apt upgrade")) == (["apt-lists-old"], True)
 
 
 @pytest.mark.parametrize(
     ("suites", "doubt"),
     [
-        ({"bookworm": 45}, "apt-lists-lack-security"),
+        ({"bookworm": 45}, "apt-no-security-source"),
         ({"bookworm": 0, "bookworm-security": 45}, "apt-lists-old"),
         ({"bookworm-updates": 45, "bookworm-security": 0}, "apt-lists-old"),
         ({"bookworm-security": -30}, "advisories-age-unknown"),
@@ -112,7 +113,13 @@ def test_lists_age_with_the_clock_and_the_cure_is_named(rig, debian, server):
 def test_one_fresh_list_does_not_vouch_for_the_others(rig, debian, server, suites, doubt):
     for suite, days in suites.items():
         date = format_datetime(START - days * DAY)
-        debian.offer(suite, {}, Date=date, **{"Valid-Until": date} if "updates" in suite else {})
+        debian.offer(
+            suite,
+            {"libssl3": "3.0.1-1"},
+            Origin="Debian",
+            Date=date,
+            **{"Valid-Until": date} if "updates" in suite else {},
+        )
     rig.watch(server.serve(tracker_list()))
     assert rig.verdict == [doubt]
 

@@ -9,6 +9,7 @@ from tests.support.distros import dsa, tracker_list
 from tray.base.errors import UserError
 from tray.machine import accepting
 from tray.machine.packages import Section
+from tray.machine.plan import command_for
 from tray.systems import detection
 
 
@@ -32,12 +33,12 @@ def accept(rig, name, manager=None):
 
 def test_each_has_its_own_row_version_order_and_command(rig):
     assert rows(rig) == [("apt", "curl", "8-1"), ("jar", "curl", "aa")]
-    commands = {each.manager: rig.machine.command_for([each]) for each in rig.packages}
+    commands = {each.manager: command_for(rig.machine, [each]) for each in rig.packages}
     assert (commands["jar"], commands["apt"].split()[-2:]) == (
         "jar refill curl",
         ["--only-upgrade", "curl"],
     )
-    assert rig.machine.usual_command() == "sudo apt update && sudo apt upgrade && jar refill curl"
+    assert rig.usual_command == "sudo apt update; sudo apt upgrade; jar refill curl"
     assert (rig.machine.counts.affected, rig.doubts) == (2, [])
 
 

@@ -15,6 +15,7 @@ from tray.machine.inputs import CurrentStamps, data_stamp
 from tray.machine.verdict import State, VerdictInputs, current_doubts, verdict
 from tray.model.findings import Evidence, Updater
 from tray.model.inventory import Coverage, Doubt, Status, Tally, Unchecked, Waiting
+from tray.model.plans import Cure
 from tray.systems.interface import DataFile, Release
 
 DAY, TICK = timedelta(days=1), timedelta(seconds=1)
@@ -83,8 +84,10 @@ LOSSES = {
     "unjudged-kernel": coverage(
         unchecked=(Unchecked("apt", "k", "k", Problem("unjudged-kernel", package="k")),)
     ),
-    "upgrades-waiting": coverage(waiting=(Waiting("apt", "curl", "curl", "2", "upgrade"),)),
-    "upgrades-held": coverage(waiting=(Waiting("apt", "curl", "curl", "2", ""),)),
+    "upgrades-waiting": coverage(
+        waiting=(Waiting("apt", "curl", "curl", "2", Cure((), "upgrade")),)
+    ),
+    "upgrades-held": coverage(waiting=(Waiting("apt", "curl", "curl", "2", None),)),
 }
 
 

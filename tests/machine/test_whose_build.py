@@ -245,7 +245,8 @@ def test_a_packages_own_firefox_is_not_taken_for_one_unpacked_by_hand(rig, debia
     assert rig.verdict == "clear"
     debian.give_files("firefox-esr", {})
     debian.save()
-    rig.wait(seconds=40)
+    for _step in ("scan", "download"):
+        rig.wait(seconds=40)
     assert [(u.manager, u.problem.code) for u in rig.machine.unchecked] == [("manual", "esr-ended")]
 
 
@@ -280,7 +281,10 @@ def test_a_browsers_snap_from_a_file_gets_no_updates(rig, debian, watch_browsers
         watch_browsers()
     assert rig.doubts == ["browser-no-repository"] * 2
     (firefox,) = (each for each in rig.packages if each.name == "firefox")
-    assert (firefox.automatic, firefox.remedies) == (None, ("sudo snap refresh --amend firefox",))
+    assert (firefox.automatic, firefox.remedies[0].command) == (
+        None,
+        "sudo snap refresh --amend firefox",
+    )
 
 
 def test_a_snaps_description_is_read_only_up_to_a_limit(rig, debian, watch_browsers):

@@ -18,6 +18,8 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from tests.support import publishing
+from tray.systems.becoming_root import cure
+from tray.systems.detection import detect
 
 
 class Root:
@@ -329,3 +331,8 @@ def catalog(*cves, day=None):
     return json.dumps(
         {"dateReleased": released, "count": len(entries), "vulnerabilities": entries}
     ).encode()
+
+
+def upgrade_command(root, targets):
+    """Of the first package manager, for just those packages."""
+    return cure(root, *detect(root)[0].upgrade_steps(list(targets), only=True)).command or None

@@ -13,6 +13,7 @@ from tray.base.errors import UnreadableError
 from tray.base.files import joint_stamp
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY
+from tray.model.plans import Phase, Step
 from tray.systems.interface import (
     DataFile,
     Entry,
@@ -46,10 +47,10 @@ class Jars(PackageManager):
         """The fewer letters, the newer: no other manager would agree."""
         return len(other) - len(one)
 
-    def upgrade_command(self, targets, *, only):
-        return f"jar refill {' '.join(targets)}"
+    def upgrade_steps(self, targets, *, only):
+        return [Step("jar", Phase.UPGRADE, ("jar", "refill", *targets), needs_root=False)]
 
-    def read(self):
+    def read(self, now):
         if not (text := (self.root / "jars.json").read_text()):
             raise UnreadableError(Problem("packages-damaged", file="jars.json"))
         return InstalledJars(json.loads(text))

@@ -12,7 +12,9 @@ from tray.base.errors import SecretError
 from tray.base.files import write_atomically
 from tray.fetch import CancelToken
 from tray.i18n.problem import Problem
+from tray.machine.concerns import concerns_of
 from tray.machine.packages import Section
+from tray.machine.plan import command_for, usual_command
 from tray.machine.verdict import State
 from tray.profile.paths import Paths
 from tray.service.machine import machine_of
@@ -193,7 +195,15 @@ class Rig:
 
     @property
     def fix(self):
-        return self.machine.command_for(self.packages)
+        return command_for(self.machine, self.packages)
+
+    @property
+    def usual_command(self):
+        return usual_command(self.machine)
+
+    @property
+    def concerns(self):
+        return [each.key for each in concerns_of(self.machine)]
 
     @property
     def findings(self):

@@ -27,7 +27,11 @@ def scan(home):
         with mock.patch.object(installation, "running_kernel", return_value=kernel):
             publisher = publishers(machine.root)[0]
         (home / "advisories").write_bytes(data.encode() if isinstance(data, str) else data)
-        read, stats, path = ReadOnce(), DataFileStats(datetime.now(UTC)), home / "advisories"
+        read, stats, path = (
+            ReadOnce(home / "root", datetime.now(UTC)),
+            DataFileStats(datetime.now(UTC)),
+            home / "advisories",
+        )
         comparison = Comparison("test", publisher, read, Snapshot())
         result = comparison.read(comparison.matcher.records(path, stats))
         comparison.conclude({"file": result}, ["file"])

@@ -3,10 +3,10 @@ from functools import partial
 
 import pytest
 
-from tests.support.distros import DebianRoot, Root
+from tests.support.distros import DebianRoot, Root, upgrade_command
 from tests.support.documents import advisory, fixed_in
 from tray.i18n.problem import Problem
-from tray.systems.detection import Managers, Offer, detect, offer, publishers
+from tray.systems.detection import Managers, Offer, offer, publishers
 from tray.systems.installation import os_release
 from tray.systems.portage.layout import has_advisories, has_portage
 
@@ -100,16 +100,14 @@ def test_a_release_past_its_end_or_unknown_is_a_doubt(home, fields, codes):
 
 
 def test_the_command_takes_only_valid_names(home):
-    command = partial(detect(DebianRoot(home).root)[0].upgrade_command, only=True)
+    command = partial(upgrade_command, DebianRoot(home).root)
     assert command(["g++", "a;b", "--purge", "g++\n"]).endswith(" --only-upgrade g++")
     assert command(["a;b"]) is None
 
 
 def test_the_command_on_gentoo(portage):
     portage.install("dev-libs/foo-1")
-    command = detect(portage.root)[0].upgrade_command(
-        only=True, targets=["dev-libs/foo:3", "dev-libs/foo:$x"]
-    )
+    command = upgrade_command(portage.root, ["dev-libs/foo:3", "dev-libs/foo:$x"])
     assert command == "sudo emerge --ask --oneshot --update dev-libs/foo:3"
 
 

@@ -12,6 +12,7 @@ from tray.base.files import write_atomically
 from tray.desktop.instance import Command
 from tray.machine import status
 from tray.machine.packages import Section
+from tray.machine.plan import usual_command
 from tray.profile.demo import Demo
 from tray.ui import backend
 from tray.ui.machine import fix_box
@@ -219,7 +220,7 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         app.start(configured=False)
         page = opened(app).machine
         app.until(lambda: page.machine.counts.exploited and app.overview.incidents)
-        assert (page.machine.warnings, manager in page.machine.usual_command()) == (
+        assert (page.machine.warnings, manager in usual_command(page.machine)) == (
             (),
             True,
         )

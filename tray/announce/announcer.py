@@ -8,23 +8,24 @@ record keeps a second notifier of the same user from sending it too.
 import json
 import logging
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tray.announce.machine_popups import MachineView, upgrade_popup
-from tray.announce.policy import plan_announcements, plan_reminder
+from tray.announce.policy import plan_announcements, plan_concerns
 from tray.announce.popups import Popup, message_popup, trouble_popup
 from tray.announce.quiet import pause_in_force
 from tray.announce.screen import Delivery, Notifier, Screen
 from tray.base.files import Claim
 from tray.base.loop import Loop
-from tray.machine import reminders
+from tray.machine.concerns import candidates
 from tray.machine.listing import with_packages
-from tray.machine.reminders import Due
-from tray.machine.restarts import UPGRADE, needs_restart
+from tray.machine.restarts import UPGRADE
 from tray.machine.status import MachineStatus
+from tray.machine.telling import CONCERNS, due_concerns, follow_concerns
+from tray.model.concerns import Concern, Kind
 from tray.model.health import FeedStatus
 from tray.model.schedule import is_in_trouble
 from tray.profile.profile import Clock, Profile
@@ -103,8 +104,7 @@ class Announcer:
                 store.marking.shown(popup.notices, self._clock())
                 if profile.settings.on_notice:
                     store.hook_queue.add(json.dumps(stored_json(n)) for n in popup.notices)
-                if popup.reminds or any(notice.exploited for notice in popup.notices):
-                    reminders.note_told(profile, popup.reminds or Due(daily=True, weekly=False))
+                store.tellings.mark_told((each.key for each in popup.concerns), self._clock())
                 if popup.message:
                     store.outbox.mark_delivered(popup.message)
                 for state in map(store.state_of, popup.feeds):
@@ -117,9 +117,7 @@ class Announcer:
         """Closes those whose notices are all read or withdrawn, or whose feeds have recovered."""
         read = self._read_since_shown(profile)
         for popup_id, popup in list(self.screen.shown.items()):
-            is_over = popup.reminds and not (
-                profile.store.summaries.counts().affected or needs_restart(profile)
-            )
+            is_over = popup.concerns and not self._present_keys(profile) & _keys(popup.concerns)
             is_current = (
                 (popup.message and not is_over)
                 or popup.is_remark
@@ -143,9 +141,15 @@ class Announcer:
         store = profile.store
         pending = store.notices.unannounced()
         told = store.notices.told_elsewhere(pending, profile.clock())
-        due = None if self._batch_pause and self._batch_pause.total else reminders.due(profile)
+        status = self._views.machine(profile)
+        if follow_concerns(profile, status):
+            status = self._views.machine(profile)
+        messages = store.outbox.undelivered()
+        due = [] if self._batch_pause and self._batch_pause.total else due_concerns(status)
+        if any(each.name == UPGRADE for each in messages):  # that one tells of the restart too
+            due = [each for each in due if each.kind is not Kind.RESTART]
         has_packages = due or any(notice.packages for notice in pending)
-        machine = self._machine_view(profile) if has_packages else None
+        machine = _machine_view(profile, status) if has_packages else None
         plan = plan_announcements(
             pending, profile.settings, profile.feeds, self._batch_pause, told, machine
         )
@@ -155,7 +159,7 @@ class Announcer:
             store.marking.defer(plan.deferred)
         # A reminder waits for any first notification about packages, which may make it needless.
         if due and machine and not any(popup.is_about_packages for popup in plan.popups):
-            plan.popups.extend(self._reminder(profile, due, machine))
+            plan.popups.extend(self._concerns(profile, due, machine))
         if self._batch_pause:
             return plan.popups
         popups = plan.popups
@@ -167,25 +171,18 @@ class Announcer:
             statuses = [status for status in self._views.feeds(profile) if status.name in troubled]
             popups.append(trouble_popup(statuses, profile.clock()))
         return popups + [
-            upgrade_popup(each, self._views.machine(profile))
-            if each.name == UPGRADE
-            else message_popup(each)
-            for each in store.outbox.undelivered()
+            upgrade_popup(each, status) if each.name == UPGRADE else message_popup(each)
+            for each in messages
         ]
 
-    def _machine_view(self, profile: Profile) -> MachineView:
-        findings, status = (
-            profile.store.findings,
-            with_packages(profile, self._views.machine(profile)),
-        )
-        exploits = findings.facts(profile.store.intake.exploited_cves())
-        return MachineView(status, {f.cve: f.description for f in exploits if f.exploited_since})
+    def _present_keys(self, profile: Profile) -> set[str]:
+        return _keys(candidates(self._views.machine(profile)))
 
-    def _reminder(self, profile: Profile, due: Due, machine: MachineView) -> list[Popup]:
+    def _concerns(self, profile: Profile, due: list[Concern], machine: MachineView) -> list[Popup]:
         notices, pause = profile.store.notices.about_packages(), self._batch_pause
-        popup = plan_reminder(due, notices, machine, profile.settings, pause, profile.clock())
+        popup = plan_concerns(due, notices, machine, profile.settings, pause, profile.clock())
         if not (popup or pause):  # rules have silenced all of it
-            reminders.note_told(profile, due)
+            profile.store.tellings.mark_told(_keys(due), profile.clock())
         return [popup] if popup else []
 
     def _send(self, popup: Popup, read: set[int]) -> None:
@@ -209,7 +206,10 @@ class Announcer:
             self._moved_on()
 
         for popup_id, shown in list(self.screen.shown.items()):
-            if popup.reminds and shown.reminds:  # or they would pile up, a day at a time
+            # Reminders would pile up, a day at a time.
+            if popup.message == shown.message == CONCERNS and _keys(shown.concerns) <= _keys(
+                popup.concerns
+            ):
                 self.screen.close(popup_id)
         self._sending = popup
         self.screen.show(Delivery(popup, answered, timed_out, read))
@@ -222,19 +222,31 @@ class Announcer:
         return False
 
 
+def _machine_view(profile: Profile, status: MachineStatus) -> MachineView:
+    exploits = profile.store.findings.facts(profile.store.intake.exploited_cves())
+    descriptions = {each.cve: each.description for each in exploits if each.exploited_since}
+    return MachineView(with_packages(profile, status), descriptions)
+
+
+def _keys(concerns: Iterable[Concern]) -> set[str]:
+    return {each.key for each in concerns}
+
+
 def _pause(profile: Profile) -> Pause | None:
     return pause_in_force(profile.store, profile.settings.quiet_hours, profile.clock())
 
 
 def _logged(popup: Popup) -> list[str]:
     """What it was about, in words that don't depend on the user's language."""
-    return [notice.title for notice in popup.notices[:5]] or [*popup.feeds] or [str(popup.message)]
+    titles = [notice.title for notice in popup.notices[:5]]
+    return titles or [*popup.feeds] or sorted(_keys(popup.concerns)) or [str(popup.message)]
 
 
 def _is_still_wanted(profile: Profile, popup: Popup) -> bool:
     store = profile.store
-    if popup.reminds:
-        return bool(reminders.due(profile))
+    if popup.message == CONCERNS:  # another notifier may have told them, or they may have ended
+        tellings = store.tellings.all()
+        return all(tellings.get(each.key) == each.telling for each in popup.concerns)
     if popup.message:
         return any(message.name == popup.message for message in store.outbox.undelivered())
     if popup.feeds:

@@ -10,16 +10,26 @@ from dataclasses import dataclass, field, replace
 from tray.announce.popups import Popup, Topic, first_lines, needs_update_words
 from tray.base.text import one_line
 from tray.i18n.language import _, counted
+from tray.machine.concerns import concerns_of
 from tray.machine.package_words import next_steps, why_words
 from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
-from tray.machine.reminders import REMINDER, Due
+from tray.machine.plan import command_for, usual_command
 from tray.machine.status import MachineStatus
-from tray.machine.status_words import restart_lines, unseen_words, verdict_words, with_exploited
-from tray.model.findings import Obstacle
+from tray.machine.status_words import (
+    concern_title,
+    old_code_words,
+    sentence_case,
+    verdict_words,
+    with_exploited,
+)
+from tray.machine.telling import CONCERNS
+from tray.model.concerns import Concern, Kind
+from tray.model.findings import Automatic, Obstacle
 from tray.model.labels import listed
 from tray.model.notices import Severity
 from tray.store.memos import Message
 from tray.store.records import StoredNotice
+from tray.systems.installation import is_this_machine
 
 
 @dataclass(frozen=True)
@@ -42,21 +52,27 @@ class MachineView:
         return [each.title for each in self.sources(names)] or list(names)
 
     def can_update(self, sources: Iterable[SourcePackage]) -> bool:
-        return self.status.can_update and any(b.targets for each in sources for b in each.binaries)
+        binaries = (binary for each in sources for binary in each.binaries)
+        return self.status.can_update and any(each.targets or each.remedies for each in binaries)
+
+    def concerns(self, *kinds: Kind) -> tuple[Concern, ...]:
+        return tuple(each for each in concerns_of(self.status) if each.kind in kinds)
 
 
 def package_popup(topic: Topic, machine: MachineView) -> Popup:
     """All the advisories on one package, or on several that they share."""
     sources, names = machine.sources(topic.packages), machine.titles(topic.packages)
     title = needs_update_words(names)
-    if sources and all(each.only_needs_restart for each in sources):
+    if _only_need_restart(sources):
         title = _("Restart the computer to finish updating {names}").format(names=listed(names))
+    elif _are_staged(sources):
+        title = _("Restart to install the security update of {names}").format(names=listed(names))
     elif sources and all(Obstacle.APP_OPEN in each.obstacles for each in sources):
         title = _("Close {names} to let its security update through").format(names=listed(names))
     worst_first = sorted(topic.notices, key=lambda notice: notice.urgency, reverse=True)
     lines = list(map(_package_line, sources[:3]))
     lines += [one_line(notice.title, 80) for notice in worst_first]
-    return _popup(title, lines, topic.notices, machine.can_update(sources))
+    return _popup(title, lines, topic.notices, sources, machine)
 
 
 def packages_popup(
@@ -77,7 +93,7 @@ def packages_popup(
         title = counted(
             "{packages}, {count} critical", "{packages}, {count} critical", critical, packages=title
         )
-    return _popup(title, [listed(names, 8)], notices, machine.can_update(sources))
+    return _popup(title, [listed(names, 8)], notices, sources, machine)
 
 
 def exploited_popup(notices: Sequence[StoredNotice], machine: MachineView) -> Popup:
@@ -85,7 +101,7 @@ def exploited_popup(notices: Sequence[StoredNotice], machine: MachineView) -> Po
     named = [package for notice in exploited for package in notice.packages]
     sources = [each for each in machine.sources(named) if each.threat.exploited_since]
     names = listed([each.title for each in sources] or list(dict.fromkeys(named)))
-    if sources and all(each.only_needs_restart for each in sources):
+    if _are_staged(sources) or _only_need_restart(sources):
         title = _("Restart now: attackers are known to use a flaw in {names}")
     elif any(binary.has_fix for each in sources for binary in each.binaries):
         title = _("Update {names} now: attackers are known to use this flaw")
@@ -94,56 +110,89 @@ def exploited_popup(notices: Sequence[StoredNotice], machine: MachineView) -> Po
     cves = sorted({cve for notice in exploited for cve in notice.exploited}, reverse=True)
     flaws = [_flaw_line(cve, machine.exploits.get(cve, "")) for cve in cves[:2]]
     steps = _steps(sources)
-    if command := machine.status.command_for(b for each in sources for b in each.binaries):
-        usual = machine.status.usual_command() or command
+    if command := command_for(machine.status, [b for each in sources for b in each.binaries]):
+        usual = usual_command(machine.status) or command
         steps.append(_("Run: {command}").format(command=min(command, usual, key=len)))
     lines = [f"{names}: {flaws[0]}", *flaws[1:], *steps]
-    popup = _popup(title.format(names=names), lines, notices, machine.can_update(sources))
+    popup = _popup(title.format(names=names), lines, notices, sources, machine)
     return replace(popup, urgency=Severity.CRITICAL)
 
 
-def reminder_popup(due: Due, notices: Sequence[StoredNotice], machine: MachineView) -> Popup | None:
-    """`notices` are those of all that is due. With none, only a restart may be left to tell of."""
-    restarts = list(restart_lines(machine.status)) if due.weekly else []
+def concerns_popup(
+    due: Sequence[Concern], notices: Sequence[StoredNotice], machine: MachineView
+) -> Popup | None:
+    """One for all that is due, led by the most urgent. `notices` are those of the due fixes."""
     exploited = [notice for notice in notices if notice.exploited]
-    others = {n for notice in notices for n in notice.packages} - {
-        n for e in exploited for n in e.packages
-    }
-    overdue = [each for each in machine.sources(others) if not each.only_needs_restart]
-    names = [each.title for each in overdue]
+    names = {n for notice in notices for n in notice.packages}
+    names -= {n for notice in exploited for n in notice.packages}
+    overdue = [each for each in machine.sources(names) if not each.only_needs_restart]
+    parts = [exploited_popup(exploited, machine)] if exploited else []
+    for concern in due:
+        if concern.kind is Kind.FIX and overdue:
+            parts.append(_overdue_popup(overdue, notices, machine))
+        elif not concern.kind.is_about_findings:
+            alike = sum(each.kind is concern.kind for each in due)
+            parts.append(_concern_popup(concern, machine.status, alike))
+    if not parts:
+        return None
+    first, *others = parts
+    lines = [*first.body.split("\n"), *(_sentence(_gist(each)) for each in others)]
+    # The button is for the concern that leads, so that one comes first.
+    told = tuple(dict.fromkeys((*first.concerns, *due)))
+    return replace(first, body=first_lines(lines), notices=(), message=CONCERNS, concerns=told)
+
+
+def _overdue_popup(
+    overdue: Sequence[SourcePackage], notices: Sequence[StoredNotice], machine: MachineView
+) -> Popup:
     title = counted(
         "{names} still needs a security update",
         "{names} still need security updates",
-        len(names),
-        names=listed(names),
+        len(overdue),
+        names=listed([each.title for each in overdue]),
     )
-    if exploited:
-        popup = exploited_popup(exploited, machine)
-        popup = replace(popup, body="\n".join([popup.body, *[title] * bool(names), *restarts]))
-    elif overdue:
-        lines = [*map(_package_line, overdue[:3]), *map(_sentence, restarts)]
-        popup = _popup(title, lines, notices, can_update=False)
-    elif restarts:
-        lines = [_until_restart(), *restarts[1:]]
-        urgency = max((notice.urgency for notice in notices), default=Severity.WARNING)
-        popup = Popup(restarts[0], "\n".join(map(_sentence, lines)), urgency)
-    else:
-        return None
-    can_update = popup.can_update or machine.can_update(overdue)
-    return replace(popup, notices=(), message=REMINDER, reminds=due, can_update=can_update)
+    popup = _popup(title, list(map(_package_line, overdue[:3])), notices, overdue, machine)
+    return replace(popup, concerns=machine.concerns(Kind.FIX))
+
+
+def _concern_popup(concern: Concern, status: MachineStatus, alike: int = 1) -> Popup:
+    has_steps = concern.cure or (concern.kind is Kind.UNFINISHED and status.can_update)
+    popup = Popup(
+        concern_title(concern, alike),
+        _sentence(sentence_case(concern.problem)),
+        can_update=bool(has_steps) and is_this_machine(status.root),
+        concerns=(concern,),
+    )
+    if concern.kind is not Kind.RESTART:
+        return popup
+    until = _("Until then, the flaws that the update fixed can still be used.")
+    body = "\n".join(filter(None, (until, old_code_words(status.restarts))))
+    return replace(popup, body=body, restart=status.restart_dialog)
+
+
+def _gist(popup: Popup) -> str:
+    kind = popup.concerns[0].kind if popup.concerns else Kind.FIX
+    return popup.title if kind in (Kind.FIX, Kind.RESTART) else popup.body
 
 
 def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
     """What remains is worked out only now, since the message may have waited out a pause."""
-    names, restarts = listed([line.words for line in message.lines], 8), list(restart_lines(status))
+    names = listed([line.words for line in message.lines], 8)
     fixed = [_("Fixed: {names}.").format(names=names)] if names else []
-    remaining = [] if status.is_only_restart else [verdict_words(status)]
-    title, lines = message.title.words, [*fixed, *remaining]
-    if restarts:
-        title, lines = restarts[0], [*fixed, _until_restart(), *restarts[1:], *remaining]
-    urgency = Severity.WARNING if restarts else Severity.INFO
-    body = "\n".join(map(_sentence, [*lines, unseen_words()]))
-    return Popup(title, body, urgency, message=message.name)
+    remaining = [] if status.is_only_restart else [_sentence(verdict_words(status))]
+    popup = Popup(message.title.words, "", Severity.INFO)
+    for restart in MachineView(status).concerns(Kind.RESTART):
+        popup = _concern_popup(restart, status)
+    body = "\n".join(filter(None, (*fixed, popup.body, *remaining)))
+    return replace(popup, body=body, message=message.name)
+
+
+def _only_need_restart(sources: Sequence[SourcePackage]) -> bool:
+    return bool(sources) and all(each.only_needs_restart for each in sources)
+
+
+def _are_staged(sources: Sequence[SourcePackage]) -> bool:
+    return bool(sources) and all(each.automatic is Automatic.AT_RESTART for each in sources)
 
 
 def _sentence(line: str) -> str:
@@ -155,26 +204,32 @@ def _flaw_line(cve: str, description: str) -> str:
     return f"{one_line(description, 240)} ({cve})" if description else cve
 
 
-def _until_restart() -> str:
-    return _("Until then, the flaws that the update fixed can still be used.")
-
-
 def _popup(
-    title: str, lines: Sequence[str], notices: Sequence[StoredNotice], can_update: bool
+    title: str,
+    lines: Sequence[str],
+    notices: Sequence[StoredNotice],
+    sources: Sequence[SourcePackage],
+    machine: MachineView,
 ) -> Popup:
-    urgency = max(notice.urgency for notice in notices)
+    kinds = [Kind.EXPLOITED] * any(notice.exploited for notice in notices)
+    kinds += [Kind.RESTART] * _only_need_restart(sources)
+    is_for_restart = _only_need_restart(sources) or _are_staged(sources)
     return Popup(
         title,
         first_lines(list(lines)),
-        urgency,
+        max(notice.urgency for notice in notices),
         tuple(notices),
-        can_update=can_update,
+        can_update=not is_for_restart and machine.can_update(sources),
+        restart=machine.status.restart_dialog if is_for_restart else None,
+        concerns=machine.concerns(*kinds),
     )
 
 
 def _package_line(source: SourcePackage) -> str:
     """Why the user is needed, or else how bad it is."""
-    late = [_("Automatic updates have not installed it yet.")] if source.automatic else []
+    late = [_("Automatic updates have not installed it yet.")] * any(
+        b.is_late for b in source.binaries
+    )
     return (
         f"{source.title}: {' '.join(_steps([source]) or late) or why_words(source.binaries) + '.'}"
     )

@@ -6,15 +6,15 @@ from datetime import datetime
 
 from tray.announce.machine_popups import (
     MachineView,
+    concerns_popup,
     exploited_popup,
     package_popup,
     packages_popup,
-    reminder_popup,
 )
 from tray.announce.popups import Popup, Topic, summary_popup, topic_popup
 from tray.config.settings import Feed, Settings
-from tray.machine.reminders import Due
 from tray.machine.summaries import is_overdue
+from tray.model.concerns import Concern, Kind
 from tray.model.notices import Cause, IncidentState, NoticeType, Severity
 from tray.store.records import Pause, StoredNotice
 
@@ -79,8 +79,8 @@ def plan_announcements(
     return plan
 
 
-def plan_reminder(
-    due: Due,
+def plan_concerns(
+    due: Sequence[Concern],
     notices: Iterable[StoredNotice],
     machine: MachineView,
     settings: Settings,
@@ -88,12 +88,13 @@ def plan_reminder(
     now: datetime,
 ) -> Popup | None:
     """`notices` are all those in force about packages. A pause holds a part back as it did them."""
+    is_asked_for = any(e.kind is Kind.FIX and e.telling and e.telling.tell_at for e in due)
     sources = [each for each in machine.sources() if any(b.has_fix for b in each.binaries)]
     exploited = {each.name for each in sources if each.threat.exploited_since}
     overdue = {
         each.name
         for each in sources
-        if is_overdue(each, settings.advisories_announce, now, soon=due.asked_for)
+        if is_overdue(each, settings.advisories_announce, now, soon=is_asked_for)
     }
     daily, weekly = list[StoredNotice](), list[StoredNotice]()
     for notice in notices:
@@ -101,10 +102,11 @@ def plan_reminder(
             daily.append(notice)
         elif overdue.intersection(notice.packages) and not (notice.silent or notice.snoozed_until):
             weekly.append(replace(notice, packages=tuple(overdue.intersection(notice.packages))))
-    is_weekly = due.weekly and _gets_through(weekly, pause)
-    is_daily = (due.daily or is_weekly) and bool(daily) and _gets_through(daily, pause)
-    told = due._replace(daily=is_daily, weekly=is_weekly)
-    popup = reminder_popup(told, daily * is_daily + weekly * is_weekly, machine)
+    of_kind = {Kind.EXPLOITED: daily, Kind.FIX: weekly}
+    told = [each for each in due if _gets_through(of_kind.get(each.kind, ()), pause)]
+    if not any(each.is_due(now) for each in told):  # the rest only came along
+        return None
+    popup = concerns_popup(told, [n for each in told for n in of_kind.get(each.kind, ())], machine)
     return popup and _as_set(popup, settings)
 
 

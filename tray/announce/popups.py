@@ -7,10 +7,11 @@ from datetime import datetime
 from tray.base.text import one_line
 from tray.formats.incidents import without_state
 from tray.i18n.language import N_, _, counted
-from tray.machine.reminders import Due
+from tray.model.concerns import Concern
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, listed
 from tray.model.notices import Cause, IncidentState, Severity
+from tray.model.restarts import Restart
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.store.records import StoredNotice
 
@@ -28,7 +29,8 @@ class Popup:
     """A notification, in plain text, about `notices`, troubled `feeds`, or a stored `message`.
 
     `folded` are those about feeds or a message that it has taken in for lack of room.
-    With `can_update` it offers Update now. A reminder has what was due as `reminds`.
+    With `can_update` it offers to run `notice-tray update`, and with `restart` the desktop's dialog
+    for that. It counts as telling of its `concerns`.
     """
 
     title: str
@@ -40,7 +42,8 @@ class Popup:
     source: str = ""
     folded: tuple["Popup", ...] = ()
     can_update: bool = False
-    reminds: Due | None = None
+    restart: Restart | None = None
+    concerns: tuple[Concern, ...] = ()
 
     @property
     def subject(self) -> Hashable:
@@ -200,6 +203,8 @@ def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
         source=source,
         folded=tuple(folded),
         can_update=newest.can_update or host.can_update,
+        restart=newest.restart or host.restart,
+        concerns=(*newest.concerns, *host.concerns),
     )
 
 

@@ -6,30 +6,25 @@ from pathlib import Path
 
 import click
 
-from tray.base.errors import DamagedStoreError, StoreError
-from tray.cli.context import json_option, open_keyring, open_profile, read_with
+from tray.cli.context import json_option, open_profile, read_with
 from tray.cli.machine_json import answer_json, fix_json, machine_json
 from tray.cli.machine_text import machine_lines
-from tray.cli.output import EXIT_FAILED, answer, print_json, print_table, say
+from tray.cli.output import answer, print_json, print_table, say
+from tray.cli.scanning import EXIT_CODES, bring_up_to_date
 from tray.config.units import parse_end
 from tray.i18n.language import _, day
-from tray.i18n.problem import Problem
-from tray.machine import accepting, restarts
+from tray.machine import accepting
 from tray.machine.listing import with_only_exploited
 from tray.machine.package_words import acceptance_words
 from tray.machine.packages import Section
-from tray.machine.status import MachineStatus
-from tray.machine.verdict import State
+from tray.machine.plan import chosen_command
 from tray.machine.why import Stance
 from tray.machine.why_words import answer_lines, history_rows
-from tray.profile.profile import Profile, wall_clock
+from tray.profile.profile import wall_clock
 from tray.report.writing import write_report
-from tray.service.machine import answer_of, machine_in_full
-from tray.service.runner import check_and_wait
-from tray.service.sources import catch_up
+from tray.service.machine import answer_of, machine_in_full, status_of
 from tray.store.as_json import timestamp
 
-_EXIT_CODES = {State.CLEAR: 0, State.NOT_KNOWN: EXIT_FAILED, State.AFFECTED: 3}
 _manager_option = click.option(
     "--manager", metavar="ID", help=_("Which package manager's package, if several have that name.")
 )
@@ -46,7 +41,7 @@ _manager_option = click.option(
 @json_option
 def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> int:
     profile = open_profile()
-    machine, findings_of = machine_in_full(profile, _bring_up_to_date(profile))
+    machine, findings_of = machine_in_full(profile, bring_up_to_date(profile))
     if not unfixed:
         machine = replace(machine, sections={**machine.sections, Section.UNFIXED: ()})
     if exploited:
@@ -56,7 +51,7 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
     else:
         lines = machine_lines(machine, findings_of, profile.clock(), only_exploited=exploited)
         say("\n".join(lines))
-    return _EXIT_CODES[machine.verdict.state] if exit_code else 0
+    return EXIT_CODES[machine.verdict.state] if exit_code else 0
 
 
 @click.command(help=_("Say where this machine stands on a CVE, an advisory or a package."))
@@ -64,12 +59,12 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
 @json_option
 def why(name: str, as_json: bool) -> None:
     profile = open_profile()
-    found = answer_of(profile, name, _bring_up_to_date(profile))
+    found = answer_of(profile, name, bring_up_to_date(profile))
     headline, *lines = answer_lines(found)
     packages = [
         each.affected for each in found.packages if each.affected and each.stance is Stance.AFFECTED
     ]
-    if command := MachineStatus(root=profile.settings.system_root).command_for(packages):
+    if packages and (command := chosen_command(status_of(profile), packages)):
         lines.append(_("Run: {command}").format(command=command))
     answer(as_json, answer_json(found), "\n  ".join([headline, *lines]))
 
@@ -78,7 +73,7 @@ def why(name: str, as_json: bool) -> None:
 @json_option
 def history(as_json: bool) -> None:
     profile = open_profile()
-    _bring_up_to_date(profile)
+    bring_up_to_date(profile)
     fixes = profile.store.history.newest_first()
     if as_json:
         print_json(list(map(fix_json, fixes)))
@@ -86,7 +81,7 @@ def history(as_json: bool) -> None:
         print_table(history_rows(fixes, "->") or [(_("No fix has been seen yet."),)])
 
 
-@click.command(help=_("Accept what is known today of a package, a source package or a CVE."))
+@click.command(help=_("Accept what is known today of a package, a CVE or a service to restart."))
 @click.argument("name")
 @click.option("--reason", required=True, help=_("Why the risk can be lived with."))
 @click.option(
@@ -102,7 +97,7 @@ def accept(
     name: str, reason: str, until: datetime | None, manager: str | None, as_json: bool
 ) -> None:
     profile = open_profile()
-    _bring_up_to_date(profile)
+    bring_up_to_date(profile)
     made = accepting.accept(profile, name, reason, until, manager)
     if as_json:
         print_json({"accepted": made.name, "reason": made.reason, "until": timestamp(made.until)})
@@ -127,17 +122,5 @@ def unaccept(name: str, manager: str | None, as_json: bool) -> None:
 @json_option
 def report(file: Path, as_json: bool) -> None:
     profile = open_profile()
-    write_report(profile, file, _bring_up_to_date(profile))
+    write_report(profile, file, bring_up_to_date(profile))
     answer(as_json, {"written": str(file)}, _("Wrote {file}.").format(file=file))
-
-
-def _bring_up_to_date(profile: Profile) -> Problem | None:
-    """Gives what kept it from that."""
-    try:
-        check_and_wait(profile, open_keyring(), catch_up(profile, asked=True), local_only=True)
-        restarts.look_now(profile)
-    except DamagedStoreError:
-        raise  # it is repaired, and the command runs again
-    except StoreError as error:
-        return error.problem
-    return None

@@ -22,8 +22,10 @@ from tray.desktop.display import unreachable_display
 from tray.desktop.launchers import autostart_entry
 from tray.i18n.language import _, chosen, counted
 from tray.i18n.problem import Problem
+from tray.machine.concerns import concerns_of
 from tray.machine.source import follow_settings
 from tray.machine.status_words import basis_words
+from tray.model.concerns import Kind
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
@@ -158,13 +160,25 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
 
 def _machine(profile: Profile) -> Iterator[Diagnosis]:
     machine = status_of(profile)
-    doubts = [each for each in machine.warnings if each not in machine.stalls]
-    parts = [basis_words(machine, profile.clock()), *(doubt.words for doubt in doubts)]
-    level = Level.NOTE if machine.is_watched and doubts else Level.OK
-    yield Diagnosis(_("advisories"), level, "; ".join(filter(None, parts)))
-    if machine.updater and machine.updater.is_on is not None:
-        fine = _("on") if machine.updater.is_on else _("off, so you are told of every fix")
-        yield _judged(_("automatic updates"), "; ".join(s.words for s in machine.stalls), fine)
+    concerns = concerns_of(machine)
+    faults = [each for each in concerns if each.kind in (Kind.UNFINISHED, Kind.BUSY, Kind.UPDATER)]
+    notes = dict.fromkeys((*machine.warnings, *(each.problem for each in concerns)))
+    words = [each.words for each in notes if each not in (fault.problem for fault in faults)]
+    level = Level.NOTE if machine.is_watched and words else Level.OK
+    basis = basis_words(machine, profile.clock())
+    yield Diagnosis(_("advisories"), level, "; ".join(filter(None, (basis, *words))))
+    for fault in faults:
+        name = _("automatic updates") if fault.kind is Kind.UPDATER else _("package manager")
+        command = fault.cure.command if fault.cure else ""
+        is_named = command in fault.problem.words
+        advice = "{problem}" if is_named else _("{problem}. To mend that, run: {command}")
+        yield Diagnosis(
+            name, Level.PROBLEM, advice.format(problem=fault.problem.words, command=command)
+        )
+    updater = machine.updater
+    if updater and updater.is_on is not None and Kind.UPDATER not in (f.kind for f in faults):
+        fine = _("on") if updater.is_on else _("off, so you are told of every fix")
+        yield Diagnosis(_("automatic updates"), Level.OK, fine)
 
 
 def _hook(profile: Profile) -> Iterator[Diagnosis]:

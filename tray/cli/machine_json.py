@@ -3,26 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from tray.machine.concerns import concerns_of
 from tray.machine.listing import FindingsByPackage
 from tray.machine.package_words import (
     notes_of,
 )
 from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, summed_up
+from tray.machine.plan import command_for, command_of
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import coverage_lines
 from tray.machine.why import Answer
+from tray.model.restarts import OldCode
 from tray.store.as_json import Json, timestamp
 from tray.store.machine.history import InstalledFix
 
 
 def machine_json(machine: MachineStatus, findings_of: FindingsByPackage) -> Json:
     listed = machine.packages(Section.OPEN) + machine.packages(Section.UNFIXED)
+    restarts = machine.restarts
     return {
         "system": machine.system or None,
         "data_from": timestamp(machine.data_from),
         "known": not machine.verdict.doubts,
         "warnings": list(map(str, machine.warnings)),
-        "fix": machine.command_for(machine.packages(Section.OPEN)),
+        "fix": command_for(machine, machine.packages(Section.OPEN)),
         "packages": [_package(same, findings_of) for same in _by_binary(listed)],
         "accepted": [
             _package([each], findings_of)
@@ -47,10 +51,22 @@ def machine_json(machine: MachineStatus, findings_of: FindingsByPackage) -> Json
             "lists_from": timestamp(machine.updater.lists_from if machine.updater else None),
         },
         "restart": {
-            "reboot": machine.needs_reboot,
-            "programs": [program._asdict() for program in machine.programs],
+            "reboot": restarts.needs_reboot,
+            "programs": list(map(_old_code, restarts.programs)),
+            "services": list(map(_old_code, restarts.services)),
+            "advice": restarts.advice.name.lower() if restarts.advice else None,
         },
+        "concerns": [
+            {"kind": each.kind, "key": each.key, "text": str(each.problem)}
+            | {"since": timestamp(each.telling.since if each.telling else machine.now)}
+            | {"command": command_of(machine, each)}
+            for each in concerns_of(machine)
+        ],
     }
+
+
+def _old_code(running: OldCode) -> Json:
+    return {"name": running.name, "pids": running.pids, "packages": running.packages}
 
 
 def _inventory(machine: MachineStatus) -> Json:
@@ -95,7 +111,7 @@ def _package(parts: list[AffectedPackage], findings_of: FindingsByPackage) -> Js
         "note": "; ".join(notes_of(package, str)) or None,
         "source": package.source,
         "obstacle": next(iter(package.obstacles), None),
-        "remedy": next(iter(package.remedies), None),
+        "remedy": next((each.command for each in package.remedies), None),
         "exploited": sorted(fact.cve for fact in cves if fact.exploited_since),
         "score": package.threat.score,
         "advice": None

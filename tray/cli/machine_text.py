@@ -8,6 +8,7 @@ from textwrap import wrap
 from tray.base.text import one_line
 from tray.i18n.language import _, counted
 from tray.machine import status_words
+from tray.machine.concerns import concerns_of
 from tray.machine.listing import FindingsByPackage
 from tray.machine.package_words import (
     decision_words,
@@ -17,10 +18,13 @@ from tray.machine.package_words import (
     why_words,
 )
 from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
+from tray.machine.plan import command_for, usual_command
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import automatic_words
 from tray.machine.verdict import State
+from tray.model.concerns import Kind
 from tray.model.labels import listed, lower_case_label
+from tray.systems.installation import is_this_machine
 
 _WIDTH = 80
 _COMMAND = re.compile(r"(?:sudo|notice-tray|emerge|flatpak)(?: [a-z-]+){1,3}")
@@ -43,10 +47,12 @@ def machine_lines(
             yield ""
     for line in filter(None, _summary(machine, now, only_exploited)):
         yield from _wrapped(line, later="  ")
-    named = machine.command_for(machine.packages(Section.OPEN))
-    if command := named if only_exploited else machine.usual_command():
+    named = command_for(machine, machine.packages(Section.OPEN))
+    if command := named if only_exploited else usual_command(machine):
         yield _("To apply the fixes, run:")
         yield _for_shell(command, "  ")
+    elif any(each.cure for each in concerns_of(machine) if each.kind is not Kind.RELEASE_END):
+        yield from [_("To see to this, run: notice-tray update")] * is_this_machine(machine.root)
 
 
 def _source_lines(
@@ -88,13 +94,12 @@ def _summary(machine: MachineStatus, now: datetime, only_exploited: bool) -> Ite
     if machine.verdict.state is State.CLEAR:
         yield from status_words.coverage_lines(machine)
     elif machine.needs_restart:
-        yield status_words.unseen_words()
+        yield status_words.old_code_words(machine.restarts)
     yield from status_words.warning_lines(machine)
     if only_exploited:
-        yield from status_words.restart_lines(machine, 20)
+        yield status_words.headline(machine) if machine.is_only_restart else None
         yield _exploited_verdict(machine.verdict.state, len(machine.sources(Section.OPEN)))
     else:
-        yield from status_words.other_restart_lines(machine, 20)
         yield _exploited_names(machine)
         yield status_words.headline(machine)
 

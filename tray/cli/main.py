@@ -7,7 +7,17 @@ import click
 from tray import __version__
 from tray.base.errors import DamagedStoreError, UserError
 from tray.base.logs import log_fault, start_logging
-from tray.cli import affected, checking, doctor, feeds, fetching, notices, session, watching
+from tray.cli import (
+    affected,
+    checking,
+    doctor,
+    feeds,
+    fetching,
+    notices,
+    session,
+    updating,
+    watching,
+)
 from tray.cli.output import EXIT_FAILED, EXIT_RETRY, complain, print_json
 from tray.i18n.language import _, use_english
 from tray.profile.opening import open_store
@@ -18,13 +28,14 @@ _EXIT_INTERRUPTED = 130
 cli = click.version_option(__version__, message="notice-tray %(version)s")(
     click.Group(
         help=_(
-            "Watches notice feeds from the system tray. With no command, starts the tray.\n\n"
+            "Watches notice feeds from the system tray. With no command, starts the tray, and "
+            "with --at-login does nothing if it is running already.\n\n"
             "Exit codes: 0 success, 75 a retry may help, 1 it won't, 2 bad usage."
         ),
         context_settings={"help_option_names": ["-h", "--help"]},
     )
 )
-for module in (affected, checking, doctor, feeds, fetching, notices, session, watching):
+for module in (affected, checking, doctor, feeds, fetching, notices, session, updating, watching):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             cli.add_command(command)

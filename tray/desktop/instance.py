@@ -9,6 +9,7 @@ from jeepney.bus_messages import DBusNameFlags, message_bus
 from jeepney.io.blocking import DBusConnection, open_dbus_connection
 
 TRAY_NAME = "app.notice_tray.NoticeTray"
+AT_LOGIN = "--at-login"  # the option with which a second start does nothing
 DEMO_NAME = "app.notice_tray.Demo"
 ADDRESS_PATH = "/app/notice_tray/NoticeTray"
 WATCHER_NAME = "org.kde.StatusNotifierWatcher"

@@ -12,6 +12,7 @@ import platformdirs
 from tray import RESOURCES
 from tray.base.errors import UserError
 from tray.base.files import write_atomically
+from tray.desktop.instance import AT_LOGIN
 from tray.i18n.problem import Problem
 
 _FILE = "notice-tray.desktop"
@@ -43,7 +44,8 @@ class DesktopEntry:
     @property
     def is_current(self) -> bool:
         """False when it starts some other, perhaps deleted, installation."""
-        return f"Exec={exec_value(own_command())}" in self._text().splitlines()
+        lines = (line.removesuffix(f" {AT_LOGIN}") for line in self._text().splitlines())
+        return f"Exec={exec_value(own_command())}" in lines
 
     def turn(self, on: bool) -> None:
         bundled_icon = RESOURCES / "icons/notice-tray.svg"
@@ -67,7 +69,7 @@ class DesktopEntry:
             text = (RESOURCES / _FILE).read_text("utf-8")
             if self.is_for_login:  # no window opens then, so a busy pointer would wait in vain
                 text = text.replace("StartupNotify=true", "StartupNotify=false")
-        line = f"Exec={exec_value(own_command())}"
+        line = f"Exec={exec_value(own_command() + [AT_LOGIN] * self.is_for_login)}"
         return re.sub(r"(?m)^Exec\s*=.*$", lambda _: line, text, count=1)
 
     def _text(self) -> str:

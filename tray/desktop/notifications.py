@@ -16,15 +16,17 @@ from PySide6.QtCore import QObject, Signal
 from tray import RESOURCES
 from tray.announce.popups import Popup
 from tray.base.text import one_line, printable
+from tray.desktop import leaving
 from tray.desktop.bus import Bus
 from tray.desktop.instance import NOTIFICATIONS_NAME
 from tray.i18n.language import _
-from tray.machine.restarts import UPGRADE
+from tray.model.concerns import Kind
 from tray.model.notices import Severity
+from tray.model.restarts import Restart
 
 log = logging.getLogger(__name__)
 OPEN, MARK_READ, SNOOZE = "default", "mark-read", "snooze"
-UPDATE, TOMORROW = "update", "tomorrow"
+UPDATE, RESTART, TOMORROW = "update", "restart", "tomorrow"
 SNOOZE_LENGTH = timedelta(hours=1)
 _SERVER = DBusAddress("/org/freedesktop/Notifications", NOTIFICATIONS_NAME, NOTIFICATIONS_NAME)
 _DEFAULT_TIMEOUT = -1
@@ -135,18 +137,18 @@ class DesktopNotifier(QObject):
 
 
 def _actions(popup: Popup) -> list[str]:
-    """Keys and labels by turns. GNOME shows three buttons at most."""
-    is_to_do = popup.is_about_packages and bool(popup.notices or popup.reminds)
+    """Keys and labels by turns. Plasma has room for two short buttons. The acting one is first."""
+    is_to_do = popup.is_about_packages and bool(popup.notices or popup.concerns)
+    has_dialog = popup.restart and not popup.can_update and leaving.has_dialog()
+    is_acting = popup.can_update or has_dialog
+    lead = popup.concerns[0].kind if popup.concerns and not popup.notices else Kind.FIX
     actions = (
         (OPEN, _("Open"), popup.notices or popup.feeds or popup.is_about_packages),
-        (UPDATE, _("Update now"), popup.can_update),
-        (
-            TOMORROW,
-            _("Remind me tomorrow"),
-            is_to_do or (popup.message == UPGRADE and popup.urgency > Severity.INFO),
-        ),
-        (MARK_READ, _("Mark as read"), popup.notices),
-        (SNOOZE, _("Snooze 1 hour"), popup.notices and not (is_to_do or popup.can_update)),
+        (UPDATE, _("Update now") if lead.is_about_findings else _("Fix now"), popup.can_update),
+        (RESTART, _("Log out…") if popup.restart is Restart.SESSION else _("Restart…"), has_dialog),
+        (TOMORROW, _("Tomorrow"), is_to_do),
+        (MARK_READ, _("Mark as read"), popup.notices and not (is_to_do and is_acting)),
+        (SNOOZE, _("Snooze 1 hour"), popup.notices and not (is_to_do or is_acting)),
     )
     return [part for key, label, is_offered in actions if is_offered for part in (key, label)]
 

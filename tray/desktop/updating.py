@@ -4,17 +4,20 @@ We hold no privileges, and never wait for the result: the package database tells
 """
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tray.base.errors import UserError
+from tray.desktop.launchers import own_command
 from tray.desktop.links import start_program, with_token
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 
 # What each terminal wants before the command. The first two stand for the user's own choice.
+# One that is not here is given -e, which nearly all of them know.
 _TERMINALS = {
     "xdg-terminal-exec": (),
     "x-terminal-emulator": ("-e",),
@@ -31,13 +34,8 @@ _TERMINALS = {
     "xterm": ("-e",),
 }
 _OF_DESKTOP = {"KDE": "konsole", "XFCE": "xfce4-terminal", "MATE": "mate-terminal", "sway": "foot"}
-_OF_SESSION = (
-    "DISPLAY",
-    "WAYLAND_DISPLAY",
-    "XAUTHORITY",
-    "PATH",
-    "XDG_ACTIVATION_TOKEN",
-    "DESKTOP_STARTUP_ID",
+_OF_SESSION = re.compile(
+    r"(?:WAYLAND_)?DISPLAY|XAUTHORITY|PATH|DESKTOP_STARTUP_ID|XDG_\w+|LANG\w*|LC_\w+"
 )
 _VERDICT_SECONDS = 2
 
@@ -58,7 +56,7 @@ _UPDATERS = (
 
 def desktop_updater() -> DesktopUpdater | None:
     found = [each for each in _UPDATERS if shutil.which(each.command[0])]
-    own = (each for each in found if each.name == "Discover" and "KDE" in _desktops())
+    own = (each for each in found if each.name == "Discover" and "KDE" in desktop_names())
     return next(own, next(iter(found), None))
 
 
@@ -70,26 +68,36 @@ def open_updater(updater: DesktopUpdater, token: str = "") -> None:
 
 def open_terminal(command: str, token: str = "") -> None:
     """`command` holds only our own words and valid package names. Blocks, and raises UserError."""
-    # The last `read` keeps any error in view. There is no $ in it, which systemd would expand.
-    shown, closing = shlex.quote(command), shlex.quote(_("Press Enter to close this window."))
-    script = f"printf '%s\\n\\n' {shown}; {command}; printf '\\n%s' {closing}; read -r answer"
+    # The last `read` keeps any error in view.
+    closing = shlex.quote(_("Press Enter to close this window."))
+    script = f"trap : INT; {command}; printf '\\n%s' {closing}; read -r answer"
     script += "; exit 0"  # or the end of its input would pass for a terminal that does not work
-    for name in filter(shutil.which, _terminals()):
-        if _start([name, *_TERMINALS[os.path.basename(name)], "sh", "-c", script], token):
+    for terminal in (each for each in _terminals() if shutil.which(each[0])):
+        if _start([*terminal, "sh", "-c", script], token):
             return
     raise UserError(Problem("no-terminal", command=command))
 
 
-def _terminals() -> list[str]:
+def open_update(arguments: Sequence[str] = (), token: str = "") -> None:
+    """Runs `notice-tray update` with these arguments in a terminal."""
+    open_terminal(shlex.join([*own_command(), "update", *arguments]), token)
+
+
+def _terminals() -> list[tuple[str, ...]]:
+    """Returns each with all that comes before the command. $TERMINAL may have options."""
     standard, debians, *others = _TERMINALS
-    chosen = [
-        each for each in [os.environ.get("TERMINAL", "")] if os.path.basename(each) in _TERMINALS
-    ]
-    own = [_OF_DESKTOP[name] for name in _desktops() if name in _OF_DESKTOP]
-    return list(dict.fromkeys([standard, *chosen, debians, *own, *others]))
+    own = [_OF_DESKTOP[name] for name in desktop_names() if name in _OF_DESKTOP]
+    usual = [(name, *_TERMINALS[name]) for name in (standard, debians, *own, *others)]
+    try:
+        chosen = tuple(shlex.split(os.environ.get("TERMINAL", "")))
+    except ValueError:  # an open quote
+        chosen = ()
+    if chosen and chosen[-1] not in ("-e", "-x", "--"):
+        chosen += _TERMINALS.get(os.path.basename(chosen[0]), ("-e",))
+    return list(dict.fromkeys(filter(None, (chosen, *usual))))
 
 
-def _desktops() -> list[str]:
+def desktop_names() -> list[str]:
     return os.environ.get("XDG_CURRENT_DESKTOP", "").split(":")
 
 
@@ -97,10 +105,11 @@ def _start(command: Sequence[str], token: str) -> bool:
     """Outside our own systemd unit, if we have one, so that stopping the tray can't end it."""
     environment = with_token(token)
     if "INVOCATION_ID" in os.environ and shutil.which("systemd-run"):
-        passed = [
-            f"--setenv={name}={environment[name]}" for name in _OF_SESSION if name in environment
-        ]
-        unit = ["systemd-run", "--user", "--quiet", "--collect", "--property=KillMode=process"]
-        if start_program([*unit, *passed, "--", *command], environment, _VERDICT_SECONDS):
+        passed = [f"--setenv={k}={v}" for k, v in environment.items() if _OF_SESSION.fullmatch(k)]
+        # Without --wait it reports success as soon as the unit is queued, whatever becomes of it.
+        unit = ["systemd-run", "--user", "--quiet", "--collect", "--wait", "--service-type=exec"]
+        unit += ["--property=KillMode=process", *passed, "--"]
+        literal = (argument.replace("$", "$$") for argument in command)
+        if start_program([*unit, *literal], environment, _VERDICT_SECONDS):
             return True
     return start_program(command, environment, _VERDICT_SECONDS)

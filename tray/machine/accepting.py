@@ -7,24 +7,26 @@ from functools import reduce
 from tray.base.errors import UserError
 from tray.base.text import cves_in, printable
 from tray.i18n.problem import Problem
-from tray.machine import reminders
 from tray.machine.packages import BLANKETS
-from tray.machine.reminders import Due
+from tray.machine.restarts import last_seen
 from tray.machine.summaries import context_of, refresh_summaries
+from tray.model.concerns import Kind
 from tray.model.findings import Acceptance, Covered, Evidence
 from tray.model.inventory import Coverage, PackageDoubt, Unchecked, Waiting
+from tray.model.restarts import OldCode
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.systems.detection import Managers
 
 LONGEST_REASON = 1000
+_RESTART = "restart"  # stands for the manager, where a service or a program is accepted
 _END = f"{ABOUT_MACHINE}acceptance of "
 
 
 def accept(
     profile: Profile, name: str, reason: str, until: datetime | None, manager: str | None = None
 ) -> Acceptance:
-    """Covers what is known now of a package, a source package or a CVE, or else a blanket.
+    """Covers what is known now of a package, a CVE or a service to restart, or else a blanket.
 
     `manager` is needed only where two package managers have a package of that name.
     """
@@ -38,6 +40,8 @@ def accept(
         ]
         covered = set(map(context_of(profile, findings).covered, findings))
         covered |= {_covering(doubt) for doubt in doubts if _is_acceptable(doubt)}
+        running = (each for each in last_seen(store).old_code if each.name == name)
+        covered |= {flaw for each in running for flaw in _covering_restart(profile, each)}
         if name in BLANKETS or any(finding.cve == name for finding in findings):
             manager = ""
         else:
@@ -62,7 +66,7 @@ def unaccept(profile: Profile, name: str, manager: str | None = None) -> Accepta
             raise UserError(Problem("not-accepted", name=name))
         store.acceptances.delete(found)
         _refresh(profile, [found])
-        reminders.note_told(profile, Due(daily=False, weekly=True))
+        store.tellings.mark_told([Kind.FIX], profile.clock())
     return found
 
 
@@ -85,7 +89,7 @@ def follow_ends(profile: Profile) -> None:
             lines = tuple(Problem("acceptance-was", name=a.name, why=a.reason) for a in reopened)
             title = Problem("acceptances-ended", count=len(lines))
             store.outbox.tell(Message(_END + reopened[0].name, title, lines))
-            reminders.note_told(profile, Due(daily=False, weekly=True))
+            store.tellings.mark_told([Kind.FIX], profile.clock())
 
 
 def all_evidence(profile: Profile) -> list[Evidence]:
@@ -113,6 +117,27 @@ def acceptance_of(
             if (highest(doubt.manager, (now.version, then.version)) or "") == now.version:
                 return acceptance
     return None
+
+
+def is_restart_accepted(
+    profile: Profile, running: OldCode, acceptances: Iterable[Acceptance]
+) -> bool:
+    own = (each for each in acceptances if (each.name, each.manager) == (running.name, _RESTART))
+    return any(each.covered >= _covering_restart(profile, running) for each in own)
+
+
+def _covering_restart(profile: Profile, running: OldCode) -> set[Covered]:
+    """A later fix, or another process with that name, is not covered."""
+    versions = {key[1]: key[2] for each in all_evidence(profile) for key in each.recent_fixes}
+    return {
+        Covered(
+            _RESTART,
+            running.name,
+            f"{package} in {running.pids[0]}",
+            version=versions.get(package, ""),
+        )
+        for package in running.packages
+    }
 
 
 def _is_acceptable(doubt: PackageDoubt) -> bool:

@@ -14,6 +14,14 @@ from tray.model.findings import Evidence
 from tray.systems.interface import DataFile, Release
 
 
+class LockHolder(NamedTuple):
+    """A process that keeps anyone else from installing packages. `pid` is -1 if it is not known."""
+
+    manager: str
+    pid: int
+    name: str
+
+
 @dataclass(frozen=True)
 class CurrentStamps:
     """The machine and its data as they are now. Cheap enough to work out at every look.
@@ -27,6 +35,8 @@ class CurrentStamps:
     is_busy: bool
     files: Mapping[str, Sequence[DataFile]]
     has_lost_data: bool = False
+    root: Path = Path("/")
+    lock_holders: tuple[LockHolder, ...] = ()
 
     @property
     def is_unsupported(self) -> bool:

@@ -3,20 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cached_property
+from pathlib import Path
 from typing import Any, cast
 
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
+from tray.machine.mentions import fixed_builds
 from tray.model.findings import Automatic, Finding, Obstacle, PackageFact, PackageKey, Snapshot
+from tray.systems.installation import boot_time
 from tray.systems.interface import Installed, InstalledPackage, InstalledT, PackageManager
+from tray.systems.updaters import has_desktop_notifier
 
 
 class ReadOnce:
     """Remembers, by manager, what is `installed` and the `failures` to read that."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: Path, now: datetime) -> None:
+        self.root, self._now = root, now
         self.installed: dict[str, Installed] = {}
         self.failures: dict[str, UnreadableError] = {}
+        self._system_managers: set[str] = set()
 
     def __call__(self, manager: PackageManager[InstalledT], /) -> InstalledT:
         if not self.readable([manager]):
@@ -25,9 +32,10 @@ class ReadOnce:
 
     def readable(self, managers: Iterable[PackageManager[Any]]) -> list[Installed]:
         wanted = {manager.id: manager for manager in managers}
+        self._system_managers |= {name for name in wanted if wanted[name].has_shared_files}
         for name in [n for n in wanted if n not in self.installed and n not in self.failures]:
             try:
-                self.installed[name] = wanted[name].read()
+                self.installed[name] = wanted[name].read(self._now)
             except UnreadableError as error:
                 self.failures[name] = error
         return [self.installed[name] for name in wanted if name in self.installed]
@@ -46,12 +54,41 @@ class ReadOnce:
         for key, own in fixes.items():
             manager, name, _version = key
             fact = PackageFact(*key, automatic=self._automatic(own.values()))
+            if own and all(each.target and not each.obstacle for each in own.values()):
+                fact = fact._replace(has_notifier=self._has_notifier(manager))
             for package in self.named(manager, name)[:1]:
                 description = one_line(package.description, 200)
                 fact = fact._replace(title=package.title, description=description)
             since = earlier.packages.get(key, fact).since or now
             facts[key] = fact._replace(since=min(since, now) if own else None)
         return facts
+
+    def recent_fixes(self, index: str) -> tuple[PackageKey, ...]:
+        """Returns the security updates since the last boot, which may have come before the news.
+
+        `index` is that of the advisories' mentions.
+        """
+        booted = boot_time()
+        recent = [
+            (package, installed.is_security_build(package))
+            for installed in self.installed.values()
+            for package in installed.packages
+            if package.is_whole and (installed.installed_at(package) or booted) > booted
+        ]
+        named = fixed_builds(index, (package for package, _is_security in recent))
+        return tuple(
+            (package.manager, package.name, package.version)
+            for package, is_security in recent
+            if is_security or package in named
+        )
+
+    def _has_notifier(self, manager: str) -> bool:
+        """The desktops' notifiers all know the system's own packages, but not all know the apps."""
+        return manager in self._system_managers and self._is_notifier_running
+
+    @cached_property
+    def _is_notifier_running(self) -> bool:
+        return has_desktop_notifier(self.root)
 
     def _automatic(self, fixes: Iterable[Finding]) -> Automatic | None:
         """Only if every one of a package's fixes will be installed, with nothing in its way."""

@@ -22,7 +22,7 @@ from tray.machine.packages import (
     worst_first,
 )
 from tray.machine.status import MachineStatus
-from tray.machine.summaries import cached_packages, context_of
+from tray.machine.summaries import cached_packages, context_of, unless_late
 from tray.machine.verdict import Verdict
 from tray.model.findings import Acceptance, Advisory, CveFact, Finding
 from tray.model.inventory import PackageDoubt, Status, Unchecked, Waiting
@@ -79,7 +79,8 @@ def with_packages(
     profile: Profile, status: MachineStatus, packages: Iterable[AffectedPackage] | None = None
 ) -> MachineStatus:
     """Fills in its sections. By default it reads no finding, and so is always quick."""
-    listed = list(cached_packages(profile.store) if packages is None else packages)
+    packages = cached_packages(profile.store) if packages is None else packages
+    listed = [unless_late(each, status.now) for each in packages]
     names = {(each.manager, each.name, each.section) for each in listed}
     listed += [
         row for row in _doubt_rows(status) if (row.manager, row.name, row.section) not in names

@@ -1,6 +1,7 @@
 """Turns a publisher's advisories into findings, and says why each earlier finding has ended."""
 
 from collections.abc import Collection, Container, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -23,6 +24,7 @@ from tray.systems.interface import (
     Entry,
     Exposure,
     Extract,
+    InstalledPackage,
     Mention,
     Publisher,
     Record,
@@ -169,10 +171,19 @@ class Comparison:
             return Ending.REMOVED
         if any(each.version == old.installed or not each.is_whole for each in builds):
             return None
-        if not is_judged or any(b.is_browser and not self.matcher.speaks_for(b) for b in builds):
+        if not (is_judged and all(self._can_fix(old, each) for each in builds)):
             return Ending.REPLACED
         self.installed[old.package_key] = builds[0].version
         return Ending.FIXED
+
+    def _can_fix(self, old: Finding, build: InstalledPackage) -> bool:
+        """A version proves nothing of another maker's build, and an older one has no update."""
+        if not self.matcher.speaks_for(build):
+            return build.version == old.fixed
+        with suppress(ValueError):
+            is_older = self._managers[old.manager].compare(build.version, old.installed) < 0
+            return not (is_older and old.hides_flaws)
+        return True
 
     def _add_hits(self, results: Mapping[str, MatchResult]) -> None:
         """A flaw that has an advisory is not listed a second time without one."""

@@ -6,9 +6,10 @@ and a source package has a star in front.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from tray.systems.interface import Subject
+from tray.systems.interface import InstalledPackage, Subject
 
 _SEPARATOR = re.compile(r"(?<=[a-z])[- ]?(?=\d)")
 
@@ -34,6 +35,16 @@ def subjects_named(index: str, name: str) -> Iterator[tuple[str, Subject]]:
     """Yields each mention of a package with that name."""
     for publisher, _names, subjects in _lines_with(index, rf"\t\*?{re.escape(name)}[ \t]"):
         yield from ((publisher, each) for each in subjects if each.name == name)
+
+
+def fixed_builds(index: str, packages: Iterable[InstalledPackage]) -> set[InstalledPackage]:
+    """Returns those whose very version an advisory names as its fix."""
+    by_field = defaultdict(list)
+    for each in packages:
+        for name in (each.name, f"*{each.source}"):
+            by_field[f"{name} {each.version}"].append(each)
+    fields = (found[1] for found in re.finditer(r"\t([^\t ]+ [^\t]+)", index if by_field else ""))
+    return {package for field in fields for package in by_field.get(field, ())}
 
 
 def is_same_id(one: str, other: str) -> bool:

@@ -20,6 +20,7 @@ from tray.model.findings import (
     PackageKey,
 )
 from tray.model.notices import Severity
+from tray.model.plans import Cure
 from tray.systems.detection import OBSTACLES
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -76,7 +77,7 @@ class Decision(NamedTuple):
 class AffectedPackage(NamedTuple):
     """`fixed` is the lowest version with every fix there is, and `targets` go in the command.
 
-    `title`, `description`, `automatic` and `since` are as in a PackageFact.
+    `title`, `description`, `automatic`, `has_notifier` and `since` are as in a PackageFact.
     """
 
     manager: str
@@ -91,7 +92,7 @@ class AffectedPackage(NamedTuple):
     obstacles: tuple[Obstacle, ...] = ()
     has_unfixed_flaw: bool = False
     decision: Decision | None = None
-    remedies: tuple[str, ...] = ()
+    remedies: tuple[Cure, ...] = ()
     title: str = ""
     description: str = ""
     automatic: Automatic | None = None
@@ -100,6 +101,8 @@ class AffectedPackage(NamedTuple):
     is_kernel_tool: bool = False
     has_ended: bool = False  # as for an Unchecked
     hides_flaws: bool = False  # as for any of its findings
+    has_notifier: bool = False
+    is_late: bool = False  # the updater should have installed its fix by now
 
     @property
     def only_needs_restart(self) -> bool:
@@ -118,7 +121,8 @@ class SourcePackage(NamedTuple):
 
     @property
     def remedies(self) -> list[str]:
-        return list(dict.fromkeys(remedy for each in self.binaries for remedy in each.remedies))
+        """Returns the commands that remove its obstacles."""
+        return list(dict.fromkeys(r.command for each in self.binaries for r in each.remedies))
 
     @property
     def title(self) -> str:
@@ -227,6 +231,7 @@ def summed_up(
         description=fact.description,
         automatic=fact.automatic if has_fix and first.manager not in known.stalled else None,
         since=fact.since,
+        has_notifier=fact.has_notifier,
         has_fix=has_fix,
         is_kernel_tool=first.is_kernel_tool,
         hides_flaws=any(each.hides_flaws for each in findings),

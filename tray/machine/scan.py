@@ -75,7 +75,7 @@ def scan(
     """Raises UserError if the distribution's packages can't be read. Any others are a doubt."""
     with closing(Database.read_only(store)) as database:
         earlier = Findings(database).snapshot(name)
-    fingerprint, read, readers = current.fingerprint(), ReadOnce(), list[_Reader]()
+    fingerprint, read, readers = current.fingerprint(), ReadOnce(current.root, now), list[_Reader]()
     for publisher in publishers:
         if read.readable(publisher.managers) or publisher.kind:
             comparison = Comparison(name, publisher, read, earlier)
@@ -97,6 +97,7 @@ def scan(
     wanted = {each.publisher for each in entries} & {p.id for p in publishers if p.is_on_demand}
     # A program that could not be looked for this time may still need its data.
     wanted.update(last.wanted if last and read.failures else ())
+    index = "".join(chain(*(file.result.mentions for file in files.values())))
     evidence = Evidence(
         current.machine,
         current.packages_stamp,
@@ -108,8 +109,9 @@ def scan(
         wanted=tuple(sorted(wanted)),
         warnings=first_warnings(tuple(p for file in files.values() for p in file.records(Problem))),
         fingerprint=fingerprint,
+        recent_fixes=read.recent_fixes(index),
     )
-    packed = PackedInventory.of(entries, chain(*(file.result.mentions for file in files.values())))
+    packed = PackedInventory.of(entries, [index])
     with closing(Database.read_only(store)) as database:
         is_stored = Inventories(database).has(name, packed)
     return Scan(

@@ -1,6 +1,6 @@
 """How this machine stands: the verdict, what that rests on, and what is left to do."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -9,11 +9,12 @@ from typing import NamedTuple, Self
 
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
-from tray.machine.accepting import acceptance_of, all_evidence, stored_coverage
+from tray.machine.accepting import acceptance_of, all_evidence, is_restart_accepted, stored_coverage
+from tray.machine.inputs import LockHolder
 from tray.machine.packages import AffectedPackage, Section, SourcePackage
 from tray.machine.recording import LAST_FIXED
 from tray.machine.replacing import FRESH_FOR
-from tray.machine.restarts import Program, asks_for_reboot, last_seen
+from tray.machine.restarts import asks_for_reboot, last_seen
 from tray.machine.target import ScanTarget
 from tray.machine.updates import stalls
 from tray.machine.verdict import (
@@ -25,14 +26,17 @@ from tray.machine.verdict import (
     unchecked_doubts,
     verdict,
 )
+from tray.model.concerns import Telling
 from tray.model.findings import Acceptance, Updater
 from tray.model.inventory import Coverage, Doubt, InventoryEntry, PackageDoubt, Unchecked, Waiting
 from tray.model.notices import SourceKind
-from tray.profile.profile import Profile
+from tray.model.restarts import Restart, Restarts
+from tray.profile.profile import Profile, wall_clock
 from tray.store.machine.packages import PackageCounts
 from tray.store.records import MachineSourceState
-from tray.systems.detection import Managers, offer
+from tray.systems.detection import offer
 from tray.systems.installation import is_this_machine
+from tray.systems.interface import Release
 
 
 class Danger(StrEnum):
@@ -69,7 +73,10 @@ class MachineStatus:
     accepted: Mapping[PackageDoubt, Acceptance] = field(default_factory=dict)
     updaters: tuple[Updater, ...] = ()
     notes: tuple[Problem, ...] = ()
-    programs: tuple[Program, ...] = ()
+    restarts: Restarts = field(default_factory=Restarts)
+    accepted_restarts: Sequence[str] = ()
+    tellings: Mapping[str, Telling] = field(default_factory=dict)
+    is_looking: bool = False  # for what runs old code, after a fix
     last_fixed: datetime | None = None
 
     verdict: Verdict = field(default=Verdict(False, (Problem("advisories-unread"),)))
@@ -79,8 +86,10 @@ class MachineStatus:
     updater: Updater | None = None  # that of the distribution's own packages
     data_from: datetime | None = None
     catalog: Catalog = field(default_factory=Catalog)
-    needs_reboot: bool = False
-    stalls: tuple[Problem, ...] = ()  # why an updater that is on can't be relied on
+    now: datetime = field(default_factory=wall_clock, compare=False)
+    release: Release | None = None
+    lock_holders: tuple[LockHolder, ...] = ()
+    stalls: Mapping[str, Problem] = field(default_factory=dict)  # of updaters, by package manager
     is_left_to_updater: bool = False  # all that is affected
 
     sections: Mapping[Section, Sequence[SourcePackage]] = field(default_factory=dict)
@@ -88,7 +97,8 @@ class MachineStatus:
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
-        return tuple(dict.fromkeys((*self.verdict.doubts, *self.catalog.problems, *self.stalls)))
+        faults = filter(None, (*self.stalls.values(), *(each.fault for each in self.updaters)))
+        return tuple(dict.fromkeys((*self.verdict.doubts, *self.catalog.problems, *faults)))
 
     @property
     def unchecked(self) -> list[Unchecked]:
@@ -113,13 +123,31 @@ class MachineStatus:
 
     @property
     def can_update(self) -> bool:
-        """Whether there is a `usual_command`, and it is for the machine that we run on."""
-        has_command = self.counts.upgradable or any(each.command for each in self.waiting)
-        return bool(has_command) and is_this_machine(self.root)
+        """Whether `notice-tray update` has an upgrade or a repair to offer."""
+        has_steps = self.counts.upgradable or self.repairs or any(w.cure for w in self.waiting)
+        return bool(has_steps) and is_this_machine(self.root)
 
     @property
     def needs_restart(self) -> bool:
-        return self.needs_reboot or bool(self.programs)
+        return bool(self.restarts.advice)
+
+    @property
+    def is_staged(self) -> bool:
+        """Whether the next boot installs all the fixes that are not installed yet."""
+        counts = self.counts
+        return bool(counts.staged) and counts.staged + counts.only_restart >= counts.affected
+
+    @property
+    def restart_dialog(self) -> Restart | None:
+        """Returns which of the desktop's dialogs the user needs, if any."""
+        needed = Restart.COMPUTER if self.counts.staged else self.restarts.advice
+        is_offered = needed in (Restart.SESSION, Restart.COMPUTER) and is_this_machine(self.root)
+        return needed if is_offered else None
+
+    @property
+    def repairs(self) -> list[Doubt]:
+        """The doubts about an update that was left half done."""
+        return [each for each in self.coverage.doubts if each.cure and each.cure.is_repair]
 
     def despite(self, *problems: Problem | None) -> Self:
         """With more doubts, such as a store that could not be brought up to date."""
@@ -139,40 +167,24 @@ class MachineStatus:
     def packages(self, section: Section) -> list[AffectedPackage]:
         return [binary for source in self.sources(section) for binary in source.binaries]
 
-    def command_for(self, packages: Iterable[AffectedPackage]) -> str | None:
-        targets = {(each.manager, target) for each in packages for target in each.targets}
-        return Managers(self.root).command(targets, only=True)
-
-    def usual_command(self) -> str | None:
-        """The short one that installs all of the fixes, where the system has one."""
-        targets = {(p.manager, target) for p in self.packages(Section.OPEN) for target in p.targets}
-        busy = {manager for manager, _target in targets}
-        waiting = {each.command for each in self.waiting if each.manager not in busy}
-        # One that may remove packages does all that the plain one does.
-        commands = (
-            min(waiting - {""}, default=None),
-            Managers(self.root).command(targets, only=False),
-        )
-        return " && ".join(filter(None, commands)) or None
-
-    def next_command(self, packages: Sequence[AffectedPackage]) -> str | None:
-        """What upgrades just these, with whatever lifts a hold on one of them."""
-        remedies = dict.fromkeys(remedy for each in packages for remedy in each.remedies)
-        return " && ".join(filter(None, (self.command_for(packages), *remedies))) or None
-
 
 def stored_status(profile: Profile) -> MachineStatus:
     """The part that changes only with the store."""
     store, evidence, coverage = profile.store, all_evidence(profile), stored_coverage(profile)
     doubts = coverage.package_doubts
-    acceptances = store.acceptances.all() if doubts else []
+    seen, acceptances = last_seen(store), store.acceptances.all()
+    settled = [each for each in seen.old_code if is_restart_accepted(profile, each, acceptances)]
+    programs, services = (tuple(e for e in part if e not in settled) for part in seen[:2])
     return MachineStatus(
         store.summaries.counts(),
         coverage,
         accepted={each: by for each in doubts if (by := acceptance_of(profile, each, acceptances))},
         updaters=tuple(updater for each in evidence for updater in each.updaters),
         notes=tuple(note for each in evidence for note in each.notes),
-        programs=last_seen(store),
+        restarts=Restarts(programs, services),
+        accepted_restarts=[each.name for each in settled],
+        tellings=store.tellings.all(),
+        is_looking=not all(each.told for each in store.fixed_packages.all()),
         last_fixed=store.values.moment(LAST_FIXED),
     )
 
@@ -197,6 +209,11 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
     )
     release, counts = first.current.release if first else None, stored.counts
     doubts = [*map(Doubt, problems), *(d for each in sources for d in current_doubts(each, now))]
+    needs_reboot = bool(watched and (counts.needing_reboot or asks_for_reboot(root)))
+    restarts = stored.restarts._replace(needs_reboot=needs_reboot)
+    if advice := restarts.problem:
+        in_use = sorted({package for each in restarts.old_code for package in each.packages})
+        doubts += (Doubt(advice, package=package) for package in in_use)
     return replace(
         stored.with_coverage(stored.coverage.at(now).with_doubts(doubts)),
         root=root,
@@ -207,8 +224,11 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
         ),
         data_from=data_from(first, now) if first else None,
         catalog=next(catalogs, Catalog()),
-        needs_reboot=bool(watched and (stored.counts.needing_reboot or asks_for_reboot(root))),
-        stalls=tuple(stalls(stored.updaters, now).values()),
+        restarts=restarts,
+        now=now,
+        release=release,
+        lock_holders=tuple(holder for each in sources for holder in each.current.lock_holders),
+        stalls=stalls(stored.updaters, now),
         is_left_to_updater=counts.quiet == counts.affected
         and now.timestamp() < (counts.quiet_until or 0),
     )

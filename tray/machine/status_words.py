@@ -4,28 +4,40 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from tray.i18n.language import Nn_, _, counted, day
+from tray.i18n.language import N_, Nn_, _, counted, day
+from tray.i18n.problem import Problem
+from tray.machine.concerns import concerns_of
 from tray.machine.package_words import OBSTACLE_WORDS
 from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.verdict import State
+from tray.model.concerns import Concern, Kind
 from tray.model.findings import Automatic, Obstacle
 from tray.model.inventory import Waiting
 from tray.model.labels import at_time, day_words, listed, on_day
+from tray.model.restarts import Restart, Restarts
 
 _COVERED = ("covers-mozilla", "covers-browsers")
 _NEEDS: dict[str, tuple[str, str]] = {
     "now": Nn_("{count} can be updated now", "{count} can be updated now"),
+    "staged": Nn_("{count} installs when you restart", "{count} install when you restart"),
     "automatic": Nn_("{count} installs by itself", "{count} install by themselves"),
     **{obstacle: words.headline for obstacle, words in OBSTACLE_WORDS.items() if words.headline},
     "more": Nn_("{count} needs another step first", "{count} need another step first"),
+}
+_TITLES = {
+    Kind.UNFINISHED: N_("An update failed, or was left half done"),
+    Kind.BUSY: N_("The package manager is stuck"),
+    Kind.UPDATER: N_("Automatic updates have stopped working"),
+    Kind.DOUBT: N_("Can't tell whether this machine is safe"),
+    Kind.RELEASE_END: N_("This system needs a newer release"),
 }
 
 
 def verdict_words(status: MachineStatus) -> str:
     """For where there is room for one line."""
     words, exploited = _verdict(status), status.counts.exploited
-    if status.is_left_to_updater and not status.needs_restart:
+    if status.is_left_to_updater and not (status.needs_restart or status.is_staged):
         count = status.counts.affected
         return counted(
             "{count} update installs by itself", "{count} updates install by themselves", count
@@ -46,12 +58,14 @@ def headline(status: MachineStatus) -> str:
     parts = [counted(*_NEEDS[need], needs[need]) for need in _NEEDS if needs[need]]
     return (
         f"{_verdict(status)}: {'; '.join(parts)}"
-        if parts and not status.is_only_restart
+        if parts and not (status.is_only_restart or status.is_staged)
         else _verdict(status)
     )
 
 
 def _need_of(source: SourcePackage) -> str:
+    if source.automatic is Automatic.AT_RESTART:
+        return "staged"
     if source.automatic and not source.threat.exploited_since:
         return "automatic"
     if any(each.targets for each in source.binaries) and Obstacle.APP_OPEN not in source.obstacles:
@@ -101,7 +115,7 @@ def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) 
     if (updater := status.updater) and updater.is_on and updater.last_run:
         ran = when(updater.last_run) if is_kept else day_words(updater.last_run, now)
         parts.append(_("automatic updates last ran {when}").format(when=ran))
-    if fixed := status.last_fixed:
+    if (fixed := status.last_fixed) and not status.repairs:
         parts.append(_("last fixes installed {when}").format(when=when(fixed)))
     return " · ".join(filter(None, parts))
 
@@ -116,29 +130,42 @@ def inventory_words(status: MachineStatus) -> Iterator[str]:
         yield counted("{count} unchecked", "{count} unchecked", counts.unchecked)
 
 
+def other_problems(status: MachineStatus) -> list[Problem]:
+    """Returns what is wrong, the most urgent first, but for the packages and the headline."""
+    concerns = (each.problem for each in concerns_of(status) if not each.kind.is_about_findings)
+    problems, verdict = dict.fromkeys((*concerns, *status.warnings)), _verdict(status)
+    return [each for each in problems if each.words != verdict]
+
+
 def warning_lines(status: MachineStatus) -> list[str]:
-    return [_("Warning: {problem}").format(problem=each.words) for each in status.warnings]
+    restart, pattern = status.restarts.problem, _("Warning: {problem}")
+    problems = other_problems(status)
+    return [p.words if p == restart else pattern.format(problem=p.words) for p in problems]
 
 
-def restart_lines(status: MachineStatus, most_named: int = 3) -> Iterator[str]:
-    if status.needs_reboot:
-        yield _("Restart the computer to finish the update")
-    if programs := status.programs:
-        yield counted(
-            "Restart {names}: it still runs the old code",
-            "Restart {names}: they still run the old code",
-            len(programs),
-            names=listed([program.name for program in programs], most_named),
-        )
+def concern_title(concern: Concern, count: int = 1) -> str:
+    """Returns a few words that can head its sentence, and those of `count` of its kind in all."""
+    if concern.kind is Kind.NO_MORE_FIXES:
+        return Problem("no-more-fixes", count=count).words
+    return _(_TITLES[concern.kind]) if concern.kind in _TITLES else concern.problem.words
 
 
-def other_restart_lines(status: MachineStatus, most_named: int) -> list[str]:
-    """Those that the headline has not already given."""
-    return [line for line in restart_lines(status, most_named) if line != _verdict(status)]
+def sentence_case(problem: Problem) -> str:
+    """A name that the sentence begins with keeps its spelling."""
+    words, names = problem.words, ("apt", *filter(None, map(str, problem.arguments.values())))
+    return words if words.startswith(names) else words[:1].upper() + words[1:]
+
+
+def old_code_words(restarts: Restarts) -> str | None:
+    """Says why, where the advice itself names nothing."""
+    if (restarts.advice or Restart.PROGRAMS) < Restart.SESSION or not restarts.old_code:
+        return None
+    names = listed([each.name for each in restarts.old_code], 8)
+    return _("The old code may still be running in {names}.").format(names=names)
 
 
 def unseen_words() -> str:
-    return _("Services and other users' programs can't be seen, and may need a restart.")
+    return _("Other users' programs and the plugins of services can't be seen after an update.")
 
 
 def coverage_lines(status: MachineStatus) -> Iterator[str]:
@@ -172,12 +199,19 @@ def coverage_lines(status: MachineStatus) -> Iterator[str]:
 def _accepted(status: MachineStatus) -> int:
     accepted = (each for each in status.coverage.package_doubts if each in status.accepted)
     doubts = (each for each in accepted if not (isinstance(each, Waiting) and each.has_finding))
-    return status.counts.accepted + len({(each.manager, each.source) for each in doubts})
+    count = status.counts.accepted + len(status.accepted_restarts)
+    return count + len({(each.manager, each.source) for each in doubts})
 
 
 def _verdict(status: MachineStatus) -> str:
-    if status.is_only_restart:
-        return next(restart_lines(status))
+    if status.is_staged:
+        return counted(
+            "Restart to install the security update of {count} package",
+            "Restart to install the security updates of {count} packages",
+            status.counts.staged,
+        )
+    if status.is_only_restart and (advice := status.restarts.problem):
+        return advice.words
     if status.verdict.state is State.AFFECTED:
         count = status.counts.affected
         return counted(

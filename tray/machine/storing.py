@@ -11,6 +11,7 @@ from tray.machine.summaries import refresh_summaries
 from tray.machine.updates import leave_to_updater
 from tray.model.findings import CveFact, Difference, Evidence
 from tray.profile.profile import Profile
+from tray.store.machine.packages import FixedPackage
 from tray.store.records import MachineSourceState
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,13 @@ def store_scan(
     if scan.inventory:
         profile.store.inventories.save(state.name, scan.inventory)
     counts = _store_difference(profile, scan.difference, began_with.dates if began_with else ())
+    earlier = set(began_with.recent_fixes if began_with else ())
+    watched = {each[:2] for each in profile.store.fixed_packages.all()}
+    profile.store.fixed_packages.save(
+        FixedPackage(*key[:2], source=None, is_quiet=True)
+        for key in scan.evidence.recent_fixes
+        if key not in earlier and key[:2] not in watched
+    )
     return replace(state, evidence=scan.evidence), counts
 
 

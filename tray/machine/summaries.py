@@ -16,7 +16,7 @@ from tray.machine.packages import (
     assess,
     merged,
 )
-from tray.model.findings import Finding, Obstacle
+from tray.model.findings import Automatic, Finding, Obstacle
 from tray.profile.profile import Profile
 from tray.store.columns import to_seconds
 from tray.store.machine.packages import Summary
@@ -101,10 +101,16 @@ def is_overdue(source: SourcePackage, announce: Announce, now: datetime, *, soon
     return any(date and date + wait <= now for date in dates)
 
 
+def unless_late(package: AffectedPackage, now: datetime) -> AffectedPackage:
+    """A fix that the updater has had its time for is no longer said to install by itself."""
+    is_scheduled = package.automatic is Automatic.SCHEDULED
+    is_late = is_scheduled and package.since and package.since + LEFT_TO_UPDATER <= now
+    return package._replace(automatic=None, is_late=True) if is_late else package
+
+
 def _needs_user_from(package: AffectedPackage, announce: Announce) -> datetime | None:
-    is_quiet = (
-        package.automatic and announce is Announce.NEEDED and not package.threat.exploited_since
-    )
+    has_help = package.automatic or package.is_late or package.has_notifier
+    is_quiet = has_help and announce is Announce.NEEDED and not package.threat.exploited_since
     return package.since + LEFT_TO_UPDATER if package.since and is_quiet else package.since
 
 
@@ -116,11 +122,13 @@ def _summary(package: AffectedPackage, announce: Announce) -> Summary:
         package.manager,
         package.source,
         package.section,
-        bool(package.targets),
+        bool(package.targets or package.remedies),
         bool(package.threat.exploited_since),
         Obstacle.NEEDS_RESTART in package.obstacles,
         package.only_needs_restart,
         to_seconds(told_at if is_quiet else None),
         to_seconds(overdue_at),
         encode(package),
+        bool(package.automatic),
+        package.automatic is Automatic.AT_RESTART,
     )

@@ -9,14 +9,17 @@ from typing import Self
 from tray import __version__
 from tray.base.errors import UnreadableError
 from tray.base.files import digest
+from tray.base.text import one_line
 from tray.config.settings import Settings, resolved_address
 from tray.i18n.problem import Problem
 from tray.machine.cache import DataCache
-from tray.machine.inputs import CurrentStamps
+from tray.machine.inputs import CurrentStamps, LockHolder
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.store.records import MachineSourceState
+from tray.systems.becoming_root import root_tools
 from tray.systems.detection import offer, publishers_for
+from tray.systems.installation import optional_text
 from tray.systems.interface import DataFile, Download, Publisher, Release
 
 
@@ -24,8 +27,8 @@ from tray.systems.interface import DataFile, Download, Publisher, Release
 class ScanTarget:
     """`mirrors` take the place of a publisher's own data, by its key in the config.
 
-    `wanted` are the publishers whose data is fetched on demand, and that the last scan needed. The
-    methods raise UnreadableError.
+    `wanted` are the publishers whose data is fetched on demand, and that the last scan needed.
+    `judged_stamp` is that of the packages which it read. The methods raise UnreadableError.
     """
 
     kind: SourceKind
@@ -33,6 +36,7 @@ class ScanTarget:
     mirrors: Mapping[str, Sequence[str]]
     folder: Path
     wanted: Collection[str]
+    judged_stamp: str
 
     @classmethod
     def of(cls, profile: Profile, state: MachineSourceState) -> Self:
@@ -42,7 +46,10 @@ class ScanTarget:
             for key, urls in mirrors_of(settings, kind).items()
         }
         wanted = state.evidence.wanted if state.evidence else ()
-        return cls(kind, settings.system_root, mirrors, profile.paths.copies_of(kind), wanted)
+        judged = state.evidence.packages_stamp if state.evidence else ""
+        return cls(
+            kind, settings.system_root, mirrors, profile.paths.copies_of(kind), wanted, judged
+        )
 
     def publishers(self) -> list[Publisher]:
         """The source's own comes first. A system that we don't support may still have browsers."""
@@ -62,17 +69,24 @@ class ScanTarget:
         cache = cache or DataCache(self.folder, _downloads(data.values()))
         managers = {manager.id: manager for each in found for manager in each.managers}.values()
         release = found[0].release() if found[0].kind else _unsupported_release(self.root)
+        # A new release of ours may judge differently, and the cures name the tool that gives root.
+        stamp = digest(__version__, root_tools(self.root)[0], [m.stamp() for m in managers])
         return CurrentStamps(
             release,
             f"{self.root} {release.name if release else ''}",
-            # A new release of ours may judge differently.
-            digest(__version__, [manager.stamp() for manager in managers]),
-            any(manager.is_busy() for manager in managers),
+            stamp,
+            stamp != self.judged_stamp and any(manager.is_busy() for manager in managers),
             {
                 publisher: [cache.file_of(f) if isinstance(f, Download) else f for f in files]
                 for publisher, files in data.items()
             },
             cache.has_lost_data,
+            self.root,
+            tuple(
+                LockHolder(manager.id, pid, one_line(optional_text(Path("/proc"), f"{pid}/comm")))
+                for manager in managers
+                for pid in manager.lock_holders()
+            ),
         )
 
     def _data_of(self, publisher: Publisher) -> Sequence[Download | DataFile]:

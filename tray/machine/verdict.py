@@ -15,6 +15,7 @@ from tray.machine.inputs import CurrentStamps
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
 from tray.model.findings import Evidence
 from tray.model.inventory import Coverage, Doubt, PackageDoubt, Unchecked, Waiting
+from tray.model.plans import CHECK_AGAIN
 from tray.systems.interface import CLOCK_SLACK, DataFile
 
 _MOST_UNCHECKED = 3
@@ -57,7 +58,7 @@ def verdict(is_affected: bool, coverage: Coverage, set_aside: Container[PackageD
     own = [each for each in coverage.package_doubts if each not in set_aside]
     doubts = [doubt.problem for doubt in coverage.doubts]
     doubts += unchecked_doubts([each for each in own if isinstance(each, Unchecked)])
-    doubts += _waiting_doubts([each for each in own if isinstance(each, Waiting)])
+    doubts += (d.problem for d in waiting_doubts([e for e in own if isinstance(e, Waiting)]))
     doubts += coverage.unexplained()
     if not (doubts or coverage.tallies):
         doubts.append(Problem("advisories-off"))
@@ -79,9 +80,9 @@ def current_doubts(inputs: VerdictInputs, now: datetime) -> Iterator[Doubt]:
         yield Doubt(current.release.doubt, manager=UNKNOWN_MANAGER)
     for position, (publisher, files) in enumerate(current.files.items()):
         is_distribution = not (position or current.is_unsupported)
-        problems = [*_release_doubts(current, files, now)] if is_distribution else []
-        problems += _file_doubts(inputs, files, now)
-        yield from (Doubt(each, publisher=publisher) for each in problems)
+        doubts = [*map(Doubt, _release_doubts(current, files, now))] if is_distribution else []
+        doubts += _file_doubts(inputs, files, now)
+        yield from (each._replace(publisher=publisher) for each in doubts)
     failed = inputs.download_problem
     if current.has_lost_data or (failed and failed.code == "advisories-not-kept"):
         yield Doubt(Problem("advisories-lost"))
@@ -108,14 +109,18 @@ def _release_doubts(
 
 def _file_doubts(
     inputs: VerdictInputs, files: Sequence[DataFile], now: datetime
-) -> Iterator[Problem]:
+) -> Iterator[Doubt]:
     required, failed = [file for file in files if file.required_for_clear], inputs.download_problem
-    if missing := [file for file in required if not file.path]:
-        yield from (f.absence or Problem("advisories-missing", file=f.name) for f in missing)
-        yield from [failed] if failed and not missing[0].absence else ()
+    missing = [file for file in required if not file.path]
+    for file in missing:
+        problem = file.absence or Problem("advisories-missing", file=file.name)
+        yield Doubt(problem, cure=None if problem.code == "errata-none" else file.refresh)
+    if missing and failed and not missing[0].absence:
+        yield Doubt(failed)
     on_demand = (file.current for file in files if file.on_demand)
     if (oldest := min(filter(None, on_demand), default=None)) and now - oldest > CURRENT_FOR:
-        yield Problem("advisories-old", day=_day(oldest), command="notice-tray check")
+        old = Problem("advisories-old", day=_day(oldest), command=CHECK_AGAIN.command)
+        yield Doubt(old, cure=CHECK_AGAIN)
     dates = inputs.evidence.dates if inputs.evidence else {}
     for file in (file for file in required if file.path and file.origin in dates):
         yield from _age_doubts(file, dates[file.origin], now)
@@ -129,23 +134,29 @@ def unchecked_doubts(packages: Sequence[Unchecked]) -> list[Problem]:
     return [Problem("unjudged-several", count=len(packages), names=names)]
 
 
-def _waiting_doubts(upgrades: Sequence[Waiting]) -> Iterator[Problem]:
-    sources = defaultdict[str, set[str]](set)
+def waiting_doubts(upgrades: Sequence[Waiting]) -> Iterator[Doubt]:
+    """Yields one doubt for all the upgrades that one command installs."""
+    alike = defaultdict[str, list[Waiting]](list)
     for upgrade in upgrades:
-        sources[upgrade.command].add(upgrade.source)
-    for command, found in sorted(sources.items(), reverse=True):
-        names = ", ".join(sorted(found)[:_MOST_WAITING]) + ", …" * (len(found) > _MOST_WAITING)
+        alike[upgrade.command].append(upgrade)
+    for command, own in sorted(alike.items(), reverse=True):
+        found = sorted({each.source for each in own})
+        names = ", ".join(found[:_MOST_WAITING]) + ", …" * (len(found) > _MOST_WAITING)
         code = "upgrades-waiting" if command else "upgrades-held"
-        yield Problem(code, count=len(found), names=names, command=command)
+        problem = Problem(code, count=len(found), names=names, command=command)
+        yield Doubt(problem, own[0].manager, cure=own[0].cure)
 
 
-def _age_doubts(file: DataFile, newest: datetime | None, now: datetime) -> Iterator[Problem]:
+def _age_doubts(file: DataFile, newest: datetime | None, now: datetime) -> Iterator[Doubt]:
+    command = file.refresh.command
     if not (newest and file.current) or max(newest, file.current) > now + CLOCK_SLACK:
-        yield Problem("advisories-age-unknown")
+        yield Doubt(Problem("advisories-age-unknown"))
     elif now - newest > FRESH_FOR:
-        yield Problem("advisories-stale", file=file.name, day=_day(newest), command=file.refresh)
+        stale = Problem("advisories-stale", file=file.name, day=_day(newest), command=command)
+        yield Doubt(stale, cure=file.refresh)
     elif now - file.current > CURRENT_FOR:
-        yield Problem("advisories-old", day=_day(file.current), command=file.refresh)
+        old = Problem("advisories-old", day=_day(file.current), command=command)
+        yield Doubt(old, cure=file.refresh)
 
 
 def _day(moment: datetime) -> str:

@@ -88,7 +88,9 @@ def answer_about(profile: Profile, coverage: Coverage, name: str) -> Answer:
 
 
 def _goes_by(entry: InventoryEntry, name: str) -> bool:
-    names = entry.name, entry.source, program_of(entry.name)
+    program = program_of(entry.name)
+    names = [entry.name, entry.source, program]
+    names += (program.replace("-", " "), program.rpartition("-")[2]) * entry.is_browser
     return name.casefold() in map(str.casefold, names)
 
 

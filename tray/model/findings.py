@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tray.i18n.problem import Problem
 from tray.model.inventory import Coverage
 from tray.model.notices import Severity
+from tray.model.plans import Cure
 
 UPDATE = "update:"  # begins the id of the notice for a source package's fixes with no advisory
 Key = tuple[str, str, str, str, str, str]
@@ -38,6 +39,7 @@ class Obstacle(StrEnum):
     SUBSCRIPTION_OFF = "pro-service-off"
     NO_REPOSITORY = "no-repository"  # the vendor's repository is gone or disabled
     APP_OPEN = "app-open"  # snapd does not refresh a program while it runs
+    NO_SECURITY_SOURCE = "no-security-source"
     BY_HAND = "by-hand"  # no package manager has it
     NEEDS_RESTART = "needs-restart"
     NO_FIX = "no-fix"  # of a whole package; a finding that has no fix has no obstacle
@@ -54,7 +56,7 @@ class Finding(NamedTuple):
     """One flaw in one installed package. Its `advisory` or its `cve` may be empty.
 
     The first six fields identify it. `target` is what the upgrade command names, if an upgrade
-    helps, and `remedy` is the command that removes its obstacle, if there is one. `rating` is the
+    helps, and `remedy` is what removes its obstacle, if there is one. `rating` is the
     publisher's word, and `origin` identifies the data file that it came from. A package that
     `is_kernel_tool` is built from the kernel's source, but does not have the kernel's flaws.
     """
@@ -69,7 +71,7 @@ class Finding(NamedTuple):
     fixed: str | None
     target: str | None
     obstacle: Obstacle | None
-    remedy: str = ""
+    remedy: Cure | None = None
     is_kernel_tool: bool = False
     rating: str = ""
     publisher: str = ""
@@ -139,7 +141,8 @@ class PackageFact(NamedTuple):
     """What a scan knows of a package that has findings.
 
     `title` is set where the user knows it by another name, such as "Firefox (Snap)". `since` is
-    when this installed version was first seen to lack a fix.
+    when this installed version was first seen to lack a fix. With `has_notifier`, the desktop's own
+    notifier tells the user of its update.
     """
 
     manager: str
@@ -148,6 +151,7 @@ class PackageFact(NamedTuple):
     title: str = ""
     description: str = ""
     automatic: Automatic | None = None
+    has_notifier: bool = False
     since: datetime | None = None
 
     @property
@@ -215,7 +219,8 @@ class Updater(NamedTuple):
     """Whether a package manager installs updates by itself. `is_on` is None if that is not known.
 
     It runs every `days` days, and was turned on at `on_since`. `status_command` shows why it fails.
-    `lists_from` dates the package manager's lists of updates.
+    `lists_from` dates the package manager's lists of updates. A `fault` keeps it from installing
+    fixes although it is meant to, and `failure` is that of its last run. The `cure` gets it going.
     """
 
     manager: str
@@ -225,6 +230,9 @@ class Updater(NamedTuple):
     days: float = 1
     status_command: str = ""
     lists_from: datetime | None = None
+    fault: Problem | None = None
+    failure: Problem | None = None
+    cure: Cure | None = None
 
 
 @dataclass(frozen=True)
@@ -234,7 +242,8 @@ class Evidence:
     `machine` names the root and its release. `dates` has the newest entry or timestamp of each file
     that it read, by origin. `notes` say what an all-clear means here. `wanted` names the publishers
     whose data is fetched only on demand, and is needed. `fingerprint` shows an edit inside a folder
-    of advisories, which the stamps would miss.
+    of advisories, which the stamps would miss. `recent_fixes` are the packages that got a security
+    fix since the machine was started.
     """
 
     machine: str
@@ -247,6 +256,7 @@ class Evidence:
     wanted: tuple[str, ...] = ()
     warnings: tuple[Problem, ...] = ()
     fingerprint: str = ""
+    recent_fixes: tuple[PackageKey, ...] = ()
 
 
 class Ending(Enum):

@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tray.i18n.problem import Problem
+from tray.model.plans import Cure
 
 _NO_MORE_FIXES = (
     "support-ended",
@@ -68,7 +69,7 @@ class Tally(NamedTuple):
 class Doubt(NamedTuple):
     """A reason why finding nothing proves nothing, from `since` on if that is given.
 
-    It reaches the packages of its `manager` or its `publisher`, and with neither, all packages.
+    It reaches the packages that have its `manager`, `publisher` and `package`, where those are set.
     One that `is_failure` means that something could not be read, so the scan is repeated.
     """
 
@@ -77,9 +78,12 @@ class Doubt(NamedTuple):
     publisher: str = ""
     since: datetime | None = None
     is_failure: bool = False
+    cure: Cure | None = None
+    package: str = ""
 
-    def reaches(self, manager: str, publisher: str) -> bool:
-        return self.manager in ("", manager) and self.publisher in ("", publisher)
+    def reaches(self, package: "InventoryEntry | Tally") -> bool:
+        is_named = self.manager in ("", package.manager) and self.package in ("", package.name)
+        return is_named and self.publisher in ("", package.publisher)
 
 
 class Unchecked(NamedTuple):
@@ -92,6 +96,7 @@ class Unchecked(NamedTuple):
     installed: str = ""
     since: datetime | None = None
     title: str = ""
+    cure: Cure | None = None
 
     @property
     def has_ended(self) -> bool:
@@ -108,7 +113,7 @@ class Unchecked(NamedTuple):
 class Waiting(NamedTuple):
     """An upgrade that the package manager has, and that no advisory explains.
 
-    `command` installs it, and is empty if the user holds it back. One that is not `suspect` is
+    The `cure` installs it, and is None if the user holds it back. One that is not `suspect` is
     known to hide no security fix.
     """
 
@@ -116,9 +121,13 @@ class Waiting(NamedTuple):
     package: str
     source: str
     version: str
-    command: str
+    cure: Cure | None
     has_finding: bool = False
     suspect: bool = True
+
+    @property
+    def command(self) -> str:
+        return self.cure.command if self.cure else ""
 
     @property
     def problem(self) -> Problem:
@@ -188,7 +197,8 @@ class Coverage:
     def doubts_about_unseen(self) -> list[Problem]:
         """Returns the reasons why a package may be installed, and yet not be in the inventory."""
         seen = {tally.manager for tally in self.tallies}
-        return [d.problem for d in self.doubts if not d.publisher and d.manager not in seen]
+        general = (d for d in self.doubts if not (d.publisher or d.package))
+        return [d.problem for d in general if d.manager not in seen]
 
     def status_of(self, package: InventoryEntry | Tally) -> Status:
         return Status.UNCHECKED if self.causes_of(package) else package.status
@@ -202,7 +212,7 @@ class Coverage:
         )
 
     def _doubts_about(self, package: InventoryEntry | Tally) -> list[Problem]:
-        causes = [d.problem for d in self.doubts if d.reaches(package.manager, package.publisher)]
+        causes = [d.problem for d in self.doubts if d.reaches(package)]
         return causes + self._own_problems.get((package.manager, package.name), [])
 
     @cached_property

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from tray.base.text import one_line
 from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section
+from tray.machine.plan import command_for, usual_command
 from tray.model.findings import CveFact
 from tray.report import Report
 from tray.store.as_json import Json, timestamp
@@ -48,11 +49,11 @@ def _as_text(value: object) -> str:
 
 def _rows(report: Report) -> Iterator[Json]:
     machine = status = report.machine
-    yield {"row": "summary", "command": machine.usual_command()}
+    yield {"row": "summary", "command": usual_command(machine)}
     yield from ({"row": "warning", "note": problem} for problem in status.warnings)
     yield from ({"row": "limit", "note": note} for note in status.notes)
-    yield from [{"row": "reboot"}] * status.needs_reboot
-    for name, _pids, packages in status.programs:
+    yield from [{"row": "reboot"}] * status.restarts.needs_reboot
+    for name, _pids, packages, _needs in status.restarts.old_code:
         yield {"row": "restart", "package": " ".join(packages), "note": name}
     for section in Section:
         for package in machine.packages(section):
@@ -81,7 +82,7 @@ def _findings(report: Report, package: AffectedPackage) -> Iterator[Json]:
         row |= _decision(decision.name, decision.reason, decision.until)
     if package.threat is NOT_JUDGED:
         yield row | {"row": "not-judged"}
-    command = report.machine.command_for([package])
+    command = command_for(report.machine, [package])
     for advisory, _threat, _cves, findings in report.findings_of.groups(package):
         for finding in findings:
             fact = next(iter(report.findings_of.cves([finding])), None) or CveFact("")

@@ -9,6 +9,7 @@ from tray.i18n.language import _, chosen, day, time_of_day
 from tray.machine import package_words, status_words
 from tray.machine.listing import AdvisoryGroup
 from tray.machine.packages import Decision, Section, SourcePackage
+from tray.machine.plan import usual_command
 from tray.report import Report
 
 BEGINNING = "<!DOCTYPE html>\n<!-- A report by notice-tray -->\n"
@@ -48,12 +49,9 @@ def _summary(body: Element, report: Report) -> None:
     _add(body, "p", status_words.headline(status), "verdict")
     _add(body, "p", status_words.exploited_words(status))
     _add(body, "p", status_words.basis_words(status, report.date, is_kept=True))
-    for line in (
-        *status_words.warning_lines(status),
-        *status_words.other_restart_lines(status, 50),
-    ):
+    for line in status_words.warning_lines(status):
         _add(body, "p", line, "problem")
-    if command := report.machine.usual_command():
+    if command := usual_command(status):
         _add(body, "p", _("To apply the fixes, run:"))
         _add(body, "pre", command)
     _add(body, "h2", _("What this covers"))

@@ -84,7 +84,12 @@ class PackageJudge:
         self, name: str, notices: Sequence[Conditional], earlier: Snapshot
     ) -> None:
         gentoo = Overlay((self._portage,))
-        comparison = Comparison(name, gentoo, ReadOnce(), earlier)
+        comparison = Comparison(
+            name,
+            gentoo,
+            ReadOnce(self._profile.settings.system_root, self._profile.clock()),
+            earlier,
+        )
         security = (notice for notice in notices if notice.type is NoticeType.SECURITY)
         result = comparison.read(Entry(n.advisory.id, n.rules, n.describe) for n in security)
         comparison.conclude({_ORIGIN: result}, None)  # an item that has left the feed is withdrawn

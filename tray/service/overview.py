@@ -12,8 +12,10 @@ from tray.config.settings import Settings
 from tray.formats.incidents import without_state
 from tray.i18n.language import _, counted
 from tray.i18n.problem import Problem
+from tray.machine.concerns import concerns_of
 from tray.machine.status import Danger, MachineStatus, stored_status
-from tray.machine.status_words import verdict_words
+from tray.machine.status_words import concern_title, verdict_words
+from tray.model.concerns import Kind
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, label, until_time
 from tray.model.notices import Attention, Health
@@ -25,6 +27,7 @@ from tray.store.records import Pause, Selection, StoredNotice
 
 MENU_NOTICES = 10
 _MOST_FEEDS = 3
+_BESIDES_VERDICT = (Kind.UNFINISHED, Kind.BUSY, Kind.UPDATER, Kind.RELEASE_END)
 _MOST_INCIDENTS = 3
 
 
@@ -70,10 +73,13 @@ class Overview:
     def danger(self) -> Danger:
         """A doubt that the check under way is about to end is not worth a flicker of the icon."""
         machine, doubts = self.machine, {doubt.code for doubt in self.machine.verdict.doubts}
-        if machine.counts.exploited:
+        kinds = {each.kind for each in concerns_of(machine)}
+        if Kind.EXPLOITED in kinds:
             return Danger.EXPLOITED
-        if (machine.counts.affected and not machine.is_left_to_updater) or machine.needs_restart:
+        if kinds & {Kind.FIX, Kind.RESTART}:
             return Danger.VULNERABLE
+        if kinds & {Kind.UNFINISHED, Kind.BUSY, Kind.UPDATER}:
+            return Danger.UNKNOWN
         under_way = (feed for feed in self.feeds if feed.name in self.checking)
         if doubts and any(feed.kind.lists_advisories for feed in under_way):
             doubts -= {"scan-pending", "advisories-unread"}
@@ -93,11 +99,13 @@ class OverviewCache:
         self.feed_statuses = StatusCache()
         self._stored = Overview()
 
-    def overview(self, profile: Profile) -> Overview:
-        store, now = profile.store, profile.clock()
-        if (generation := (store, store.generation)) != self._stored.generation:
+    def machine(self, profile: Profile) -> MachineStatus:
+        if (generation := (profile.store, profile.store.generation)) != self._stored.generation:
             self._stored = replace(_of_store(profile), generation=generation)
-        machine = status_of(profile, self._stored.machine)
+        return status_of(profile, self._stored.machine)
+
+    def overview(self, profile: Profile) -> Overview:
+        store, now, machine = profile.store, profile.clock(), self.machine(profile)
         doubts = machine.verdict.doubts
         return replace(
             self._stored,
@@ -172,6 +180,11 @@ def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
     if overview.machine.is_watched or overview.danger is not Danger.NONE:
         words = f"{_('This machine')}: {verdict_words(overview.machine)}"
         lines.append(StatusLine(words, Subject.MACHINE))
+        besides = (each for each in concerns_of(overview.machine) if each.kind in _BESIDES_VERDICT)
+        lines += (
+            StatusLine(title, Subject.MACHINE)
+            for title in dict.fromkeys(map(concern_title, besides))
+        )
     if paused := pause_words(overview, now):
         lines.append(StatusLine(paused, Subject.NOTICES if overview.pause else Subject.SETTINGS))
     lines += [StatusLine(problem.words, Subject.HEALTH) for problem in overview.problems]

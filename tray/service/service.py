@@ -26,7 +26,7 @@ from tray.profile.opening import verify_now_and_then
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile, wall_clock
 from tray.service.live_profile import LiveProfile, StoreOutage
-from tray.service.machine import follow_the_clock, status_of
+from tray.service.machine import follow_the_clock
 from tray.service.overview import Overview, OverviewCache
 from tray.service.runner import CheckRunner
 from tray.service.sources import Network, catch_up, feed_statuses, reason_to_wait, source_of
@@ -52,13 +52,13 @@ class Service:
         clock: Clock = wall_clock,
         random: Callable[[], float] = random.random,
     ) -> None:
-        claim, views = Claim(paths.announcing_lock), Views(feed_statuses, status_of)
+        self._overviews = OverviewCache()
+        claim, views = Claim(paths.announcing_lock), Views(feed_statuses, self._overviews.machine)
         self.announcer = Announcer(notifier, loop, claim, clock, self._continue_batch, views)
         self.runner = CheckRunner(self.profile, secrets, loop, self._finished, self._result_lost)
         self._live = LiveProfile(paths, clock, random)
         self._hook = Hook(loop, Claim(paths.hook_lock), self.change)
         self.restarts = RestartWatch(loop, self.change)
-        self._overviews = OverviewCache()
         self._outage = StoreOutage(self._tell_of_outage)
         self._changed = changed
         self._clock = clock

@@ -9,11 +9,13 @@ from tray.feeds.results import FeedResult, after_answer, expiry_problem, unless_
 from tray.i18n.problem import Problem
 from tray.machine.source import ScanResult
 from tray.machine.storing import store_scan
+from tray.machine.telling import follow_concerns
 from tray.machine.updates import follow_updaters
 from tray.model import schedule
 from tray.model.checks import Failure, FailureKind, Result, host_of
 from tray.model.notices import DuplicateRole
 from tray.profile.profile import Profile
+from tray.service.machine import status_of
 from tray.service.overlay import PackageJudge, judge_if_exploits_changed, judge_if_packages_changed
 from tray.service.sources import AnyState, pace_for
 from tray.store.duplicates import join_duplicates
@@ -73,6 +75,9 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
             )
         store.save_state(state)
         if isinstance(result, ScanResult) and result.scan:
+            is_first = isinstance(check.state, MachineSourceState) and not check.state.evidence
+            is_first = is_first and state.kind.lists_advisories and not result.needs_download
+            follow_concerns(profile, status_of(profile), is_first_scan=is_first)
             follow_updaters(profile)
         if isinstance(state, FeedState) and state.content.duplicate_role is not DuplicateRole.NONE:
             judge_if_packages_changed(profile)

@@ -11,7 +11,7 @@ from tray.base.codec import UNDECODABLE
 from tray.model.notices import SourceKind
 from tray.store import intake, notices, states
 from tray.store.database import format_of
-from tray.store.machine import acceptances, findings, history
+from tray.store.machine import acceptances, concerns, findings, history
 from tray.store.machine.packages import MADE_BY
 from tray.store.migrating import migrate
 from tray.store.records import Content, FeedState, MachineSourceState
@@ -33,6 +33,7 @@ _READERS: list[tuple[str, str, Callable[[Sequence[Any]], object]]] = [
     ("advisories", findings.ADVISORY_COLUMNS, findings.advisory_of),
     ("cve_facts", findings.FACT_COLUMNS, findings.fact_of),
     ("package_facts", findings.PACKAGE_COLUMNS, findings.package_of),
+    ("concerns", concerns.COLUMNS, concerns.telling_of),
     ("history", history.COLUMNS, history.fix_of),
     ("acceptances", acceptances.COLUMNS, acceptances.acceptance_of),
 ]

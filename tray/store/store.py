@@ -6,6 +6,7 @@ from tray.store.database import Database
 from tray.store.deadlines import Deadlines
 from tray.store.intake import Intake
 from tray.store.machine.acceptances import Acceptances
+from tray.store.machine.concerns import Tellings
 from tray.store.machine.findings import Findings
 from tray.store.machine.history import FixHistory
 from tray.store.machine.inventories import Inventories
@@ -32,6 +33,7 @@ class Store(Database):
         self.acceptances = Acceptances(self)
         self.summaries = Summaries(self)
         self.fixed_packages = FixedPackages(self)
+        self.tellings = Tellings(self)
         self.history = FixHistory(self)
         self.intake = Intake(self)
         self.notices = Notices(self)

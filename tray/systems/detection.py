@@ -10,6 +10,7 @@ from tray.fetch.urls import https_origin
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory
 from tray.model.notices import SourceKind
+from tray.model.plans import Step
 from tray.systems.browsers.mozilla import find_mozilla
 from tray.systems.browsers.vendors import find_browser_vendors
 from tray.systems.cisa import find_cisa
@@ -140,14 +141,14 @@ class Managers:
         found = (each for each in _publishers_of([*self._by_id.values()]) if each.id == publisher)
         return (next(found, None) or Publisher).stand_in(source, cves, has_fix=has_fix)
 
-    def command(self, targets: Collection[tuple[str, str]], *, only: bool) -> str | None:
-        """Each target comes with its manager's id. `only` is as for `upgrade_command`."""
-        commands = (
-            manager.upgrade_command(own, only=only)
+    def upgrade_steps(self, targets: Collection[tuple[str, str]], *, only: bool) -> list[Step]:
+        """Each target comes with its manager's id. `only` is as for a package manager."""
+        return [
+            step
             for name, manager in self._by_id.items()
             if (own := sorted({target for owner, target in targets if owner == name}))
-        )
-        return " && ".join(filter(None, commands)) or None
+            for step in manager.upgrade_steps(own, only=only)
+        ]
 
     def files_of(self, manager: str, package: str) -> Iterable[str]:
         return self._by_id[manager].files_of(package) if manager in self._by_id else ()

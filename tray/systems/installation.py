@@ -3,13 +3,16 @@
 import os
 import re
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from tray.i18n.problem import Problem
+from tray.systems.fields import modified
 
 _TIMEOUT = 120
 _LONGEST_WALK = 500  # steps along a path, which only a loop of links exceeds
@@ -33,22 +36,33 @@ def answer_of(
         return None
 
 
-_WRITE_LOCK = re.compile(r"WRITE +-?\d+ +([0-9a-f]+):([0-9a-f]+):(\d+)")
+_WRITE_LOCK = re.compile(r"(?m)^\d+: \w+ +\w+ +WRITE +(-?\d+) +([0-9a-f]+):([0-9a-f]+):(\d+)")
 
 
-def is_locked(*paths: Path) -> bool:
-    """Only looks: taking the lock, however briefly, could make the package manager fail."""
-    try:
-        listed = _WRITE_LOCK.findall(Path("/proc/locks").read_text())
-    except OSError:
-        return False
-    held = {_identity(int(major, 16), int(minor, 16), int(inode)) for major, minor, inode in listed}
+def lock_holders(*paths: Path) -> list[int]:
+    """Only looks: taking the lock, however briefly, could make the package manager fail.
+
+    A holder whose process can't be told is -1.
+    """
+    files = set()
     for path in paths:
         with suppress(OSError):
             found = os.stat(path)
-            if _identity(os.major(found.st_dev), os.minor(found.st_dev), found.st_ino) in held:
-                return True
-    return False
+            files.add(_identity(os.major(found.st_dev), os.minor(found.st_dev), found.st_ino))
+    return sorted(
+        {
+            int(pid)
+            for pid, major, minor, inode in _WRITE_LOCK.findall(
+                optional_text(Path("/proc"), "locks")
+            )
+            if _identity(int(major, 16), int(minor, 16), int(inode)) in files
+        }
+    )
+
+
+def was_just_written(*paths: Path, seconds: float = 60) -> bool:
+    times = filter(None, map(modified, paths))
+    return any(abs(time.time() - each.timestamp()) < seconds for each in times)
 
 
 def _identity(major: int, minor: int, inode: int) -> tuple[int, int, int]:
@@ -102,6 +116,10 @@ def running_kernel(root: Path) -> Kernel | None:
     uname = os.uname()
     is_guest = "microsoft" in uname.release.lower() or any(map(os.path.exists, _CONTAINER_SIGNS))
     return None if is_guest or not is_this_machine(root) else Kernel(uname.release, uname.version)
+
+
+def boot_time() -> datetime:
+    return datetime.fromtimestamp(time.time() - time.clock_gettime(time.CLOCK_BOOTTIME), UTC)
 
 
 def os_release(root: Path) -> Mapping[str, str]:

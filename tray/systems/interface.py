@@ -31,6 +31,7 @@ from tray.model.findings import (
 )
 from tray.model.inventory import Doubt, Unchecked, Waiting
 from tray.model.notices import SourceKind
+from tray.model.plans import CHECK_AGAIN, Cure, Step
 
 F = TypeVar("F")  # how a publisher says which versions are vulnerable
 InstalledT = TypeVar("InstalledT", bound="Installed")
@@ -70,8 +71,10 @@ class InstalledPackage(NamedTuple):
     update_waits: bool | None = None
     is_placeholder: bool = False
 
-    def unchecked(self, problem: Problem, since: datetime | None = None) -> Unchecked:
-        return Unchecked(self.manager, self.name, self.source, problem, "", since, self.title)
+    def unchecked(
+        self, problem: Problem, since: datetime | None = None, cure: Cure | None = None
+    ) -> Unchecked:
+        return Unchecked(self.manager, self.name, self.source, problem, "", since, self.title, cure)
 
 
 class Update(NamedTuple):
@@ -84,10 +87,11 @@ class Update(NamedTuple):
     is_waiting: bool = False
     version: str | None = None
     obstacle: Obstacle | None = None
-    remedy: str = ""
+    remedy: Cure | None = None
     doubt: Problem | None = None
     doubt_since: datetime | None = None
     built: datetime | None = None
+    cure: Cure | None = None  # of the doubt
 
 
 class Note(NamedTuple):
@@ -122,6 +126,14 @@ class Installed(ABC):
         """Returns how the updater will install the fix, or None if it may not."""
         return None
 
+    def installed_at(self, package: InstalledPackage) -> datetime | None:
+        """Returns when it was last installed or upgraded, if that replaces files in use."""
+        return None
+
+    def is_security_build(self, package: InstalledPackage) -> bool:
+        """Whether the package manager knows this very build as a security update."""
+        return False
+
     def caveats(self) -> Iterable[Caveat]:
         """Returns what it leaves open, whoever publishes the advisories."""
         return ()
@@ -147,7 +159,7 @@ class PackageManager(ABC, Generic[InstalledT_co]):
         """Returns a value that differs whenever what is installed, held or running has changed."""
 
     @abstractmethod
-    def read(self) -> InstalledT_co:
+    def read(self, now: datetime) -> InstalledT_co:
         """Raises UnreadableError."""
 
     @abstractmethod
@@ -155,12 +167,16 @@ class PackageManager(ABC, Generic[InstalledT_co]):
         """Negative if `one` is the older version, or zero, or positive. Raises ValueError."""
 
     @abstractmethod
-    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> str | None:
+    def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
         """Upgrades those targets that are valid names, and without `only` perhaps all else too."""
 
     def is_busy(self) -> bool:
-        """Whether it is at work, so that its database may be half written."""
+        """Whether it is changing the packages just now. Waiting for an answer does not count."""
         return False
+
+    def lock_holders(self) -> list[int]:
+        """Returns the processes that keep anyone else from installing anything."""
+        return []
 
     def files_of(self, package: str) -> Iterable[str]:
         """Returns the paths, within the root, of the files that an upgrade of it replaces."""
@@ -173,6 +189,8 @@ class PackageManager(ABC, Generic[InstalledT_co]):
 
 class ReadInstalled(Protocol):
     """Reads each manager's packages at most once in a scan."""
+
+    root: Path
 
     def __call__(self, manager: PackageManager[InstalledT], /) -> InstalledT:
         """Raises UnreadableError."""
@@ -209,6 +227,7 @@ class Release:
     supported_until: datetime | None = None
     doubt: Problem | None = None
     preset: str | None = None
+    upgrade: Cure | None = None  # moves to the next release
 
 
 class Download(NamedTuple):
@@ -228,7 +247,7 @@ class DataFile(NamedTuple):
 
     `origin` identifies it for good, and `stamp` its content. `current` is when it was last known to
     be up to date. If it is `required_for_clear`, an all-clear needs it to be there and be recent.
-    `refresh` is the command that renews it, and `absence` says why there is no path.
+    `refresh` renews it, and `absence` says why there is no path.
     One that is `on_demand` has to be current if it is there. If it is not, its publisher says
     what can't be checked.
     """
@@ -239,7 +258,7 @@ class DataFile(NamedTuple):
     stamp: str = ""
     current: datetime | None = None
     required_for_clear: bool = True
-    refresh: str = "notice-tray check"
+    refresh: Cure = CHECK_AGAIN
     absence: Problem | None = None
     on_demand: bool = False
 
@@ -330,7 +349,7 @@ class Exposure(NamedTuple):
     source: str
     target: str | None
     obstacle: Obstacle | None = None
-    remedy: str = ""
+    remedy: Cure | None = None
     is_kernel_tool: bool = False
 
 

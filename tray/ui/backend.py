@@ -14,17 +14,19 @@ from tray.base.errors import UserError
 from tray.base.logs import log_fault
 from tray.base.loop import run_on_thread
 from tray.config.settings import Rule, Settings
-from tray.desktop import instance
+from tray.desktop import instance, leaving
 from tray.desktop.keyring import Keyring
 from tray.desktop.links import open_link
-from tray.desktop.updating import DesktopUpdater, open_terminal, open_updater
+from tray.desktop.updating import DesktopUpdater, open_update, open_updater
 from tray.fetch import CancelToken
 from tray.i18n.language import _
 from tray.machine.listing import Details, details_of, sources_matching
 from tray.machine.packages import AffectedPackage
-from tray.machine.reminders import remind_tomorrow
 from tray.machine.status import MachineStatus
+from tray.machine.telling import remind_tomorrow
 from tray.machine.why import Answer
+from tray.model.concerns import Concern
+from tray.model.restarts import Restart
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
 from tray.service.machine import answer_of, machine_of
@@ -37,7 +39,6 @@ from tray.store.records import Horizon, Pause, Selection, StoredNotice
 from tray.subscribe.draft import Draft, Preview, Row, preview
 from tray.subscribe.subscriptions import Saved, Subscriptions
 from tray.subscribe.trial import Trial
-from tray.systems.installation import is_this_machine
 from tray.ui.host import ServiceHost
 from tray.ui.worker import Mailbox, Worker
 
@@ -178,18 +179,28 @@ class Backend(QObject):
         nothing: list[InstalledFix] = []
         self._ask(owner, lambda p: p.store.history.newest_first(word, _MOST_FIXES), nothing, then)
 
-    def remind_tomorrow(self) -> None:
-        self._change(remind_tomorrow)
+    def remind_tomorrow(self, concerns: Sequence[Concern] = ()) -> None:
+        self._change(partial(remind_tomorrow, keys=[each.key for each in concerns]))
 
-    def update_now(self, command: str | None = None, token: str = "") -> None:
-        """Opens a terminal with that command, or else with the one that installs every fix."""
+    def update_now(
+        self, names: Sequence[str] = (), concern: Concern | None = None, token: str = ""
+    ) -> None:
+        """Opens a terminal that updates those packages, ends that concern, or does all there is."""
+        arguments = [f"--concern={concern.key}"] if concern and concern.cure else []
+        self._open_update([*arguments, "--", *names] if names else arguments, token)
 
-        def work() -> None:
-            machine = self._on_profile(machine_of)
-            if is_this_machine(machine.root) and (chosen := command or machine.usual_command()):
-                open_terminal(chosen, token)
+    def turn_on_automatic_updates(self) -> None:
+        self._open_update(["--automatic"], "")
 
-        self.in_background(self, work, self._say_if_failed)
+    def _open_update(self, arguments: Sequence[str], token: str) -> None:
+        self.in_background(self, partial(open_update, arguments, token), self._say_if_failed)
+
+    def open_restart_dialog(self, restart: Restart, token: str = "") -> None:
+        def opened(error: UserError | None) -> None:
+            if error:
+                self.say(_("Nothing was restarted"), error.problem.words)
+
+        self.in_background(self, partial(leaving.open_dialog, restart, token), opened)
 
     def open_updater(self, updater: DesktopUpdater) -> None:
         self.in_background(self, partial(open_updater, updater), self._say_if_failed)

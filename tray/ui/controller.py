@@ -17,7 +17,15 @@ from tray.desktop.bus import Bus
 from tray.desktop.instance import Command
 from tray.desktop.launchers import provide_window_icon
 from tray.desktop.network import NetworkMonitor
-from tray.desktop.notifications import MARK_READ, OPEN, SNOOZE, SNOOZE_LENGTH, TOMORROW, UPDATE
+from tray.desktop.notifications import (
+    MARK_READ,
+    OPEN,
+    RESTART,
+    SNOOZE,
+    SNOOZE_LENGTH,
+    TOMORROW,
+    UPDATE,
+)
 from tray.i18n.problem import Problem
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE, WELCOME_DUE
 from tray.profile.paths import Paths
@@ -97,10 +105,12 @@ class Controller(QObject):
         elif action == SNOOZE:
             self.backend.snooze(popup.notices, lambda now: now + SNOOZE_LENGTH)
         elif action == UPDATE:
-            self.backend.update_now(token=token)
+            self.backend.update_now(concern=next(iter(popup.concerns), None), token=token)
+        elif action == RESTART and popup.restart:
+            self.backend.open_restart_dialog(popup.restart, token)
         elif action == TOMORROW:
             self.backend.mark_read(popup.notices)
-            self.backend.remind_tomorrow()
+            self.backend.remind_tomorrow(() if popup.notices else popup.concerns)
         elif action == OPEN:
             self.windows.activation_token = token
             self._open(popup)
@@ -116,9 +126,9 @@ class Controller(QObject):
             self.windows.show_notices(unread_only=True)
 
     def _greet_once(self, first_run: str | None) -> None:
-        if first_run in (WELCOME_DUE, TAKEOVER_DUE):
-            self.backend.remember(FIRST_RUN, "done")
+        """The welcome notes its own answer, so one that a logout has closed comes back."""
         if first_run == TAKEOVER_DUE:
+            self.backend.remember(FIRST_RUN, "done")
             self.windows.show_takeover()
         elif first_run == WELCOME_DUE and not self.backend.paths.config.exists():
             self.windows.show_welcome()

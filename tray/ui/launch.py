@@ -1,6 +1,8 @@
 """Starts the tray, or hands over to the one that is running. Loads Qt only in the first case."""
 
 import builtins
+import os
+import re
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -15,7 +17,10 @@ if TYPE_CHECKING:
     from tray.profile.demo import Demo
 
 
-def run_tray(command: Command | None = None, demo: "Demo | None" = None) -> int:
+def run_tray(
+    command: Command | None = None, demo: "Demo | None" = None, *, at_login: bool = False
+) -> int:
+    """A second start opens the first one's window, unless it was the login that started it."""
     signals = catch_stop_signals()
     if not instance.has_display():
         return refuse(_("no display: start it in a graphical session (its commands need none)"))
@@ -26,6 +31,8 @@ def run_tray(command: Command | None = None, demo: "Demo | None" = None) -> int:
     has_watcher = instance.has_owner(connection, instance.WATCHER_NAME)
     name = instance.DEMO_NAME if demo else instance.TRAY_NAME
     if not instance.claim(connection, name):
+        if not command and (at_login or _is_started_by_login()):
+            return 0
         if instance.send(connection, name, command or Command.SHOW_NOTICES):
             return 0
         if not instance.claim(connection, name):  # it may have been on its way out
@@ -36,6 +43,18 @@ def run_tray(command: Command | None = None, demo: "Demo | None" = None) -> int:
     except ImportError as error:
         return refuse(library_advice(error))
     return run(Launch(connection, has_watcher, signals, command, demo))
+
+
+def _is_started_by_login() -> bool:
+    """Recognises an autostart entry or a unit that lacks --at-login, as one written by hand may."""
+    if "DESKTOP_AUTOSTART_ID" in os.environ and not os.isatty(0):  # GNOME's and MATE's sign
+        return True
+    with open("/proc/self/cgroup", "rb") as groups:
+        is_own_unit = re.search(
+            rb"/(?:app-notice\\x2dtray@autostart|notice-tray)\.service", groups.read()
+        )
+    # A terminal that we have opened, or a script of the user's, may be in our unit too.
+    return bool(is_own_unit and os.environ.get("SYSTEMD_EXEC_PID") == str(os.getpid()))
 
 
 def _load_pyside() -> None:

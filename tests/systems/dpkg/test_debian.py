@@ -3,9 +3,8 @@ import subprocess
 
 import pytest
 
-from tests.support.distros import DebianRoot, dsa, stanza, tracker_list
+from tests.support.distros import DebianRoot, dsa, stanza, tracker_list, upgrade_command
 from tray.model.findings import Obstacle
-from tray.systems.detection import detect
 from tray.systems.dpkg.versions import compare, lacks
 from tray.systems.interface import Exposure
 
@@ -73,11 +72,7 @@ def test_a_foreign_architecture_is_named_only_where_it_stands_alone(debian, rows
     for name, arch in ("both", "i386"), ("both", "amd64"), ("alone", "i386"):
         debian.install(name, "1", source="foo", arch=arch)
     targets = [row.target for row in rows(debian, dsa("DSA-1-1", {"foo": "2"}))]
-    assert (
-        detect(debian.root)[0]
-        .upgrade_command(only=True, targets=targets)
-        .endswith("--only-upgrade alone:i386 both")
-    )
+    assert upgrade_command(debian.root, targets).endswith("--only-upgrade alone:i386 both")
 
 
 @pytest.mark.parametrize("version", ["what?", ""])

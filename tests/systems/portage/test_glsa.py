@@ -16,7 +16,10 @@ from tray.systems.portage.installed import InstalledEbuilds
 
 def entries(portage):
     gentoo = Gentoo((Portage(Installation.at(portage.root)),))
-    matcher, (folder,) = gentoo.matcher(lambda manager: manager.read()), gentoo.data()
+    matcher, (folder,) = (
+        gentoo.matcher(lambda manager: manager.read(datetime.now(UTC))),
+        gentoo.data(),
+    )
     return list(matcher.records(folder.path, DataFileStats(datetime.now(UTC))))
 
 

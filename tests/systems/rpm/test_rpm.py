@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.distros import RpmRoot, update, updateinfo
+from tests.support.distros import RpmRoot, update, updateinfo, upgrade_command
 from tray.base.errors import UnreadableError
 from tray.model.findings import Obstacle
 from tray.systems import unpacking
-from tray.systems.detection import detect, publishers
+from tray.systems.detection import publishers
 from tray.systems.interface import DataFileStats, Exposure
 
 CURL = updateinfo(update("FEDORA-2026-1", {"libcurl": "1:8.1-1"}, severity="Important"))
@@ -170,9 +170,7 @@ def test_fedora_atomic_is_upgraded_as_a_whole_and_finished_by_a_restart(
     atomic.install({"libcurl": "1:8.0-1"})
     atomic.write("run/ostree-booted", "")
     targets = [row.target for row in rows(atomic, CURL)]
-    assert (
-        detect(atomic.root)[0].upgrade_command(only=True, targets=targets) == "rpm-ostree upgrade"
-    )
+    assert upgrade_command(atomic.root, targets) == "rpm-ostree upgrade"
     RpmRoot(atomic.root / "ostree/deploy/fedora/deploy" / name).install({"libcurl": staged})
     atomic.write("run/ostree/staged-deployment", f"target\0name\0{name}\0")
     assert [row.obstacle for row in rows(atomic, CURL)] == [obstacle]
@@ -207,8 +205,8 @@ def test_the_running_kernel_is_judged_until_the_restart(home, rows, name, build,
 
 
 def test_the_command_takes_only_valid_names(fedora):
-    command = detect(fedora.root)[0].upgrade_command(only=True, targets=["libcurl", "--all", "a;b"])
-    assert command == "sudo dnf upgrade --refresh libcurl"
+    command = upgrade_command(fedora.root, ["libcurl", "--all", "a;b"])
+    assert command == "sudo dnf upgrade --refresh --setopt=skip_if_unavailable=1 libcurl"
 
 
 def zchunk(data, folder, *options):
@@ -235,7 +233,7 @@ def test_each_compression_is_read_and_damage_is_only_ever_a_problem(fedora, scan
     packed = PACKERS[packing](CURL.encode(), home)
     assert list(scan(fedora, packed)) == ["FEDORA-2026-1"]
     system, chance = (
-        publishers(fedora.root)[0].matcher(lambda manager: manager.read()),
+        publishers(fedora.root)[0].matcher(lambda manager: manager.read(datetime.now(UTC))),
         random.Random(1),
     )
 

@@ -18,10 +18,9 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "{count:number} Snaps are installed. Only browsers are checked for flaws.",
     ),
     "flatpak-failed": N_("flatpak could not be asked what is installed ({cause})"),
-    "flatpak-damaged": N_("{package} can't be read; run: flatpak repair"),
+    "flatpak-damaged": N_("{package} can't be read; run: {command}"),
     "snap-unreadable": N_(
-        "{package} can't be checked, since it is not mounted; if that lasts, run: sudo snap enable"
-        " {name}"
+        "{package} can't be checked, since it is not mounted; if that lasts, run: {command}"
     ),
     "snapd-silent": N_("snapd did not say how it is refreshed; run: systemctl status snapd"),
     "installed-by-hand": N_(
@@ -34,6 +33,10 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "browser-build-old": N_(
         "{package} was built on {day:date}, and its repository has nothing newer; install it from"
         " one that keeps it up to date"
+    ),
+    "browser-old": N_(
+        "{package} was built on {day:date}, and has probably missed fixes that no advisory names;"
+        " update it"
     ),
     "flatpak-ended": N_("{package} gets no more fixes ({why}); replace it, or accept the risk"),
     "runtime-ended": N_(
@@ -51,8 +54,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "update-unknown": N_("{package} can't be checked: {why}"),
     "no-lists": N_("there is no recent list of its updates; run: {command}"),
     "vendor-list-old": N_(
-        "its repository has had nothing new since {day:date}; see whether `sudo apt update`"
-        " reaches it"
+        "its repository has had nothing new since {day:date}; see whether `{command}` reaches it"
     ),
     "snap-held": N_("you hold its updates back; run: {command}"),
     "not-a-release": N_(

@@ -47,13 +47,10 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "flaws-unnamed": N_(
         "updates are waiting whose flaws are not named, and may be exploited: {names}; install them"
     ),
-    "apt-list-damaged": N_(
-        "apt's list {file} is missing or cut short; delete it from /var/lib/apt/lists if it is"
-        " there, and run: sudo apt update"
-    ),
+    "apt-list-damaged": N_("apt's list {file} is missing or cut short; run: {command}"),
     "unjudged-kernel": N_(
-        "{package} can't be checked, since it is not the distribution's own kernel; follow its"
-        " maker's advisories"
+        "{package} can't be checked, since it is not the distribution's own kernel; keep it up to"
+        " date from its maker, and accept the risk"
     ),
     "unjudged-kernel-series": N_(
         "{package} can't be checked, since its series gets no advisories for this release; move to"
@@ -94,6 +91,9 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "release-ended-on": N_(
         "{system} reached its end of life on {day:date}, and gets no new advisories"
     ),
+    "release-ends-on": N_(
+        "{system} gets its last security updates on {day:date}; move to a newer release before then"
+    ),
     "release-not-covered": N_("none of the advisories is a security update for {system}"),
     "release-not-covered-since": N_(
         "no advisory has named {release} since {day:date}; in long-term support, add the DLA list"
@@ -101,12 +101,14 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     # The installed packages.
     "apt-failed": N_("apt could not be asked about pending upgrades ({cause})"),
     "apt-lists-old": N_(
-        "apt's package lists are from {day:date}, too old to show what is waiting; run: sudo apt"
-        " update"
+        "apt's package lists are from {day:date}, too old to show what is waiting; run: {command}"
     ),
-    "apt-lists-lack-security": N_(
-        "apt has no list of security updates, and its others are from {day:date}; add the security"
-        " repository to apt's sources, and run: sudo apt update"
+    "apt-no-security-source": N_(
+        "apt has no list of security updates, so no fix can arrive; add the security repository to"
+        " apt's sources"
+    ),
+    "apt-unmet-dependencies": N_(
+        "a package lacks another that it needs, so apt installs no updates; run: {command}"
     ),
     "upgrades-waiting": Nn_(
         "an update is waiting for {names}, and may fix a flaw that no advisory names; run:"
@@ -138,12 +140,12 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "packages-damaged": N_("the package database {file} is damaged"),
     "packages-none": N_("no installed packages were found in {file}"),
     "packages-busy": N_("the package manager is at work; the packages are read when it is done"),
-    "dpkg-interrupted": N_("some packages are half installed; run: sudo dpkg --configure -a"),
+    "dpkg-interrupted": N_("some packages are half installed; run: {command}"),
     "rpm-missing": N_("the package database can't be read, as rpm is missing or does not answer"),
     # The advisory files.
     "advisories-none-yet": N_("the advisories have not been downloaded yet"),
     "advisories-not-cached": N_(
-        "the package manager's cache holds no advisories; run: sudo dnf makecache, or sudo zypper"
+        "the package manager's cache holds no advisories; as root, run: dnf makecache, or zypper"
         " refresh"
     ),
     "advisories-incomplete": N_("some of the advisory files could not be read"),
@@ -205,8 +207,46 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "automatic updates are on, but their package lists are from {day:date}; refresh those by"
         " hand to see what fails"
     ),
-    "no-terminal": N_("no terminal was found; open one, and run: {command}"),
+    "updater-timer-off": N_("automatic updates are set up, but never run, since {timer} is off"),
+    "updater-no-origin": N_(
+        "automatic updates are on, but can install no security fix, since none of their allowed"
+        " origins matches the security repository"
+    ),
+    "offline-update-failed": N_("the update during the last restart failed ({cause})"),
+    "no-terminal": N_("no terminal could be started; open one, and run: {command}"),
+    "no-logout-dialog": N_("the desktop's dialog did not open; use its own menu instead"),
     "program-not-started": N_("{program} could not be started"),
+    # Concerns, and the steps that end them.
+    "flaws-exploited": Nn_(
+        "{count:number} package has a flaw that attackers are known to use",
+        "{count:number} packages have a flaw that attackers are known to use",
+    ),
+    "fixes-needed": Nn_(
+        "{count:number} package needs security updates",
+        "{count:number} packages need security updates",
+    ),
+    "manager-stuck": N_(
+        "{program} has kept the package manager locked for over an hour, so no update can be"
+        " installed; it may be waiting for your answer in a terminal"
+    ),
+    "restart-computer": N_("Restart the computer to finish the update"),
+    "restart-session": N_("Log out and in again to finish the update"),
+    "restart-programs": Nn_(
+        "Restart {names}: it still runs the old code",
+        "Restart {names}: they still run the old code",
+    ),
+    "restart-services": Nn_(
+        "Restart {names}: it may still run the old code",
+        "Restart {names}: they may still run the old code",
+    ),
+    "lifting-hold": N_("you hold {package} back; these steps let its security update through"),
+    "needs-setting-up": N_("the fix for {package} needs more than the usual upgrade"),
+    "update-other-root": N_(
+        "system_root is {root}, and only this machine can be updated; `notice-tray affected` gives"
+        " the command to run there"
+    ),
+    "nothing-to-update": N_("{name} is not listed by `notice-tray affected`"),
+    "automatic-not-offered": N_("automatic updates can't be turned on from here"),
     # The catalog of exploited flaws.
     "catalog-off": N_(
         "it is not known which flaws are exploited; set exploited = true under [advisories]"

@@ -1,9 +1,10 @@
 """The findings, their advisories, and the facts about their CVEs."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
-from tray.base.codec import convert
+from tray.base.codec import convert, decode, encode
 from tray.model.findings import (
     Advisory,
     CveFact,
@@ -13,6 +14,7 @@ from tray.model.findings import (
     PackageKey,
     Snapshot,
 )
+from tray.model.plans import Cure
 from tray.store.columns import to_json, to_seconds
 from tray.store.database import Database, Parameters
 
@@ -21,6 +23,7 @@ ADVISORY_COLUMNS = ", ".join(Advisory._fields)
 FACT_COLUMNS = ", ".join(CveFact._fields)
 PACKAGE_COLUMNS = ", ".join(PackageFact._fields)
 _KEY = "(feed, manager, package, installed, advisory, cve) = (?, ?, ?, ?, ?, ?)"
+_REMEDY = Finding._fields.index("remedy")
 _GIVEN = "(SELECT value FROM json_each(?2))"
 
 
@@ -106,7 +109,8 @@ class Findings:
         with database.transaction():
             ended = (finding.key for finding in difference.ended)
             database.write_each(f"DELETE FROM findings WHERE {_KEY}", ended)
-            self._replace("findings", Finding._fields, difference.findings, key_length=6)
+            rows = map(_finding_row, difference.findings)
+            self._replace("findings", Finding._fields, rows, key_length=6)
             advisories = ((feed, *_advisory_row(each)) for each in difference.advisories)
             self._replace("advisories", ("feed", *Advisory._fields), advisories, key_length=2)
             self._write_facts(feed, difference.facts)
@@ -160,14 +164,25 @@ class Findings:
         query = f"SELECT {FINDING_COLUMNS} FROM findings WHERE {condition}"
         values: dict[object, object] = {}  # most repeat in thousands of rows, so keep one of each
 
-        def decode(row: Sequence[Any]) -> Finding:
+        def shared(row: Sequence[Any]) -> Finding:
             return finding_of([values.setdefault(value, value) for value in row])
 
-        return self._database.stream(query, parameters, decode)
+        return self._database.stream(query, parameters, shared)
 
 
 def finding_of(row: Sequence[Any]) -> Finding:
-    return convert(row, Finding)
+    finding = convert([*row[:_REMEDY], None, *row[_REMEDY + 1 :]], Finding)
+    return finding._replace(remedy=_remedy_of(row[_REMEDY])) if row[_REMEDY] else finding
+
+
+@lru_cache(maxsize=8)  # all of a package's findings have the same
+def _remedy_of(text: str) -> Cure:
+    return decode(text, Cure)
+
+
+def _finding_row(finding: Finding) -> tuple[object, ...]:
+    remedy = encode(finding.remedy) if finding.remedy else ""
+    return *finding[:_REMEDY], remedy, *finding[_REMEDY + 1 :]
 
 
 def package_of(row: Sequence[Any]) -> PackageFact:

@@ -12,7 +12,7 @@ from tray.store.database import Database
 
 
 class FixedPackage(NamedTuple):
-    """`source` is the name that it is told by, or None if a restart has only finished its fix.
+    """`source` is the name that it is told by, or None if no finding has ended just now.
 
     One that `is_quiet` is not announced, since the user never heard that it needed the fix.
     """
@@ -57,13 +57,16 @@ class Summary(NamedTuple):
     quiet_until: float | None
     overdue_at: float | None
     package: str
+    is_automatic: bool
+    is_staged: bool
 
 
 class PackageCounts(NamedTuple):
     """All count source packages, as the user sees them, but for `binaries`.
 
     The `quiet` ones are left to the updater, the first of them until `quiet_until`. `overdue_at` is
-    when the first fix becomes overdue. Both are in Unix seconds.
+    when the first fix becomes overdue. Both are in Unix seconds. The `staged` ones are installed
+    at the next boot.
     """
 
     affected: int = 0
@@ -76,6 +79,7 @@ class PackageCounts(NamedTuple):
     quiet: int = 0
     quiet_until: float | None = None
     overdue_at: float | None = None
+    staged: int = 0
     accepted: int = 0
     unfixed: int = 0
 
@@ -108,12 +112,13 @@ class Summaries:
 
     def _count(self) -> PackageCounts:
         query = """SELECT section, count(*), sum(binaries), sum(upgradable), sum(exploited),
-                sum(reboot), sum(restart), sum(fixable), sum(quiet), min(until), min(overdue)
+                sum(reboot), sum(restart), sum(fixable), sum(quiet), min(until), min(overdue),
+                sum(staged)
             FROM (SELECT section, count(*) AS binaries, max(is_upgradable) AS upgradable,
                 max(is_exploited) AS exploited, max(needs_reboot) AS reboot,
                 min(only_restart) AS restart, max(is_exploited AND overdue_at NOTNULL) AS fixable,
-                min(quiet_until NOTNULL) AS quiet, min(quiet_until) AS until,
-                min(overdue_at) AS overdue
+                min(quiet_until NOTNULL AND is_automatic) AS quiet, min(quiet_until) AS until,
+                min(overdue_at) AS overdue, min(is_staged) AS staged
                 FROM summaries GROUP BY section, manager, source)
             GROUP BY section"""
         sections = {section: counts for section, *counts in self._database.rows(query)}
@@ -133,5 +138,5 @@ class Summaries:
             (None if sources is None else to_json(list(sources)),),
         )
         self._database.write_each(
-            "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", summaries
+            "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", summaries
         )

@@ -1,6 +1,7 @@
 """What the publishers of browsers share: finding a program in whichever package manager has it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from tray.i18n.problem import Problem
@@ -8,6 +9,7 @@ from tray.model.findings import Finding, Obstacle
 from tray.model.inventory import Unchecked
 from tray.systems.browsers.names import product_of
 from tray.systems.interface import (
+    Builder,
     Exposure,
     F,
     InstalledPackage,
@@ -16,6 +18,9 @@ from tray.systems.interface import (
     ReadInstalled,
     Update,
 )
+
+# Every browser has had several releases with fixes in that time.
+OLDEST_BUILD = timedelta(days=120)
 
 
 class Browser(NamedTuple):
@@ -46,6 +51,13 @@ class Browser(NamedTuple):
 def is_mozillas(package: str) -> bool:
     product = product_of(package)
     return bool(product and product.is_mozillas)
+
+
+def old_browser(package: InstalledPackage, built: datetime | None) -> Iterator[Unchecked]:
+    """Doubts the distribution's own browser once it is old. Its advisories may come years late."""
+    if built and package.builder is Builder.DISTRIBUTION and product_of(package.name):
+        problem = Problem("browser-old", package=package.name, day=built.date().isoformat())
+        yield package.unchecked(problem, built + OLDEST_BUILD)
 
 
 class BrowserMatcher(Matcher[F]):

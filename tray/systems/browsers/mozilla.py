@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory, CveFact, Finding, Obstacle
 from tray.model.inventory import Unchecked, Waiting
+from tray.model.plans import CHECK_AGAIN
+from tray.systems.becoming_root import cure
 from tray.systems.browsers.matcher import Browser, BrowserMatcher, is_mozillas
 from tray.systems.browsers.mozilla_archive import FixedIn, MozillaAdvisory, read_archive
 from tray.systems.browsers.names import program_of
@@ -79,7 +81,7 @@ class _Release(NamedTuple):
 class MozillaMatcher(BrowserMatcher[FixedIn]):
     def __init__(self, managers: Sequence[PackageManager[Any]], read: ReadInstalled) -> None:
         super().__init__(is_mozillas, managers, read)
-        self._managers = {manager.id: manager for manager in managers}
+        self._managers, self._root = {manager.id: manager for manager in managers}, read.root
         self._builds = [(each, build) for each in self.browsers if (build := _build_of(each))]
         self._releases: dict[Path, list[_Release]] = {}
 
@@ -150,14 +152,16 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
             problem = Problem("not-a-release", package=package.title, version=package.version)
             yield package.unchecked(problem)
         elif not newest:
-            yield package.unchecked(Problem("mozilla-missing", package=package.title))
+            yield package.unchecked(
+                Problem("mozilla-missing", package=package.title), cure=CHECK_AGAIN
+            )
         else:
             releases = [each for path in scan.files for each in self._releases[path]]
             if build.is_esr and _has_ended(build, releases):
                 line = str(build.numbers[0])
                 yield package.unchecked(Problem("esr-ended", package=package.title, line=line))
             old = Problem("mozilla-old", package=package.title, day=newest.date().isoformat())
-            yield package.unchecked(old, since=newest + FRESH_FOR)
+            yield package.unchecked(old, newest + FRESH_FOR, CHECK_AGAIN)
 
     def _waiting(self, browser: Browser, scan: ScanSummary) -> Iterator[Waiting]:
         """The package manager is the second witness, since the advisories may come late."""
@@ -165,10 +169,16 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
         found = ((finding.manager, finding.package) for finding in scan.findings)
         if update.is_waiting and (package.manager, package.name) not in found:
             targets = filter(None, [browser.exposure(None).target])
-            command = self._managers[package.manager].upgrade_command([*targets], only=True)
-            remedy = "" if update.obstacle is Obstacle.HELD else update.remedy
+            steps = self._managers[package.manager].upgrade_steps([*targets], only=True)
+            remedy = None if update.obstacle is Obstacle.HELD else update.remedy
             version = update.version or f"after {package.version}"
-            yield Waiting(package.manager, package.name, package.source, version, command or remedy)
+            yield Waiting(
+                package.manager,
+                package.name,
+                package.source,
+                version,
+                cure(self._root, *steps) if steps else remedy,
+            )
 
 
 def find_mozilla(managers: Sequence[PackageManager[Any]]) -> Mozilla:

@@ -5,12 +5,11 @@ Nearly every release of them fixes flaws, so an update that waits is a finding, 
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, Advisory, Finding
-from tray.systems.browsers.matcher import BrowserMatcher, is_mozillas
+from tray.systems.browsers.matcher import OLDEST_BUILD, BrowserMatcher, is_mozillas
 from tray.systems.interface import (
     Caveat,
     Exposure,
@@ -20,9 +19,6 @@ from tray.systems.interface import (
     ReadInstalled,
     ScanSummary,
 )
-
-# A repository may go on being refreshed long after it has stopped building its browser.
-_OLDEST_BUILD = timedelta(days=120)
 
 
 @dataclass(frozen=True)
@@ -58,11 +54,12 @@ class _WaitingUpdates(BrowserMatcher[None]):
         for package, update in self.browsers:
             if update.doubt:
                 problem = Problem("update-unknown", package=package.title, why=update.doubt)
-                yield package.unchecked(problem, update.doubt_since)
+                yield package.unchecked(problem, update.doubt_since, update.cure)
+            # A repository may go on being refreshed long after it has stopped building its browser.
             if update.built and not update.is_waiting:
                 day = update.built.date().isoformat()
                 problem = Problem("browser-build-old", package=package.title, day=day)
-                yield package.unchecked(problem, update.built + _OLDEST_BUILD)
+                yield package.unchecked(problem, update.built + OLDEST_BUILD)
         if self.browsers:
             names = ", ".join(each.title for each in self.browsers)
             yield Note(Problem("covers-browsers", names=names))

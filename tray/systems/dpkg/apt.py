@@ -20,7 +20,7 @@ from tray.systems.installation import answer_of, is_this_machine, optional_text
 Ask = Callable[..., str]  # runs one of apt's programs, and raises UnreadableError if it fails
 _SETTINGS = ("sources.list", "preferences", "apt.conf")
 _VERSION = re.compile(r" (?:\*\*\*|   ) (\S+) +-?\d+(?: \(phased \d+%\))?")
-_LIST_ENDINGS = ("", ".lz4", ".gz", ".xz", ".zst", ".bz2", ".lzma")
+LIST_ENDINGS = ("", ".lz4", ".gz", ".xz", ".zst", ".bz2", ".lzma")
 _UPGRADED = re.compile(r"(?m)^Inst (\S+) \[")
 # Another root's settings must not make us run its programs, or write outside our own folder.
 _UNTRUSTED_SETTINGS = (
@@ -80,9 +80,12 @@ def asking_apt(root: Path, architectures: Sequence[str]) -> Iterator[Ask]:
         yield ask
 
 
-def policies(ask: Ask, installed: dict[str, str], *, removes: bool) -> dict[str, Policy]:
-    """By the names of `installed`, which gives their versions. Raises UnreadableError.
+def policies(
+    ask: Ask, installed: dict[str, str], *, removes: bool
+) -> tuple[dict[str, Policy], bool]:
+    """Returns them by the names of `installed`, and whether apt could plan the upgrade.
 
+    `installed` has their versions. Raises UnreadableError.
     With `removes`, the machine's usual upgrade may remove packages, as `full-upgrade` does.
     """
     suites = suites_in(ask("apt-cache", "policy"))
@@ -97,11 +100,19 @@ def policies(ask: Ask, installed: dict[str, str], *, removes: bool) -> dict[str,
     phased = ["-o", "APT::Get::Always-Include-Phased-Updates=true"]
     try:
         plan = ask("apt-get", "--simulate", *phased, *upgrade) if waiting else ""
-    except UnreadableError:  # as with broken dependencies, which apt explains when it is run
-        return found
+    except UnreadableError:  # as with unmet dependencies
+        return found, False
     for name in waiting - set(_UPGRADED.findall(plan)):
         found[name].is_kept_back = True
-    return found
+    return found, True
+
+
+def has_unmet_dependencies(ask: Ask) -> bool:
+    try:
+        ask("apt-get", "--simulate", "check")
+    except UnreadableError as error:
+        return "unmet dependencies" in str(error.problem).lower()
+    return False
 
 
 def damaged_lists(ask: Ask, root: Path) -> Iterator[str]:
@@ -119,7 +130,7 @@ def damaged_lists(ask: Ask, root: Path) -> Iterator[str]:
             files, f"{prefix}Release"
         )
         declared = re.search(rf" (\d+) +{re.escape(key)}\n", release)
-        forms = (name + ending for ending in _LIST_ENDINGS)
+        forms = (name + ending for ending in LIST_ENDINGS)
         sizes = {each: os.path.getsize(files / each) for each in forms if (files / each).is_file()}
         if not release:
             is_damaged = not sizes and prefix.endswith("-security_")

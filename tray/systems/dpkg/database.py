@@ -48,6 +48,7 @@ class Package(NamedTuple):
     settled: bool
     description: str = ""
     provides_browser: bool = False
+    needs_reinstall: bool = False  # not all of its files were unpacked
 
 
 def journal(root: Path) -> list[Path]:
@@ -104,7 +105,7 @@ def _stanzas(path: Path) -> Iterator[dict[str, str]]:
 
 def _package(fields: dict[str, str], path: Path) -> Package | None:
     try:
-        wanted, _, state = fields["status"].lower().split()
+        wanted, flag, state = fields["status"].lower().split()
         if state in _ABSENT or (state not in _SETTLED and "version" not in fields):
             return None
         name, version = fields["package"], fields["version"]
@@ -121,6 +122,7 @@ def _package(fields: dict[str, str], path: Path) -> Package | None:
         held=wanted == "hold",
         settled=state in _SETTLED,
         description=fields.get("description", ""),
+        needs_reinstall=flag == "reinstreq" or state == "half-installed",
         provides_browser="www-browser" in fields.get("provides", ""),
     )
 

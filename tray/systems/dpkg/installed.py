@@ -3,22 +3,27 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import chain
 
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.model.findings import Automatic, Finding, Obstacle
 from tray.model.inventory import Doubt
+from tray.model.plans import Cure, Phase, Step
+from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import build_date, declares_browser
 from tray.systems.browsers.names import product_of, title_of
-from tray.systems.dpkg import apt, database, unattended
+from tray.systems.dpkg import apt, database, steps, unattended
 from tray.systems.dpkg.database import Kernels, Package
+from tray.systems.dpkg.mint import mint_updater
 from tray.systems.dpkg.origins import Origins, newer_versions
 from tray.systems.dpkg.releases import APT, BaseRelease
-from tray.systems.dpkg.suites import lists_date
-from tray.systems.dpkg.unattended import AptUpdater
+from tray.systems.dpkg.suites import LISTS, lists_date
+from tray.systems.dpkg.unattended import UnattendedUpgrades
 from tray.systems.dpkg.versions import compare, lacks
+from tray.systems.fields import modified
 from tray.systems.installation import optional_text
 from tray.systems.interface import (
     LISTS_LAST,
@@ -29,7 +34,7 @@ from tray.systems.interface import (
     Note,
     Update,
 )
-from tray.systems.updaters import prepared_versions
+from tray.systems.updaters import offline_failure, prepared_versions
 
 PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
 # Every browser has a release in that time, also around the new year.
@@ -58,13 +63,20 @@ class InstalledDebs(Installed):
         self.kernels = Kernels(debs)
         self.is_proxmox = any(package.name in PROXMOX for package in debs)
         self.policies: dict[str, apt.Policy] = {}
-        self.list_failures: list[Problem] = []
+        self._list_failures: list[Doubt] = []
+        self._base, self._architecture = base, "".join(native)
+        self._is_interrupted = bool(database.journal(root)) or not all(p.settled for p in debs)
+        self._has_unmet_dependencies = False
         settings = self._ask_apt([*native, *self._foreign], debs)
         self._origins = Origins(base, self.policies, len(debs))
         self.has_main_lists = self._origins.has_main_lists
         self._lists_from = lists_date(root, self._origins.own)
-        self._updater = AptUpdater(APT, base, settings)
-        self.updater = self._updater.state._replace(lists_from=self._lists_from)
+        self._updater = mint_updater(root) or UnattendedUpgrades(base, settings, self._origins.own)
+        self.updater = self._updater.state._replace(
+            lists_from=self._lists_from, failure=offline_failure(root)
+        )
+        if self.updater.is_on and (doubt := self._security_doubt):
+            self.updater = self.updater._replace(fault=doubt.problem, cure=doubt.cure)
         self._prepared = prepared_versions(root)
         self._file_lists = database.file_lists(root)
         self.described = {package: self._described(package) for package in debs}
@@ -86,20 +98,42 @@ class InstalledDebs(Installed):
         """Fills in the `policies`, and gives the settings of unattended-upgrades."""
         versions = {self.target(package): package.version for package in debs}
         versions = {name: each for name, each in versions.items() if PACKAGE_NAME.fullmatch(name)}
-        root, settings = self._root, None
+        root, settings, can_plan = self._root, None, True
         with apt.asking_apt(root, architectures) as ask:
             with suppress(UnreadableError):  # it is then not known whether updates are automatic
                 if unattended.is_installed(root):
                     settings = ask("apt-config", "dump", *unattended.SETTINGS)
             try:
                 if apt.has_lists(root):
-                    damaged = apt.damaged_lists(ask, root)
-                    self.list_failures += (Problem("apt-list-damaged", file=f) for f in damaged)
-                    found = apt.policies(ask, versions, removes=self.is_proxmox)
+                    self._list_failures += map(self._damage_doubt, apt.damaged_lists(ask, root))
+                    found, can_plan = apt.policies(ask, versions, removes=self.is_proxmox)
                     self.policies = found if any(each.offers for each in found.values()) else {}
             except UnreadableError as error:
-                self.list_failures.append(error.problem)
+                self._list_failures.append(Doubt(error.problem, is_failure=True))
+            if self._is_interrupted or not can_plan:
+                self._has_unmet_dependencies = apt.has_unmet_dependencies(ask)
         return settings
+
+    def _damage_doubt(self, name: str) -> Doubt:
+        """apt fetches a list again only if it is gone."""
+        path = f"/{LISTS}/{name}"
+        files = [
+            path + each
+            for each in apt.LIST_ENDINGS
+            if (self._root / LISTS / (name + each)).exists()
+        ]
+        removal = [steps.step(Phase.REFRESH, "rm", *files)] if files else []
+        fix = self.cure(*removal, *self.usual_steps)
+        return Doubt(
+            Problem("apt-list-damaged", file=name, command=fix.command), is_failure=True, cure=fix
+        )
+
+    def cure(self, *own: Step) -> Cure:
+        return cure(self._root, *own)
+
+    @property
+    def usual_steps(self) -> list[Step]:
+        return steps.upgrade_all(removes=self.is_proxmox)
 
     def _described(self, package: Package) -> InstalledPackage:
         policy = self._policy(package)
@@ -138,9 +172,10 @@ class InstalledDebs(Installed):
 
     def update_of(self, package: InstalledPackage) -> Update:
         deb = self._by_name[package.name]
-        policy, unlisted = self._policy(deb), Problem("no-lists", command="sudo apt update")
+        policy, refresh = self._policy(deb), self.cure(*self.usual_steps)
+        unlisted = Problem("no-lists", command=refresh.command)
         if not (policy.offers or self.has_main_lists):
-            return Update(doubt=unlisted)
+            return Update(doubt=unlisted, cure=refresh)
         # Ubuntu's package of the same name only installs the Snap, so it comes last.
         offered = policy.versions_in(lambda suite: suite not in self._origins.own)
         if newer := [v for v in newer_versions(deb, policy) if v in offered or not offered]:
@@ -149,10 +184,16 @@ class InstalledDebs(Installed):
         if not offered:
             return Update(obstacle=Obstacle.NO_REPOSITORY)
         cause = Obstacle.HELD if deb.held else Obstacle.NOT_OFFERED
-        update = Update(obstacle=cause, remedy=self.remedy(deb, cause), doubt=unlisted)
+        update = Update(
+            obstacle=cause, remedy=self.remedy(deb, cause), doubt=unlisted, cure=refresh
+        )
         if dated := lists_date(self._root, set(chain(*policy.offers.values())) - self._origins.own):
             return update._replace(
-                doubt=Problem("vendor-list-old", day=dated.date().isoformat()),
+                doubt=Problem(
+                    "vendor-list-old",
+                    day=dated.date().isoformat(),
+                    command=self.cure(steps.REFRESH).command,
+                ),
                 doubt_since=dated + _VENDORS_LONGEST_SILENCE,
                 built=build_date(self._root, self._files(deb)),
             )
@@ -160,7 +201,7 @@ class InstalledDebs(Installed):
 
     def automatic(self, finding: Finding) -> Automatic | None:
         name = (finding.target or "").partition(":")[0]
-        if not (package := self._by_name.get(name)):
+        if not (package := self._by_name.get(name)) or self._repair:
             return None
         policy = self._policy(package)
 
@@ -182,19 +223,28 @@ class InstalledDebs(Installed):
                 return Automatic.SCHEDULED
         return None
 
-    def remedy(self, package: Package, obstacle: Obstacle | None) -> str:
-        """The command that gets the upgrade past a hold, a pin, or apt's caution."""
+    def installed_at(self, package: InstalledPackage) -> datetime | None:
+        dates = (modified(self._root / name) for name in self._file_lists.get(package.name, ()))
+        return max(filter(None, dates), default=None)
+
+    def is_security_build(self, package: InstalledPackage) -> bool:
+        return package.version in self.own_versions(self._by_name[package.name], security=True)
+
+    def remedy(self, package: Package, obstacle: Obstacle | None) -> Cure | None:
+        """Returns what gets the upgrade past a hold, a pin, a missing source or apt's caution."""
         target = self.target(package)
-        if not PACKAGE_NAME.fullmatch(target):
-            return ""
+        if obstacle is Obstacle.NO_SECURITY_SOURCE and (doubt := self._security_doubt):
+            return doubt.cure
         if obstacle is Obstacle.KEPT_BACK:
-            return usual_command(removes=True)
-        if obstacle is not Obstacle.HELD:
-            return ""
+            return self.cure(*steps.upgrade_all(removes=True))
+        if obstacle is not Obstacle.HELD or not PACKAGE_NAME.fullmatch(target):
+            return None
         if package.held:
-            return f"sudo apt-mark unhold {target} && {upgrade_only(target)}"
+            unhold = steps.step(Phase.SET_UP, "apt-mark unhold", target)
+            return self.cure(unhold, *steps.upgrade_only([target], Phase.UPGRADE_MORE))
         offers = self.own_versions(package) or list(self.policies[target].offers)
-        return upgrade_only(f"{target}={offers[0]}") if _VERSION.fullmatch(offers[0]) else ""
+        pinned = steps.upgrade_only([f"{target}={offers[0]}"], Phase.UPGRADE_MORE)
+        return self.cure(*pinned) if _VERSION.fullmatch(offers[0]) else None
 
     def own_versions(self, package: Package, *, security: bool = False) -> list[str]:
         """Those in the distribution's own suites for this release, highest first."""
@@ -219,8 +269,12 @@ class InstalledDebs(Installed):
             return Obstacle.KEPT_BACK if policy.is_kept_back else None
         if any(map(helps, policy.offers)):
             return Obstacle.HELD
+        if fixed and any(not lacks(each, fixed) for each in self.own_versions(package)):
+            return Obstacle.OUTRANKED  # by the epoch of another maker's build
         if not self.has_main_lists:
             return None
+        if policy.offers and self._origins.lacks_security:
+            return Obstacle.NO_SECURITY_SOURCE
         return Obstacle.NOT_OFFERED if policy.offers else Obstacle.OBSOLETE
 
     def target(self, package: Package) -> str:
@@ -228,22 +282,38 @@ class InstalledDebs(Installed):
         return f"{package.name}:{package.architecture}" if is_foreign else package.name
 
     def caveats(self) -> Iterator[Caveat]:
-        if database.journal(self._root) or not all(each.settled for each in self.described):
-            yield Doubt(Problem("dpkg-interrupted"))
-        yield from (Doubt(problem, is_failure=True) for problem in self.list_failures)
+        yield from filter(None, (self._repair, self._security_doubt, *self._list_failures))
         if not (self.kernels.images or self.kernels.others):
             yield Note(Problem("covers-no-kernel"))
-        if dated := self._lists_from:
-            # Without that suite the lists may be as new as they can be, so an update is no cure.
-            has_security = any(suite.is_security for suite in self._origins.own)
-            code = "apt-lists-old" if has_security else "apt-lists-lack-security"
-            yield Doubt(Problem(code, day=dated.date().isoformat()), since=dated + LISTS_LAST)
+        # Without that suite the lists may be as new as they can be, so a refresh is no cure.
+        if (dated := self._lists_from) and not self._origins.lacks_security:
+            fix = self.cure(*self.usual_steps)
+            problem = Problem("apt-lists-old", day=dated.date().isoformat(), command=fix.command)
+            yield Doubt(problem, since=dated + LISTS_LAST, cure=fix)
 
+    @cached_property
+    def _repair(self) -> Doubt | None:
+        """dpkg can't configure a package that lacks a dependency, or that is half unpacked."""
+        needs_apt = self._has_unmet_dependencies or any(p.needs_reinstall for p in self.described)
+        # apt refuses to work until dpkg has emptied its journal.
+        needs_dpkg = database.journal(self._root) or (self._is_interrupted and not needs_apt)
+        if not (needs_apt or needs_dpkg):
+            return None
+        fix = self.cure(*[steps.CONFIGURE] * bool(needs_dpkg), *steps.FIX_BROKEN * needs_apt)
+        code = "apt-unmet-dependencies" if self._has_unmet_dependencies else "dpkg-interrupted"
+        return Doubt(Problem(code, command=fix.command), cure=fix)
 
-def usual_command(*, removes: bool) -> str:
-    return f"sudo apt update && sudo apt {'full-upgrade' if removes else 'upgrade'}"
-
-
-def upgrade_only(names: str) -> str:
-    # Without --mark-auto, apt would count each as installed by hand, and never remove it.
-    return f"sudo apt update && sudo apt install --mark-auto --only-upgrade {names}"
+    @cached_property
+    def _security_doubt(self) -> Doubt | None:
+        """Debian folds its fixes into each point release, and Ubuntu copies them to -updates."""
+        if self._list_failures or not self._origins.lacks_security:
+            return None
+        found = {each.component for each in self._origins.own}
+        components = sorted(filter(PACKAGE_NAME.fullmatch, found | {"main"}))
+        source = steps.add_security_source(self._base, components, self._architecture)
+        fix = self.cure(source, *self.usual_steps)
+        with_fixes = [s for s in self._origins.own if s.origin != "Debian" or "-" not in s.path]
+        dated = lists_date(self._root, with_fixes)
+        return Doubt(
+            Problem("apt-no-security-source"), since=dated and dated + LISTS_LAST, cure=fix
+        )

@@ -1,26 +1,26 @@
 """dpkg and apt as a package manager."""
 
 import os
-import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from glob import escape, glob
 
 from tray.base.files import stamp
+from tray.model.plans import Step
 from tray.systems.dpkg import database, support, versions
 from tray.systems.dpkg.apt import apt_stamp
 from tray.systems.dpkg.installed import (
     PACKAGE_NAME,
     PROXMOX,
     InstalledDebs,
-    upgrade_only,
-    usual_command,
 )
+from tray.systems.dpkg.mint import mint_stamp
 from tray.systems.dpkg.releases import APT, BaseRelease, base_release, pro_services_off
+from tray.systems.dpkg.steps import upgrade_all, upgrade_only
 from tray.systems.dpkg.suites import LISTS
 from tray.systems.dpkg.unattended import unattended_stamp
-from tray.systems.fields import modified
-from tray.systems.installation import Installation, is_locked, optional_text
+from tray.systems.installation import Installation, lock_holders, optional_text, was_just_written
 from tray.systems.interface import PackageManager
 
 _JOURNAL_ABANDONED_AFTER = 600  # seconds
@@ -38,30 +38,35 @@ class Apt(PackageManager[InstalledDebs]):
         root = self.installation.root
         files = root / database.DATABASE / "status", *database.journal(root)
         files += tuple(support.installed_files(root, self.base.number))
-        settings = apt_stamp(root), pro_services_off(root), unattended_stamp(root)
+        settings = apt_stamp(root), pro_services_off(root), unattended_stamp(root), mint_stamp(root)
         return repr((self.installation.kernel, *map(stamp, files), settings))
 
     def is_busy(self) -> bool:
+        """A lock taken in another container can't be seen, but the journal can.
+
+        One that has stopped growing was left by a crash, or waits for the user's answer.
+        """
         root = self.installation.root
-        folder = root / database.DATABASE
-        if is_locked(folder / "lock-frontend", folder / "lock", root / LISTS / "lock"):
+        if was_just_written(*database.journal(root), seconds=_JOURNAL_ABANDONED_AFTER):
             return True
-        # A lock taken in another container can't be seen, but the journal can. One that has
-        # stopped growing was left by a crash, and waiting for it would never end.
-        written = next(map(modified, reversed(database.journal(root))), None)
-        return bool(written and time.time() - written.timestamp() < _JOURNAL_ABANDONED_AFTER)
+        written = root / database.DATABASE / "status", root / LISTS, root / LISTS / "partial"
+        return was_just_written(*written) and bool(self.lock_holders())
+
+    def lock_holders(self) -> list[int]:
+        root, folder = self.installation.root, self.installation.root / database.DATABASE
+        return lock_holders(folder / "lock-frontend", folder / "lock", root / LISTS / "lock")
 
     def compare(self, one: str, other: str) -> int:
         return versions.compare(one, other)
 
-    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> str | None:
-        if not (names := " ".join(filter(PACKAGE_NAME.fullmatch, targets))):
-            return None
+    def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
+        if not (names := list(filter(PACKAGE_NAME.fullmatch, targets))):
+            return []
         if only:
             return upgrade_only(names)
         status = optional_text(self.installation.root, f"{database.DATABASE}/status")
         is_proxmox = any(f"Package: {name}\nStatus: install" in status for name in PROXMOX)
-        return usual_command(removes=is_proxmox)
+        return upgrade_all(removes=is_proxmox)
 
     def files_of(self, package: str) -> list[str]:
         root, info = self.installation.root, f"{database.DATABASE}/info/{escape(package)}"
@@ -79,7 +84,7 @@ class Apt(PackageManager[InstalledDebs]):
             left = {path for path in left if files.isdisjoint((path, path.removeprefix("/usr")))}
         return set(paths) - left
 
-    def read(self) -> InstalledDebs:
+    def read(self, now: datetime) -> InstalledDebs:
         return InstalledDebs(self.base)
 
 

@@ -8,8 +8,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
 from tray.model.inventory import Unchecked, Waiting
+from tray.model.plans import Phase
+from tray.systems.dpkg import steps
 from tray.systems.dpkg.database import Package, is_kernel, is_kernel_tool
-from tray.systems.dpkg.installed import PACKAGE_NAME, InstalledDebs, usual_command
+from tray.systems.dpkg.installed import PACKAGE_NAME, InstalledDebs
 from tray.systems.dpkg.releases import APT, BaseRelease
 from tray.systems.dpkg.versions import Fix, compare, lacks, needs_pro
 from tray.systems.interface import Builder, Exposure, InstalledPackage, Matcher
@@ -73,7 +75,7 @@ class DpkgMatcher(Matcher[Fix]):
         exposure = self._exposure(package, version, is_binary_version=True)
         if exposure.obstacle is Obstacle.HELD and needs_pro(version) and not package.held:
             # Pro pins its own suites.
-            exposure = exposure._replace(obstacle=Obstacle.NEEDS_SUBSCRIPTION, remedy="")
+            exposure = exposure._replace(obstacle=Obstacle.NEEDS_SUBSCRIPTION, remedy=None)
         is_of_kernel = _KERNEL_SOURCE.match(package.source)
         return exposure._replace(source="linux") if is_of_kernel else exposure
 
@@ -86,9 +88,9 @@ class DpkgMatcher(Matcher[Fix]):
                     exposure = self._pending(package, version)
                     removes = self._apt.is_proxmox or exposure.obstacle is Obstacle.KEPT_BACK
                     is_held = exposure.obstacle is Obstacle.HELD
-                    command = "" if is_held else usual_command(removes=removes)
+                    fix = None if is_held else self._apt.cure(*steps.upgrade_all(removes=removes))
                     has_finding = bool(fixes[package.name]) or package.name in targets
-                    yield Waiting(APT, package.name, exposure.source, version, command, has_finding)
+                    yield Waiting(APT, package.name, exposure.source, version, fix, has_finding)
 
     def _exposure(
         self, package: Package, fixed: str | None, *, is_binary_version: bool = False
@@ -102,7 +104,7 @@ class DpkgMatcher(Matcher[Fix]):
             obstacle = None
         target = self._apt.target(package) if fixed and obstacle in _UPGRADABLE else None
         exposure = Exposure(APT, package.name, package.version, fixed, package.source, target)
-        remedy = self._apt.remedy(package, obstacle) if fixed else ""
+        remedy = self._apt.remedy(package, obstacle) if fixed else None
         return exposure._replace(
             obstacle=obstacle, remedy=remedy, is_kernel_tool=is_kernel_tool(package)
         )
@@ -122,15 +124,16 @@ class DpkgMatcher(Matcher[Fix]):
             remedy = self._apt.remedy(upgraded, obstacle)
             return exposure._replace(target=target, obstacle=obstacle, remedy=remedy)
         if image and image.package.held:
-            remedy = self._apt.remedy(image.package, Obstacle.HELD) if fixed else ""
+            remedy = self._apt.remedy(image.package, Obstacle.HELD) if fixed else None
             return exposure._replace(obstacle=Obstacle.HELD, remedy=remedy)
         if not fixed:
             return exposure
         if image and self._apt.has_main_lists and not self._apt.obstacle(image.package, fixed):
             return exposure._replace(target=name)  # the fix keeps the package's name
         metapackage = self._metapackage(release)
+        install = steps.step(Phase.UPGRADE_MORE, "apt install", metapackage or "")
         is_named = metapackage and PACKAGE_NAME.fullmatch(metapackage)
-        remedy = f"sudo apt update && sudo apt install {metapackage}" if is_named else ""
+        remedy = self._apt.cure(steps.REFRESH, install) if is_named else None
         return exposure._replace(obstacle=Obstacle.NO_METAPACKAGE, remedy=remedy)
 
     def _metapackage(self, release: str) -> str | None:

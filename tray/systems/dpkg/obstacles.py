@@ -21,6 +21,10 @@ OBSTACLES = {
         N_("No repository has it any more, so no fix will come. Remove it."),
         reason="affected-obsolete",
     ),
+    Obstacle.NO_SECURITY_SOURCE: ObstacleWords(
+        N_("no source of security updates"),
+        N_("The fix is in the security repository, which is not among apt's sources. Add it."),
+    ),
     Obstacle.NO_METAPACKAGE: ObstacleWords(
         N_("no kernel metapackage"),
         N_("An upgrade never brings a new kernel until you install the kernel's metapackage."),

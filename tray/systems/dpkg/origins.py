@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from glob import escape, glob
 from itertools import chain, takewhile
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from tray.systems.browsers.names import product_of
 from tray.systems.dpkg.apt import Policy
 from tray.systems.dpkg.database import Package
 from tray.systems.dpkg.releases import DEBIAN, BaseRelease
-from tray.systems.dpkg.suites import Suite, distribution_suites
+from tray.systems.dpkg.suites import LISTS, Suite, distribution_suites
 from tray.systems.dpkg.versions import is_rebuild
 from tray.systems.interface import Builder
 
@@ -37,9 +38,19 @@ class Origins:
         self._of_release = {each for each in distributions if each.has_builds_for(codenames)}
         self._distribution = Origin(Builder.DISTRIBUTION, base.distribution.title())
         self._is_on_debian = base.distribution == DEBIAN
+        # A suite that has none of the installed packages shows only in the names of the lists.
+        pattern = f"{LISTS}/*_{escape(base.codename)}-security_*Release"
+        self._has_security_list = bool(glob(pattern, root_dir=base.installation.root))
         # With only a third party's list, or only the security suite's, all else would seem gone.
         known = [name for name, own in offered.items() if own - self.vendors]
         self.has_main_lists = "dpkg" in known or len(known) > installed / 2
+
+    @property
+    def lacks_security(self) -> bool:
+        """Only these two are known to keep their security updates in a suite of their own."""
+        is_usual = any(each.origin in ("Debian", "Ubuntu") for each in self.own)
+        has_security = any(each.is_security and "ESM" not in each.origin for each in self.own)
+        return is_usual and self.has_main_lists and not (has_security or self._has_security_list)
 
     def of(self, package: Package, policy: Policy) -> Origin | None:
         """Returns the origin if a repository offers this very build."""

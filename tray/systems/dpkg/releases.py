@@ -8,12 +8,17 @@ from datetime import datetime
 from pathlib import Path
 
 from tray.i18n.problem import Problem
+from tray.model.plans import Cure, Phase, Step
 from tray.systems.fields import parse_day
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import Release
 
 APT = "apt"
 DEBIAN, UBUNTU = "debian", "ubuntu"
+# It asks for the password itself.
+_RELEASE_UPGRADE = Cure(
+    (Step(APT, Phase.SET_UP, ("do-release-upgrade",), False),), "do-release-upgrade"
+)
 _DEBIAN = {  # the number, the end of regular support, and the end of long-term support
     "stretch": ("9", "2020-07-06", "2022-06-30"),
     "buster": ("10", "2022-09-10", "2024-06-30"),
@@ -30,6 +35,7 @@ _UBUNTU = {  # the number, the end of standard support, and the end with Ubuntu 
     "plucky": ("25.04", "2026-01-15", None),
     "questing": ("25.10", "2026-07-09", None),
     "resolute": ("26.04", "2031-05-29", "2036-04-23"),
+    "stonking": ("26.10", "2027-07-15", None),
 }
 _DEVUAN = {
     "ascii": "stretch",
@@ -67,7 +73,8 @@ class BaseRelease:
         days = map(parse_day, (self.installation.os_release.get("SUPPORT_END"), *longer))
         end = next(filter(None, days), None) or self.regular_end()
         doubt = None if end else Problem("release-unknown", system=name)
-        return Release(name, APT, end, doubt, preset=f"{self.distribution}-security")
+        upgrade = _RELEASE_UPGRADE if self.installation.id == UBUNTU else None
+        return Release(name, APT, end, doubt, f"{self.distribution}-security", upgrade)
 
     @property
     def _known(self) -> tuple[str | None, ...]:

@@ -11,12 +11,14 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
 from tray.model.inventory import Unchecked
 from tray.model.notices import SourceKind
+from tray.model.plans import Phase
 from tray.systems.dpkg.database import RUNNING, Package, is_kernel
 from tray.systems.dpkg.installed import InstalledDebs
 from tray.systems.dpkg.manager import Apt, apt_of
 from tray.systems.dpkg.matcher import DpkgMatcher
 from tray.systems.dpkg.oval import read_oval
 from tray.systems.dpkg.releases import APT, UBUNTU, BaseRelease, pro_services_off
+from tray.systems.dpkg.steps import step
 from tray.systems.dpkg.versions import Fix, lacks, needs_pro
 from tray.systems.interface import (
     Caveat,
@@ -96,9 +98,11 @@ class UbuntuMatcher(DpkgMatcher):
         if not service or is_offered or exposure.obstacle is Obstacle.NEEDS_RESTART:
             return exposure
         if self._pro_off is None:
-            return exposure._replace(target=None, obstacle=Obstacle.NEEDS_SUBSCRIPTION, remedy="")
+            return exposure._replace(target=None, obstacle=Obstacle.NEEDS_SUBSCRIPTION, remedy=None)
         if service in self._pro_off:
-            remedy = f"sudo pro enable {service}"
+            remedy = self._apt.cure(
+                step(Phase.SET_UP, "pro enable", service), *self._apt.usual_steps
+            )
             return exposure._replace(target=None, obstacle=Obstacle.SUBSCRIPTION_OFF, remedy=remedy)
         return exposure
 

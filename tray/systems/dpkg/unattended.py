@@ -1,19 +1,26 @@
-"""Which updates install themselves with apt: by unattended-upgrades, or Mint's automation."""
+"""Which updates unattended-upgrades installs, and what keeps it from that."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from pathlib import Path
+from string import Template
 
+from tray.i18n.problem import Problem
 from tray.model.findings import Updater
+from tray.model.plans import Cure, Phase, Step
+from tray.systems.becoming_root import cure
+from tray.systems.dpkg import mint
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.releases import BaseRelease
+from tray.systems.dpkg.releases import APT, BaseRelease
+from tray.systems.dpkg.steps import REFRESH, step
 from tray.systems.dpkg.suites import Suite
 from tray.systems.fields import modified
 from tray.systems.installation import optional_text
-from tray.systems.updaters import enabled_since, last_start, updater_stamp
+from tray.systems.updaters import appending, enabled_since, timer_steps, updater_stamp
 
 SETTINGS = ("APT::Periodic", "Unattended-Upgrade")
 _PROGRAM = "usr/bin/unattended-upgrade"
@@ -21,9 +28,10 @@ _PROGRAM = "usr/bin/unattended-upgrade"
 _SUCCEEDED = "var/lib/apt/periodic/upgrade-stamp"
 _KEPT_BACK = "var/lib/unattended-upgrades/kept-back"
 _TIMERS = ("apt-daily", "apt-daily-upgrade")
-_MINT_TIMER = "mintupdate-automation-upgrade"
-_MINT_SWITCH = "var/lib/linuxmint/mintupdate-automatic-upgrades-enabled"
-_MINT_BLACKLIST = "etc/mintupdate.blacklist"
+_WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
+_LONGEST_PERIOD = 3  # days; a fix that may take longer is not left to it
+_OWN_SETTINGS = "/etc/apt/apt.conf.d/52unattended-upgrades-local"
+_WORD = re.compile(r"[\w-]+", re.ASCII)
 _DAYS = {"": 1, "d": 1, "h": 1 / 24, "m": 1 / 1440, "s": 1 / 86_400}
 _FIELDS = {
     **dict.fromkeys(("o", "origin"), "origin"),
@@ -40,58 +48,90 @@ def is_installed(root: Path) -> bool:
 
 
 def unattended_stamp(root: Path) -> str:
-    files = _PROGRAM, _SUCCEEDED, _KEPT_BACK, _MINT_SWITCH, _MINT_BLACKLIST
-    return updater_stamp(root, [_MINT_TIMER], files)
+    return updater_stamp(root, (), (_PROGRAM, _SUCCEEDED, _KEPT_BACK))
 
 
-class AptUpdater:
-    """`dump` is what `apt-config dump` prints of the SETTINGS, or None if it could not be asked."""
+class UnattendedUpgrades:
+    """`dump` is what `apt-config dump` prints of the SETTINGS, or None if it could not be asked.
 
-    def __init__(self, manager: str, base: BaseRelease, dump: str | None) -> None:
-        installation, root = base.installation, base.installation.root
+    `own` are the distribution's suites for this release.
+    """
+
+    def __init__(self, base: BaseRelease, dump: str | None, own: Collection[Suite]) -> None:
+        installation, self._root = base.installation, base.installation.root
         self._settings = defaultdict[str, list[str]](list)
-        codename = installation.os_release.get("VERSION_CODENAME", base.codename)
+        variables = {
+            "distro_id": installation.id.title(),
+            "distro_codename": installation.os_release.get("VERSION_CODENAME", base.codename),
+            "distro_release": installation.version,
+        }
         for key, value in re.findall(r'(?m)^(\S+?)(?:::)? "(.+)";$', dump or ""):
-            value = value.replace("${distro_id}", installation.id.title())
-            self._settings[key.lower()].append(value.replace("${distro_codename}", codename))
-        self._kept_back = optional_text(root, _KEPT_BACK).split()
-        self._mint_blacklist = re.findall(r"(?m)^[^#=\s]+", optional_text(root, _MINT_BLACKLIST))
-        mint_since = os.path.exists(root / _MINT_SWITCH) and enabled_since(root, _MINT_TIMER)
-        self._is_mints = bool(mint_since)
-        if mint_since:
-            command = f"systemctl status {_MINT_TIMER}.service"
-            self.state = Updater(
-                manager, True, last_start(root, _MINT_TIMER), mint_since, 1, command
-            )
-        elif is_installed(root) and dump is None:
-            self.state = Updater(manager, None)
-        else:
-            self.state = self._unattended_state(manager, root)
+            self._settings[key.lower()].append(Template(value).safe_substitute(variables))
+        self._kept_back = optional_text(self._root, _KEPT_BACK).split()
+        self._security = sorted(s for s in own if s.is_security and "ESM" not in s.origin)
+        is_unknown = is_installed(self._root) and dump is None
+        self.state = Updater(APT, None) if is_unknown else self._state()
 
     def covers(self, package: Package, suites: Iterable[Suite]) -> bool:
         """Whether it would install a newer version of the package from any of these suites."""
-        if self._is_mints:
-            return not any(fnmatchcase(package.source, each) for each in self._mint_blacklist)
         only, never = (self._listed(f"package-{kind}list") for kind in ("white", "black"))
         try:
             is_barred = any(re.match(each, package.name) for each in never)
             is_barred |= bool(only) and not any(re.match(each, package.name) for each in only)
         except re.error:  # unattended-upgrades fails on it too
             return False
-        if not self.state.is_on or is_barred or package.name in self._kept_back:
+        is_reliable = self.state.is_on and self.state.days <= _LONGEST_PERIOD
+        if not is_reliable or is_barred or package.name in self._kept_back:
             return False
+        return self._allows(suites)
+
+    def _allows(self, suites: Iterable[Suite]) -> bool:
         return any(_fits(suite, pattern) for suite in suites for pattern in self._patterns())
 
-    def _unattended_state(self, manager: str, root: Path) -> Updater:
+    def _state(self) -> Updater:
+        root, timers = self._root, timer_steps(APT, self._root, *_TIMERS)
         days = [self._days(name) for name in ("update-package-lists", "unattended-upgrade")]
         is_disabled = self._settings["apt::periodic::enable"] == ["0"]
         if is_disabled or not (is_installed(root) and all(days)):
-            return Updater(manager, False)
-        since = [enabled_since(root, timer) for timer in _TIMERS]
-        if not all(since):  # without systemd, cron may run it, and leaves no sign of that
-            return Updater(manager, False if os.path.isdir(root / "etc/systemd") else None)
-        command = "sudo unattended-upgrade --dry-run --debug"
-        return Updater(manager, True, modified(root / _SUCCEEDED), since[-1], max(days), command)
+            return Updater(APT, False, cure=cure(root, *self._turning_on(is_disabled), *timers))
+        since = {timer: enabled_since(root, timer) for timer in _TIMERS}
+        if not os.path.isdir(root / "etc/systemd"):  # cron may run it, and leaves no sign of that
+            return Updater(APT, None)
+        if off := [timer for timer in _TIMERS if not since[timer]]:
+            fault = Problem("updater-timer-off", timer=f"{off[0]}.timer")
+            return Updater(APT, False, fault=fault, cure=cure(root, *timers))
+        debug = cure(root, step(Phase.REFRESH, "unattended-upgrade --dry-run --debug")).command
+        run = step(Phase.UPGRADE, "systemctl start apt-daily-upgrade.service")
+        period, last_run = max(*days, self._longest_gap()), modified(root / _SUCCEEDED)
+        state = Updater(APT, True, last_run, since[_TIMERS[-1]], period, debug)
+        if not self._security or self._allows(self._security):
+            return state._replace(cure=cure(root, *timers, REFRESH, run))
+        return state._replace(
+            fault=Problem("updater-no-origin"), cure=self._allowing(self._security[0])
+        )
+
+    def _turning_on(self, is_disabled: bool) -> list[Step]:
+        if mint.has_automation(self._root):
+            return [mint.TURN_ON]
+        own = [step(Phase.SET_UP, "apt install unattended-upgrades")] * (
+            not is_installed(self._root)
+        )
+        own.append(step(Phase.SET_UP, "dpkg-reconfigure --priority=low unattended-upgrades"))
+        return own + [appending(APT, 'APT::Periodic::Enable "1";', _OWN_SETTINGS)] * is_disabled
+
+    def _allowing(self, suite: Suite) -> Cure | None:
+        """Debian renames a release's suite as it ages, and Ubuntu keeps one code name for all."""
+        key, name = ("n", suite.codename) if "security" in suite.codename else ("a", suite.archive)
+        line = f'Unattended-Upgrade::Origins-Pattern {{ "o={suite.origin},{key}={name}"; }};'
+        is_plain = _WORD.fullmatch(suite.origin) and _WORD.fullmatch(name)
+        return cure(self._root, appending(APT, line, _OWN_SETTINGS)) if is_plain else None
+
+    def _longest_gap(self) -> int:
+        """Returns the days from one run to the next that Update-Days allows. It may name none."""
+        listed = self._listed("update-days")
+        days = [n for n, name in enumerate(_WEEKDAYS) if name in listed or str(n) in listed]
+        gaps = (later - day for day, later in pairwise([*days, *(n + 7 for n in days[:1])]))
+        return max(gaps, default=7) if listed else 0
 
     def _days(self, name: str) -> float:
         """How often apt does that job, or zero if it never does."""

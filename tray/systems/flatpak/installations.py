@@ -2,6 +2,7 @@
 
 import os
 import re
+from fnmatch import fnmatchcase
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple
@@ -11,19 +12,30 @@ import platformdirs
 
 from tray.systems.installation import is_this_machine, optional_text, under
 
+USERS = "--user"
 _SYSTEM = "var/lib/flatpak"
 _MORE = "etc/flatpak/installations.d/*.conf"
+_MASK = re.compile(r"[\w*][\w.*/-]*", re.ASCII)
+_NAMED = re.compile(r'(?ms)^\[Installation "([\w.-]+)"\].*?^Path *= */*([^\n]+)')
 _REMOTE = re.compile(r'(?ms)^\[remote "([^"\n]+)"\]$(.*?)(?=^\[|\Z)')
 
 
 class FlatpakInstallation(NamedTuple):
     """`summaries` are the folders in which a remote's list may be cached.
 
-    For a system installation, root and each user have a cache of their own.
+    For a system installation, root and each user have a cache of their own. `option` selects it in
+    a command.
     """
 
     folder: Path
     summaries: tuple[Path, ...]
+    option: str
+
+    def masks_of(self, ref: str) -> list[str]:
+        """Returns the patterns of `flatpak mask` that hold the ref back."""
+        listed = re.findall(r"(?m)^xa\.masked *= *(.*)", optional_text(self.folder, "repo/config"))
+        patterns = filter(_MASK.fullmatch, ";".join(listed).split(";"))
+        return [pattern for pattern in patterns if _fits(ref, pattern)]
 
     def remotes(self) -> dict[str, str]:
         """The address of each one that is enabled."""
@@ -39,19 +51,20 @@ class FlatpakInstallation(NamedTuple):
 def installations(root: Path) -> list[FlatpakInstallation]:
     """Empty unless there is an application. Under another root, every user's counts."""
     confs = (optional_text(root, name) for name in sorted(glob(_MORE, root_dir=root)))
-    named = [path for text in confs for path in re.findall(r"(?m)^Path *= */*(.+)", text)]
+    options = {_SYSTEM: "--system"}
+    options |= {path: f"--installation={n}" for text in confs for n, path in _NAMED.findall(text)}
     homes = [] if is_this_machine(root) else sorted(root.glob("home/*"))
     data = [under(root, platformdirs.user_data_path()), *(each / ".local/share" for each in homes)]
     caches = [under(root, platformdirs.user_cache_path()), *(each / ".cache" for each in homes)]
     shared = [cache / "flatpak/system-cache/summaries" for cache in caches]
-    folders = {root / name: shared for name in (_SYSTEM, *named)}
-    folders |= {each / "flatpak": [] for each in data}
+    folders = {root / name: (option, shared) for name, option in options.items()}
+    folders |= {each / "flatpak": (USERS, []) for each in data}
     if not any(os.path.isdir(folder / "app") for folder in folders):
         return []
     # An application may use the runtime of an installation that has no application itself.
     return [
-        FlatpakInstallation(folder, (folder / "repo/tmp/cache/summaries", *more))
-        for folder, more in folders.items()
+        FlatpakInstallation(folder, (folder / "repo/tmp/cache/summaries", *more), option)
+        for folder, (option, more) in folders.items()
         if os.path.isdir(folder / "app") or os.path.isdir(folder / "runtime")
     ]
 
@@ -61,3 +74,10 @@ def local_summary(url: str) -> Path | None:
     return (
         Path(unquote(url.removeprefix("file://")), "summary") if url.startswith("file:/") else None
     )
+
+
+def _fits(ref: str, pattern: str) -> bool:
+    """A pattern may leave out the kind in front, and the architecture and the branch."""
+    parts, wanted = ref.split("/"), pattern.split("/")
+    wanted = wanted if wanted[0] in ("app", "runtime") else ["", *wanted]
+    return all(fnmatchcase(part, own or "*") for part, own in zip(parts, wanted, strict=False))

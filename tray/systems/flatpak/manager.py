@@ -1,19 +1,29 @@
 """The installed Flatpaks: their versions, the updates in the cache, and their ends of life."""
 
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
 
 from tray.base.files import joint_stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import Obstacle
+from tray.model.plans import Cure, Phase, Step
+from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import plausible_build
 from tray.systems.browsers.names import title_of
 from tray.systems.fields import compare_numbers
 from tray.systems.flatpak.deployments import ID, Deployment, deployments
-from tray.systems.flatpak.installations import FlatpakInstallation, installations, local_summary
+from tray.systems.flatpak.installations import (
+    USERS,
+    FlatpakInstallation,
+    installations,
+    local_summary,
+)
 from tray.systems.flatpak.remotes import Offer, listing_of, offered_version
 from tray.systems.installation import Installation, is_this_machine
 from tray.systems.interface import (
@@ -32,8 +42,8 @@ _SHORT_COMMIT = 12
 
 
 class InstalledFlatpaks(Installed):
-    def __init__(self, places: Sequence[FlatpakInstallation]) -> None:
-        self._places = places
+    def __init__(self, root: Path, places: Sequence[FlatpakInstallation]) -> None:
+        self._root, self._places = root, places
         self._by_ref = {(place, each.ref): each for place in places for each in deployments(place)}
         refs = defaultdict[tuple[FlatpakInstallation, str], set[str]](set)
         for each in self._by_ref.values():
@@ -55,9 +65,18 @@ class InstalledFlatpaks(Installed):
         yield from [Note(Problem("covers-flatpaks", count=len(apps)))] if apps else ()
         for each, package in self._packages.items():
             if not package.is_whole:
-                yield package.unchecked(Problem("flatpak-damaged", package=package.title))
-            elif each.is_app and (problem := self._ending(each, package.title)):
-                yield package.unchecked(problem)
+                repair = cure(self._root, _step(Phase.REPAIR, each.place, "repair"))
+                problem = Problem("flatpak-damaged", package=package.title, command=repair.command)
+                yield package.unchecked(problem, cure=repair)
+            elif each.is_app and (ending := self._ending(each, package.title)):
+                has_update = ending.code == "runtime-ended-update"
+                yield package.unchecked(ending, cure=self._updating(each) if has_update else None)
+
+    def _updating(self, app: Deployment) -> Cure:
+        """Returns what updates it, with the steps that first lift each mask on it."""
+        masks = app.place.masks_of(app.ref)
+        lifts = (_step(Phase.SET_UP, app.place, "mask", "--remove", each) for each in masks)
+        return cure(self._root, *lifts, _update(app.id)._replace(phase=Phase.UPGRADE_MORE))
 
     def _package(self, each: Deployment) -> InstalledPackage:
         is_browser, listing = each.is_browser(), self._listings.get((each.place, each.remote))
@@ -80,17 +99,23 @@ class InstalledFlatpaks(Installed):
         listing = self._listings[app.place, app.remote]
         if app.remote not in app.place.remotes() or (listing and app.ref not in listing.offers):
             return Update(obstacle=Obstacle.NO_REPOSITORY)
+        is_masked = bool(app.place.masks_of(app.ref))
+        obstacle, remedy = (Obstacle.HELD, self._updating(app)) if is_masked else (None, None)
         if offer := self._newer(app):
             # The packager types the version, and may leave it as it was.
             version = one_line(offered_version(app.place, app.remote, app.ref, offer) or "", 80)
             is_telling = version and version != app.version
-            return Update(True, version if is_telling else f"build {offer.commit[:_SHORT_COMMIT]}")
-        doubt, built = Problem("no-lists", command="flatpak update"), plausible_build(app.built)
-        if not listing:
-            return Update(doubt=doubt)
-        if not listing.cached_at:
-            return Update(built=built)
-        return Update(doubt=doubt, doubt_since=listing.cached_at + LISTS_LAST, built=built)
+            update = Update(
+                True, version if is_telling else f"build {offer.commit[:_SHORT_COMMIT]}"
+            )
+            return update._replace(obstacle=obstacle, remedy=remedy)
+        update = Update(obstacle=obstacle, remedy=remedy, built=plausible_build(app.built))
+        if listing and not listing.cached_at:
+            return update
+        refresh = cure(self._root, _update())
+        since = listing and listing.cached_at and listing.cached_at + LISTS_LAST
+        doubt = Problem("no-lists", command=refresh.command)
+        return update._replace(doubt=doubt, doubt_since=since, cure=refresh)
 
     def _newer(self, each: Deployment) -> Offer | None:
         """Returns the build that waits. A list that is older than our build has an older one."""
@@ -117,6 +142,7 @@ class InstalledFlatpaks(Installed):
 
 @dataclass(frozen=True)
 class Flatpak(PackageManager[InstalledFlatpaks]):
+    root: Path
     places: tuple[FlatpakInstallation, ...]
     id = FLATPAK
 
@@ -130,18 +156,31 @@ class Flatpak(PackageManager[InstalledFlatpaks]):
         return joint_stamp(files)
 
     def compare(self, one: str, other: str) -> int:
+        if any(re.fullmatch(rf"[0-9a-f]{{{_SHORT_COMMIT}}}", each) for each in (one, other)):
+            raise ValueError("a commit stands for a missing version, and has no order")
         return compare_numbers(one, other)
 
-    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> str | None:
-        names = " ".join(filter(ID.fullmatch, targets))
-        return f"flatpak update {names}" if names else None
+    def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
+        names = list(filter(ID.fullmatch, targets))
+        return [_update(*names)] if names else []
 
-    def read(self) -> InstalledFlatpaks:
-        return InstalledFlatpaks(self.places)
+    def read(self, now: datetime) -> InstalledFlatpaks:
+        return InstalledFlatpaks(self.root, self.places)
+
+
+def _update(*names: str) -> Step:
+    """It covers every installation, and asks for a password itself where one is needed."""
+    return Step(FLATPAK, Phase.UPGRADE, ("flatpak", "update", *names), needs_root=False)
+
+
+def _step(phase: Phase, place: FlatpakInstallation, command: str, *arguments: str) -> Step:
+    return Step(
+        FLATPAK, phase, ("flatpak", command, place.option, *arguments), place.option != USERS
+    )
 
 
 def find_flatpak(installation: Installation) -> Flatpak | None:
     """Returns the Flatpak manager, or None if Flatpak is not installed here."""
     places = installations(installation.root)
     is_left_over = places and is_this_machine(installation.root) and not shutil.which("flatpak")
-    return Flatpak(tuple(places)) if places and not is_left_over else None
+    return Flatpak(installation.root, tuple(places)) if places and not is_left_over else None

@@ -6,6 +6,7 @@
 import base64
 import hashlib
 import json
+import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -21,6 +22,7 @@ from tray.systems.unpacking import records, unpacked
 
 _LARGEST_LIST = 128 * 2**20
 _DAMAGE = (UnreadableError, ValueError, LookupError, TypeError, AttributeError)
+_APPSTREAM = "appstream2/"
 _OCI_END = "org.flatpak.commit-metadata.ostree.endoflife"
 
 
@@ -51,8 +53,23 @@ def listing_of(place: FlatpakInstallation, remote: str, refs: Collection[str]) -
     dated = [(date, path, read) for path, read in lists if (date := modified(path))]
     for date, path, read in sorted(dated, key=lambda each: each[0], reverse=True):
         with suppress(*_DAMAGE):
-            return Listing(dict(read(path, refs)), date)
+            offers = dict(read(path, {*refs, _APPSTREAM + os.uname().machine}))
+            return Listing(offers, max([date, *_confirmations(place, remote, offers)]))
     return None
+
+
+def _confirmations(
+    place: FlatpakInstallation, remote: str, offers: dict[str, Offer]
+) -> Iterator[datetime]:
+    """Flatpak leaves a list untouched if it has not changed, but dates each refresh of AppStream.
+
+    That date counts if the list names the same AppStream data.
+    """
+    for ref in (each for each in offers if each.startswith(_APPSTREAM)):
+        folder = place.folder / "appstream" / remote / ref.removeprefix(_APPSTREAM)
+        is_same = (folder / "active").resolve().name.startswith(offers[ref].commit)
+        if is_same and (date := modified(folder / ".timestamp")):
+            yield date
 
 
 def offered_version(place: FlatpakInstallation, remote: str, ref: str, offer: Offer) -> str | None:

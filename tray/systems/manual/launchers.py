@@ -18,8 +18,9 @@ from tray.systems.installation import is_this_machine, optional_text, resolved, 
 APPLICATION_INI = "application.ini"
 _PACKAGED_ENTRIES = "usr/share/applications"
 _LOCAL_ENTRIES = "usr/local/share/applications"
-_USUAL_PLACES = ("opt/*/firefox", "opt/*/thunderbird")
+_USUAL_PLACES = ("opt/*/firefox", "opt/*/thunderbird", "opt/mozilla/*/firefox")
 _BIN = ("usr/local/bin", "usr/bin")
+_LONGEST_WRAPPER = 1024
 _EXEC = re.compile(r"(?m)^[ \t]*Exec[ \t]*=(.*)")
 _HIDDEN = re.compile(r"(?m)^[ \t]*Hidden[ \t]*=[ \t]*true")
 _MOZILLA = re.compile("(?i)firefox|thunderbird")
@@ -72,9 +73,19 @@ def _words(command: str) -> Iterator[str]:
         yield from _words(word) if before == "-c" else [word]
 
 
+def _wrapped(root: Path, program: Path) -> list[str]:
+    """Returns the last command of a short script, which is the one that starts the browser."""
+    text = optional_text(root, program, _LONGEST_WRAPPER)
+    is_wrapper = text.startswith("#!") and len(text) < _LONGEST_WRAPPER
+    words = list(_words(text.strip().rpartition("\n")[2])) if is_wrapper else []
+    return words if not program.with_name(APPLICATION_INI).exists() else []
+
+
 def _program(root: Path, bins: list[Path], words: list[str], is_browser: bool) -> Path | None:
     word = next((each for each in words if not _PREFIX.fullmatch(each)), "")
     word = re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/)", lambda _: str(Path.home()), word)
     places = [under(root, Path(word))] if word.startswith("/") else [each / word for each in bins]
     found = next(filter(os.path.isfile, (resolved(root, each.absolute()) for each in places)), None)
+    if found and bins and (wrapped := _wrapped(root, found)):
+        return _program(root, [], wrapped, is_browser) or found
     return found if found and (is_browser or is_mozillas(name_of(found))) else None

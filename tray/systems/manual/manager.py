@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from tray.base.text import one_line
 from tray.i18n.language import N_
 from tray.i18n.problem import Problem
 from tray.model.findings import Obstacle
+from tray.model.plans import Step
 from tray.systems.browsers.names import title_of
 from tray.systems.fields import compare_numbers
 from tray.systems.installation import optional_text
@@ -73,7 +75,7 @@ class Manual(PackageManager[InstalledByHand]):
         versions = (program.with_name(APPLICATION_INI) for program in self.programs)
         return digest(self.programs, joint_stamp([*self.programs, *versions]))
 
-    def read(self) -> InstalledByHand:
+    def read(self, now: datetime) -> InstalledByHand:
         paths = {_inside(self.root, program): program for program in self.programs}
         for manager in self.others:
             for path in manager.owned(paths):
@@ -84,8 +86,8 @@ class Manual(PackageManager[InstalledByHand]):
     def compare(self, one: str, other: str) -> int:
         return compare_numbers(one, other)
 
-    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> None:
-        return None
+    def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
+        return []
 
 
 def find_manual(root: Path, others: Sequence[PackageManager[Any]]) -> Manual | None:

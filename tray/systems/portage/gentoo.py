@@ -15,6 +15,8 @@ from tray.base.files import Stamp, joint_stamp, stamp
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, Finding
 from tray.model.notices import PackageRule, SourceKind, VersionRange
+from tray.model.plans import Phase, Step
+from tray.systems.becoming_root import cure
 from tray.systems.fields import modified, parse_named_day
 from tray.systems.installation import Installation, optional_text, unreadable_file
 from tray.systems.interface import (
@@ -33,7 +35,7 @@ from tray.systems.interface import (
     Subject,
 )
 from tray.systems.portage.glsa import read_advisories
-from tray.systems.portage.installed import PORTAGE, InstalledEbuilds
+from tray.systems.portage.installed import PORTAGE, SYNC, InstalledEbuilds
 from tray.systems.portage.layout import (
     PACKAGE_NAME,
     PackageDatabase,
@@ -70,10 +72,11 @@ class Portage(PackageManager[InstalledEbuilds]):
         ours, theirs = parse_version(one), parse_version(other)
         return (ours > theirs) - (ours < theirs)
 
-    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> str | None:
+    def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
         """Always names them, since updating the world leaves old slots and orphans alone."""
-        atoms = " ".join(filter(_TARGET.fullmatch, targets))
-        return f"sudo emerge --ask --oneshot --update {atoms}" if atoms else None
+        atoms = list(filter(_TARGET.fullmatch, targets))
+        command = "emerge", "--ask", "--oneshot", "--update", *atoms
+        return [Step(PORTAGE, Phase.UPGRADE, command)] if atoms else []
 
     def files_of(self, package: str) -> Iterator[str]:
         database = PackageDatabase(self.installation.root)
@@ -87,7 +90,7 @@ class Portage(PackageManager[InstalledEbuilds]):
         likely = (name for name in names if name.startswith(("www-", "mail-", "net-")))
         return {path for name in likely for path in self.files_of(name) if path in paths}
 
-    def read(self) -> InstalledEbuilds:
+    def read(self, now: datetime) -> InstalledEbuilds:
         return InstalledEbuilds(self.installation.root)
 
 
@@ -112,9 +115,7 @@ class Gentoo(Publisher):
         # A sync replaces files by renaming, which changes their folder.
         state = joint_stamp([folder, folder.parent / "timestamp.chk", root / _INJECTED])
         synced = _synced(folder) or modified(folder)
-        return [
-            DataFile("gentoo", str(folder), folder, state, synced, refresh="sudo emerge --sync")
-        ]
+        return [DataFile("gentoo", str(folder), folder, state, synced, refresh=cure(root, SYNC))]
 
     def matcher(self, read: ReadInstalled) -> "PortageMatcher":
         return PortageMatcher(read(self.managers[0]))

@@ -11,7 +11,10 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Obstacle, Updater
 from tray.model.inventory import Doubt
 from tray.model.notices import PackageRule, VersionRange
+from tray.model.plans import Phase, Step
+from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import declares_browser
+from tray.systems.browsers.matcher import old_browser
 from tray.systems.browsers.names import product_of, title_of
 from tray.systems.fields import modified
 from tray.systems.interface import (
@@ -42,6 +45,7 @@ _KERNEL_ARCHES = {
 _FIXING = (">=", "~>=", "=", ">", "~>")
 
 
+SYNC = Step(PORTAGE, Phase.REFRESH, ("emerge", "--sync"))
 _MAIN_REPOSITORY = "gentoo"
 _SYNC_MARKS = (".git/FETCH_HEAD", "metadata/timestamp.chk", ".")
 OBSTACLES = {
@@ -91,10 +95,13 @@ class InstalledEbuilds(Installed):
             return Update(True, newest)
         overlay = self._repositories.location(package.origin)
         synced = next(filter(None, (modified(overlay / mark) for mark in _SYNC_MARKS)), None)
-        doubt = Problem("no-lists", command="sudo emaint sync")
-        return Update(doubt=doubt, doubt_since=synced and synced + LISTS_LAST)
+        sync = cure(self.root, SYNC)
+        doubt = Problem("no-lists", command=sync.command)
+        return Update(doubt=doubt, doubt_since=synced and synced + LISTS_LAST, cure=sync)
 
     def caveats(self) -> Iterator[Caveat]:
+        for each in (each for each in self.packages if product_of(each.name)):
+            yield from old_browser(each, self._packages.built(each.name, each.version))
         if not self.packages:
             yield Doubt(Problem("packages-none", file=str(self.root / PACKAGE_DATABASE)))
 

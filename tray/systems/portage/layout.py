@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
 from glob import glob
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from tray.base.errors import UnreadableError
 from tray.base.files import Stamp, joint_stamp, stamp
+from tray.systems.browsers.declarations import plausible_build
 from tray.systems.installation import optional_text, unreadable_database
 from tray.systems.portage.news import NEWS_LISTS, unread_lists
 from tray.systems.portage.repositories import (
@@ -50,6 +52,10 @@ class PackageDatabase:
 
     def description(self, package: str, version: str) -> str:
         return self._line(f"{package}-{version}/DESCRIPTION")
+
+    def built(self, package: str, version: str) -> datetime | None:
+        seconds = self._line(f"{package}-{version}/BUILD_TIME")
+        return plausible_build(int(seconds)) if re.fullmatch(r"[0-9]{1,10}", seconds) else None
 
     def names(self) -> list[str]:
         try:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from tray.base.errors import UnreadableError
 from tray.base.files import Stamp, digest, stamp
 from tray.i18n.problem import Problem
+from tray.model.plans import Cure
 from tray.systems.fields import modified
 from tray.systems.interface import DataFile
 from tray.systems.rpm.database import joined
@@ -33,7 +34,7 @@ _CACHES = {
     "var/cache/zypp/raw": r"(?P<name>.+)",
 }
 _UPDATEINFO = re.compile(r"updateinfo.*\.xml(?:\.(?:gz|xz|bz2|zst|zstd|zck))?$", re.IGNORECASE)
-_BUILT_FOR = re.compile(r"(?:[.+_](?:fc|el)|^(?:lp|bp)?(?=1[56]\d\.|1[56]\d{4}\.))(\d\d?)")
+BUILT_FOR = re.compile(r"(?:[.+_](?:fc|el)|^(?:lp|bp)?(?=1[56]\d\.|1[56]\d{4}\.))(\d\d?)")
 _PRIMARY = re.compile(r"primary\.xml")
 _ENOUGH_PACKAGES = 30
 
@@ -44,7 +45,7 @@ class _Cache(NamedTuple):
 
 
 def cached_files(
-    root: Path, settings: Settings, release: str, own: Sequence[str], refresh: str
+    root: Path, settings: Settings, release: str, own: Sequence[str], refresh: Cure
 ) -> list[DataFile]:
     """For each enabled repository, the freshest file that is for this major `release`.
 
@@ -71,7 +72,7 @@ def cached_files(
         file = DataFile(name, name, required_for_clear=name in vouching, refresh=refresh)
         if not caches[name]:
             code = absences.get(name, "errata-not-cached")
-            return file._replace(absence=Problem(code, repository=name, command=refresh))
+            return file._replace(absence=Problem(code, repository=name, command=refresh.command))
         refreshed, path = max(caches[name])
         return file._replace(
             name=str(path), path=path, stamp=f"{path} {stamp(path)}", current=refreshed
@@ -158,5 +159,5 @@ def _release_of(path: Path, _stamp: Stamp) -> str | None:
     releases = Counter[str]()
     with suppress(UnreadableError):  # the scan reports that
         for _, package in islice(records(path, "updates", {"package"}), _ENOUGH_PACKAGES):
-            releases.update(_BUILT_FOR.findall(package.get("release", ""))[:1])
+            releases.update(BUILT_FOR.findall(package.get("release", ""))[:1])
     return releases.most_common(1)[0][0] if releases else None

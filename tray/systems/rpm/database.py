@@ -18,7 +18,7 @@ _FILES = ("rpmdb.sqlite", "Packages.db", "Packages")
 _FORMAT = (
     r"%{NAME}\t%{ARCH}\t%{EPOCHNUM}\t%{VERSION}\t%{RELEASE}\t%{SOURCERPM}\t%|VENDOR?{%{VENDOR}}|\t"
 )
-_BUILT = r"%{BUILDTIME}\t"
+_BUILT = r"%{BUILDTIME}\t%{INSTALLTIME}\t"
 _MODULE = r"%|MODULARITYLABEL?{%{MODULARITYLABEL}}|"
 _BROWSER = ("webclient", "web_browser", "www-browser")  # what a browser provides
 _SUMMARY = r"\t%{SUMMARY}\n"
@@ -34,6 +34,7 @@ class RpmPackage(NamedTuple):
     context: str
     summary: str = ""
     built: int = 0  # in Unix seconds
+    installed: int = 0
 
 
 def joined(epoch: str, version: str, release: str) -> str:
@@ -70,8 +71,8 @@ def packages(root: Path) -> list[RpmPackage]:
     if answer.returncode or "error:" in answer.stderr:  # it skips a damaged record, and exits 0
         cause = one_line(answer.stderr, 200)
         raise UnreadableError(Problem("packages-unreadable", file=str(path), cause=cause))
-    rows = (line.split("\t", 9) for line in answer.stdout.split("\n"))
-    found = [_package(row) for row in rows if len(row) == 10 and row[0] != "gpg-pubkey"]
+    rows = (line.split("\t", 10) for line in answer.stdout.split("\n"))
+    found = [_package(row) for row in rows if len(row) == 11 and row[0] != "gpg-pubkey"]
     if not found:
         raise UnreadableError(Problem("packages-none", file=str(path)))
     return found
@@ -105,7 +106,19 @@ def _query(database: Path) -> list[str]:
 
 
 def _package(row: list[str]) -> RpmPackage:
-    name, architecture, epoch, version, release, source, vendor, built, label, summary = row
+    (
+        name,
+        architecture,
+        epoch,
+        version,
+        release,
+        source,
+        vendor,
+        built,
+        installed,
+        label,
+        summary,
+    ) = row
     module = label.split(":")  # name, stream, version and context
     return RpmPackage(
         name,
@@ -116,5 +129,5 @@ def _package(row: list[str]) -> RpmPackage:
         ":".join(module[:2]),
         "".join(module[3:4]),
         summary,
-        int(built) if built.isdecimal() else 0,
+        *(int(each) if each.isdecimal() else 0 for each in (built, installed)),
     )

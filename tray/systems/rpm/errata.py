@@ -16,6 +16,8 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
 from tray.model.inventory import Doubt, Waiting
 from tray.model.notices import SourceKind
+from tray.model.plans import Cure, Phase
+from tray.systems.becoming_root import cure
 from tray.systems.fields import parse_day
 from tray.systems.interface import (
     Builder,
@@ -33,9 +35,9 @@ from tray.systems.interface import (
     Subject,
 )
 from tray.systems.rpm.caches import is_repository
-from tray.systems.rpm.families import Part, major_release
+from tray.systems.rpm.families import RPM, Part, major_release, step
 from tray.systems.rpm.fixes import Build, RpmFix, compare
-from tray.systems.rpm.installed import ERRATA, RPM, InstalledRpms
+from tray.systems.rpm.installed import ERRATA, InstalledRpms
 from tray.systems.rpm.manager import Rpm
 from tray.systems.rpm.settings import settings_of
 from tray.systems.rpm.updateinfo import read_updateinfo
@@ -47,7 +49,7 @@ def waiting_updates(
     updates: Iterable[Exposure],
     scan: ScanSummary,
     lists_from: datetime | None,
-    command: str,
+    upgrade: Cure,
 ) -> Iterator[Waiting]:
     """`lists_from` dates today's cache."""
     waiting, updaters = (
@@ -65,7 +67,7 @@ def waiting_updates(
         else:
             still_lacks = known and known.suspect and compare(update.installed, known.version) < 0
             suspect = bool(still_lacks) or not was_watched
-        installs = "" if update.obstacle else command
+        installs = None if update.obstacle else upgrade
         yield Waiting(
             update.manager, name, update.source, version, installs, name in with_findings, suspect
         )
@@ -149,11 +151,11 @@ class ErrataMatcher(Matcher[RpmFix]):
         return [Subject("kernel" if is_kernel else fix.name, fixed, is_source=is_kernel)]
 
     def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
-        yield from map(Doubt, (*self._missing_parts(), *self._duplicates()))
+        yield from (*map(Doubt, self._missing_parts()), *self._duplicates())
         names = [each.package for each in self._other_updates]
-        command = self._rpm.upgrade_command(names, only=False) or ""
+        upgrade = cure(self._rpm.installation.root, *self._rpm.upgrade_steps(names, only=False))
         lists_from = self._installed.updater and self._installed.updater.lists_from
-        yield from waiting_updates(self._other_updates, scan, lists_from, command)
+        yield from waiting_updates(self._other_updates, scan, lists_from, upgrade)
 
     def _note(self, update: RpmFix) -> None:
         with suppress(ValueError):
@@ -173,13 +175,19 @@ class ErrataMatcher(Matcher[RpmFix]):
             if (is_needed or is_defined) and not is_among(self._own, part):
                 yield Problem("repository-missing", repository=part.title)
 
-    def _duplicates(self) -> Iterator[Problem]:
+    def _duplicates(self) -> Iterator[Doubt]:
         if names := self._installed.duplicates(self._settings):
             # dnf 5 can't remove duplicates, but installing the newer build again does that.
             has_dnf5 = os.path.exists(self._rpm.installation.root / "usr/bin/dnf5")
-            repair = "sudo dnf reinstall {names}" if has_dnf5 else self._rpm.family.repair
-            command = repair.format(names=" ".join(names))
-            yield Problem("rpm-duplicates", names=one_line(", ".join(names)), command=command)
+            repair = "dnf reinstall {names}" if has_dnf5 else self._rpm.family.repair
+            fix = cure(
+                self._rpm.installation.root,
+                step(Phase.REPAIR, repair.format(names=" ".join(names))),
+            )
+            problem = Problem(
+                "rpm-duplicates", names=one_line(", ".join(names)), command=fix.command
+            )
+            yield Doubt(problem, cure=fix)
 
 
 def find_errata(managers: Iterable[object]) -> Errata | None:

@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tray.model.plans import Phase, Step
 from tray.systems.installation import Installation
 from tray.systems.rpm.database import RpmPackage
+
+RPM = "rpm"
 
 
 class Part(NamedTuple):
@@ -35,6 +38,16 @@ class Family(NamedTuple):
     lists_only_latest: bool = False
     is_suse: bool = False
 
+    def upgrade_steps(self, *names: str, phase: Phase = Phase.UPGRADE) -> list[Step]:
+        """dnf refreshes as it upgrades."""
+        refresh = [step(Phase.REFRESH, self.refresh)] if self.is_suse else []
+        return [*refresh, step(phase, self.upgrade, *names)]
+
+
+def step(phase: Phase, command: str, *names: str) -> Step:
+    """rpm-ostree asks for the password itself."""
+    return Step(RPM, phase, (*command.split(), *names), not command.startswith("rpm-ostree"))
+
 
 def _is_of_baseos(package: RpmPackage) -> bool:
     return not package.stream
@@ -52,9 +65,9 @@ def _is_of_sle(package: RpmPackage) -> bool:
 _ANYWHERE = r"(?:.*[-_])?(?:{})(?:[-_].*)?".format
 _SLE_UPDATES = r".*(?:sle-update|update-sle)"
 _FEDORA = Family(
-    "sudo dnf makecache",
-    "sudo dnf upgrade --refresh",
-    "sudo dnf remove --duplicates",
+    "dnf makecache",
+    "dnf upgrade --refresh --setopt=skip_if_unavailable=1",
+    "dnf remove --duplicates",
     ("updates",),
     37,
     {},
@@ -73,9 +86,9 @@ _RED_HAT = _FEDORA._replace(
     lists_only_latest=False,
 )
 _SUSE = Family(
-    "sudo zypper refresh",
-    "sudo zypper refresh && sudo zypper update",
-    "sudo zypper install --force {names}",
+    "zypper refresh",
+    "zypper update",
+    "zypper install --force {names}",
     (_SLE_UPDATES, r"(?:.*:)?(?:repo-)?update(?:-oss)?", r"(?:.*:)?repo-oss"),
     15,
     {

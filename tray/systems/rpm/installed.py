@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from fnmatch import fnmatchcase
 from functools import cached_property, cmp_to_key
 from pathlib import Path
@@ -13,8 +14,10 @@ from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.model.findings import Automatic, Finding, Obstacle
 from tray.model.inventory import Unchecked
+from tray.model.plans import Cure, Phase, Step
+from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import plausible_build
-from tray.systems.browsers.matcher import is_mozillas
+from tray.systems.browsers.matcher import is_mozillas, old_browser
 from tray.systems.browsers.names import THUNDERBIRD, product_of, title_of
 from tray.systems.installation import Installation
 from tray.systems.interface import (
@@ -29,15 +32,14 @@ from tray.systems.interface import (
     Update,
 )
 from tray.systems.rpm.automatic import DnfUpdater
-from tray.systems.rpm.caches import PackageList, package_list
+from tray.systems.rpm.caches import BUILT_FOR, PackageList, package_list
 from tray.systems.rpm.database import RpmPackage, browsers_among, packages
-from tray.systems.rpm.families import Family
+from tray.systems.rpm.families import RPM, Family, major_release, step
 from tray.systems.rpm.fixes import RpmFix, compare, missing_fix
 from tray.systems.rpm.holds import Holds
 from tray.systems.rpm.settings import Settings, settings_of, words
-from tray.systems.updaters import prepared_versions
+from tray.systems.updaters import offline_failure, prepared_versions
 
-RPM = "rpm"
 ERRATA = "updateinfo"  # the id of the publisher
 PACKAGE_NAME = re.compile(r"\w[\w+.-]*", re.ASCII)
 STAGED = "run/ostree/staged-deployment"
@@ -48,6 +50,8 @@ _KERNEL_TOOL = re.compile(r"(?!kernel)|kernel-.*(?:headers|devel|doc|tools|abi|s
 _BASE = ("rpm", "glibc", "filesystem")  # whoever has built these is the distribution
 # The distribution's large lists, which have no vendor's package, and take long to read.
 _BASE_REPOSITORY = r"fedora|updates(?:-testing|-archive)?|crb|powertools|.*\b(?:non-)?oss"
+# The distribution's repositories that are off by default, and share no package with the others.
+_ADD_ON = re.compile(r"^(?:crb|powertools|codeready-builder.*|highavailability|resilientstorage)$")
 _VENDOR_KERNEL = re.compile(r"kernel-(?:ml|lt|cachyos|xanmod|surface)\b")
 
 
@@ -62,6 +66,7 @@ class InstalledRpms(Installed):
         errata: Sequence[DataFile],
     ) -> None:
         self._root, self._holds, self._family = installation.root, holds, family
+        self._release = major_release(installation)
         self.rpms = packages(self._root)
         self.builds = defaultdict[str, list[RpmPackage]](list)
         for package in self.rpms:
@@ -69,7 +74,9 @@ class InstalledRpms(Installed):
         self._running = installation.kernel.release if installation.kernel else None
         self._updater = DnfUpdater(RPM, self._root, has_dnf=bool(holds) and not family.is_suse)
         lists_from = min(filter(None, (file.current for file in errata)), default=None)
-        self.updater = self._updater.state._replace(lists_from=lists_from)
+        self.updater = self._updater.state._replace(
+            lists_from=lists_from, failure=offline_failure(self._root)
+        )
         self._prepared = prepared_versions(self._root)
         self._staged = _staged_versions(self._root)
         self._base_vendors = {each.vendor for name in _BASE for each in self.builds.get(name, ())}
@@ -84,11 +91,23 @@ class InstalledRpms(Installed):
 
     def _is_distributions(self, package: RpmPackage) -> bool:
         """On a system whose base names no vendor, a missing vendor proves nothing."""
+        if self._is_left_over(package):
+            return False
         if package.vendor or any(self._base_vendors):
             is_named = package.vendor.lower().startswith(self._family.vendors)
             return is_named or package.vendor in self._base_vendors
         product = product_of(package.name)
         return not product or product.title.lower() in (product.engine, THUNDERBIRD)
+
+    def _is_left_over(self, package: RpmPackage) -> bool:
+        """Whether it was built for an earlier release, which this one's errata don't speak for.
+
+        Fedora ships some packages of its previous release unchanged, but never a browser.
+        """
+        built_for = BUILT_FOR.findall(package.version.rpartition("-")[2])
+        slack = self._family.lists_only_latest and not product_of(package.name)
+        is_numbered = built_for and self._release.isdecimal() and self._family.oldest
+        return bool(is_numbered) and int(built_for[0]) < int(self._release) - slack
 
     def _described(self, rpm: RpmPackage) -> InstalledPackage:
         source = "kernel" if _KERNEL.fullmatch(rpm.name) else rpm.source
@@ -113,7 +132,17 @@ class InstalledRpms(Installed):
         return {name: package_list(self._root, name) for name in wanted}
 
     def _lists_with(self, package: str) -> dict[str, PackageList]:
-        return {n: own for n, own in self._vendor_lists.items() if own and package in own.builds}
+        lists = self._vendor_lists
+        if product_of(package) and self._is_left_over(self.builds[package][0]):
+            lists = self._all_lists
+        return {name: own for name, own in lists.items() if own and package in own.builds}
+
+    @cached_property
+    def _all_lists(self) -> dict[str, PackageList | None]:
+        others = set(settings_of(self._root).enabled) - self._vendor_lists.keys()
+        return self._vendor_lists | {
+            name: package_list(self._root, name) for name in sorted(others)
+        }
 
     def _newest_offer(self, package: str) -> str | None:
         offers = (
@@ -141,7 +170,7 @@ class InstalledRpms(Installed):
                 newest = max(alike, key=lambda build: _ORDER(build.version))
                 obstacle = self._obstacle(newest, fix, fixed, own)
                 target = None if obstacle else judged.name
-                remedy = self._remedy(newest) if obstacle is Obstacle.HELD else ""
+                remedy = self._remedy(newest) if obstacle is Obstacle.HELD else None
                 is_of_kernel = re.match(r"kernel(?:-(?!srpm|rpm)|$)", judged.source)
                 is_tool = bool(is_of_kernel and _KERNEL_TOOL.match(judged.name))
                 facts = judged.name, judged.version, fixed, judged.source
@@ -150,13 +179,14 @@ class InstalledRpms(Installed):
 
     def update_of(self, package: InstalledPackage) -> Update:
         own, lists = self.builds[package.name][0], self._lists_with(package.name)
-        unread = Problem("no-lists", command=self._family.refresh)
+        refresh = cure(self._root, step(Phase.REFRESH, self._family.refresh))
+        unread = Update(doubt=Problem("no-lists", command=refresh.command), cure=refresh)
         if not (newest := self._newest_offer(package.name)):
             is_gone = all(self._vendor_lists.values())
-            return Update(obstacle=Obstacle.NO_REPOSITORY) if is_gone else Update(doubt=unread)
+            return Update(obstacle=Obstacle.NO_REPOSITORY) if is_gone else unread
         if compare(newest, package.version) <= 0:
             since = min(each.refreshed for each in lists.values()) + LISTS_LAST
-            return Update(doubt=unread, doubt_since=since, built=plausible_build(own.built))
+            return unread._replace(doubt_since=since, built=plausible_build(own.built))
         if self._is_staged(package.name, newest):
             return Update(True, newest, Obstacle.NEEDS_RESTART)
         if self._holds and self._holds.is_held(own, newest, lists):
@@ -170,19 +200,24 @@ class InstalledRpms(Installed):
         is_covered = self._updater.covers(finding.package, has_advisory=finding.publisher == ERRATA)
         return Automatic.SCHEDULED if is_covered else None
 
-    def _remedy(self, package: RpmPackage) -> str:
-        """The command that gets an upgrade past a lock or an exclude."""
-        name, upgrade = package.name, f"{self._family.upgrade} {package.name}"
+    def installed_at(self, package: InstalledPackage) -> datetime | None:
+        return plausible_build(max(each.installed for each in self.builds[package.name]))
+
+    def _remedy(self, package: RpmPackage) -> Cure | None:
+        """Returns what gets an upgrade past a lock or an exclude."""
+        name, lift, options = package.name, list[Step](), list[str]()
         if not (self._holds and PACKAGE_NAME.fullmatch(name)):
-            return ""
+            return None
         if self._family.is_suse:
-            return f"sudo zypper removelock {name} && {upgrade}"
-        if self._holds.has_version_lock(name):
-            return f"sudo dnf versionlock delete {name} && {upgrade}"
-        has_dnf5 = os.path.exists(self._root / "usr/bin/dnf5")
-        return upgrade + (
-            " --setopt=disable_excludes='*'" if has_dnf5 else " --disableexcludes=all"
-        )
+            lift.append(step(Phase.SET_UP, "zypper removelock", name))
+        elif self._holds.has_version_lock(name):
+            lift.append(step(Phase.SET_UP, "dnf versionlock delete", name))
+        elif os.path.exists(self._root / "usr/bin/dnf5"):
+            options.append("--setopt=disable_excludes=*")
+        else:
+            options.append("--disableexcludes=all")
+        upgrade = self._family.upgrade_steps(name, *options, phase=Phase.UPGRADE_MORE)
+        return cure(self._root, *lift, *upgrade)
 
     def duplicates(self, settings: Settings) -> list[str]:
         """The packages with two builds installed. It can't be told whose files are on the disk."""
@@ -195,6 +230,9 @@ class InstalledRpms(Installed):
         ]
 
     def caveats(self) -> Iterator[Caveat]:
+        yield from self._of_disabled_repositories()
+        for rpm, package in self.described.items():
+            yield from old_browser(package, plausible_build(rpm.built))
         kernels = [each for each in self.rpms if _KERNEL.fullmatch(each.name)]
         judged = list(filter(self._is_running, kernels)) if self._running else kernels
         vendors = [
@@ -207,6 +245,26 @@ class InstalledRpms(Installed):
         elif vendors or not judged:
             name, version = min(vendors, default=(f"kernel-{self._running}", ""))
             yield Unchecked(RPM, name, "kernel", Problem("unjudged-kernel", package=name), version)
+
+    def _of_disabled_repositories(self) -> Iterator[Unchecked]:
+        """`dnf --enablerepo=crb install` leaves packages whose errata are never fetched again."""
+        settings = settings_of(self._root)
+        for name in filter(_ADD_ON.search, settings.repositories.keys() - set(settings.enabled)):
+            listed, problem = (
+                package_list(self._root, name),
+                Problem("repository-missing", repository=name),
+            )
+            enable = step(Phase.SET_UP, "dnf config-manager --set-enabled", name)
+            fix = cure(self._root, enable, step(Phase.REFRESH, self._family.refresh))
+            for package in self.described.values() if listed else ():
+                if (
+                    listed
+                    and package.builder is Builder.DISTRIBUTION
+                    and package.name in listed.builds
+                ):
+                    yield package.unchecked(
+                        problem, cure=fix if PACKAGE_NAME.fullmatch(name) else None
+                    )
 
     def _obstacle(
         self, newest: RpmPackage, fix: RpmFix, fixed: str, own: Sequence[str]

@@ -4,18 +4,24 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
 
 from tray.base.files import stamp
-from tray.systems.installation import Installation, is_locked, optional_text
+from tray.model.plans import Phase, Step
+from tray.systems.becoming_root import cure
+from tray.systems.installation import Installation, lock_holders, optional_text, was_just_written
 from tray.systems.interface import DataFile, PackageManager
 from tray.systems.rpm import database, fixes
 from tray.systems.rpm.automatic import automatic_stamp
 from tray.systems.rpm.caches import cached_files, caches_stamp
-from tray.systems.rpm.families import Family, family_of, major_release
+from tray.systems.rpm.families import RPM, Family, family_of, major_release, step
 from tray.systems.rpm.holds import Holds, holds_stamp
-from tray.systems.rpm.installed import PACKAGE_NAME, RPM, STAGED, InstalledRpms
+from tray.systems.rpm.installed import PACKAGE_NAME, STAGED, InstalledRpms
 from tray.systems.rpm.settings import settings_of
 
+_LOCKS = ("var/lib/rpm/.rpm.lock", "usr/lib/sysimage/rpm/.rpm.lock")
+_PID_FILES = ("var/lib/dnf/rpmdb_lock.pid", "run/zypp.pid")
 _READ_ONLY_ROOT = re.compile(r"(?m)^[^#\s]+\s+/\s+\S+\s+(?:\S+,)?ro\b")
 
 
@@ -34,26 +40,38 @@ class Rpm(PackageManager[InstalledRpms]):
         return repr((self.installation.kernel, database.database_stamp(root), settings, updates))
 
     def is_busy(self) -> bool:
+        """rpm takes its lock only for the transaction itself, after dnf's question."""
         root = self.installation.root
-        return is_locked(root / "var/lib/rpm/.rpm.lock", root / "usr/lib/sysimage/rpm/.rpm.lock")
+        is_locked, folder = (
+            lock_holders(*(root / name for name in _LOCKS)),
+            database.database_file(root).parent,
+        )
+        return bool(is_locked) and was_just_written(*folder.glob("*"), seconds=600)
+
+    def lock_holders(self) -> list[int]:
+        """dnf 4 and zypper name their process in a file, which a crash may leave behind."""
+        root = self.installation.root
+        named = (optional_text(root, name).strip() for name in _PID_FILES)
+        running = [int(pid) for pid in named if pid.isdecimal() and _is_package_manager(pid)]
+        return sorted({*running, *lock_holders(*(root / name for name in _LOCKS))})
 
     def compare(self, one: str, other: str) -> int:
         return fixes.compare(one, other)
 
-    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> str | None:
-        if not (names := " ".join(filter(PACKAGE_NAME.fullmatch, targets))):
-            return None
+    def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
+        if not (names := list(filter(PACKAGE_NAME.fullmatch, targets))):
+            return []
         if self.is_atomic:
-            return "rpm-ostree upgrade"
+            return [step(Phase.UPGRADE, "rpm-ostree upgrade")]
         if self._is_transactional:
-            return "sudo transactional-update up"
-        return f"{self.family.upgrade} {names}" if only else self.family.upgrade
+            return [step(Phase.UPGRADE, "transactional-update up")]
+        return self.family.upgrade_steps(*names if only else ())
 
     def files_of(self, package: str) -> list[str]:
         is_valid = PACKAGE_NAME.fullmatch(package)
         return database.files_of(self.installation.root, package) if is_valid else []
 
-    def read(self) -> InstalledRpms:
+    def read(self, now: datetime) -> InstalledRpms:
         root = self.installation.root
         holds = None if self.is_atomic else Holds(root, settings_of(root))
         own = [file for file in self.errata_files() if file.required_for_clear]
@@ -66,7 +84,8 @@ class Rpm(PackageManager[InstalledRpms]):
         root, name = self.installation.root, re.escape(self.installation.id)
         # A relative names its repositories after itself.
         own = *self.family.own, rf"(?:{name}.*[-_])?updates?", rf"{name}(?:linux)?"
-        refresh = "rpm-ostree refresh-md" if self.is_atomic else self.family.refresh
+        command = "rpm-ostree refresh-md" if self.is_atomic else self.family.refresh
+        refresh = cure(root, step(Phase.REFRESH, command))
         return cached_files(root, settings_of(root), major_release(self.installation), own, refresh)
 
     @property
@@ -79,6 +98,11 @@ class Rpm(PackageManager[InstalledRpms]):
         root = self.installation.root
         is_read_only = _READ_ONLY_ROOT.search(optional_text(root, "etc/fstab"))
         return bool(is_read_only) and os.path.exists(root / "usr/sbin/transactional-update")
+
+
+def _is_package_manager(pid: str) -> bool:
+    name = optional_text(Path("/proc", pid), "comm")
+    return name.startswith(("dnf", "yum", "zypper", "y2", "packagekitd", "myrlyn"))
 
 
 def find_rpm(installation: Installation) -> Rpm | None:

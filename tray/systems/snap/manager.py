@@ -14,9 +14,11 @@ from tray.base.text import one_line
 from tray.i18n.language import N_, Nn_
 from tray.i18n.problem import Problem
 from tray.model.findings import Automatic, Finding, Obstacle, Updater
+from tray.model.plans import Cure, Phase, Step
+from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import build_date, declares_browser
 from tray.systems.browsers.names import product_of, title_of
-from tray.systems.fields import compare_numbers
+from tray.systems.fields import compare_numbers, modified
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import (
     LISTS_LAST,
@@ -33,9 +35,11 @@ from tray.systems.interface import (
 SNAP = "snap"
 _FOLDERS = ("snap", "var/lib/snapd/snap")
 _STATE = "var/lib/snapd/state.json"  # only root may read it, but anyone can see that it changed
+_DOWNLOADS = "var/lib/snapd/snaps"
 _SOCKET = "run/snapd.socket"
 _EXPORTED = "var/lib/snapd/desktop/applications"
 _ABOUT = "current/meta/snap.yaml"
+_REFRESH = ("snap", "refresh")
 _LARGEST_ABOUT = 2**20
 _REVISION = re.compile(r"current|x?\d+")
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*(?:_[a-z0-9]+)?")
@@ -61,13 +65,21 @@ class _Refreshing(NamedTuple):
 class InstalledSnaps(Installed):
     """snapd is asked only if there is a browser, since it tells nothing of the others' updates."""
 
-    def __init__(self, root: Path, folders: dict[str, Path]) -> None:
-        self._root, self._folders = root, folders
+    def __init__(self, root: Path, folders: dict[str, Path], now: datetime) -> None:
+        self._root, self._folders, self._now = root, folders, now
         self._packages = list(map(self._package, folders))
         has_browser = any(package.is_browser for package in self._packages)
-        self._snapd = _ask_snapd(root / _SOCKET) if has_browser else None
+        self._snapd = _ask_snapd(root / _SOCKET, now) if has_browser else None
         if snapd := self._snapd:
-            self.updater = Updater(SNAP, not snapd.is_held, snapd.last_run, None, 1, "snap changes")
+            self.updater = Updater(
+                SNAP,
+                not snapd.is_held,
+                snapd.last_run,
+                None,
+                1,
+                "snap changes",
+                cure=self._refresh(),
+            )
 
     @property
     def packages(self) -> list[InstalledPackage]:
@@ -77,24 +89,30 @@ class InstalledSnaps(Installed):
         """snapd tells of a waiting refresh only while an open program holds it up."""
         name, snapd = package.name, self._snapd
         if self._is_from_file(name):
-            remedy = f"sudo snap refresh --amend {name}"
-            return Update(obstacle=Obstacle.NO_REPOSITORY, remedy=remedy)
+            return Update(obstacle=Obstacle.NO_REPOSITORY, remedy=self._refresh("--amend", name))
         if not (snapd and (state := snapd.snaps.get(name))):
             return Update(doubt=Problem("snapd-silent"))
+        if self._is_reverted(name):  # snapd then skips that revision, unless it is asked by name
+            return Update(True, obstacle=Obstacle.HELD, remedy=self._refresh(name))
         if state.get("refresh-inhibit"):
             return Update(True, obstacle=Obstacle.APP_OPEN)
-        if _is_ahead(state.get("hold")):
-            remedy = f"sudo snap refresh --unhold {name} && sudo snap refresh {name}"
-            doubt = Problem("snap-held", command=remedy)
-            return Update(obstacle=Obstacle.HELD, remedy=remedy, doubt=doubt)
-        doubt = Problem("no-lists", command="sudo snap refresh")
+        if _is_ahead(state.get("hold"), self._now):
+            remedy = self._refresh(name, lifting=[name])
+            doubt = Problem("snap-held", command=remedy.command)
+            return Update(obstacle=Obstacle.HELD, remedy=remedy, doubt=doubt, cure=remedy)
+        if snapd.is_held:  # refreshing it by name fixes it for today, and leaves that hold
+            remedy = self._refresh(name, lifting=[])
+            return Update(doubt=Problem("snap-held", command=remedy.command), cure=remedy)
+        refresh = self._refresh()
+        unknown = Update(doubt=Problem("no-lists", command=refresh.command), cure=refresh)
         # Installing or refreshing it by hand has asked the store too.
         dates = (snapd.last_run, _moment(state.get("install-date")))
         asked = max(filter(None, dates), default=None)
-        if snapd.is_held or state.get("refresh-failures") or not asked:
-            return Update(doubt=doubt)
-        built = build_date(self._folders[name], [_ABOUT])
-        return Update(doubt=doubt, doubt_since=asked + LISTS_LAST, built=built)
+        if state.get("refresh-failures") or not asked:
+            return unknown
+        ages = build_date(self._folders[name], [_ABOUT]), _moment(state.get("install-date"))
+        built = min(filter(None, ages), default=None)
+        return unknown._replace(doubt_since=asked + LISTS_LAST, built=built)
 
     def automatic(self, finding: Finding) -> Automatic | None:
         """A Snap refreshes itself if snapd has it, and says that nothing is in the way."""
@@ -105,8 +123,15 @@ class InstalledSnaps(Installed):
     def caveats(self) -> Iterator[Caveat]:
         yield Note(Problem("covers-snaps", count=len(self._packages)))
         for package in (each for each in self._packages if not each.is_whole):
-            problem = Problem("snap-unreadable", package=package.title, name=package.name)
-            yield package.unchecked(problem)
+            enable = cure(self._root, Step(SNAP, Phase.SET_UP, ("snap", "enable", package.name)))
+            problem = Problem("snap-unreadable", package=package.title, command=enable.command)
+            yield package.unchecked(problem, cure=enable)
+
+    def _refresh(self, *arguments: str, lifting: list[str] | None = None) -> Cure:
+        """With `lifting`, it first lifts the hold on those Snaps, or with none the general one."""
+        lift = Step(SNAP, Phase.SET_UP, (*_REFRESH, "--unhold", *(lifting or ())))
+        refresh = Step(SNAP, Phase.UPGRADE_MORE, (*_REFRESH, *arguments))
+        return cure(self._root, refresh) if lifting is None else cure(self._root, lift, refresh)
 
     def _package(self, name: str) -> InstalledPackage:
         """The version is "?" if the Snap is not mounted, as while it is disabled or refreshed."""
@@ -132,6 +157,19 @@ class InstalledSnaps(Installed):
             title=title_of(name, "Snap"),
         )
 
+    def _is_reverted(self, name: str) -> bool:
+        """Whether a higher revision was downloaded after the one that is in use."""
+        files = glob(f"{_DOWNLOADS}/{name}_*.snap", root_dir=self._root)
+        revisions = {
+            Path(each).stem.rpartition("_")[2]: modified(self._root / each) for each in files
+        }
+        current = (self._folders[name] / "current").resolve().name
+        return any(
+            number.isdecimal() and int(number) > int(current) and when > since
+            for number, when in revisions.items()
+            if when and current.isdecimal() and (since := revisions.get(current))
+        )
+
     def _is_from_file(self, name: str) -> bool:
         """Such a Snap has a revision like x1, and is never refreshed."""
         return (self._folders[name] / "current").resolve().name.startswith("x")
@@ -152,12 +190,12 @@ class Snap(PackageManager[InstalledSnaps]):
     def compare(self, one: str, other: str) -> int:
         return compare_numbers(one, other)
 
-    def upgrade_command(self, targets: Sequence[str], *, only: bool) -> str | None:
-        names = " ".join(filter(_NAME.fullmatch, targets))
-        return f"sudo snap refresh {names}" if names else None
+    def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
+        names = list(filter(_NAME.fullmatch, targets))
+        return [Step(SNAP, Phase.UPGRADE, (*_REFRESH, *names))] if names else []
 
-    def read(self) -> InstalledSnaps:
-        return InstalledSnaps(self.root, self.folders)
+    def read(self, now: datetime) -> InstalledSnaps:
+        return InstalledSnaps(self.root, self.folders, now)
 
 
 def find_snap(installation: Installation) -> Snap | None:
@@ -173,7 +211,7 @@ def find_snap(installation: Installation) -> Snap | None:
     return Snap(root, folders) if folders else None
 
 
-def _ask_snapd(socket: Path) -> _Refreshing | None:
+def _ask_snapd(socket: Path, now: datetime) -> _Refreshing | None:
     """Returns None if it does not answer."""
     if not os.path.exists(socket):
         return None
@@ -182,7 +220,9 @@ def _ask_snapd(socket: Path) -> _Refreshing | None:
     try:
         snaps, system = answers(socket, "snaps", "system-info")
         refresh, by_name = system.get("refresh", {}), {each["name"]: dict(each) for each in snaps}
-        return _Refreshing(by_name, _moment(refresh.get("last")), _is_ahead(refresh.get("hold")))
+        return _Refreshing(
+            by_name, _moment(refresh.get("last")), _is_ahead(refresh.get("hold"), now)
+        )
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
 
@@ -194,6 +234,7 @@ def _moment(text: object) -> datetime | None:
         return None
 
 
-def _is_ahead(hold: object) -> bool:
-    """snapd leaves a hold out once it has ended, but for the zero time of its language."""
-    return bool(hold) and not str(hold).startswith("0001-")
+def _is_ahead(hold: object, now: datetime) -> bool:
+    """snapd goes on reporting a hold after it has ended. One that has no date is for good."""
+    end = _moment(hold)
+    return end > now if end else bool(hold) and not str(hold).startswith("0001-")

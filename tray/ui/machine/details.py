@@ -10,11 +10,18 @@ from tray.machine import package_words
 from tray.machine.listing import AdvisoryGroup, Details
 from tray.machine.packages import Decision, SourcePackage
 from tray.machine.status import MachineStatus
-from tray.machine.status_words import coverage_lines
+from tray.machine.status_words import (
+    basis_words,
+    coverage_lines,
+    exploited_words,
+    other_problems,
+    sentence_case,
+)
 from tray.machine.why import Answer
 from tray.machine.why_words import answer_lines, history_rows
 from tray.model.inventory import InventoryEntry
 from tray.store.machine.history import InstalledFix
+from tray.ui.machine.concerns import MOST_ROWS
 from tray.ui.passages import Passage, cve_link, excerpt, link_to, more
 
 # A kernel has hundreds of advisories and thousands of CVEs.
@@ -32,7 +39,12 @@ def overview_passages(status: MachineStatus, *, has_rows: bool) -> Iterator[Pass
         yield Passage(_("Select a package to read about its flaws.") + "\n\n")
     if status.is_watched:
         yield Passage(_("What this covers"), is_bold=True)
-        yield from _lines(f"• {line}" for line in coverage_lines(status))
+        yield from _lines([basis_words(status, status.now)])
+        lines = filter(None, (exploited_words(status), *coverage_lines(status)))
+        yield from _lines(f"• {line}" for line in lines)
+    if len(problems := other_problems(status)) > MOST_ROWS:
+        yield Passage("\n\n" + _("All that needs you"), is_bold=True)
+        yield from _lines(f"• {sentence_case(each)}." for each in problems[:_MOST_CVES])
 
 
 def answer_passages(answer: Answer) -> Iterator[Passage]:

@@ -1,14 +1,15 @@
-"""The foot of the page: the command that applies the fixes, and the ways to run it."""
+"""The foot of the page: folded away, the command that applies the fixes."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QLabel, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLabel, QPlainTextEdit, QToolButton, QWidget
 
 from tray.desktop.updating import desktop_updater
 from tray.i18n.language import _, counted
 from tray.machine.packages import Section, SourcePackage
+from tray.machine.plan import chosen_command, usual_command
 from tray.machine.status import MachineStatus
 from tray.systems.installation import is_this_machine
 from tray.ui.backend import Backend
@@ -28,27 +29,38 @@ class FixBox(QWidget):
         self.caption.setBuddy(self.command)
         self.all_button = button(_("A&ll fixes"), self.all_wanted.emit)
         self.copy_button = button(_("&Copy"), self.copy)
+        self._names: list[str] = []
         self.update_button = button(
-            _("&Update now"), lambda: backend.update_now(self.command.toPlainText())
+            _("Update the &selected"), lambda: backend.update_now(self._names)
         )
-        self.update_button.setToolTip(_("Opens a terminal with this command."))
+        self.unfold = QToolButton(autoRaise=True)
+        self.unfold.setCheckable(True)
+        self.unfold.setText(_("S&how the command"))
+        self.unfold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.unfold.toggled.connect(self._set_unfolded)
         self._updater = updater = desktop_updater()
         label = _("&Open {updater}").format(updater=updater.name if updater else "")
         self.updater_button = button(
             label, lambda: backend.open_updater(updater) if updater else None
         )
-        buttons = self.all_button, self.copy_button, self.updater_button, self.update_button
-        layout = column(self.caption, row(self.command, *buttons))
+        self._folded = QWidget()
+        inside = column(self.caption, row(self.command, self.all_button, self.copy_button))
+        inside.setContentsMargins(0, 0, 0, 0)
+        self._folded.setLayout(inside)
+        self._set_unfolded(False)
+        layout = column(
+            row(self.unfold, None, self.updater_button, self.update_button), self._folded
+        )
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
         self.hide()
 
     def show_command(self, machine: MachineStatus, selected: Sequence[SourcePackage]) -> None:
         """With nothing selected and nothing to upgrade, it lifts whatever holds the fixes back."""
-        usual = machine.usual_command()
+        usual = usual_command(machine)
         binaries = [binary for source in selected for binary in source.binaries]
         command = (
-            machine.next_command(binaries or machine.packages(Section.OPEN))
+            chosen_command(machine, binaries or machine.packages(Section.OPEN))
             if binaries or not usual
             else usual
         )
@@ -65,7 +77,8 @@ class FixBox(QWidget):
             )
         self.setVisible(bool(usual or command))
         self.all_button.setVisible(bool(selected and usual))
-        self.update_button.setVisible(is_this_machine(machine.root))
+        self._names = list(dict.fromkeys(each.name for each in binaries))
+        self.update_button.setVisible(bool(selected) and is_this_machine(machine.root))
         self.updater_button.setVisible(
             bool(self._updater and usual and is_this_machine(machine.root))
         )
@@ -74,6 +87,10 @@ class FixBox(QWidget):
         if (command or "") != self.command.toPlainText():
             self.command.setPlainText(command or "")
             self.copy_button.setText(_("&Copy"))
+
+    def _set_unfolded(self, is_unfolded: bool) -> None:
+        self.unfold.setArrowType(Qt.ArrowType.DownArrow if is_unfolded else Qt.ArrowType.RightArrow)
+        self._folded.setVisible(is_unfolded)
 
     def copy(self) -> None:
         if command := self.command.toPlainText():

@@ -15,6 +15,7 @@ from tray.fetch import CancelToken
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.notices import NoticeType
+from tray.profile.opening import FIRST_RUN
 from tray.subscribe.advisories import catalog_words, mozilla_words, offer_words, suggestions
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.subscriptions import accepted
@@ -81,8 +82,9 @@ class WelcomeDialog(QDialog):
         root = self._settings.system_root
         introduction = PlainLabel(
             _(
-                "notice-tray sits in your system tray and tells you once about each new notice. "
-                "Its icon shows when a feed stops working."
+                "notice-tray tells you when this computer needs a security update, and helps you "
+                "to install it. While all is well, it stays quiet in your system tray. It can "
+                "also follow news feeds and status pages."
             )
         )
         advice = Problem("no-tray-advice").words
@@ -90,11 +92,15 @@ class WelcomeDialog(QDialog):
             _("No system tray was found, so there is no icon. {advice}").format(advice=advice)
         )
         self.tray_advice.hide()
-        self.advisories = _box(_("&Watch the security advisories for this machine"), True)
+        self.advisories = _box(
+            _("&Warn me when an installed program has a known security flaw"), True
+        )
         self._has_advisories = not offer(root).unsupported
         mozilla = f" {mozilla_words(self._settings)}" if self._has_advisories else ""
         self.source = PlainLabel(offer_words(self._settings) + mozilla)
-        self.exploited = _box(_("Put flaws that are known to be e&xploited first"), True)
+        self.exploited = _box(
+            _("Warn me more urgently if attackers are already e&xploiting it"), True
+        )
         self.catalog = PlainLabel(catalog_words(self._settings))
         self.advisories.toggled.connect(self.exploited.setEnabled)
         indicator = self.style().pixelMetric(QStyle.PixelMetric.PM_IndicatorWidth)
@@ -130,6 +136,7 @@ class WelcomeDialog(QDialog):
             each.setVisible(self._has_advisories)
         self.address.setFocus()
         self.buttons.accepted.connect(self._answer)
+        self.buttons.rejected.connect(lambda: backend.remember(FIRST_RUN, "done"))
         self.finished.connect(lambda: self._cancel.cancel())
         fit(self, _WIDTH)
 
@@ -190,6 +197,7 @@ class WelcomeDialog(QDialog):
         if isinstance(result, UserError):
             self._failed(result)
         else:
+            self._backend.remember(FIRST_RUN, "done")
             self.accept()
 
     def _failed(self, error: UserError) -> None:

@@ -1,0 +1,28 @@
+"""What the commands about this machine do first, and how they exit."""
+
+from tray.base.errors import DamagedStoreError, StoreError
+from tray.cli.context import open_keyring
+from tray.cli.output import EXIT_FAILED
+from tray.i18n.problem import Problem
+from tray.machine import restarts
+from tray.machine.telling import follow_concerns
+from tray.machine.verdict import State
+from tray.profile.profile import Profile
+from tray.service.machine import status_of
+from tray.service.runner import check_and_wait
+from tray.service.sources import catch_up
+
+EXIT_CODES = {State.CLEAR: 0, State.NOT_KNOWN: EXIT_FAILED, State.AFFECTED: 3}
+
+
+def bring_up_to_date(profile: Profile) -> Problem | None:
+    """Scans if anything has changed, with no request. Returns what kept it from that."""
+    try:
+        check_and_wait(profile, open_keyring(), catch_up(profile, asked=True), local_only=True)
+        restarts.look_now(profile)
+        follow_concerns(profile, status_of(profile))
+    except DamagedStoreError:
+        raise  # it is repaired, and the command runs again
+    except StoreError as error:
+        return error.problem
+    return None

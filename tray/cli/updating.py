@@ -1,0 +1,149 @@
+"""update: runs the plan in this terminal, and then says what is fixed and what is left."""
+
+import os
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple, NoReturn
+
+import click
+
+from tray.base.codec import decode, encode
+from tray.base.errors import UserError
+from tray.cli.context import open_profile
+from tray.cli.output import say
+from tray.cli.scanning import EXIT_CODES, bring_up_to_date
+from tray.cli.steps import run_steps, show_steps
+from tray.desktop.launchers import own_command
+from tray.i18n.language import _
+from tray.i18n.problem import Problem
+from tray.machine.packages import NOT_JUDGED, Section
+from tray.machine.plan import Choice, always_asks, plan_for
+from tray.machine.status import MachineStatus
+from tray.machine.status_words import headline, old_code_words, sentence_case, warning_lines
+from tray.model.labels import listed
+from tray.model.plans import Phase, Step, in_order
+from tray.profile.profile import Profile
+from tray.service.machine import machine_of
+from tray.systems.installation import is_this_machine
+
+
+class Progress(NamedTuple):
+    """What one round hands to the next. `tried` names what has been run or declined."""
+
+    began: float
+    tried: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+
+
+@click.command(help=_("Install the security updates in this terminal, and say what is left."))
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option(
+    "--concern", "keys", multiple=True, metavar="KEY", help=_("Run the step of this concern.")
+)
+@click.option("--automatic", is_flag=True, help=_("Turn on the system's automatic updates."))
+@click.option("--progress", type=lambda text: decode(text, Progress), hidden=True)
+def update(
+    names: Sequence[str], keys: Sequence[str], automatic: bool, progress: Progress | None
+) -> int:
+    profile = open_profile()
+    if not is_this_machine(root := profile.settings.system_root):
+        raise UserError(Problem("update-other-root", root=str(root)))
+    problem = bring_up_to_date(profile)
+    status = machine_of(profile).despite(problem)
+    if not progress:
+        _refuse_unknown(names, status)
+    so_far = progress or Progress(profile.clock().timestamp())
+    if automatic:
+        steps, tried = [] if progress else _turning_on(status), set[str]()
+    else:
+        steps, tried = _next_round(status, (*names, *keys), so_far.tried)
+    if steps:
+        show_steps(_("This will run:"), steps)
+        failed = (*so_far.failed, *run_steps(steps))
+        arguments = [*(f"--concern={key}" for key in keys), *["--automatic"] * automatic]
+        profile.store.close()
+        _go_on(Progress(so_far.began, (*so_far.tried, *tried), failed), *arguments, "--", *names)
+    say("\n".join(filter(None, _outcome(profile, status, so_far))))
+    return EXIT_CODES[status.verdict.state]
+
+
+def _refuse_unknown(names: Sequence[str], status: MachineStatus) -> None:
+    known = {name for each in status.packages(Section.OPEN) for name in (each.name, each.source)}
+    known |= {name for each in status.waiting for name in (each.package, each.source)}
+    if unknown := [name for name in names if name not in known]:
+        raise UserError(Problem("nothing-to-update", name=listed(unknown)))
+
+
+def _turning_on(status: MachineStatus) -> list[Step]:
+    if not (status.updater and status.updater.cure):
+        raise UserError(Problem("automatic-not-offered"))
+    return list(status.updater.cure.steps)
+
+
+def _next_round(
+    status: MachineStatus, wanted: Collection[str], tried: Collection[str]
+) -> tuple[list[Step], set[str]]:
+    """Returns its steps, and the names under which they and the choices count as tried.
+
+    Fresh lists or a repair may bring new steps to light. None runs twice, and services are
+    restarted only when nothing else is left to do.
+    """
+    planned, choices = plan_for(status, wanted)
+    steps = [
+        each for each in planned if each.phase is not Phase.REFRESH and _name(each) not in tried
+    ]
+    # A refresh by itself is a cure too, and comes again before a later round's upgrade.
+    managers = {each.manager for each in steps}
+    steps += (
+        s
+        for s in planned
+        if s.phase is Phase.REFRESH and (s.manager in managers or _name(s) not in tried)
+    )
+    asked = set[str]()
+    for choice in sorted(choices, key=lambda each: each.steps[0].phase is Phase.RESTART):
+        name, is_restart = encode(choice.steps), choice.steps[0].phase is Phase.RESTART
+        if name not in tried and name not in asked and not (is_restart and steps):
+            asked.add(name)
+            steps += choice.steps if _is_chosen(choice, wanted) else ()
+    return list(in_order(steps)), asked | {_name(each) for each in steps if each in planned}
+
+
+def _name(step: Step) -> str:
+    """An upgrade of fewer packages than last time is no new attempt."""
+    return f"{step.manager} {step.phase.name}"
+
+
+def _is_chosen(choice: Choice, wanted: Collection[str]) -> bool:
+    words = f"{sentence_case(choice.problem)}."
+    if not (always_asks(choice) or choice.names.isdisjoint(wanted)):
+        say(words)
+        return True
+    if not sys.stdin.isatty():
+        return False
+    show_steps(words, choice.steps)
+    return click.confirm(_("Do that?"), default=False)
+
+
+def _go_on(progress: Progress, *arguments: str) -> NoReturn:
+    """The update may have replaced our own libraries, so a fresh program takes this one's place."""
+    say(_("Checking the result…"))
+    command = own_command()
+    os.execv(command[0], [*command, "update", f"--progress={encode(progress)}", *arguments])
+
+
+def _outcome(profile: Profile, status: MachineStatus, progress: Progress) -> Iterator[str | None]:
+    """Ends with one line that says what is fixed and what is left."""
+    yield from (_("This did not succeed: {command}").format(command=c) for c in progress.failed)
+    yield from warning_lines(status)
+    yield old_code_words(status.restarts)
+    _steps, choices = plan_for(status, ())
+    if choices and not sys.stdin.isatty():
+        yield _("Some steps need your yes. Run `notice-tray update` in a terminal to be asked.")
+    recent = (
+        f for f in profile.store.history.newest_first() if f.date.timestamp() >= progress.began
+    )
+    fixed = list(dict.fromkeys(f.title or f.source for f in recent if f.outcome == "fixed"))
+    left = [each.title for each in status.sources(Section.OPEN) if each.threat is not NOT_JUDGED]
+    parts = [_("Fixed: {names}.").format(names=listed(fixed, 8))] * bool(fixed)
+    parts += [_("Left: {names}.").format(names=listed(left, 8))] * bool(left)
+    yield " ".join([*parts, f"{headline(status)}."])

@@ -1,0 +1,131 @@
+"""Lists all that needs the user. The icon, the page, the reminders and the commands read it."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from tray.i18n.problem import Problem
+from tray.machine.status import MachineStatus
+from tray.machine.updates import stall_concern
+from tray.machine.verdict import waiting_doubts
+from tray.model.concerns import DAILY, MONTHLY, WEEKLY, Concern, Kind
+from tray.model.inventory import Doubt
+from tray.model.plans import CHECK_AGAIN, Cure, Phase, Step
+from tray.model.restarts import Restart
+from tray.systems.becoming_root import cure
+from tray.systems.services import restart_step
+
+# The doubts that the next scan ends, which is usually seconds away.
+PASSING = ("scan-pending", "packages-busy", "advisories-unread")
+_DOUBT_PATIENCE = timedelta(days=3)
+_BUSY_PATIENCE = timedelta(hours=1)
+_DAYS_OF_NOTICE = (30, 90)  # before the release ends
+_INCURABLE = (
+    *("unjudged-kernel", "unjudged-backport", "not-a-release", "update-unknown"),
+    *("unknown-builder", "system-unsupported", "release-unknown", "errata-none"),
+)
+_RELEASE_ENDED = ("release-ended", "release-ended-on")
+
+
+def concerns_of(status: MachineStatus) -> list[Concern]:
+    """Returns them with the most urgent first. Pure, but for naming the tool that gives root."""
+    return [e for e in candidates(status) if e.kind is not Kind.BUSY or e.is_ripe(status.now)]
+
+
+def candidates(status: MachineStatus) -> list[Concern]:
+    """Also has a package manager that is at work, and has not yet been for too long."""
+    found = [*_about_findings(status), *_restart(status)]
+    if status.is_watched:
+        found += (*_unfinished(status), *_busy(status), *_updaters(status), *_release_end(status))
+        found += _doubts(status)
+    # A problem that has a kind of its own is not listed again as a doubt.
+    distinct = {each.problem: each for each in reversed(found)}.values()
+    by_key = {each.key: each._replace(telling=status.tellings.get(each.key)) for each in distinct}
+    return sorted(by_key.values(), key=lambda each: (list(Kind).index(each.kind), each.subject))
+
+
+def _about_findings(status: MachineStatus) -> Iterator[Concern]:
+    """Their notices tell of them at once, so these times are those of the reminders."""
+    counts = status.counts
+    if counts.exploited:
+        every = DAILY if counts.exploited_with_fix else None
+        problem = Problem("flaws-exploited", count=counts.exploited)
+        yield Concern(Kind.EXPLOITED, "", problem, None, every, every)
+    if counts.affected > counts.only_restart and not status.is_left_to_updater:
+        overdue = datetime.fromtimestamp(counts.overdue_at, UTC) if counts.overdue_at else None
+        problem = Problem("fixes-needed", count=counts.affected)
+        yield Concern(
+            Kind.FIX, "", problem, None, timedelta() if overdue else None, WEEKLY, overdue
+        )
+
+
+def _restart(status: MachineStatus) -> Iterator[Concern]:
+    restarts = status.restarts
+    if problem := restarts.problem:
+        step = restart_step(each.name for each in restarts.services)
+        fix = cure(status.root, step) if restarts.advice is Restart.SERVICES else None
+        yield Concern(Kind.RESTART, "", problem, fix, again=WEEKLY)
+
+
+def _unfinished(status: MachineStatus) -> Iterator[Concern]:
+    """While the lock is held, the update may only be waiting for an answer."""
+    locked = {each.manager for each in status.lock_holders}
+    for each in (each for each in status.repairs if each.manager not in locked):
+        yield Concern(Kind.UNFINISHED, each.manager, each.problem, each.cure, again=WEEKLY)
+    for updater in status.updaters if status.counts.affected else ():
+        if updater.failure:
+            yield Concern(Kind.UNFINISHED, f"{updater.manager} run", updater.failure, again=WEEKLY)
+
+
+def _busy(status: MachineStatus) -> Iterator[Concern]:
+    """The oldest process is the one that the user started, and its children hold locks too."""
+    for manager in dict.fromkeys(each.manager for each in status.lock_holders):
+        own = [each for each in status.lock_holders if each.manager == manager]
+        pids = [str(each.pid) for each in own if each.pid > 1]
+        stop = cure(status.root, Step(manager, Phase.STOP, ("kill", *pids))) if pids else None
+        program = f"{own[0].name} ({own[0].pid})" if own[0].name else manager
+        problem = Problem("manager-stuck", program=program)
+        yield Concern(Kind.BUSY, f"{manager} {own[0].pid}", problem, stop, _BUSY_PATIENCE, DAILY)
+
+
+def _updaters(status: MachineStatus) -> Iterator[Concern]:
+    for each in status.updaters:
+        if each.fault:
+            yield _lasting(Kind.UPDATER, f"{each.manager} {each.fault.code}", each.fault, each.cure)
+        elif stall := status.stalls.get(each.manager):
+            yield stall_concern(each, stall, status.root)
+
+
+def _release_end(status: MachineStatus) -> Iterator[Concern]:
+    if not (release := status.release):
+        return
+    for problem in (each for each in status.verdict.doubts if each.code in _RELEASE_ENDED):
+        yield Concern(Kind.RELEASE_END, release.name, problem, release.upgrade, again=WEEKLY)
+    if end := release.supported_until:
+        days_left = (end.date() - status.now.date()).days
+        problem = Problem("release-ends-on", system=release.name, day=end.date().isoformat())
+        for days in [each for each in _DAYS_OF_NOTICE if 0 <= days_left <= each][:1]:
+            yield Concern(Kind.RELEASE_END, f"{release.name} {days}", problem, release.upgrade)
+
+
+def _doubts(status: MachineStatus) -> Iterator[Concern]:
+    """Yields one for each thing that rules out an all-clear, or hides which flaws are exploited."""
+    coverage = status.coverage
+    unexplained = map(Doubt, coverage.unexplained())
+    catalog = (
+        Doubt(p, cure=CHECK_AGAIN) for p in status.catalog.problems if p.code != "catalog-failed"
+    )
+    for doubt in (*coverage.doubts, *waiting_doubts(status.waiting), *unexplained, *catalog):
+        subject = " ".join(filter(None, (doubt.problem.code, doubt.manager, doubt.publisher)))
+        yield _lasting(Kind.DOUBT, subject, doubt.problem, doubt.cure)
+    for each in status.unchecked:
+        subject = f"{each.manager} {each.source}"
+        if each.has_ended:
+            yield Concern(Kind.NO_MORE_FIXES, subject, each.problem, each.cure)
+        else:
+            yield _lasting(Kind.DOUBT, f"{each.problem.code} {subject}", each.problem, each.cure)
+
+
+def _lasting(kind: Kind, subject: str, problem: Problem, fix: Cure | None) -> Concern:
+    """Some problems have a cure that is no step of ours, such as mending a file or a clock."""
+    can_be_cured = fix or problem.code not in _INCURABLE
+    return Concern(kind, subject, problem, fix, _DOUBT_PATIENCE, MONTHLY if can_be_cured else None)

@@ -1,0 +1,124 @@
+"""Works out the steps that end this machine's concerns. The status must have its sections."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from tray.i18n.problem import Problem
+from tray.machine.concerns import concerns_of
+from tray.machine.packages import AffectedPackage, Section
+from tray.machine.status import MachineStatus
+from tray.model.concerns import Concern, Kind
+from tray.model.findings import Obstacle
+from tray.model.plans import Phase, Step, in_order
+from tray.systems.becoming_root import cure
+from tray.systems.detection import Managers
+
+
+class Choice(NamedTuple):
+    """Steps that lift a hold, change more than an upgrade does, or disturb, and so need a yes.
+
+    `names` are the packages, or the key of the concern, by which it can be chosen beforehand.
+    """
+
+    problem: Problem
+    steps: tuple[Step, ...]
+    names: frozenset[str] = frozenset()
+
+
+def usual_command(status: MachineStatus) -> str | None:
+    """Returns the short command that installs all of the fixes, where the system has one."""
+    return _command(status, usual_steps(status))
+
+
+def command_for(status: MachineStatus, packages: Sequence[AffectedPackage]) -> str | None:
+    """Returns the command that upgrades just these, and leaves those with an obstacle."""
+    return _command(status, steps_for(status, packages))
+
+
+def chosen_command(status: MachineStatus, packages: Sequence[AffectedPackage]) -> str | None:
+    """Returns the command that upgrades just these, and lifts whatever holds one of them back."""
+    lifting = (step for each in packages for remedy in each.remedies for step in remedy.steps)
+    return _command(status, [*steps_for(status, packages), *lifting])
+
+
+def command_of(status: MachineStatus, concern: Concern) -> str | None:
+    if concern.cure:
+        return concern.cure.command
+    if concern.kind in (Kind.EXPLOITED, Kind.FIX, Kind.UNFINISHED):
+        return usual_command(status) or chosen_command(status, status.packages(Section.OPEN))
+    return None
+
+
+def usual_steps(status: MachineStatus) -> list[Step]:
+    waiting = (step for each in status.waiting if each.cure for step in each.cure.steps)
+    repairs = (step for each in status.repairs if each.cure for step in each.cure.steps)
+    return [*repairs, *steps_for(status, status.packages(Section.OPEN), only=False), *waiting]
+
+
+def steps_for(
+    status: MachineStatus, packages: Sequence[AffectedPackage], *, only: bool = True
+) -> list[Step]:
+    """A package manager that was interrupted is repaired first, or it would refuse to work."""
+    targets = {(each.manager, target) for each in packages for target in each.targets}
+    steps = Managers(status.root).upgrade_steps(targets, only=only)
+    managers = {each.manager for each in packages}
+    repairs = (each.cure for each in status.repairs if each.manager in managers)
+    return [*(step for each in filter(None, repairs) for step in each.steps), *steps]
+
+
+def plan_for(status: MachineStatus, names: Collection[str]) -> tuple[list[Step], list[Choice]]:
+    """Returns the steps that need no question, and the choices.
+
+    `names` are packages, source packages and the keys of concerns. With none it is for everything
+    but a new release, which is too big a step to be offered in passing.
+    """
+    packages = [p for p in status.packages(Section.OPEN) if not names or _names_of(p) & {*names}]
+    steps = steps_for(status, packages) if names else usual_steps(status)
+    steps += (
+        s
+        for w in status.waiting
+        if w.cure and {w.package, w.source} & {*names}
+        for s in w.cure.steps
+    )
+    choices = list(_lifting(packages))
+    for concern in concerns_of(status):
+        own = {concern.key} | _packages_of(status, concern)
+        is_wanted = own & {*names} if names else concern.kind is not Kind.RELEASE_END
+        if concern.cure and (is_wanted or concern.kind in (Kind.BUSY, Kind.RESTART)):
+            if concern.cure.needs_choice:
+                choices.append(Choice(concern.problem, concern.cure.steps, frozenset(own)))
+            else:
+                steps += concern.cure.steps
+    return steps, choices
+
+
+def always_asks(choice: Choice) -> bool:
+    """Nothing is ended or restarted unasked, whatever was named on the command line."""
+    return any(step.phase in (Phase.STOP, Phase.RESTART) for step in choice.steps)
+
+
+def _packages_of(status: MachineStatus, concern: Concern) -> set[str]:
+    own = (each for each in status.unchecked if each.problem == concern.problem)
+    return {name for each in own for name in (each.package, each.source)}
+
+
+def _lifting(packages: Iterable[AffectedPackage]) -> Iterator[Choice]:
+    """Yields one choice for each source package, since apt upgrades its binaries together."""
+    by_source: dict[tuple[str, str], Choice] = {}
+    for each in packages:
+        if steps := [s for r in each.remedies for s in r.steps]:
+            code = "lifting-hold" if Obstacle.HELD in each.obstacles else "needs-setting-up"
+            first = Choice(Problem(code, package=each.title or each.source), ())
+            known = by_source.get((each.manager, each.source), first)
+            by_source[each.manager, each.source] = known._replace(
+                steps=in_order((*known.steps, *steps)), names=known.names | _names_of(each)
+            )
+    yield from by_source.values()
+
+
+def _names_of(package: AffectedPackage) -> set[str]:
+    return {package.name, package.source}
+
+
+def _command(status: MachineStatus, steps: Sequence[Step]) -> str | None:
+    return cure(status.root, *steps).command or None

@@ -1,0 +1,48 @@
+"""Keeps the table of concerns in step with the machine, and says which are due to be told."""
+
+from collections.abc import Iterable
+
+from tray.machine.concerns import PASSING, candidates
+from tray.machine.status import MachineStatus
+from tray.model.concerns import DAILY, Concern, Kind, Telling, due_among
+from tray.profile.profile import Profile
+from tray.store.memos import ABOUT_MACHINE
+
+CONCERNS = f"{ABOUT_MACHINE}concerns"  # the message of the notification that tells of them
+
+
+def follow_concerns(
+    profile: Profile, status: MachineStatus, *, is_first_scan: bool = False
+) -> bool:
+    """Returns whether the table changed. An ended concern is forgotten, so it can be told again."""
+    found = {each.key: each for each in candidates(status)}
+    ended = status.tellings.keys() - found.keys()
+    if status.coverage.failures:  # a package that could not be read has not been cured by that
+        ended = {key for key in ended if not key.startswith(Kind.NO_MORE_FIXES)}
+    new = {key: Telling(status.now) for key, each in found.items() if not each.telling}
+    at_once = [key for key, each in found.items() if is_first_scan and _is_doubt(each)]
+    if ended or new or at_once:
+        with profile.store.transaction():
+            profile.store.tellings.forget(ended)
+            profile.store.tellings.add(new)
+            profile.store.tellings.tell_at(at_once, status.now)
+    return bool(ended or new)
+
+
+def due_concerns(status: MachineStatus) -> list[Concern]:
+    """What an update leaves behind is told only once that update has been looked at as a whole."""
+    is_changing = status.is_looking or any(each.code in PASSING for each in status.verdict.doubts)
+    early = (Kind.RESTART, Kind.UNFINISHED) if is_changing else ()
+    return due_among([each for each in candidates(status) if each.kind not in early], status.now)
+
+
+def remind_tomorrow(profile: Profile, keys: Iterable[str] = ()) -> None:
+    """With no keys it is for a notification about packages, which any of these may follow."""
+    wanted = [*keys] or [Kind.EXPLOITED, Kind.FIX, Kind.RESTART]
+    profile.store.tellings.tell_at(wanted, profile.clock() + DAILY)
+
+
+def _is_doubt(concern: Concern) -> bool:
+    """The catalog's own first download may still be under way."""
+    is_passing = concern.problem.code in (*PASSING, "catalog-none-yet")
+    return concern.kind in (Kind.UPDATER, Kind.DOUBT) and not is_passing

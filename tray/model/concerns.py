@@ -1,0 +1,87 @@
+"""A concern: something about this machine that needs the user, and when to tell of it."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from tray.i18n.problem import Problem
+from tray.model.plans import Cure
+
+DAILY, WEEKLY, MONTHLY = timedelta(days=1), timedelta(days=7), timedelta(days=30)
+
+
+class Kind(StrEnum):
+    """The most urgent comes first. The values appear in JSON."""
+
+    EXPLOITED = "exploited"
+    UNFINISHED = "unfinished-update"
+    BUSY = "busy"
+    FIX = "fix"
+    RESTART = "restart"
+    UPDATER = "updater"
+    DOUBT = "doubt"
+    NO_MORE_FIXES = "no-more-fixes"
+    RELEASE_END = "release-end"
+
+    @property
+    def is_about_findings(self) -> bool:
+        """The notices tell of these first, and the usual upgrade ends them."""
+        return self in (Kind.EXPLOITED, Kind.FIX)
+
+
+class Telling(NamedTuple):
+    """When a concern was first seen, and last told. `tell_at` overrides its usual times."""
+
+    since: datetime
+    told: datetime | None = None
+    tell_at: datetime | None = None
+
+
+class Concern(NamedTuple):
+    """It is first told once it has lasted for `wait`, and `not_before` has come.
+
+    After that it is told `again` at that interval, or with None never. With no `wait` it is never
+    told by itself. The `subject` tells it apart from others of its kind for as long as it lasts.
+    """
+
+    kind: Kind
+    subject: str
+    problem: Problem
+    cure: Cure | None = None
+    wait: timedelta | None = timedelta()
+    again: timedelta | None = None
+    not_before: datetime | None = None
+    telling: Telling | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.subject}".strip()
+
+    def is_ripe(self, now: datetime) -> bool:
+        """Whether its first time to be told has come. A clock that was ahead holds nothing back."""
+        since = self.telling.since if self.telling else now
+        has_lasted = self.wait is not None and abs(now - since) >= self.wait
+        return has_lasted and (self.not_before or now) <= now
+
+    def is_due(self, now: datetime) -> bool:
+        _since, told, tell_at = self.telling or Telling(now)
+        if tell_at:
+            return not now < tell_at <= now + DAILY
+        if told and (self.again is None or abs(now - told) < self.again):
+            return False
+        return self.is_ripe(now)
+
+
+def due_among(concerns: Sequence[Concern], now: datetime) -> list[Concern]:
+    """A reminder takes along those that come at least as often, so that they come together."""
+    due = [each for each in concerns if each.is_due(now)]
+    repeats = (e for e in due if e.kind.is_about_findings or (e.telling and e.telling.told))
+    longest = max(filter(None, (each.again for each in repeats)), default=timedelta())
+
+    def comes_along(concern: Concern) -> bool:
+        is_put_off = concern.telling and concern.telling.tell_at
+        is_as_often = concern.again is not None and concern.again <= longest
+        return is_as_often and not is_put_off and concern.is_ripe(now)
+
+    return [each for each in concerns if each in due or comes_along(each)]

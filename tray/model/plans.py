@@ -1,0 +1,56 @@
+"""The steps that fix something, as argument lists, and the cure that they make up."""
+
+from collections.abc import Iterable
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+
+class Phase(IntEnum):
+    """The order in which the steps of one package manager run."""
+
+    STOP = auto()  # ends a package manager that is stuck, if the user agrees
+    REPAIR = auto()  # finishes an update that was left half done
+    SET_UP = auto()  # lifts a hold, or changes a setting, and so runs only if the user chose it
+    REFRESH = auto()
+    COMPLETE = auto()  # a repair that needs fresh lists
+    UPGRADE = auto()
+    UPGRADE_MORE = auto()  # gets past what the usual upgrade leaves out
+    RESTART = auto()  # of services, if the user agrees
+
+
+class Step(NamedTuple):
+    """One command. A step that fails does not stop the next."""
+
+    manager: str
+    phase: Phase
+    arguments: tuple[str, ...]
+    needs_root: bool = True
+
+
+class Cure(NamedTuple):
+    """Some steps, and the `command` that runs them when it is pasted into that machine's shell."""
+
+    steps: tuple[Step, ...]
+    command: str
+
+    @property
+    def needs_choice(self) -> bool:
+        return any(step.phase in (Phase.STOP, Phase.SET_UP, Phase.RESTART) for step in self.steps)
+
+    @property
+    def is_repair(self) -> bool:
+        return any(step.phase in (Phase.REPAIR, Phase.COMPLETE) for step in self.steps)
+
+
+CHECK_AGAIN = Cure((Step("", Phase.REFRESH, ("notice-tray", "check"), False),), "notice-tray check")
+
+
+def in_order(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """Returns each step once. A manager's steps stay together, and restarts come last."""
+    distinct = list(dict.fromkeys(steps))
+    managers = list(dict.fromkeys(step.manager for step in distinct))
+    return tuple(
+        sorted(
+            distinct, key=lambda s: (s.phase is Phase.RESTART, managers.index(s.manager), s.phase)
+        )
+    )

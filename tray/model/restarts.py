@@ -1,0 +1,59 @@
+"""What still runs old code after a fix, and the least that has to be restarted to end that."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from tray.i18n.problem import Problem
+from tray.model.labels import listed
+
+_MOST_PROGRAMS = 3  # with more, logging out is less trouble
+_MOST_NAMED = 8
+
+
+class Restart(IntEnum):
+    """Each is more trouble than the one before."""
+
+    PROGRAMS = auto()
+    SERVICES = auto()
+    SESSION = auto()
+    COMPUTER = auto()
+
+
+class OldCode(NamedTuple):
+    """A program or a service that still uses replaced files of these packages."""
+
+    name: str
+    pids: tuple[int, ...]
+    packages: tuple[str, ...]
+    needs: Restart = Restart.PROGRAMS
+
+
+class Restarts(NamedTuple):
+    """With `needs_reboot` a new kernel waits, or the system itself asks for a restart."""
+
+    programs: tuple[OldCode, ...] = ()
+    services: tuple[OldCode, ...] = ()
+    needs_reboot: bool = False
+
+    @property
+    def old_code(self) -> tuple[OldCode, ...]:
+        return *self.services, *self.programs
+
+    @property
+    def advice(self) -> Restart | None:
+        needs = {each.needs for each in self.old_code}
+        if len(self.programs) > _MOST_PROGRAMS:
+            needs.add(Restart.SESSION)
+        if self.needs_reboot or needs >= {Restart.SERVICES, Restart.SESSION}:
+            return Restart.COMPUTER
+        return max(needs, default=None)
+
+    @property
+    def problem(self) -> Problem | None:
+        """Returns the advice as a sentence."""
+        names = [each.name for each in self.old_code]
+        if self.advice in (Restart.PROGRAMS, Restart.SERVICES):
+            code = "restart-services" if self.services else "restart-programs"
+            return Problem(code, count=len(names), names=listed(names, _MOST_NAMED))
+        code = "restart-computer" if self.advice is Restart.COMPUTER else "restart-session"
+        return Problem(code) if self.advice else None

@@ -1,0 +1,38 @@
+"""The commands of apt and dpkg. None answers a question for the user."""
+
+from collections.abc import Sequence
+
+from tray.model.plans import Phase, Step
+from tray.systems.dpkg.releases import APT, UBUNTU, BaseRelease
+from tray.systems.updaters import appending
+
+
+def step(phase: Phase, command: str, *names: str) -> Step:
+    return Step(APT, phase, (*command.split(), *names))
+
+
+REFRESH = step(Phase.REFRESH, "apt update")
+CONFIGURE = step(Phase.REPAIR, "dpkg --configure -a")
+FIX_BROKEN = REFRESH, step(Phase.COMPLETE, "apt --fix-broken install")
+
+
+def upgrade_all(*, removes: bool) -> list[Step]:
+    """With `removes`, apt may ask to remove packages."""
+    usual, full = step(Phase.UPGRADE, "apt upgrade"), step(Phase.UPGRADE_MORE, "apt full-upgrade")
+    return [REFRESH, full if removes else usual]
+
+
+def upgrade_only(names: Sequence[str], phase: Phase = Phase.UPGRADE) -> list[Step]:
+    # Without --mark-auto, apt would count each as installed by hand, and never remove it.
+    return [REFRESH, step(phase, "apt install --mark-auto --only-upgrade", *names)]
+
+
+def add_security_source(base: BaseRelease, components: Sequence[str], architecture: str) -> Step:
+    if base.distribution != UBUNTU:
+        site = "http://deb.debian.org/debian-security"
+    elif architecture in ("amd64", "i386"):
+        site = "http://security.ubuntu.com/ubuntu"
+    else:
+        site = "http://ports.ubuntu.com/ubuntu-ports"
+    line = f"deb {site} {base.codename}-security {' '.join(components)}"
+    return appending(APT, line, "/etc/apt/sources.list.d/security.list")
