@@ -7,6 +7,7 @@ from tests.booted.guest import Guest
 def guest():
     """Up to date, with a new profile."""
     made = Guest()
+    made.write("etc/sudoers.d/tests", "owner ALL=(ALL) NOPASSWD: ALL\n", 0o440)
     made.offer()
     made.root("apt-get upgrade -y")
     made.start_afresh()

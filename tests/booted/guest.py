@@ -42,6 +42,31 @@ class Guest:
     def exit_code(self):
         return self.user("notice-tray affected --exit-code", check=False).returncode
 
+    def told(self):
+        """Gives what a notifier that starts now has to say."""
+        done = self.user(
+            "notice-tray affected >/dev/null; timeout 4 notice-tray watch", check=False
+        )
+        return done.stdout + done.stderr
+
+    def concerns(self):
+        return {each["kind"]: each["key"] for each in self.json("affected")["concerns"]}
+
+    def age_concerns(self, hours):
+        """As if they had been first seen that much earlier."""
+        self.json("affected")
+        query = f"UPDATE concerns SET since = since - {hours * 3600}"
+        script = (
+            f"import sqlite3, sys; sqlite3.connect(sys.argv[1], autocommit=True).execute({query!r})"
+        )
+        self.user(f"python3 -c {shlex.quote(script)} ~/.local/state/notice-tray/state.sqlite3")
+
+    def update(self, *arguments):
+        """Runs it in a terminal, with a user who says yes to every question."""
+        command = shlex.quote(shlex.join(["notice-tray", "update", *arguments]))
+        answers = "while sleep 1; do echo y; done"
+        return self.user(f"{answers} | script -qec {command} /dev/null", check=False)
+
     def write(self, name, content, mode=0o644):
         path = self.folder / name.lstrip("/")
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ def test_autostart_writes_a_valid_entry_that_starts_an_awkward_path(home, paths)
     script = folder / "notice-tray"
     script.write_text(
         f"#!{sys.executable}\nimport sys, pathlib, tray.__main__ as m\n"
-        f"m.main() if sys.argv[1:] else pathlib.Path({str(home / 'started')!r}).touch()\n"
+        f"m.main() if sys.argv[2:] else pathlib.Path({str(home / 'started')!r}).touch()\n"
     )
     script.chmod(0o755)
     assert run_installed("autostart", "status").stdout == "off\n"
@@ -34,7 +34,10 @@ def test_an_entry_that_the_desktop_switched_off_is_switched_on_with_its_extras(p
         run_installed("autostart", "status").stdout,
         run_installed("autostart", "on").stdout,
     ) == ("off\n", "on\n")
-    assert entry.read_text() == f"[Desktop Entry]\nExec={COMMAND}\nX-GNOME-Autostart-Delay=9\n"
+    assert (
+        entry.read_text()
+        == f"[Desktop Entry]\nExec={COMMAND} --at-login\nX-GNOME-Autostart-Delay=9\n"
+    )
 
 
 def test_launcher_installs_an_entry_and_an_icon_for_the_user(home):
@@ -67,7 +70,7 @@ def test_start_at_login_outlives_the_python_that_python_exec_chose(
     monkeypatch.setattr(sys, "argv", [script])
     entry = autostart_entry(home)
     entry.turn(True)
-    assert f"Exec={named}" in entry.path.read_text().splitlines()
+    assert f"Exec={named} --at-login" in entry.path.read_text().splitlines()
     assert entry.is_current
 
 

@@ -14,6 +14,8 @@ def test_one_notification_at_each_step_from_a_flaw_to_an_all_clear(desktop, home
         icon.choose("Check now")
         eventually(lambda: len(desktop.titles()) >= len(titles), timeout=40)
         run("read", "--all")
+        # That makes the menu anew, and a click on an entry of the old one would be lost.
+        eventually(lambda: "No unread notices" in icon.menu())
         assert desktop.titles() == titles
         assert f'"class": "{waybar_class}"' in run("status", "--waybar").stdout
 

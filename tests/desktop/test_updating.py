@@ -2,7 +2,9 @@ import pytest
 
 from tests.support.updaters import stand_ins
 from tray.base.errors import UserError
+from tray.desktop import leaving
 from tray.desktop.updating import desktop_updater, open_terminal
+from tray.model.restarts import Restart
 
 COMMAND = "sudo apt update; sudo dnf upgrade --setopt=disable_excludes='*'"
 
@@ -42,3 +44,24 @@ def test_under_systemd_the_terminal_gets_a_unit_of_its_own(home, monkeypatch):
         "xdg-terminal-exec",
         False,
     )
+
+
+@pytest.mark.parametrize(("chosen", "skipped"), [("ghostty", 1), ("'ghostty' --one -x", 2)])
+def test_the_users_own_terminal_comes_first_whatever_it_is(home, monkeypatch, chosen, skipped):
+    ran = stand_ins(home, monkeypatch, "ghostty", skipped)
+    (home / "bin/xdg-terminal-exec").symlink_to("/bin/true")
+    monkeypatch.setenv("TERMINAL", chosen)
+    open_terminal("sudo apt update")
+    assert ran() == ["apt update"]
+
+
+@pytest.mark.parametrize(
+    ("restart", "option"), [(Restart.SESSION, "--logout"), (Restart.COMPUTER, "--reboot")]
+)
+def test_the_desktops_own_dialog_is_opened(home, monkeypatch, restart, option):
+    ran = stand_ins(home, monkeypatch)
+    monkeypatch.setenv("XDG_CURRENT_DESKTOP", "ubuntu:GNOME")
+    assert not leaving.has_dialog()
+    (home / "bin/gnome-session-quit").symlink_to("sudo")
+    leaving.open_dialog(restart)
+    assert ran() == [option]

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.apps import Flatpaks, mfsa, mozilla_archive
 from tests.support.distros import DebianRoot, tracker_list
+from tests.support.fortnight import Fortnight
 from tests.support.vulnerable import KINDS
 from tray.machine import source
 
@@ -67,3 +68,8 @@ def watch_browsers(rig, server):
         rig.watch(*map(server.serve, urls), advisories=options)
 
     return start
+
+
+@pytest.fixture
+def days(rig, server, debian):
+    return Fortnight(rig, server, debian)

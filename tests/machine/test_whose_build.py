@@ -16,11 +16,12 @@ from tests.support.apps import (
     unpack_by_hand,
 )
 from tests.support.commands import run, run_json
-from tests.support.distros import Root, RpmRoot, UbuntuRoot, oval, update, updateinfo, usn
+from tests.support.distros import Root, RpmRoot, UbuntuRoot, dsa, oval, update, updateinfo, usn
 from tests.support.documents import advisory, fixed_in
 from tests.support.rig import START
 from tests.support.updaters import SECURITY
 from tray.machine.status_words import basis_words
+from tray.service.machine import answer_of
 from tray.systems.browsers.names import product_of
 
 VENDOR = {"Origin": "A maker"}
@@ -303,3 +304,86 @@ def test_mozilla_judges_firefox_on_a_system_that_has_no_advisories(rig, home, wa
     rig.wait(seconds=40)
     assert rig.verdict == ["system-unsupported"]
     assert run_json("why", "firefox")["state"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "state"),
+    [
+        ("curl", "8-1.fc42", "fixed"),
+        ("curl", "8-1.fc41", "unknown"),
+        ("chromium", "120-1.fc42", "unknown"),
+    ],
+)
+def test_an_rpm_of_an_earlier_release_is_not_checked(rig, home, name, version, state):
+    fedora = RpmRoot(home / "root")
+    fedora.install({"rpm": "4-1.fc43", name: version}, vendor="Fedora Project")
+    fedora.cache(updateinfo(update("FEDORA-2026-1", {"absent": "2-1"})))
+    rig.watch()
+    assert answer_of(rig.service.profile(), name).stance == state
+
+
+def test_a_package_of_a_disabled_add_on_repository_is_unchecked(rig, home):
+    alma = RpmRoot(home / "root", ID="almalinux", VERSION_ID="9.6")
+    alma.install({"rpm": "4-1.el9", "libfoo": "1-1.el9"}, vendor="AlmaLinux")
+    alma.write("etc/yum.repos.d/a.repo", "[baseos]\n[crb]\nenabled=0\n")
+    alma.cache(updateinfo(update("ALSA-2026:1", {"absent": "2-1.el9"})), "baseos")
+    listed = '<metadata><package><name>libfoo</name><version ver="1" rel="2"/></package></metadata>'
+    alma.write("var/cache/dnf/crb-0123456789abcdef/repodata/primary.xml", listed)
+    rig.watch()
+    assert [each.package for each in rig.machine.unchecked] == ["libfoo"]
+
+
+def test_gentoos_own_browser_is_doubted_once_it_is_old(rig, portage):
+    portage.advise("202605-01", advisory(fixed_in("2")))
+    rig.portage.install("www-client/google-chrome-110", repository="gentoo")
+    built = int((START - timedelta(days=200)).timestamp())
+    rig.portage.write("var/db/pkg/www-client/google-chrome-110/BUILD_TIME", f"{built}\n")
+    rig.configure()
+    assert "browser-old" in rig.doubts
+
+
+def test_a_reverted_snap_is_not_fixed_and_still_needs_its_update(rig, debian, watch_browsers):
+    for revision, version in (("99", "151"), ("100", "152")):
+        install_snap(debian, "chromium", version, revision)
+        os.utime(
+            debian.write(f"var/lib/snapd/snaps/chromium_{revision}.snap", ""), (int(revision),) * 2
+        )
+    state = {"name": "chromium", "refresh-inhibit": {"proceed-time": "x"}}
+    with snapd(debian, [state], {"last": START.isoformat()}):
+        watch_browsers()
+        state.pop("refresh-inhibit")
+        install_snap(debian, "chromium", "151", "99")
+        rig.wait(seconds=40)
+    assert (rig.verdict, rig.store.history.newest_first()) == ("affected", [])
+
+
+def test_a_snap_browser_that_was_installed_long_ago_is_doubted(rig, debian, watch_browsers):
+    install_snap(debian, "chromium", "120")
+    state = {"name": "chromium", "install-date": "2024-01-01T00:00:00Z"}
+    with snapd(debian, [state], {"last": START.isoformat()}):
+        watch_browsers()
+    assert rig.verdict == ["browser-build-old"]
+
+
+def test_another_makers_build_with_a_higher_number_is_no_fix(rig, listed, watch_browsers):
+    watch_browsers(dsa("DSA-2-1", {"openssl": "3.0.2-1"}))
+    offer(listed, {"libssl3": "1:3.0.1-1"})
+    listed.install("libssl3", "1:3.0.1-1", source="openssl")
+    rig.wait(seconds=40)
+    assert (rig.findings, rig.store.history.newest_first()) == ([], [])
+
+
+def test_a_fix_that_a_rebuilds_epoch_outranks_is_not_offered(rig, listed, watch_browsers):
+    listed.install("chromium", "1:151.0-1~deb12u1+rpt1")
+    offer(listed, {"chromium": "1:151.0-1~deb12u1+rpt1"})
+    listed.offer("bookworm-security", {"chromium": "155.0-1~deb12u1"}, **SECURITY)
+    watch_browsers(dsa("DSA-2-1", {"chromium": "155.0-1~deb12u1"}))
+    assert ([each.obstacle for each in rig.findings], rig.fix) == (["outranked"], None)
+
+
+def test_a_script_that_starts_a_packaged_browser_is_no_second_browser(rig, listed, watch_browsers):
+    listed.give_files("libssl3", {"usr/bin/firefox": ""})
+    listed.write("usr/local/bin/firefox", '#!/bin/sh\nMOZ_X=1 exec /usr/bin/firefox "$@"\n')
+    listed.write("usr/local/share/applications/work.desktop", BROWSER_ENTRY.format("firefox"))
+    watch_browsers()
+    assert rig.verdict == "clear"

@@ -69,7 +69,7 @@ def test_the_man_page_is_clean_and_names_every_command_and_option(prefix):
     assert "warning:" not in page
     for name, command in cli.commands.items():
         assert re.search(rf"(?m)^ +{name}\b", page), name
-        for option in (o for parameter in command.params for o in parameter.opts if o[0] == "-"):
+        for option in (o for parameter in shown(command) for o in parameter.opts if o[0] == "-"):
             assert option in page
 
 
@@ -111,5 +111,9 @@ def test_the_manual_names_every_command_and_option():
     manual = (ROOT / "docs/commands.md").read_text()
     for name, command in cli.commands.items():
         assert f"`{name}" in manual
-        for option in (o for parameter in command.params for o in parameter.opts if o[0] == "-"):
+        for option in (o for parameter in shown(command) for o in parameter.opts if o[0] == "-"):
             assert option in manual
+
+
+def shown(command):
+    return [each for each in command.params if not getattr(each, "hidden", False)]

@@ -9,13 +9,13 @@ from tests.support.distros import DebianRoot, catalog, dsa, tracker_list
 from tests.support.documents import advisory, fixed_in
 from tests.support.updaters import stand_ins
 from tray.base.files import write_atomically
+from tray.desktop import updating
 from tray.desktop.instance import Command
 from tray.machine import status
 from tray.machine.packages import Section
 from tray.machine.plan import usual_command
 from tray.profile.demo import Demo
-from tray.ui import backend
-from tray.ui.machine import fix_box
+from tray.ui.machine import fix_box, summary
 from tray.ui.machine.accept_dialog import AcceptDialog
 from tray.ui.machine.tree import Column
 from tray.ui.notices.window import NoticesWindow
@@ -94,6 +94,8 @@ def test_asking_for_the_page_while_it_is_open_reads_what_came_since(app, page, d
 
 def test_the_command_follows_the_selection_by_keyboard(app, page, qtbot):
     command_ends(app, page, "sudo apt upgrade")
+    assert not page.fix.command.isVisible()
+    page.fix.unfold.click()
     page.list.select_row(0)
     qtbot.keyClick(page.list, Key.Key_Down)
     command_ends(app, page, "--only-upgrade libssl3 openssl")
@@ -104,7 +106,7 @@ def test_the_command_follows_the_selection_by_keyboard(app, page, qtbot):
     assert QApplication.clipboard().text() == page.fix.command.toPlainText()
     page.list.select_row(2)
     app.until(lambda: "You hold it back" in page.details.toPlainText())
-    assert page.fix.command.toPlainText().startswith("sudo apt-mark unhold curl && ")
+    assert page.fix.command.toPlainText().startswith("sudo apt-mark unhold curl; ")
     assert not page.fix.update_button.isVisible()  # since it is for another root
     page.fix.all_button.click()
     command_ends(app, page, "sudo apt upgrade")
@@ -134,9 +136,12 @@ def test_search_finds_binaries_and_cves_on_this_page(app, page, words, found):
 
 
 def test_one_click_puts_the_exploited_first(app, page):
-    page.summary.catalog_button.click()
+    page.summary.catalog_offer.accept_button.click()
     app.until(lambda: cells(page, Column.WHY)[0] == "exploited since 3 March 2026")
-    assert (saved(app).advisories_exploited, page.summary.catalog_button.isVisible()) == (
+    assert (
+        saved(app).advisories_exploited,
+        page.summary.catalog_offer.accept_button.isVisible(),
+    ) == (
         True,
         False,
     )
@@ -186,11 +191,11 @@ def test_the_details_are_the_publishers_words_and_an_all_clear_names_its_limits(
     assert links == {"https://security.gentoo.org/glsa/202601-01"}
 
     portage.uninstall("dev-libs/foo-1")
-    portage.install("dev-libs/foo-3")
+    portage.install("dev-libs/foo-3", repository="gentoo")
     app.backend.check_now()
     app.until(lambda: page.summary.verdict.text() == "Up to date: no security update is needed")
     app.until(lambda: "What this covers" in page.details.toPlainText())
-    assert "last fixes installed" in page.summary.basis.text()
+    assert "last fixes installed" in page.details.toPlainText()
     assert not page.fix.copy_button.isVisible()
 
 
@@ -202,10 +207,13 @@ def test_with_no_advisories_it_claims_nothing(app, portage, qtbot, system, is_of
     window = opened(app)
     top = window.machine.summary
     assert top.verdict.text().startswith("Can't tell")
-    assert (top.offer_button.isVisible(), top.doubts.isVisible()) == (is_offered, not is_offered)
+    assert (top.primary_button.isVisible(), top.concerns.isVisible()) == (
+        is_offered,
+        not is_offered,
+    )
     if is_offered:
         with qtbot.waitSignal(window.advisories_wanted):
-            top.offer_button.click()
+            top.primary_button.click()
 
 
 @pytest.mark.parametrize("manager", ["emerge", "apt"])
@@ -229,7 +237,7 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         assert "Firefox (Snap)" in [each.title for each in page.machine.packages(Section.OPEN)]
         demo.go_on()
         app.backend.check_now()
-        app.until(lambda: page.machine.last_fixed and page.summary.restarts.text())
+        app.until(lambda: page.machine.last_fixed and "Restart" in page.summary.concerns.text())
     finally:
         demo.clean_up()
 
@@ -277,33 +285,47 @@ def test_what_cannot_be_checked_is_accepted_from_the_headline(app, home, server)
     app.start(advisories={"enabled": True, "urls": [listed]})
     top = opened(app).machine.summary
     app.until(lambda: top.verdict.text() == "Up to date, but 1 package can't be checked")
-    top.accept_button.click()
+    top.primary_button.click()
     dialog = child(top.parent(), AcceptDialog)
     dialog.reason.setText("I follow it")
     dialog.buttons.ok.click()
     app.until(lambda: top.verdict.text() == "Up to date, except 1 risk that you accepted")
-    assert not top.accept_button.isVisible()
+    assert not top.primary_button.isVisible()
 
 
 @pytest.mark.parametrize("place", ["notification", "menu", "page"])
 def test_update_now_opens_a_terminal_with_the_command(app, home, server, monkeypatch, place):
     ran = stand_ins(home, monkeypatch)
     DebianRoot(home / "root").install("zip", "1-1")
-    for module in (status, backend, fix_box):
+    monkeypatch.setattr(updating, "own_command", lambda: ["sudo"])  # the stand-in, which only notes
+    for module in (status, fix_box):
         monkeypatch.setattr(module, "is_this_machine", lambda _root: True)
     listed = tracker_list(dsa("DSA-1-1", {"zip": "2-1"}).replace("security update", "$(id)"))
     app.start(advisories={"enabled": True, "urls": [server.serve(listed)]})
     (shown,) = app.announced(1)
     if place == "notification":
-        assert shown["actions"][::2] == ["default", "update", "tomorrow", "mark-read"]
+        assert shown["actions"][::2] == ["default", "update", "tomorrow"]
         app.notifications.act(1, "update")
     elif place == "menu":
         app.choose("Update now…")
     else:
         page = opened(app).machine
-        app.until(page.fix.update_button.isVisible)
-        page.fix.update_button.click()
-    app.until(lambda: ran() == ["apt update", "apt upgrade"])
+        app.until(page.summary.primary_button.isVisible)
+        page.summary.primary_button.click()
+    app.until(lambda: ran() == ["update"])
+
+
+def test_automatic_updates_are_offered_once(app, debian, server, monkeypatch):
+    monkeypatch.setattr(summary, "is_this_machine", lambda _root: True)
+    app.start(advisories={"enabled": True, "urls": [server.serve(tracker_list())]})
+    offer = opened(app).machine.summary.updater_offer
+    app.until(offer.isVisible)
+    offer.decline_button.click()
+    app.until(lambda: app.stored(lambda store: store.values.get("automatic updates offered")))
+    app.restart()
+    top = opened(app).machine.summary
+    app.until(top.catalog_offer.isVisible)
+    assert not top.updater_offer.isVisible()
 
 
 def test_what_is_not_covered_is_listed_with_its_origin(app, page, debian):

@@ -125,9 +125,17 @@ def test_the_advice_about_a_missing_tray_is_not_given_at_a_second_launch(app, mo
     assert titles == ["There is no system tray", "Test notification"]
 
 
-def test_a_welcome_closed_unanswered_leaves_an_icon_that_offers_it_again(app):
+def test_a_welcome_that_a_logout_has_closed_comes_back(app):
     app.start(configured=False)
-    app.window(WelcomeDialog).close()
+    app.window(WelcomeDialog)
+    app.restart()
+    app.until(lambda: list(app.windows.open) == [WelcomeDialog])
+
+
+def test_a_welcome_that_was_declined_leaves_an_icon_that_offers_it_again(app):
+    app.start(configured=False)
+    app.window(WelcomeDialog).buttons.rejected.emit()
+    app.until(lambda: app.stored(lambda store: store.values.get(FIRST_RUN)) == "done")
     app.until(lambda: not app.windows.open)
     app.restart()
     assert (app.icon._state[0], app.windows.open) == (UNWATCHED, {})

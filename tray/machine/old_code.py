@@ -38,6 +38,8 @@ def find_old_code(root: Path, packages: Collection[FixedPackage]) -> Restarts:
         gone = (_NUMBERS.sub("", path) for path in paths if not os.path.exists(path))
         return tuple(sorted(set(filter(None, (*map(exact.get, paths), *map(loose.get, gone))))))
 
+    # One of root's own services is seen in both ways if we run as root.
+    processes = [(p, paths) for p, paths in processes if p.pids[0] not in {s.pid for s in services}]
     by_name = defaultdict[str, list[OldCode]](list)
     for process, paths in processes:
         if owners := owners_of(paths):

@@ -94,7 +94,11 @@ def lists_date(root: Path, own: Collection[Suite]) -> datetime | None:
     for name in glob(f"{LISTS}/*Release", root_dir=root):
         fields = dict(re.findall(r"(?m)^([\w-]+): *(.*?)\s*$", optional_text(root, name)[:4096]))
         origin, archive, codename = (fields.get(key, "") for key in ("Origin", "Suite", "Codename"))
-        suite = wanted.get((origin, archive, codename))
+        # A security suite that has none of the installed packages is not among them, yet counts.
+        suite = wanted.get((origin, archive, codename)) or next(
+            (Suite(origin, archive, codename) for each in own if f"_{each.path}-security_" in name),
+            None,
+        )
         if suite and (date := _date(fields.get("Date", "")) or modified(root / name)):
             # Ubuntu Pro's suites are signed only when they change.
             is_renewed = suite.is_security and not origin.startswith("UbuntuESM")

@@ -92,8 +92,8 @@ class InstalledSnaps(Installed):
             return Update(obstacle=Obstacle.NO_REPOSITORY, remedy=self._refresh("--amend", name))
         if not (snapd and (state := snapd.snaps.get(name))):
             return Update(doubt=Problem("snapd-silent"))
-        if self._is_reverted(name):  # snapd then skips that revision, unless it is asked by name
-            return Update(True, obstacle=Obstacle.HELD, remedy=self._refresh(name))
+        if revision := self._reverted(name):  # snapd skips that one, unless it is asked by name
+            return Update(True, f"revision {revision}", Obstacle.HELD, self._refresh(name))
         if state.get("refresh-inhibit"):
             return Update(True, obstacle=Obstacle.APP_OPEN)
         if _is_ahead(state.get("hold"), self._now):
@@ -157,18 +157,15 @@ class InstalledSnaps(Installed):
             title=title_of(name, "Snap"),
         )
 
-    def _is_reverted(self, name: str) -> bool:
-        """Whether a higher revision was downloaded after the one that is in use."""
+    def _reverted(self, name: str) -> int | None:
+        """Returns a higher revision that was downloaded after the one that is in use."""
         files = glob(f"{_DOWNLOADS}/{name}_*.snap", root_dir=self._root)
-        revisions = {
-            Path(each).stem.rpartition("_")[2]: modified(self._root / each) for each in files
-        }
+        dates = {Path(each).stem.rpartition("_")[2]: modified(self._root / each) for each in files}
         current = (self._folders[name] / "current").resolve().name
-        return any(
-            number.isdecimal() and int(number) > int(current) and when > since
-            for number, when in revisions.items()
-            if when and current.isdecimal() and (since := revisions.get(current))
-        )
+        if not (current.isdecimal() and (since := dates.get(current))):
+            return None
+        later = (int(n) for n, when in dates.items() if n.isdecimal() and when and when > since)
+        return max((each for each in later if each > int(current)), default=None)
 
     def _is_from_file(self, name: str) -> bool:
         """Such a Snap has a revision like x1, and is never refreshed."""

@@ -31,11 +31,11 @@ class FixBox(QWidget):
         self.copy_button = button(_("&Copy"), self.copy)
         self._names: list[str] = []
         self.update_button = button(
-            _("Update the &selected"), lambda: backend.update_now(self._names)
+            _("Update the selected"), lambda: backend.update_now(self._names)
         )
         self.unfold = QToolButton(autoRaise=True)
         self.unfold.setCheckable(True)
-        self.unfold.setText(_("S&how the command"))
+        self.unfold.setText(_("Show the command"))
         self.unfold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.unfold.toggled.connect(self._set_unfolded)
         self._updater = updater = desktop_updater()

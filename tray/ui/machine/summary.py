@@ -69,7 +69,7 @@ class Summary(QWidget):
         self.failure = ProblemLabel()
         self.catalog_offer = Offer((_("Put exploited flaws &first"), self._turn_catalog_on))
         self.updater_offer = Offer(
-            (_("Turn them &on…"), self._turn_updater_on), (_("No thanks"), self._answer_offer)
+            (_("Turn them on…"), self._turn_updater_on), (_("No thanks"), self._answer_offer)
         )
         offers = self.catalog_offer, self.updater_offer
         layout = column(headline, self.detail, self.concerns, self.failure, *offers)
@@ -99,11 +99,11 @@ class Summary(QWidget):
         if status.can_update and not status.is_staged:
             return _("&Update now"), backend.update_now
         if dialog and leaving.has_dialog():
-            label = _("&Log out…") if dialog is Restart.SESSION else _("&Restart…")
+            label = _("Log out…") if dialog is Restart.SESSION else _("Restart…")
             return label, lambda: backend.open_restart_dialog(dialog)
         restarts = [each for each in concerns_of(status) if each.kind is Kind.RESTART and each.cure]
         if restarts and status.is_only_restart and is_this_machine(status.root):
-            return _("&Restart the services…"), lambda: backend.update_now(concern=restarts[0])
+            return _("Restart the services…"), lambda: backend.update_now(concern=restarts[0])
         if status.is_only_unchecked:
             return _("Acce&pt the risk…"), self.accept_wanted.emit
         return None

@@ -1,0 +1,136 @@
+"""For each concern: it is told, running its step ends it, and it is then quiet."""
+
+import re
+
+APP = "org.example.Masked"
+
+
+def assert_that_its_step_ends(guest, kind, words, *, after_hours=0):
+    if after_hours:
+        assert words not in guest.told()
+        guest.age_concerns(after_hours)
+    assert words in guest.told()
+    done = guest.update(f"--concern={guest.concerns()[kind]}")
+    assert kind not in guest.concerns(), done.stdout
+    assert_quiet(guest)
+
+
+def assert_quiet(guest):
+    guest.told()  # which may say what was fixed
+    guest.age_concerns(24 * 40)
+    assert (guest.told(), guest.concerns(), guest.exit_code()) == ("", {}, 0)
+
+
+def make_vulnerable(guest, name, *, is_exploited=False, **contents):
+    guest.root(f"dpkg -i {guest.deb(name, guest.version())}")
+    guest.offer(guest.deb(name, fixed := guest.version(), **contents))
+    guest.advise(name, fixed, is_exploited=is_exploited)
+    guest.user("notice-tray check")
+
+
+def test_a_routine_fix_makes_no_pop_up(guest):
+    make_vulnerable(guest, "routine")
+    assert (guest.told(), guest.exit_code()) == ("", 3)
+    guest.root("unattended-upgrade")
+    assert (guest.told(), guest.exit_code()) == ("", 0)
+
+
+def test_an_exploited_flaw_is_fixed_despite_a_dead_repository(guest):
+    make_vulnerable(guest, "urgent", is_exploited=True)
+    guest.write("etc/apt/sources.list.d/dead.list", "deb [trusted=yes] copy:/srv/gone gone main\n")
+    try:
+        assert "urgent" in guest.told()
+        done = guest.update()
+    finally:
+        guest.root("rm /etc/apt/sources.list.d/dead.list")
+    assert done.returncode == 0, done.stdout
+    assert "Fixed: urgent. Up to date" in done.stdout
+    assert_quiet(guest)
+
+
+def test_a_held_package_is_let_through_when_the_user_says_so(guest):
+    make_vulnerable(guest, "kept")
+    guest.root("apt-mark hold kept")
+    assert "kept" in guest.told()
+    assert guest.user("notice-tray update", check=False).returncode == 3
+    assert guest.update("kept").returncode == 0
+    assert_quiet(guest)
+
+
+def test_apt_at_a_forgotten_prompt(guest):
+    guest.root(f"dpkg -i {guest.deb('spare', guest.version())}")
+    guest.root(f"dpkg -i {guest.deb('wanted', guest.version())}")
+    guest.offer(guest.deb("wanted", fixed := guest.version()))
+    guest.root("systemd-run --collect sh -c 'sleep 3000 | apt-get remove spare'")
+    guest.root("until grep -q apt-get /proc/*/comm; do sleep 0.2; done; sleep 62")
+    guest.advise("wanted", fixed, is_exploited=True)
+    guest.user("notice-tray check")
+    assert "wanted" in guest.told()
+    guest.age_concerns(1.1)
+    assert "stuck" in guest.told()
+    assert guest.update().returncode == 0
+    assert_quiet(guest)
+
+
+def test_an_automatic_update_that_left_a_package_half_configured(guest):
+    guest.root("touch /run/fail")
+    make_vulnerable(guest, "fragile", files={"DEBIAN/postinst": "#!/bin/sh\n! test -e /run/fail\n"})
+    guest.root("unattended-upgrade || true; rm /run/fail")
+    assert_that_its_step_ends(guest, "unfinished-update", "left half done")
+
+
+def test_an_unmet_dependency(guest):
+    library = f"library{guest.serial}"
+    guest.offer(guest.deb(library, "1"))
+    needy = guest.deb("needy", guest.version(), fields=f"Depends: {library}\n")
+    guest.root(f"dpkg -i {needy} || true")
+    assert_that_its_step_ends(guest, "unfinished-update", "left half done")
+    guest.root(f"dpkg --purge needy {library}")
+
+
+def test_a_timer_that_was_turned_off(guest):
+    guest.root("systemctl disable --now apt-daily-upgrade.timer")
+    assert_that_its_step_ends(guest, "updater", "apt-daily-upgrade.timer is off", after_hours=73)
+
+
+def test_origins_that_match_nothing(guest):
+    guest.write("etc/apt/apt.conf.d/51none", "#clear Unattended-Upgrade::Origins-Pattern;\n")
+    guest.root(f"dpkg -i {(deb := guest.deb('any', guest.version()))}")
+    guest.offer(deb)
+    try:
+        assert_that_its_step_ends(guest, "updater", "no security fix", after_hours=73)
+    finally:
+        guest.root("cd /etc/apt/apt.conf.d; rm -f 51none 52unattended-upgrades-local")
+
+
+def test_a_list_that_was_cut_short(guest):
+    guest.root("truncate -s 100 /var/lib/apt/lists/*_trixie_main_*Packages*")
+    assert_that_its_step_ends(guest, "doubt", "cut short", after_hours=73)
+
+
+def test_a_masked_flatpak(guest):
+    guest.offer_flatpak(APP, is_browser=True)
+    guest.root(f"flatpak install -y --or-update shop {APP}; flatpak mask {APP}")
+    guest.offer_flatpak(APP, is_browser=True)
+    assert "Masked" in guest.told()
+    assert guest.update(APP).returncode == 0
+    assert_quiet(guest)
+
+
+def test_sshd_after_a_fix_to_a_library_that_it_uses(guest):
+    """The package is the real libwrap0, under a higher version."""
+    fixed = f"7.6.q-{guest.serial}"
+    guest.root(
+        "cd /srv; rm -rf build; mkdir -p build/DEBIAN;"
+        " dpkg -L libwrap0 | grep libwrap.so | xargs cp -P --parents -t build;"
+        " dpkg -s libwrap0 | grep -E '^(Package|Source|Architecture|Multi-Arch|Maintainer)'"
+        " > build/DEBIAN/control;"
+        f" printf 'Version: {fixed}\\nDescription: -\\n' >> build/DEBIAN/control;"
+        " dpkg-deb -b build wrap.deb; systemctl restart ssh"
+    )
+    guest.offer("/srv/wrap.deb")
+    guest.root("NEEDRESTART_SUSPEND=1 apt-get upgrade -y")
+    ours = {each["name"] for each in guest.json("affected")["restart"]["services"]}
+    theirs = re.findall(r"NEEDRESTART-SVC: (.*)\.service", guest.root("needrestart -b -l").stdout)
+    assert ("ssh" in ours, ours, guest.exit_code()) == (True, set(theirs), 1)
+    assert_that_its_step_ends(guest, "restart", "Restart ssh")
