@@ -6,7 +6,7 @@ set -eu
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
 install_system_packages "${runtime_packages[@]}" "${desktop_packages[@]}" newsboat \
-  debsecan dnf flatpak openscap-scanner rpm
+  debsecan dnf flatpak openscap-scanner pacman-package-manager rpm
 install_python_packages --group dev
 
 cd "$root"

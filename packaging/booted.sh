@@ -10,7 +10,7 @@ install_python_packages --group dev
 guest=$root/packaging/booted/debian.sh
 "$guest" stop
 [[ -x ${GUEST_DIR:-/var/tmp/notice-tray-guest}/root/usr/sbin/sshd ]] ||
-  "$guest" build openssh-server needrestart squashfs-tools
+  "$guest" build fwupd openssh-server needrestart squashfs-tools
 "$guest" install "$root"
 "$guest" boot
 trap '"$guest" stop' EXIT

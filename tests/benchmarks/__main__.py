@@ -10,6 +10,7 @@ import trustme
 from tests.benchmarks import (
     advisories,
     apps,
+    arch,
     checking,
     findings,
     gentoo,
@@ -38,6 +39,7 @@ BENCHMARKS = {
     "findings": findings.many_findings,
     "advisories-idle": advisories.idle_with_advisories,
     "apps": apps.flatpaks_and_snaps,
+    "arch": arch.beside_pacman,
     "hostile": parsing.hostile_feeds,
     "glsa": gentoo.first_scan,
     "stall": interface.stall,

@@ -95,7 +95,7 @@ def other_formats(bench):
         _report_growth(bench, root, data, pack)
 
 
-def _idle_mib(bench, desktop, feed, *, scans, **options):
+def idle_mib(bench, desktop, feed, *, scans, **options):
     """Of a new tray, once it has announced its first scan and rested."""
     bench.forget_all()
     write_config(bench.paths, feed, **options)
@@ -126,8 +126,8 @@ def idle_with_advisories(bench):
         url = server.serve(gzip.compress(data, 1), path=f"/{build.__name__}")
         cases[name] = root, {"advisories": {"enabled": True, "urls": [str(url)]}}, {}
     for name, (root, on, off) in cases.items():
-        ours = _idle_mib(bench, desktop, feed, scans=True, system_root=str(root), **on)
-        floor = _idle_mib(bench, desktop, feed, scans=False, system_root=str(root), **off)
+        ours = idle_mib(bench, desktop, feed, scans=True, system_root=str(root), **on)
+        floor = idle_mib(bench, desktop, feed, scans=False, system_root=str(root), **off)
         figure = f"{ours:.1f} MiB - {floor:.1f} MiB = {ours - floor:+.1f} MiB"
         report(f"resident, {name}, advisories on - off", figure)
 

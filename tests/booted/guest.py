@@ -45,7 +45,7 @@ class Guest:
     def told(self):
         """Gives what a notifier that starts now has to say."""
         done = self.user(
-            "notice-tray affected >/dev/null; timeout 4 notice-tray watch", check=False
+            "notice-tray affected >/dev/null; timeout 8 notice-tray watch", check=False
         )
         return done.stdout + done.stderr
 
@@ -114,6 +114,47 @@ class Guest:
         self.root(f"mkdir -p /srv/debs; dpkg-deb -b /srv/build /srv/debs/{name}_{version}.deb")
         return f"/srv/debs/{name}_{version}.deb"
 
+    def rebuilt(self, package):
+        """Packs an installed package's files again, under a higher version and with no scripts."""
+        self.root(
+            "cd /srv; rm -rf build; mkdir -p build/DEBIAN;"
+            f" dpkg -L {package} | grep ^/usr | tar c --no-recursion -T - | tar x -C build;"
+            f" dpkg -s {package} | grep -E '^(Package|Architecture|Multi-Arch|Maintainer|Provides)'"
+            " > build/DEBIAN/control;"
+            f" printf 'Version: 9:{self.version()}\\nDescription: -\\n' >> build/DEBIAN/control;"
+            f" dpkg-deb -b build {package}.deb"
+        )
+        return f"/srv/{package}.deb"
+
+    def reboot(self):
+        self._run("stop")
+        self._run("boot")
+
+    def offer_firmware(self, cve):
+        """Turns on fwupd's test device, which has version 1.2.2, and offers it two releases."""
+        releases = "".join(
+            f'<release version="{version}"><location>./a.cab</location><checksum type="sha1"'
+            f' filename="a.cab" target="container">{version[-1] * 40}</checksum>{issues}</release>'
+            for version, issues in (
+                ("1.2.4", ""),
+                ("1.2.3", f'<issues><issue type="cve">{cve}</issue></issues>'),
+            )
+        )
+        self.write(
+            "srv/firmware.xml",
+            '<components><component type="firmware"><id>org.example.webcam</id><name>Webcam</name>'
+            '<provides><firmware type="flashed">b585990a-003e-5270-89d5-3705a17f9a43</firmware>'
+            f"</provides><releases>{releases}</releases></component></components>",
+        )
+        remote = "[fwupd Remote]\nEnabled=true\nMetadataURI=file:///srv/firmware.xml\n"
+        self.write("etc/fwupd/remotes.d/shop.conf", remote)
+        self.write("etc/fwupd/fwupd.conf", "[fwupd]\nTestDevices=true\n", 0o640)
+        self.write(
+            "etc/systemd/system/fwupd.service.d/a.conf", "[Unit]\nConditionVirtualization=\n"
+        )
+        self.root("systemctl daemon-reload; systemctl restart fwupd")
+        self.start_afresh()
+
     def offer(self, *debs, refresh=True):
         """Puts them into the security suite."""
         self._run("publish", *debs)
@@ -157,7 +198,7 @@ class Guest:
         self.root("cd /srv; snap pack build --filename=a.snap; snap install --dangerous a.snap")
 
     def _run(self, verb, *arguments, check=True):
-        script = ("bash", "-ec", *arguments) if verb != "publish" else arguments
+        script = ("bash", "-ec", *arguments) if verb in ("root", "run") else arguments
         done = subprocess.run(
             [_SCRIPT, verb, *script],
             env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "GUEST_DIR": _FOLDER},

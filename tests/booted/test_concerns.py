@@ -1,6 +1,7 @@
 """For each concern: it is told, running its step ends it, and it is then quiet."""
 
 import re
+import shlex
 
 APP = "org.example.Masked"
 
@@ -104,7 +105,7 @@ def test_origins_that_match_nothing(guest):
 
 
 def test_a_list_that_was_cut_short(guest):
-    guest.root("truncate -s 100 /var/lib/apt/lists/*_trixie_main_*Packages*")
+    guest.root("cd /var/lib/apt/lists; truncate -s 100 *_trixie_main_*Packages*; touch .")
     assert_that_its_step_ends(guest, "doubt", "cut short", after_hours=73)
 
 
@@ -117,20 +118,42 @@ def test_a_masked_flatpak(guest):
     assert_quiet(guest)
 
 
-def test_sshd_after_a_fix_to_a_library_that_it_uses(guest):
-    """The package is the real libwrap0, under a higher version."""
-    fixed = f"7.6.q-{guest.serial}"
-    guest.root(
-        "cd /srv; rm -rf build; mkdir -p build/DEBIAN;"
-        " dpkg -L libwrap0 | grep libwrap.so | xargs cp -P --parents -t build;"
-        " dpkg -s libwrap0 | grep -E '^(Package|Source|Architecture|Multi-Arch|Maintainer)'"
-        " > build/DEBIAN/control;"
-        f" printf 'Version: {fixed}\\nDescription: -\\n' >> build/DEBIAN/control;"
-        " dpkg-deb -b build wrap.deb; systemctl restart ssh"
-    )
-    guest.offer("/srv/wrap.deb")
+def services_after_a_fix_to(guest, package):
+    """Gives our answer, and needrestart's."""
+    guest.offer(guest.rebuilt(package))
     guest.root("NEEDRESTART_SUSPEND=1 apt-get upgrade -y")
-    ours = {each["name"] for each in guest.json("affected")["restart"]["services"]}
+    restart = guest.json("affected")["restart"]
     theirs = re.findall(r"NEEDRESTART-SVC: (.*)\.service", guest.root("needrestart -b -l").stdout)
-    assert ("ssh" in ours, ours, guest.exit_code()) == (True, set(theirs), 1)
+    return {each["name"] for each in restart["services"]}, set(theirs)
+
+
+def test_sshd_that_was_not_restarted_after_its_fix(guest):
+    guest.reboot()
+    assert services_after_a_fix_to(guest, "openssh-server") == ({"ssh"}, {"ssh"})
+    assert guest.exit_code() == 1
     assert_that_its_step_ends(guest, "restart", "Restart ssh")
+
+
+def test_a_fix_to_libssl_needs_the_computer_restarted_since_logind_uses_it(guest):
+    ours, theirs = services_after_a_fix_to(guest, "libssl3t64")
+    assert {"ssh", "systemd-logind"} <= ours & theirs
+    assert {name for name in ours - theirs if not name.startswith("user@")} == set()
+    assert "Restart the computer" in guest.told()
+    guest.reboot()
+    assert_quiet(guest)
+
+
+def test_firmware_from_the_real_fwupd(guest):
+    """Its test device takes no real file, so the user accepts the risk."""
+    guest.offer_firmware("CVE-2099-3000")
+    try:
+        guest.user("notice-tray check")
+        (found,) = guest.json("affected")["packages"]
+        assert (found["manager"], found["cves"]) == ("fwupd", ["CVE-2099-3000"])
+        assert found["name"] in guest.told()
+        assert "$ fwupdmgr" not in guest.update().stdout
+        assert f"$ {found['remedy']}" in guest.update(found["name"]).stdout
+        guest.user(f"notice-tray accept {shlex.quote(found['name'])} --reason 'It takes none'")
+        assert_quiet(guest)
+    finally:
+        guest.root("rm /etc/fwupd/remotes.d/shop.conf; systemctl stop fwupd")

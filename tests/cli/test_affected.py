@@ -66,10 +66,10 @@ def test_finding_nothing_for_want_of_data_is_not_an_all_clear(debian, server, tr
 
 
 def test_a_system_with_no_source_is_refused_in_one_sentence(home, paths):
-    Root(home / "root", ID="arch", NAME="Arch Linux")
+    Root(home / "root", ID="alpine", NAME="Alpine Linux")
     write_config(paths)
     result = run("add", "advisories")
-    assert (result.returncode, "Arch Linux" in result.stderr) == (1, True)
+    assert (result.returncode, "Alpine Linux" in result.stderr) == (1, True)
     assert not load_settings(paths.config).advisories_enabled
 
 

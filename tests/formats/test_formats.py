@@ -12,7 +12,7 @@ from tray.base.text import printable
 from tray.formats.opml import read_opml
 from tray.formats.parse import parse_feed
 from tray.model.notices import DuplicateRole, Extent
-from tray.systems.interface import DataFileStats
+from tray.systems.interface import DataFileStats, Entry
 from tray.systems.portage.glsa import read_advisories
 
 URL = "https://site.example/news/feed?token=hunter2"
@@ -225,7 +225,10 @@ def test_any_bytes_give_safe_notices_or_a_clean_error(home, body):
     (home / "glsa").write_bytes(body)
     for read in (
         lambda: parse_feed(body, URL).notices,
-        lambda: [e.describe() for e in read_advisories({"1": home / "glsa"}, DataFileStats(START))],
+        lambda: [
+            each.describe() if isinstance(each, Entry) else each
+            for each in read_advisories({"1": home / "glsa"}, DataFileStats(START))
+        ],
         lambda: read_opml(body),
     ):
         try:

@@ -73,5 +73,5 @@ def test_a_system_with_no_advisories_is_told_in_a_whole_sentence(portage):
         return offer_words(Settings(system_root=portage.root))
 
     assert words() == "No os-release file names this system, so its advisories can't be found."
-    make_system(portage, "arch")
-    assert words() == "Arch Linux has no security advisories that notice-tray can use."
+    make_system(portage, "alpine")
+    assert words() == "Alpine Linux has no security advisories that notice-tray can use."

@@ -66,7 +66,7 @@ def test_what_cannot_be_kept_on_a_nearly_full_disk_is_not_known(home, paths, ser
 
 
 def test_a_system_that_is_no_longer_supported_is_not_known_at_once(clear, debian):
-    Root(debian.root, ID="debian", NAME="Debian GNU/Linux", VERSION_CODENAME="forky")
+    Root(debian.root, ID="kali", NAME="Kali GNU/Linux", VERSION_CODENAME="kali-rolling")
     assert clear.verdict == ["system-unsupported"]
     clear.wait(seconds=40)
     assert clear.status.health == "failed"

@@ -170,9 +170,9 @@ def test_a_folder_that_cannot_be_made_is_named(rig, debian, server):
 
 
 def test_an_unsupported_system_fails_in_one_sentence_and_asks_nobody(rig, home, server):
-    Root(home / "root", ID="arch", NAME="Arch Linux")
+    Root(home / "root", ID="alpine", NAME="Alpine Linux")
     rig.watch(server.serve(LIST))
-    assert rig.error == "Arch Linux has no security advisories that notice-tray can use"
+    assert rig.error == "Alpine Linux has no security advisories that notice-tray can use"
     assert (rig.status.health, server.requests) == ("failed", [])
 
 

@@ -161,3 +161,14 @@ def test_tomorrow_brings_back_a_concern_that_is_told_only_once(days, rig, debian
     days.start()
     telling.remind_tomorrow(rig.service.profile(), [e.key for e in rig.screen.shown[0].concerns])
     assert (rig.popups(), told_on(days, 3)) == ([UNSURE], {1: [UNSURE]})
+
+
+def test_a_part_that_cannot_be_read_is_told_once_and_not_also_as_a_failing_feed(
+    rig, server, debian
+):
+    debian.offer("bookworm", {"libssl3": "3.0.1-1"}, Origin="Debian")
+    next(debian.root.glob("var/lib/apt/lists/*Packages")).write_text("Package: dpkg\n")
+    rig.watch(server.serve(tracker_list()))
+    for _hour in range(6):
+        rig.wait(hours=1)
+    assert rig.popups() == ["Can't tell whether this machine is safe"]

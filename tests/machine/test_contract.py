@@ -1,19 +1,22 @@
 """What holds for every package manager and publisher."""
 
+import importlib
+import pkgutil
 from contextlib import ExitStack
 from itertools import chain
 
 from tests.support.commands import run, run_json
 from tests.support.server import Reply
 from tests.support.vulnerable import KINDS
+from tray import systems
 from tray.model.inventory import Status
-from tray.systems import detection
 from tray.systems.interface import PackageManager, Publisher
 
 
 def ids_of(base):
-    """Those of the product's own classes, which `detection` has loaded."""
-    assert detection.MANAGERS
+    """Those of all the product's own classes."""
+    for module in pkgutil.walk_packages(systems.__path__, "tray.systems."):
+        importlib.import_module(module.name)
     return {each.id for each in base.__subclasses__() if each.__module__.startswith("tray.")}
 
 
@@ -72,11 +75,16 @@ def test_nothing_is_checked_once_the_data_is_old(rig, vulnerable):
 def test_nothing_is_checked_by_a_publisher_whose_data_never_came(rig, vulnerable, server, home):
     vulnerable.fix()
     rig.configure(advisories={"enabled": False}, gentoo={"glsa": False})
-    for file in chain(home.glob("root/**/*updateinfo*"), home.glob("root/**/glsa-*.xml")):
+    for file in (
+        f for name in ("*updateinfo*", "glsa-*.xml", "*.db") for f in (home / "root").rglob(name)
+    ):
         file.unlink()
     urls = {key: server.serve(Reply(404), path=f"/{key}") for key in vulnerable.data}
     rig.watch(*filter(None, [urls.pop("urls", None)]), advisories=urls)
     coverage, entries = rig.machine.coverage, rig.store.inventories.entries()
     checkers = {each.publisher for each in entries if coverage.status_of(each) is Status.CHECKED}
-    assert checkers <= {"browser vendors"}  # whose data is the package manager's own list
+    assert checkers <= {
+        "browser vendors",
+        "firmware makers",
+    }  # whose data is the package manager's own list
     assert run("affected", "--exit-code").returncode == 1

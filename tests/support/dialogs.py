@@ -68,6 +68,7 @@ def each_page(window):
 
 
 _OS_RELEASES = {
+    "alpine": 'ID=alpine\nNAME="Alpine Linux"',
     "debian": 'ID=debian\nNAME="Debian GNU/Linux"\nVERSION_ID=12\nVERSION_CODENAME=bookworm',
     "ubuntu": "ID=ubuntu\nID_LIKE=debian\nNAME=Ubuntu\nVERSION_ID=24.04\nUBUNTU_CODENAME=noble",
     "debian testing": 'ID=debian\nNAME="Debian GNU/Linux"\nVERSION_CODENAME=forky',

@@ -113,6 +113,20 @@ class DebianRoot(DpkgRoot):
         super().__init__(root, VERSION_ID=version, VERSION_CODENAME=codename, **fields | more)
 
 
+class DebianTestingRoot(DpkgRoot):
+    """Or unstable, which only its lists tell apart."""
+
+    def __init__(self, root):
+        super().__init__(root, ID="debian", NAME="Debian GNU/Linux", VERSION_CODENAME="forky")
+
+
+def per_release_file(flaws):
+    """`flaws` has, by CVE, its source package and the version that fixed it in unstable."""
+    names = "".join(f"{cve},,A flaw\n" for cve in flaws)
+    rows = (f"{source},{n},S   ,{fixed},\n" for n, (source, fixed) in enumerate(flaws.values()))
+    return zlib.compress(f"VERSION 1\n{names}\n{''.join(rows)}\nabsent,absent\n".encode())
+
+
 class UbuntuRoot(DpkgRoot):
     def __init__(self, root, version="24.04", codename="noble", **more):
         fields = {"ID": "ubuntu", "NAME": "Ubuntu", "SUPPORT_END": "2100-01-01"}

@@ -17,7 +17,9 @@ from tests.support.apps import (
     snapd,
     unpack_by_hand,
 )
+from tests.support.arch import ArchRoot, avg, tracker
 from tests.support.documents import Portage, advisory, fixed_in
+from tests.support.firmware import Fwupd
 from tests.support.rig import START
 from tests.support.updaters import SECURITY
 
@@ -177,6 +179,51 @@ def firefox_by_hand(home, _stack):
     return Vulnerable("manual", "mozilla", "firefox", fix, files, _other_data())
 
 
+def debian_testing(home, _stack):
+    machine = distros.DebianTestingRoot(home / "root")
+    machine.install("vim", "1-1")
+    machine.give_files("vim", {})
+    machine.offer("testing", {"vim": "2-1"}, Origin="Debian", Codename="forky")
+    data = {"urls": distros.per_release_file({CVE: ("vim", "2-1")})}
+    return Vulnerable("apt", "debian", "vim", lambda: machine.install("vim", "2-1"), data=data)
+
+
+def arch(home, _stack):
+    machine = ArchRoot(home / "root")
+    machine.install("curl", "1-1")
+    machine.offer("curl", "2-1", "core")
+    machine.install("from-aur", "1-1")
+    data = {"urls": tracker(avg(2, "curl", "2-1", CVE))}
+    return Vulnerable("pacman", "arch", "curl", lambda: machine.install("curl", "2-1"), data=data)
+
+
+def browser_on_arch(home, _stack):
+    machine = ArchRoot(home / "root")
+    files = {
+        "usr/share/applications/fork.desktop": BROWSER_ENTRY.format("fork"),
+        "usr/bin/fork": "",
+    }
+    machine.install("fork", "1-1", files=files)
+    machine.offer("fork", "2-1")
+
+    def fix():
+        machine.install("fork", "2-1", files=files)
+
+    read = ("etc/**/*", "srv/**/*", "usr/**/*", "var/lib/pacman/local/fork*/*")
+    return Vulnerable("pacman", "browser vendors", "fork", fix, read, {"urls": tracker()})
+
+
+def firmware(home, stack):
+    fwupd = stack.enter_context(Fwupd(_debian(home, has_lists=False)))
+    fwupd.connect("Webcam", "1.2", ("1.3", CVE))
+    files, data = ("var/lib/fwupd/**/*", "usr/**/*"), {"urls": distros.tracker_list()}
+
+    def fix():
+        fwupd.install("Webcam", "1.3")
+
+    return Vulnerable("fwupd", "firmware makers", "Webcam", fix, files, data)
+
+
 KINDS = [
     debian_advisory,
     debian_security_suite,
@@ -188,4 +235,8 @@ KINDS = [
     browser_flatpak,
     firefox_snap,
     firefox_by_hand,
+    debian_testing,
+    arch,
+    browser_on_arch,
+    firmware,
 ]

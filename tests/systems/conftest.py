@@ -10,7 +10,7 @@ from tray.machine.installed import ReadOnce
 from tray.machine.matching import Comparison, difference_of
 from tray.machine.notices import notice_of, relevance_of
 from tray.machine.recording import Recorded
-from tray.model.findings import Snapshot
+from tray.model.findings import Finding, Snapshot
 from tray.model.inventory import Unchecked
 from tray.systems import installation
 from tray.systems.detection import Managers, publishers
@@ -58,6 +58,7 @@ def scan(home):
 def rows(scan):
     def run(*arguments):
         scan(*arguments)
-        return sorted(Exposure(*(getattr(f, n) for n in Exposure._fields)) for f in scan.findings)
+        fields = set(Exposure._fields) & set(Finding._fields)
+        return sorted(Exposure(**{n: getattr(f, n) for n in fields}) for f in scan.findings)
 
     return run

@@ -52,7 +52,7 @@ def test_the_offer_names_the_system_and_the_site(home, fields, name, source):
 @pytest.mark.parametrize(
     "fields",
     [
-        "ID=debian VERSION_CODENAME=trixie",
+        "ID=steamos ID_LIKE=arch VERSION_ID=3.7.16",
         "ID=kali ID_LIKE=debian VERSION_ID=2026.1 VERSION_CODENAME=kali-rolling",
         "ID=centos ID_LIKE=rhel VERSION_ID=9",
         "ID=opensuse-tumbleweed VERSION_ID=20260101",

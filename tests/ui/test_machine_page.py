@@ -199,7 +199,7 @@ def test_the_details_are_the_publishers_words_and_an_all_clear_names_its_limits(
     assert not page.fix.copy_button.isVisible()
 
 
-@pytest.mark.parametrize(("system", "is_offered"), [("debian", True), ("arch", False)])
+@pytest.mark.parametrize(("system", "is_offered"), [("debian", True), ("alpine", False)])
 def test_with_no_advisories_it_claims_nothing(app, portage, qtbot, system, is_offered):
     portage.write("etc/os-release", f"ID={system}\nVERSION_ID=12\nVERSION_CODENAME=bookworm\n")
     portage.write("var/lib/dpkg/status", "")

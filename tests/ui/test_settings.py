@@ -315,11 +315,11 @@ def test_whoever_watches_the_security_preset_is_offered_the_switch(app, portage,
 
 @pytest.mark.parametrize("was_on", [False, True])
 def test_with_no_source_the_page_says_so_and_only_lets_it_be_turned_off(app, portage, was_on):
-    make_system(portage, "arch")
+    make_system(portage, "alpine")
     app.start(advisories={"enabled": was_on})
     dialog = open_settings(app)
     dialog.show_machine_page()
-    assert dialog.advisories.source.text().startswith("Arch Linux has no security advisories")
+    assert dialog.advisories.source.text().startswith("Alpine Linux has no security advisories")
     assert dialog.form.fields["advisories_enabled"].widget.isVisible() == was_on
 
 

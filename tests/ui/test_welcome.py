@@ -35,8 +35,9 @@ def answer(app, welcome):
         ("ubuntu", True, {"ubuntu-security": False}),
         ("gentoo", True, {"bentoo": False, "gentoo-news": True, "gentoo-security": False}),
         ("bentoo", True, {"bentoo": True, "gentoo-news": False, "gentoo-security": False}),
-        ("arch", False, {"arch-news": True}),
-        ("debian testing", False, {"debian-security": True}),
+        ("arch", True, {"arch-news": True}),
+        ("alpine", False, {}),
+        ("debian testing", True, {"debian-security": False}),
     ],
 )
 def test_what_suits_the_machine_is_ticked_and_saved(app, welcome_on, system, advisories, ticks):

@@ -20,6 +20,7 @@ from tray.announce.quiet import pause_in_force
 from tray.announce.screen import Delivery, Notifier, Screen
 from tray.base.files import Claim
 from tray.base.loop import Loop
+from tray.i18n.problem import several
 from tray.machine.concerns import candidates
 from tray.machine.listing import with_packages
 from tray.machine.restarts import UPGRADE
@@ -30,7 +31,7 @@ from tray.model.health import FeedStatus
 from tray.model.schedule import is_in_trouble
 from tray.profile.profile import Clock, Profile
 from tray.store.as_json import stored_json
-from tray.store.records import Pause
+from tray.store.records import FeedState, MachineSourceState, Pause
 
 log = logging.getLogger(__name__)
 _BACKOFF_AFTER_SILENCE = timedelta(minutes=5)
@@ -167,6 +168,7 @@ class Announcer:
             feed.name
             for feed, state in profile.checks()
             if not state.schedule.alerted and feed.enabled and is_in_trouble(state)
+            if not _is_told_as_concern(state)
         }:
             statuses = [status for status in self._views.feeds(profile) if status.name in troubled]
             popups.append(trouble_popup(statuses, profile.clock()))
@@ -264,3 +266,10 @@ def _is_failing(profile: Profile, name: str) -> bool:
     return bool(
         feed and feed.enabled and state and (state.schedule.failures or state.local.scan_problem)
     )
+
+
+def _is_told_as_concern(state: FeedState | MachineSourceState) -> bool:
+    """Whether its only trouble is a part of the machine that its scan could not read."""
+    evidence = state.evidence if isinstance(state, MachineSourceState) else None
+    is_in_part = evidence and state.local.scan_problem == several(evidence.coverage.failures)
+    return bool(is_in_part and state.kind.lists_advisories and not state.schedule.failures)

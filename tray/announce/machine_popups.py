@@ -53,7 +53,7 @@ class MachineView:
 
     def can_update(self, sources: Iterable[SourcePackage]) -> bool:
         binaries = (binary for each in sources for binary in each.binaries)
-        return self.status.can_update and any(each.targets or each.remedies for each in binaries)
+        return self.status.can_update and any(each.is_upgradable for each in binaries)
 
     def concerns(self, *kinds: Kind) -> tuple[Concern, ...]:
         return tuple(each for each in concerns_of(self.status) if each.kind in kinds)

@@ -149,6 +149,7 @@ def trouble_popup(feeds: Sequence[FeedStatus], now: datetime) -> Popup:
     names = tuple(feed.name for feed in feeds)
     if len(feeds) == 1:
         title = _("{feed} is not working").format(feed=feeds[0].label)
+        title = _("This machine can't be checked") if feeds[0].kind.lists_advisories else title
         return Popup(title, health_words(feeds[0], now), feeds=names)
     title = counted("{count} feed is not working", "{count} feeds are not working", len(feeds))
     worst_first = sorted(feeds, key=lambda feed: feed.health, reverse=True)

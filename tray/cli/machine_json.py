@@ -36,7 +36,7 @@ def machine_json(machine: MachineStatus, findings_of: FindingsByPackage) -> Json
         ],
         "waiting": [
             {"name": each.package, "source": each.source, "version": each.version}
-            | {"held": not each.command}
+            | {"manager": each.manager, "held": not each.command, "routine": each.is_routine}
             for each in machine.waiting
         ],
         "unchecked": [

@@ -45,6 +45,8 @@ def machine_lines(
             for source in sources:
                 yield from _source_lines(source, findings_of, machine, now)
             yield ""
+    if not only_exploited and (routine := list(status_words.routine_lines(machine, "->"))):
+        yield from (_("Routine updates:"), *(f"  {line}" for line in routine), "")
     for line in filter(None, _summary(machine, now, only_exploited)):
         yield from _wrapped(line, later="  ")
     named = command_for(machine, machine.packages(Section.OPEN))

@@ -1,6 +1,7 @@
 """update: runs the plan in this terminal, and then says what is fixed and what is left."""
 
 import os
+import shlex
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, NoReturn
@@ -10,6 +11,7 @@ import click
 from tray.base.codec import decode, encode
 from tray.base.errors import UserError
 from tray.cli.context import open_profile
+from tray.cli.news import show_news
 from tray.cli.output import say
 from tray.cli.scanning import EXIT_CODES, bring_up_to_date
 from tray.cli.steps import run_steps, show_steps
@@ -25,6 +27,8 @@ from tray.model.plans import Phase, Step, in_order
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
 from tray.systems.installation import is_this_machine
+
+_WORDS_OF_COMMAND = 8  # which tell it from others; the whole may be too long for an argument
 
 
 class Progress(NamedTuple):
@@ -57,6 +61,8 @@ def update(
         steps, tried = [] if progress else _turning_on(status), set[str]()
     else:
         steps, tried = _next_round(status, (*names, *keys), so_far.tried)
+    if steps and not show_news(profile, status, steps, is_repeat=bool(progress)):
+        steps = []
     if steps:
         show_steps(_("This will run:"), steps)
         failed = (*so_far.failed, *run_steps(steps))
@@ -90,14 +96,16 @@ def _next_round(
     """
     planned, choices = plan_for(status, wanted)
     steps = [
-        each for each in planned if each.phase is not Phase.REFRESH and _name(each) not in tried
+        each
+        for each in planned
+        if each.phase is not Phase.REFRESH and _names(each).isdisjoint(tried)
     ]
     # A refresh by itself is a cure too, and comes again before a later round's upgrade.
     managers = {each.manager for each in steps}
     steps += (
         s
         for s in planned
-        if s.phase is Phase.REFRESH and (s.manager in managers or _name(s) not in tried)
+        if s.phase is Phase.REFRESH and (s.manager in managers or _names(s).isdisjoint(tried))
     )
     asked = set[str]()
     for choice in sorted(choices, key=lambda each: each.steps[0].phase is Phase.RESTART):
@@ -105,12 +113,12 @@ def _next_round(
         if name not in tried and name not in asked and not (is_restart and steps):
             asked.add(name)
             steps += choice.steps if _is_chosen(choice, wanted) else ()
-    return list(in_order(steps)), asked | {_name(each) for each in steps if each in planned}
+    return list(in_order(steps)), asked.union(*(_names(s) for s in steps if s in planned))
 
 
-def _name(step: Step) -> str:
-    """An upgrade of fewer packages than last time is no new attempt."""
-    return f"{step.manager} {step.phase.name}"
+def _names(step: Step) -> set[str]:
+    """An upgrade of fewer packages than last time is no new attempt, nor is one as a repair."""
+    return {f"{step.manager} {step.phase.name}", " ".join(step.arguments[:_WORDS_OF_COMMAND])}
 
 
 def _is_chosen(choice: Choice, wanted: Collection[str]) -> bool:
@@ -139,6 +147,9 @@ def _outcome(profile: Profile, status: MachineStatus, progress: Progress) -> Ite
     _steps, choices = plan_for(status, ())
     if choices and not sys.stdin.isatty():
         yield _("Some steps need your yes. Run `notice-tray update` in a terminal to be asked.")
+    for each in (each for each in status.packages(Section.OPEN) if each.stands_alone):
+        command = shlex.join(["notice-tray", "update", each.name])
+        yield _("{name} is updated only by: {command}").format(name=each.title, command=command)
     recent = (
         f for f in profile.store.history.newest_first() if f.date.timestamp() >= progress.began
     )

@@ -7,28 +7,26 @@ everything at once, and a crash leaves at most a file that nothing lists. New co
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from tray.base.codec import UNDECODABLE, decode, encode
 from tray.base.files import locked, stamp, write_atomically
-from tray.fetch import Fetched, FetchError, Outcome, RetryPolicy, Validators, fetch
+from tray.fetch import FetchError, Outcome, RetryPolicy
 from tray.fetch.urls import local_path, redact
 from tray.i18n.problem import Problem
+from tray.machine.downloading import address_of, fetch_into, lags_behind
 from tray.machine.inputs import CacheEntry, Copy, path_of
 from tray.machine.replacing import Contents
 from tray.model.checks import Failure, FailureKind, Request, Result, unreachable
 from tray.model.schedule import DAY
 from tray.systems.fields import modified
-from tray.systems.interface import DataFile, Download, extract_of
+from tray.systems.interface import Data, DataFile, Download, Question, extract_of
 
-MAX_DOWNLOAD = 128 * 2**20
-_TIMEOUT = 600
+_LIST_REST = timedelta(hours=3)  # between two requests for a package list
 _LONGEST_CHECK = 1800  # seconds that another process may need to download and scan
 _WRITE_FAILURES = ("download-disk-full", "download-unwritable")
 
@@ -38,31 +36,48 @@ class _Index:
     downloads: dict[str, CacheEntry]
 
 
-def origin_of(download: Download) -> str:
-    """An address may hold a secret, and so is never written down."""
-    return hashlib.sha256(os.fsencode(download.url)).hexdigest()[:16]
+def origin_of(source: Download | Question) -> str:
+    """An address may hold a secret, and so is never written down.
+
+    A package list stays the same list when the user chooses another mirror.
+    """
+    name = source.list_name if isinstance(source, Question) else source.list_name or source.url
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
 
 
 class DataCache:
     """`entries` are by origin, and are changed only inside `opened`. Raises OSError."""
 
-    def __init__(self, folder: Path, downloads: Iterable[Download]) -> None:
+    def __init__(self, folder: Path, data: Collection[Data]) -> None:
         self.folder = folder
-        self.downloads = {origin_of(each): each for each in downloads}
+        self.downloads = {origin_of(each): each for each in data if isinstance(each, Download)}
+        self._questions = {origin_of(each): each for each in data if isinstance(each, Question)}
+        self._origins = [*self.downloads, *self._questions]
         self._load()
 
     def path_of(self, copy: Copy) -> Path:
         return path_of(self.folder, copy)
 
-    def file_of(self, download: Download) -> DataFile:
-        """The newest content that we know the address to have."""
-        origin = origin_of(download)
-        entry, name = self.entries[origin], redact(download.url)
-        file = DataFile(origin, name, absence=download.absence, on_demand=download.on_demand)
-        file = file._replace(required_for_clear=not download.on_demand)
+    def file_of(self, source: Data) -> DataFile:
+        """Returns the newest content that we know the source to have."""
+        if isinstance(source, DataFile):
+            return source
+        entry = self.entries[origin := origin_of(source)]
+        file = DataFile(origin, source.list_name, required_for_clear=False)
         if copy := entry.arrival or entry.kept:
             file = file._replace(path=self.path_of(copy), stamp=copy.digest, current=copy.current)
-        return file._replace(stamp=self._local_change(origin) or file.stamp)
+        if isinstance(source, Download):
+            file = file._replace(
+                name=redact(source.url),
+                required_for_clear=not (source.on_demand or source.is_optional),
+                absence=source.absence,
+                on_demand=source.on_demand,
+                # A mirror on this machine is looked at all the time, however old its files are.
+                current=None if source.list_name and local_path(source.url) else file.current,
+                refusal=entry.refusal,
+            )
+        stamp = self._local_change(origin) or file.stamp
+        return file._replace(stamp=stamp, list_name=source.list_name)
 
     @property
     def has_lost_data(self) -> bool:
@@ -71,7 +86,7 @@ class DataCache:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        if not self.downloads:
+        if not self._origins:
             yield
             return
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -85,6 +100,8 @@ class DataCache:
     ) -> Result:
         """Downloads what is due, and gives the first failure, if any."""
         result = Result()
+        for origin in self._questions:
+            self._ask_if_due(origin, request.now)
         for origin, download in self.downloads.items():
             if only_on_demand and not download.on_demand:
                 continue
@@ -100,7 +117,7 @@ class DataCache:
                     raise
                 if local_path(download.url):
                     self.entries[origin].refusal = error.problem
-                failed = unreachable(error, error.problem.about(redact(download.url)))
+                failed = _failed(download, error)
                 result = Result(result.failure or failed.failure, failed.retry_after)
         return result
 
@@ -146,33 +163,55 @@ class DataCache:
             return False
         if local_path(self.downloads[origin].url):
             return bool(self._local_change(origin) or entry.refusal)
-        is_daily = entry.kept and entry.kept.contents and entry.kept.contents.is_daily
-        is_of_today = entry.answered and timedelta() <= request.now - entry.answered < DAY
-        can_wait = is_daily and is_of_today and not os.path.exists(self._loss_mark(origin))
-        is_asked = request.asked and not self.downloads[origin].on_demand
+        download, kept = self.downloads[origin], entry.kept
+        rest = DAY if kept and kept.contents and kept.contents.is_daily else timedelta()
+        if download.list_name and kept and kept.address == address_of(download):
+            rest = timedelta() if entry.refusal else _LIST_REST
+        is_recent = entry.answered and timedelta() <= request.now - entry.answered < rest
+        can_wait = is_recent and not os.path.exists(self._loss_mark(origin))
+        is_asked = request.asked and not download.on_demand
         return may_ask and not request.local_only and (is_asked or not can_wait)
 
     def _local_change(self, origin: str) -> str | None:
-        """The stamp of a local file, if it has changed since it was read."""
-        now = repr(stamp(path)) if (path := local_path(self.downloads[origin].url)) else None
+        """Returns the stamp of a local file or a question, if it changed since it was read."""
+        if question := self._questions.get(origin):
+            now = question.stamp
+        elif path := local_path(self.downloads[origin].url):
+            now = repr(stamp(path))
+        else:
+            return None
         return now if now != self.entries[origin].seen else None
 
+    def _ask_if_due(self, origin: str, now: datetime) -> None:
+        entry, question = self.entries[origin], self._questions[origin]
+        last = entry.arrival or entry.kept
+        if last and timedelta() <= now - last.current < DAY and not self._local_change(origin):
+            return
+        answer = question.ask(self.path_of(last).read_bytes() if last else b"", now)
+        entry.seen, copy = question.stamp, Copy(hashlib.sha256(answer).hexdigest(), now)
+        if not last or copy.digest != last.digest:
+            write_atomically(self.path_of(copy), answer, 0o600)
+            entry.arrival = copy
+
     def _download(self, origin: str, request: Request, retry: RetryPolicy | None) -> None:
-        entry, path = self.entries[origin], local_path(self.downloads[origin].url)
-        kept, now = entry.kept, request.now
-        entry.seen = repr(stamp(path)) if path else ""
-        validators = Validators(kept.etag, kept.last_modified) if kept and not path else None
+        entry, download = self.entries[origin], self.downloads[origin]
+        kept, now, path = entry.kept, request.now, local_path(download.url)
+        entry.seen, address = repr(stamp(path)) if path else "", address_of(download)
+        known = kept if kept and kept.address == address and not path else None
         with open(self.folder / "download", "w+b") as file:
-            fetched = _fetch_into(file, self.downloads[origin], validators, request, retry)
+            fetched = fetch_into(file, download, known, request, retry)
             file.seek(0)
             digest = hashlib.file_digest(file, "sha256").hexdigest()
             os.fsync(file.fileno())
         entry.answered = now
-        if kept and fetched.outcome is Outcome.NOT_MODIFIED:
-            copy = replace(kept, current=now)
+        if known and fetched.outcome is Outcome.NOT_MODIFIED:
+            copy = replace(known, current=now)
+        elif known and download.list_name and lags_behind(fetched, known, now):
+            copy = known
         else:
             current = min((path and modified(path)) or now, now)
-            copy = Copy(digest, current, fetched.validators.etag, fetched.validators.last_modified)
+            etag, last_modified = fetched.validators.etag, fetched.validators.last_modified
+            copy = Copy(digest, current, etag, last_modified, address=address)
             os.replace(file.name, self.path_of(copy))
         if kept and copy.digest == kept.digest:
             self._keep(origin, replace(copy, contents=kept.contents))
@@ -185,11 +224,11 @@ class DataCache:
     def _load(self) -> None:
         """A damaged index costs one download and one scan."""
         try:
-            self._saved = (self.folder / "index.json").read_bytes() if self.downloads else b""
+            self._saved = (self.folder / "index.json").read_bytes() if self._origins else b""
             saved = decode(self._saved, _Index).downloads
         except UNDECODABLE:
             self._saved, saved = b"", {}
-        self.entries = {origin: saved.get(origin, CacheEntry()) for origin in self.downloads}
+        self.entries = {origin: saved.get(origin, CacheEntry()) for origin in self._origins}
         for entry in self.entries.values():
             entry.kept, entry.arrival, entry.refused = (
                 copy if copy and self.path_of(copy).is_file() else None
@@ -208,28 +247,9 @@ class DataCache:
             path.unlink(missing_ok=True)
 
 
-def _fetch_into(
-    file: BinaryIO,
-    download: Download,
-    validators: Validators | None,
-    request: Request,
-    retry: RetryPolicy | None,
-) -> Fetched:
-    get = partial(
-        fetch,
-        into=file,
-        retry=retry,
-        timeout=_TIMEOUT,
-        max_size=MAX_DOWNLOAD,
-        cancel=request.cancel,
-        session=request.session,
-    )
-    try:
-        return get(download.url, validators=validators)
-    except FetchError:
-        if download.mirror:
-            file.seek(0)
-            file.truncate()
-            with suppress(FetchError):  # the failure of the usual address is the one to show
-                return replace(get(download.mirror), validators=Validators())
-        raise
+def _failed(download: Download, error: FetchError) -> Result:
+    """One mirror or one optional file that is gone must not end all checks of the machine."""
+    failed = unreachable(error, error.problem.about(redact(download.url)))
+    if failed.failure and (download.list_name or download.is_optional):
+        return replace(failed, failure=replace(failed.failure, kind=FailureKind.RETRYABLE))
+    return failed

@@ -114,9 +114,9 @@ def _cause(before: list[Finding], now: list[Finding], news: list[Finding]) -> Ca
     renamed = {each.source for each in before if each.package not in remaining}
     if any(each.package not in known and each.source not in renamed for each in news):
         return Cause.REOPENED
-    unfixed = {(each.package, each.cve) for each in before if not each.has_fix}
-    unfixed -= {(each.package, each.cve) for each in before if each.has_fix}
-    is_fixable = any(each.has_fix and (each.package, each.cve) in unfixed for each in news)
+    unfixed = {(each.package, each.cve) for each in before if not each.is_fixable}
+    unfixed -= {(each.package, each.cve) for each in before if each.is_fixable}
+    is_fixable = any(each.is_fixable and (each.package, each.cve) in unfixed for each in news)
     return Cause.FIXABLE if is_fixable else None
 
 

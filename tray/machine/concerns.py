@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from tray.i18n.problem import Problem
 from tray.machine.status import MachineStatus
 from tray.machine.updates import stall_concern
-from tray.machine.verdict import waiting_doubts
+from tray.machine.verdict import ROUTINE, waiting_doubts
 from tray.model.concerns import DAILY, MONTHLY, WEEKLY, Concern, Kind
 from tray.model.inventory import Doubt
 from tray.model.plans import CHECK_AGAIN, Cure, Phase, Step
@@ -23,16 +23,17 @@ _INCURABLE = (
     *("unjudged-kernel", "unjudged-backport", "not-a-release", "update-unknown"),
     *("unknown-builder", "system-unsupported", "release-unknown", "errata-none"),
 )
+_ORDINARY = (Kind.BUSY, Kind.ROUTINE)
 _RELEASE_ENDED = ("release-ended", "release-ended-on")
 
 
 def concerns_of(status: MachineStatus) -> list[Concern]:
     """Returns them with the most urgent first. Pure, but for naming the tool that gives root."""
-    return [e for e in candidates(status) if e.kind is not Kind.BUSY or e.is_ripe(status.now)]
+    return [e for e in candidates(status) if e.kind not in _ORDINARY or e.is_ripe(status.now)]
 
 
 def candidates(status: MachineStatus) -> list[Concern]:
-    """Also has a package manager that is at work, and has not yet been for too long."""
+    """Also has what is ordinary until it has lasted too long, such as a busy package manager."""
     found = [*_about_findings(status), *_restart(status)]
     if status.is_watched:
         found += (*_unfinished(status), *_busy(status), *_updaters(status), *_release_end(status))
@@ -116,13 +117,23 @@ def _doubts(status: MachineStatus) -> Iterator[Concern]:
     )
     for doubt in (*coverage.doubts, *waiting_doubts(status.waiting), *unexplained, *catalog):
         subject = " ".join(filter(None, (doubt.problem.code, doubt.manager, doubt.publisher)))
-        yield _lasting(Kind.DOUBT, subject, doubt.problem, doubt.cure)
+        if doubt.problem.code in ROUTINE:
+            yield _routine(subject, doubt, status.now)
+        else:
+            yield _lasting(Kind.DOUBT, subject, doubt.problem, doubt.cure)
     for each in status.unchecked:
         subject = f"{each.manager} {each.source}"
         if each.has_ended:
             yield Concern(Kind.NO_MORE_FIXES, subject, each.problem, each.cure)
         else:
             yield _lasting(Kind.DOUBT, f"{each.problem.code} {subject}", each.problem, each.cure)
+
+
+def _routine(subject: str, doubt: Doubt, now: datetime) -> Concern:
+    """The updates may have waited for their week before we first saw them."""
+    wait = timedelta() if doubt.since and now - doubt.since > WEEKLY else WEEKLY
+    again = WEEKLY if doubt.cure else MONTHLY
+    return Concern(Kind.ROUTINE, subject, doubt.problem, doubt.cure, wait, again)
 
 
 def _lasting(kind: Kind, subject: str, problem: Problem, fix: Cure | None) -> Concern:

@@ -1,7 +1,7 @@
 """What a scan is given: the stamps of the machine and its data, and the copies in the cache."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -26,7 +26,8 @@ class LockHolder(NamedTuple):
 class CurrentStamps:
     """The machine and its data as they are now. Cheap enough to work out at every look.
 
-    `machine` and `packages_stamp` are as in the Evidence. `files` are by publisher.
+    `machine` and `packages_stamp` are as in the Evidence. `files` are by publisher, and the
+    package `lists` by package manager.
     """
 
     release: Release | None
@@ -37,6 +38,7 @@ class CurrentStamps:
     has_lost_data: bool = False
     root: Path = Path("/")
     lock_holders: tuple[LockHolder, ...] = ()
+    lists: Mapping[str, Sequence[DataFile]] = field(default_factory=dict)
 
     @property
     def is_unsupported(self) -> bool:
@@ -45,7 +47,7 @@ class CurrentStamps:
 
     @property
     def all_files(self) -> list[DataFile]:
-        return list(chain(*self.files.values()))
+        return list(chain(*self.lists.values(), *self.files.values()))
 
     @property
     def stamps(self) -> tuple[str, str, str]:
@@ -68,13 +70,17 @@ def data_stamp(stamps: Mapping[str, str]) -> str:
 
 @dataclass(frozen=True)
 class Copy:
-    """`current` is when it was last known to be up to date. A scan adds its `contents`."""
+    """`current` is when it was last known to be up to date. A scan adds its `contents`.
+
+    `address` is a digest of the one that was asked first, if that may change.
+    """
 
     digest: str
     current: datetime
     etag: str | None = None
     last_modified: str | None = None
     contents: Contents | None = None
+    address: str = ""
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Reads each package manager's packages once in a scan, and describes those with findings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -17,10 +17,15 @@ from tray.systems.updaters import has_desktop_notifier
 
 
 class ReadOnce:
-    """Remembers, by manager, what is `installed` and the `failures` to read that."""
+    """Remembers, by manager, what is `installed` and the `failures` to read that.
 
-    def __init__(self, root: Path, now: datetime) -> None:
-        self.root, self._now = root, now
+    `lists` has each manager's parsed package lists, by name.
+    """
+
+    def __init__(
+        self, root: Path, now: datetime, lists: Mapping[str, Mapping[str, object]] | None = None
+    ) -> None:
+        self.root, self._now, self._lists = root, now, lists or {}
         self.installed: dict[str, Installed] = {}
         self.failures: dict[str, UnreadableError] = {}
         self._system_managers: set[str] = set()
@@ -35,7 +40,9 @@ class ReadOnce:
         self._system_managers |= {name for name in wanted if wanted[name].has_shared_files}
         for name in [n for n in wanted if n not in self.installed and n not in self.failures]:
             try:
-                self.installed[name] = wanted[name].read(self._now)
+                manager, lists = wanted[name], self._lists.get(name)
+                manager = manager.with_lists(lists) if lists else manager
+                self.installed[name] = manager.read(self._now)
             except UnreadableError as error:
                 self.failures[name] = error
         return [self.installed[name] for name in wanted if name in self.installed]

@@ -21,6 +21,7 @@ from tray.model.findings import (
 )
 from tray.model.inventory import Unchecked
 from tray.systems.interface import (
+    Builder,
     Entry,
     Exposure,
     Extract,
@@ -46,6 +47,7 @@ class MatchResult:
     ratings: dict[tuple[str, str], str] = field(default_factory=dict)  # by advisory and CVE
     mentions: list[str] = field(default_factory=list)  # its lines in the index for `why`
     others: list[CveFact | Extract | Problem] = field(default_factory=list)
+    package_list: object = None  # if the file is one, as its package manager has parsed it
 
 
 class Comparison:
@@ -91,7 +93,8 @@ class Comparison:
         """
         self._add_hits(results)
         if (unadvised := self.matcher.unadvised(self.found.findings.values())) is not None:
-            self._add(NO_ADVISORY, ("",), filter(self._is_whole, unadvised), PACKAGE_MANAGER)
+            for each in filter(self._is_whole, unadvised):
+                self._add(NO_ADVISORY, each.flaws or ("",), [each], PACKAGE_MANAGER)
             results, self.has_second_witness = {**results, PACKAGE_MANAGER: MatchResult()}, True
         named = set[str]().union(*(result.named for result in results.values()))
         for old in [each for each in self._earlier if each.key not in self.found.findings]:
@@ -178,7 +181,7 @@ class Comparison:
 
     def _can_fix(self, old: Finding, build: InstalledPackage) -> bool:
         """A version proves nothing of another maker's build, and an older one has no update."""
-        if not self.matcher.speaks_for(build):
+        if not (self.matcher.speaks_for(build) or build.builder is Builder.DISTRIBUTION):
             return build.version == old.fixed
         with suppress(ValueError):
             is_older = self._managers[old.manager].compare(build.version, old.installed) < 0

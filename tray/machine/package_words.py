@@ -72,7 +72,7 @@ def why_words(packages: Sequence[AffectedPackage]) -> str:
         )
     if flaws > 1 and not threat.score:
         parts.append(counted("{count} flaw", "{count} flaws", flaws))
-    return "; ".join(parts) or _("an update is waiting, whose flaws are not named")
+    return "; ".join(parts) or _("security update available")
 
 
 def threat_words(threat: Threat) -> list[str]:
@@ -109,7 +109,10 @@ def version_lines(source: SourcePackage, arrow: str) -> list[str]:
 
 def obstacle_words(source: SourcePackage) -> list[str]:
     """Why the usual command won't do."""
-    return [_(OBSTACLE_WORDS[obstacle].next_step) for obstacle in source.obstacles]
+    remedies = (remedy for each in source.binaries for remedy in each.remedies)
+    cautions = dict.fromkeys(caution for remedy in remedies for caution in remedy.cautions)
+    words = [_(OBSTACLE_WORDS[obstacle].next_step) for obstacle in source.obstacles]
+    return words + [f"{each.words[:1].upper()}{each.words[1:]}." for each in cautions]
 
 
 def next_steps(source: SourcePackage) -> list[str]:

@@ -108,6 +108,16 @@ class AffectedPackage(NamedTuple):
     def only_needs_restart(self) -> bool:
         return self.obstacles == (Obstacle.NEEDS_RESTART,) and not self.targets
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether its update runs only when the user names it."""
+        return any(remedy.stands_alone for remedy in self.remedies)
+
+    @property
+    def is_upgradable(self) -> bool:
+        """Whether an update of everything has a step for it, perhaps after a question."""
+        return bool(self.targets or self.remedies) and not self.stands_alone
+
 
 class SourcePackage(NamedTuple):
     """The `binaries` are worst first. A package that can't be judged is listed, but not counted."""

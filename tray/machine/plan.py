@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tray.i18n.problem import Problem
+from tray.i18n.problem import Problem, several
 from tray.machine.concerns import concerns_of
 from tray.machine.packages import AffectedPackage, Section
 from tray.machine.status import MachineStatus
@@ -37,8 +37,10 @@ def command_for(status: MachineStatus, packages: Sequence[AffectedPackage]) -> s
 
 def chosen_command(status: MachineStatus, packages: Sequence[AffectedPackage]) -> str | None:
     """Returns the command that upgrades just these, and lifts whatever holds one of them back."""
-    lifting = (step for each in packages for remedy in each.remedies for step in remedy.steps)
-    return _command(status, [*steps_for(status, packages), *lifting])
+    remedies = [remedy for each in packages for remedy in each.remedies]
+    lifting = [step for each in remedies if not each.stands_alone for step in each.steps]
+    alone = [step for each in remedies for step in each.steps] if len(packages) == 1 else []
+    return _command(status, [*steps_for(status, packages), *lifting] or alone)
 
 
 def command_of(status: MachineStatus, concern: Concern) -> str | None:
@@ -80,11 +82,11 @@ def plan_for(status: MachineStatus, names: Collection[str]) -> tuple[list[Step],
         if w.cure and {w.package, w.source} & {*names}
         for s in w.cure.steps
     )
-    choices = list(_lifting(packages))
+    choices = list(_lifting(each for each in packages if names or not each.stands_alone))
     for concern in concerns_of(status):
         own = {concern.key} | _packages_of(status, concern)
         is_wanted = own & {*names} if names else concern.kind is not Kind.RELEASE_END
-        if concern.cure and (is_wanted or concern.kind in (Kind.BUSY, Kind.RESTART)):
+        if concern.cure and (is_wanted or _disturbs(concern.cure.steps)):
             if concern.cure.needs_choice:
                 choices.append(Choice(concern.problem, concern.cure.steps, frozenset(own)))
             else:
@@ -94,7 +96,11 @@ def plan_for(status: MachineStatus, names: Collection[str]) -> tuple[list[Step],
 
 def always_asks(choice: Choice) -> bool:
     """Nothing is ended or restarted unasked, whatever was named on the command line."""
-    return any(step.phase in (Phase.STOP, Phase.RESTART) for step in choice.steps)
+    return _disturbs(choice.steps)
+
+
+def _disturbs(steps: Iterable[Step]) -> bool:
+    return any(step.phase in (Phase.STOP, Phase.RESTART) for step in steps)
 
 
 def _packages_of(status: MachineStatus, concern: Concern) -> set[str]:
@@ -108,7 +114,10 @@ def _lifting(packages: Iterable[AffectedPackage]) -> Iterator[Choice]:
     for each in packages:
         if steps := [s for r in each.remedies for s in r.steps]:
             code = "lifting-hold" if Obstacle.HELD in each.obstacles else "needs-setting-up"
-            first = Choice(Problem(code, package=each.title or each.source), ())
+            code = "step-of-its-own" if each.stands_alone else code
+            cautions = (caution for remedy in each.remedies for caution in remedy.cautions)
+            words = Problem(code, package=each.title or each.source)
+            first = Choice(several((words, *cautions)) or words, ())
             known = by_source.get((each.manager, each.source), first)
             by_source[each.manager, each.source] = known._replace(
                 steps=in_order((*known.steps, *steps)), names=known.names | _names_of(each)

@@ -26,7 +26,7 @@ from tray.systems.interface import DataFile
 class ScanResult(Result):
     """A `scan` may come with a `failure`, if it read a kept copy.
 
-    With `needs_download`, a scan that could ask no server has found a program whose data we lack.
+    With `needs_download`, a scan that could ask no server has found that we lack some data.
     """
 
     scan: Scan | None = None
@@ -57,6 +57,8 @@ class MachineSource:
     def read(self, request: Request) -> Result:
         """Only a scan can tell that a program needs more data, which then takes a second round."""
         result, scan = self._read(request), self._result.scan
+        if scan and request.local_only and self._lacks_package_list():
+            result = replace(result, needs_download=True)
         if not scan or {*scan.evidence.wanted} == {*self._target.wanted}:
             return result
         self._target = replace(self._target, wanted=scan.evidence.wanted)
@@ -68,6 +70,12 @@ class MachineSource:
             failure=result.failure or again.failure,
             retry_after=result.retry_after or again.retry_after,
         )
+
+    def _lacks_package_list(self) -> bool:
+        """Whether the user has added a repository. A failed download has its own next attempt."""
+        cache = self._target.cache()
+        lists = (each for each in cache.downloads.values() if each.list_name)
+        return not self._state.schedule.failures and not all(cache.file_of(f).path for f in lists)
 
     def _on_demand_files(self) -> list[DataFile]:
         return [file for file in self._target.current().all_files if file.on_demand]

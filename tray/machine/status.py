@@ -30,7 +30,7 @@ from tray.model.concerns import Telling
 from tray.model.findings import Acceptance, Updater
 from tray.model.inventory import Coverage, Doubt, InventoryEntry, PackageDoubt, Unchecked, Waiting
 from tray.model.notices import SourceKind
-from tray.model.restarts import Restart, Restarts
+from tray.model.restarts import REBOOT, Restart, Restarts
 from tray.profile.profile import Profile, wall_clock
 from tray.store.machine.packages import PackageCounts
 from tray.store.records import MachineSourceState
@@ -110,6 +110,10 @@ class MachineStatus:
         """The upgrades that may hide a fix, but for those of packages that are listed anyway."""
         set_aside = self._set_aside()
         return [each for each in self.coverage.waiting if each.suspect and each not in set_aside]
+
+    @property
+    def is_rolling(self) -> bool:
+        return bool(self.release and self.release.is_rolling)
 
     @property
     def is_only_unchecked(self) -> bool:
@@ -209,7 +213,10 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
     )
     release, counts = first.current.release if first else None, stored.counts
     doubts = [*map(Doubt, problems), *(d for each in sources for d in current_doubts(each, now))]
-    needs_reboot = bool(watched and (counts.needing_reboot or asks_for_reboot(root)))
+    is_old_kernel = counts.needing_reboot or any(
+        d.problem == REBOOT for d in stored.coverage.doubts
+    )
+    needs_reboot = bool(watched and (is_old_kernel or asks_for_reboot(root)))
     restarts = stored.restarts._replace(needs_reboot=needs_reboot)
     if advice := restarts.problem:
         in_use = sorted({package for each in restarts.old_code for package in each.packages})

@@ -4,20 +4,21 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
+from tray.base.text import one_line
 from tray.i18n.language import N_, Nn_, _, counted, day
 from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
 from tray.machine.package_words import OBSTACLE_WORDS
 from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
 from tray.machine.status import MachineStatus
-from tray.machine.verdict import State
+from tray.machine.verdict import ROUTINE, State
 from tray.model.concerns import Concern, Kind
 from tray.model.findings import Automatic, Obstacle
 from tray.model.inventory import Waiting
 from tray.model.labels import at_time, day_words, listed, on_day
 from tray.model.restarts import Restart, Restarts
 
-_COVERED = ("covers-mozilla", "covers-browsers")
+_COVERED = ("covers-mirror", "covers-firmware", "covers-mozilla", "covers-browsers")
 _NEEDS: dict[str, tuple[str, str]] = {
     "now": Nn_("{count} can be updated now", "{count} can be updated now"),
     "staged": Nn_("{count} installs when you restart", "{count} install when you restart"),
@@ -30,6 +31,7 @@ _TITLES = {
     Kind.BUSY: N_("The package manager is stuck"),
     Kind.UPDATER: N_("Automatic updates have stopped working"),
     Kind.DOUBT: N_("Can't tell whether this machine is safe"),
+    Kind.ROUTINE: N_("Updates have been waiting for over a week"),
     Kind.RELEASE_END: N_("This system needs a newer release"),
 }
 
@@ -105,7 +107,9 @@ def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) 
         return on_day(moment) if is_kept else at_time(moment, now)
 
     parts, since = [status.system, *inventory_words(status)], status.data_from
-    if since and (days := (now - since).days) > 1:
+    if since and status.is_rolling:
+        parts.append(_("data fetched {when}").format(when=when(since)))
+    elif since and (days := (now - since).days) > 1:
         old = Nn_("advisories {count} day old ({day})", "advisories {count} days old ({day})")
         parts.append(counted(*old, days, day=day(since)))
     elif since:
@@ -133,8 +137,16 @@ def inventory_words(status: MachineStatus) -> Iterator[str]:
 def other_problems(status: MachineStatus) -> list[Problem]:
     """Returns what is wrong, the most urgent first, but for the packages and the headline."""
     concerns = (each.problem for each in concerns_of(status) if not each.kind.is_about_findings)
-    problems, verdict = dict.fromkeys((*concerns, *status.warnings)), _verdict(status)
+    warnings = (each for each in status.warnings if each.code not in ROUTINE)
+    problems, verdict = dict.fromkeys((*concerns, *warnings)), _verdict(status)
     return [each for each in problems if each.words != verdict]
+
+
+def routine_lines(status: MachineStatus, arrow: str = "→") -> Iterator[str]:
+    """Yields one line for each routine update that waits."""
+    for each in sorted((w for w in status.waiting if w.is_routine), key=lambda w: w.package):
+        held = f" ({_('held')})" * (not each.cure)
+        yield one_line(f"{each.package} {arrow} {each.version}{held}")
 
 
 def warning_lines(status: MachineStatus) -> list[str]:
@@ -170,7 +182,7 @@ def unseen_words() -> str:
 
 def coverage_lines(status: MachineStatus) -> Iterator[str]:
     """What the verdict covers, and then what it does not."""
-    if status.updater:
+    if status.updater and not status.is_rolling:
         words = _("Checked: the packages of {system}, against its advisories.")
         yield words.format(system=status.system)
     yield from (note.words for note in sorted(status.notes, key=lambda n: n.code not in _COVERED))
@@ -221,8 +233,22 @@ def _verdict(status: MachineStatus) -> str:
         )
     if status.is_only_unchecked:
         return _unchecked_verdict(status)
+    if status.verdict.is_only_routine:
+        return counted(
+            "{count} update is waiting, and is not known to be urgent",
+            "{count} updates are waiting, and none is known to be urgent",
+            len(status.waiting),
+        )
     if status.verdict.state is State.NOT_KNOWN:
         return _("Can't tell whether this machine needs security updates")
+    if status.is_rolling and (count := _accepted(status)):
+        return counted(
+            "Up to date with your mirror, except {count} risk that you accepted",
+            "Up to date with your mirror, except {count} risks that you accepted",
+            count,
+        )
+    if status.is_rolling:
+        return _("Up to date with your mirror")
     if count := _accepted(status):
         return counted(
             "Up to date, except {count} risk that you accepted",

@@ -122,7 +122,7 @@ def _summary(package: AffectedPackage, announce: Announce) -> Summary:
         package.manager,
         package.source,
         package.section,
-        bool(package.targets or package.remedies),
+        package.is_upgradable,
         bool(package.threat.exploited_since),
         Obstacle.NEEDS_RESTART in package.obstacles,
         package.only_needs_restart,

@@ -18,9 +18,9 @@ from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.store.records import MachineSourceState
 from tray.systems.becoming_root import root_tools
-from tray.systems.detection import offer, publishers_for
+from tray.systems.detection import Manager, offer, publishers_for
 from tray.systems.installation import optional_text
-from tray.systems.interface import DataFile, Download, Publisher, Release
+from tray.systems.interface import Data, Download, Publisher, Release
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,16 @@ class ScanTarget:
         return found
 
     def cache(self) -> DataCache:
-        return DataCache(self.folder, _downloads(map(self._data_of, self.publishers())))
+        found = self.publishers()
+        lists = (manager.package_lists() for manager in _managers_of(found))
+        return DataCache(self.folder, [*chain(*lists, *map(self._data_of, found))])
 
     def current(self, cache: DataCache | None = None) -> CurrentStamps:
         found = self.publishers()
+        managers = _managers_of(found)
         data = {each.id: self._data_of(each) for each in found}
-        cache = cache or DataCache(self.folder, _downloads(data.values()))
-        managers = {manager.id: manager for each in found for manager in each.managers}.values()
+        lists = {each.id: own for each in managers if (own := each.package_lists())}
+        cache = cache or DataCache(self.folder, [*chain(*lists.values(), *data.values())])
         release = found[0].release() if found[0].kind else _unsupported_release(self.root)
         # A new release of ours may judge differently, and the cures name the tool that gives root.
         stamp = digest(__version__, root_tools(self.root)[0], [m.stamp() for m in managers])
@@ -76,10 +79,7 @@ class ScanTarget:
             f"{self.root} {release.name if release else ''}",
             stamp,
             stamp != self.judged_stamp and any(manager.is_busy() for manager in managers),
-            {
-                publisher: [cache.file_of(f) if isinstance(f, Download) else f for f in files]
-                for publisher, files in data.items()
-            },
+            {publisher: [*map(cache.file_of, own)] for publisher, own in data.items()},
             cache.has_lost_data,
             self.root,
             tuple(
@@ -87,13 +87,16 @@ class ScanTarget:
                 for manager in managers
                 for pid in manager.lock_holders()
             ),
+            {manager: [*map(cache.file_of, own)] for manager, own in lists.items()},
         )
 
-    def _data_of(self, publisher: Publisher) -> Sequence[Download | DataFile]:
+    def _data_of(self, publisher: Publisher) -> Sequence[Data]:
         if publisher.is_on_demand and publisher.id not in self.wanted:
             return ()
         mirrors = self.mirrors.get(publisher.mirror_key, ())
-        return [Download(u, on_demand=publisher.is_on_demand) for u in mirrors] or publisher.data()
+        on_demand, is_optional = publisher.is_on_demand, publisher.is_optional
+        replacements = [Download(u, on_demand=on_demand, is_optional=is_optional) for u in mirrors]
+        return replacements or publisher.data()
 
 
 def mirrors_of(settings: Settings, kind: SourceKind) -> dict[str, Sequence[str]]:
@@ -109,5 +112,5 @@ def _unsupported_release(root: Path) -> Release:
     return Release(offered.system, "", doubt=offered.unsupported)
 
 
-def _downloads(data: Iterable[Sequence[Download | DataFile]]) -> list[Download]:
-    return [each for each in chain(*data) if isinstance(each, Download)]
+def _managers_of(publishers: Iterable[Publisher]) -> list[Manager]:
+    return list({manager.id: manager for each in publishers for manager in each.managers}.values())

@@ -16,10 +16,12 @@ from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
 from tray.model.findings import Evidence
 from tray.model.inventory import Coverage, Doubt, PackageDoubt, Unchecked, Waiting
 from tray.model.plans import CHECK_AGAIN
-from tray.systems.interface import CLOCK_SLACK, DataFile
+from tray.systems.interface import CLOCK_SLACK, ROLLING_LISTS_LAST, DataFile
 
 _MOST_UNCHECKED = 3
 _MOST_WAITING = 50
+_MOST_ROUTINE = 8
+ROUTINE = ("routine-waiting", "routine-held")  # the codes of the doubts that need no haste
 UNKNOWN_MANAGER = "unknown"  # has the packages of a system that we don't support
 
 
@@ -45,6 +47,11 @@ class Verdict:
 
     is_affected: bool
     doubts: tuple[Problem, ...]
+
+    @property
+    def is_only_routine(self) -> bool:
+        """Whether routine updates are all that stands in the way of an all-clear."""
+        return self.state is State.NOT_KNOWN and all(each.code in ROUTINE for each in self.doubts)
 
     @property
     def state(self) -> State:
@@ -83,6 +90,8 @@ def current_doubts(inputs: VerdictInputs, now: datetime) -> Iterator[Doubt]:
         doubts = [*map(Doubt, _release_doubts(current, files, now))] if is_distribution else []
         doubts += _file_doubts(inputs, files, now)
         yield from (each._replace(publisher=publisher) for each in doubts)
+    for manager, lists in current.lists.items():
+        yield from (each._replace(manager=manager) for each in _list_doubts(lists, now))
     failed = inputs.download_problem
     if current.has_lost_data or (failed and failed.code == "advisories-not-kept"):
         yield Doubt(Problem("advisories-lost"))
@@ -102,7 +111,8 @@ def _release_doubts(
         yield release.doubt
     if release and release.supported_until and now.date() > release.supported_until.date():
         yield Problem("release-ended-on", system=release.name, day=_day(release.supported_until))
-    if not any(file.required_for_clear for file in files):
+    has_lists = release and release.manager in current.lists
+    if not (has_lists or any(file.required_for_clear for file in files)):
         has_others = any(file.path for file in files)
         yield Problem("errata-not-own" if has_others else "advisories-not-cached")
 
@@ -136,15 +146,34 @@ def unchecked_doubts(packages: Sequence[Unchecked]) -> list[Problem]:
 
 def waiting_doubts(upgrades: Sequence[Waiting]) -> Iterator[Doubt]:
     """Yields one doubt for all the upgrades that one command installs."""
-    alike = defaultdict[str, list[Waiting]](list)
+    alike = defaultdict[tuple[str, bool], list[Waiting]](list)
     for upgrade in upgrades:
-        alike[upgrade.command].append(upgrade)
-    for command, own in sorted(alike.items(), reverse=True):
+        alike[upgrade.command, upgrade.is_routine].append(upgrade)
+    for (command, is_routine), own in sorted(alike.items(), reverse=True):
         found = sorted({each.source for each in own})
-        names = ", ".join(found[:_MOST_WAITING]) + ", …" * (len(found) > _MOST_WAITING)
-        code = "upgrades-waiting" if command else "upgrades-held"
+        most = _MOST_ROUTINE if is_routine else _MOST_WAITING
+        names = ", ".join(found[:most]) + ", …" * (len(found) > most)
+        code = f"{'routine' if is_routine else 'upgrades'}-{'waiting' if command else 'held'}"
         problem = Problem(code, count=len(found), names=names, command=command)
-        yield Doubt(problem, own[0].manager, cure=own[0].cure)
+        since = min(filter(None, (each.since for each in own)), default=None)
+        yield Doubt(problem, own[0].manager, since=since, cure=own[0].cure)
+
+
+def _list_doubts(lists: Sequence[DataFile], now: datetime) -> Iterator[Doubt]:
+    """On a rolling release these lists are the only witness, so each must be there and be new."""
+    for file in (file for file in lists if file.required_for_clear):
+        if file.absence and not file.path:
+            yield Doubt(file.absence)
+        elif file.refusal:
+            problem = Problem("mirror-refused", file=file.name, problem=file.refusal)
+            yield Doubt(problem, cure=CHECK_AGAIN)
+        elif not file.path:
+            yield Doubt(Problem("mirror-not-asked"), cure=CHECK_AGAIN)
+        elif file.current and file.current > now + CLOCK_SLACK:
+            yield Doubt(Problem("advisories-age-unknown"))
+        elif file.current and now - file.current > ROLLING_LISTS_LAST:
+            problem = Problem("mirror-unreached", file=file.name, day=_day(file.current))
+            yield Doubt(problem, cure=CHECK_AGAIN)
 
 
 def _age_doubts(file: DataFile, newest: datetime | None, now: datetime) -> Iterator[Doubt]:

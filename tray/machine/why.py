@@ -18,7 +18,7 @@ from tray.model.inventory import Coverage, InventoryEntry, Status
 from tray.profile.profile import Profile
 from tray.systems.browsers.names import may_share_flaws, program_of
 from tray.systems.detection import Managers
-from tray.systems.interface import Subject
+from tray.systems.interface import STILL_OPEN, Subject
 
 
 class Stance(StrEnum):
@@ -121,11 +121,12 @@ def _about_flaw(
     highest = Managers(profile.settings.system_root).highest
     for entry in _others(concerned, stances):
         stance, title = _stance_of(entry, coverage), entry.title or entry.name
+        versions = concerned[entry].get(entry.publisher, {STILL_OPEN})
         if (entry.manager, entry.name) in behind:
             stance = _unknown(stance, Problem("may-share-flaw", package=title))
-        elif stance.stance is Stance.FIXED and entry.publisher not in concerned[entry]:
+        elif stance.stance is Stance.FIXED and STILL_OPEN in versions:
             stance = _unknown(stance, Problem("flaw-not-named", package=title))
-        fixed = highest(entry.manager, concerned[entry].get(entry.publisher, ()))
+        fixed = highest(entry.manager, versions - {STILL_OPEN})
         stances.append(stance._replace(fixed=fixed))
     return [*stances, *_not_installed(subjects, coverage)]
 

@@ -21,6 +21,7 @@ class Kind(StrEnum):
     RESTART = "restart"
     UPDATER = "updater"
     DOUBT = "doubt"
+    ROUTINE = "routine-updates"
     NO_MORE_FIXES = "no-more-fixes"
     RELEASE_END = "release-end"
 

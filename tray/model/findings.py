@@ -41,6 +41,9 @@ class Obstacle(StrEnum):
     APP_OPEN = "app-open"  # snapd does not refresh a program while it runs
     NO_SECURITY_SOURCE = "no-security-source"
     BY_HAND = "by-hand"  # no package manager has it
+    NOT_ON_MIRROR = "not-on-mirror"
+    FOREIGN = "foreign"  # pacman's word for a package that no repository has, as from the AUR
+    FIRMWARE = "firmware"
     NEEDS_RESTART = "needs-restart"
     NO_FIX = "no-fix"  # of a whole package; a finding that has no fix has no obstacle
 
@@ -88,6 +91,11 @@ class Finding(NamedTuple):
     @property
     def has_fix(self) -> bool:
         return bool(self.fixed or self.target)
+
+    @property
+    def is_fixable(self) -> bool:
+        """Whether it has a fix that has reached this machine's mirror."""
+        return self.has_fix and self.obstacle is not Obstacle.NOT_ON_MIRROR
 
     def is_among(self, exploited: Container[str]) -> bool:
         return self.cve in exploited and not self.is_kernel_tool

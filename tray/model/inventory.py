@@ -114,7 +114,8 @@ class Waiting(NamedTuple):
     """An upgrade that the package manager has, and that no advisory explains.
 
     The `cure` installs it, and is None if the user holds it back. One that is not `suspect` is
-    known to hide no security fix.
+    known to hide no security fix. One that `is_routine` is everyday life on a rolling release, and
+    has waited at least `since` then, if that is known.
     """
 
     manager: str
@@ -124,6 +125,8 @@ class Waiting(NamedTuple):
     cure: Cure | None
     has_finding: bool = False
     suspect: bool = True
+    is_routine: bool = False
+    since: datetime | None = None
 
     @property
     def command(self) -> str:

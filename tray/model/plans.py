@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+from tray.i18n.problem import Problem
+
 
 class Phase(IntEnum):
     """The order in which the steps of one package manager run."""
@@ -15,6 +17,7 @@ class Phase(IntEnum):
     COMPLETE = auto()  # a repair that needs fresh lists
     UPGRADE = auto()
     UPGRADE_MORE = auto()  # gets past what the usual upgrade leaves out
+    ALONE = auto()  # is too risky to go with the others, and runs only for a package that is named
     RESTART = auto()  # of services, if the user agrees
 
 
@@ -28,10 +31,18 @@ class Step(NamedTuple):
 
 
 class Cure(NamedTuple):
-    """Some steps, and the `command` that runs them when it is pasted into that machine's shell."""
+    """Some steps, and the `command` that runs them when it is pasted into that machine's shell.
+
+    The user has to read its `cautions` first.
+    """
 
     steps: tuple[Step, ...]
     command: str
+    cautions: tuple[Problem, ...] = ()
+
+    @property
+    def stands_alone(self) -> bool:
+        return any(step.phase is Phase.ALONE for step in self.steps)
 
     @property
     def needs_choice(self) -> bool:
@@ -46,9 +57,10 @@ CHECK_AGAIN = Cure((Step("", Phase.REFRESH, ("notice-tray", "check"), False),), 
 
 
 def in_order(steps: Iterable[Step]) -> tuple[Step, ...]:
-    """Returns each step once. A manager's steps stay together, and restarts come last."""
-    distinct = list(dict.fromkeys(steps))
-    managers = list(dict.fromkeys(step.manager for step in distinct))
+    """Returns each command once. A manager's steps stay together, and restarts come last."""
+    given = list(steps)
+    managers = list(dict.fromkeys(step.manager for step in given))
+    distinct = {step.arguments: step for step in sorted(given, key=lambda s: s.phase)}.values()
     return tuple(
         sorted(
             distinct, key=lambda s: (s.phase is Phase.RESTART, managers.index(s.manager), s.phase)

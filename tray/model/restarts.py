@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tray.i18n.problem import Problem
 from tray.model.labels import listed
 
+REBOOT = Problem("restart-computer")
 _MOST_PROGRAMS = 3  # with more, logging out is less trouble
 _MOST_NAMED = 8
 
@@ -55,5 +56,6 @@ class Restarts(NamedTuple):
         if self.advice in (Restart.PROGRAMS, Restart.SERVICES):
             code = "restart-services" if self.services else "restart-programs"
             return Problem(code, count=len(names), names=listed(names, _MOST_NAMED))
-        code = "restart-computer" if self.advice is Restart.COMPUTER else "restart-session"
-        return Problem(code) if self.advice else None
+        if self.advice is Restart.SESSION:
+            return Problem("restart-session")
+        return REBOOT if self.advice else None

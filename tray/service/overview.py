@@ -15,6 +15,7 @@ from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
 from tray.machine.status import Danger, MachineStatus, stored_status
 from tray.machine.status_words import concern_title, verdict_words
+from tray.machine.verdict import ROUTINE
 from tray.model.concerns import Kind
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, label, until_time
@@ -80,6 +81,7 @@ class Overview:
             return Danger.VULNERABLE
         if kinds & {Kind.UNFINISHED, Kind.BUSY, Kind.UPDATER}:
             return Danger.UNKNOWN
+        doubts -= set() if Kind.ROUTINE in kinds else set(ROUTINE)
         under_way = (feed for feed in self.feeds if feed.name in self.checking)
         if doubts and any(feed.kind.lists_advisories for feed in under_way):
             doubts -= {"scan-pending", "advisories-unread"}

@@ -32,7 +32,9 @@ def offer_words(settings: Settings) -> str:
         )
     else:
         pattern = _("The advisories for {system} are read from files on this machine.")
-    return pattern.format(system=offered.system, site=sites)
+    words = pattern.format(system=offered.system, site=sites)
+    lists = _("The package lists are fetched from your mirror, {site}, every few hours.")
+    return f"{words} {lists.format(site=offered.mirror)}" if offered.mirror else words
 
 
 def catalog_words(settings: Settings) -> str:
@@ -49,12 +51,18 @@ def catalog_words(settings: Settings) -> str:
 
 def mozilla_words(settings: Settings) -> str:
     """Names the site that would be contacted, and what that reveals."""
-    return _(
-        "If Firefox or Thunderbird is installed as a Snap, a Flatpak or Mozilla's own package,"
-        " Mozilla's"
-        " advisories are fetched once a day from {site}. That site can then guess that you have"
-        " one of them."
-    ).format(site=_site(settings.advisories_mozilla_url or ARCHIVE_URL))
+    if offer(settings.system_root).mirror is None:
+        pattern = _(
+            "If Firefox or Thunderbird is installed as a Snap, a Flatpak or Mozilla's own package,"
+            " Mozilla's advisories are fetched once a day from {site}. That site can then guess"
+            " that you have one of them."
+        )
+    else:
+        pattern = _(
+            "If Firefox or Thunderbird is installed, Mozilla's advisories are fetched once a day"
+            " from {site}. That site can then guess that you have one of them."
+        )
+    return pattern.format(site=_site(settings.advisories_mozilla_url or ARCHIVE_URL))
 
 
 def _site(url: str) -> str:
@@ -64,8 +72,11 @@ def _site(url: str) -> str:
 def superseded_feed(settings: Settings) -> Feed | None:
     """The watched feed, if any, that announces all of this distribution's advisories."""
     preset = preset_named(offer(settings.system_root).replaces_preset or "")
-    if preset is None:
-        return None
+    return watched_preset(settings, preset) if preset else None
+
+
+def watched_preset(settings: Settings, preset: Preset) -> Feed | None:
+    """Returns the user's feed that has the preset's address, or else its name."""
     address = address_key(preset.on(settings.system_root).feed.url)
     same = (feed for feed in settings.feeds if address_key(feed.url) == address)
     return next(same, next((f for f in settings.feeds if f.name == preset.feed.name), None))

@@ -36,7 +36,7 @@ class Cisa(Publisher):
     managers = ()
 
     def data(self) -> list[Download]:
-        return [Download(KEV_URL, KEV_MIRROR)]
+        return [Download(KEV_URL, (KEV_MIRROR,))]
 
     def matcher(self, read: ReadInstalled) -> Matcher[None]:
         return _CatalogReader()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Advisory
 from tray.model.notices import SourceKind
 from tray.model.plans import Step
+from tray.systems import fwupd, pacman
 from tray.systems.browsers.mozilla import find_mozilla
 from tray.systems.browsers.vendors import find_browser_vendors
 from tray.systems.cisa import find_cisa
@@ -20,7 +22,7 @@ from tray.systems.dpkg.manager import find_apt
 from tray.systems.dpkg.ubuntu import find_ubuntu
 from tray.systems.flatpak.manager import find_flatpak
 from tray.systems.installation import Installation
-from tray.systems.interface import Download, PackageManager, Publisher
+from tray.systems.interface import Data, Download, PackageManager, Publisher
 from tray.systems.manual import manager as manual
 from tray.systems.portage import installed as portage
 from tray.systems.portage.gentoo import find_gentoo, find_portage
@@ -36,16 +38,20 @@ MANAGERS: list[Callable[[Installation], Manager | None]] = [
     find_apt,
     find_rpm,
     find_portage,
+    pacman.find_pacman,
     find_flatpak,
     find_snap,
+    fwupd.find_fwupd,
 ]
 PUBLISHERS: list[Callable[[Sequence[Manager]], Publisher | None]] = [
     find_debian,
     find_ubuntu,
     find_errata,
     find_gentoo,
+    pacman.find_arch,
     find_mozilla,
     find_browser_vendors,
+    fwupd.find_firmware_makers,
     find_cisa,
 ]
 
@@ -55,6 +61,8 @@ OBSTACLES = {
     **dpkg.OBSTACLES,
     **rpm.OBSTACLES,
     **portage.OBSTACLES,
+    **pacman.OBSTACLES,
+    **fwupd.OBSTACLES,
     **snap.OBSTACLES,
     **manual.OBSTACLES,
 }
@@ -92,22 +100,26 @@ def _publishers_of(managers: Sequence[Manager]) -> list[Publisher]:
 
 @dataclass(frozen=True)
 class Offer:
-    """What turning `[advisories]` on would do. `site` names the hosts that it would contact."""
+    """What turning `[advisories]` on would do. `site` names the hosts that it would contact.
+
+    `mirror` names those that it would fetch package lists from, and is None if it fetches none.
+    """
 
     system: str
     site: str | None = None
     unsupported: Problem | None = None
     built_in: bool = False
     replaces_preset: str | None = None
+    mirror: str | None = None
 
 
 def offer(root: Path) -> Offer:
     for publisher in publishers(root):
         release = publisher.release()
         if release and publisher.kind is SourceKind.ADVISORIES:
-            urls = (each.url for each in publisher.data() if isinstance(each, Download))
-            site = ", ".join(dict.fromkeys(str(https_origin(url)) for url in urls)) or None
-            return Offer(release.name, site, replaces_preset=release.preset)
+            lists = [each for manager in publisher.managers for each in manager.package_lists()]
+            site, mirror = _sites(publisher.data()) or None, _sites(lists) if lists else None
+            return Offer(release.name, site, replaces_preset=release.preset, mirror=mirror)
         if release and has_advisories(root):
             return Offer(release.name, built_in=True)
     installation = Installation.at(root)
@@ -115,6 +127,11 @@ def offer(root: Path) -> Offer:
         return Offer("", unsupported=Problem("system-unknown"))
     name = installation.os_release.get("PRETTY_NAME", installation.name)
     return Offer(name, unsupported=Problem("system-unsupported", system=name))
+
+
+def _sites(data: Iterable[Data]) -> str:
+    origins = (https_origin(each.url) for each in data if isinstance(each, Download))
+    return ", ".join(dict.fromkeys(map(str, filter(None, origins))))
 
 
 def advisory_source(root: Path) -> SourceKind:
@@ -149,6 +166,9 @@ class Managers:
             if (own := sorted({target for owner, target in targets if owner == name}))
             for step in manager.upgrade_steps(own, only=only)
         ]
+
+    def last_upgrade(self, manager: str) -> datetime | None:
+        return self._by_id[manager].last_upgrade() if manager in self._by_id else None
 
     def files_of(self, manager: str, package: str) -> Iterable[str]:
         return self._by_id[manager].files_of(package) if manager in self._by_id else ()

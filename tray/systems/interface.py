@@ -15,8 +15,9 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
+from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import (
@@ -39,6 +40,7 @@ InstalledT_co = TypeVar("InstalledT_co", bound="Installed", covariant=True)
 
 CLOCK_SLACK = timedelta(days=2)
 LISTS_LAST = timedelta(days=14)  # how long a package manager's own lists prove anything
+ROLLING_LISTS_LAST = timedelta(days=3)  # on a rolling release, where they are the only witness
 
 
 class Builder(Enum):
@@ -53,8 +55,8 @@ class InstalledPackage(NamedTuple):
     """One installed package. `origin` names its repository, vendor, remote or folder.
 
     One that is not `is_whole` is half installed, or can't be read at the moment. `is_browser` is
-    set for a browser or Thunderbird that the distribution has not built. `title` is the name that
-    the user knows, if it is not the package's. `update_waits` is None if that can't be told.
+    set for a browser or Thunderbird that the distribution's advisories don't cover. `title` is the
+    name that the user knows, if it is not the package's. `update_waits` is None if it is not known.
     One that `is_placeholder` only installs the program in another way.
     """
 
@@ -82,6 +84,8 @@ class Update(NamedTuple):
 
     The `obstacle` stands in the way of any fix, waiting or not. With a `doubt` it can't be told
     whether one waits, from `doubt_since` on if that is given. `built` dates the installed build.
+    `beyond` stands in the way of a fix that `version` does not have. `is_routine` is as for a
+    Waiting.
     """
 
     is_waiting: bool = False
@@ -92,6 +96,8 @@ class Update(NamedTuple):
     doubt_since: datetime | None = None
     built: datetime | None = None
     cure: Cure | None = None  # of the doubt
+    beyond: Obstacle | None = None
+    is_routine: bool = False
 
 
 class Note(NamedTuple):
@@ -119,7 +125,7 @@ class Installed(ABC):
         return self._named.get(name, ())
 
     def update_of(self, package: InstalledPackage) -> Update:
-        """Asked only of a browser that the distribution has not built."""
+        """Returns what its repository has for it. Asked only of a package that `is_browser`."""
         return Update(doubt=Problem("no-updates-known"))
 
     def automatic(self, finding: Finding) -> Automatic | None:
@@ -169,6 +175,22 @@ class PackageManager(ABC, Generic[InstalledT_co]):
     @abstractmethod
     def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
         """Upgrades those targets that are valid names, and without `only` perhaps all else too."""
+
+    def package_lists(self) -> Sequence["Data"]:
+        """Returns the lists of what it offers, where it keeps no current ones that we can read."""
+        return ()
+
+    def read_list(self, name: str, path: Path, stats: "DataFileStats") -> object:
+        """Parses one of its `package_lists`. Raises UnreadableError if that is cut or foreign."""
+        raise UnreadableError(Problem("advisories-foreign"))
+
+    def with_lists(self, lists: Mapping[str, Any]) -> Self:
+        """Returns a manager that reads with these parsed lists, which are by name."""
+        return self
+
+    def last_upgrade(self) -> datetime | None:
+        """Returns when the whole system was last upgraded. Asked only if its release has news."""
+        return None
 
     def is_busy(self) -> bool:
         """Whether it is changing the packages just now. Waiting for an answer does not count."""
@@ -220,6 +242,8 @@ class Release:
     """`doubt` is set when it is not known until when the release gets advisories.
 
     `manager` has the distribution's packages. `preset` names the feed with the same advisories.
+    If it `is_rolling`, no advisories speak for all of it, and the mirror is the witness. `news`
+    names the preset whose items have to be read before an upgrade.
     """
 
     name: str
@@ -228,18 +252,35 @@ class Release:
     doubt: Problem | None = None
     preset: str | None = None
     upgrade: Cure | None = None  # moves to the next release
+    is_rolling: bool = False
+    news: str = ""
 
 
 class Download(NamedTuple):
-    """A data file on the web. `mirror` is tried if `url` refuses. The rest is as in a DataFile.
+    """A data file on the web. The `mirrors` are tried in turn if `url` fails.
 
-    One that is `on_demand` is fetched only once a scan has wanted it, and at most once a day.
+    One that is `on_demand` is fetched only once a scan has wanted it, and at most once a day. One
+    that `is_optional` can add findings, and never causes a doubt. The rest is as in a DataFile.
     """
 
     url: str
-    mirror: str = ""
+    mirrors: tuple[str, ...] = ()
     on_demand: bool = False
     absence: Problem | None = None
+    is_optional: bool = False
+    list_name: str = ""
+
+
+class Question(NamedTuple):
+    """A package list that a service on this machine gives, and that is kept like a download.
+
+    It is due daily, and when its `stamp` changes. `ask` gets the last answer and the time, and
+    returns the answer to keep.
+    """
+
+    list_name: str
+    stamp: str
+    ask: Callable[[bytes, datetime], bytes]
 
 
 class DataFile(NamedTuple):
@@ -249,7 +290,8 @@ class DataFile(NamedTuple):
     be up to date. If it is `required_for_clear`, an all-clear needs it to be there and be recent.
     `refresh` renews it, and `absence` says why there is no path.
     One that is `on_demand` has to be current if it is there. If it is not, its publisher says
-    what can't be checked.
+    what can't be checked. A package list has a `list_name`, and a `refusal` if what its address
+    gave last could not be used.
     """
 
     origin: str
@@ -261,6 +303,11 @@ class DataFile(NamedTuple):
     refresh: Cure = CHECK_AGAIN
     absence: Problem | None = None
     on_demand: bool = False
+    list_name: str = ""
+    refusal: Problem | None = None
+
+
+Data = Download | DataFile | Question
 
 
 class Publisher(ABC):
@@ -268,13 +315,15 @@ class Publisher(ABC):
 
     `kind` is the source that it belongs to. With None, it joins whichever has the advisories.
     `mirror_key` is the key under `[advisories]` whose addresses replace its own. The data of one
-    that `is_on_demand` is fetched only once a scan has found a package that it speaks for.
+    that `is_on_demand` is fetched only once a scan has found a package that it speaks for. One
+    that `is_optional` only explains what the package manager shows, so its data may be old.
     """
 
     id: ClassVar[str]
     kind: ClassVar[SourceKind | None] = None
     mirror_key: ClassVar[str] = ""
     is_on_demand: ClassVar[bool] = False
+    is_optional: ClassVar[bool] = False
     managers: Sequence[PackageManager[Any]]
 
     @abstractmethod
@@ -314,6 +363,9 @@ class Entry(NamedTuple, Generic[F]):
     ratings: Sequence[tuple[str, str]] = ()
 
 
+STILL_OPEN = "?"  # as a Subject's fixed version, where nothing says which versions have the flaw
+
+
 class Subject(NamedTuple):
     """A package that the data names, installed or not. With `is_source`, it is a source package."""
 
@@ -340,7 +392,10 @@ Record = Entry[F] | Mention | CveFact | Extract | Problem
 
 
 class Exposure(NamedTuple):
-    """An installed package that lacks a fix. The fields are as in a Finding."""
+    """An installed package that lacks a fix. The fields are as in a Finding.
+
+    `flaws` are those that the package manager itself names for its upgrade.
+    """
 
     manager: str
     package: str
@@ -351,6 +406,7 @@ class Exposure(NamedTuple):
     obstacle: Obstacle | None = None
     remedy: Cure | None = None
     is_kernel_tool: bool = False
+    flaws: tuple[str, ...] = ()
 
 
 class FileFormat(NamedTuple):

@@ -6,7 +6,7 @@ name a format: `{limit:size}` for bytes, `{count:number}`, or `{day:date}` for a
 """
 
 from tray.i18n.language import N_, Nn_
-from tray.i18n.messages import apps, checking, config, fetch, formats, store, systems
+from tray.i18n.messages import apps, checking, config, fetch, formats, rolling, store, systems
 
 TEMPLATES: dict[str, str | tuple[str, str]] = {
     # Words that are not ours to translate: a caller's of the public API, or stored by 0.1.0.
@@ -22,6 +22,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     **config.TEMPLATES,
     **fetch.TEMPLATES,
     **formats.TEMPLATES,
+    **rolling.TEMPLATES,
     **store.TEMPLATES,
     **systems.TEMPLATES,
 }

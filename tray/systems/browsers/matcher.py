@@ -24,7 +24,7 @@ OLDEST_BUILD = timedelta(days=120)
 
 
 class Browser(NamedTuple):
-    """A browser or Thunderbird that the distribution has not built."""
+    """A browser or Thunderbird that the distribution's advisories don't cover."""
 
     package: InstalledPackage
     update: Update
@@ -33,8 +33,9 @@ class Browser(NamedTuple):
     def title(self) -> str:
         return self.package.title
 
-    def exposure(self, fixed: str | None) -> Exposure:
-        package, obstacle = self.package, self.update.obstacle
+    def exposure(self, fixed: str | None, *, is_offered: bool = True) -> Exposure:
+        package = self.package
+        obstacle = self.update.obstacle if is_offered else self.update.beyond
         is_upgradable = obstacle in (None, Obstacle.NOT_OFFERED, Obstacle.APP_OPEN)
         return Exposure(
             package.manager,

@@ -1,4 +1,4 @@
-"""Mozilla as a publisher, for any Firefox or Thunderbird that the distribution has not built."""
+"""Mozilla as a publisher, for any Firefox or Thunderbird that the distribution does not cover."""
 
 import re
 from collections import Counter
@@ -117,7 +117,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
 
     def exposures(self, fix: FixedIn) -> list[Exposure]:
         return [
-            browser.exposure(fix.version)
+            _exposure(browser, fix.version)
             for browser, build in self._builds
             if build.is_on_line_of(fix) and build.numbers < _numbers(fix.version)
         ]
@@ -128,7 +128,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
         if not (same and finding.fixed and len(builds) == len(same)):
             return None
         fixed = _numbers(finding.fixed)
-        return [each.exposure(finding.fixed) for each, build in builds if build.numbers < fixed]
+        return [_exposure(each, finding.fixed) for each, build in builds if build.numbers < fixed]
 
     def subjects(self, fix: FixedIn) -> list[Subject]:
         """The fixed version is given only if it is on the line of every installed build."""
@@ -166,7 +166,8 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
     def _waiting(self, browser: Browser, scan: ScanSummary) -> Iterator[Waiting]:
         """The package manager is the second witness, since the advisories may come late."""
         package, update = browser
-        found = ((finding.manager, finding.package) for finding in scan.findings)
+        within_reach = (f for f in scan.findings if not f.obstacle or f.obstacle != update.beyond)
+        found = ((finding.manager, finding.package) for finding in within_reach)
         if update.is_waiting and (package.manager, package.name) not in found:
             targets = filter(None, [browser.exposure(None).target])
             steps = self._managers[package.manager].upgrade_steps([*targets], only=True)
@@ -178,11 +179,19 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
                 package.source,
                 version,
                 cure(self._root, *steps) if steps else remedy,
+                is_routine=update.is_routine,
             )
 
 
 def find_mozilla(managers: Sequence[PackageManager[Any]]) -> Mozilla:
     return Mozilla(managers)
+
+
+def _exposure(browser: Browser, fixed: str) -> Exposure:
+    offered = _RELEASE.match(browser.update.version or "") if browser.update.beyond else None
+    return browser.exposure(
+        fixed, is_offered=not offered or _numbers(offered[1]) >= _numbers(fixed)
+    )
 
 
 def _has_ended(build: _Build, releases: Sequence[_Release]) -> bool:

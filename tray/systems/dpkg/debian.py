@@ -18,10 +18,11 @@ from tray.systems.dpkg.database import Image, Package, flavour, is_kernel
 from tray.systems.dpkg.installed import InstalledDebs
 from tray.systems.dpkg.manager import Apt, apt_of
 from tray.systems.dpkg.matcher import DpkgMatcher
-from tray.systems.dpkg.releases import APT, DEBIAN, BaseRelease
+from tray.systems.dpkg.releases import APT, DEBIAN, UNSTABLE, BaseRelease
 from tray.systems.dpkg.support import SupportRule, downloaded_rules, installed_rules, unsupported
 from tray.systems.dpkg.tracker_file import BINARY
 from tray.systems.dpkg.tracker_list import read_list
+from tray.systems.dpkg.tracker_rows import Judgement, Row, judged, judged_when_rolling
 from tray.systems.dpkg.versions import Fix, is_rebuild, lacks, release_mark
 from tray.systems.installation import Installation
 from tray.systems.interface import (
@@ -79,7 +80,7 @@ class DebianMatcher(DpkgMatcher):
 
     def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[Fix]]:
         if tracker_file.is_tracker_file(path):
-            yield from tracker_file.read_tracker_file(path, self._number, stats, self)
+            yield from tracker_file.read_tracker_file(path, stats, self)
         elif rules := downloaded_rules(path):
             self._support_rules[path] = rules
             stats.format = FileFormat(has_end_mark=False, is_daily=True)
@@ -95,7 +96,19 @@ class DebianMatcher(DpkgMatcher):
         """Those that apt has for this release."""
         packages = (package for package, _ in self._by_subject.get(subject, ()))
         comparable = filter(self._is_numbered_as_fixes, packages)
-        return frozenset(version for each in comparable for version in self._apt.own_versions(each))
+        found = {version for each in comparable for version in self._apt.own_versions(each)}
+        if self._base.rolling and self._kernel and subject == self._kernel.source:
+            kernels, release = self._apt.kernels, self._kernel.release
+            found.update(image.package.version for image in kernels.alike(release))
+            if metapackage := kernels.upgraded_by(release):
+                found.update(self._apt.own_versions(metapackage))
+        return frozenset(found)
+
+    def judge(self, version: str, row: Row, offered: frozenset[str]) -> Judgement:
+        if not (rolling := self._base.rolling):
+            return judged(version, row, self._number, offered)
+        is_unstable = rolling == UNSTABLE
+        return judged_when_rolling(version, row, self._number, offered, is_unstable=is_unstable)
 
     def exposures(self, fix: Fix) -> list[Exposure]:
         """Thousands of the kernel's flaws share a few fixes, so each answer is remembered."""
@@ -236,6 +249,9 @@ class Debian(Publisher):
 
     def data(self) -> list[Download]:
         base = self.managers[0].base
+        if base.rolling:  # which gets no advisories
+            suite = "sid" if base.rolling == UNSTABLE else base.codename
+            return [Download(f"{_PER_RELEASE}/{suite}")]
         lists = f"{_LISTS}/DSA/list", f"{_LISTS}/DLA/list"
         downloads = [*map(Download, (*lists, f"{_PER_RELEASE}/{quote(base.codename, safe='')}"))]
         if support.installed_files(base.installation.root, base.number):

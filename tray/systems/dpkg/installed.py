@@ -19,7 +19,7 @@ from tray.systems.dpkg import apt, database, steps, unattended
 from tray.systems.dpkg.database import Kernels, Package
 from tray.systems.dpkg.mint import mint_updater
 from tray.systems.dpkg.origins import Origins, newer_versions
-from tray.systems.dpkg.releases import APT, BaseRelease
+from tray.systems.dpkg.releases import APT, TESTING, UNSTABLE, BaseRelease
 from tray.systems.dpkg.suites import LISTS, lists_date
 from tray.systems.dpkg.unattended import UnattendedUpgrades
 from tray.systems.dpkg.versions import compare, lacks
@@ -27,6 +27,7 @@ from tray.systems.fields import modified
 from tray.systems.installation import optional_text
 from tray.systems.interface import (
     LISTS_LAST,
+    ROLLING_LISTS_LAST,
     Builder,
     Caveat,
     Installed,
@@ -69,6 +70,7 @@ class InstalledDebs(Installed):
         self._has_unmet_dependencies = False
         settings = self._ask_apt([*native, *self._foreign], debs)
         self._origins = Origins(base, self.policies, len(debs))
+        self._security_suites = {suite for suite in self._origins.own if suite.is_security}
         self.has_main_lists = self._origins.has_main_lists
         self._lists_from = lists_date(root, self._origins.own)
         self._updater = mint_updater(root) or UnattendedUpgrades(base, settings, self._origins.own)
@@ -217,8 +219,9 @@ class InstalledDebs(Installed):
             suites = [s for version, own in policy.offers.items() if has_fix(version) for s in own]
             if finding.obstacle is Obstacle.NOT_OFFERED:  # apt's daily refresh will bring it
                 vendors = set(chain(*policy.offers.values())) - self._origins.own
-                security = [suite for suite in self._origins.own if suite.is_security]
-                suites = list(vendors) if self.described[package].is_browser else security
+                suites = [
+                    *(vendors if self.described[package].is_browser else self._security_suites)
+                ]
             if suites and self._updater.covers(package, suites):
                 return Automatic.SCHEDULED
         return None
@@ -249,9 +252,13 @@ class InstalledDebs(Installed):
     def own_versions(self, package: Package, *, security: bool = False) -> list[str]:
         """Those in the distribution's own suites for this release, highest first."""
         policy = self._policy(package)
-        return policy.versions_in(
-            lambda s: s in self._origins.own and (s.is_security or not security)
-        )
+        suites = self._security_suites if security else self._origins.own
+        found = policy.versions_in(suites.__contains__)
+        if self._base.rolling != TESTING:
+            return found
+        # Testing is often used with unstable's lists at a low priority, which is no hold.
+        tested = policy.versions_in(lambda s: s in suites and s.archive != UNSTABLE)
+        return [each for each in found if each in tested or each == policy.candidate]
 
     def obstacle(self, package: Package, fixed: str | None) -> Obstacle | None:
         """With no `fixed` version to look for, any upgrade is taken to have the fix."""
@@ -289,7 +296,13 @@ class InstalledDebs(Installed):
         if (dated := self._lists_from) and not self._origins.lacks_security:
             fix = self.cure(*self.usual_steps)
             problem = Problem("apt-lists-old", day=dated.date().isoformat(), command=fix.command)
-            yield Doubt(problem, since=dated + LISTS_LAST, cure=fix)
+            lasting = ROLLING_LISTS_LAST if self._base.rolling else LISTS_LAST
+            yield Doubt(problem, since=dated + lasting, cure=fix)
+        if self._base.rolling:
+            yield Note(Problem("covers-mirror"))
+            if not (self.has_main_lists and self._lists_from):
+                fix = self.cure(steps.REFRESH)
+                yield Doubt(Problem("rolling-no-lists", command=fix.command), cure=fix)
 
     @cached_property
     def _repair(self) -> Doubt | None:

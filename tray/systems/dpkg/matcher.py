@@ -90,7 +90,8 @@ class DpkgMatcher(Matcher[Fix]):
                     is_held = exposure.obstacle is Obstacle.HELD
                     fix = None if is_held else self._apt.cure(*steps.upgrade_all(removes=removes))
                     has_finding = bool(fixes[package.name]) or package.name in targets
-                    yield Waiting(APT, package.name, exposure.source, version, fix, has_finding)
+                    waiting = Waiting(APT, package.name, exposure.source, version, fix, has_finding)
+                    yield waiting._replace(is_routine=bool(self._base.rolling))
 
     def _exposure(
         self, package: Package, fixed: str | None, *, is_binary_version: bool = False

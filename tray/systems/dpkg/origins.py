@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tray.systems.browsers.names import product_of
 from tray.systems.dpkg.apt import Policy
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.releases import DEBIAN, BaseRelease
+from tray.systems.dpkg.releases import DEBIAN, TESTING, UNSTABLE_NAMES, BaseRelease
 from tray.systems.dpkg.suites import LISTS, Suite, distribution_suites
 from tray.systems.dpkg.versions import is_rebuild
 from tray.systems.interface import Builder
@@ -32,7 +32,9 @@ class Origins:
         offered = {name: {*chain(*each.offers.values())} for name, each in policies.items()}
         suites = set[Suite]().union(*offered.values())
         distributions = distribution_suites(suites, offered.get("dpkg", ()))
-        codenames = base.codename, base.installation.os_release.get("VERSION_CODENAME", "")
+        codenames = [base.codename, base.installation.os_release.get("VERSION_CODENAME", "")]
+        codenames += (TESTING, *UNSTABLE_NAMES) if base.rolling else ()
+        self._is_rolling = bool(base.rolling)
         self.own = {each for each in distributions if each.is_for(codenames)}
         self.vendors = suites - distributions
         self._of_release = {each for each in distributions if each.has_builds_for(codenames)}
@@ -48,7 +50,7 @@ class Origins:
     @property
     def lacks_security(self) -> bool:
         """Only these two are known to keep their security updates in a suite of their own."""
-        is_usual = any(each.origin in ("Debian", "Ubuntu") for each in self.own)
+        is_usual = not self._is_rolling and any(s.origin in ("Debian", "Ubuntu") for s in self.own)
         has_security = any(each.is_security and "ESM" not in each.origin for each in self.own)
         return is_usual and self.has_main_lists and not (has_security or self._has_security_list)
 

@@ -5,16 +5,20 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from glob import glob
 from pathlib import Path
 
 from tray.i18n.problem import Problem
 from tray.model.plans import Cure, Phase, Step
+from tray.systems.dpkg.suites import LISTS
 from tray.systems.fields import parse_day
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import Release
 
 APT = "apt"
 DEBIAN, UBUNTU = "debian", "ubuntu"
+TESTING, UNSTABLE = "testing", "unstable"
+UNSTABLE_NAMES = (UNSTABLE, "sid")
 # It asks for the password itself.
 _RELEASE_UPGRADE = Cure(
     (Step(APT, Phase.SET_UP, ("do-release-upgrade",), False),), "do-release-upgrade"
@@ -49,11 +53,15 @@ _DEVUAN = {
 
 @dataclass(frozen=True)
 class BaseRelease:
-    """The system's own release, or the one whose packages a descendant such as Mint uses."""
+    """The system's own release, or the one whose packages a descendant such as Mint uses.
+
+    `rolling` is set on Debian's testing and unstable, which both have testing's codename.
+    """
 
     installation: Installation
     distribution: str
     codename: str
+    rolling: str = ""
 
     @property
     def number(self) -> str:
@@ -66,6 +74,8 @@ class BaseRelease:
 
     def release(self, *, extended: bool) -> Release:
         """With `extended`, Debian's long-term support or Ubuntu Pro counts."""
+        if self.rolling:
+            return Release(f"Debian {self.rolling}", APT, is_rolling=True)
         name, row = f"{self.distribution.title()} {self.number}", self._distro_info()
         if self.installation.id != self.distribution:
             name = f"{self.installation.name} ({name})"
@@ -91,19 +101,34 @@ def base_release(installation: Installation) -> BaseRelease | None:
     own = fields.get("VERSION_CODENAME", "") if installation.id == UBUNTU else ""
     if re.fullmatch("[a-z]+", codename := fields.get("UBUNTU_CODENAME", own).lower()):
         return BaseRelease(installation, UBUNTU, codename)
+    if installation.id == DEBIAN and not installation.version:
+        return _rolling_release(installation)
     codename = _debian_codename(installation).lower()
     return BaseRelease(installation, DEBIAN, codename) if codename else None
+
+
+def _rolling_release(installation: Installation) -> BaseRelease | None:
+    """Only apt's lists tell unstable from testing. A machine that has both counts as testing."""
+    codename = installation.os_release.get("VERSION_CODENAME", "").lower()
+    if not re.fullmatch("[a-z]+", codename):
+        return None
+    lists = glob(f"{LISTS}/*_dists_*Release", root_dir=installation.root)
+    suites = {name.rpartition("_dists_")[2].partition("_")[0] for name in lists}
+    is_unstable = suites & {*UNSTABLE_NAMES} and suites.isdisjoint((TESTING, codename))
+    return BaseRelease(installation, DEBIAN, codename, UNSTABLE if is_unstable else TESTING)
 
 
 def is_in_long_term_support(root: Path, now: datetime) -> bool:
     """From then on, Debian's advisories are DLAs."""
     base = base_release(Installation.at(root))
-    start = base.regular_end() if base and base.distribution == DEBIAN else None
+    start = (
+        base.regular_end() if base and base.distribution == DEBIAN and not base.rolling else None
+    )
     return bool(start and start <= now)
 
 
 def _debian_codename(installation: Installation) -> str:
-    """Empty also for testing and unstable, which have no version and get no advisories."""
+    """Empty also for a descendant that has no version, and so follows no release."""
     fields = installation.os_release
     if not installation.version or "UBUNTU_CODENAME" in fields:
         return ""

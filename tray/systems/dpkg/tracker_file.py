@@ -26,7 +26,7 @@ from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, CveFact
-from tray.systems.dpkg.tracker_rows import Row, judged
+from tray.systems.dpkg.tracker_rows import Judgement, Row
 from tray.systems.dpkg.versions import Fix
 from tray.systems.interface import DataFileStats, Entry, FileFormat, Mention, Record, Subject
 from tray.systems.unpacking import unpacked
@@ -59,6 +59,8 @@ class Installed(Protocol):
 
     def offered_versions(self, subject: str) -> frozenset[str]: ...
 
+    def judge(self, version: str, row: Row, offered: frozenset[str]) -> Judgement: ...
+
 
 def is_tracker_file(path: Path) -> bool:
     with unpacked(path) as file:
@@ -66,9 +68,9 @@ def is_tracker_file(path: Path) -> bool:
 
 
 def read_tracker_file(
-    path: Path, release: str, stats: DataFileStats, installed: Installed
+    path: Path, stats: DataFileStats, installed: Installed
 ) -> Iterator[Record[Fix]]:
-    """`release` is its number.
+    """Yields what the file says about the installed packages.
 
     The flaws come first, and few descriptions are needed. So those are read again once the rows are
     known.
@@ -84,7 +86,7 @@ def read_tracker_file(
                 yield _mention(package, rows, names)
                 if installed.versions_of(package) or installed.versions_of(BINARY + package):
                     for rest in rows:
-                        hits += _hits(package, rest, release, installed, offered)
+                        hits += _hits(package, rest, installed, offered)
         sections.add(section)
     years = {name[4:8] for name in names if name.startswith("CVE-") and name[4:8].isdecimal()}
     if _SOURCES not in sections:
@@ -144,7 +146,6 @@ def _latest_day(years: Iterable[str], now: datetime) -> datetime:
 def _hits(
     package: str,
     rest: str,
-    release: str,
     installed: Installed,
     offered: Callable[[str], frozenset[str]],
 ) -> Iterator[_Hit]:
@@ -158,7 +159,7 @@ def _hits(
     row = Row(package, is_fixed == "F", unstable, others)
     try:
         for version in installed.versions_of(subject):
-            answer = judged(version, row, release, offered(subject))
+            answer = installed.judge(version, row, offered(subject))
             if answer.is_vulnerable:
                 fixes.append(Fix(subject, answer.fixed, only=version))
     except ValueError:

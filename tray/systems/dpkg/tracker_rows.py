@@ -55,6 +55,21 @@ def judged(installed: str, row: Row, release: str, offered: frozenset[str]) -> J
     return _by_unmarked(installed, [v for v in listed if not release_mark(v)], unstable, offered)
 
 
+def judged_when_rolling(
+    installed: str, row: Row, release: str, offered: frozenset[str], *, is_unstable: bool
+) -> Judgement:
+    """Judges it on testing or unstable, where the row's flag says nothing.
+
+    Testing has a fix only once apt offers it, since it may stay in unstable for months.
+    """
+    if not judged(installed, row._replace(is_fixed_here=False), release, offered).is_vulnerable:
+        return _SAFE
+    unstable = [row.unstable] if row.unstable not in ("", _UNDETERMINED) else []
+    own = [each for each in row.others.split() if release_mark(each) and each in offered]
+    fixes = [v for v in unstable if is_unstable or any(not lacks(each, v) for each in offered)]
+    return Judgement(True, _lowest(fixes + [each for each in own if lacks(installed, each)]))
+
+
 def _is_own(version: str, installed: str, package: str, release: str) -> bool:
     """The kernel's versions have no mark, but no two releases share a series."""
     if mark := release_mark(version):

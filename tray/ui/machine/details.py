@@ -15,6 +15,7 @@ from tray.machine.status_words import (
     coverage_lines,
     exploited_words,
     other_problems,
+    routine_lines,
     sentence_case,
 )
 from tray.machine.why import Answer
@@ -37,6 +38,10 @@ _ONLY_CVES = re.compile(r"(?m)^(?:CVE-[\d-]++[, ]*+)++$")
 def overview_passages(status: MachineStatus, *, has_rows: bool) -> Iterator[Passage]:
     if has_rows:
         yield Passage(_("Select a package to read about its flaws.") + "\n\n")
+    if routine := list(routine_lines(status)):
+        yield Passage(_("Routine updates"), is_bold=True)
+        yield from _lines(routine[:_MOST_FIXES])
+        yield from (more(len(routine) - _MOST_FIXES), Passage("\n\n"))
     if status.is_watched:
         yield Passage(_("What this covers"), is_bold=True)
         yield from _lines([basis_words(status, status.now)])

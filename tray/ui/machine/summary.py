@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -12,6 +13,7 @@ from tray.desktop import leaving
 from tray.i18n.language import _
 from tray.machine import status_words
 from tray.machine.concerns import concerns_of
+from tray.machine.packages import Section
 from tray.machine.status import MachineStatus
 from tray.model.concerns import Kind
 from tray.model.restarts import Restart
@@ -104,6 +106,9 @@ class Summary(QWidget):
         restarts = [each for each in concerns_of(status) if each.kind is Kind.RESTART and each.cure]
         if restarts and status.is_only_restart and is_this_machine(status.root):
             return _("Restart the services…"), lambda: backend.update_now(concern=restarts[0])
+        for alone in (each for each in status.packages(Section.OPEN) if each.stands_alone):
+            label = _("Update {name}…").format(name=alone.title.replace("&", "&&"))
+            return label, partial(backend.update_now, [alone.name])
         if status.is_only_unchecked:
             return _("Acce&pt the risk…"), self.accept_wanted.emit
         return None

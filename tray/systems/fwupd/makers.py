@@ -1,0 +1,55 @@
+"""The makers of devices as a publisher: a waiting release that names an issue is a finding."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tray.base.text import one_line
+from tray.model.findings import NO_ADVISORY, Advisory, Finding, Obstacle
+from tray.systems.fwupd import FWUPD
+from tray.systems.fwupd.answer import Device
+from tray.systems.fwupd.manager import Fwupd, InstalledFirmware
+from tray.systems.interface import Exposure, InstalledPackage, Matcher, Publisher, ReadInstalled
+
+
+@dataclass(frozen=True)
+class FirmwareMakers(Publisher):
+    managers: tuple[Fwupd]
+    id = "firmware makers"
+
+    def matcher(self, read: ReadInstalled) -> "_WaitingReleases":
+        return _WaitingReleases(read(self.managers[0]))
+
+    @classmethod
+    def stand_in(cls, source: str, cves: Sequence[str], *, has_fix: bool) -> Advisory:
+        text = ", ".join(cves) or "Its maker names a security issue that this update fixes."
+        title = one_line(f"{source}: a firmware update fixes security issues")
+        return NO_ADVISORY._replace(title=title, summary=one_line(text), text=text)
+
+
+class _WaitingReleases(Matcher[None]):
+    def __init__(self, installed: InstalledFirmware) -> None:
+        self._installed = installed
+
+    def speaks_for(self, package: InstalledPackage) -> bool:
+        device = self._installed.devices.get(package.name) if package.manager == FWUPD else None
+        return bool(device and self._installed.is_covered(device))
+
+    def unadvised(self, known: Iterable[Finding]) -> list[Exposure]:
+        devices = self._installed.devices.items()
+        return [self._exposure(name, device) for name, device in devices if device.issues]
+
+    def recheck(self, finding: Finding) -> list[Exposure] | None:
+        """Only a new version has fixed it. Otherwise the maker has taken the release back."""
+        if not (device := self._installed.devices.get(finding.package)):
+            return None
+        is_behind = device.version == finding.installed or finding.cve in device.issues
+        return [self._exposure(finding.package, device)] if is_behind else []
+
+    def _exposure(self, name: str, device: Device) -> Exposure:
+        found = Exposure(
+            FWUPD, name, device.version, device.newest, name, name, flaws=device.issues
+        )
+        if device.is_pending:
+            return found
+        remedy = self._installed.remedy(device)
+        return found._replace(target=None, obstacle=Obstacle.FIRMWARE, remedy=remedy)

@@ -1,0 +1,23 @@
+"""Tells who holds pacman's lock. It is an empty file, which a crash leaves behind."""
+
+import os
+from pathlib import Path
+
+from tray.systems.fields import modified
+from tray.systems.installation import boot_time, is_this_machine, optional_text
+
+LOCK = "db.lck"
+_UNKNOWN = -1
+_DAEMONS = ("pamac-daemon", "packagekitd", "pamac", "aura")  # they may run without holding it
+
+
+def lock_holders(root: Path, database: Path) -> list[int]:
+    """Only root can see who has the file open, so this goes by the programs that run."""
+    if not (taken := modified(database / LOCK)) or taken < boot_time():
+        return []
+    if not is_this_machine(root):
+        return [_UNKNOWN]
+    pids = filter(str.isdecimal, os.listdir("/proc"))
+    names = {int(pid): optional_text(Path("/proc"), f"{pid}/comm").strip() for pid in pids}
+    is_perhaps_held = 1 not in names or any(name in _DAEMONS for name in names.values())
+    return sorted(pid for pid in names if names[pid] == "pacman") or [_UNKNOWN] * is_perhaps_held
