@@ -69,6 +69,7 @@ def test_a_routine_update_is_calm_for_a_week_and_then_a_concern(rig, arch, watch
     assert rig.usual_command == UPGRADE
     days_pass(rig, arch, 6)
     assert (rig.overview.danger, rig.popups(), rig.concerns) == ("none", [], [])
+    assert rig.status.cautions == ()
     days_pass(rig, arch, 1)
     assert rig.popups() == ["Updates have been waiting for over a week"]
     assert rig.overview.danger == "unknown"

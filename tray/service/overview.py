@@ -108,7 +108,7 @@ class OverviewCache:
 
     def overview(self, profile: Profile) -> Overview:
         store, now, machine = profile.store, profile.clock(), self.machine(profile)
-        doubts = machine.verdict.doubts
+        doubts = tuple(each for each in machine.verdict.doubts if each.code not in ROUTINE)
         return replace(
             self._stored,
             feeds=tuple(
