@@ -18,7 +18,9 @@ def test_every_package_is_accounted_for_before_and_after_the_updates(guest):
     guest.install_snap("tool")
     affected = guest.json("affected")
     listed = "dpkg -l | grep ^[ih]i; flatpak list --columns=ref; snap list | tail -n +2"
-    assert affected["inventory"]["installed"] == len(guest.user(listed).stdout.splitlines())
+    devices = [each for each in affected["inventory"]["not_covered"] if each["manager"] == "fwupd"]
+    packages = affected["inventory"]["installed"] - len(devices)
+    assert packages == len(guest.user(listed).stdout.splitlines())
     assert {each["name"] for each in affected["packages"]} == {"fork", APP}
     assert {"tool", "org.example.Platform"} <= {
         e["name"] for e in affected["inventory"]["not_covered"]

@@ -108,7 +108,12 @@ class OverviewCache:
 
     def overview(self, profile: Profile) -> Overview:
         store, now, machine = profile.store, profile.clock(), self.machine(profile)
-        doubts = tuple(each for each in machine.verdict.doubts if each.code not in ROUTINE)
+        # Neither a restart nor a routine update says anything about the health of the checks.
+        doubts = tuple(
+            each
+            for each in machine.verdict.doubts
+            if each.code not in ROUTINE and each != machine.restarts.problem
+        )
         return replace(
             self._stored,
             feeds=tuple(

@@ -179,9 +179,14 @@ class Snap(PackageManager[InstalledSnaps]):
     id = SNAP
 
     def stamp(self) -> str:
-        """A refresh replaces the link `current`, and mounting a Snap brings its file back."""
+        """A refresh replaces the link `current`, and mounting a Snap brings its file back.
+
+        snapd writes its state often, and that matters only to a Snap that may be a browser.
+        """
         about = (folder / _ABOUT for folder in self.folders.values())
-        state = self.root / _STATE, self.root / _SOCKET
+        entries = glob(f"{_EXPORTED}/*.desktop", root_dir=self.root)
+        may_have_browser = entries or any(map(product_of, self.folders))
+        state = (self.root / _STATE, self.root / _SOCKET) if may_have_browser else ()
         return joint_stamp([*state, *self.folders.values(), *about])
 
     def compare(self, one: str, other: str) -> int:
