@@ -27,6 +27,7 @@
   </provides>
   <content_rating type="oars-1.1"/>
   <releases>
+    <release version="0.5.0" date="2027-01-01"/>
     <release version="0.4.0" date="2026-12-29"/>
     <release version="0.3.0" date="2026-12-28"/>
     <release version="0.2.0" date="2026-12-26"/>

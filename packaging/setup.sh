@@ -13,6 +13,10 @@ runtime_packages=(
   libwayland-{client0,cursor0,egl1}
 )
 desktop_packages=(dbus dunst fonts-dejavu-core xfce4-panel xvfb)
+test_packages=(
+  appstream desktop-file-utils flatpak gettext git gnome-keyring libglib2.0-bin locales man-db
+  pacman-package-manager rpm shellcheck systemd weston x11-utils zchunk zstd
+)
 
 # Installs the named Debian packages that are missing. Other systems are left alone: there
 # `notice-tray doctor` names any missing library, and the tests name any missing program.

@@ -5,10 +5,6 @@ set -eu
 # shellcheck source=packaging/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
-test_packages=(
-  appstream desktop-file-utils flatpak gettext git gnome-keyring libglib2.0-bin locales man-db
-  pacman-package-manager rpm shellcheck systemd weston x11-utils zchunk zstd
-)
 install_system_packages "${runtime_packages[@]}" "${desktop_packages[@]}" "${test_packages[@]}"
 install_python_packages --group dev
 

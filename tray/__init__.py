@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # A wheel carries the icons, presets and catalogs inside the package, and a checkout beside it.
 _PACKAGE = Path(__file__).parent

@@ -300,3 +300,44 @@ def test_a_shown_name_that_two_feeds_share_is_refused(paths):
 
 def test_a_401_says_how_to_give_a_token(server):
     assert "--bearer" in run("add", server.serve(Reply(401))).stderr
+
+
+LARGE = rss({"title": "a", "description": "x" * 3 * 2**20})
+
+
+def test_add_gives_a_large_feed_room_and_says_so_unless_a_limit_was_chosen(paths, server):
+    url = server.serve(LARGE)
+    assert run("add", url, "--max-size", "1MiB").returncode == 1
+    assert "its max_size is now 7MiB" in run("add", url).stdout
+    assert load_settings(paths.config).feeds[0].max_size == 7 * 2**20
+
+
+def test_add_leaves_a_small_feeds_limit_alone(paths, server):
+    run("add", server.serve(rss("a")))
+    assert "max_size" not in paths.config.read_text()
+
+
+def test_a_refusal_names_the_user_agent_which_is_then_sent(paths, server):
+    def for_browsers(handler):
+        (Reply(200, rss("a")) if handler.headers["User-Agent"] == "Mozilla" else Reply(403))(
+            handler
+        )
+
+    url = server.serve(for_browsers)
+    assert "user_agent" in run("add", url).stderr
+    assert run("add", url, "--user-agent", "Mozilla").returncode == 0
+    assert run("check").returncode == 0
+
+
+def test_the_servers_charset_reaches_the_reader(paths, server):
+    headers = {"Content-Type": "text/xml; charset=windows-1257"}
+    url = server.serve(Reply(200, rss("Tīkla").decode().encode("cp1257"), headers))
+    run("add", url)
+    assert run_json("list", "--all")[0]["title"] == "Tīkla"
+    assert run_json("fetch", url)["notices"][0]["title"] == "Tīkla"
+
+
+def test_an_empty_group_removes_its_key(paths, server):
+    run("add", server.serve(rss("a")), "--name", "a", "--group", "Work")
+    run("edit", "a", "--group", "")
+    assert "group" not in paths.config.read_text()

@@ -93,3 +93,11 @@ def test_an_unlisted_entry_gives_windows_their_icon_until_a_real_one_is_installe
     launcher_entry(home / "system").turn(True)
     provide_window_icon(home / "data")
     assert not entry.exists()
+
+
+def test_a_packages_entry_starts_it_until_the_user_turns_that_off(home, paths):
+    system = home / "system-config/autostart/notice-tray.desktop"
+    system.parent.mkdir(parents=True)
+    system.write_text("[Desktop Entry]\nExec=/usr/bin/notice-tray --at-login\n")
+    states = [run_installed("autostart", each).stdout for each in ("status", "off", "status", "on")]
+    assert states == ["on\n", "off\n", "off\n", "on\n"]

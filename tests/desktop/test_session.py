@@ -2,11 +2,14 @@
 
 import os
 import select
+import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
+import tray
 from tests.support.commands import run_installed, run_json
 from tests.support.desktop import TrayItem
 from tests.support.documents import bentoo, item
@@ -19,6 +22,7 @@ from tests.support.services import (
     SettingsPortal,
 )
 from tests.support.waiting import eventually
+from tray.base.files import write_atomically
 from tray.desktop.instance import TRAY_NAME, WATCHER_NAME
 
 FLAW = item("flaw", "security")
@@ -280,3 +284,35 @@ def test_doctor_names_what_is_missing(desktop, paths, monkeypatch):
         **dict.fromkeys(("tray host", "config", "autostart"), "note"),
         **dict.fromkeys(("Qt libraries", "session bus", "links"), "ok"),
     }
+
+
+def test_a_second_start_at_login_is_silent(desktop):
+    calls = []
+
+    class RunningTray(Service):
+        name = TRAY_NAME
+
+        def ShowNotices(self, token):
+            calls.append(token)
+            return ("",)
+
+    with RunningTray():
+        assert (run_installed("--at-login").returncode, calls) == (0, [])
+
+
+def test_a_tray_whose_files_are_upgraded_goes_on_as_the_new_one(desktop, paths, home, monkeypatch):
+    installed = shutil.copytree(Path(tray.__file__).parent, home / "site/tray")
+    (installed / "resources").symlink_to(tray.RESOURCES)
+    program = installed / "base/program.py"
+    program.write_text(program.read_text().replace("_SETTLED_AFTER = 20", "_SETTLED_AFTER = -1"))
+    monkeypatch.setenv("PYTHONPATH", str(installed.parent))
+    desktop.start_everything()
+    write_config(paths)
+    running = desktop.start_tray()
+    eventually(lambda: "No feeds" in desktop.tray_item().tooltip())
+    new = (installed / "__init__.py").read_text() + f"\nPath({str(home / 'new')!r}).touch()\n"
+    write_atomically(installed / "__init__.py", new.encode())
+    write_config(paths, interval="1h")  # so that it looks now, and not at its next tick
+    eventually((home / "new").exists)
+    eventually(lambda: run_installed("quit").stdout == "Stopped the tray.\n")
+    assert running.wait(10) == 0

@@ -52,7 +52,6 @@ SAVINGS = {
 XML_SAVINGS = {
     "latin-1": declared("iso-8859-1"),
     "gb18030": declared("gb18030"),
-    "undeclared latin-1": lambda text: text.encode("latin-1"),
     "blank before declaration": lambda text: b"\r\n\n" + declared("utf-8")(text),
     "bom and blank": lambda text: b"\xef\xbb\xbf\n" + declared("utf-8")(text),
     "bare ampersand": lambda text: text.replace("&amp;", "&").encode(),
@@ -85,10 +84,41 @@ def test_the_usual_xml_slips_change_nothing(text, save):
     assert_is_the_sample(parse_feed(save(text), URL))
 
 
-def test_an_undeclared_encoding_is_detected_and_a_declared_one_is_used():
-    body = rss("Привет").decode()
-    assert parse_feed(body.encode("koi8-r"), URL).notices[0].title == "Привет"
-    assert parse_feed(declared("utf-8")(body), URL).notices[0].title == "Привет"
+@pytest.mark.parametrize(
+    ("title", "encoding", "declaration", "served"),
+    [
+        ("Tīkla apkope", "windows-1257", None, "windows-1257"),
+        ("Привет", "koi8-r", None, '"KOI8-R"'),
+        ("服务器维护通知", "gbk", None, "gb2312"),
+        ("Café", "latin-1", None, "ISO-8859-1"),
+        ("Café — Привет", "utf-8", None, "ISO-8859-1"),
+        ("Café", "utf-8", None, "windows-1251"),
+        ("Café", "utf-8", None, "nonsense"),
+        ("Привет", "utf-8", "utf-8", "ISO-8859-1"),
+        ("Привет", "koi8-r", "koi8-r", "utf-8"),
+    ],
+)
+def test_the_servers_charset_counts_only_where_nothing_else_tells(
+    title, encoding, declaration, served
+):
+    start = f'<?xml version="1.0" encoding="{declaration}"?>' if declaration else ""
+    body = (start + rss(title).decode()).encode(encoding)
+    document = parse_feed(body, URL, f"text/xml; charset={served}")
+    assert (document.notices[0].title, document.warnings) == (title, ())
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declaration", "served", "cause"),
+    [
+        ("gbk", "utf-8", "gbk", "declares utf-8, which it is not, and its server says gbk"),
+        ("gbk", "utf-8", "", "not valid utf-8, and names no other"),
+        ("utf-8", "iso-8859-1", "", "its bytes look like UTF-8"),
+    ],
+)
+def test_a_declaration_that_the_bytes_contradict_is_a_warning(encoding, declaration, served, cause):
+    text = f'<?xml version="1.0" encoding="{declaration}"?>{rss("服务器维护通知").decode()}'
+    (warning,) = parse_feed(text.encode(encoding), URL, f"text/xml; charset={served}").warnings
+    assert cause in str(warning)
 
 
 def test_an_untitled_entry_gets_a_title_from_its_text_and_an_empty_one_is_skipped():

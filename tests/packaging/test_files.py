@@ -76,12 +76,14 @@ def test_the_man_page_is_clean_and_names_every_command_and_option(prefix):
 def test_the_scripts_pass_shellcheck(monkeypatch):
     monkeypatch.chdir(ROOT)
     scripts = [path for kind in ("sh", "bash", "ebuild") for path in PACKAGING.rglob(f"*.{kind}")]
+    scripts += [PACKAGING / name for name in ("arch/PKGBUILD", "deb/postinst", "deb/prerm")]
     assert output("shellcheck", "--external-sources", ".ci/run", *scripts) == ""
 
 
 def test_every_file_has_the_same_version():
     assert next(OVERLAY.glob("app-admin/*/*.ebuild")).name == f"notice-tray-{__version__}.ebuild"
     assert f"notice-tray-{__version__}.ebuild" in (ROOT / "docs/installing.md").read_text()
+    assert f"pkgver={__version__}\n" in (PACKAGING / "arch/PKGBUILD").read_text()
     assert f'"notice-tray {__version__}"' in (PACKAGING / "notice-tray.1").read_text()
     assert f'<release version="{__version__}"' in next(PACKAGING.glob("*.xml")).read_text()
 
@@ -94,14 +96,23 @@ def test_the_ebuild_lists_every_dependency():
     assert set(re.findall(r"dev-python/([a-z0-9]+(?:-[a-z]+)*)", ebuild)) == wanted
 
 
-@pytest.mark.parametrize("name", ["frostwork-bin", "inotify-simple", "univers", "w3lib"])
+@pytest.mark.parametrize("files", [("deb/control", "deb/build.sh"), ("arch/PKGBUILD",)])
+def test_each_package_depends_on_or_carries_every_library(files):
+    text = "".join((PACKAGING / name).read_text() for name in files)
+    text = text.replace("'python>=3.14'", "zstd")  # which has it built in
+    for needed in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]:
+        name = re.match(r"(?:backports\.|Py(?=YAML))?(\w+)", needed)[1]
+        assert name.lower().replace("_", "-") in text
+
+
+@pytest.mark.parametrize("name", ["inotify-simple", "univers", "w3lib"])
 def test_the_overlay_has_each_locked_package_that_gentoo_lacks(name):
     packages = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
-    (locked,) = (each for each in packages if each["name"] == name.removesuffix("-bin"))
+    (locked,) = (each for each in packages if each["name"] == name)
     folder = OVERLAY / "dev-python" / name
     ebuild = (folder / f"{name}-{locked['version']}.ebuild").read_text()
     needed = {each["name"] for each in locked.get("dependencies", ())}
-    assert needed <= set(re.findall(r"dev-python/([a-z-]+?)(?:-bin)?(?:-\d|\[)", ebuild))
+    assert needed <= set(re.findall(r"dev-python/([a-z-]+?)(?:-\d|\[)", ebuild))
     _, file, size, *_ = (folder / "Manifest").read_text().split()
     files = {each["url"].split("/")[-1]: each for each in (locked["sdist"], *locked["wheels"])}
     assert files[file]["size"] == int(size)

@@ -78,3 +78,15 @@ def test_the_install_script_stages_under_destdir_what_runs_under_prefix(
         _notice_tray_completion notice-tray; echo "${{COMPREPLY[@]}}" """
     path = {"PATH": f"{prefix}/bin:/usr/bin:/bin"}
     assert subprocess.check_output(["bash", "-c", script], env=os.environ | path) == b"status\n"
+
+
+def test_the_deb_carries_only_the_libraries_that_debian_lacks(tmp_path):
+    install(ROOT / "packaging/deb/build.sh", tmp_path)
+    subprocess.run(["dpkg-deb", "--extract", *tmp_path.glob("*.deb"), "root"], check=True)
+    private = tmp_path / "root/usr/share/notice-tray"
+    carried = {"inotify_simple.py", "univers", "licenses"}
+    assert {each.name for each in private.iterdir()} == {"tray", "resources", *carried}
+    assert {each.name for each in (private / "licenses").iterdir()} == {"inotify-simple", "univers"}
+    script = "import tray, univers.arch, univers.debian, univers.rpm; print(univers.__file__)"
+    found = subprocess.check_output([sys.executable, "-c", script], cwd=private, text=True)
+    assert found.startswith(str(private))

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.documents import bentoo, item
 from tray.config.reading import load_settings
+from tray.profile.takeover import has_monitors
 
 
 @pytest.fixture
@@ -103,3 +104,19 @@ def test_a_config_of_our_own_means_no_takeover(rig, old):
     old("tray: {interval: 1h}")
     rig.configure()
     assert (rig.overview.settings.interval, rig.popups()) == (timedelta(hours=6), [])
+
+
+@pytest.mark.parametrize(
+    ("monitors", "is_any_on"),
+    [
+        ("{disk: {enabled: true}, memory: {enabled: false}}", True),
+        ("{disk: {warn_at: 90}}", True),
+        ("{disk: {enabled: false, warn_at: 90}}", False),
+        ("{enabled: false, disk: {warn_at: 90}}", False),
+        ("", False),
+    ],
+)
+def test_whether_taking_its_place_stops_a_monitor(paths, monitors, is_any_on):
+    (paths.config_home / "bentoo").mkdir(parents=True)
+    (paths.config_home / "bentoo/config.yaml").write_text(f"tray:\n  monitors: {monitors}\n")
+    assert has_monitors(paths) == is_any_on

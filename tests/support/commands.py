@@ -17,7 +17,9 @@ COMMAND = str(Path(sys.executable).with_name("notice-tray"))
 
 
 def run(*arguments, input=""):
-    with _as_in_a_new_process(), CliRunner().isolation(input) as (stdout, stderr, _both):
+    runner = CliRunner()
+    runner.mix_stderr = False  # for click 8.1
+    with _as_in_a_new_process(), runner.isolation(input) as (stdout, stderr, *_both):
         code = main.run(list(map(str, arguments)))
         sys.stdout.flush()
         sys.stderr.flush()

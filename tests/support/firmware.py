@@ -12,7 +12,7 @@ from jeepney.io.blocking import open_dbus_connection
 from tests.support import publishing
 from tests.support.desktop import BUS_CONFIG
 from tray.systems.fwupd import SIGNS
-from tray.systems.fwupd.manager import SOCKET
+from tray.systems.fwupd.daemon import SOCKET
 
 UPDATABLE, NEEDS_POWER, LISTED, NEEDS_REBOOT, BLOCKED, ENCRYPTION = (
     1 << bit for bit in (1, 3, 5, 8, 37, 45)

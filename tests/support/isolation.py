@@ -16,6 +16,7 @@ def isolated_environment(home, ca_file):
         "LANG": "C.UTF-8",
         "TZ": "UTC",
         "XDG_CONFIG_HOME": str(home / "config"),
+        "XDG_CONFIG_DIRS": str(home / "system-config"),
         "XDG_STATE_HOME": str(home / "state"),
         "XDG_DATA_HOME": str(home / "data"),
         "XDG_CACHE_HOME": str(home / "cache"),

@@ -101,7 +101,7 @@ def test_the_health_view_explains_a_failure_and_retries(app, window, server):
     window.show_health()
     app.until(lambda: page.table.lines[1].cells[1] == "Failed")
     page.list.select_row(1)
-    assert "access denied (403), trying again " in page.details.toPlainText()
+    assert "user_agent (403), trying again " in page.details.toPlainText()
     before = len(server.requests)
     page.check_button.click()
     app.until(lambda: page.table.lines[1].cells[1] == "OK")
@@ -151,3 +151,16 @@ def test_a_window_tiled_narrow_keeps_the_titles_and_the_buttons_whole(app, windo
     window.setFixedWidth(920)
     app.until(lambda: header.hiddenSectionCount() == 1 and page.triage.snooze_button.isVisible())
     app.until(lambda: view.x() > search.geometry().right())
+
+
+def test_a_feed_that_has_outgrown_its_limit_is_cured_with_one_click(app, window, server):
+    server.serve(rss({"title": "a", "description": "x" * 2**20}), path="/b")
+    app.choose("Check now")
+    page = window.health
+    window.show_health()
+    app.until(lambda: page.table.lines[1].cells[1] == "Failed")
+    page.list.select_row(1)
+    assert page.size_button.isVisible()
+    page.size_button.click()
+    app.until(lambda: page.table.lines[1].cells[1] == "OK")
+    assert not page.size_button.isVisible()

@@ -339,3 +339,14 @@ def test_editing_a_built_in_source_turns_to_the_machines_page(app, portage):
     dialog = open_settings(app)
     dialog.edit_feed("glsa")
     assert dialog.form.fields["gentoo_glsa"].widget.isVisible()
+
+
+def test_a_large_feed_gets_room_and_the_user_is_told(app, server, qtbot):
+    app.start()
+    app.windows.show_add_feed()
+    editor = app.window(QuickAddDialog)
+    fill(editor, url=server.serve(rss({"title": "a", "description": "x" * 2**20})))
+    editor.ok_button.click()
+    app.until(lambda: [feed.health for feed in app.overview.feeds] == ["ok"])
+    assert saved(app).feeds[0].max_size == 3 * 2**20
+    assert "3MiB" in app.until(lambda: app.notifications.shown)[0]["body"]

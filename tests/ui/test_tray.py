@@ -4,6 +4,7 @@ from itertools import combinations, product
 import pytest
 from PySide6.QtCore import QThread
 
+from tests.support.commands import run
 from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import write_config
 from tests.support.server import Reply, stall
@@ -23,7 +24,8 @@ def move_to_where_it_is(hour, monkeypatch):
 
 
 @pytest.mark.parametrize("size", [16, 22, 48])
-def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, size):
+@pytest.mark.parametrize("is_monochrome", [False, True])
+def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, size, is_monochrome):
     healths = [health for health in Health if health is not Health.PENDING]
     shades = {}
     dangers = [
@@ -32,8 +34,9 @@ def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, siz
     others = [*dangers, (UNWATCHED,), ("critical", "ok", False, "exploited")]
     others += [(attention, "ok", False, "none", True) for attention in ("none", "critical")]
     for state in [*product(Attention, healths, (False, True)), *others]:
-        image = state_image(IconState(*state), size)
+        image = state_image(IconState(*state, is_monochrome=is_monochrome), size)
         colours = [image.pixelColor(x, y) for x in range(size) for y in range(size)]
+        assert not (is_monochrome and any(colour.saturation() for colour in colours))
         shades[state] = [
             (colour.lightness() * colour.alphaF(), colour.alpha()) for colour in colours
         ]
@@ -206,3 +209,14 @@ def test_a_summary_opens_the_unread_list(app, server, pages):
     app.announced(1)
     app.notifications.act(1, "default")
     assert app.until(lambda: pages) == [("show_unread",)]
+
+
+def test_only_a_critical_notification_asks_for_a_sound_and_never_in_a_pause(app, server):
+    app.start(server.serve(bentoo(*(item(s, "security", s) for s in Severity))))
+    sounds = [each["title"] for each in app.announced(3) if "sound-name" in each["hints"]]
+    assert [title.split()[-1] for title in sounds] == ["critical"]
+    run("pause", "1h")
+    server.serve(bentoo(item("later", "security", "critical"), serial=9))
+    app.choose("Check now")
+    hints = app.announced(4)[-1]["hints"]
+    assert ("sound-name" in hints, hints["suppress-sound"]) == (False, ("b", True))

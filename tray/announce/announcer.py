@@ -162,7 +162,7 @@ class Announcer:
         if due and machine and not any(popup.is_about_packages for popup in plan.popups):
             plan.popups.extend(self._concerns(profile, due, machine))
         if self._batch_pause:
-            return plan.popups
+            return [replace(popup, is_muted=True) for popup in plan.popups]
         popups = plan.popups
         if troubled := {
             feed.name

@@ -30,7 +30,7 @@ class Popup:
 
     `folded` are those about feeds or a message that it has taken in for lack of room.
     With `can_update` it offers to run `notice-tray update`, and with `restart` the desktop's dialog
-    for that. It counts as telling of its `concerns`.
+    for that. It counts as telling of its `concerns`. One that `is_muted` comes during a pause.
     """
 
     title: str
@@ -44,6 +44,7 @@ class Popup:
     can_update: bool = False
     restart: Restart | None = None
     concerns: tuple[Concern, ...] = ()
+    is_muted: bool = False
 
     @property
     def subject(self) -> Hashable:

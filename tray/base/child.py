@@ -16,6 +16,7 @@ from typing import ParamSpec, Protocol, TypeVar, cast
 from tray.base.errors import UnreadableError, UserError
 from tray.base.logs import log_fault, start_logging
 from tray.base.loop import run_on_thread
+from tray.base.program import was_replaced
 from tray.i18n.problem import Problem
 
 P = ParamSpec("P")
@@ -36,6 +37,8 @@ def in_child(cancel: Cancellable, read: Callable[P, T], *args: P.args, **kwargs:
 
     Raises UserError, also one that `read` raised.
     """
+    if was_replaced():  # the child would run other code than ours
+        raise UnreadableError(Problem("program-upgraded"), retryable=True)
     answer = _ask_child(pickle.dumps((read, args, kwargs)), cancel)
     if isinstance(answer, UserError):
         raise answer

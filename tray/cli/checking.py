@@ -1,5 +1,6 @@
 """check and status."""
 
+import io
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -30,6 +31,8 @@ from tray.service.runner import check_and_wait
 from tray.service.sources import catch_up, feed_statuses
 from tray.service.storing import CheckReport, forget_old
 from tray.store.as_json import Json, timestamp
+
+_LOCK_ATTEMPTS = 1000  # a notifier holds the lock for an instant whenever it looks at it
 
 
 @click.command(help=_("Check feeds now and store the result. Announcing is the tray's job."))
@@ -68,14 +71,15 @@ def _run_checks(
     """A running tray waits for the end of this, and then announces all of it as one batch."""
     reports: dict[str, CheckReport] = {}
     keyring, claim = open_keyring(), Claim(profile.paths.checking_lock)
-    any(claim.take(shared=True) for _attempt in range(1000))  # a notifier may be looking at it
+    for _attempt in range(_LOCK_ATTEMPTS):
+        if claim.take(shared=True):
+            break
     try:
         with click.progressbar(
             length=len(names),
             label=_("Checking"),
             show_pos=True,
-            file=sys.stderr,
-            hidden=not (names and show_progress and sys.stderr.isatty()),
+            file=sys.stderr if names and show_progress and sys.stderr.isatty() else io.StringIO(),
         ) as progress:
 
             def finished(report: CheckReport) -> None:

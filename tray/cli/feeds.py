@@ -61,6 +61,12 @@ _OPTIONS = (
     ),
     click.option("--ca-file", metavar="FILE", help=_("Also trust this CA, for this feed alone.")),
     click.option(
+        "--user-agent",
+        metavar="TEXT",
+        type=read_with(kinds.HEADER.read),
+        help=_("Send this User-Agent, to a site that admits only browsers."),
+    ),
+    click.option(
         "--group",
         metavar="G",
         type=read_with(kinds.TEXT.read),
@@ -122,7 +128,7 @@ def add(source: str, **options: Any) -> None:
     accepted(row, None, others)  # refuses a duplicate or a bad name before any request
     if options["bearer"] or options["username"]:
         row = replace(row, secret=_ask_secret(row.feed))
-    trial = subscriptions.try_out(row)
+    trial = subscriptions.try_out(replace(row, has_fixed_size=bool(options["max_size"])))
     if error := trial.error:
         raise UserError(error.problem.about(redact(trial.row.feed.url)), error.retryable)
     row = accepted(trial.row, trial, others)
@@ -135,10 +141,10 @@ def add(source: str, **options: Any) -> None:
         name=row.feed.name,
         url=redact(row.feed.url),
     )
-    say(words)
+    say("\n".join(filter(None, (words, trial.size_words))))
 
 
-@click.command(help=_("Change a feed's settings. An empty --group or --interval takes it away."))
+@click.command(help=_("Change a feed's settings. An empty value takes a setting away."))
 @click.argument("feed_name", metavar="NAME", shell_complete=complete_feed_name)
 @_feed_options
 def edit(feed_name: str, **options: Any) -> None:

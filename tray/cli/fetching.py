@@ -94,7 +94,7 @@ def _trail(ending: Fetched | FetchError) -> Json:
 def _parsed(fetched: Fetched) -> Json:
     if fetched.outcome is not Outcome.OK:
         return {}
-    document = parse_feed(fetched.body, fetched.url)
+    document = parse_feed(fetched.body, fetched.url, fetched.content_type)
     warnings = [warning.words for warning in document.warnings]
     if expired := expiry_problem(document.expires, wall_clock()):
         warnings.append(expired.words)

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import sys
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing, suppress
 
@@ -12,6 +13,7 @@ import click
 from tray.announce.popups import Popup, headline
 from tray.base.errors import UserError
 from tray.base.loop import Loop, PlainLoop, catch_stop_signals
+from tray.base.program import start_again
 from tray.base.text import one_line
 from tray.cli.context import open_keyring
 from tray.cli.output import EXIT_FAILED, complain, say
@@ -19,6 +21,7 @@ from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.labels import label
 from tray.profile.paths import Paths
+from tray.service.overview import Overview
 from tray.service.scheduler import Scheduler
 from tray.service.sources import Network
 from tray.store.as_json import stored_json
@@ -65,17 +68,20 @@ def watch(as_json: bool) -> None:
     if sys.stdout is None:
         raise UserError(Problem("output-failed", cause=os.strerror(errno.EBADF)))
     stops: list[bool] = []
+    latest = deque[Overview](maxlen=1)
     with closing(PlainLoop()) as loop:
         loop.when_readable(catch_stop_signals(), lambda: stops.append(True))
         printer = Printer(loop, as_json=as_json)
         scheduler = Scheduler(
-            Paths.of_user(), loop, printer, open_keyring(), Network(), lambda _: None
+            Paths.of_user(), loop, printer, open_keyring(), Network(), latest.append
         )
         scheduler.start()
-        loop.run_until(lambda: stops or printer.problem)
+        loop.run_until(lambda: stops or printer.problem or any(o.is_restart_due for o in latest))
         scheduler.stop()
     if printer.problem:
         with suppress(OSError):
             complain(printer.problem.words)
+    elif not stops:
+        start_again(sys.argv[1:])
     # A normal exit would wait for a line that is stuck in a full pipe.
     os._exit(EXIT_FAILED if printer.problem else 0)

@@ -65,12 +65,15 @@ def keys_of(declaring: type[Any]) -> dict[str, Key]:
 
 
 def differences(old: T, new: T) -> dict[str, Any]:
-    """The values of `new` that differ, by attribute, as config.toml spells them."""
+    """Returns the values of `new` that differ, by attribute, as config.toml spells them.
+
+    A text that has become empty, as it is by default, gives None, which removes its key.
+    """
     declaring: type = type(new)
     return {
-        attribute: declared.kind.written(getattr(new, attribute))
+        attribute: None if value == declared.default == "" else declared.kind.written(value)
         for attribute, declared in keys_of(declaring).items()
-        if getattr(old, attribute) != getattr(new, attribute)
+        if getattr(old, attribute) != (value := getattr(new, attribute))
     }
 
 

@@ -92,6 +92,12 @@ def _text(value: object) -> str:
     return value.strip()
 
 
+def _header(value: object) -> str:
+    if not (text := _text(value)).isascii():
+        raise BadValueError(Problem("not-ascii"))
+    return text
+
+
 def _flag(value: object) -> bool:
     if str(value).lower() not in ("true", "false"):
         raise BadValueError(Problem("not-a-flag"))
@@ -183,6 +189,7 @@ def _listed(values: Iterable[object]) -> list[str]:
 
 
 TEXT = Kind(_text)
+HEADER = Kind(_header)
 FLAG = Kind(_flag, bool, Shape.FLAG)
 WORDS = Kind(_words, _listed, Shape.WORDS)
 COMMAND = Kind(_command, _listed, Shape.COMMAND)

@@ -111,6 +111,14 @@ class Feed:
     prereleases: bool = key(
         True, FLAG, Page.NOTICES, N_("Keep alphas, &betas and release candidates"), place=2
     )
+    user_agent: str = key(
+        "",
+        kinds.HEADER,
+        Page.ACCESS,
+        N_("User a&gent"),
+        N_("For a site that admits only browsers"),
+        place=2,
+    )
     kind: SourceKind = SourceKind.WEB
     is_named: bool = field(default=True, compare=False)  # false if the config gives it no name
 
@@ -189,6 +197,7 @@ class Settings:
     hide_idle_icon: bool = key(
         False, FLAG, Page.GENERAL, N_("Show the &icon only when something is unread or wrong")
     )
+    monochrome_icon: bool = key(False, FLAG, Page.GENERAL, N_("Use a m&onochrome icon"))
     advisories_enabled: bool = key(
         False,
         FLAG,

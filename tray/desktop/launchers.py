@@ -17,9 +17,10 @@ from tray.i18n.problem import Problem
 
 _FILE = "notice-tray.desktop"
 _OFF = re.compile(r"(?im)^(?:Hidden\s*=\s*true|X-GNOME-Autostart-enabled\s*=\s*false)\s*$")
-_SWITCHES = re.compile(r"(?im)^(?:Hidden|X-GNOME-Autostart-enabled)\s*=.*\n?")
+_SWITCHES = re.compile(r"(?im)^(?:Hidden|X-GNOME-Autostart-enabled|TryExec)\s*=.*\n?")
 # Gentoo's python-exec runs one Python's copy of a script, which goes when that Python does.
 _PYTHON_EXEC = re.compile(r"/lib(?:64)?/python-exec/[^/]+(?=/notice-tray$)")
+_HIDING_ENTRY = "[Desktop Entry]\nType=Application\nName=notice-tray\nHidden=true\n"
 _WINDOW_ENTRY = """[Desktop Entry]
 Type=Application
 Name=notice-tray
@@ -32,9 +33,12 @@ StartupWMClass=notice-tray
 
 @dataclass(frozen=True)
 class DesktopEntry:
+    """An entry in the user's folder. Where there is none, a package's `system_entry` counts."""
+
     path: Path
     icon: Path | None = None  # where to install the icon, if anywhere
     is_for_login: bool = False
+    system_entry: Path | None = None
 
     @property
     def is_on(self) -> bool:
@@ -50,6 +54,9 @@ class DesktopEntry:
     def turn(self, on: bool) -> None:
         bundled_icon = RESOURCES / "icons/notice-tray.svg"
         try:
+            if not on and self.system_entry:  # which only an entry of the same name can turn off
+                write_atomically(self.path, _HIDING_ENTRY.encode())
+                return
             if not on:
                 for path in filter(None, (self.path, self.icon)):
                     path.unlink(missing_ok=True)
@@ -73,14 +80,21 @@ class DesktopEntry:
         return re.sub(r"(?m)^Exec\s*=.*$", lambda _: line, text, count=1)
 
     def _text(self) -> str:
-        try:
-            return self.path.read_text("utf-8", errors="surrogateescape")
-        except OSError:
-            return ""
+        for path in filter(None, (self.path, self.system_entry)):
+            with suppress(OSError):
+                return path.read_text("utf-8", errors="surrogateescape")
+        return ""
+
+
+def system_config_folders() -> list[Path]:
+    folders = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
+    return [Path(folder) for folder in folders if os.path.isabs(folder)]
 
 
 def autostart_entry(config_home: Path) -> DesktopEntry:
-    return DesktopEntry(config_home / "autostart" / _FILE, is_for_login=True)
+    entries = (folder / "autostart" / _FILE for folder in system_config_folders())
+    system_entry = next(filter(os.path.exists, entries), None)
+    return DesktopEntry(config_home / "autostart" / _FILE, None, True, system_entry)
 
 
 def launcher_entry(data_home: Path) -> DesktopEntry:

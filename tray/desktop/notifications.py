@@ -110,7 +110,11 @@ class DesktopNotifier(QObject):
             one_line(popup.heading),
             escape(body, quote=False) if "body-markup" in self._capabilities else body,
             _actions(popup) if "actions" in self._capabilities else [],
-            {"urgency": ("y", urgency.rank), "desktop-entry": ("s", "notice-tray")},
+            {
+                "urgency": ("y", urgency.rank),
+                "desktop-entry": ("s", "notice-tray"),
+                **_sound(popup),
+            },
             _DEFAULT_TIMEOUT,
         )
         return new_method_call(_SERVER, "Notify", "susssasa{sv}i", arguments)
@@ -134,6 +138,13 @@ class DesktopNotifier(QObject):
             self.server_left.emit()
         if new:
             self.server_appeared.emit()
+
+
+def _sound(popup: Popup) -> dict[str, tuple[str, object]]:
+    """Returns the hints that ask for a sound, or for none, since a desktop may have its own."""
+    if popup.is_muted:
+        return {"suppress-sound": ("b", True)}
+    return {"sound-name": ("s", "dialog-warning")} if popup.urgency is Severity.CRITICAL else {}
 
 
 def _actions(popup: Popup) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Self
 
 from tray.base.errors import UserError
 from tray.base.files import write_atomically
-from tray.desktop.launchers import DesktopEntry
+from tray.desktop.launchers import DesktopEntry, system_config_folders
 from tray.i18n.problem import Problem
 
 _UNIT = "bentoo-tray.service"
@@ -29,8 +29,7 @@ class Predecessor:
 
     @classmethod
     def of_user(cls, config_home: Path) -> Self:
-        folders = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
-        return cls(config_home, [Path(folder) for folder in folders if os.path.isabs(folder)])
+        return cls(config_home, system_config_folders())
 
     @property
     def starts_at_login(self) -> bool:

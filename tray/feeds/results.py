@@ -66,6 +66,7 @@ class FeedResult(Result):
     document: Document | None = None
     body_hash: str | None = None
     saw_body: bool = False  # the server sent all of it, and not only word that it is unchanged
+    size: int = 0  # of that body, in bytes
     validators: Validators | None = None
     max_age: int | None = None
     moved_to: str | None = None

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from http import HTTPStatus
 from pathlib import Path
 from typing import Protocol
 
@@ -127,6 +128,7 @@ class WebSource:
             ca_file=feed.ca_file or None,
             unpack=True,
             upgrade=True,
+            user_agent=feed.user_agent or None,
         )
         log.debug("%s: status %s, %d bytes", state.name, fetched.status, fetched.size)
         return _result_of(fetched, state, request)
@@ -135,6 +137,10 @@ class WebSource:
 def fetch_failure(error: FetchError) -> Result:
     if isinstance(error, TooLargeError):
         return Result(Failure(FailureKind.FATAL, Problem("feed-too-large", problem=error.problem)))
+    if error.status == HTTPStatus.FORBIDDEN and error.problem.code == "http-status":
+        return unreachable(
+            error, Problem("http-status", status=403, meaning=Problem("feed-denied"))
+        )
     return unreachable(error)
 
 
@@ -167,6 +173,7 @@ def _result_of(fetched: Fetched, state: FeedState, request: Request) -> FeedResu
         document=None if is_known else _parsed(fetched, request),
         body_hash=body_hash,
         saw_body=True,
+        size=len(fetched.body),
         validators=fetched.validators,
         max_age=fetched.max_age,
         moved_to=fetched.moved_to or state.http.moved_to,
@@ -174,7 +181,8 @@ def _result_of(fetched: Fetched, state: FeedState, request: Request) -> FeedResu
 
 
 def _parsed(fetched: Fetched, request: Request) -> Document:
+    answer = fetched.body, fetched.url, fetched.content_type
     if len(fetched.body) > _LARGEST_PARSED_HERE:  # one step of that could hold up every thread
-        return in_child(request.cancel, parse_feed, fetched.body, fetched.url)
+        return in_child(request.cancel, parse_feed, *answer)
     with _PARSING:
-        return parse_feed(fetched.body, fetched.url)
+        return parse_feed(*answer)

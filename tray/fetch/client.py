@@ -56,6 +56,7 @@ def fetch(
     unpack: bool = False,
     into: BinaryIO | None = None,
     upgrade: bool = False,
+    user_agent: str | None = None,
 ) -> Fetched:
     """Reads `source`, or raises `RetryableError` or `FatalError`.
 
@@ -63,6 +64,7 @@ def fetch(
     A user name and password in the URL act as basic `credentials`. `ca_file` is trusted beside the
     system's CAs. `unpack` inflates a body that is itself gzip. `into` is a seekable file that gets
     the body, in place of `Fetched.body`. `upgrade` tries an `http:` or `feed:` address over https.
+    `user_agent` is sent in place of our own.
     """
     given = os.fspath(source)
     url, login = split_userinfo(as_https(given) if upgrade else given)
@@ -82,6 +84,7 @@ def fetch(
             ca_file=None if ca_file is None else os.fspath(ca_file),
             unpack=unpack,
             into=into,
+            user_agent=user_agent or f"notice-tray/{__version__}",
         ).run(retry or RetryPolicy())
 
 
@@ -98,6 +101,7 @@ class _Fetch:
     session: Session
     ca_file: str | None
     unpack: bool
+    user_agent: str
     into: BinaryIO | None
     attempts: int = 0
     responses: list[ResponseRecord] = field(default_factory=list)
@@ -235,7 +239,7 @@ class _Fetch:
 
     def _headers(self, origin: Origin) -> dict[str, str]:
         wanted = {
-            "User-Agent": f"notice-tray/{__version__}",
+            "User-Agent": self.user_agent,
             "Accept": _ACCEPT,
             "Accept-Encoding": "gzip",
             "If-None-Match": self.validators.etag,

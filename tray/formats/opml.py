@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line, printable
 from tray.formats import xmltree
+from tray.formats.decoding import decode
 from tray.i18n.problem import Problem
 
 _LONGEST_GROUP = 300
@@ -26,7 +27,7 @@ class Outline(NamedTuple):
 
 
 def read_opml(data: bytes) -> list[Outline]:
-    prolog, markup = xmltree.split_prolog(xmltree.decode(data))
+    prolog, markup = xmltree.split_prolog(xmltree.without_forbidden(decode(data).text))
     if markup[:5].lower() != "<opml":
         raise UnreadableError(Problem("not-opml"))
     try:

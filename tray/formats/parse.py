@@ -14,10 +14,10 @@ from tray.model.notices import Document, Genre, Notice
 _FIRST_CHARACTER = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(.?)", re.DOTALL)
 
 
-def parse_feed(body: bytes, url: str) -> Document:
-    """Raises UnreadableError. `url` resolves relative links.
+def parse_feed(body: bytes, url: str, content_type: str | None = None) -> Document:
+    """Reads a feed of any format, or raises UnreadableError. `url` resolves relative links.
 
-    The Content-Type is not consulted: servers label feeds wrongly, both format and charset.
+    Servers label formats wrongly, so of the `content_type` only the charset is ever used.
     """
     start = _FIRST_CHARACTER.match(body)
     if not start or not start[1]:
@@ -26,7 +26,7 @@ def parse_feed(body: bytes, url: str) -> Document:
         return with_genre(parse_json_feed(body, url))
     from tray.formats.xmlfeed import parse_xml_feed  # w3lib takes 3 MiB
 
-    return with_genre(parse_xml_feed(body, url))
+    return with_genre(parse_xml_feed(body, url, content_type))
 
 
 # These serve for a page that lists no incident, or words none in a way that we know.

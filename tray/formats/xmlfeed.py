@@ -8,6 +8,7 @@ from xml.parsers.expat import ExpatError
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.formats import xmltree
+from tray.formats.decoding import decode
 from tray.formats.discovery import WebPageError, linked_feeds
 from tray.formats.incidents import cstate_incidents
 from tray.formats.notice_builder import NoticeBuilder
@@ -23,8 +24,9 @@ _PAGE_PART = re.compile(r"<(?:!doctype\s++html|html|head|body|meta|title|script|
 _ENTRY_END = re.compile(r"</(?:item|entry)\s*+>", re.IGNORECASE)
 
 
-def parse_xml_feed(body: bytes, url: str) -> Document:
-    prolog, markup = xmltree.split_prolog(xmltree.decode(body))
+def parse_xml_feed(body: bytes, url: str, content_type: str | None) -> Document:
+    decoded = decode(body, content_type)
+    prolog, markup = xmltree.split_prolog(xmltree.without_forbidden(decoded.text))
     start = _ROOT.match(markup) or _root_after_other_text(prolog, markup)
     if start is None:
         if _PAGE_PART.search(prolog + markup[:2000]):
@@ -43,7 +45,7 @@ def parse_xml_feed(body: bytes, url: str) -> Document:
     notices = reader.notices()
     if incidents:
         notices = [each and replace(each, incident=incidents.get(each.guid)) for each in notices]
-    warnings = builder.warnings
+    warnings = decoded.warnings + builder.warnings
     if start.start():
         warnings += (Problem("text-before-feed"),)
     if not is_well_formed:

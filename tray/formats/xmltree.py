@@ -1,4 +1,4 @@
-"""Decodes untrusted XML, mends the slips that real feeds have, and parses it with expat.
+"""Mends the slips that real feeds have in their untrusted XML, and parses it with expat.
 
 expat is never shown a DTD, and so opens and expands nothing. Names stay as they are written,
 prefix and all, because feeds use prefixes that they never declare.
@@ -10,8 +10,6 @@ from html.entities import html5
 from itertools import count
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
-
-from w3lib.encoding import html_to_unicode
 
 from tray.base.errors import UnreadableError
 from tray.formats.notice_builder import TERMINAL_CODE
@@ -37,13 +35,8 @@ _SLIP = re.compile(
 )
 
 
-def decode(body: bytes) -> str:
-    """Without the characters that XML forbids.
-
-    The server's charset is not passed on: it is often only a default, and w3lib would put it
-    before the document's own declaration.
-    """
-    text = html_to_unicode(None, body)[1]
+def without_forbidden(text: str) -> str:
+    """Removes the characters that XML forbids, and a terminal's colour codes."""
     return _FORBIDDEN.sub("", TERMINAL_CODE.sub("", _ESCAPE_REFERENCE.sub("\x1b", text)))
 
 

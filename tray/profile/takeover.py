@@ -31,9 +31,8 @@ def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
     """An account for the user of what was and wasn't carried over; empty if there was nothing."""
     account: list[Problem] = []
     options: dict[str, Any] = {}
-    configs = (paths.config_home / "bentoo/config.yaml", paths.home / ".bentoo/config.yaml")
     state = paths.state_home / "bentoo-notices/state.json"
-    if config := next(filter(os.path.exists, configs), None):
+    if config := _config_of(paths):
         try:
             section = _tray_section(config)
         except ConfigError as error:
@@ -51,6 +50,30 @@ def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
 
         save_changes(paths.config, Changes(options, added=[feed]))
     return tuple(account)
+
+
+def has_monitors(paths: Paths) -> bool:
+    """Whether bentoo-tray's config turns on any of its system monitors, which we don't have."""
+    try:
+        section = _tray_section(config) if (config := _config_of(paths)) else None
+    except ConfigError:
+        return False
+    return _is_on((section or {}).get("monitors"))
+
+
+def _is_on(monitors: object) -> bool:
+    """A monitor that has settings counts as on, unless one of them is `enabled: false`."""
+    if not isinstance(monitors, dict):
+        return bool(monitors)
+    parts = (
+        each.get("enabled", True) if isinstance(each, dict) else each for each in monitors.values()
+    )
+    return bool(monitors.get("enabled", any(parts)))
+
+
+def _config_of(paths: Paths) -> Path | None:
+    configs = (paths.config_home / "bentoo/config.yaml", paths.home / ".bentoo/config.yaml")
+    return next(filter(os.path.exists, configs), None)
 
 
 def _tray_section(path: Path) -> dict[str, Any] | None:

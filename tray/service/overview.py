@@ -53,6 +53,7 @@ class Overview:
     quiet_until: datetime | None = None
     problems: tuple[Problem, ...] = ()
     checking: frozenset[str] = frozenset()
+    is_restart_due: bool = False  # of notice-tray itself, which was upgraded
     settings: Settings | None = None
     generation: object = field(default=None, repr=False)
 

@@ -12,6 +12,7 @@ from typing import TypeVar
 from tray.announce.announcer import Announcer, Views
 from tray.announce.hook import Hook
 from tray.announce.screen import Notifier
+from tray.base import program
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.base.files import Claim
 from tray.base.loop import Loop
@@ -147,6 +148,7 @@ class Service:
             problems=tuple(filter(None, (self._live.config_problem, self._outage.problem))),
             machine=self._last_overview.machine.despite(self._outage.problem),
             checking=frozenset(self.runner.checking),
+            is_restart_due=program.is_restart_due(),
         )
 
     def close(self) -> None:

@@ -43,6 +43,7 @@ class Row:
     """A feed in a draft. `saved` is the feed as the config has it; None for an added one.
 
     `https_guessed` if its address was given as http. `first_result` is what its trial read.
+    With `has_fixed_size` the user has just chosen its `max_size`, so a trial may not raise that.
     """
 
     feed: Feed
@@ -50,6 +51,7 @@ class Row:
     secret: str | None = field(default=None, repr=False)
     https_guessed: bool = False
     first_result: FeedResult | None = field(default=None, repr=False, compare=False)
+    has_fixed_size: bool = field(default=False, compare=False)
 
     @property
     def keeps_secret(self) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from tray.base.errors import SecretError, UserError
 from tray.config.built_in import SWITCHES
 from tray.config.changes import Changes
+from tray.config.kinds import LARGEST_SIZE
 from tray.config.settings import Auth, Feed, Settings
 from tray.feeds.sources import SecretStore
 from tray.fetch import CancelToken
@@ -19,7 +20,7 @@ from tray.model.schedule import made_due
 from tray.profile.profile import Profile
 from tray.service.storing import Check, note_retry_after, store_result
 from tray.subscribe.draft import Draft, Row
-from tray.subscribe.trial import Trial, named, refuse_duplicate, try_feed
+from tray.subscribe.trial import Trial, named, refuse_duplicate, size_limit_for, try_feed
 
 T = TypeVar("T")
 
@@ -49,13 +50,19 @@ class Subscriptions:
         if row.saved and row.keeps_secret and not secret:
             secret = self._secrets.get(row.saved)
         resolved = replace(row, feed=row.feed.resolved_in(folder))
+        if not row.has_fixed_size:
+            resolved = replace(resolved, feed=replace(resolved.feed, max_size=LARGEST_SIZE))
         trial = try_feed(resolved, secret, now, cancel or CancelToken())
         self._on_profile(
             lambda profile: note_retry_after(profile, trial.row.feed.url, trial.result)
         )
+        own = row.feed
         if trial.is_from_page:  # only the address comes from the page
-            row = replace(trial.row, feed=replace(trial.row.feed, ca_file=row.feed.ca_file))
-        return replace(trial, row=row)
+            row = replace(trial.row, feed=replace(trial.row.feed, ca_file=own.ca_file))
+        is_too_large = trial.result.size > own.max_size
+        limit = size_limit_for(trial.result.size) if is_too_large else own.max_size
+        row = replace(row, feed=replace(row.feed, max_size=limit))
+        return replace(trial, row=row, has_raised_size=is_too_large)
 
     def save(self, draft: Draft) -> Saved:
         """Secrets go first, so that no feed is checked without its own."""

@@ -1,5 +1,6 @@
 """From what a user typed to a feed that has been tried out, and is fit to add. Stores nothing."""
 
+import math
 import os
 import re
 from collections.abc import Iterable
@@ -9,15 +10,17 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from tray.base.errors import BadValueError, UnreadableError, UserError
-from tray.config.kinds import BARE_LOGIN, NAME
+from tray.config.kinds import BARE_LOGIN, LARGEST_SIZE, NAME
 from tray.config.naming import free_name
 from tray.config.presets import preset_named
 from tray.config.settings import Auth, Feed
+from tray.config.units import format_size
 from tray.feeds.results import FeedResult
 from tray.feeds.sources import WebSource, fetch_failure
 from tray.fetch import CancelToken, FetchError, Session
 from tray.fetch.urls import as_https, https_origin, local_path, split_userinfo
 from tray.formats.discovery import WebPageError
+from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.checks import Failure, FailureKind, Request, unreadable
 from tray.store.records import FeedState, Http
@@ -85,6 +88,15 @@ class Trial:
     row: Row
     result: FeedResult
     is_from_page: bool = False
+    has_raised_size: bool = False
+
+    @property
+    def size_words(self) -> str | None:
+        """Says that the feed's `max_size` was raised, if it was."""
+        words = _("This feed is large, so its max_size is now {size}.")
+        return (
+            words.format(size=format_size(self.row.feed.max_size)) if self.has_raised_size else None
+        )
 
     @property
     def error(self) -> UserError | None:
@@ -94,6 +106,11 @@ class Trial:
         if failure := self.result.failure:
             return UserError(failure.problem, failure.kind is FailureKind.RETRYABLE)
         return UserError(Problem("no-feed-sent"))
+
+
+def size_limit_for(size: int) -> int:
+    """Returns a limit in whole MiB that leaves the feed room to double."""
+    return min(math.ceil(2 * size / 2**20) * 2**20, LARGEST_SIZE)
 
 
 def try_feed(row: Row, secret: str | None, now: datetime, cancel: CancelToken) -> Trial:

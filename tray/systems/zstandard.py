@@ -9,7 +9,10 @@ from tray.i18n.problem import Problem
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
-    import backports.zstd as zstd
+    try:
+        import backports.zstd as zstd
+    except ImportError:  # Debian 13 has only its forerunner
+        import pyzstd as zstd  # type: ignore[import-not-found, no-redef]
 
 DAMAGE = (OSError, EOFError, zstd.ZstdError)
 _ZCHUNK = b"\0ZCK1"

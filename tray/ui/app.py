@@ -8,11 +8,12 @@ from jeepney.io.blocking import DBusConnection
 from PySide6.QtCore import QObject, QSocketNotifier, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from tray.base.program import start_again
 from tray.desktop.bus import Bus
 from tray.desktop.display import missing_library, unreachable_display
-from tray.desktop.instance import TRAY_NAME, Command
+from tray.desktop.instance import AT_LOGIN, TRAY_NAME, Command
 from tray.i18n.language import _, keep_system_errors_in_english
-from tray.ui.exits import EXIT_NO_BUS, exit_at_once, refuse
+from tray.ui.exits import EXIT_NO_BUS, START_AGAIN, exit_at_once, refuse
 from tray.ui.tray_icon import TrayIcon
 
 if TYPE_CHECKING:
@@ -45,7 +46,9 @@ def run(launch: Launch) -> NoReturn:
     tray.stop()
     if launch.demo:
         launch.demo.clean_up()
-    exit_at_once(code)
+    elif code == START_AGAIN:
+        start_again([AT_LOGIN])
+    exit_at_once(0 if code == START_AGAIN else code)
 
 
 def _explain_failed_start(kind: QtMsgType, _context: object, _message: str) -> None:

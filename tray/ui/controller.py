@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QGuiApplication, QPixmapCache
+from PySide6.QtWidgets import QApplication, QDialog
 
 from tray.announce.popups import Popup
 from tray.base.logs import log_fault, start_logging
@@ -33,6 +34,7 @@ from tray.profile.profile import wall_clock
 from tray.service.overview import Overview, tooltip_lines
 from tray.store.memos import Message
 from tray.ui.backend import Backend
+from tray.ui.exits import START_AGAIN
 from tray.ui.icons import UNWATCHED, IconState
 from tray.ui.menu import menu_items
 from tray.ui.tray_icon import TrayIcon
@@ -84,11 +86,16 @@ class Controller(QObject):
         self.backend.stop()
 
     def _show(self, overview: Overview) -> None:
+        # An open dialog may hold what the user has typed.
+        is_in_use = any(isinstance(each, QDialog) for each in self.windows.open.values())
+        if overview.is_restart_due and not is_in_use:
+            QApplication.exit(START_AGAIN)
         now = wall_clock()
         is_watching = overview.settings is None or any(feed.enabled for feed in overview.feeds)
         attention = overview.attention if is_watching or overview.unread else UNWATCHED
         marks = overview.health, overview.is_paused, overview.danger, bool(overview.incidents)
-        self._icon.show_state(IconState(attention, *marks))
+        is_monochrome = bool(overview.settings and overview.settings.monochrome_icon)
+        self._icon.show_state(IconState(attention, *marks, is_monochrome))
         self._icon.show_tooltip(tooltip_lines(overview, now))
         self._icon.show_menu(menu_items(overview, now, self.backend, self.windows))
         hides_when_idle = overview.settings and overview.settings.hide_idle_icon

@@ -5,6 +5,7 @@ import sys
 from typing import NoReturn
 
 EXIT_NO_BUS = 2
+START_AGAIN = -1  # no exit code: the upgraded program takes this one's place
 
 
 def refuse(reason: str, code: int = 1) -> int:

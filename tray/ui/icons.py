@@ -4,6 +4,7 @@ an incident.
 States are taken as plain strings, since loading the model's enums would delay the first icon.
 """
 
+import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from tray import RESOURCES
 SIZES = (16, 22, 24, 32, 48, 64)
 UNWATCHED = "unwatched"  # in place of an Attention, while no feed is watched
 _MARKED = ("unknown", "vulnerable", "paused", "waiting", "retrying", "failed")
+_ALARM_RED = "#e5332a"
+_MIDDLE_GREY = 3 * 128
 
 
 @cache
@@ -29,6 +32,7 @@ class IconState(NamedTuple):
     paused: bool = False
     danger: str = "none"
     has_incident: bool = False
+    is_monochrome: bool = False
 
 
 @lru_cache(maxsize=4)
@@ -50,5 +54,18 @@ def state_image(state: IconState, size: int) -> QImage:
     image = QImage(clear, size, size, QImage.Format.Format_ARGB32_Premultiplied).copy()
     with QPainter(image) as painter:
         for layer in layers:
-            QSvgRenderer(str(RESOURCES / f"icons/{layer}.svg")).render(painter)
+            svg = (RESOURCES / f"icons/{layer}.svg").read_text()
+            svg = _in_black_and_white(svg) if state.is_monochrome else svg
+            QSvgRenderer(svg.encode()).render(painter)
     return image
+
+
+def _in_black_and_white(svg: str) -> str:
+    """Every shape keeps an outline in the other shade, and so shows on any panel."""
+    if _ALARM_RED in svg:  # its sign is white, and the shape around it must be the white one
+        svg = svg.replace('"#fff"', '"#000000"').replace(_ALARM_RED, "#fff")
+
+    def shade(colour: re.Match[str]) -> str:
+        return "#fff" if sum(bytes.fromhex(colour[1])) > _MIDDLE_GREY else "#000"
+
+    return re.sub(r"#([0-9a-f]{6})", shade, svg)

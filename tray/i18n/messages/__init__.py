@@ -15,6 +15,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "about": "{subject}: {problem}",
     "bytes": Nn_("{count} byte", "{count} bytes"),
     "child-failed": N_("the process that reads it could not start, or was ended"),
+    "program-upgraded": N_("notice-tray was upgraded, and has to start again"),
     "output-failed": N_("can't write the output ({cause}); what was not printed is kept"),
     "fault": N_("stopped by a fault in notice-tray ({kind})"),
     **apps.TEMPLATES,

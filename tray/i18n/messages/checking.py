@@ -7,6 +7,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "offline": N_("the computer is offline"),
     "metered": N_("the connection is metered"),
     "feed-too-large": N_("{problem}; raise the feed's max_size (up to 16MiB)"),
+    "feed-denied": N_("access denied; if the site admits only browsers, set the feed's user_agent"),
     "feed-expired": N_("the feed expired on {day:date}"),
     "serial-lost": N_("refused as a rollback: the feed has lost its serial"),
     "serial-lower": N_("refused as a rollback: serial {serial} is lower than {accepted}"),

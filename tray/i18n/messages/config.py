@@ -42,6 +42,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     # Each of these is the `rule` of a bad value, and so follows the name of a key.
     "not-text": N_("must be text in quotes"),
     "control-characters": N_("must not hold control characters"),
+    "not-ascii": N_("must have only ASCII characters"),
     "not-a-flag": N_("must be true or false"),
     "not-words": N_('must be a list of words, such as ["one", "two"]'),
     "not-a-command": N_('must be a program and its arguments, such as ["my-script", "--flag"]'),

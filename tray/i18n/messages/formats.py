@@ -3,6 +3,16 @@
 from tray.i18n.language import N_, Nn_
 
 TEMPLATES: dict[str, str | tuple[str, str]] = {
+    "encoding-unknown": N_(
+        "some letters are lost: the feed is not valid {encoding}, and names no other encoding"
+    ),
+    "encoding-disputed": N_(
+        "some letters are lost: the feed declares {encoding}, which it is not, and its server says"
+        " {served}"
+    ),
+    "encoding-is-utf-8": N_(
+        "some letters may be wrong: the feed declares {encoding}, but its bytes look like UTF-8"
+    ),
     # The document can't be read.
     "answer-empty": N_("the answer is empty, not a feed"),
     "web-page": N_("a web page, not a feed: a sign-in portal?"),

@@ -11,7 +11,9 @@ from jeepney.wrappers import unwrap_msg
 
 from tray.base.text import one_line
 from tray.systems.fwupd.answer import Answer, Device
+from tray.systems.installation import is_this_machine
 
+SOCKET = "run/dbus/system_bus_socket"
 _FWUPD = DBusAddress("/", "org.freedesktop.fwupd", "org.freedesktop.fwupd")
 _TIMEOUT = 30  # seconds, since the first call starts the daemon
 _NOTHING = ("org.freedesktop.fwupd.NothingToDo", "org.freedesktop.fwupd.NotSupported")
@@ -27,10 +29,11 @@ _NEVER = 2**64 - 1
 Fields = dict[str, Any]
 
 
-def ask(socket: Path, now: datetime) -> Answer | None:
+def ask(root: Path, now: datetime) -> Answer | None:
     """Returns None unless it has answered every question."""
+    address = "SYSTEM" if is_this_machine(root) else f"unix:path={root / SOCKET}"
     try:
-        with open_dbus_connection(f"unix:path={socket}") as bus:
+        with open_dbus_connection(address) as bus:
             _call(bus, "SetFeatureFlags", "t", _FEATURES)
             remotes = [each for each in _records(bus, "GetRemotes") if each.get("Enabled")]
             devices = [each for each in _records(bus, "GetDevices") if each.get("Version")]

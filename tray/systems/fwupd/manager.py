@@ -35,7 +35,6 @@ from tray.systems.interface import (
     Question,
 )
 
-SOCKET = "run/dbus/system_bus_socket"
 # fwupd writes these when it installs an update, and when it has fetched new metadata.
 _WRITTEN = ("var/lib/fwupd/pending.db", "var/lib/fwupd/metadata/*/*")
 _REMEMBERED_FOR = timedelta(days=30)  # a device with a flaw that is unplugged, such as a dock
@@ -157,7 +156,7 @@ class Fwupd(PackageManager[InstalledFirmware]):
             return kept
         from tray.systems.fwupd.daemon import ask  # jeepney, which a scan has no use for
 
-        return encode(_following(last, ask(self.root / SOCKET, now) or Answer(now))).encode()
+        return encode(_following(last, ask(self.root, now) or Answer(now))).encode()
 
 
 def _following(last: Answer, new: Answer) -> Answer:

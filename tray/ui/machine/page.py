@@ -59,7 +59,7 @@ class MachinePage(QWidget):
         self._details = Details()
         self._answer: Answer | None = None  # to the search, from the kept advisories
         self.summary = Summary(backend)
-        self.sections = QTabBar(drawBase=False, expanding=False)
+        self.sections = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.sections.setAccessibleName(_("Lists of packages"))
         self.search = QLineEdit(clearButtonEnabled=True, placeholderText=_("Package or CVE"))
         self.search.setAccessibleName(_("Search"))
@@ -196,6 +196,7 @@ class MachinePage(QWidget):
             _NOT_COVERED_TAB, f"{_('Not covered')} ({number(len(self._not_covered()))})"
         )
         self.sections.setTabVisible(_NOT_COVERED_TAB, bool(machine.not_covered))
+        self.sections.updateGeometry()  # which showing a tab does not do
         has_content = machine.is_watched or any(map(machine.sources, Section))
         for each in (self.sections, self.search, self.export_button, self.details):
             each.setVisible(has_content)

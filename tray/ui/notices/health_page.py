@@ -1,17 +1,23 @@
 """How each feed is doing, and what to do about it."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from tray.base.errors import UserError
 from tray.base.text import one_line
+from tray.config.kinds import LARGEST_SIZE
+from tray.config.settings import Settings
 from tray.i18n.language import _
+from tray.i18n.problem import Problem
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import at_time, label
 from tray.model.notices import Health, SourceKind
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
+from tray.subscribe.draft import Draft
 from tray.ui.backend import Backend
 from tray.ui.linked_text import LinkedText
 from tray.ui.passages import Passage
@@ -45,9 +51,11 @@ class HealthPage(QWidget):
         self.check_button = button(_("Check no&w"), self._check)
         self.edit_button = button(_("E&dit…"), self._edit)
         self.unlock_button = button(_("&Unlock the keyring…"), backend.unlock_keyring)
+        self.size_button = button(_("&Raise the size limit"), self._raise_size_limit)
         check_all = button(_("&Check all now"), backend.check_now)
         check_all.setToolTip("F5")
-        buttons = row(self.check_button, self.edit_button, self.unlock_button, None, check_all)
+        cures = self.size_button, self.unlock_button
+        buttons = row(self.check_button, self.edit_button, *cures, None, check_all)
         self.setLayout(column(split(self.list, self.details, (3, 1)), buttons))
         self.list.selectionModel().selectionChanged.connect(self._show_selected)
         self.list.doubleClicked.connect(self._edit)
@@ -72,6 +80,7 @@ class HealthPage(QWidget):
         feed = self._selected()
         self.check_button.setEnabled(bool(feed and feed.enabled))
         self.edit_button.setEnabled(bool(feed))
+        self.size_button.setVisible(bool(feed and _can_raise_size_limit(feed)))
         lines = []
         if feed:
             title = feed.label if feed.label == feed.name else f"{feed.label} ({feed.name})"
@@ -84,12 +93,27 @@ class HealthPage(QWidget):
         if feed := self._selected():
             self._backend.check_now([feed.name])
 
+    def _raise_size_limit(self) -> None:
+        feed, draft = self._selected(), Draft(self._backend.overview.settings or Settings())
+        for old in [each for each in draft.rows if feed and each.feed.name == feed.name]:
+            draft.put(old, replace(old, feed=replace(old.feed, max_size=LARGEST_SIZE)))
+        self._backend.save(self, draft, self._saved)
+
+    def _saved(self, result: Settings | UserError) -> None:
+        if isinstance(result, UserError):
+            self.details.show_passages([Passage(result.problem.words)])
+
     def _edit(self) -> None:
         """A built-in feed has no form of its own, only a switch in the settings."""
         if (feed := self._selected()) and feed.kind is SourceKind.WEB:
             self.edit_wanted.emit(feed.name)
         elif feed:
             self.settings_wanted.emit()
+
+
+def _can_raise_size_limit(feed: FeedStatus) -> bool:
+    at_most = Problem("feed-too-large", problem=Problem("too-large", limit=LARGEST_SIZE))
+    return bool(feed.problem and feed.problem.code == at_most.code and feed.problem != at_most)
 
 
 def _trouble(feed: FeedStatus) -> tuple[bool, Health, bool]:

@@ -150,11 +150,14 @@ class FeedDialog(QDialog):
         if isinstance(trial, UserError):
             self._failed(trial)
         elif document := trial.result.document:
-            if trial.is_from_page:
+            if trial.is_from_page or trial.has_raised_size:
                 self.pages.show_row(trial.row)
             self._passed = trial
             self.pages.setCurrentIndex(0)
-            self.pages.outcome.setPlainText(_preview(document))
+            lines = filter(None, (trial.size_words, _preview(document)))
+            self.pages.outcome.setPlainText("\n".join(lines))
+            if then_submit and trial.size_words:  # the dialog is about to close
+                self._backend.say(document.title or _("Untitled feed"), trial.size_words)
             if then_submit:
                 self._submit()
         elif error := trial.error:

@@ -91,6 +91,7 @@ class FeedForm(QTabWidget):
         is_private = feed.auth is not Auth.NONE
         secret = self.form.value("secret") if is_private else None
         row = Row(feed, self._row.saved, secret, https_guessed=feed.url in self._guessed)
+        row = replace(row, has_fixed_size=feed.max_size != self._row.feed.max_size)
         if not feed.url:
             self.form.refuse("url", _("This must not be empty."))
         elif not (https_origin(as_https(feed.url)) or local_path(feed.url)):

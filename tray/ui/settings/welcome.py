@@ -16,6 +16,7 @@ from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.notices import NoticeType
 from tray.profile.opening import FIRST_RUN
+from tray.profile.takeover import has_monitors
 from tray.subscribe.advisories import catalog_words, mozilla_words, offer_words, suggestions
 from tray.subscribe.draft import Draft, Row
 from tray.subscribe.subscriptions import accepted
@@ -49,9 +50,14 @@ class TakeoverDialog(QDialog):
                 _("bentoo-tray is not set to start at login. Shall notice-tray start at login?")
             )
             self.buttons = Buttons(self, _("Start at &login"), _("Not now"))
+        self.monitors = ProblemLabel()
+        if self._predecessor.starts_at_login and has_monitors(backend.paths):
+            self.monitors.show_problem(
+                _("Its system monitors, such as for the disk, will stop. notice-tray has none.")
+            )
         self.problem = ProblemLabel()
         self.buttons.accepted.connect(self._take_its_place)
-        page = ScrollingPage(column(self.question, None))
+        page = ScrollingPage(column(self.question, self.monitors, None))
         self.setLayout(column(page, self.problem, self.buttons))
         fit(self, _WIDTH)
 
@@ -179,6 +185,8 @@ class WelcomeDialog(QDialog):
                 raise error
             if not _watches(draft, trial.row.feed):
                 _add(draft, trial.row, trial)
+            if trial.size_words:
+                self._backend.say(_("Add feed"), trial.size_words)
         except UserError as refusal:
             self._failed(UserError(Problem("feed-not-added", problem=refusal.problem)))
         else:

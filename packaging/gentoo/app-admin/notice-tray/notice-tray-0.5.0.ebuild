@@ -23,7 +23,8 @@ RDEPEND="
 	$(python_gen_cond_dep '
 		dev-python/backports-zstd[${PYTHON_USEDEP}]
 	' 3.12 3.13)
-	>=dev-python/click-8.2[${PYTHON_USEDEP}]
+	dev-python/charset-normalizer[${PYTHON_USEDEP}]
+	>=dev-python/click-8.1.8[${PYTHON_USEDEP}]
 	dev-python/inotify-simple[${PYTHON_USEDEP}]
 	dev-python/jeepney[${PYTHON_USEDEP}]
 	>=dev-python/keyring-25[${PYTHON_USEDEP}]
@@ -35,8 +36,8 @@ RDEPEND="
 	>=dev-python/secretstorage-3.3.3[${PYTHON_USEDEP}]
 	dev-python/tomlkit[${PYTHON_USEDEP}]
 	dev-python/univers[${PYTHON_USEDEP}]
-	>=dev-python/urllib3-2.6.3[${PYTHON_USEDEP}]
-	>=dev-python/w3lib-2.6[${PYTHON_USEDEP}]
+	>=dev-python/urllib3-2.3[${PYTHON_USEDEP}]
+	<dev-python/w3lib-2.6[${PYTHON_USEDEP}]
 	x11-misc/xdg-utils
 "
 

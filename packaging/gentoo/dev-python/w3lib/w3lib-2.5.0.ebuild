@@ -14,5 +14,3 @@ HOMEPAGE="https://github.com/scrapy/w3lib"
 LICENSE="BSD"
 SLOT="0"
 KEYWORDS="~amd64"
-
-RDEPEND=">=dev-python/frostwork-bin-0.2.2[${PYTHON_USEDEP}]"

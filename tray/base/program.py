@@ -1,0 +1,48 @@
+"""Notices when notice-tray's own files are replaced or removed, as by a package manager.
+
+Modules load late, and a scan runs in a new process. So a program that went on after its upgrade
+would mix old code with new.
+"""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+import tray
+
+_SETTLED_AFTER = 20  # seconds, in which the package manager unpacks the other files
+
+
+def _identity() -> tuple[int, int] | None:
+    """Every installer puts a new file in this one's place, even if it has the same content."""
+    try:
+        found = os.stat(tray.__file__)
+    except OSError:
+        return None
+    return found.st_ino, found.st_mtime_ns
+
+
+_AT_START = _identity()
+
+
+def was_replaced() -> bool:
+    return _identity() != _AT_START
+
+
+def is_restart_due() -> bool:
+    """Whether it was replaced or removed, and that is over."""
+    if not was_replaced():
+        return False
+    try:
+        return abs(time.time() - os.stat(tray.__file__).st_ctime) > _SETTLED_AFTER
+    except OSError:
+        return True
+
+
+def start_again(arguments: list[str]) -> None:
+    """Runs the new program in this process, with these arguments. Returns only if there is none."""
+    start = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
+    with suppress(OSError):
+        if _identity():
+            os.execv(sys.executable, [*start, *arguments])

@@ -1,0 +1,54 @@
+"""Turns the bytes of an XML document into text, and notices when that has garbled it."""
+
+import re
+from email.message import Message
+from functools import partial
+from typing import NamedTuple
+
+from w3lib.encoding import html_to_unicode, resolve_encoding
+
+from tray.i18n.problem import Problem
+
+_REPLACEMENT = "\ufffd"
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+
+
+class Decoded(NamedTuple):
+    text: str
+    warnings: tuple[Problem, ...] = ()
+
+
+def decode(body: bytes, content_type: str | None = None) -> Decoded:
+    """Goes by the BOM or the declaration. The server's charset is often only a default.
+
+    So w3lib is not given the header, which it would put first. The charset counts only for a
+    document that names none, and is not UTF-8.
+    """
+    header = Message()
+    header["Content-Type"] = content_type or ""
+    served = header.get_content_charset("")
+    encoding, text = html_to_unicode(None, body, auto_detect_fun=partial(_utf_8_or, served))
+    return Decoded(text, tuple(filter(None, [_garbling(body, text, encoding, served)])))
+
+
+def _utf_8_or(served: str, body: bytes) -> str | None:
+    """Of these two, charset-normalizer names the one that fits the bytes, if either does."""
+    if body.isascii() or (known := resolve_encoding(served)) in (None, "utf-8"):
+        return None
+    from charset_normalizer import from_bytes  # a large library that few feeds need
+
+    best = from_bytes(body, cp_isolation=["utf_8", known], threshold=1).best()
+    return best.encoding if best else None
+
+
+def _garbling(body: bytes, text: str, encoding: str, served: str) -> Problem | None:
+    """One bad byte among good letters is no sign of another encoding."""
+    if body.isascii():
+        return None
+    lost = text.count(_REPLACEMENT) - body.count(_REPLACEMENT.encode())
+    if lost > 0 and lost >= len(_NOT_ASCII.findall(text)) - lost:
+        is_other = resolve_encoding(served) not in (None, encoding)
+        code = "encoding-disputed" if is_other else "encoding-unknown"
+        return Problem(code, encoding=encoding, served=served)
+    is_utf_8 = not encoding.startswith("utf") and body.decode(errors="ignore").encode() == body
+    return Problem("encoding-is-utf-8", encoding=encoding) if is_utf_8 else None
