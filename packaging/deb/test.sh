@@ -22,4 +22,4 @@ printf '#!%s\nfrom tray.__main__ import main\n\nmain()\n' "$environment/bin/pyth
 cd "$root"
 # The tests that install the product with uv would not run on these libraries.
 PYTEST_QT_API=pyside6 "$environment/bin/python" -m pytest --numprocesses "$(($(nproc) * 2))" \
-  --ignore tests/packaging/test_installed.py "$@"
+  -W ignore::pytest.PytestConfigWarning --ignore tests/packaging/test_installed.py "$@"

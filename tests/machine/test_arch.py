@@ -2,7 +2,7 @@
 
 import gzip
 import os
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -13,6 +13,7 @@ from tests.support.commands import run, run_json
 from tests.support.distros import catalog
 from tests.support.rig import START
 from tests.support.server import Reply
+from tray.cli import updating
 from tray.machine.status_words import headline
 from tray.systems import installation
 from tray.systems.installation import Kernel
@@ -339,3 +340,69 @@ def test_steamos_is_never_told_to_run_pacman(rig, home, watch):
     watch()
     assert "system-unsupported" in rig.doubts
     assert "pacman" not in run("affected").stdout
+
+
+def test_lists_that_pacman_fetched_after_ours_count_at_once(rig, arch, watch):
+    arch.add("chromium", "1-1")
+    watch()
+    arch.offer("chromium", "2-1", built=START + timedelta(hours=1))
+    arch.refresh()
+    assert run("affected", "--exit-code").returncode == 3
+    assert "partial-upgrade" in rig.doubts
+
+
+def test_update_asks_the_mirror_first(rig, arch, watch, monkeypatch):
+    watch()
+    arch.offer("zsh", "6-1")
+    monkeypatch.setattr(updating, "is_this_machine", lambda _root: True)
+    monkeypatch.setattr(updating, "show_news", lambda *_arguments, **_options: False)
+    assert run("update").returncode == 1
+
+
+def test_an_upgrade_from_a_mirror_that_lags_says_to_choose_another(rig, arch, watch):
+    arch.refresh()
+    arch.offer("zsh", "6-1")
+    watch()
+    arch.log(datetime.now(UTC) + timedelta(minutes=1), "[PACMAN] synchronizing package lists")
+    os.utime(arch.root / "var/lib/pacman")
+    rig.wait(seconds=40)
+    assert "mirror-behind" in rig.doubts
+
+
+def test_a_kernel_that_has_left_the_repositories_is_unchecked(rig, arch, watch):
+    arch.install("linux69", "6.9-1", files={"usr/lib/modules/6.9-1/vmlinuz": ""})
+    watch()
+    assert rig.verdict == ["kernel-from-elsewhere"]
+
+
+def test_a_folder_of_the_users_own_builds_is_no_witness_for_a_browser(rig, arch, watch):
+    listed = {"google-chrome": ("1-1", desc("google-chrome", "1-1"))}
+    arch.write("home/builds/custom.db", package_list(listed))
+    arch.configure(more="[custom]\nServer = file:///home/builds\n")
+    arch.install("google-chrome", "1-1")
+    watch()
+    assert rig.verdict == ["update-unknown"]
+
+
+def test_a_newer_browser_that_an_earlier_repository_hides_is_a_finding(rig, home, watch):
+    arch = ArchRoot(home / "root", repositories=("cachyos-extra-v3", "core", "extra"))
+    arch.add("chromium", "140-1.1", "cachyos-extra-v3")
+    arch.offer("chromium", "140-2")
+    watch()
+    assert rig.verdict == "clear"
+    arch.offer("chromium", "144-1")
+    rig.wait(seconds=40)
+    assert [each.obstacles for each in rig.packages] == [("outranked",)]
+
+
+def test_an_accepted_hold_covers_later_routine_updates_and_no_finding(rig, arch, watch, server):
+    arch.configure("IgnorePkg = zsh")
+    arch.offer("zsh", "6-1")
+    watch()
+    run("accept", "zsh", "--reason", "Mine")
+    arch.offer("zsh", "7-1")
+    rig.check()
+    assert rig.verdict == "clear"
+    server.serve(tracker(avg(2, "zsh", "7-1", CVE)), path="/all.json")
+    rig.check()
+    assert rig.verdict == "affected"

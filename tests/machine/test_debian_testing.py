@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.commands import run, run_json
-from tests.support.distros import DebianTestingRoot, per_release_file
+from tests.support.distros import DebianRoot, DebianTestingRoot, per_release_file
 from tray.machine.status_words import headline
 from tray.systems.detection import publishers
 
@@ -70,3 +70,24 @@ def test_on_unstable_a_fix_counts_before_the_lists_have_it(rig, debian, watch):
 def test_with_no_lists_there_is_no_witness(rig, debian, watch):
     watch()
     assert rig.verdict == ["rolling-no-lists"]
+
+
+def test_a_package_from_unstable_that_a_pin_keeps_old_is_held(rig, debian, watch):
+    debian.offer("testing", {}, **TESTING)
+    debian.offer("unstable", {"vim": "2-1"}, **UNSTABLE)
+    debian.write("etc/apt/preferences", "Package: *\nPin: release a=unstable\nPin-Priority: 50\n")
+    watch("vim")
+    assert [each.obstacles for each in rig.packages] == [("held",)]
+
+
+def test_unstable_is_known_while_it_has_the_next_releases_version(rig, home, watch):
+    DebianRoot(home / "root", "14", "forky").offer("unstable", {}, **UNSTABLE)
+    watch()
+    assert (rig.machine.system, rig.verdict) == ("Debian unstable", "clear")
+
+
+def test_a_quiet_security_suite_does_not_age_the_lists(rig, debian, watch):
+    debian.offer("testing", {"vim": "1-1"}, **TESTING)
+    debian.offer("testing-security", {}, Origin="Debian", Date="Tue, 24 Nov 2026 10:00:00 UTC")
+    watch()
+    assert rig.verdict == "clear"

@@ -133,3 +133,29 @@ def test_an_acceptance_ends_the_reminders(rig, fwupd, watch):
     for _day in range(9):
         rig.wait(days=1)
     assert (rig.popups(), rig.verdict) == ([], "clear")
+
+
+def test_a_device_at_another_port_is_the_same_device(rig, fwupd, watch):
+    fwupd.connect("Dock", "1.2", *RELEASES)
+    watch()
+    fwupd.install("Dock", "1.4", DeviceId="a" * 40)
+    fwupd.releases["a" * 40] = []
+    rig.wait(seconds=40)
+    assert [(each["name"], each["outcome"]) for each in run_json("history")] == [("Dock", "fixed")]
+    assert rig.verdict == "clear"
+
+
+def test_an_older_firmware_is_no_fix(rig, fwupd, watch):
+    fwupd.connect("Dock", "1.2", *RELEASES)
+    watch()
+    fwupd.install("Dock", "1.1")
+    assert run_json("history") == []
+
+
+def test_a_check_asks_a_daemon_again_that_did_not_answer(rig, fwupd, watch):
+    fwupd.connect("Webcam", "1.2", *RELEASES)
+    fwupd.failing.add("GetDevices")
+    watch()
+    fwupd.failing.clear()
+    rig.check()
+    assert rig.verdict == "affected"

@@ -10,7 +10,7 @@ import click
 
 from tray.base.codec import decode, encode
 from tray.base.errors import UserError
-from tray.cli.context import open_profile
+from tray.cli.context import open_keyring, open_profile
 from tray.cli.news import show_news
 from tray.cli.output import say
 from tray.cli.scanning import EXIT_CODES, bring_up_to_date
@@ -26,6 +26,8 @@ from tray.model.labels import listed
 from tray.model.plans import Phase, Step, in_order
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
+from tray.service.runner import check_and_wait
+from tray.systems.detection import offer
 from tray.systems.installation import is_this_machine
 
 _WORDS_OF_COMMAND = 8  # which tell it from others; the whole may be too long for an argument
@@ -52,6 +54,8 @@ def update(
     profile = open_profile()
     if not is_this_machine(root := profile.settings.system_root):
         raise UserError(Problem("update-other-root", root=str(root)))
+    if not progress:
+        _ask_mirror(profile)
     problem = bring_up_to_date(profile)
     status = machine_of(profile).despite(problem)
     if not progress:
@@ -71,6 +75,13 @@ def update(
         _go_on(Progress(so_far.began, (*so_far.tried, *tried), failed), *arguments, "--", *names)
     say("\n".join(filter(None, _outcome(profile, status, so_far))))
     return EXIT_CODES[status.verdict.state]
+
+
+def _ask_mirror(profile: Profile) -> None:
+    """Where our own copies of the package lists are the witness, they may be hours old."""
+    if offer(profile.settings.system_root).mirror is not None:
+        names = [feed.name for feed in profile.feeds.values() if feed.kind.lists_advisories]
+        check_and_wait(profile, open_keyring(), names, asked=True)
 
 
 def _refuse_unknown(names: Sequence[str], status: MachineStatus) -> None:

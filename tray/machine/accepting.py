@@ -148,6 +148,8 @@ def _is_acceptable(doubt: PackageDoubt) -> bool:
 def _covering(doubt: PackageDoubt) -> Covered:
     if isinstance(doubt, Unchecked):
         return Covered(doubt.manager, doubt.source, doubt.reason, version=doubt.installed)
+    if doubt.is_routine and not doubt.cure:  # on a rolling release, another comes every few days
+        return Covered(doubt.manager, doubt.source, "routine upgrades", has_fix=True)
     return Covered(doubt.manager, doubt.source, f"upgrade to {doubt.version}", has_fix=True)
 
 

@@ -101,7 +101,7 @@ class DataCache:
         """Downloads what is due, and gives the first failure, if any."""
         result = Result()
         for origin in self._questions:
-            self._ask_if_due(origin, request.now)
+            self._ask_if_due(origin, request)
         for origin, download in self.downloads.items():
             if only_on_demand and not download.on_demand:
                 continue
@@ -182,10 +182,11 @@ class DataCache:
             return None
         return now if now != self.entries[origin].seen else None
 
-    def _ask_if_due(self, origin: str, now: datetime) -> None:
-        entry, question = self.entries[origin], self._questions[origin]
+    def _ask_if_due(self, origin: str, request: Request) -> None:
+        entry, question, now = self.entries[origin], self._questions[origin], request.now
         last = entry.arrival or entry.kept
-        if last and timedelta() <= now - last.current < DAY and not self._local_change(origin):
+        is_of_today = last and timedelta() <= now - last.current < DAY
+        if is_of_today and not (request.asked or self._local_change(origin)):
             return
         answer = question.ask(self.path_of(last).read_bytes() if last else b"", now)
         entry.seen, copy = question.stamp, Copy(hashlib.sha256(answer).hexdigest(), now)

@@ -20,7 +20,13 @@ _DOUBT_PATIENCE = timedelta(days=3)
 _BUSY_PATIENCE = timedelta(hours=1)
 _DAYS_OF_NOTICE = (30, 90)  # before the release ends
 _INCURABLE = (
-    *("unjudged-kernel", "unjudged-backport", "not-a-release", "update-unknown"),
+    *(
+        "unjudged-kernel",
+        "unjudged-backport",
+        "kernel-from-elsewhere",
+        "not-a-release",
+        "update-unknown",
+    ),
     *("unknown-builder", "system-unsupported", "release-unknown", "errata-none"),
 )
 _ORDINARY = (Kind.BUSY, Kind.ROUTINE)

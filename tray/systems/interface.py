@@ -274,8 +274,8 @@ class Download(NamedTuple):
 class Question(NamedTuple):
     """A package list that a service on this machine gives, and that is kept like a download.
 
-    It is due daily, and when its `stamp` changes. `ask` gets the last answer and the time, and
-    returns the answer to keep.
+    It is due daily, when its `stamp` changes, and when the user checks. `ask` gets the last answer
+    and the time, and returns the answer to keep.
     """
 
     list_name: str

@@ -40,6 +40,14 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "the repository {repository} has no https mirror, and anyone could forge what comes over"
         " http; add a Server line with https:// to its mirror list in /etc/pacman.d"
     ),
+    "mirror-behind": N_(
+        "pacman's last refresh of {repository} did not get what another of your mirrors has; if it"
+        " finds nothing to do, put another mirror first in its mirror list in /etc/pacman.d"
+    ),
+    "kernel-from-elsewhere": N_(
+        "the kernel {package} is in no repository of the distribution, and gets no fixes from it;"
+        " install one that is, or keep it up to date yourself and accept the risk"
+    ),
     "list-foreign": N_("the file is not a package list"),
     "list-empty": N_("the list has no packages"),
     # pacman.

@@ -72,7 +72,7 @@ class InstalledDebs(Installed):
         self._origins = Origins(base, self.policies, len(debs))
         self._security_suites = {suite for suite in self._origins.own if suite.is_security}
         self.has_main_lists = self._origins.has_main_lists
-        self._lists_from = lists_date(root, self._origins.own)
+        self._lists_from = lists_date(root, self._origins.own, is_rolling=bool(base.rolling))
         self._updater = mint_updater(root) or UnattendedUpgrades(base, settings, self._origins.own)
         self.updater = self._updater.state._replace(
             lists_from=self._lists_from, failure=offline_failure(root)
@@ -258,7 +258,8 @@ class InstalledDebs(Installed):
             return found
         # Testing is often used with unstable's lists at a low priority, which is no hold.
         tested = policy.versions_in(lambda s: s in suites and s.archive != UNSTABLE)
-        return [each for each in found if each in tested or each == policy.candidate]
+        is_from_unstable = not set(tested) & {package.version, *newer_versions(package, policy)}
+        return [v for v in found if v in tested or v == policy.candidate or is_from_unstable]
 
     def obstacle(self, package: Package, fixed: str | None) -> Obstacle | None:
         """With no `fixed` version to look for, any upgrade is taken to have the fix."""

@@ -101,20 +101,25 @@ def base_release(installation: Installation) -> BaseRelease | None:
     own = fields.get("VERSION_CODENAME", "") if installation.id == UBUNTU else ""
     if re.fullmatch("[a-z]+", codename := fields.get("UBUNTU_CODENAME", own).lower()):
         return BaseRelease(installation, UBUNTU, codename)
-    if installation.id == DEBIAN and not installation.version:
-        return _rolling_release(installation)
+    if installation.id == DEBIAN and (rolling := _rolling_release(installation)):
+        return rolling
     codename = _debian_codename(installation).lower()
     return BaseRelease(installation, DEBIAN, codename) if codename else None
 
 
 def _rolling_release(installation: Installation) -> BaseRelease | None:
-    """Only apt's lists tell unstable from testing. A machine that has both counts as testing."""
+    """Only apt's lists tell unstable from testing. A machine that has both counts as testing.
+
+    For some months before a release, both already have its version.
+    """
     codename = installation.os_release.get("VERSION_CODENAME", "").lower()
     if not re.fullmatch("[a-z]+", codename):
         return None
     lists = glob(f"{LISTS}/*_dists_*Release", root_dir=installation.root)
     suites = {name.rpartition("_dists_")[2].partition("_")[0] for name in lists}
-    is_unstable = suites & {*UNSTABLE_NAMES} and suites.isdisjoint((TESTING, codename))
+    is_unstable = suites & {*UNSTABLE_NAMES} and suites.isdisjoint((TESTING, codename, "stable"))
+    if installation.version and not (is_unstable and "oldstable" not in suites):
+        return None
     return BaseRelease(installation, DEBIAN, codename, UNSTABLE if is_unstable else TESTING)
 
 

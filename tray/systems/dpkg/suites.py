@@ -83,11 +83,12 @@ def distribution_suites(suites: Collection[Suite], with_dpkg: Collection[Suite])
     }
 
 
-def lists_date(root: Path, own: Collection[Suite]) -> datetime | None:
+def lists_date(root: Path, own: Collection[Suite], *, is_rolling: bool = False) -> datetime | None:
     """When these suites were last known to be current.
 
     A release's main suite changes only every few months, so its date proves nothing. The others
-    are signed anew every few days, and the oldest of them counts.
+    are signed anew every few days, and the oldest of them counts. On a rolling release it is the
+    security suite that rarely changes.
     """
     wanted = {(suite.origin, suite.archive, suite.codename): suite for suite in own}
     renewed, others = list[datetime](), list[datetime]()
@@ -99,6 +100,8 @@ def lists_date(root: Path, own: Collection[Suite]) -> datetime | None:
             (Suite(origin, archive, codename) for each in own if f"_{each.path}-security_" in name),
             None,
         )
+        if is_rolling and suite and suite.is_security:
+            continue
         if suite and (date := _date(fields.get("Date", "")) or modified(root / name)):
             # Ubuntu Pro's suites are signed only when they change.
             is_renewed = suite.is_security and not origin.startswith("UbuntuESM")

@@ -7,7 +7,7 @@ from tray.base.text import one_line
 from tray.model.findings import NO_ADVISORY, Advisory, Finding, Obstacle
 from tray.systems.fwupd import FWUPD
 from tray.systems.fwupd.answer import Device
-from tray.systems.fwupd.manager import Fwupd, InstalledFirmware
+from tray.systems.fwupd.manager import Fwupd, InstalledFirmware, compare_versions
 from tray.systems.interface import Exposure, InstalledPackage, Matcher, Publisher, ReadInstalled
 
 
@@ -43,7 +43,9 @@ class _WaitingReleases(Matcher[None]):
         if not (device := self._installed.devices.get(finding.package)):
             return None
         is_behind = device.version == finding.installed or finding.cve in device.issues
-        return [self._exposure(finding.package, device)] if is_behind else []
+        if is_behind:
+            return [self._exposure(finding.package, device)]
+        return [] if compare_versions(device.version, finding.installed) > 0 else None
 
     def _exposure(self, name: str, device: Device) -> Exposure:
         found = Exposure(

@@ -139,9 +139,7 @@ class Fwupd(PackageManager[InstalledFirmware]):
         return InstalledFirmware(self.root, self.answer)
 
     def compare(self, one: str, other: str) -> int:
-        with suppress(ValueError):
-            return int(one, 0) - int(other, 0)  # some makers count in hexadecimal
-        return compare_numbers(one, other)
+        return compare_versions(one, other)
 
     def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
         return []
@@ -159,13 +157,25 @@ class Fwupd(PackageManager[InstalledFirmware]):
         return encode(_following(last, ask(self.root, now) or Answer(now))).encode()
 
 
+def compare_versions(one: str, other: str) -> int:
+    with suppress(ValueError):
+        return int(one, 0) - int(other, 0)  # some makers count in hexadecimal
+    return compare_numbers(one, other)
+
+
 def _following(last: Answer, new: Answer) -> Answer:
     """Carries the flaws over of which fwupd says nothing just now, since that is no fix."""
     if not new.is_answered:
         return replace(new, devices=tuple(replace(each, seen=new.asked) for each in last.devices))
-    devices = {each.id: each for each in new.devices}
+    devices, known = {each.id: each for each in new.devices}, {each.id for each in last.devices}
     for old in (each for each in last.devices if each.issues):
-        if not (same := devices.get(old.id)):
+        # A device gets another id at another port.
+        alike = (
+            d
+            for d in new.devices
+            if d.id not in known and (d.vendor, d.name) == (old.vendor, old.name)
+        )
+        if not (same := devices.get(old.id) or next(alike, None)):
             if new.asked - old.seen < _REMEMBERED_FOR:
                 devices[old.id] = old
         elif same.version == old.version and not same.issues:
@@ -173,5 +183,5 @@ def _following(last: Answer, new: Answer) -> Answer:
                 new.is_current and same.is_listed and not (same.is_pending or same.error)
             )
             if not is_taken_back:
-                devices[old.id] = replace(same, newest=old.newest, issues=old.issues)
+                devices[same.id] = replace(same, newest=old.newest, issues=old.issues)
     return replace(new, devices=tuple(devices.values()))

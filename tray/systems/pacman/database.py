@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
+from tray.systems.fields import modified
 from tray.systems.installation import optional_text, unreadable_database
 from tray.systems.interface import CLOCK_SLACK
 from tray.systems.unpacking import unpacked
@@ -56,10 +57,15 @@ class Replacement(NamedTuple):
 
 
 class PackageList:
-    """What one repository offers. It has thousands, so each is parsed only when it is asked for."""
+    """What one repository offers. It has thousands, so each is parsed only when it is asked for.
 
-    def __init__(self, entries: Mapping[str, bytes], newest_build: datetime | None) -> None:
-        self._entries, self.newest_build = entries, newest_build
+    `written` is when its file was.
+    """
+
+    def __init__(
+        self, entries: Mapping[str, bytes], newest_build: datetime | None, written: datetime | None
+    ) -> None:
+        self._entries, self.newest_build, self.written = entries, newest_build, written
         self.replacements = defaultdict[str, list[Replacement]](list)  # by the replaced name
         for package in filter(None, (self.get(n) for n in entries if _REPLACES in entries[n])):
             for found in filter(None, map(_REPLACED.fullmatch, package.replaces)):
@@ -94,7 +100,7 @@ def read_list(path: Path, now: datetime) -> PackageList:
     dates = (int(found[1]) for each in entries.values() if (found := _BUILD_DATE.search(each)))
     latest = (now + CLOCK_SLACK).timestamp()
     newest = max((each for each in dates if each <= latest), default=None)
-    return PackageList(entries, _moment([str(newest)]))
+    return PackageList(entries, _moment([str(newest)]), modified(path))
 
 
 def installed_packages(database: Path) -> list[Package]:

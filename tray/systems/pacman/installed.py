@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.model.findings import Obstacle
 from tray.model.inventory import Doubt
@@ -15,7 +13,6 @@ from tray.model.plans import Phase, Step
 from tray.model.restarts import REBOOT
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.names import product_of, title_of
-from tray.systems.fields import modified
 from tray.systems.installation import Installation, boot_time
 from tray.systems.interface import (
     Builder,
@@ -32,12 +29,12 @@ from tray.systems.pacman.database import (
     PackageList,
     files_of,
     installed_packages,
-    read_list,
 )
 from tray.systems.pacman.lock import LOCK, lock_holders
-from tray.systems.pacman.log import last_upgrade
+from tray.systems.pacman.log import last_runs
 from tray.systems.pacman.ownership import declared_browsers
 from tray.systems.pacman.settings import Settings
+from tray.systems.pacman.system_copies import SystemCopies
 from tray.systems.pacman.upgrades import Offer, Upgrades, compare
 
 # Upgrading some packages and not the others can break the system, so this is the only upgrade.
@@ -58,17 +55,20 @@ class InstalledWithPacman(Installed):
         now: datetime,
     ) -> None:
         self._root, self._kernel = installation.root, installation.kernel
-        self._settings, self._lists, self._now = settings, lists, now
-        self._lag = _MANJAROS_LONGEST_LAG if "manjaro" in installation.id else _LONGEST_LAG
+        self._last_runs = last_runs(settings.log)
+        self._copies = SystemCopies(settings, lists, self._last_runs, now)
+        self._settings, self._lists = settings, self._copies.newest_lists()
+        family = f"{installation.id} {installation.os_release.get('ID_LIKE')}"
+        self._lag = _MANJAROS_LONGEST_LAG if "manjaro" in family else _LONGEST_LAG
         self._all = installed_packages(settings.database)
         self.local = {each.name: each for each in self._all}
-        self._upgrades = Upgrades(settings, lists)
+        self._upgrades = Upgrades(settings, self._lists)
         self.offers = {name: self._upgrades.offer(each) for name, each in self.local.items()}
         sources = list(mirrors.package_lists(self._root, settings))
         unfetched = [e for e in sources if isinstance(e, DataFile) and not e.required_for_clear]
         self._unfetched = {each.list_name for each in unfetched}
+        self._own_builds = {r.name for r in settings.repositories if mirrors.has_own_builds(r)}
         self.has_all_lists = all(e.list_name in lists for e in sources if e not in unfetched)
-        self._last_upgrade = last_upgrade(settings.log)
         self.upgrade = cure(self._root, UPGRADE)
         browsers = declared_browsers(self._root, settings.database)
         self._packages = [self._described(each, each.folder in browsers) for each in self._all]
@@ -119,6 +119,10 @@ class InstalledWithPacman(Installed):
                 beyond=Obstacle.NOT_ON_MIRROR,
                 is_routine=True,
             )
+        if hidden := self._hidden_release(self.local[package.name]):
+            return Update(True, hidden, Obstacle.OUTRANKED)
+        if offer.repository in self._own_builds:
+            return Update(obstacle=Obstacle.FOREIGN, doubt=Problem("pacman-foreign"))
         if offer.repository in self._unfetched:
             return Update(doubt=Problem("mirror-not-https", repository=offer.repository))
         # A distribution's small browser may use an engine from another package, and rarely change.
@@ -126,11 +130,17 @@ class InstalledWithPacman(Installed):
         built = self.local[package.name].built if changes_often else None
         return Update(obstacle=Obstacle.NOT_ON_MIRROR, built=built)
 
+    def _hidden_release(self, package: Package) -> str | None:
+        """Returns a later release of the program itself, which an earlier repository hides."""
+        own = package.version.rpartition("-")[0]
+        versions = self._upgrades.versions(package.name)
+        return next((v for v in versions if compare(v.rpartition("-")[0], own) > 0), None)
+
     def waiting_since(self, offer: Offer) -> datetime | None:
         """Returns a time by which the mirror surely had it, and the user had not taken it."""
-        if not (self._last_upgrade and offer.package.built):
+        if not (self._last_runs.upgraded and offer.package.built):
             return None
-        return max(self._last_upgrade.ended, offer.package.built + self._lag)
+        return max(self._last_runs.upgraded, offer.package.built + self._lag)
 
     def installed_at(self, package: InstalledPackage) -> datetime | None:
         return self.local[package.name].installed
@@ -140,7 +150,8 @@ class InstalledWithPacman(Installed):
         yield from self._half_installed()
         yield from self._stopped_mirrors()
         yield from self._running_kernel()
-        if names := self._left_behind():
+        yield from self._lagging_mirrors()
+        if names := self._copies.left_behind(self._all):
             fix = cure(self._root, UPGRADE._replace(phase=Phase.COMPLETE))
             problem = Problem("partial-upgrade", names=listed(names), command=fix.command)
             yield Doubt(problem, cure=fix)
@@ -168,13 +179,24 @@ class InstalledWithPacman(Installed):
             else:
                 yield Doubt(Problem("advisories-age-unknown"))
 
+    def _lagging_mirrors(self) -> Iterator[Doubt]:
+        """pacman may use a mirror that we can't, or that was down when we asked."""
+        due = (offer for offer in self.offers.values() if offer and offer.is_due)
+        for name in {o.repository for o in due if self._copies.lacks(o.repository, o.package)}:
+            yield Doubt(Problem("mirror-behind", repository=name))
+
     def _running_kernel(self) -> Iterator[Caveat]:
         """Some hooks keep the old modules on the disk, so only the database shows them gone."""
-        if not (self._kernel and self._kernels):
-            yield from [Note(Problem("covers-no-kernel"))] * (not self._kernels)
+        if not self._kernels:
+            yield Note(Problem("covers-no-kernel"))
             return
-        release = self._kernel.release
-        if release in self._kernels:
+        # Under another root, it is not known which kernel runs.
+        release = self._kernel.release if self._kernel else ""
+        if kernels := [each for own, each in self._kernels.items() if release in ("", own)]:
+            described = [self.named(each.name)[0] for each in kernels]
+            if all(each.builder is Builder.OTHER for each in described):
+                problem = Problem("kernel-from-elsewhere", package=described[0].name)
+                yield described[0].unchecked(problem)
             return
         booted = boot_time()
         if replaced := [p for p in self._kernels.values() if p.installed and p.installed > booted]:
@@ -194,29 +216,3 @@ class InstalledWithPacman(Installed):
                 if name in ("vmlinuz", "pkgbase", "modules.builtin", "kernel/"):
                     found[release] = package
         return found
-
-    def _left_behind(self) -> list[str]:
-        """Returns the upgrades that pacman's own lists have, which makes any install a partial one.
-
-        Those lists are large, and are read only if they may have any.
-        """
-        waiting = [self.local[name] for name, offer in self.offers.items() if _is_due(offer)]
-        copies = {name: mirrors.system_copy(self._settings, name) for name in self._lists}
-        last = self._last_upgrade
-        refreshed = max(filter(None, map(modified, copies.values())), default=None)
-        if not (waiting and refreshed) or (last and last.has_last_word and refreshed < last.ended):
-            return []
-        lists = {}
-        for name, path in copies.items():
-            with suppress(UnreadableError):
-                lists[name] = read_list(path, self._now)
-        own = Upgrades(self._settings, lists)
-        found = ((each.name, own.offer(each)) for each in waiting)
-        # The user may have declined a replacement, which leaves nothing half done.
-        return [
-            name for name, offer in found if offer and _is_due(offer) and offer.package.name == name
-        ]
-
-
-def _is_due(offer: Offer | None) -> bool:
-    return bool(offer and offer.is_upgrade and not offer.is_held)

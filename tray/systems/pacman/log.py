@@ -1,4 +1,4 @@
-"""Reads from pacman's log when the whole system was last upgraded."""
+"""Reads from pacman's log when its lists were last refreshed, and the system last upgraded."""
 
 import os
 import re
@@ -14,25 +14,31 @@ _EVENT = re.compile(
 )
 
 
-class LastUpgrade(NamedTuple):
-    """With `has_last_word`, the package lists have not been refreshed since."""
+class LastRuns(NamedTuple):
+    """With `is_finished`, a whole upgrade has followed the last refresh."""
 
-    ended: datetime
-    has_last_word: bool
+    refreshed: datetime | None = None
+    upgraded: datetime | None = None
+    is_finished: bool = False
 
 
-def last_upgrade(log: Path) -> LastUpgrade | None:
+def last_runs(log: Path) -> LastRuns:
     """An upgrade that was declined has no transaction, and the next command's is not its own."""
-    found, is_upgrading = None, False
+    found, is_upgrading = LastRuns(), False
     for date, event in _EVENT.findall(_tail(log)):
         kind = event.lower().split()[0]
         if kind == "transaction" and is_upgrading:
-            with suppress(ValueError):  # an old pacman wrote local time, with no zone
-                found = LastUpgrade(datetime.fromisoformat(date).astimezone(), True)
-        elif kind == "synchronizing" and found:
-            found = found._replace(has_last_word=False)
+            found = found._replace(upgraded=_moment(date), is_finished=True)
+        elif kind == "synchronizing":
+            found = found._replace(refreshed=_moment(date), is_finished=False)
         is_upgrading = kind == "starting"
     return found
+
+
+def _moment(date: str) -> datetime | None:
+    with suppress(ValueError):  # an old pacman wrote local time, with no zone
+        return datetime.fromisoformat(date).astimezone()
+    return None
 
 
 def _tail(log: Path) -> str:

@@ -73,8 +73,7 @@ class Pacman(PackageManager[InstalledWithPacman]):
         return [UPGRADE] if targets else []
 
     def last_upgrade(self) -> datetime | None:
-        found = log.last_upgrade(self.settings.log)
-        return found.ended if found else None
+        return log.last_runs(self.settings.log).upgraded
 
     def files_of(self, package: str) -> Iterable[str]:
         folder = self.settings.database

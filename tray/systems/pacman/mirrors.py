@@ -14,7 +14,9 @@ from tray.systems.pacman.settings import Repository, Settings
 
 _MOST_MIRRORS = 5
 _ARCH, _ARTIX = ("core", "extra"), ("system", "world")  # what each system can't do without
-_NEVER_EMPTY = re.compile(r"core|extra|multilib|system|world|cachyos-(?:core|extra)-.*")
+_NEVER_EMPTY = re.compile(
+    r"core|extra|multilib|system|world|cachyos-(?:core|extra)-.*|(?:core|extra)-x86-64-v\d"
+)
 _OF_DISTRIBUTION = re.compile(
     r"(?:core|extra|multilib|community|system|world|galaxy|lib32)(?:-(?:testing|staging|gremlins"
     r"|goblins))?|testing|gremlins|(?:gnome|kde)-unstable|alarm|endeavouros|garuda|cachyos.*"
@@ -27,6 +29,12 @@ def is_distributions(repository: str) -> bool:
 
 def is_never_empty(repository: str) -> bool:
     return bool(_NEVER_EMPTY.fullmatch(repository))
+
+
+def has_own_builds(repository: Repository) -> bool:
+    """Whether it is a folder of packages that the user builds, and so knows of no update."""
+    is_local = all(each.startswith("file:") for each in repository.servers)
+    return is_local and not is_distributions(repository.name)
 
 
 def pacemaker_of(repository: str) -> str | None:
@@ -43,7 +51,7 @@ def package_lists(root: Path, settings: Settings) -> Iterator[Download | DataFil
     for each in settings.repositories:
         if each.gives_upgrades:
             yield _source(root, settings, each)
-        elif pacemaker_of(each.name):
+        elif each.name in needed:
             yield _absent(each.name, Problem("pacman-repository-off", repository=each.name))
 
 

@@ -25,6 +25,10 @@ class Offer(NamedTuple):
     is_upgrade: bool
     is_held: bool
 
+    @property
+    def is_due(self) -> bool:
+        return self.is_upgrade and not self.is_held
+
 
 class Upgrades:
     """`lists` are by repository. One that is missing is passed over."""
