@@ -2,7 +2,7 @@ import os
 import sys
 
 import tray.base.program  # noqa: F401 - it notes which files we have started from
-from tray.desktop.instance import AT_LOGIN, find_session_bus
+from tray.desktop.login import AT_LOGIN, find_session_bus
 
 
 def main() -> None:

@@ -20,6 +20,8 @@ printf '#!%s\nfrom tray.__main__ import main\n\nmain()\n' "$environment/bin/pyth
   install -m 755 /dev/stdin "$environment/bin/notice-tray"
 
 cd "$root"
+# Debian's pytest does not know one of our options, and its pytest-qt disconnects a signal twice.
+export PYTEST_ADDOPTS='-W ignore::pytest.PytestConfigWarning -W "ignore:Failed to disconnect"'
 # The tests that install the product with uv would not run on these libraries.
 PYTEST_QT_API=pyside6 "$environment/bin/python" -m pytest --numprocesses "$(($(nproc) * 2))" \
-  -W ignore::pytest.PytestConfigWarning --ignore tests/packaging/test_installed.py "$@"
+  --ignore tests/packaging/test_installed.py "$@"

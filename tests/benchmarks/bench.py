@@ -14,7 +14,7 @@ from tests.support.desktop import Desktop
 from tests.support.documents import rss
 from tests.support.rig import NoSecrets
 from tests.support.server import Server, cached
-from tray.machine.source import follow_settings
+from tray.machine.following import follow_settings
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
 from tray.service.runner import check_and_wait

@@ -10,7 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from tests.support.commands import run, run_json
+from tests.support.commands import run, run_installed, run_json
 from tests.support.documents import bentoo, item, rss
 from tests.support.rig import write_config
 from tests.support.server import Reply, cached
@@ -87,7 +87,7 @@ def test_commands_and_the_tray_write_at_once_from_the_very_first_run(desktop, pa
     commands = [*extras, *[["check", "test"], ["read", "--all"], ["pause", "1m"], ["resume"]] * 4]
     with NotificationServer(), ThreadPoolExecutor(8) as pool:
         desktop.start_tray()
-        results = list(pool.map(lambda command: run(*command), commands))
+        results = list(pool.map(lambda command: run_installed(*command), commands))
         assert [(result.returncode, result.stderr) for result in results] == [(0, "")] * len(
             commands
         )

@@ -8,7 +8,7 @@ from tests.support.distros import catalog, dsa, tracker_file, tracker_list
 from tray.base.errors import UserError
 from tray.machine import accepting
 from tray.machine.packages import Section
-from tray.service.machine import follow_the_clock
+from tray.service.machine_status import follow_the_clock
 
 CVE = "CVE-2026-1000"
 OPENSSL = dsa("DSA-100-1", {"openssl": "3.0.2-1"})

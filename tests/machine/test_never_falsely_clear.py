@@ -13,7 +13,13 @@ from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from tests.support.distros import DebianRoot, dsa, tracker_list
 from tests.support.rig import START, Rig
@@ -102,6 +108,11 @@ class Life(RuleBasedStateMachine):
         self.it_is_never_falsely_clear_and_tells_nothing_twice()
         assert (self.rig.hits, self.rig.doubts) == (self.truth(), [])
         assert self.truth() <= self.told.keys()
+
+    @initialize(fixed=versions)
+    def begin_safe_or_vulnerable(self, fixed):
+        self.publish("foo", fixed)
+        self.check()
 
     @rule(name=packages, version=st.none() | versions)
     def change_a_package(self, name, version):

@@ -13,6 +13,7 @@ from tray.cli.main import cli
 ROOT = Path(__file__).parents[2]
 PACKAGING = ROOT / "packaging"
 OVERLAY = PACKAGING / "gentoo"
+COMMANDS = {name: cli.get_command(None, name) for name in cli.list_commands(None)}
 
 
 def output(*command):
@@ -67,7 +68,7 @@ def test_the_man_page_is_clean_and_names_every_command_and_option(prefix):
         "man", "--warnings", "--no-hyphenation", "-l", prefix / "share/man/man1/notice-tray.1"
     )
     assert "warning:" not in page
-    for name, command in cli.commands.items():
+    for name, command in COMMANDS.items():
         assert re.search(rf"(?m)^ +{name}\b", page), name
         for option in (o for parameter in shown(command) for o in parameter.opts if o[0] == "-"):
             assert option in page
@@ -90,7 +91,7 @@ def test_every_file_has_the_same_version():
 
 def test_the_ebuild_lists_every_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    names = (re.match(r"[\w.]+", each)[0].lower() for each in project["dependencies"])
+    names = (re.match(r"[\w.-]+", each)[0].lower() for each in project["dependencies"])
     wanted = {re.sub(r"[._]", "-", name).replace("pyside6", "pyside") for name in names}
     ebuild = next(OVERLAY.glob("app-admin/*/*.ebuild")).read_text()
     assert set(re.findall(r"dev-python/([a-z0-9]+(?:-[a-z]+)*)", ebuild)) == wanted
@@ -120,7 +121,7 @@ def test_the_overlay_has_each_locked_package_that_gentoo_lacks(name):
 
 def test_the_manual_names_every_command_and_option():
     manual = (ROOT / "docs/commands.md").read_text()
-    for name, command in cli.commands.items():
+    for name, command in COMMANDS.items():
         assert f"`{name}" in manual
         for option in (o for parameter in shown(command) for o in parameter.opts if o[0] == "-"):
             assert option in manual

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.documents import below, bentoo, item, rss
 from tests.support.server import Reply
-from tray.service import overlay
+from tray.service.package_judge import PackageJudge
 from tray.service.runner import MAX_HOSTS
 from tray.service.sources import Network
 
@@ -40,8 +40,8 @@ def test_a_fault_that_repeats_costs_that_feed_alone_and_is_shown(rig, server, mo
 
     other = {"name": "other", "url": server.serve(rss(), rss("b"), path="/other")}
     rig.configure(server.serve(bentoo(item("a", affects=below("2")))), other)
-    judge_feed = overlay.PackageJudge.judge_feed
-    monkeypatch.setattr(overlay.PackageJudge, "judge_feed", faulty)
+    judge_feed = PackageJudge.judge_feed
+    monkeypatch.setattr(PackageJudge, "judge_feed", faulty)
     rig.portage.install("dev-libs/foo-1")
     rig.wait(seconds=40)
     rig.check()

@@ -22,7 +22,8 @@ from tray.machine.why import Stance
 from tray.machine.why_words import answer_lines, history_rows
 from tray.profile.profile import wall_clock
 from tray.report.writing import write_report
-from tray.service.machine import answer_of, machine_in_full, status_of
+from tray.service.machine import answer_of, machine_in_full
+from tray.service.machine_status import status_of
 from tray.store.as_json import timestamp
 
 _manager_option = click.option(

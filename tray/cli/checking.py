@@ -1,8 +1,8 @@
-"""check and status."""
+"""The command `check`."""
 
 import io
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import click
 
@@ -14,22 +14,19 @@ from tray.cli.output import (
     feed_json,
     print_json,
     print_table,
-    say,
     status_json,
 )
-from tray.cli.waybar import print_for_waybar
-from tray.i18n.language import _, number
-from tray.i18n.problem import Problem
-from tray.machine.status import Danger
-from tray.machine.status_words import verdict_words
-from tray.model.health import FeedStatus, health_detail
-from tray.model.labels import lower_case_label, until_time
+from tray.cli.status import print_status, status_row
+from tray.i18n.language import _
+from tray.model.checks import CheckReport
+from tray.model.health import FeedStatus
 from tray.model.notices import Health
-from tray.profile.profile import Profile, wall_clock
-from tray.service.overview import Overview, OverviewCache, pause_words, unread_words
+from tray.profile.profile import Profile
+from tray.service.overview import OverviewCache
 from tray.service.runner import check_and_wait
-from tray.service.sources import catch_up, feed_statuses
-from tray.service.storing import CheckReport, forget_old
+from tray.service.sources import catch_up
+from tray.service.statuses import feed_statuses
+from tray.service.storing import forget_old
 from tray.store.as_json import Json, timestamp
 
 _LOCK_ATTEMPTS = 1000  # a notifier holds the lock for an instant whenever it looks at it
@@ -57,9 +54,9 @@ def check(names: Sequence[str], due: bool, quiet: bool, as_json: bool) -> int:
     if as_json:
         print_json(status_json(overview, (_checked_json(f, reports.get(f.name)) for f in feeds)))
     elif not quiet:
-        _print_status(overview, feeds, reports)
+        print_status(overview, feeds, reports)
     elif unwell:
-        print_table([_row(feed, reports[feed.name]) for feed in unwell])
+        print_table([status_row(feed, reports[feed.name]) for feed in unwell])
     if any(feed.health is Health.FAILED for feed in unwell):
         return EXIT_FAILED
     return EXIT_RETRY if unwell else 0
@@ -98,51 +95,3 @@ def _checked_json(feed: FeedStatus, report: CheckReport | None) -> Json:
     report = report or CheckReport(feed.name)
     counts = {"new": report.new, "updated": report.updated}
     return feed_json(feed) | counts | {"held_until": timestamp(report.retry_after)}
-
-
-@click.command(help=_("Show each feed's health. Makes no request."))
-@click.option("--waybar", is_flag=True, help=_("Print one line of JSON for waybar."))
-@click.option("--follow", is_flag=True, help=_("With --waybar, print another at each change."))
-@json_option
-def status(waybar: bool, follow: bool, as_json: bool) -> None:
-    if follow and not waybar:
-        raise click.UsageError(_("--follow goes with --waybar"))
-    if waybar:
-        print_for_waybar(follow=follow)
-        return
-    overview = OverviewCache().overview(open_profile())
-    if as_json:
-        print_json(status_json(overview, map(feed_json, overview.feeds)))
-    else:
-        _print_status(overview, overview.feeds, {})
-
-
-def _row(feed: FeedStatus, report: CheckReport | None) -> tuple[str, str, str]:
-    now = wall_clock()
-    if report and report.retry_after:
-        refusal = Problem("host-on-hold", until=until_time(report.retry_after, now))
-        words = _("not checked: {problem}").format(problem=refusal.words)
-    elif report and feed.health is Health.OK:
-        words = _("{new} new, {updated} updated").format(
-            new=number(report.new), updated=number(report.updated)
-        )
-    else:
-        words = health_detail(feed, now)
-    name = f"{feed.label} ({feed.name})" if feed.kind.lists_advisories else feed.name
-    return name, lower_case_label(feed.health), words
-
-
-def _print_status(
-    overview: Overview, feeds: Sequence[FeedStatus], reports: Mapping[str, CheckReport]
-) -> None:
-    rows = []
-    for feed in feeds:
-        rows.append(_row(feed, reports.get(feed.name)))
-        rows += [("", "", warning.words) for warning in feed.cautions]
-    print_table(rows or [(_("No feeds are being watched. Add one with `notice-tray add`."),)])
-    exposed = None if overview.danger is Danger.NONE else verdict_words(overview.machine)
-    unread = (
-        unread_words(overview.unread_news) if overview.unread_news or not overview.unread else None
-    )
-    parts = (unread, exposed, pause_words(overview, wall_clock()))
-    say("; ".join(filter(None, parts)))

@@ -13,12 +13,11 @@ from tray.config.reading import load_settings
 from tray.config.settings import Settings
 from tray.desktop.keyring import Keyring
 from tray.i18n.language import _
-from tray.machine.source import follow_settings
+from tray.machine.following import follow_settings
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
-from tray.service.machine import follow_the_clock
-from tray.subscribe.subscriptions import Subscriptions
+from tray.service.machine_status import follow_the_clock
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -54,13 +53,6 @@ def open_keyring() -> Keyring:
     keyring = Keyring()
     click.get_current_context().call_on_close(keyring.close)
     return keyring
-
-
-def subscriptions_of(profile: Profile) -> Subscriptions:
-    def on_profile(action: Callable[[Profile], T]) -> T:
-        return action(profile)
-
-    return Subscriptions(on_profile, open_keyring())
 
 
 def settings_for_hints() -> Settings:

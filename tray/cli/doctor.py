@@ -23,13 +23,14 @@ from tray.desktop.launchers import autostart_entry
 from tray.i18n.language import _, chosen, counted
 from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
-from tray.machine.source import follow_settings
+from tray.machine.following import follow_settings
 from tray.machine.status_words import basis_words
 from tray.model.concerns import Kind
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
-from tray.service.machine import follow_the_clock, status_of
+from tray.service.machine import named_status_of
+from tray.service.machine_status import follow_the_clock
 
 
 class Level(StrEnum):
@@ -159,7 +160,7 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
 
 
 def _machine(profile: Profile) -> Iterator[Diagnosis]:
-    machine = status_of(profile)
+    machine = named_status_of(profile)
     concerns = concerns_of(machine)
     faults = [each for each in concerns if each.kind in (Kind.UNFINISHED, Kind.BUSY, Kind.UPDATER)]
     notes = dict.fromkeys((*machine.warnings, *(each.problem for each in concerns)))

@@ -12,10 +12,10 @@ from click.shell_completion import CompletionItem
 from tray.base.errors import UserError
 from tray.cli.context import (
     complete_feed_name,
+    open_keyring,
     open_profile,
     read_with,
     settings_for_hints,
-    subscriptions_of,
 )
 from tray.cli.output import complain, say
 from tray.config import kinds
@@ -29,9 +29,18 @@ from tray.profile.profile import Profile
 from tray.subscribe import feed_lists
 from tray.subscribe.advisories import mozilla_words, offer_words, superseded_feed
 from tray.subscribe.draft import Draft
-from tray.subscribe.subscriptions import accepted
+from tray.subscribe.subscriptions import Subscriptions, accepted
 from tray.subscribe.trial import named, row_from
 from tray.systems.detection import offer
+
+T = TypeVar("T")
+
+
+def subscriptions_of(profile: Profile) -> Subscriptions:
+    def on_profile(action: Callable[[Profile], T]) -> T:
+        return action(profile)
+
+    return Subscriptions(on_profile, open_keyring())
 
 
 def _complete_preset(_context: object, _parameter: object, start: str) -> list[CompletionItem]:

@@ -1,23 +1,13 @@
 """The command line as a whole: its commands, and what an error turns into."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 import click
 
 from tray import __version__
 from tray.base.errors import DamagedStoreError, UserError
 from tray.base.logs import log_fault, start_logging
-from tray.cli import (
-    affected,
-    checking,
-    doctor,
-    feeds,
-    fetching,
-    notices,
-    session,
-    updating,
-    watching,
-)
 from tray.cli.output import EXIT_FAILED, EXIT_RETRY, complain, print_json
 from tray.i18n.language import _, use_english
 from tray.profile.opening import open_store
@@ -25,8 +15,37 @@ from tray.profile.paths import Paths
 
 _EXIT_INTERRUPTED = 130
 
+# The commands of each module in this folder.
+_COMMANDS = {
+    "affected": "affected why history accept unaccept report",
+    "checking": "check",
+    "doctor": "doctor",
+    "feeds": "add edit remove secret import export",
+    "fetching": "fetch",
+    "notices": "list show read unread snooze undo",
+    "session": "pause resume settings quit demo autostart launcher",
+    "status": "status",
+    "updating": "update",
+    "watching": "watch",
+}
+_MODULES = {name: module for module, names in _COMMANDS.items() for name in names.split()}
+
+
+class LazyGroup(click.Group):
+    """Loads only the module of the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        defined = vars(import_module(f"tray.cli.{_MODULES[cmd_name]}")).values()
+        return next(c for c in defined if isinstance(c, click.Command) and c.name == cmd_name)
+
+
 cli = click.version_option(__version__, message="notice-tray %(version)s")(
-    click.Group(
+    LazyGroup(
         help=_(
             "Watches notice feeds from the system tray. With no command, starts the tray, and "
             "with --at-login does nothing if it is running already.\n\n"
@@ -35,10 +54,6 @@ cli = click.version_option(__version__, message="notice-tray %(version)s")(
         context_settings={"help_option_names": ["-h", "--help"]},
     )
 )
-for module in (affected, checking, doctor, feeds, fetching, notices, session, updating, watching):
-    for command in vars(module).values():
-        if isinstance(command, click.Command):
-            cli.add_command(command)
 
 
 def run(arguments: Sequence[str]) -> int:

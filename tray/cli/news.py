@@ -18,7 +18,7 @@ from tray.model.labels import listed
 from tray.model.plans import Phase, Step
 from tray.profile.profile import Profile
 from tray.service.runner import check_and_wait
-from tray.service.sources import feed_statuses
+from tray.service.statuses import feed_statuses
 from tray.store.records import Selection, StoredNotice
 from tray.subscribe.advisories import watched_preset
 from tray.systems.detection import Managers

@@ -8,7 +8,7 @@ from tray.machine import restarts
 from tray.machine.telling import follow_concerns
 from tray.machine.verdict import State
 from tray.profile.profile import Profile
-from tray.service.machine import status_of
+from tray.service.machine_status import status_of
 from tray.service.runner import check_and_wait
 from tray.service.sources import catch_up
 

@@ -17,10 +17,10 @@ from tray.machine.status import Danger
 from tray.model.notices import Attention, Health
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
+from tray.service.file_watch import SETTLE_SECONDS, TICK_SECONDS, FileWatch
 from tray.service.live_profile import LiveProfile
-from tray.service.machine import follow_the_clock
+from tray.service.machine_status import follow_the_clock
 from tray.service.overview import Overview, OverviewCache, notice_words, tooltip_lines
-from tray.service.scheduler import SETTLE_SECONDS, TICK_SECONDS, FileWatch
 from tray.store.as_json import Json
 
 

@@ -2,14 +2,12 @@
 
 import os
 from enum import StrEnum
-from urllib.parse import quote
 
 from jeepney import DBusAddress, DBusErrorResponse, MessageType, new_method_call
 from jeepney.bus_messages import DBusNameFlags, message_bus
 from jeepney.io.blocking import DBusConnection, open_dbus_connection
 
 TRAY_NAME = "app.notice_tray.NoticeTray"
-AT_LOGIN = "--at-login"  # the option with which a second start does nothing
 DEMO_NAME = "app.notice_tray.Demo"
 ADDRESS_PATH = "/app/notice_tray/NoticeTray"
 WATCHER_NAME = "org.kde.StatusNotifierWatcher"
@@ -29,17 +27,6 @@ class Command(StrEnum):
 
 def has_display() -> bool:
     return any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
-
-
-def find_session_bus() -> None:
-    """Under cron and some user units, nothing names the user's bus.
-
-    It is named in the environment, where the keyring, Qt and child processes look too.
-    """
-    folder = os.environ.get("XDG_RUNTIME_DIR")
-    is_named = os.environ.get("DBUS_SESSION_BUS_ADDRESS")
-    if folder and not is_named and os.path.exists(socket := os.path.join(folder, "bus")):
-        os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={quote(os.fsencode(socket))}"
 
 
 def connect() -> DBusConnection | None:

@@ -12,7 +12,7 @@ import platformdirs
 from tray import RESOURCES
 from tray.base.errors import UserError
 from tray.base.files import write_atomically
-from tray.desktop.instance import AT_LOGIN
+from tray.desktop.login import AT_LOGIN
 from tray.i18n.problem import Problem
 
 _FILE = "notice-tray.desktop"

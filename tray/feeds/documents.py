@@ -58,7 +58,7 @@ def store_document(
     state: FeedState,
     document: Document,
     result: FeedResult,
-    judge: Judge,
+    judge: Judge | None,
 ) -> tuple[FeedState, Counts]:
     intake, last, history, http = profile.store.intake, state.content, state.history, state.http
     # A status page stays one while it lists no incident, and any feed while it is empty.

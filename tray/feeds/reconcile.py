@@ -37,7 +37,7 @@ class CheckContext:
     `inherited` has, by id, whether bentoo-tray had a notice as read and as announced.
     """
 
-    judge: Judge
+    judge: Judge | None  # needed only for a notice that names packages
     taken_ids: identity.TakenIds
     now: datetime
     rules: Sequence[Rule] = ()
@@ -152,8 +152,10 @@ def _first_state(
     return state._replace(read=not is_current)
 
 
-def _judged(state: NoticeState, notice: Notice, feed: Feed, judge: Judge) -> NoticeState:
-    now = _FOR_EVERYONE if notice.affects is None else judge(notice.affects, notice.cves)
+def _judged(state: NoticeState, notice: Notice, feed: Feed, judge: Judge | None) -> NoticeState:
+    now = (
+        _FOR_EVERYONE if notice.affects is None or not judge else judge(notice.affects, notice.cves)
+    )
     return with_relevance(state, now, notice.type or feed.type or NoticeType.NEWS)
 
 

@@ -205,9 +205,7 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
             sources.append(_inputs(profile, state))
         except UnreadableError as error:
             problems.append(error.problem)
-    first, offered = next(iter(sources), None), None if sources else offer(root)
-    if offered and offered.unsupported and not problems:
-        problems.append(offered.unsupported)
+    first = next(iter(sources), None)
     catalogs = (
         _catalog(each, now) for each in states.values() if each.kind is SourceKind.EXPLOITED
     )
@@ -225,7 +223,7 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
         stored.with_coverage(stored.coverage.at(now).with_doubts(doubts)),
         root=root,
         is_watched=bool(watched),
-        system=release.name if release else offered.system if offered else "",
+        system=release.name if release else "",
         updater=next(
             (u for u in stored.updaters if release and u.manager == release.manager), None
         ),
@@ -238,6 +236,22 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
         stalls=stalls(stored.updaters, now),
         is_left_to_updater=counts.quiet == counts.affected
         and now.timestamp() < (counts.quiet_until or 0),
+    )
+
+
+def with_system(status: MachineStatus) -> MachineStatus:
+    """Names the system where no source has, and says if it is not supported.
+
+    That loads the system's code, which the icon can do without while advisories are off.
+    """
+    if status.release:
+        return status
+    offered = offer(status.root)
+    named = replace(status, system=offered.system)
+    return (
+        named.despite(offered.unsupported)
+        if offered.unsupported and not status.is_watched
+        else named
     )
 
 

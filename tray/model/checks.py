@@ -106,6 +106,16 @@ class Result:
     stamp: str | None = None
 
 
+@dataclass(frozen=True)
+class CheckReport:
+    """`retry_after` is set when the feed was not checked, because its server asked us to wait."""
+
+    feed: str
+    new: int = 0
+    updated: int = 0
+    retry_after: datetime | None = None
+
+
 class Source(Protocol):
     """It is made for one check, from the source's state at that moment."""
 

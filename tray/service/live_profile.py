@@ -8,7 +8,7 @@ from tray.base.errors import ConfigError, StoreError
 from tray.base.files import Stamp, stamp
 from tray.config.settings import Settings
 from tray.i18n.problem import Problem
-from tray.machine.source import follow_settings
+from tray.machine.following import follow_settings
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile

@@ -21,8 +21,8 @@ from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, label, until_time
 from tray.model.notices import Attention, Health
 from tray.profile.profile import Profile
-from tray.service.machine import status_of
-from tray.service.sources import StatusCache
+from tray.service.machine_status import status_of
+from tray.service.statuses import StatusCache
 from tray.store.marking import Undoable
 from tray.store.records import Pause, Selection, StoredNotice
 

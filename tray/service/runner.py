@@ -17,11 +17,11 @@ from tray.base.logs import log_fault
 from tray.base.loop import Loop, PlainLoop
 from tray.feeds.sources import SecretStore
 from tray.fetch import CancelToken, Session
-from tray.model.checks import Request, Result, Source, host_of, unreadable
+from tray.model.checks import CheckReport, Request, Result, Source, host_of, unreadable
 from tray.model.schedule import DAY
 from tray.profile.profile import Profile
 from tray.service.sources import source_of
-from tray.service.storing import Check, CheckReport, store_fault, store_result
+from tray.service.storing import Check, store_fault, store_result
 
 MAX_HOSTS = 16
 _SLOW_AFTER = 1.0  # seconds; a host that is silent for so long stops counting against that

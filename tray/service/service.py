@@ -20,18 +20,19 @@ from tray.feeds.sources import SecretStore
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.machine.restarts import RestartWatch
-from tray.model.checks import CheckState
+from tray.model.checks import CheckReport, CheckState
 from tray.model.labels import until_time
 from tray.model.schedule import while_waiting
 from tray.profile.opening import verify_now_and_then
 from tray.profile.paths import Paths
 from tray.profile.profile import Clock, Profile, wall_clock
 from tray.service.live_profile import LiveProfile, StoreOutage
-from tray.service.machine import follow_the_clock
+from tray.service.machine_status import follow_the_clock
 from tray.service.overview import Overview, OverviewCache
 from tray.service.runner import CheckRunner
-from tray.service.sources import Network, catch_up, feed_statuses, reason_to_wait, source_of
-from tray.service.storing import CheckReport, forget_old
+from tray.service.sources import Network, catch_up, reason_to_wait, source_of
+from tray.service.statuses import feed_statuses
+from tray.service.storing import forget_old
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from tray.feeds.documents import Counts, store_document
 from tray.feeds.results import FeedResult, after_answer, expiry_problem, unless_rolled_back
@@ -12,12 +12,17 @@ from tray.machine.storing import store_scan
 from tray.machine.telling import follow_concerns
 from tray.machine.updates import follow_updaters
 from tray.model import schedule
-from tray.model.checks import Failure, FailureKind, Result, host_of
+from tray.model.checks import CheckReport, Failure, FailureKind, Result, host_of
 from tray.model.notices import DuplicateRole
 from tray.profile.profile import Profile
-from tray.service.machine import status_of
-from tray.service.overlay import PackageJudge, judge_if_exploits_changed, judge_if_packages_changed
-from tray.service.sources import AnyState, pace_for
+from tray.service.machine_status import status_of
+from tray.service.overlay import (
+    judge_if_exploits_changed,
+    judge_if_packages_changed,
+    names_packages,
+    package_judge,
+)
+from tray.service.statuses import AnyState, pace_for
 from tray.store.duplicates import join_duplicates
 from tray.store.memos import Message
 from tray.store.records import FeedState, MachineSourceState
@@ -37,16 +42,6 @@ class Check:
     address: str | None = None
     stamp: str | None = None
     local_only: bool = False
-
-
-@dataclass(frozen=True)
-class CheckReport:
-    """`retry_after` is set when the feed was not checked, because its server asked us to wait."""
-
-    feed: str
-    new: int = 0
-    updated: int = 0
-    retry_after: datetime | None = None
 
 
 def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
@@ -131,17 +126,23 @@ def _unless_edited(profile: Profile, check: Check) -> AnyState | None:
 def _store_feed(
     profile: Profile, state: FeedState, result: FeedResult
 ) -> tuple[FeedState, Result, Counts]:
-    judge, counts, now = PackageJudge(profile), Counts(), profile.clock()
+    counts, now = Counts(), profile.clock()
     result = unless_rolled_back(state.content, result)
+    judge = package_judge(profile) if names_packages(profile, state.name, result.document) else None
     if document := result.document:
         feed = profile.feeds[state.name]
         state, counts = store_document(profile, feed, state, document, result, judge)
         for warning in document.warnings:
             log.warning("%s: %s", state.name, warning)
-    judge.judge_feed(state.name)
+    if judge:
+        judge.judge_feed(state.name)
     expired = expiry_problem(state.content.expires, now)
     failure = result.failure or (Failure(FailureKind.FATAL, expired) if expired else None)
-    return after_answer(state, result, now), Result(failure, scan_failure=judge.failure), counts
+    return (
+        after_answer(state, result, now),
+        Result(failure, scan_failure=judge.failure if judge else None),
+        counts,
+    )
 
 
 def _rescheduled(profile: Profile, state: AnyState, failure: Failure | None) -> AnyState:

@@ -9,7 +9,7 @@ from tray.fetch.urls import https_origin
 from tray.i18n.language import _
 from tray.model.notices import NoticeType
 from tray.subscribe.trial import address_key
-from tray.systems.browsers.mozilla import ARCHIVE_URL
+from tray.systems.browsers.publishers import ARCHIVE_URL
 from tray.systems.cisa import KEV_MIRROR, KEV_URL
 from tray.systems.detection import offer
 

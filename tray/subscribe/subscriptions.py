@@ -13,7 +13,7 @@ from tray.config.settings import Auth, Feed, Settings
 from tray.feeds.sources import SecretStore
 from tray.fetch import CancelToken
 from tray.i18n.problem import Problem
-from tray.machine.source import follow_settings
+from tray.machine.following import follow_settings
 from tray.model.checks import host_of
 from tray.model.labels import until_time
 from tray.model.schedule import made_due

@@ -50,10 +50,6 @@ class _CatalogReader(Matcher[None]):
             yield from (fact, Entry(fact.cve, (), lambda: NO_ADVISORY))
 
 
-def find_cisa(_managers: object) -> Cisa:
-    return Cisa()
-
-
 def _read_catalog(path: Path, stats: DataFileStats) -> Iterator[CveFact]:
     with unpacked(path, MAX_CATALOG) as file:
         data = file.read()

@@ -12,47 +12,32 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Advisory
 from tray.model.notices import SourceKind
 from tray.model.plans import Step
-from tray.systems import fwupd, pacman
-from tray.systems.browsers.mozilla import find_mozilla
-from tray.systems.browsers.vendors import find_browser_vendors
-from tray.systems.cisa import find_cisa
-from tray.systems.dpkg import obstacles as dpkg
-from tray.systems.dpkg.debian import find_debian
-from tray.systems.dpkg.manager import find_apt
-from tray.systems.dpkg.ubuntu import find_ubuntu
-from tray.systems.flatpak.manager import find_flatpak
+from tray.systems import dpkg, flatpak, fwupd, manual, pacman, portage, rpm, snap
+from tray.systems.browsers.publishers import BrowserVendors, Mozilla
+from tray.systems.cisa import Cisa
 from tray.systems.installation import Installation
 from tray.systems.interface import Data, Download, PackageManager, Publisher
-from tray.systems.manual import manager as manual
-from tray.systems.portage import installed as portage
-from tray.systems.portage.gentoo import find_gentoo, find_portage
 from tray.systems.portage.layout import has_advisories
-from tray.systems.rpm import holds as rpm
-from tray.systems.rpm.errata import find_errata
-from tray.systems.rpm.manager import find_rpm
-from tray.systems.snap import manager as snap
-from tray.systems.snap.manager import find_snap
 
 Manager = PackageManager[Any]
 MANAGERS: list[Callable[[Installation], Manager | None]] = [
-    find_apt,
-    find_rpm,
-    find_portage,
+    dpkg.find_apt,
+    rpm.find_rpm,
+    portage.find_portage,
     pacman.find_pacman,
-    find_flatpak,
-    find_snap,
+    flatpak.find_flatpak,
+    snap.find_snap,
     fwupd.find_fwupd,
 ]
 PUBLISHERS: list[Callable[[Sequence[Manager]], Publisher | None]] = [
-    find_debian,
-    find_ubuntu,
-    find_errata,
-    find_gentoo,
+    dpkg.find_debian_or_ubuntu,
+    rpm.find_errata,
+    portage.find_gentoo,
     pacman.find_arch,
-    find_mozilla,
-    find_browser_vendors,
+    Mozilla,
+    BrowserVendors,
     fwupd.find_firmware_makers,
-    find_cisa,
+    lambda _managers: Cisa(),
 ]
 
 

@@ -98,6 +98,11 @@ class Installation:
         return self.os_release.get("ID", "").lower()
 
     @property
+    def family(self) -> set[str]:
+        """Its own id, and those of the distributions that it says it is like."""
+        return {self.id, *self.os_release.get("ID_LIKE", "").lower().split()}
+
+    @property
     def version(self) -> str:
         return self.os_release.get("VERSION_ID", "")
 

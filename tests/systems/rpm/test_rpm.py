@@ -12,7 +12,7 @@ import pytest
 from tests.support.distros import RpmRoot, update, updateinfo, upgrade_command
 from tray.base.errors import UnreadableError
 from tray.model.findings import Obstacle
-from tray.systems import unpacking
+from tray.systems import unpacking, xml_records
 from tray.systems.detection import publishers
 from tray.systems.interface import DataFileStats, Exposure
 
@@ -251,7 +251,7 @@ def test_each_compression_is_read_and_damage_is_only_ever_a_problem(fedora, scan
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(unpacking, "MAX_UNPACKED"), (unpacking, "MAX_RECORD")]
+    ("module", "limit"), [(unpacking, "MAX_UNPACKED"), (xml_records, "MAX_RECORD")]
 )
 def test_past_a_limit_a_file_is_refused(fedora, scan, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2**17)

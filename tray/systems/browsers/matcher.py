@@ -49,11 +49,6 @@ class Browser(NamedTuple):
         )
 
 
-def is_mozillas(package: str) -> bool:
-    product = product_of(package)
-    return bool(product and product.is_mozillas)
-
-
 def old_browser(package: InstalledPackage, built: datetime | None) -> Iterator[Unchecked]:
     """Doubts the distribution's own browser once it is old. Its advisories may come years late."""
     if built and package.builder is Builder.DISTRIBUTION and product_of(package.name):

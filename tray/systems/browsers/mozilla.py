@@ -1,9 +1,8 @@
-"""Mozilla as a publisher, for any Firefox or Thunderbird that the distribution does not cover."""
+"""Matches Mozilla's advisories against the installed builds of Firefox and Thunderbird."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -14,27 +13,24 @@ from tray.model.findings import Advisory, CveFact, Finding, Obstacle
 from tray.model.inventory import Unchecked, Waiting
 from tray.model.plans import CHECK_AGAIN
 from tray.systems.becoming_root import cure
-from tray.systems.browsers.matcher import Browser, BrowserMatcher, is_mozillas
+from tray.systems.browsers.matcher import Browser, BrowserMatcher
 from tray.systems.browsers.mozilla_archive import FixedIn, MozillaAdvisory, read_archive
-from tray.systems.browsers.names import program_of
+from tray.systems.browsers.names import is_mozillas, program_of
 from tray.systems.fields import described
 from tray.systems.interface import (
     Caveat,
     DataFileStats,
-    Download,
     Entry,
     Exposure,
     FileFormat,
     Note,
     PackageManager,
-    Publisher,
     ReadInstalled,
     Record,
     ScanSummary,
     Subject,
 )
 
-ARCHIVE_URL = "https://github.com/mozilla/foundation-security-advisories/archive/HEAD.tar.gz"
 FRESH_FOR = timedelta(days=60)
 # A living ESR line can go without an advisory for one scheduled release, if no flaw applies.
 _MOST_MISSED_RELEASES = 1
@@ -44,20 +40,6 @@ _RELEASE = re.compile(
 )
 _PREVIEW = re.compile("(?i)beta|nightly|dev|trunk|next|daily")
 _IMPACTS = ("low", "moderate", "high", "critical")
-
-
-@dataclass(frozen=True)
-class Mozilla(Publisher):
-    managers: Sequence[PackageManager[Any]]
-    id = "mozilla"
-    mirror_key = "mozilla_url"
-    is_on_demand = True
-
-    def data(self) -> list[Download]:
-        return [Download(ARCHIVE_URL, on_demand=True)]
-
-    def matcher(self, read: ReadInstalled) -> "MozillaMatcher":
-        return MozillaMatcher(self.managers, read)
 
 
 class _Build(NamedTuple):
@@ -181,10 +163,6 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
                 cure(self._root, *steps) if steps else remedy,
                 is_routine=update.is_routine,
             )
-
-
-def find_mozilla(managers: Sequence[PackageManager[Any]]) -> Mozilla:
-    return Mozilla(managers)
 
 
 def _exposure(browser: Browser, fixed: str) -> Exposure:

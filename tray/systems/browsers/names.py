@@ -71,3 +71,8 @@ def may_share_flaws(browser: str, program: str) -> bool:
     """Whether that browser may be built on the program. One that we don't know may be on either."""
     product = product_of(browser)
     return program in ((product.engine,) if product else (CHROMIUM, FIREFOX))
+
+
+def is_mozillas(package: str) -> bool:
+    product = product_of(package)
+    return bool(product and product.is_mozillas)

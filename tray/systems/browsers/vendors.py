@@ -3,40 +3,20 @@
 Nearly every release of them fixes flaws, so an update that waits is a finding, with no CVE.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from tray.i18n.problem import Problem
-from tray.model.findings import NO_ADVISORY, Advisory, Finding
-from tray.systems.browsers.matcher import OLDEST_BUILD, BrowserMatcher, is_mozillas
+from tray.model.findings import Finding
+from tray.systems.browsers.matcher import OLDEST_BUILD, BrowserMatcher
 from tray.systems.interface import (
     Caveat,
     Exposure,
     Note,
-    PackageManager,
-    Publisher,
-    ReadInstalled,
     ScanSummary,
 )
 
 
-@dataclass(frozen=True)
-class BrowserVendors(Publisher):
-    managers: Sequence[PackageManager[Any]]
-    id = "browser vendors"
-
-    def matcher(self, read: ReadInstalled) -> "_WaitingUpdates":
-        return _WaitingUpdates(lambda name: not is_mozillas(name), self.managers, read)
-
-    @classmethod
-    def stand_in(cls, source: str, cves: Sequence[str], *, has_fix: bool) -> Advisory:
-        text = "Nearly every release of a browser fixes flaws, so this one probably does too."
-        title = f"{source}: an update is waiting"
-        return NO_ADVISORY._replace(title=title, summary=text, text=text)
-
-
-class _WaitingUpdates(BrowserMatcher[None]):
+class WaitingUpdates(BrowserMatcher[None]):
     def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
         waiting = [b.exposure(b.update.version) for b in self.browsers if b.update.is_waiting]
         return waiting if self.browsers else None
@@ -63,7 +43,3 @@ class _WaitingUpdates(BrowserMatcher[None]):
         if self.browsers:
             names = ", ".join(each.title for each in self.browsers)
             yield Note(Problem("covers-browsers", names=names))
-
-
-def find_browser_vendors(managers: Sequence[PackageManager[Any]]) -> BrowserVendors:
-    return BrowserVendors(managers)

@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Set as AbstractSet
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from tray.base.errors import UnreadableError
 from tray.base.files import joint_stamp
@@ -39,10 +41,16 @@ class Policy:
     candidate: str = ""
     versions: list[str] = field(default_factory=list)
     offers: dict[str, list[Suite]] = field(default_factory=dict)
-    is_kept_back: bool = False
 
     def versions_in(self, is_wanted: Callable[[Suite], bool]) -> list[str]:
         return [version for version, suites in self.offers.items() if any(map(is_wanted, suites))]
+
+
+class Simulation(NamedTuple):
+    """The outcome of a simulated upgrade. `kept_back` names the packages that it leaves out."""
+
+    kept_back: AbstractSet[str]
+    has_unmet_dependencies: bool
 
 
 def apt_stamp(root: Path) -> str:
@@ -80,34 +88,31 @@ def asking_apt(root: Path, architectures: Sequence[str]) -> Iterator[Ask]:
         yield ask
 
 
-def policies(
-    ask: Ask, installed: dict[str, str], *, removes: bool
-) -> tuple[dict[str, Policy], bool]:
-    """Returns them by the names of `installed`, and whether apt could plan the upgrade.
-
-    `installed` has their versions. Raises UnreadableError.
-    With `removes`, the machine's usual upgrade may remove packages, as `full-upgrade` does.
-    """
+def policies(ask: Ask, names: Iterable[str]) -> dict[str, Policy]:
+    """Returns what apt has for each of these packages. Raises UnreadableError."""
     suites = suites_in(ask("apt-cache", "policy"))
-    found = _parsed(ask("apt-cache", "policy", "--", *installed), suites)
-    waiting = {
-        name
-        for name, policy in found.items()
-        if policy.candidate in policy.offers and policy.candidate != installed.get(name)
-    }
+    return _parsed(ask("apt-cache", "policy", "--", *names), suites)
+
+
+def simulate_upgrade(
+    ask: Ask, waiting: AbstractSet[str], *, removes: bool, is_interrupted: bool
+) -> Simulation:
+    """Asks what the machine's usual upgrade would do with the `waiting` packages.
+
+    With `removes`, that upgrade may remove packages, as `full-upgrade` does.
+    """
     upgrade = ["dist-upgrade"] if removes else ["--with-new-pkgs", "upgrade"]
     # A phased update is still installed when it is asked for by name.
     phased = ["-o", "APT::Get::Always-Include-Phased-Updates=true"]
     try:
         plan = ask("apt-get", "--simulate", *phased, *upgrade) if waiting else ""
-    except UnreadableError:  # as with unmet dependencies
-        return found, False
-    for name in waiting - set(_UPGRADED.findall(plan)):
-        found[name].is_kept_back = True
-    return found, True
+    except UnreadableError:
+        return Simulation(frozenset(), _has_unmet_dependencies(ask))
+    kept_back = waiting - set(_UPGRADED.findall(plan))
+    return Simulation(kept_back, is_interrupted and _has_unmet_dependencies(ask))
 
 
-def has_unmet_dependencies(ask: Ask) -> bool:
+def _has_unmet_dependencies(ask: Ask) -> bool:
     try:
         ask("apt-get", "--simulate", "check")
     except UnreadableError as error:

@@ -28,6 +28,9 @@ _RUNS_KERNEL = re.compile(r"linux-(?:[a-z]+-)*(?:image|modules)|.*-modules\b")
 _NUMBERS = re.compile(r"[^-]*(?:-\d+(?=-)|-0\.[^-]*)?-?")
 
 
+PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
+# Proxmox needs `full-upgrade`: a plain `upgrade` can leave it with packages that don't match.
+PROXMOX = ("proxmox-ve", "pve-manager", "proxmox-backup-server", "proxmox-mailgateway")
 DATABASE = "var/lib/dpkg"
 _FIELD = re.compile(
     r"(?i)\n(package|status|architecture|version|source|depends|provides|description):[ \t]*(.*)"

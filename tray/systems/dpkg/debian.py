@@ -1,24 +1,20 @@
-"""Debian's security tracker as a publisher. It names packages by their source and its version."""
+"""Matches Debian's security data, which names packages by their source and its version."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
 from tray.i18n.problem import Problem
-from tray.model.findings import Advisory, Finding
+from tray.model.findings import Finding
 from tray.model.inventory import Doubt, Unchecked
-from tray.model.notices import SourceKind
-from tray.systems.dpkg import support, tracker_file
+from tray.systems.dpkg import APT, tracker_file
 from tray.systems.dpkg.database import Image, Package, flavour, is_kernel
 from tray.systems.dpkg.installed import InstalledDebs
-from tray.systems.dpkg.manager import Apt, apt_of
 from tray.systems.dpkg.matcher import DpkgMatcher
-from tray.systems.dpkg.releases import APT, DEBIAN, UNSTABLE, BaseRelease
+from tray.systems.dpkg.releases import UNSTABLE, BaseRelease
 from tray.systems.dpkg.support import SupportRule, downloaded_rules, installed_rules, unsupported
 from tray.systems.dpkg.tracker_file import BINARY
 from tray.systems.dpkg.tracker_list import read_list
@@ -28,14 +24,10 @@ from tray.systems.installation import Installation
 from tray.systems.interface import (
     Caveat,
     DataFileStats,
-    Download,
     Exposure,
     FileFormat,
     Note,
-    Publisher,
-    ReadInstalled,
     Record,
-    Release,
     ScanSummary,
     Subject,
 )
@@ -229,45 +221,3 @@ def _source_of(image: Image) -> str:
     """linux-signed-amd64 is built from linux, and linux-signed-6.1-amd64 from linux-6.1."""
     signed = re.fullmatch(r"linux(-[\d.]+)?-signed(-[\d.]+)?-\w+", image.package.source)
     return f"linux{signed[1] or signed[2] or ''}" if signed else image.package.source
-
-
-_TRACKER = "https://security-tracker.debian.org/tracker"
-_PER_RELEASE = f"{_TRACKER}/debsecan/release/1"
-_LISTS = "https://salsa.debian.org/security-tracker-team/security-tracker/-/raw/master/data"
-
-
-@dataclass(frozen=True)
-class Debian(Publisher):
-    managers: tuple[Apt]
-
-    id = DEBIAN
-    mirror_key = "urls"
-    kind = SourceKind.ADVISORIES
-
-    def release(self) -> Release:
-        return self.managers[0].base.release(extended=True)
-
-    def data(self) -> list[Download]:
-        base = self.managers[0].base
-        if base.rolling:  # which gets no advisories
-            suite = "sid" if base.rolling == UNSTABLE else base.codename
-            return [Download(f"{_PER_RELEASE}/{suite}")]
-        lists = f"{_LISTS}/DSA/list", f"{_LISTS}/DLA/list"
-        downloads = [*map(Download, (*lists, f"{_PER_RELEASE}/{quote(base.codename, safe='')}"))]
-        if support.installed_files(base.installation.root, base.number):
-            return downloads
-        absence = Problem("support-list-missing")
-        return [*downloads, Download(support.URL + quote(base.number, safe=""), absence=absence)]
-
-    def matcher(self, read: ReadInstalled) -> DebianMatcher:
-        return DebianMatcher(self.managers[0].base, read(self.managers[0]))
-
-    @classmethod
-    def stand_in(cls, source: str, cves: Sequence[str], *, has_fix: bool) -> Advisory:
-        url = f"{_TRACKER}/source-package/{quote(source, safe='')}" if cves else None
-        return super().stand_in(source, cves, has_fix=has_fix)._replace(url=url)
-
-
-def find_debian(managers: Iterable[object]) -> Debian | None:
-    apt = apt_of(managers, DEBIAN)
-    return Debian((apt,)) if apt else None

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 from tray.base.errors import UnreadableError
+from tray.base.loop import run_on_thread
 from tray.i18n.problem import Problem
 from tray.model.findings import Automatic, Finding, Obstacle
 from tray.model.inventory import Doubt
@@ -15,11 +16,11 @@ from tray.model.plans import Cure, Phase, Step
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import build_date, declares_browser
 from tray.systems.browsers.names import product_of, title_of
-from tray.systems.dpkg import apt, database, steps, unattended
-from tray.systems.dpkg.database import Kernels, Package
+from tray.systems.dpkg import APT, apt, database, steps, unattended
+from tray.systems.dpkg.database import PACKAGE_NAME, PROXMOX, Kernels, Package
 from tray.systems.dpkg.mint import mint_updater
 from tray.systems.dpkg.origins import Origins, newer_versions
-from tray.systems.dpkg.releases import APT, TESTING, UNSTABLE, BaseRelease
+from tray.systems.dpkg.releases import TESTING, UNSTABLE, BaseRelease
 from tray.systems.dpkg.suites import LISTS, lists_date
 from tray.systems.dpkg.unattended import UnattendedUpgrades
 from tray.systems.dpkg.versions import compare, lacks
@@ -37,13 +38,10 @@ from tray.systems.interface import (
 )
 from tray.systems.updaters import offline_failure, prepared_versions
 
-PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+(?::[a-z0-9-]+)?")
 # Every browser has a release in that time, also around the new year.
 _VENDORS_LONGEST_SILENCE = timedelta(days=25)
 _INSTALLS_SNAP = re.compile(r":1snap\d")
 _VERSION = re.compile(r"[\w.+~:-]+", re.ASCII)
-# Proxmox needs `full-upgrade`: a plain `upgrade` can leave it with packages that don't match.
-PROXMOX = ("proxmox-ve", "pve-manager", "proxmox-backup-server", "proxmox-mailgateway")
 
 
 class InstalledDebs(Installed):
@@ -67,8 +65,13 @@ class InstalledDebs(Installed):
         self._list_failures: list[Doubt] = []
         self._base, self._architecture = base, "".join(native)
         self._is_interrupted = bool(database.journal(root)) or not all(p.settled for p in debs)
-        self._has_unmet_dependencies = False
-        settings = self._ask_apt([*native, *self._foreign], debs)
+        with ExitStack() as session:
+            ask = session.enter_context(apt.asking_apt(root, [*native, *self._foreign]))
+            settings = self._settings_of_unattended_upgrades(ask)
+            waiting = self._read_policies(ask, debs)
+            # The simulation is apt's slowest answer, so the advisories are matched meanwhile.
+            simulate = partial(self._simulate, session.pop_all(), ask, waiting)
+            self._simulation = run_on_thread(simulate, "apt")
         self._origins = Origins(base, self.policies, len(debs))
         self._security_suites = {suite for suite in self._origins.own if suite.is_security}
         self.has_main_lists = self._origins.has_main_lists
@@ -96,25 +99,34 @@ class InstalledDebs(Installed):
     def packages(self) -> list[InstalledPackage]:
         return list(self.described.values())
 
-    def _ask_apt(self, architectures: list[str], debs: list[Package]) -> str | None:
-        """Fills in the `policies`, and gives the settings of unattended-upgrades."""
+    def _settings_of_unattended_upgrades(self, ask: apt.Ask) -> str | None:
+        with suppress(UnreadableError):  # it is then not known whether updates are automatic
+            if unattended.is_installed(self._root):
+                return ask("apt-config", "dump", *unattended.SETTINGS)
+        return None
+
+    def _read_policies(self, ask: apt.Ask, debs: list[Package]) -> set[str]:
+        """Fills in the `policies`, and returns the packages for which apt has another version."""
         versions = {self.target(package): package.version for package in debs}
-        versions = {name: each for name, each in versions.items() if PACKAGE_NAME.fullmatch(name)}
-        root, settings, can_plan = self._root, None, True
-        with apt.asking_apt(root, architectures) as ask:
-            with suppress(UnreadableError):  # it is then not known whether updates are automatic
-                if unattended.is_installed(root):
-                    settings = ask("apt-config", "dump", *unattended.SETTINGS)
-            try:
-                if apt.has_lists(root):
-                    self._list_failures += map(self._damage_doubt, apt.damaged_lists(ask, root))
-                    found, can_plan = apt.policies(ask, versions, removes=self.is_proxmox)
-                    self.policies = found if any(each.offers for each in found.values()) else {}
-            except UnreadableError as error:
-                self._list_failures.append(Doubt(error.problem, is_failure=True))
-            if self._is_interrupted or not can_plan:
-                self._has_unmet_dependencies = apt.has_unmet_dependencies(ask)
-        return settings
+        try:
+            if apt.has_lists(self._root):
+                self._list_failures += map(self._damage_doubt, apt.damaged_lists(ask, self._root))
+                found = apt.policies(ask, filter(PACKAGE_NAME.fullmatch, versions))
+                self.policies = found if any(each.offers for each in found.values()) else {}
+        except UnreadableError as error:
+            self._list_failures.append(Doubt(error.problem, is_failure=True))
+        return {
+            name
+            for name, policy in self.policies.items()
+            if policy.candidate in policy.offers and policy.candidate != versions.get(name)
+        }
+
+    def _simulate(self, session: ExitStack, ask: apt.Ask, waiting: set[str]) -> apt.Simulation:
+        """Simulates the upgrade, and then closes the `session` that `ask` belongs to."""
+        with session:
+            return apt.simulate_upgrade(
+                ask, waiting, removes=self.is_proxmox, is_interrupted=self._is_interrupted
+            )
 
     def _damage_doubt(self, name: str) -> Doubt:
         """apt fetches a list again only if it is gone."""
@@ -274,7 +286,8 @@ class InstalledDebs(Installed):
         if policy is None:
             return None
         if policy.candidate in policy.offers and helps(policy.candidate):
-            return Obstacle.KEPT_BACK if policy.is_kept_back else None
+            is_kept_back = self.target(package) in self._simulation.result().kept_back
+            return Obstacle.KEPT_BACK if is_kept_back else None
         if any(map(helps, policy.offers)):
             return Obstacle.HELD
         if fixed and any(not lacks(each, fixed) for each in self.own_versions(package)):
@@ -308,13 +321,14 @@ class InstalledDebs(Installed):
     @cached_property
     def _repair(self) -> Doubt | None:
         """dpkg can't configure a package that lacks a dependency, or that is half unpacked."""
-        needs_apt = self._has_unmet_dependencies or any(p.needs_reinstall for p in self.described)
+        is_unmet = self._simulation.result().has_unmet_dependencies
+        needs_apt = is_unmet or any(p.needs_reinstall for p in self.described)
         # apt refuses to work until dpkg has emptied its journal.
         needs_dpkg = database.journal(self._root) or (self._is_interrupted and not needs_apt)
         if not (needs_apt or needs_dpkg):
             return None
         fix = self.cure(*[steps.CONFIGURE] * bool(needs_dpkg), *steps.FIX_BROKEN * needs_apt)
-        code = "apt-unmet-dependencies" if self._has_unmet_dependencies else "dpkg-interrupted"
+        code = "apt-unmet-dependencies" if is_unmet else "dpkg-interrupted"
         return Doubt(Problem(code, command=fix.command), cure=fix)
 
     @cached_property

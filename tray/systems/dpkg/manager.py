@@ -1,33 +1,33 @@
 """dpkg and apt as a package manager."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from glob import escape, glob
+from typing import TYPE_CHECKING
 
 from tray.base.files import stamp
 from tray.model.plans import Step
-from tray.systems.dpkg import database, support, versions
+from tray.systems.dpkg import APT, database, support, versions
 from tray.systems.dpkg.apt import apt_stamp
-from tray.systems.dpkg.installed import (
-    PACKAGE_NAME,
-    PROXMOX,
-    InstalledDebs,
-)
+from tray.systems.dpkg.database import PACKAGE_NAME, PROXMOX
 from tray.systems.dpkg.mint import mint_stamp
-from tray.systems.dpkg.releases import APT, BaseRelease, base_release, pro_services_off
+from tray.systems.dpkg.releases import BaseRelease, pro_services_off
 from tray.systems.dpkg.steps import upgrade_all, upgrade_only
 from tray.systems.dpkg.suites import LISTS
 from tray.systems.dpkg.unattended import unattended_stamp
 from tray.systems.installation import Installation, lock_holders, optional_text, was_just_written
 from tray.systems.interface import PackageManager
 
+if TYPE_CHECKING:
+    from tray.systems.dpkg.installed import InstalledDebs
+
 _JOURNAL_ABANDONED_AFTER = 600  # seconds
 
 
 @dataclass(frozen=True)
-class Apt(PackageManager[InstalledDebs]):
+class Apt(PackageManager["InstalledDebs"]):
     installation: Installation
     base: BaseRelease
 
@@ -84,15 +84,7 @@ class Apt(PackageManager[InstalledDebs]):
             left = {path for path in left if files.isdisjoint((path, path.removeprefix("/usr")))}
         return set(paths) - left
 
-    def read(self, now: datetime) -> InstalledDebs:
+    def read(self, now: datetime) -> "InstalledDebs":
+        from tray.systems.dpkg.installed import InstalledDebs
+
         return InstalledDebs(self.base)
-
-
-def find_apt(installation: Installation) -> Apt | None:
-    base = base_release(installation)
-    return Apt(installation, base) if base else None
-
-
-def apt_of(managers: Iterable[object], distribution: str) -> Apt | None:
-    found = (each for each in managers if isinstance(each, Apt))
-    return next((each for each in found if each.base.distribution == distribution), None)

@@ -9,10 +9,10 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
 from tray.model.inventory import Unchecked, Waiting
 from tray.model.plans import Phase
-from tray.systems.dpkg import steps
-from tray.systems.dpkg.database import Package, is_kernel, is_kernel_tool
-from tray.systems.dpkg.installed import PACKAGE_NAME, InstalledDebs
-from tray.systems.dpkg.releases import APT, BaseRelease
+from tray.systems.dpkg import APT, steps
+from tray.systems.dpkg.database import PACKAGE_NAME, Package, is_kernel, is_kernel_tool
+from tray.systems.dpkg.installed import InstalledDebs
+from tray.systems.dpkg.releases import BaseRelease
 from tray.systems.dpkg.versions import Fix, compare, lacks, needs_pro
 from tray.systems.interface import Builder, Exposure, InstalledPackage, Matcher
 

@@ -11,8 +11,8 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Updater
 from tray.model.plans import Phase
 from tray.systems.becoming_root import cure
+from tray.systems.dpkg import APT
 from tray.systems.dpkg.database import Package, is_of_kernel
-from tray.systems.dpkg.releases import APT
 from tray.systems.dpkg.steps import step
 from tray.systems.dpkg.suites import Suite
 from tray.systems.installation import optional_text

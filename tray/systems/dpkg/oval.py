@@ -21,7 +21,7 @@ from tray.systems.dpkg.database import RUNNING
 from tray.systems.dpkg.versions import Fix, needs_pro
 from tray.systems.fields import described, parse_day, scored
 from tray.systems.interface import DataFileStats, Entry
-from tray.systems.unpacking import local_name, records
+from tray.systems.xml_records import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")
 _STATES = ("dpkginfo_state", "uname_state", "variable_state")

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from tray.i18n.problem import Problem
 from tray.model.plans import Cure, Phase, Step
+from tray.systems.dpkg import APT
 from tray.systems.dpkg.suites import LISTS
 from tray.systems.fields import parse_day
 from tray.systems.installation import Installation, optional_text
 from tray.systems.interface import Release
 
-APT = "apt"
 DEBIAN, UBUNTU = "debian", "ubuntu"
 TESTING, UNSTABLE = "testing", "unstable"
 UNSTABLE_NAMES = (UNSTABLE, "sid")

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from tray.model.plans import Phase, Step
-from tray.systems.dpkg.releases import APT, UBUNTU, BaseRelease
+from tray.systems.dpkg import APT
+from tray.systems.dpkg.releases import UBUNTU, BaseRelease
 from tray.systems.updaters import appending
 
 

@@ -18,8 +18,8 @@ from typing import NamedTuple
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.inventory import Unchecked
+from tray.systems.dpkg import APT
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.releases import APT
 from tray.systems.fields import parse_day
 from tray.systems.installation import optional_text
 from tray.systems.interface import Caveat, Note

@@ -1,34 +1,28 @@
-"""Canonical as a publisher. It names binary packages, and kernels by their `uname -r`."""
+"""Matches Ubuntu's security data, which names binary packages, and kernels by their `uname -r`."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
 from tray.model.inventory import Unchecked
-from tray.model.notices import SourceKind
 from tray.model.plans import Phase
+from tray.systems.dpkg import APT
 from tray.systems.dpkg.database import RUNNING, Package, is_kernel
 from tray.systems.dpkg.installed import InstalledDebs
-from tray.systems.dpkg.manager import Apt, apt_of
 from tray.systems.dpkg.matcher import DpkgMatcher
 from tray.systems.dpkg.oval import read_oval
-from tray.systems.dpkg.releases import APT, UBUNTU, BaseRelease, pro_services_off
+from tray.systems.dpkg.releases import BaseRelease, pro_services_off
 from tray.systems.dpkg.steps import step
 from tray.systems.dpkg.versions import Fix, lacks, needs_pro
 from tray.systems.interface import (
     Caveat,
     DataFileStats,
-    Download,
     Exposure,
-    Publisher,
-    ReadInstalled,
     Record,
-    Release,
     ScanSummary,
     Subject,
 )
@@ -139,28 +133,3 @@ def _number_of(release: str) -> str | None:
     """6.8.0-40, of 6.8.0-40-generic."""
     found = re.match(r"[0-9][0-9.]*-[0-9]+", release)
     return found[0] if found else None
-
-
-@dataclass(frozen=True)
-class Ubuntu(Publisher):
-    managers: tuple[Apt]
-
-    id = UBUNTU
-    mirror_key = "urls"
-    kind = SourceKind.ADVISORIES
-
-    def release(self) -> Release:
-        off = pro_services_off(self.managers[0].installation.root)
-        return self.managers[0].base.release(extended=off is not None and "esm-infra" not in off)
-
-    def data(self) -> list[Download]:
-        name = f"com.ubuntu.{self.managers[0].base.codename}.usn.oval.xml.bz2"
-        return [Download(f"https://security-metadata.canonical.com/oval/{name}")]
-
-    def matcher(self, read: ReadInstalled) -> UbuntuMatcher:
-        return UbuntuMatcher(self.managers[0].base, read(self.managers[0]))
-
-
-def find_ubuntu(managers: Iterable[object]) -> Ubuntu | None:
-    apt = apt_of(managers, UBUNTU)
-    return Ubuntu((apt,)) if apt else None

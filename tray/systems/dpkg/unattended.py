@@ -13,9 +13,9 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Updater
 from tray.model.plans import Cure, Phase, Step
 from tray.systems.becoming_root import cure
-from tray.systems.dpkg import mint
+from tray.systems.dpkg import APT, mint
 from tray.systems.dpkg.database import Package
-from tray.systems.dpkg.releases import APT, BaseRelease
+from tray.systems.dpkg.releases import BaseRelease
 from tray.systems.dpkg.steps import REFRESH, step
 from tray.systems.dpkg.suites import Suite
 from tray.systems.fields import modified

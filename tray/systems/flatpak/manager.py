@@ -1,7 +1,6 @@
 """The installed Flatpaks: their versions, the updates in the cache, and their ends of life."""
 
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,11 +20,9 @@ from tray.systems.flatpak.deployments import ID, Deployment, deployments
 from tray.systems.flatpak.installations import (
     USERS,
     FlatpakInstallation,
-    installations,
     local_summary,
 )
 from tray.systems.flatpak.remotes import Offer, listing_of, offered_version
-from tray.systems.installation import Installation, is_this_machine
 from tray.systems.interface import (
     LISTS_LAST,
     Builder,
@@ -177,10 +174,3 @@ def _step(phase: Phase, place: FlatpakInstallation, command: str, *arguments: st
     return Step(
         FLATPAK, phase, ("flatpak", command, place.option, *arguments), place.option != USERS
     )
-
-
-def find_flatpak(installation: Installation) -> Flatpak | None:
-    """Returns the Flatpak manager, or None if Flatpak is not installed here."""
-    places = installations(installation.root)
-    is_left_over = places and is_this_machine(installation.root) and not shutil.which("flatpak")
-    return Flatpak(installation.root, tuple(places)) if places and not is_left_over else None

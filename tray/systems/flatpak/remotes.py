@@ -18,7 +18,8 @@ from tray.systems.fields import modified
 from tray.systems.flatpak import gvariant
 from tray.systems.flatpak.gvariant import CONTAINER, NUMBER, TEXT
 from tray.systems.flatpak.installations import FlatpakInstallation, local_summary
-from tray.systems.unpacking import records, unpacked
+from tray.systems.unpacking import unpacked
+from tray.systems.xml_records import records
 
 _LARGEST_LIST = 128 * 2**20
 _DAMAGE = (UnreadableError, ValueError, LookupError, TypeError, AttributeError)

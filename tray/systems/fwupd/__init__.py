@@ -1,4 +1,4 @@
-"""Firmware, as fwupd knows it. The modules here are loaded only on a machine that has it."""
+"""Firmware, as fwupd knows it."""
 
 import os
 from collections.abc import Sequence

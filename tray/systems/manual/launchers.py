@@ -12,7 +12,7 @@ import platformdirs
 
 from tray.base.files import joint_stamp
 from tray.systems.browsers.declarations import has_browser_category
-from tray.systems.browsers.matcher import is_mozillas
+from tray.systems.browsers.names import is_mozillas
 from tray.systems.installation import is_this_machine, optional_text, resolved, under
 
 APPLICATION_INI = "application.ini"

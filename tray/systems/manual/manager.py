@@ -9,7 +9,6 @@ from typing import Any
 
 from tray.base.files import digest, joint_stamp
 from tray.base.text import one_line
-from tray.i18n.language import N_
 from tray.i18n.problem import Problem
 from tray.model.findings import Obstacle
 from tray.model.plans import Step
@@ -21,22 +20,12 @@ from tray.systems.interface import (
     Caveat,
     Installed,
     InstalledPackage,
-    ObstacleWords,
     PackageManager,
     Update,
 )
 from tray.systems.manual.launchers import APPLICATION_INI, name_of, programs
 
 MANUAL = "manual"
-OBSTACLES = {
-    Obstacle.BY_HAND: ObstacleWords(
-        N_("update it by hand"),
-        N_(
-            "No package manager has it. Open Help › About in the program to let it update itself,"
-            " or download it again."
-        ),
-    )
-}
 _PACKAGED = re.compile(r"/(?:usr/(?!local/)|s?bin/|lib)")
 _SANDBOXED = re.compile(r"/snap/|.*/(?:snapd|flatpak)/")
 _PREVIEW = re.compile(
@@ -90,7 +79,7 @@ class Manual(PackageManager[InstalledByHand]):
         return []
 
 
-def find_manual(root: Path, others: Sequence[PackageManager[Any]]) -> Manual | None:
+def with_unowned_programs(root: Path, others: Sequence[PackageManager[Any]]) -> Manual | None:
     """Where we know no package manager that could own a program under /usr, one is assumed."""
     can_tell = any(manager.has_shared_files for manager in others)
     found = tuple(

@@ -1,4 +1,4 @@
-"""pacman and Arch's tracker. The modules here are loaded only on a machine that has them."""
+"""pacman and Arch's tracker."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -32,7 +32,7 @@ OBSTACLES = {
 
 def find_pacman(installation: Installation) -> PackageManager[Any] | None:
     """SteamOS is updated as a whole image, and pacman would break it."""
-    names = {installation.id, *installation.os_release.get("ID_LIKE", "").lower().split()}
+    names = installation.family
     if "steamos" in names or names.isdisjoint(_FAMILY):
         return None
     from tray.systems.pacman.manager import Pacman

@@ -58,7 +58,7 @@ class InstalledWithPacman(Installed):
         self._last_runs = last_runs(settings.log)
         self._copies = SystemCopies(settings, lists, self._last_runs, now)
         self._settings, self._lists = settings, self._copies.newest_lists()
-        family = f"{installation.id} {installation.os_release.get('ID_LIKE')}"
+        family = " ".join(installation.family)
         self._lag = _MANJAROS_LONGEST_LAG if "manjaro" in family else _LONGEST_LAG
         self._all = installed_packages(settings.database)
         self.local = {each.name: each for each in self._all}

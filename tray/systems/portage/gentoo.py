@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -34,14 +34,13 @@ from tray.systems.interface import (
     Release,
     Subject,
 )
+from tray.systems.portage import PORTAGE
 from tray.systems.portage.glsa import read_advisories
-from tray.systems.portage.installed import PORTAGE, SYNC, InstalledEbuilds
+from tray.systems.portage.installed import SYNC, InstalledEbuilds
 from tray.systems.portage.layout import (
     PACKAGE_NAME,
     PackageDatabase,
     advisory_folder,
-    has_advisories,
-    has_portage,
     packages_stamp,
 )
 from tray.systems.portage.repositories import Repositories
@@ -190,12 +189,3 @@ def _synced(folder: Path) -> datetime | None:
     """The day on which the mirror's copy was made."""
     marks = (optional_text(each, "timestamp.chk") for each in (folder, folder.parent))
     return max(filter(None, map(parse_named_day, marks)), default=None)
-
-
-def find_portage(installation: Installation) -> Portage | None:
-    root = installation.root
-    return Portage(installation) if has_portage(root) or has_advisories(root) else None
-
-
-def find_gentoo(managers: Iterable[object]) -> Gentoo | None:
-    return next((Gentoo((each,)) for each in managers if isinstance(each, Portage)), None)

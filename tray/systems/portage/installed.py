@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from tray.i18n.language import N_
 from tray.i18n.problem import Problem
 from tray.model.findings import Obstacle, Updater
 from tray.model.inventory import Doubt
@@ -24,14 +23,13 @@ from tray.systems.interface import (
     Exposure,
     Installed,
     InstalledPackage,
-    ObstacleWords,
     Update,
 )
+from tray.systems.portage import PORTAGE
 from tray.systems.portage.layout import PACKAGE_DATABASE, PACKAGE_NAME, Ebuild, PackageDatabase
 from tray.systems.portage.repositories import Repositories
 from tray.systems.portage.versions import is_version, parse_version, satisfies
 
-PORTAGE = "portage"
 _KERNEL_ARCHES = {
     "x86_64": "amd64",
     "i.86": "x86",
@@ -48,12 +46,6 @@ _FIXING = (">=", "~>=", "=", ">", "~>")
 SYNC = Step(PORTAGE, Phase.REFRESH, ("emerge", "--sync"))
 _MAIN_REPOSITORY = "gentoo"
 _SYNC_MARKS = (".git/FETCH_HEAD", "metadata/timestamp.chk", ".")
-OBSTACLES = {
-    Obstacle.OTHER_SLOT: ObstacleWords(
-        N_("fixed only in another slot"),
-        N_("The fix is only in another slot. Install that, and remove this one."),
-    )
-}
 
 
 class InstalledEbuilds(Installed):

@@ -20,7 +20,7 @@ from tray.systems.fields import modified
 from tray.systems.interface import DataFile
 from tray.systems.rpm.database import joined
 from tray.systems.rpm.settings import Settings
-from tray.systems.unpacking import records
+from tray.systems.xml_records import records
 
 _HASHED = r"(?P<name>.+?)(?:-[0-9a-f]{16})?"
 _WITH_RELEASE = r"(?P<name>.+)-(?P<release>\d+)[\d.]*-[a-z]\w*"

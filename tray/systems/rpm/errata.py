@@ -34,8 +34,9 @@ from tray.systems.interface import (
     ScanSummary,
     Subject,
 )
+from tray.systems.rpm import RPM
 from tray.systems.rpm.caches import is_repository
-from tray.systems.rpm.families import RPM, Part, major_release, step
+from tray.systems.rpm.families import Part, major_release, step
 from tray.systems.rpm.fixes import Build, RpmFix, compare
 from tray.systems.rpm.installed import ERRATA, InstalledRpms
 from tray.systems.rpm.manager import Rpm
@@ -188,7 +189,3 @@ class ErrataMatcher(Matcher[RpmFix]):
                 "rpm-duplicates", names=one_line(", ".join(names)), command=fix.command
             )
             yield Doubt(problem, cure=fix)
-
-
-def find_errata(managers: Iterable[object]) -> Errata | None:
-    return next((Errata((each,)) for each in managers if isinstance(each, Rpm)), None)

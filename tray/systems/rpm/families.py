@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from tray.model.plans import Phase, Step
 from tray.systems.installation import Installation
+from tray.systems.rpm import RPM
 from tray.systems.rpm.database import RpmPackage
-
-RPM = "rpm"
 
 
 class Part(NamedTuple):

@@ -11,10 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tray.base.files import joint_stamp
-from tray.i18n.language import N_
-from tray.model.findings import Obstacle
 from tray.systems.installation import optional_text
-from tray.systems.interface import ObstacleWords
 from tray.systems.rpm.caches import package_list
 from tray.systems.rpm.database import RpmPackage
 from tray.systems.rpm.fixes import compare
@@ -33,24 +30,6 @@ _ORDERS = {"<": (-1,), "<=": (-1, 0), "=": (0,), "==": (0,), ">=": (0, 1), ">": 
 def holds_stamp(root: Path) -> str:
     names = _PLUGIN, _dnf4_lock_file(root), _DNF5_LOCKS, _ZYPPER_LOCKS, *_vendor_files(root)
     return joint_stamp(root / name for name in filter(None, names))
-
-
-OBSTACLES = {
-    Obstacle.OUTRANKED: ObstacleWords(
-        N_("hidden by another repository"),
-        N_(
-            "A repository with a better priority has only an older build. Update the package there,"
-            " or change that repository's priority."
-        ),
-    ),
-    Obstacle.OTHER_VENDOR: ObstacleWords(
-        N_("from another vendor"),
-        N_(
-            "It comes from another vendor. Get the fix there, or go back to the distribution's"
-            " build."
-        ),
-    ),
-}
 
 
 class Holds:

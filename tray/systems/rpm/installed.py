@@ -17,8 +17,8 @@ from tray.model.inventory import Unchecked
 from tray.model.plans import Cure, Phase, Step
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import plausible_build
-from tray.systems.browsers.matcher import is_mozillas, old_browser
-from tray.systems.browsers.names import THUNDERBIRD, product_of, title_of
+from tray.systems.browsers.matcher import old_browser
+from tray.systems.browsers.names import THUNDERBIRD, is_mozillas, product_of, title_of
 from tray.systems.installation import Installation
 from tray.systems.interface import (
     LISTS_LAST,
@@ -31,10 +31,11 @@ from tray.systems.interface import (
     Note,
     Update,
 )
+from tray.systems.rpm import RPM
 from tray.systems.rpm.automatic import DnfUpdater
 from tray.systems.rpm.caches import BUILT_FOR, PackageList, package_list
 from tray.systems.rpm.database import RpmPackage, browsers_among, packages
-from tray.systems.rpm.families import RPM, Family, major_release, step
+from tray.systems.rpm.families import Family, major_release, step
 from tray.systems.rpm.fixes import RpmFix, compare, missing_fix
 from tray.systems.rpm.holds import Holds
 from tray.systems.rpm.settings import Settings, settings_of, words

@@ -12,10 +12,10 @@ from tray.model.plans import Phase, Step
 from tray.systems.becoming_root import cure
 from tray.systems.installation import Installation, lock_holders, optional_text, was_just_written
 from tray.systems.interface import DataFile, PackageManager
-from tray.systems.rpm import database, fixes
+from tray.systems.rpm import RPM, database, fixes
 from tray.systems.rpm.automatic import automatic_stamp
 from tray.systems.rpm.caches import cached_files, caches_stamp
-from tray.systems.rpm.families import RPM, Family, family_of, major_release, step
+from tray.systems.rpm.families import Family, major_release, step
 from tray.systems.rpm.holds import Holds, holds_stamp
 from tray.systems.rpm.installed import PACKAGE_NAME, STAGED, InstalledRpms
 from tray.systems.rpm.settings import settings_of
@@ -103,8 +103,3 @@ class Rpm(PackageManager[InstalledRpms]):
 def _is_package_manager(pid: str) -> bool:
     name = optional_text(Path("/proc", pid), "comm")
     return name.startswith(("dnf", "yum", "zypper", "y2", "packagekitd", "myrlyn"))
-
-
-def find_rpm(installation: Installation) -> Rpm | None:
-    family = family_of(installation)
-    return Rpm(installation, family) if family else None

@@ -16,7 +16,7 @@ from tray.systems.fields import described, parse_day
 from tray.systems.interface import DataFileStats, Entry
 from tray.systems.rpm.database import joined
 from tray.systems.rpm.fixes import Build, RpmFix
-from tray.systems.unpacking import records
+from tray.systems.xml_records import records
 
 _FEDORA = re.compile(r"F(?:edora )?(\d+)")
 _WHOLE_ID = re.compile(r"[0-9]{4}[-:]\w|^(?:open)?SUSE-")

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from tray.base.files import joint_stamp
 from tray.base.text import one_line
-from tray.i18n.language import N_, Nn_
 from tray.i18n.problem import Problem
 from tray.model.findings import Automatic, Finding, Obstacle, Updater
 from tray.model.plans import Cure, Phase, Step
@@ -19,7 +18,7 @@ from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import build_date, declares_browser
 from tray.systems.browsers.names import product_of, title_of
 from tray.systems.fields import compare_numbers, modified
-from tray.systems.installation import Installation, optional_text
+from tray.systems.installation import optional_text
 from tray.systems.interface import (
     LISTS_LAST,
     Builder,
@@ -27,13 +26,12 @@ from tray.systems.interface import (
     Installed,
     InstalledPackage,
     Note,
-    ObstacleWords,
     PackageManager,
     Update,
 )
+from tray.systems.snap import FOLDERS
 
 SNAP = "snap"
-_FOLDERS = ("snap", "var/lib/snapd/snap")
 _STATE = "var/lib/snapd/state.json"  # only root may read it, but anyone can see that it changed
 _DOWNLOADS = "var/lib/snapd/snaps"
 _SOCKET = "run/snapd.socket"
@@ -43,15 +41,6 @@ _REFRESH = ("snap", "refresh")
 _LARGEST_ABOUT = 2**20
 _REVISION = re.compile(r"current|x?\d+")
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*(?:_[a-z0-9]+)?")
-
-
-OBSTACLES = {
-    Obstacle.APP_OPEN: ObstacleWords(
-        N_("close it to update"),
-        N_("The update waits because the program is open. Close it."),
-        Nn_("{count} waits for you to close it", "{count} wait for you to close them"),
-    )
-}
 
 
 class _Refreshing(NamedTuple):
@@ -200,10 +189,12 @@ class Snap(PackageManager[InstalledSnaps]):
         return InstalledSnaps(self.root, self.folders, now)
 
 
-def find_snap(installation: Installation) -> Snap | None:
-    """A Snap has a folder for each revision, also while it has no link to the current one."""
-    root = installation.root
-    inside = (Path(each) for folder in _FOLDERS for each in glob(f"{folder}/*/*", root_dir=root))
+def with_installed_snaps(root: Path) -> Snap | None:
+    """Returns the manager, or None if there is no Snap.
+
+    A Snap has a folder for each revision, also while it has no link to the current one.
+    """
+    inside = (Path(each) for folder in FOLDERS for each in glob(f"{folder}/*/*", root_dir=root))
     folders = {
         each.parent.name: root / each.parent
         for each in sorted(inside)
