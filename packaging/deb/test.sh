@@ -20,8 +20,9 @@ printf '#!%s\nfrom tray.__main__ import main\n\nmain()\n' "$environment/bin/pyth
   install -m 755 /dev/stdin "$environment/bin/notice-tray"
 
 cd "$root"
-# Debian's pytest does not know one of our options, and its pytest-qt disconnects a signal twice.
-export PYTEST_ADDOPTS='-W ignore::pytest.PytestConfigWarning -W "ignore:Failed to disconnect"'
+# Debian's older pytest, pytest-qt and Hypothesis each give a warning about themselves.
+export PYTEST_ADDOPTS='-W ignore::pytest.PytestConfigWarning -W "ignore:Failed to disconnect"
+  -W "ignore:It looks like"'
 # The tests that install the product with uv would not run on these libraries.
 PYTEST_QT_API=pyside6 "$environment/bin/python" -m pytest --numprocesses "$(($(nproc) * 2))" \
   --ignore tests/packaging/test_installed.py "$@"

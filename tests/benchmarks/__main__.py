@@ -34,6 +34,7 @@ BENCHMARKS = {
     "parse": parsing.large_feed,
     "debsecan": advisories.beside_debsecan,
     "advisories": advisories.other_formats,
+    "status": advisories.status_beside_bare_python,
     "why": advisories.why_beside_affected,
     "packages": advisories.tenfold_packages,
     "findings": findings.many_findings,

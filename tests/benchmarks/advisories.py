@@ -49,6 +49,19 @@ def _first_check(bench, root, path):
     return _Cost(seconds, child.mib)
 
 
+def _check_of_changed_advisories(bench, path, data):
+    """Follows a first check. The file has one more flaw, and no package has changed."""
+    first, rest = data.split(b"\n\n", 1)
+    path.write_bytes(zlib.compress(first + b"\nCVE-2026-999999,,A new flaw\n\n" + rest))
+    try:
+        with bench.profile() as profile, ChildrenPeak() as child:
+            seconds = bench.check(profile)
+    finally:
+        path.write_bytes(zlib.compress(data))
+    assert child.mib, "nothing was scanned"
+    return _Cost(seconds, child.mib)
+
+
 def _race(bench, root, path, command):
     runs = [(_first_check(bench, root, path), timed(*command)) for _ in range(_RUNS)]
     return map(_Cost.median_of, zip(*runs, strict=True))
@@ -70,6 +83,12 @@ def beside_debsecan(bench):
     path = bench.home / "debsecan/bookworm"
     with_apt, theirs = _race(bench, root, path, debsecan)
     report(f"{len(data) / 1e6:.1f} MB, with apt / debsecan", with_apt.beside(theirs))
+    runs = []
+    for _ in range(_RUNS):
+        _first_check(bench, root, path)
+        runs.append((_check_of_changed_advisories(bench, path, data), timed(*debsecan)))
+    ours, theirs = map(_Cost.median_of, zip(*runs, strict=True))
+    report("  after only the advisories changed / debsecan", ours.beside(theirs))
     shutil.rmtree(root / "var/lib/apt/lists")  # with no lists, apt is not asked
     ours, theirs = _race(bench, root, path, debsecan)
     report("  without apt / debsecan", ours.beside(theirs))
@@ -144,6 +163,24 @@ def why_beside_affected(bench):
     for what, seconds in zip(("a CVE", "a package"), whys, strict=True):
         figure = f"{seconds:.2f} s / {affected:.2f} s = {seconds / affected:.2f}x"
         report(f"why {what} / affected", figure)
+
+
+def status_beside_bare_python(bench):
+    """Times `status` with ten feeds, and then with Debian 12's advisories too."""
+    root, data = machines.bookworm(bench)
+    (path := bench.home / "tracker").write_bytes(zlib.compress(data))
+    bare = (sys.executable, "-c", "import click, json, sqlite3, tomllib")
+    feeds = bench.feeds(10)
+    for what, is_on in (("ten feeds", False), ("and advisories", True)):
+        advisories = {"enabled": is_on, "urls": [str(path)]}
+        write_config(bench.paths, *feeds, system_root=str(root), advisories=advisories)
+        timed(COMMAND, "check")
+        commands = bare, (COMMAND, "status"), (COMMAND, "status", "--waybar")
+        runs = [[timed(*command)[0] for command in commands] for _ in range(2 * _RUNS - 1)]
+        floor, *ours = map(median, zip(*runs, strict=True))
+        for option, seconds in zip(("", " --waybar"), ours, strict=True):
+            figure = f"{seconds:.3f} s / {floor:.3f} s = {seconds / floor:.2f}x"
+            report(f"status{option}, {what}", figure)
 
 
 def tenfold_packages(bench):

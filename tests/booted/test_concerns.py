@@ -80,6 +80,47 @@ def test_an_automatic_update_that_left_a_package_half_configured(guest):
     assert_that_its_step_ends(guest, "unfinished-update", "left half done")
 
 
+def test_a_dpkg_that_was_killed_a_moment_ago(guest):
+    guest.root("touch /run/kill")
+    script = "#!/bin/sh\nif rm /run/kill; then kill -9 $PPID; fi\n"
+    make_vulnerable(guest, "cut", files={"DEBIAN/postinst": script})
+    guest.root("apt-get upgrade -y || true")
+    assert_that_its_step_ends(guest, "unfinished-update", "left half done")
+
+
+def test_an_automatic_update_that_met_a_full_disk(guest):
+    guest.root("mkdir -p /opt/full; mount -t tmpfs -o size=1M none /opt/full")
+    try:
+        make_vulnerable(guest, "large", files={"opt/full/data": "x" * 2**21})
+        guest.root("unattended-upgrade || true")
+        assert "attempt to update large failed" in guest.told()
+    finally:
+        guest.root("umount /opt/full")
+    assert guest.update().returncode == 0
+    assert_quiet(guest)
+
+
+def test_a_fix_that_needs_a_newer_version_of_a_held_package(guest):
+    guest.root(f"dpkg -i {guest.deb('base', guest.version())}; apt-mark hold base")
+    guest.offer_from_vendor(guest.deb("base", needed := guest.version()))
+    make_vulnerable(guest, "blocked", fields=f"Depends: base (>= {needed})\n")
+    assert "apt-mark unhold base" in guest.update("blocked").stdout
+    assert_quiet(guest)
+
+
+def test_a_service_that_does_not_start_again_is_named_in_the_last_line(guest):
+    program = {"usr/bin/frail": (guest.folder / "usr/bin/sleep").read_bytes()}
+    guest.root(f"dpkg -i {guest.deb('frail', guest.version(), files=program)}")
+    once = "ExecStartPre=mkdir /run/frail\nExecStart=/usr/bin/frail 3000"
+    guest.write("etc/systemd/system/frail.service", f"[Service]\n{once}\n")
+    guest.root("rm -rf /run/frail; systemctl daemon-reload; systemctl restart frail; sleep 2")
+    guest.offer(guest.deb("frail", fixed := guest.version(), files=program))
+    guest.advise("frail", fixed)
+    guest.user("notice-tray check")
+    guest.root("NEEDRESTART_SUSPEND=1 apt-get upgrade -y")
+    assert "did not start again" in guest.update().stdout.splitlines()[-1]
+
+
 def test_an_unmet_dependency(guest):
     library = f"library{guest.serial}"
     guest.offer(guest.deb(library, "1"))

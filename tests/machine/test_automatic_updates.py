@@ -68,6 +68,20 @@ def test_a_fix_that_is_still_missing_after_three_days_is_told_and_then_each_week
     assert rig.overview.danger == "vulnerable"
 
 
+@pytest.mark.parametrize(("tried", "is_told"), [("1-1", True), ("0-1", False)])
+def test_an_update_that_dpkg_rolled_back_is_told_at_once(days, rig, tried, is_told):
+    days.start()
+    days.advise("a1")
+    days.debian.write(
+        "var/log/apt/history.log",
+        f"\nStart-Date: 2026-01-01  06:00:00\nUpgrade: a1:amd64 ({tried}, 2-1)\n"
+        "Error: Sub-process /usr/bin/dpkg returned an error code (1)\n",
+    )
+    rig.wait(seconds=40)
+    assert any("attempt to update a1 failed" in each.body for each in rig.screen.shown) is is_told
+    assert ("by itself" not in headline(rig.machine)) is is_told
+
+
 def test_a_fix_that_gets_stuck_is_told_at_once(days, rig):
     days.start()
     days.advise("a1")

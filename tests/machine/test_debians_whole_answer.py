@@ -205,6 +205,18 @@ def test_a_package_that_a_held_one_keeps_back_is_not_in_the_command(rig, debian,
     assert (rig.findings[0].obstacle, rig.fix) == ("kept-back", None)
 
 
+def test_the_step_for_a_kept_back_fix_lifts_only_the_hold_that_is_in_its_way(rig, debian, publish):
+    for name in ("needed", "unrelated"):
+        debian.install(name, "1", status="hold ok installed")
+    debian.install("ordinary", "1")
+    versions = {"libssl3": "3.0.2-1", "needed": "2", "unrelated": "2", "ordinary": "2"}
+    debian.offer("bookworm", versions, depends={"libssl3": "needed (>= 2)"})
+    rig.watch(*publish(advisories=[OPENSSL]))
+    assert rig.findings[0].remedy.command == (
+        "sudo apt-mark unhold needed; sudo apt update; sudo apt full-upgrade"
+    )
+
+
 def test_an_apt_that_fails_is_a_doubt_and_is_asked_again(rig, debian, publish, home, monkeypatch):
     debian.offer("bookworm", {})
     broken = debian.write("bin/apt-cache", "#!/bin/sh\necho E: broken >&2; exit 100")

@@ -109,10 +109,10 @@ class Life(RuleBasedStateMachine):
         assert (self.rig.hits, self.rig.doubts) == (self.truth(), [])
         assert self.truth() <= self.told.keys()
 
-    @initialize(fixed=versions)
-    def begin_safe_or_vulnerable(self, fixed):
-        self.publish("foo", fixed)
-        self.check()
+    @initialize(installed=versions, fault=faults, is_locked=st.booleans())
+    def begin(self, installed, fault, is_locked):
+        self.change_a_package("foo", installed)
+        self.publish_at_a_bad_moment("foo", fault, is_locked)
 
     @rule(name=packages, version=st.none() | versions)
     def change_a_package(self, name, version):

@@ -106,8 +106,10 @@ def test_the_systems_reboot_flag_is_honoured(rig, debian, library):
         ["Restart the computer to finish the update"],
         "vulnerable",
     )
+    assert rig.verdict != "clear"
     flag.unlink()
     assert rig.overview.danger == "none"
+    assert rig.verdict == "clear"
 
 
 def test_a_correction_by_the_publisher_is_not_told_as_a_fix(rig, server, library):

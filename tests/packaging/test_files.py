@@ -92,7 +92,7 @@ def test_every_file_has_the_same_version():
 def test_the_ebuild_lists_every_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     names = (re.match(r"[\w.-]+", each)[0].lower() for each in project["dependencies"])
-    wanted = {re.sub(r"[._]", "-", name).replace("pyside6", "pyside") for name in names}
+    wanted = {re.sub(r"[._]", "-", name).replace("pyside6-essentials", "pyside") for name in names}
     ebuild = next(OVERLAY.glob("app-admin/*/*.ebuild")).read_text()
     assert set(re.findall(r"dev-python/([a-z0-9]+(?:-[a-z]+)*)", ebuild)) == wanted
 

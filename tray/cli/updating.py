@@ -22,6 +22,7 @@ from tray.machine.packages import NOT_JUDGED, Section
 from tray.machine.plan import Choice, always_asks, plan_for
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import headline, old_code_words, sentence_case, warning_lines
+from tray.model.findings import Obstacle
 from tray.model.labels import listed
 from tray.model.plans import Phase, Step, in_order
 from tray.profile.profile import Profile
@@ -29,6 +30,7 @@ from tray.service.machine import machine_of
 from tray.service.runner import check_and_wait
 from tray.systems.detection import offer
 from tray.systems.installation import is_this_machine
+from tray.systems.services import RESTART_SERVICES
 
 _WORDS_OF_COMMAND = 8  # which tell it from others; the whole may be too long for an argument
 
@@ -69,10 +71,13 @@ def update(
         steps = []
     if steps:
         show_steps(_("This will run:"), steps)
+        _warn_of_lock(status, steps)
         failed = (*so_far.failed, *run_steps(steps))
         arguments = [*(f"--concern={key}" for key in keys), *["--automatic"] * automatic]
         profile.store.close()
         _go_on(Progress(so_far.began, (*so_far.tried, *tried), failed), *arguments, "--", *names)
+    if automatic and not (status.updater and status.updater.is_on):
+        say(_("Automatic updates are still off. Another of the system's settings may forbid them."))
     say("\n".join(filter(None, _outcome(profile, status, so_far))))
     return EXIT_CODES[status.verdict.state]
 
@@ -143,6 +148,17 @@ def _is_chosen(choice: Choice, wanted: Collection[str]) -> bool:
     return click.confirm(_("Do that?"), default=False)
 
 
+def _warn_of_lock(status: MachineStatus, steps: Sequence[Step]) -> None:
+    """Names what holds the package manager's lock, since the steps would wait for it."""
+    waiting = {s.manager for s in steps} - {s.manager for s in steps if s.phase is Phase.STOP}
+    if holders := [each for each in status.lock_holders if each.manager in waiting and each.name]:
+        words = _(
+            "{programs} has locked the package manager, so this may wait or fail. If you have"
+            " closed its terminal, end that process and try again."
+        )
+        say(words.format(programs=listed([f"{each.name} ({each.pid})" for each in holders])))
+
+
 def _go_on(progress: Progress, *arguments: str) -> NoReturn:
     """The update may have replaced our own libraries, so a fresh program takes this one's place."""
     say(_("Checking the result…"))
@@ -161,6 +177,10 @@ def _outcome(profile: Profile, status: MachineStatus, progress: Progress) -> Ite
     for each in (each for each in status.packages(Section.OPEN) if each.stands_alone):
         command = shlex.join(["notice-tray", "update", each.name])
         yield _("{name} is updated only by: {command}").format(name=each.title, command=command)
+    packages = status.packages(Section.OPEN)
+    if missing := [each.name for each in packages if Obstacle.NOT_OFFERED in each.obstacles]:
+        words = _("Your package lists don't have the fix for {names} yet. Try again later.")
+        yield words.format(names=listed(missing, 8))
     recent = (
         f for f in profile.store.history.newest_first() if f.date.timestamp() >= progress.began
     )
@@ -168,4 +188,7 @@ def _outcome(profile: Profile, status: MachineStatus, progress: Progress) -> Ite
     left = [each.title for each in status.sources(Section.OPEN) if each.threat is not NOT_JUDGED]
     parts = [_("Fixed: {names}.").format(names=listed(fixed, 8))] * bool(fixed)
     parts += [_("Left: {names}.").format(names=listed(left, 8))] * bool(left)
-    yield " ".join([*parts, f"{headline(status)}."])
+    parts.append(f"{headline(status)}.")
+    if any(shlex.join(RESTART_SERVICES) in command for command in progress.failed):
+        parts.append(_("A service did not start again: see `systemctl --failed`."))
+    yield " ".join(parts)

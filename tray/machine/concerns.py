@@ -78,8 +78,9 @@ def _unfinished(status: MachineStatus) -> Iterator[Concern]:
     locked = {each.manager for each in status.lock_holders}
     for each in (each for each in status.repairs if each.manager not in locked):
         yield Concern(Kind.UNFINISHED, each.manager, each.problem, each.cure, again=WEEKLY)
+    is_explained = locked | {each.manager for each in status.repairs}
     for updater in status.updaters if status.counts.affected else ():
-        if updater.failure:
+        if updater.failure and updater.manager not in is_explained:
             yield Concern(Kind.UNFINISHED, f"{updater.manager} run", updater.failure, again=WEEKLY)
 
 
@@ -88,7 +89,11 @@ def _busy(status: MachineStatus) -> Iterator[Concern]:
     for manager in dict.fromkeys(each.manager for each in status.lock_holders):
         own = [each for each in status.lock_holders if each.manager == manager]
         pids = [str(each.pid) for each in own if each.pid > 1]
-        stop = cure(status.root, Step(manager, Phase.STOP, ("kill", *pids))) if pids else None
+        # An update that is ended half way has to be finished afterwards.
+        repairs = (each.cure for each in status.repairs if each.manager == manager)
+        repair = [step for each in filter(None, repairs) for step in each.steps]
+        kill = Step(manager, Phase.STOP, ("kill", *pids))
+        stop = cure(status.root, kill, *repair) if pids else None
         program = f"{own[0].name} ({own[0].pid})" if own[0].name else manager
         problem = Problem("manager-stuck", program=program)
         yield Concern(Kind.BUSY, f"{manager} {own[0].pid}", problem, stop, _BUSY_PATIENCE, DAILY)

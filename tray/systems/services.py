@@ -12,6 +12,7 @@ from tray.model.plans import Phase, Step
 from tray.model.restarts import Restart
 from tray.systems.installation import answer_of, boot_time, optional_text
 
+RESTART_SERVICES = ("systemctl", "restart")
 _NAME = re.compile(r"\w[\w@:.\\-]*", re.ASCII)
 # Restarting one of these would end a session, or cut the network that the user works over.
 _VITAL = re.compile(
@@ -65,7 +66,7 @@ def files_replaced_since_start(service: Service) -> list[str]:
 
 
 def restart_step(names: Iterable[str]) -> Step:
-    return Step("systemd", Phase.RESTART, ("systemctl", "restart", *filter(_NAME.fullmatch, names)))
+    return Step("systemd", Phase.RESTART, (*RESTART_SERVICES, *filter(_NAME.fullmatch, names)))
 
 
 def _needs(name: str, root: Path) -> Restart:

@@ -213,6 +213,10 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         " origins matches the security repository"
     ),
     "offline-update-failed": N_("the update during the last restart failed ({cause})"),
+    "upgrade-failed": N_(
+        "the last attempt to update {names} failed, as it does when a disk is full; run the update"
+        " in a terminal to see why"
+    ),
     "no-terminal": N_("no terminal could be started; open one, and run: {command}"),
     "no-logout-dialog": N_("the desktop's dialog did not open; use its own menu instead"),
     "program-not-started": N_("{program} could not be started"),

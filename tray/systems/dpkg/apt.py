@@ -24,6 +24,9 @@ _SETTINGS = ("sources.list", "preferences", "apt.conf")
 _VERSION = re.compile(r" (?:\*\*\*|   ) (\S+) +-?\d+(?: \(phased \d+%\))?")
 LIST_ENDINGS = ("", ".lz4", ".gz", ".xz", ".zst", ".bz2", ".lzma")
 _UPGRADED = re.compile(r"(?m)^Inst (\S+) \[")
+_CHANGED = re.compile(r"(?m)^(?:Inst|Remv) (\S+) ")
+# A phased update is still installed when it is asked for by name.
+_SIMULATE = ("apt-get", "--simulate", "-o", "APT::Get::Always-Include-Phased-Updates=true")
 # Another root's settings must not make us run its programs, or write outside our own folder.
 _UNTRUSTED_SETTINGS = (
     *("APT::Install", "APT::Compressor", "APT::Solver", "APT::Planner", "AptCli", "DPkg"),
@@ -47,10 +50,15 @@ class Policy:
 
 
 class Simulation(NamedTuple):
-    """The outcome of a simulated upgrade. `kept_back` names the packages that it leaves out."""
+    """The outcome of a simulated upgrade.
+
+    `kept_back` names the packages that it leaves out. `blocking_holds` names the held packages that
+    would have to change for the others to be upgraded.
+    """
 
     kept_back: AbstractSet[str]
     has_unmet_dependencies: bool
+    blocking_holds: Sequence[str] = ()
 
 
 def apt_stamp(root: Path) -> str:
@@ -95,21 +103,35 @@ def policies(ask: Ask, names: Iterable[str]) -> dict[str, Policy]:
 
 
 def simulate_upgrade(
-    ask: Ask, waiting: AbstractSet[str], *, removes: bool, is_interrupted: bool
+    ask: Ask,
+    waiting: AbstractSet[str],
+    held: AbstractSet[str],
+    *,
+    removes: bool,
+    is_interrupted: bool,
 ) -> Simulation:
     """Asks what the machine's usual upgrade would do with the `waiting` packages.
 
     With `removes`, that upgrade may remove packages, as `full-upgrade` does.
     """
     upgrade = ["dist-upgrade"] if removes else ["--with-new-pkgs", "upgrade"]
-    # A phased update is still installed when it is asked for by name.
-    phased = ["-o", "APT::Get::Always-Include-Phased-Updates=true"]
     try:
-        plan = ask("apt-get", "--simulate", *phased, *upgrade) if waiting else ""
+        plan = ask(*_SIMULATE, *upgrade) if waiting else ""
     except UnreadableError:
         return Simulation(frozenset(), _has_unmet_dependencies(ask))
     kept_back = waiting - set(_UPGRADED.findall(plan))
-    return Simulation(kept_back, is_interrupted and _has_unmet_dependencies(ask))
+    is_unmet = is_interrupted and _has_unmet_dependencies(ask)
+    return Simulation(kept_back, is_unmet, _blocking_holds(ask, kept_back - held, held))
+
+
+def _blocking_holds(ask: Ask, kept_back: AbstractSet[str], held: AbstractSet[str]) -> list[str]:
+    if not (kept_back and held):
+        return []
+    try:
+        plan = ask(*_SIMULATE, "--ignore-hold", "install", "--", *sorted(kept_back))
+    except UnreadableError:  # then something other than a hold is in the way
+        return []
+    return sorted(held & set(_CHANGED.findall(plan)))
 
 
 def _has_unmet_dependencies(ask: Ask) -> bool:
@@ -150,6 +172,8 @@ def damaged_lists(ask: Ask, root: Path) -> Iterator[str]:
 def _for_another_root(root: str, architectures: Sequence[str]) -> Iterator[str]:
     yield from (f"#clear {name};" for name in _UNTRUSTED_SETTINGS)
     yield f'Dir "{root}/"; Dir::State::status "{root}/var/lib/dpkg/status";'
+    # A simulation starts the download method of each source, though it asks it for nothing.
+    yield 'Dir::Bin::Methods "/usr/lib/apt/methods";'
     valid = [each for each in architectures if re.fullmatch(r"[a-z0-9-]+", each)]
     yield from (f'APT::Architecture "{native}";' for native in valid[:1])
     yield from (f'APT::Architectures:: "{each}";' for each in valid)

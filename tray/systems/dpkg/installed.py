@@ -16,7 +16,7 @@ from tray.model.plans import Cure, Phase, Step
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import build_date, declares_browser
 from tray.systems.browsers.names import product_of, title_of
-from tray.systems.dpkg import APT, apt, database, steps, unattended
+from tray.systems.dpkg import APT, apt, database, history, steps, unattended
 from tray.systems.dpkg.database import PACKAGE_NAME, PROXMOX, Kernels, Package
 from tray.systems.dpkg.mint import mint_updater
 from tray.systems.dpkg.origins import Origins, newer_versions
@@ -70,15 +70,17 @@ class InstalledDebs(Installed):
             settings = self._settings_of_unattended_upgrades(ask)
             waiting = self._read_policies(ask, debs)
             # The simulation is apt's slowest answer, so the advisories are matched meanwhile.
-            simulate = partial(self._simulate, session.pop_all(), ask, waiting)
+            simulate = partial(self._simulate, session.pop_all(), ask, waiting, debs)
             self._simulation = run_on_thread(simulate, "apt")
         self._origins = Origins(base, self.policies, len(debs))
         self._security_suites = {suite for suite in self._origins.own if suite.is_security}
         self.has_main_lists = self._origins.has_main_lists
         self._lists_from = lists_date(root, self._origins.own, is_rolling=bool(base.rolling))
         self._updater = mint_updater(root) or UnattendedUpgrades(base, settings, self._origins.own)
+        self._failed = history.failed_upgrades(root, {self.target(p): p.version for p in debs})
         self.updater = self._updater.state._replace(
-            lists_from=self._lists_from, failure=offline_failure(root)
+            lists_from=self._lists_from,
+            failure=offline_failure(root) or history.failure_of(self._failed),
         )
         if self.updater.is_on and (doubt := self._security_doubt):
             self.updater = self.updater._replace(fault=doubt.problem, cure=doubt.cure)
@@ -121,11 +123,14 @@ class InstalledDebs(Installed):
             if policy.candidate in policy.offers and policy.candidate != versions.get(name)
         }
 
-    def _simulate(self, session: ExitStack, ask: apt.Ask, waiting: set[str]) -> apt.Simulation:
+    def _simulate(
+        self, session: ExitStack, ask: apt.Ask, waiting: set[str], debs: list[Package]
+    ) -> apt.Simulation:
         """Simulates the upgrade, and then closes the `session` that `ask` belongs to."""
+        held = {self.target(package) for package in debs if package.held}
         with session:
             return apt.simulate_upgrade(
-                ask, waiting, removes=self.is_proxmox, is_interrupted=self._is_interrupted
+                ask, waiting, held, removes=self.is_proxmox, is_interrupted=self._is_interrupted
             )
 
     def _damage_doubt(self, name: str) -> Doubt:
@@ -217,6 +222,8 @@ class InstalledDebs(Installed):
         name = (finding.target or "").partition(":")[0]
         if not (package := self._by_name.get(name)) or self._repair:
             return None
+        if self.target(package) in self._failed:
+            return None
         policy = self._policy(package)
 
         def has_fix(version: str) -> bool:
@@ -251,7 +258,9 @@ class InstalledDebs(Installed):
         if obstacle is Obstacle.NO_SECURITY_SOURCE and (doubt := self._security_doubt):
             return doubt.cure
         if obstacle is Obstacle.KEPT_BACK:
-            return self.cure(*steps.upgrade_all(removes=True))
+            holds = list(filter(PACKAGE_NAME.fullmatch, self._simulation.result().blocking_holds))
+            lifting = [steps.step(Phase.SET_UP, "apt-mark unhold", *holds)] if holds else []
+            return self.cure(*lifting, *steps.upgrade_all(removes=True))
         if obstacle is not Obstacle.HELD or not PACKAGE_NAME.fullmatch(target):
             return None
         if package.held:

@@ -12,12 +12,19 @@ from tray.model.plans import Step
 from tray.systems.dpkg import APT, database, support, versions
 from tray.systems.dpkg.apt import apt_stamp
 from tray.systems.dpkg.database import PACKAGE_NAME, PROXMOX
+from tray.systems.dpkg.history import HISTORY
 from tray.systems.dpkg.mint import mint_stamp
 from tray.systems.dpkg.releases import BaseRelease, pro_services_off
 from tray.systems.dpkg.steps import upgrade_all, upgrade_only
 from tray.systems.dpkg.suites import LISTS
 from tray.systems.dpkg.unattended import unattended_stamp
-from tray.systems.installation import Installation, lock_holders, optional_text, was_just_written
+from tray.systems.installation import (
+    Installation,
+    is_this_machine,
+    lock_holders,
+    optional_text,
+    was_just_written,
+)
 from tray.systems.interface import PackageManager
 
 if TYPE_CHECKING:
@@ -37,18 +44,20 @@ class Apt(PackageManager["InstalledDebs"]):
     def stamp(self) -> str:
         root = self.installation.root
         files = root / database.DATABASE / "status", *database.journal(root)
+        files += (root / HISTORY,)
         files += tuple(support.installed_files(root, self.base.number))
         settings = apt_stamp(root), pro_services_off(root), unattended_stamp(root), mint_stamp(root)
         return repr((self.installation.kernel, *map(stamp, files), settings))
 
     def is_busy(self) -> bool:
-        """A lock taken in another container can't be seen, but the journal can.
+        """Returns whether dpkg or apt is changing its files right now.
 
-        One that has stopped growing was left by a crash, or waits for the user's answer.
+        Under another root, a lock that was taken in a container can't be seen, so a new journal is
+        enough. One that has stopped growing was left by a crash, or waits for the user's answer.
         """
         root = self.installation.root
         if was_just_written(*database.journal(root), seconds=_JOURNAL_ABANDONED_AFTER):
-            return True
+            return bool(self.lock_holders()) or not is_this_machine(root)
         written = root / database.DATABASE / "status", root / LISTS, root / LISTS / "partial"
         return was_just_written(*written) and bool(self.lock_holders())
 
