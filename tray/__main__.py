@@ -1,7 +1,7 @@
 import os
 import sys
 
-import tray.base.program  # noqa: F401 - it notes which files we have started from
+from tray.base.program import collect_garbage_rarely
 from tray.desktop.login import AT_LOGIN, find_session_bus
 
 
@@ -11,6 +11,7 @@ def main() -> None:
         from tray.ui.launch import run_tray  # not through the commands, which are slower to load
 
         sys.exit(run_tray(at_login=AT_LOGIN in sys.argv))
+    collect_garbage_rarely()
     from tray.cli.main import run
 
     sys.exit(run(sys.argv[1:]))

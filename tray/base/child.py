@@ -16,7 +16,7 @@ from typing import ParamSpec, Protocol, TypeVar, cast
 from tray.base.errors import UnreadableError, UserError
 from tray.base.logs import log_fault, start_logging
 from tray.base.loop import run_on_thread
-from tray.base.program import was_replaced
+from tray.base.program import collect_garbage_rarely, was_replaced
 from tray.i18n.problem import Problem
 
 P = ParamSpec("P")
@@ -86,6 +86,7 @@ def _await(answer: Future[list[object]], cancel: Cancellable) -> None:
 
 def serve() -> None:
     """The main function of the child."""
+    collect_garbage_rarely()
     start_logging("warning")
     # The answer gets a descriptor of its own, so that a library that prints can't spoil it.
     output = os.fdopen(os.dup(1), "wb")

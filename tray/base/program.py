@@ -4,6 +4,7 @@ Modules load late, and a scan runs in a new process. So a program that went on a
 would mix old code with new.
 """
 
+import gc
 import os
 import sys
 import time
@@ -46,3 +47,12 @@ def start_again(arguments: list[str]) -> None:
     with suppress(OSError):
         if _identity():
             os.execv(sys.executable, [*start, *arguments])
+
+
+def collect_garbage_rarely() -> None:
+    """Makes the cycle collector run less often, in a process that has no Qt objects.
+
+    A command or a scan makes many objects that it keeps, and Python would search them again and
+    again for cycles that are not there.
+    """
+    gc.set_threshold(50_000)
