@@ -6,7 +6,7 @@ import pytest
 from tests.support.rig import START
 from tray.announce.policy import plan_announcements
 from tray.config.settings import Feed, Settings
-from tray.model.notices import Cause, IncidentState, NoticeType, Severity, SourceKind
+from tray.model.notices import AnnounceReason, IncidentState, NoticeType, Severity, SourceKind
 from tray.store.records import Pause, StoredNotice
 
 FEEDS = {
@@ -34,7 +34,7 @@ def plan(pending, pause=None, told=(), **settings):
     return plan_announcements(pending, Settings(**settings), FEEDS, pause, told)
 
 
-FIRST = {"cause": Cause.FIRST_SCAN}
+FIRST = {"cause": AnnounceReason.FIRST_SCAN}
 BATCHES = {
     "three go singly": ([notice("1"), notice("2"), notice("3", "b")], ["a: 1", "a: 2", "b: 3"]),
     "four are one summary": ([notice() for _ in range(4)], ["a: 4 new notices"]),
@@ -62,7 +62,7 @@ BATCHES = {
     ),
     "one that was held": ([notice(deferred=True)], ["a: x"]),
     "a reminder from a muted feed": (
-        [notice(feed="muted", cause=Cause.REMINDER)],
+        [notice(feed="muted", cause=AnnounceReason.REMINDER)],
         ["muted: Reminder: x"],
     ),
     "a first scan": (
@@ -123,7 +123,7 @@ def test_a_first_scan_is_silent_only_if_all_of_it_has_been_heard_of():
     assert plan([heard], told={heard.ref}).silenced == [heard]
     (popup,) = plan([heard, news], told={heard.ref}).popups
     assert popup.title == "2 packages need security updates"
-    assert plan([replace(heard, cause=Cause.ESCALATED)], told={heard.ref}).popups
+    assert plan([replace(heard, cause=AnnounceReason.ESCALATED)], told={heard.ref}).popups
 
 
 def test_a_resolution_is_calm():

@@ -8,7 +8,7 @@ from tests.support.documents import rss
 from tests.support.server import Reply, cached
 from tray.feeds.results import FeedResult
 from tray.fetch import Validators
-from tray.service.storing import Check, store_result
+from tray.service.storing import StartedCheck, store_result
 
 MODIFIED = "Tue, 01 Sep 2026 10:00:00 GMT"
 
@@ -83,7 +83,7 @@ def test_an_honest_validator_is_still_sent_after_a_request_without_it(rig, serve
 def test_validators_are_never_kept_for_another_body(rig, server):
     rig.configure(server.serve(cached(rss("a"))))
     profile = rig.service.profile()
-    began = Check(rig.store.feeds.get("test"))
+    began = StartedCheck(rig.store.feeds.get("test"))
     server.serve(cached(rss("b", "a"), '"v2"'))
     rig.check()  # as a command would, while the check that began first is still on its way
     late_304 = FeedResult(body_hash=began.state.content.body_hash, validators=Validators('"v1"'))

@@ -9,9 +9,9 @@ from tray.feeds.reconcile import CheckContext, reconcile
 from tray.formats.fingerprints import fingerprint_of
 from tray.formats.identity import distinct
 from tray.model.notices import (
-    Cause,
+    AnnounceReason,
     Document,
-    Extent,
+    FeedExtent,
     Incident,
     IncidentState,
     Notice,
@@ -23,7 +23,7 @@ from tray.store.intake import KnownEntry
 from tray.store.records import NoticeState
 
 OPEN, RESOLVED, SCHEDULED = IncidentState
-TOLD = NoticeState(True, 1, 1, Cause.NEW, Relevance(True, None))
+TOLD = NoticeState(True, 1, 1, AnnounceReason.NEW, Relevance(True, None))
 LATER = START + timedelta(hours=1)
 
 
@@ -66,14 +66,19 @@ def test_what_a_first_check_files_as_history(fields, more, is_read):
     ("before", "after", "more", "cause"),
     [
         ({}, {"text": "New"}, {}, None),
-        ({}, {"text": "New"}, {"updates": True}, Cause.UPDATED),
+        ({}, {"text": "New"}, {"updates": True}, AnnounceReason.UPDATED),
         ({}, {"text": " T e x t "}, {"updates": True}, None),
-        ({"severity": Severity.WARNING}, {"severity": Severity.CRITICAL}, {}, Cause.ESCALATED),
+        (
+            {"severity": Severity.WARNING},
+            {"severity": Severity.CRITICAL},
+            {},
+            AnnounceReason.ESCALATED,
+        ),
         ({"severity": Severity.CRITICAL}, {"severity": Severity.WARNING}, {}, None),
-        ({"state": OPEN}, {"state": RESOLVED}, {}, Cause.RESOLVED),
+        ({"state": OPEN}, {"state": RESOLVED}, {}, AnnounceReason.RESOLVED),
         ({"state": OPEN}, {"state": OPEN, "text": "New"}, {}, None),
-        ({"state": SCHEDULED}, {"state": OPEN}, {}, Cause.UPDATED),
-        ({"state": RESOLVED}, {"state": OPEN}, {}, Cause.UPDATED),
+        ({"state": SCHEDULED}, {"state": OPEN}, {}, AnnounceReason.UPDATED),
+        ({"state": RESOLVED}, {"state": OPEN}, {}, AnnounceReason.UPDATED),
         ({}, {"state": RESOLVED}, {"match_leniently": True}, None),
         ({}, {"text": "New"}, {"updates": True, "match_leniently": True}, None),
         (
@@ -97,8 +102,8 @@ def test_what_is_announced_again(before, after, more, cause):
         ("cd", {}, [0, 1], True),
         ("c", {}, [0, 1], False),
         ("", {}, [], False),
-        ("", {"document": {"extent": Extent.WHOLE}}, [0, 1], False),
-        ("cd", {"document": {"extent": Extent.WHOLE, "skipped": {"a"}}}, [1], False),
+        ("", {"document": {"extent": FeedExtent.WHOLE}}, [0, 1], False),
+        ("cd", {"document": {"extent": FeedExtent.WHOLE, "skipped": {"a"}}}, [1], False),
         ("cd", {"expired": True}, [], False),
         ("cd", {"first_check": True}, [0, 1], False),
     ],

@@ -8,15 +8,15 @@ from tray.i18n.problem import Problem
 from tray.model import schedule
 from tray.model.checks import Failure, FailureKind, Schedule
 from tray.model.notices import Health
-from tray.model.schedule import Pace
-from tray.store.records import FeedState, History, Http
+from tray.model.schedule import CheckIntervals
+from tray.store.records import FeedState, Http, PublishingRate
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 INTERVAL = 10 * HOUR
 
 
 def state(**fields):
-    groups = {"schedule": Schedule, "http": Http, "history": History}
+    groups = {"schedule": Schedule, "http": Http, "history": PublishingRate}
     parts = {
         name: group(**{key: value for key, value in fields.items() if key in group._fields})
         for name, group in groups.items()
@@ -72,7 +72,9 @@ def test_the_wait_after_a_success(fields, draw, wait):
 )
 def test_what_a_failure_leads_to(fields, kind, health, wait, in_trouble):
     failure = Failure(kind, Problem("offline"))
-    after = schedule.after_failure(Schedule(**fields), failure, Pace.around(INTERVAL), NOW)
+    after = schedule.after_failure(
+        Schedule(**fields), failure, CheckIntervals.around(INTERVAL), NOW
+    )
     assert (after.health, after.next_check - NOW) == (health, wait)
     assert (schedule.is_in_trouble(state(**after._asdict())), after.halted) == (
         in_trouble,
@@ -92,5 +94,5 @@ def test_what_a_failure_leads_to(fields, kind, health, wait, in_trouble):
     ],
 )
 def test_a_silence_is_measured_against_the_feeds_own_history(days_ago, is_stale):
-    known = with_dates(History(), [NOW - days * DAY for days in days_ago])
+    known = with_dates(PublishingRate(), [NOW - days * DAY for days in days_ago])
     assert bool(gap_warnings(known, NOW)) is is_stale

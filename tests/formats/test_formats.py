@@ -11,8 +11,8 @@ from tray.base.errors import UnreadableError
 from tray.base.text import printable
 from tray.formats.opml import read_opml
 from tray.formats.parse import parse_feed
-from tray.model.notices import DuplicateRole, Extent
-from tray.systems.interface import DataFileStats, Entry
+from tray.model.notices import DuplicateRole, FeedExtent
+from tray.systems.interface import AdvisoryEntry, DataFileStats
 from tray.systems.portage.glsa import read_advisories
 
 URL = "https://site.example/news/feed?token=hunter2"
@@ -143,7 +143,7 @@ def test_spellings_of_a_serial(serial):
 
 def test_the_bentoo_feed_is_the_whole_set_under_trusted_ids():
     document = parse_feed(bentoo(), URL)
-    assert (document.extent, document.duplicate_role) == (Extent.WHOLE, DuplicateRole.LEADS)
+    assert (document.extent, document.duplicate_role) == (FeedExtent.WHOLE, DuplicateRole.LEADS)
     assert document.trusted_ids
 
 
@@ -256,7 +256,7 @@ def test_any_bytes_give_safe_notices_or_a_clean_error(home, body):
     for read in (
         lambda: parse_feed(body, URL).notices,
         lambda: [
-            each.describe() if isinstance(each, Entry) else each
+            each.describe() if isinstance(each, AdvisoryEntry) else each
             for each in read_advisories({"1": home / "glsa"}, DataFileStats(START))
         ],
         lambda: read_opml(body),

@@ -9,7 +9,7 @@ from tests.support.commands import run, run_json
 from tests.support.server import Reply
 from tests.support.vulnerable import KINDS
 from tray import systems
-from tray.model.inventory import Status
+from tray.model.inventory import InventoryStatus
 from tray.systems.interface import PackageManager, Publisher
 
 
@@ -82,7 +82,9 @@ def test_nothing_is_checked_by_a_publisher_whose_data_never_came(rig, vulnerable
     urls = {key: server.serve(Reply(404), path=f"/{key}") for key in vulnerable.data}
     rig.watch(*filter(None, [urls.pop("urls", None)]), advisories=urls)
     coverage, entries = rig.machine.coverage, rig.store.inventories.entries()
-    checkers = {each.publisher for each in entries if coverage.status_of(each) is Status.CHECKED}
+    checkers = {
+        each.publisher for each in entries if coverage.status_of(each) is InventoryStatus.CHECKED
+    }
     assert checkers <= {
         "browser vendors",
         "firmware makers",

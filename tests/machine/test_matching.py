@@ -10,9 +10,15 @@ from tests.support.rig import START
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.machine.installed import ReadOnce
-from tray.machine.matching import Comparison
-from tray.model.findings import NO_ADVISORY, Ending, Snapshot
-from tray.systems.interface import Entry, Exposure, Installed, InstalledPackage, Matcher
+from tray.machine.matching import PublisherComparison
+from tray.model.findings import NO_ADVISORY, EndReason, FindingsSnapshot
+from tray.systems.interface import (
+    AdvisoryEntry,
+    Installed,
+    InstalledPackage,
+    Matcher,
+    VulnerablePackage,
+)
 
 CVE = "CVE-2026-1000"
 
@@ -34,7 +40,9 @@ class Numbers(Matcher):
 
     def exposures(self, fixed):
         is_hit = self.installed and (fixed is None or int(self.installed) < int(fixed))
-        return [Exposure("m", "foo", self.installed, fixed, "foo", "foo")] if is_hit else []
+        return (
+            [VulnerablePackage("m", "foo", self.installed, fixed, "foo", "foo")] if is_hit else []
+        )
 
     def recheck(self, finding):
         return self.exposures(finding.fixed)
@@ -46,7 +54,7 @@ class Silent(Numbers):
 
 def entry(advisory, *fixes, flaws=()):
     describe = partial(NO_ADVISORY._replace, id=advisory, cves=(CVE,))
-    return Entry(advisory, fixes or None, describe, flaws=flaws)
+    return AdvisoryEntry(advisory, fixes or None, describe, flaws=flaws)
 
 
 def comparison_of(installed, earlier=None, *, is_whole=True, is_readable=True, matcher=Numbers):
@@ -61,7 +69,9 @@ def comparison_of(installed, earlier=None, *, is_whole=True, is_readable=True, m
     publisher = SimpleNamespace(id="p", managers=[manager], matcher=lambda _: matcher(installed))
     once = ReadOnce(Path(), START)
     once.readable([manager])
-    return Comparison("feed", publisher, once, earlier.found if earlier else Snapshot())
+    return PublisherComparison(
+        "feed", publisher, once, earlier.found if earlier else FindingsSnapshot()
+    )
 
 
 def compared(installed, files, earlier=None, origins=("file",), **traits):
@@ -100,19 +110,19 @@ def test_what_cannot_be_read_is_counted_and_is_not_taken_as_covered(odd):
 @pytest.mark.parametrize(
     ("installed", "files", "more", "ending"),
     [
-        ("2", {"file": [entry("A", "2")]}, {}, Ending.FIXED),
-        ("2", {}, {}, Ending.FIXED),
-        ("1", {"file": [entry("A", "1")]}, {}, Ending.CORRECTED),
+        ("2", {"file": [entry("A", "2")]}, {}, EndReason.FIXED),
+        ("2", {}, {}, EndReason.FIXED),
+        ("1", {"file": [entry("A", "1")]}, {}, EndReason.CORRECTED),
         ("1", {"file": []}, {}, None),
         ("1", {}, {}, None),
         ("1", {}, {"origins": ()}, None),
         ("1", {"file": [entry("A")]}, {}, None),
-        ("", {"file": [entry("A", "2")]}, {}, Ending.REMOVED),
-        ("2", {"file": [entry("A", "2")]}, {"matcher": Silent}, Ending.REPLACED),
+        ("", {"file": [entry("A", "2")]}, {}, EndReason.REMOVED),
+        ("2", {"file": [entry("A", "2")]}, {"matcher": Silent}, EndReason.REPLACED),
         ("1", {"file": [entry("A", "1"), entry("A")]}, {}, None),
-        ("1", {"other": []}, {"origins": ["other"]}, Ending.WITHDRAWN),
-        ("1", {"file": []}, {"origins": None}, Ending.WITHDRAWN),
-        ("can't be ordered", {"file": [entry("A", "2")]}, {}, Ending.REPLACED),
+        ("1", {"other": []}, {"origins": ["other"]}, EndReason.WITHDRAWN),
+        ("1", {"file": []}, {"origins": None}, EndReason.WITHDRAWN),
+        ("can't be ordered", {"file": [entry("A", "2")]}, {}, EndReason.REPLACED),
     ],
 )
 def test_why_a_finding_ends_or_that_it_stays(installed, files, more, ending):

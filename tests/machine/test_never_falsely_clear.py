@@ -27,7 +27,7 @@ from tests.support.server import Reply
 from tray.base.errors import StoreError, UnreadableError
 from tray.i18n.problem import Problem
 from tray.machine import cache, source
-from tray.machine.verdict import State
+from tray.machine.verdict import VerdictState
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
 from tray.store.machine.findings import Findings
@@ -178,7 +178,7 @@ class Life(RuleBasedStateMachine):
             profile.adopt(profile.read_settings())
             verdicts = machine_of(profile).verdict, self.rig.overview.machine.verdict
         for verdict in verdicts:
-            assert not (verdict.state is State.CLEAR and truth)
+            assert not (verdict.state is VerdictState.CLEAR and truth)
             self.totals[verdict.state, bool(truth)] += 1
         self.episodes.update(truth - self.exposed)
         self.exposed = truth
@@ -191,5 +191,9 @@ def test_it_is_never_clear_while_a_finding_is_due_and_tells_each_change_once(ser
     totals = Counter()
     life = settings(max_examples=40, stateful_step_count=30)
     run_state_machine_as_test(lambda: Life(server, monkeypatch, totals), settings=life)
-    for situation in (State.CLEAR, False), (State.AFFECTED, True), (State.NOT_KNOWN, True):
+    for situation in (
+        (VerdictState.CLEAR, False),
+        (VerdictState.AFFECTED, True),
+        (VerdictState.NOT_KNOWN, True),
+    ):
         assert totals[situation] > 20

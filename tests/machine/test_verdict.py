@@ -12,15 +12,22 @@ from hypothesis import strategies as st
 from tests.support.rig import START as NOW
 from tray.i18n.problem import Problem
 from tray.machine.inputs import CurrentStamps, data_stamp
-from tray.machine.verdict import State, VerdictInputs, current_doubts, verdict
+from tray.machine.verdict import VerdictInputs, VerdictState, current_doubts, verdict
 from tray.model.findings import Evidence, Updater
-from tray.model.inventory import Coverage, Doubt, Status, Tally, Unchecked, Waiting
+from tray.model.inventory import (
+    Coverage,
+    Doubt,
+    InventoryCount,
+    InventoryStatus,
+    Unchecked,
+    WaitingUpgrade,
+)
 from tray.model.plans import Cure
 from tray.systems.interface import DataFile, Release
 
 DAY, TICK = timedelta(days=1), timedelta(seconds=1)
 OTHER, OLD_LISTS = Problem("packages-none", file="x"), Problem("apt-lists-old", day="2026-01-01")
-CHECKED = Tally("apt", "", "distribution", Status.CHECKED, 100)
+CHECKED = InventoryCount("apt", "", "distribution", InventoryStatus.CHECKED, 100)
 
 
 def inputs(*, current=NOW, newest=NOW, lists_from=NOW, until=NOW):
@@ -80,14 +87,14 @@ LOSSES = {
     "advisories-age-unknown": files(current=None),
     "packages-none": coverage(doubts=(Doubt(OTHER),)),
     "apt-failed": coverage(doubts=(Doubt(Problem("apt-failed", cause="-"), is_failure=True),)),
-    "not-compared": coverage(tallies=(CHECKED._replace(status=Status.UNCHECKED),)),
+    "not-compared": coverage(tallies=(CHECKED._replace(status=InventoryStatus.UNCHECKED),)),
     "unjudged-kernel": coverage(
         unchecked=(Unchecked("apt", "k", "k", Problem("unjudged-kernel", package="k")),)
     ),
     "upgrades-waiting": coverage(
-        waiting=(Waiting("apt", "curl", "curl", "2", Cure((), "upgrade")),)
+        waiting=(WaitingUpgrade("apt", "curl", "curl", "2", Cure((), "upgrade")),)
     ),
-    "upgrades-held": coverage(waiting=(Waiting("apt", "curl", "curl", "2", None),)),
+    "upgrades-held": coverage(waiting=(WaitingUpgrade("apt", "curl", "curl", "2", None),)),
 }
 
 
@@ -143,12 +150,12 @@ def test_one_file_that_is_no_longer_fetched_is_not_made_good_by_a_fresh_one():
 @pytest.mark.parametrize(
     ("is_affected", "sources", "problems", "state"),
     [
-        (False, [inputs()], [], State.CLEAR),
-        (True, [inputs()], [], State.AFFECTED),
-        (True, [], [OTHER], State.AFFECTED),
-        (False, [], [], State.NOT_KNOWN),
-        (False, [inputs()], [OTHER], State.NOT_KNOWN),
-        (False, [inputs(), inputs(newest=None)], [], State.NOT_KNOWN),
+        (False, [inputs()], [], VerdictState.CLEAR),
+        (True, [inputs()], [], VerdictState.AFFECTED),
+        (True, [], [OTHER], VerdictState.AFFECTED),
+        (False, [], [], VerdictState.NOT_KNOWN),
+        (False, [inputs()], [OTHER], VerdictState.NOT_KNOWN),
+        (False, [inputs(), inputs(newest=None)], [], VerdictState.NOT_KNOWN),
     ],
 )
 def test_it_is_clear_only_with_no_finding_and_no_doubt(is_affected, sources, problems, state):
@@ -180,6 +187,6 @@ def test_taking_evidence_away_or_making_an_update_wait_never_leaves_an_all_clear
     ],
 )
 def test_a_doubt_reaches_only_as_far_as_its_cause(doubt, counts):
-    vendors = Tally("apt", "", "", Status.NOT_COVERED, 3)
-    browser = Tally("snap", "", "mozilla", Status.CHECKED, 1)
+    vendors = InventoryCount("apt", "", "", InventoryStatus.NOT_COVERED, 3)
+    browser = InventoryCount("snap", "", "mozilla", InventoryStatus.CHECKED, 1)
     assert Coverage((CHECKED, vendors, browser), (doubt,)).at(NOW).counts() == counts

@@ -1,7 +1,7 @@
 import pytest
 
-from tray.config.settings import Effect, Feed, Rule
-from tray.profile.treatment import Words, fits, treatment_of
+from tray.config.settings import Feed, Rule, RuleEffect
+from tray.profile.treatment import NoticeText, fits, treatment_of
 
 
 @pytest.mark.parametrize(
@@ -26,13 +26,13 @@ from tray.profile.treatment import Words, fits, treatment_of
     ],
 )
 def test_a_phrase_is_a_whole_word_and_a_star_any_run_of_non_spaces(phrase, title, is_caught):
-    assert fits(Rule(title=(phrase,)), Feed("feed"), Words(title, ""), None) is is_caught
+    assert fits(Rule(title=(phrase,)), Feed("feed"), NoticeText(title, ""), None) is is_caught
 
 
 RULES = [
-    Rule(("OTHER",), then=Effect.SILENT),
-    Rule(title=("db", "cache"), text=("down",), then=Effect.CRITICAL),
-    Rule(title=("db",), then=Effect.HIDE),
+    Rule(("OTHER",), then=RuleEffect.SILENT),
+    Rule(title=("db", "cache"), text=("down",), then=RuleEffect.CRITICAL),
+    Rule(title=("db",), then=RuleEffect.HIDE),
 ]
 
 

@@ -15,14 +15,14 @@ from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY
 from tray.model.plans import Phase, Step
 from tray.systems.interface import (
+    AdvisoryEntry,
     DataFile,
-    Entry,
-    Exposure,
     Installed,
     InstalledPackage,
     Matcher,
     PackageManager,
     Publisher,
+    VulnerablePackage,
 )
 
 
@@ -77,7 +77,7 @@ class JarMatcher(Matcher):
         for number, fix in enumerate(json.loads(path.read_text()), 1):
             stats.count(stats.now)
             advisory = {"id": f"JAR-{number}", "title": "A jar", "cves": ("CVE-2026-1000",)}
-            yield Entry(advisory["id"], [fix], partial(NO_ADVISORY._replace, **advisory))
+            yield AdvisoryEntry(advisory["id"], [fix], partial(NO_ADVISORY._replace, **advisory))
 
     def speaks_for(self, package):
         return package.manager == "jar"
@@ -86,7 +86,7 @@ class JarMatcher(Matcher):
         name, fixed = fix
         installed = self._versions.get(name, "")
         is_hit = len(installed) > len(fixed)
-        return [Exposure("jar", name, installed, fixed, name, name)] if is_hit else []
+        return [VulnerablePackage("jar", name, installed, fixed, name, name)] if is_hit else []
 
     def recheck(self, finding):
         return self.exposures((finding.package, finding.fixed))

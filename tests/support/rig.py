@@ -15,7 +15,7 @@ from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
 from tray.machine.packages import Section
 from tray.machine.plan import command_for, usual_command
-from tray.machine.verdict import State
+from tray.machine.verdict import VerdictState
 from tray.profile.paths import Paths
 from tray.service.machine import machine_of
 from tray.service.service import Service
@@ -217,7 +217,9 @@ class Rig:
     def verdict(self):
         """As "affected" or "clear", or else the codes of the doubts."""
         verdict = self.overview.machine.verdict
-        return self.doubts if verdict.state is State.NOT_KNOWN else verdict.state.name.lower()
+        return (
+            self.doubts if verdict.state is VerdictState.NOT_KNOWN else verdict.state.name.lower()
+        )
 
     @property
     def doubts(self):

@@ -7,15 +7,15 @@ import pytest
 
 from tray.machine.changes import changes
 from tray.machine.installed import ReadOnce
-from tray.machine.matching import Comparison, difference_of
+from tray.machine.matching import PublisherComparison, difference_of
 from tray.machine.notices import notice_of, relevance_of
-from tray.machine.recording import Recorded
-from tray.model.findings import Finding, Snapshot
+from tray.machine.recording import RecordedScan
+from tray.model.findings import Finding, FindingsSnapshot
 from tray.model.inventory import Unchecked
 from tray.systems import installation
 from tray.systems.detection import Managers, publishers
 from tray.systems.installation import Kernel
-from tray.systems.interface import DataFileStats, Exposure, ScanSummary
+from tray.systems.interface import DataFileStats, ScanSummary, VulnerablePackage
 
 
 @pytest.fixture
@@ -32,17 +32,19 @@ def scan(home):
             DataFileStats(datetime.now(UTC)),
             home / "advisories",
         )
-        comparison = Comparison("test", publisher, read, Snapshot())
+        comparison = PublisherComparison("test", publisher, read, FindingsSnapshot())
         result = comparison.read(comparison.matcher.records(path, stats))
         comparison.conclude({"file": result}, ["file"])
-        difference = difference_of("test", Snapshot(), [comparison], [publisher.id])
+        difference = difference_of("test", FindingsSnapshot(), [comparison], [publisher.id])
         run.findings, run.unreadable = difference.findings, result.unreadable
         caveats = [*comparison.matcher.caveats(ScanSummary({path: stats}, (), None))]
         caveats += [each for installed in read.installed.values() for each in installed.caveats()]
         run.unjudged = [(c.package, c.problem.code) for c in caveats if isinstance(c, Unchecked)]
         managers = Managers(machine.root)
         advisories = {each.id: each for each in difference.advisories}
-        recorded = Recorded(list(changes((), difference, (), managers.highest)), advisories, set())
+        recorded = RecordedScan(
+            list(changes((), difference, (), managers.highest)), advisories, set()
+        )
         return {
             change.notice_id: SimpleNamespace(
                 **asdict(notice_of(change, recorded, managers)),
@@ -58,7 +60,9 @@ def scan(home):
 def rows(scan):
     def run(*arguments):
         scan(*arguments)
-        fields = set(Exposure._fields) & set(Finding._fields)
-        return sorted(Exposure(**{n: getattr(f, n) for n in fields}) for f in scan.findings)
+        fields = set(VulnerablePackage._fields) & set(Finding._fields)
+        return sorted(
+            VulnerablePackage(**{n: getattr(f, n) for n in fields}) for f in scan.findings
+        )
 
     return run

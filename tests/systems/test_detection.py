@@ -6,7 +6,7 @@ import pytest
 from tests.support.distros import DebianRoot, Root, upgrade_command
 from tests.support.documents import advisory, fixed_in
 from tray.i18n.problem import Problem
-from tray.systems.detection import Managers, Offer, offer, publishers
+from tray.systems.detection import AdvisoriesOffer, Managers, offer, publishers
 from tray.systems.installation import os_release
 from tray.systems.portage.layout import has_advisories, has_portage
 
@@ -65,7 +65,7 @@ def test_a_system_with_no_usable_advisories_says_so(home, fields):
 
 
 def test_os_release_is_read_as_saved_and_within_the_root(home):
-    assert offer(home) == Offer("", unsupported=Problem("system-unknown"))
+    assert offer(home) == AdvisoriesOffer("", unsupported=Problem("system-unknown"))
     Root(home).write("opt/release", '\ufeff# Ours\r\nID=\'x\'\r\n\r\nNAME="A \\"B\\"" \r\n')
     (home / "etc/os-release").unlink()
     (home / "etc/os-release").symlink_to("/opt/release")
@@ -129,6 +129,6 @@ def test_glsa_is_there_with_a_tree_or_with_portages_settings(portage, home):
     portage.install("dev-libs/foo-1")
     assert (has_portage(portage.root), has_advisories(portage.root)) == (True, False)
     portage.advise("202605-01", advisory(fixed_in("2")))
-    assert offer(portage.root) == Offer("Gentoo", built_in=True)
+    assert offer(portage.root) == AdvisoriesOffer("Gentoo", built_in=True)
     Root(home / "bare").write("etc/portage/make.conf", "")
     assert has_advisories(home / "bare")

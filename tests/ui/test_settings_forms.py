@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QTabBar, QWidget
 
 from tests.support.dialogs import each_page, make_system
 from tray.config.keys import keys_of
-from tray.config.settings import Effect, Feed, Rule, Settings
+from tray.config.settings import Feed, Rule, RuleEffect, Settings
 from tray.i18n import language
 from tray.ui.settings.dialog import SettingsDialog
 from tray.ui.settings.feed_dialog import BatchDialog
@@ -40,7 +40,7 @@ def every_dialog(app):
         QuickAddDialog(backend),
         TakeoverDialog(backend),
         BatchDialog([Feed("a", ""), Feed("b", "")], None),
-        RuleDialog(backend, Rule(then=Effect.HIDE), [], {"a": "a"}, None),
+        RuleDialog(backend, Rule(then=RuleEffect.HIDE), [], {"a": "a"}, None),
     ):
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.show()

@@ -4,12 +4,12 @@ import pytest
 
 from tests.support.dialogs import apply, child, feed_dialog, fill, open_settings, saved
 from tests.support.documents import rss
-from tray.config.settings import Effect, Rule
+from tray.config.settings import Rule, RuleEffect
 from tray.store.records import Selection
 from tray.ui.notices.window import NoticesWindow
 from tray.ui.settings.rule_dialog import RuleDialog
 
-OUTAGES = Rule(title=("outage",), then=Effect.CRITICAL)
+OUTAGES = Rule(title=("outage",), then=RuleEffect.CRITICAL)
 
 
 @pytest.fixture
@@ -82,15 +82,15 @@ def test_a_rule_made_from_a_notice_takes_one_dialog_and_hides_it(app, dialog):
     editor = child(window, RuleDialog)
     assert app.until(lambda: caught(editor)) == ["Maintenance, planned"]
     assert not dialog.findChildren(RuleDialog)
-    fill(editor, then=Effect.HIDE)
+    fill(editor, then=RuleEffect.HIDE)
     editor.buttons.ok.click()
     app.until(lambda: len(app.overview.settings.rules) == 2)
-    assert saved(app).rules[1] == Rule(("status",), ("Maintenance, planned",), then=Effect.HIDE)
+    assert saved(app).rules[1] == Rule(("status",), ("Maintenance, planned",), then=RuleEffect.HIDE)
     assert "Maintenance, planned" not in listed(app, dialog)
 
 
 def test_rules_are_moved_and_removed(app, dialog):
-    rules, quiet = dialog.rules, Rule(text=("ads",), then=Effect.SILENT)
+    rules, quiet = dialog.rules, Rule(text=("ads",), then=RuleEffect.SILENT)
     editor = rule_dialog(dialog, rules.add_button)
     fill(editor, text="ads")
     editor.buttons.ok.click()
@@ -119,12 +119,12 @@ def test_an_edit_finds_its_rule_after_the_config_has_changed(app, dialog):
     config, first = app.paths.config, '[[rule]]\ntext = ["ads"]\nthen = "hide"\n\n[[rule]]'
     config.write_text(config.read_text().replace("[[rule]]", first))
     app.until(lambda: len(dialog.rules.table.lines) == 2)
-    fill(editor, then=Effect.INFO)
+    fill(editor, then=RuleEffect.INFO)
     editor.buttons.ok.click()
     apply(app, dialog)
     assert saved(app).rules == (
-        Rule(text=("ads",), then=Effect.HIDE),
-        replace(OUTAGES, then=Effect.INFO),
+        Rule(text=("ads",), then=RuleEffect.HIDE),
+        replace(OUTAGES, then=RuleEffect.INFO),
     )
 
 

@@ -26,7 +26,7 @@ from tray.machine.listing import with_packages
 from tray.machine.restarts import UPGRADE
 from tray.machine.status import MachineStatus
 from tray.machine.telling import CONCERNS, due_concerns, follow_concerns
-from tray.model.concerns import Concern, Kind
+from tray.model.concerns import Concern, ConcernKind
 from tray.model.health import FeedStatus
 from tray.model.schedule import is_in_trouble
 from tray.profile.profile import Clock, Profile
@@ -148,7 +148,7 @@ class Announcer:
         messages = store.outbox.undelivered()
         due = [] if self._batch_pause and self._batch_pause.total else due_concerns(status)
         if any(each.name == UPGRADE for each in messages):  # that one tells of the restart too
-            due = [each for each in due if each.kind is not Kind.RESTART]
+            due = [each for each in due if each.kind is not ConcernKind.RESTART]
         has_packages = due or any(notice.packages for notice in pending)
         machine = _machine_view(profile, status) if has_packages else None
         plan = plan_announcements(

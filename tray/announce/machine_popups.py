@@ -23,8 +23,8 @@ from tray.machine.status_words import (
     with_exploited,
 )
 from tray.machine.telling import CONCERNS
-from tray.model.concerns import Concern, Kind
-from tray.model.findings import Automatic, Obstacle
+from tray.model.concerns import Concern, ConcernKind
+from tray.model.findings import AutomaticInstall, Obstacle
 from tray.model.labels import listed
 from tray.model.notices import Severity
 from tray.store.memos import Message
@@ -55,7 +55,7 @@ class MachineView:
         binaries = (binary for each in sources for binary in each.binaries)
         return self.status.can_update and any(each.is_upgradable for each in binaries)
 
-    def concerns(self, *kinds: Kind) -> tuple[Concern, ...]:
+    def concerns(self, *kinds: ConcernKind) -> tuple[Concern, ...]:
         return tuple(each for each in concerns_of(self.status) if each.kind in kinds)
 
 
@@ -128,7 +128,7 @@ def concerns_popup(
     overdue = [each for each in machine.sources(names) if not each.only_needs_restart]
     parts = [exploited_popup(exploited, machine)] if exploited else []
     for concern in due:
-        if concern.kind is Kind.FIX and overdue:
+        if concern.kind is ConcernKind.FIX and overdue:
             parts.append(_overdue_popup(overdue, notices, machine))
         elif not concern.kind.is_about_findings:
             alike = sum(each.kind is concern.kind for each in due)
@@ -152,18 +152,18 @@ def _overdue_popup(
         names=listed([each.title for each in overdue]),
     )
     popup = _popup(title, list(map(_package_line, overdue[:3])), notices, overdue, machine)
-    return replace(popup, concerns=machine.concerns(Kind.FIX))
+    return replace(popup, concerns=machine.concerns(ConcernKind.FIX))
 
 
 def _concern_popup(concern: Concern, status: MachineStatus, alike: int = 1) -> Popup:
-    has_steps = concern.cure or (concern.kind is Kind.UNFINISHED and status.can_update)
+    has_steps = concern.cure or (concern.kind is ConcernKind.UNFINISHED and status.can_update)
     popup = Popup(
         concern_title(concern, alike),
         _sentence(sentence_case(concern.problem)),
         can_update=bool(has_steps) and is_this_machine(status.root),
         concerns=(concern,),
     )
-    if concern.kind is not Kind.RESTART:
+    if concern.kind is not ConcernKind.RESTART:
         return popup
     until = _("Until then, the flaws that the update fixed can still be used.")
     body = "\n".join(filter(None, (until, old_code_words(status.restarts))))
@@ -171,8 +171,8 @@ def _concern_popup(concern: Concern, status: MachineStatus, alike: int = 1) -> P
 
 
 def _gist(popup: Popup) -> str:
-    kind = popup.concerns[0].kind if popup.concerns else Kind.FIX
-    return popup.title if kind in (Kind.FIX, Kind.RESTART) else popup.body
+    kind = popup.concerns[0].kind if popup.concerns else ConcernKind.FIX
+    return popup.title if kind in (ConcernKind.FIX, ConcernKind.RESTART) else popup.body
 
 
 def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
@@ -181,7 +181,7 @@ def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
     fixed = [_("Fixed: {names}.").format(names=names)] if names else []
     remaining = [] if status.is_only_restart else [_sentence(verdict_words(status))]
     popup = Popup(message.title.words, "", Severity.INFO)
-    for restart in MachineView(status).concerns(Kind.RESTART):
+    for restart in MachineView(status).concerns(ConcernKind.RESTART):
         popup = _concern_popup(restart, status)
     body = "\n".join(filter(None, (*fixed, popup.body, *remaining)))
     return replace(popup, body=body, message=message.name)
@@ -192,7 +192,7 @@ def _only_need_restart(sources: Sequence[SourcePackage]) -> bool:
 
 
 def _are_staged(sources: Sequence[SourcePackage]) -> bool:
-    return bool(sources) and all(each.automatic is Automatic.AT_RESTART for each in sources)
+    return bool(sources) and all(each.automatic is AutomaticInstall.AT_RESTART for each in sources)
 
 
 def _sentence(line: str) -> str:
@@ -211,8 +211,8 @@ def _popup(
     sources: Sequence[SourcePackage],
     machine: MachineView,
 ) -> Popup:
-    kinds = [Kind.EXPLOITED] * any(notice.exploited for notice in notices)
-    kinds += [Kind.RESTART] * _only_need_restart(sources)
+    kinds = [ConcernKind.EXPLOITED] * any(notice.exploited for notice in notices)
+    kinds += [ConcernKind.RESTART] * _only_need_restart(sources)
     is_for_restart = _only_need_restart(sources) or _are_staged(sources)
     return Popup(
         title,

@@ -14,13 +14,13 @@ from tray.announce.machine_popups import (
 from tray.announce.popups import Popup, Topic, summary_popup, topic_popup
 from tray.config.settings import Feed, Settings
 from tray.machine.summaries import is_overdue
-from tray.model.concerns import Concern, Kind
-from tray.model.notices import Cause, IncidentState, NoticeType, Severity
+from tray.model.concerns import Concern, ConcernKind
+from tray.model.notices import AnnounceReason, IncidentState, NoticeType, Severity
 from tray.store.records import Pause, StoredNotice
 
 MOST_ORDINARY = 3
 MOST_CRITICAL = 5
-_PACKAGE_NEWS = (Cause.NEW, Cause.REOPENED, Cause.FIXABLE)
+_PACKAGE_NEWS = (AnnounceReason.NEW, AnnounceReason.REOPENED, AnnounceReason.FIXABLE)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def plan_announcements(
         is_muted = (
             notice.silent or not feeds[notice.feed].notify or _has_muted_type(notice, settings)
         )
-        is_asked_for = notice.cause is Cause.REMINDER
+        is_asked_for = notice.cause is AnnounceReason.REMINDER
         (plan.silenced if is_muted and not is_asked_for else audible).append(notice)
     repeats = _repeats(audible, feeds, told_elsewhere)
     plan.silenced.extend(notice for notice in audible if notice.ref in repeats)
@@ -88,7 +88,7 @@ def plan_concerns(
     now: datetime,
 ) -> Popup | None:
     """`notices` are all those in force about packages. A pause holds a part back as it did them."""
-    is_asked_for = any(e.kind is Kind.FIX and e.telling and e.telling.tell_at for e in due)
+    is_asked_for = any(e.kind is ConcernKind.FIX and e.telling and e.telling.tell_at for e in due)
     sources = [each for each in machine.sources() if any(b.has_fix for b in each.binaries)]
     exploited = {each.name for each in sources if each.threat.exploited_since}
     overdue = {
@@ -102,7 +102,7 @@ def plan_concerns(
             daily.append(notice)
         elif overdue.intersection(notice.packages) and not (notice.silent or notice.snoozed_until):
             weekly.append(replace(notice, packages=tuple(overdue.intersection(notice.packages))))
-    of_kind = {Kind.EXPLOITED: daily, Kind.FIX: weekly}
+    of_kind = {ConcernKind.EXPLOITED: daily, ConcernKind.FIX: weekly}
     told = [each for each in due if _gets_through(of_kind.get(each.kind, ()), pause)]
     if not any(each.is_due(now) for each in told):  # the rest only came along
         return None
@@ -120,12 +120,14 @@ def _as_set(popup: Popup, settings: Settings) -> Popup:
 
 def _has_muted_type(notice: StoredNotice, settings: Settings) -> bool:
     """An open incident, and its end, have the type `news` only for want of a better one."""
-    is_incident = notice.state is IncidentState.OPEN or notice.cause is Cause.RESOLVED
+    is_incident = notice.state is IncidentState.OPEN or notice.cause is AnnounceReason.RESOLVED
     return notice.type in settings.mute and not (is_incident and notice.type is NoticeType.NEWS)
 
 
 def _tells_of_exploit(notice: StoredNotice) -> bool:
-    return bool(notice.exploited and notice.packages) and notice.cause is not Cause.REMINDER
+    return (
+        bool(notice.exploited and notice.packages) and notice.cause is not AnnounceReason.REMINDER
+    )
 
 
 def _repeats(
@@ -133,14 +135,16 @@ def _repeats(
 ) -> set[int]:
     """Those that would tell of an advisory a second time. The one judged for this machine wins."""
     scan_has_news = any(
-        n.cause is Cause.FIRST_SCAN and n.ref not in told_elsewhere for n in notices
+        n.cause is AnnounceReason.FIRST_SCAN and n.ref not in told_elsewhere for n in notices
     )
     repeats, carriers = set(), dict[str, StoredNotice]()
     for notice in sorted(notices, key=lambda notice: not feeds[notice.feed].kind.lists_advisories):
-        if notice.advisory and notice.cause in (Cause.NEW, Cause.FIRST_SCAN):
+        if notice.advisory and notice.cause in (AnnounceReason.NEW, AnnounceReason.FIRST_SCAN):
             first = carriers.setdefault(notice.advisory, notice)
             is_second = first.feed != notice.feed and first.urgency >= notice.urgency
-            is_counted = notice.cause is Cause.FIRST_SCAN and scan_has_news  # to give a true total
+            is_counted = (
+                notice.cause is AnnounceReason.FIRST_SCAN and scan_has_news
+            )  # to give a true total
             if (is_second or notice.ref in told_elsewhere) and not (is_counted or notice.exploited):
                 repeats.add(notice.ref)
     return repeats
@@ -185,7 +189,9 @@ def _batch(topics: Sequence[Topic], machine: MachineView) -> Iterator[Popup]:
     incidents, deferred, critical, ordinary = (list[Topic]() for _ in range(4))
     for topic in sorted(topics, key=lambda topic: topic.urgency, reverse=True):
         first, has_waited = topic.notices[0], any(notice.deferred for notice in topic.notices)
-        if first.state is IncidentState.OPEN or (first.cause is Cause.RESOLVED and not has_waited):
+        if first.state is IncidentState.OPEN or (
+            first.cause is AnnounceReason.RESOLVED and not has_waited
+        ):
             incidents.append(topic)
         elif has_waited:
             deferred.append(topic)

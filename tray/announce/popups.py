@@ -10,17 +10,17 @@ from tray.i18n.language import N_, _, counted
 from tray.model.concerns import Concern
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, listed
-from tray.model.notices import Cause, IncidentState, Severity
+from tray.model.notices import AnnounceReason, IncidentState, Severity
 from tray.model.restarts import Restart
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.store.records import StoredNotice
 
 _SUMMARY_LINES = 5
 _PREFIXED = {
-    Cause.UPDATED: N_("Updated: {title}"),
-    Cause.REOPENED: N_("Applies again: {title}"),
-    Cause.EXPLOITED: N_("Now exploited: {title}"),
-    Cause.FIXABLE: N_("Now has a fix: {title}"),
+    AnnounceReason.UPDATED: N_("Updated: {title}"),
+    AnnounceReason.REOPENED: N_("Applies again: {title}"),
+    AnnounceReason.EXPLOITED: N_("Now exploited: {title}"),
+    AnnounceReason.FIXABLE: N_("Now has a fix: {title}"),
 }
 
 
@@ -103,13 +103,13 @@ def needs_update_words(names: Sequence[str]) -> str:
 
 
 def headline(notice: StoredNotice) -> str:
-    if notice.cause is Cause.REMINDER:
+    if notice.cause is AnnounceReason.REMINDER:
         pattern = _("Reminder: {title}")
     elif notice.state is IncidentState.RESOLVED:
         pattern = _("Resolved: {title}")
-    elif notice.exploited and notice.cause is not Cause.EXPLOITED:
+    elif notice.exploited and notice.cause is not AnnounceReason.EXPLOITED:
         pattern = _("Being exploited: {title}")
-    elif notice.cause is Cause.ESCALATED:
+    elif notice.cause is AnnounceReason.ESCALATED:
         is_critical = notice.severity is Severity.CRITICAL
         pattern = _("Now critical: {title}") if is_critical else _("Now warning: {title}")
     else:
@@ -117,7 +117,7 @@ def headline(notice: StoredNotice) -> str:
     is_over = notice.state is IncidentState.RESOLVED
     return pattern.format(
         title=without_state(notice.title)
-        if is_over or (notice.state and notice.cause is Cause.UPDATED)
+        if is_over or (notice.state and notice.cause is AnnounceReason.UPDATED)
         else notice.title
     )
 

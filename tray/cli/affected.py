@@ -18,7 +18,7 @@ from tray.machine.listing import with_only_exploited
 from tray.machine.package_words import acceptance_words
 from tray.machine.packages import Section
 from tray.machine.plan import chosen_command
-from tray.machine.why import Stance
+from tray.machine.why import WhyState
 from tray.machine.why_words import answer_lines, history_rows
 from tray.profile.profile import wall_clock
 from tray.report.writing import write_report
@@ -63,7 +63,9 @@ def why(name: str, as_json: bool) -> None:
     found = answer_of(profile, name, bring_up_to_date(profile))
     headline, *lines = answer_lines(found)
     packages = [
-        each.affected for each in found.packages if each.affected and each.stance is Stance.AFFECTED
+        each.affected
+        for each in found.packages
+        if each.affected and each.stance is WhyState.AFFECTED
     ]
     if packages and (command := chosen_command(status_of(profile), packages)):
         lines.append(_("Run: {command}").format(command=command))

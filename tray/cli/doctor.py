@@ -25,7 +25,7 @@ from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
 from tray.machine.following import follow_settings
 from tray.machine.status_words import basis_words
-from tray.model.concerns import Kind
+from tray.model.concerns import ConcernKind
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
@@ -162,14 +162,18 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
 def _machine(profile: Profile) -> Iterator[Diagnosis]:
     machine = named_status_of(profile)
     concerns = concerns_of(machine)
-    faults = [each for each in concerns if each.kind in (Kind.UNFINISHED, Kind.BUSY, Kind.UPDATER)]
+    faults = [
+        each
+        for each in concerns
+        if each.kind in (ConcernKind.UNFINISHED, ConcernKind.BUSY, ConcernKind.UPDATER)
+    ]
     notes = dict.fromkeys((*machine.warnings, *(each.problem for each in concerns)))
     words = [each.words for each in notes if each not in (fault.problem for fault in faults)]
     level = Level.NOTE if machine.is_watched and words else Level.OK
     basis = basis_words(machine, profile.clock())
     yield Diagnosis(_("advisories"), level, "; ".join(filter(None, (basis, *words))))
     for fault in faults:
-        name = _("automatic updates") if fault.kind is Kind.UPDATER else _("package manager")
+        name = _("automatic updates") if fault.kind is ConcernKind.UPDATER else _("package manager")
         command = fault.cure.command if fault.cure else ""
         is_named = command in fault.problem.words
         advice = "{problem}" if is_named else _("{problem}. To mend that, run: {command}")
@@ -177,7 +181,11 @@ def _machine(profile: Profile) -> Iterator[Diagnosis]:
             name, Level.PROBLEM, advice.format(problem=fault.problem.words, command=command)
         )
     updater = machine.updater
-    if updater and updater.is_on is not None and Kind.UPDATER not in (f.kind for f in faults):
+    if (
+        updater
+        and updater.is_on is not None
+        and ConcernKind.UPDATER not in (f.kind for f in faults)
+    ):
         fine = _("on") if updater.is_on else _("off, so you are told of every fix")
         yield Diagnosis(_("automatic updates"), Level.OK, fine)
 

@@ -12,7 +12,7 @@ from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, summed_u
 from tray.machine.plan import command_for, command_of
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import coverage_lines
-from tray.machine.why import Answer
+from tray.machine.why import WhyAnswer
 from tray.model.restarts import OldCode
 from tray.store.as_json import Json, timestamp
 from tray.store.machine.history import InstalledFix
@@ -120,7 +120,7 @@ def _package(parts: list[AffectedPackage], findings_of: FindingsByPackage) -> Js
     }
 
 
-def answer_json(answer: Answer) -> Json:
+def answer_json(answer: WhyAnswer) -> Json:
     packages = [
         {"name": each.name, "manager": each.manager or None, "source": each.source}
         | {"state": each.stance, "installed": each.installed, "fixed": each.fixed}

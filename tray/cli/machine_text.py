@@ -21,8 +21,8 @@ from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
 from tray.machine.plan import command_for, usual_command
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import automatic_words
-from tray.machine.verdict import State
-from tray.model.concerns import Kind
+from tray.machine.verdict import VerdictState
+from tray.model.concerns import ConcernKind
 from tray.model.labels import listed, lower_case_label
 from tray.systems.installation import is_this_machine
 
@@ -53,7 +53,9 @@ def machine_lines(
     if command := named if only_exploited else usual_command(machine):
         yield _("To apply the fixes, run:")
         yield _for_shell(command, "  ")
-    elif any(each.cure for each in concerns_of(machine) if each.kind is not Kind.RELEASE_END):
+    elif any(
+        each.cure for each in concerns_of(machine) if each.kind is not ConcernKind.RELEASE_END
+    ):
         yield from [_("To see to this, run: notice-tray update")] * is_this_machine(machine.root)
 
 
@@ -93,7 +95,7 @@ def _for_shell(command: str, indent: str) -> str:
 
 def _summary(machine: MachineStatus, now: datetime, only_exploited: bool) -> Iterator[str | None]:
     yield status_words.basis_words(machine, now)
-    if machine.verdict.state is State.CLEAR:
+    if machine.verdict.state is VerdictState.CLEAR:
         yield from status_words.coverage_lines(machine)
     elif machine.needs_restart:
         yield status_words.old_code_words(machine.restarts)
@@ -116,10 +118,10 @@ def _exploited_names(machine: MachineStatus) -> str | None:
     return status_words.exploited_words(machine)
 
 
-def _exploited_verdict(state: State, count: int) -> str:
-    if state is State.NOT_KNOWN:
+def _exploited_verdict(state: VerdictState, count: int) -> str:
+    if state is VerdictState.NOT_KNOWN:
         return _("Can't tell whether any package has a flaw that is being exploited")
-    if state is State.CLEAR:
+    if state is VerdictState.CLEAR:
         return _("None of the open flaws is known to be exploited")
     return counted(
         "{count} package has a flaw that is being exploited",

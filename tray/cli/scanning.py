@@ -6,13 +6,13 @@ from tray.cli.output import EXIT_FAILED
 from tray.i18n.problem import Problem
 from tray.machine import restarts
 from tray.machine.telling import follow_concerns
-from tray.machine.verdict import State
+from tray.machine.verdict import VerdictState
 from tray.profile.profile import Profile
 from tray.service.machine_status import status_of
 from tray.service.runner import check_and_wait
 from tray.service.sources import catch_up
 
-EXIT_CODES = {State.CLEAR: 0, State.NOT_KNOWN: EXIT_FAILED, State.AFFECTED: 3}
+EXIT_CODES = {VerdictState.CLEAR: 0, VerdictState.NOT_KNOWN: EXIT_FAILED, VerdictState.AFFECTED: 3}
 
 
 def bring_up_to_date(profile: Profile) -> Problem | None:

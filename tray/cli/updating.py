@@ -19,7 +19,7 @@ from tray.desktop.launchers import own_command
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.machine.packages import NOT_JUDGED, Section
-from tray.machine.plan import Choice, always_asks, plan_for
+from tray.machine.plan import OptionalSteps, always_asks, plan_for
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import headline, old_code_words, sentence_case, warning_lines
 from tray.model.findings import Obstacle
@@ -35,7 +35,7 @@ from tray.systems.services import RESTART_SERVICES
 _WORDS_OF_COMMAND = 8  # which tell it from others; the whole may be too long for an argument
 
 
-class Progress(NamedTuple):
+class UpdateProgress(NamedTuple):
     """What one round hands to the next. `tried` names what has been run or declined."""
 
     began: float
@@ -49,9 +49,9 @@ class Progress(NamedTuple):
     "--concern", "keys", multiple=True, metavar="KEY", help=_("Run the step of this concern.")
 )
 @click.option("--automatic", is_flag=True, help=_("Turn on the system's automatic updates."))
-@click.option("--progress", type=lambda text: decode(text, Progress), hidden=True)
+@click.option("--progress", type=lambda text: decode(text, UpdateProgress), hidden=True)
 def update(
-    names: Sequence[str], keys: Sequence[str], automatic: bool, progress: Progress | None
+    names: Sequence[str], keys: Sequence[str], automatic: bool, progress: UpdateProgress | None
 ) -> int:
     profile = open_profile()
     if not is_this_machine(root := profile.settings.system_root):
@@ -62,7 +62,7 @@ def update(
     status = machine_of(profile).despite(problem)
     if not progress:
         _refuse_unknown(names, status)
-    so_far = progress or Progress(profile.clock().timestamp())
+    so_far = progress or UpdateProgress(profile.clock().timestamp())
     if automatic:
         steps, tried = [] if progress else _turning_on(status), set[str]()
     else:
@@ -75,7 +75,9 @@ def update(
         failed = (*so_far.failed, *run_steps(steps))
         arguments = [*(f"--concern={key}" for key in keys), *["--automatic"] * automatic]
         profile.store.close()
-        _go_on(Progress(so_far.began, (*so_far.tried, *tried), failed), *arguments, "--", *names)
+        _go_on(
+            UpdateProgress(so_far.began, (*so_far.tried, *tried), failed), *arguments, "--", *names
+        )
     if automatic and not (status.updater and status.updater.is_on):
         say(_("Automatic updates are still off. Another of the system's settings may forbid them."))
     say("\n".join(filter(None, _outcome(profile, status, so_far))))
@@ -137,7 +139,7 @@ def _names(step: Step) -> set[str]:
     return {f"{step.manager} {step.phase.name}", " ".join(step.arguments[:_WORDS_OF_COMMAND])}
 
 
-def _is_chosen(choice: Choice, wanted: Collection[str]) -> bool:
+def _is_chosen(choice: OptionalSteps, wanted: Collection[str]) -> bool:
     words = f"{sentence_case(choice.problem)}."
     if not (always_asks(choice) or choice.names.isdisjoint(wanted)):
         say(words)
@@ -159,14 +161,16 @@ def _warn_of_lock(status: MachineStatus, steps: Sequence[Step]) -> None:
         say(words.format(programs=listed([f"{each.name} ({each.pid})" for each in holders])))
 
 
-def _go_on(progress: Progress, *arguments: str) -> NoReturn:
+def _go_on(progress: UpdateProgress, *arguments: str) -> NoReturn:
     """The update may have replaced our own libraries, so a fresh program takes this one's place."""
     say(_("Checking the result…"))
     command = own_command()
     os.execv(command[0], [*command, "update", f"--progress={encode(progress)}", *arguments])
 
 
-def _outcome(profile: Profile, status: MachineStatus, progress: Progress) -> Iterator[str | None]:
+def _outcome(
+    profile: Profile, status: MachineStatus, progress: UpdateProgress
+) -> Iterator[str | None]:
     """Ends with one line that says what is fixed and what is left."""
     yield from (_("This did not succeed: {command}").format(command=c) for c in progress.failed)
     yield from warning_lines(status)

@@ -8,7 +8,7 @@ from tray.config.settings import Feed, Rule
 
 
 @dataclass(frozen=True)
-class Changes:
+class ConfigChanges:
     """Values go by attribute and are spelt as in the file; None removes a key.
 
     Feeds go by their old name. `rules`, if given, replaces them all.

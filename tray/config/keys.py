@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tray.config.kinds import Kind
+from tray.config.kinds import ValueType
 from tray.i18n.language import N_
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class Key:
     in the order of their declaration.
     """
 
-    kind: Kind
+    kind: ValueType
     page: Page
     label: str
     hint: str = ""
@@ -49,7 +49,7 @@ class Key:
         return self.attribute.removeprefix(f"{self.table}_")
 
 
-def key(default: T, kind: Kind, page: Page, label: str, hint: str = "", **more: Any) -> T:
+def key(default: T, kind: ValueType, page: Page, label: str, hint: str = "", **more: Any) -> T:
     """A dataclass field that is also a config key."""
     return field(default=default, metadata={Key: Key(kind, page, label, hint, **more)})
 

@@ -26,7 +26,7 @@ RESERVED_NAMES = (SourceKind.PORTAGE_NEWS, SourceKind.GLSA)
 BARE_LOGIN = re.compile(r"(?!file:)[^/:@\s]+:(?!//).*@[\w-]", re.IGNORECASE)
 
 
-class Shape(Enum):
+class EditorKind(Enum):
     """Which sort of field edits the value."""
 
     TEXT = auto()
@@ -38,12 +38,12 @@ class Shape(Enum):
 
 
 @dataclass(frozen=True)
-class Kind:
+class ValueType:
     """`read` raises BadValueError. `choices` have labels that are not yet translated."""
 
     read: Callable[[object], Any]
     write: Callable[[Any], Any] = str
-    shape: Shape = Shape.TEXT
+    shape: EditorKind = EditorKind.TEXT
     choices: Mapping[Any, str] = field(default_factory=dict)
 
     def written(self, value: object) -> Any:
@@ -61,7 +61,7 @@ class QuietHours(NamedTuple):
         return f"{self.start:%H:%M}-{self.end:%H:%M}"
 
 
-def one_of(choices: Mapping[Choice, str]) -> Kind:
+def one_of(choices: Mapping[Choice, str]) -> ValueType:
     known = {choice.value: choice for choice in choices}
 
     def read(value: object) -> Choice:
@@ -69,15 +69,15 @@ def one_of(choices: Mapping[Choice, str]) -> Kind:
             raise BadValueError(Problem("not-a-choice", choices=", ".join(known)))
         return known[word]
 
-    return Kind(read, str, Shape.ONE_OF, choices)
+    return ValueType(read, str, EditorKind.ONE_OF, choices)
 
 
-def some_of(choices: Mapping[Choice, str]) -> Kind:
+def some_of(choices: Mapping[Choice, str]) -> ValueType:
     def read(value: object) -> tuple[Choice, ...]:
         chosen = set(map(one_of(choices).read, _words(value)))
         return tuple(choice for choice in choices if choice in chosen)
 
-    return Kind(read, _listed, Shape.SOME_OF, choices)
+    return ValueType(read, _listed, EditorKind.SOME_OF, choices)
 
 
 def labelled(choices: Iterable[Choice]) -> dict[Choice, str]:
@@ -188,17 +188,17 @@ def _listed(values: Iterable[object]) -> list[str]:
     return [str(value) for value in values]
 
 
-TEXT = Kind(_text)
-HEADER = Kind(_header)
-FLAG = Kind(_flag, bool, Shape.FLAG)
-WORDS = Kind(_words, _listed, Shape.WORDS)
-COMMAND = Kind(_command, _listed, Shape.COMMAND)
-MUTED_TYPES = Kind(_muted_types, _listed, Shape.SOME_OF, _MUTABLE)
-INTERVAL = Kind(_interval, units.format_duration)
-QUIET_HOURS = Kind(_quiet_hours)
-SIZE = Kind(_size, units.format_size)
-ROOT = Kind(_root)
-NAME = Kind(_name)
-ADDRESS = Kind(_address)
-ADDRESS_OR_NONE = Kind(lambda value: _text(value) and _address(value))
-ADDRESSES = Kind(_addresses, _listed, Shape.WORDS)
+TEXT = ValueType(_text)
+HEADER = ValueType(_header)
+FLAG = ValueType(_flag, bool, EditorKind.FLAG)
+WORDS = ValueType(_words, _listed, EditorKind.WORDS)
+COMMAND = ValueType(_command, _listed, EditorKind.COMMAND)
+MUTED_TYPES = ValueType(_muted_types, _listed, EditorKind.SOME_OF, _MUTABLE)
+INTERVAL = ValueType(_interval, units.format_duration)
+QUIET_HOURS = ValueType(_quiet_hours)
+SIZE = ValueType(_size, units.format_size)
+ROOT = ValueType(_root)
+NAME = ValueType(_name)
+ADDRESS = ValueType(_address)
+ADDRESS_OR_NONE = ValueType(lambda value: _text(value) and _address(value))
+ADDRESSES = ValueType(_addresses, _listed, EditorKind.WORDS)

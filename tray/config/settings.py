@@ -13,7 +13,7 @@ from tray.config.kinds import FLAG, INTERVAL, TEXT, WORDS, QuietHours, labelled,
 from tray.fetch.urls import local_path
 from tray.i18n.language import N_
 from tray.i18n.problem import Problem
-from tray.model.notices import Genre, IncidentState, NoticeType, Severity, SourceKind
+from tray.model.notices import FeedGenre, IncidentState, NoticeType, Severity, SourceKind
 from tray.systems.detection import advisory_source
 from tray.systems.portage.layout import has_portage
 
@@ -27,7 +27,7 @@ class Auth(StrEnum):
     BASIC = "basic"
 
 
-class Effect(StrEnum):
+class RuleEffect(StrEnum):
     HIDE = "hide"
     SILENT = "silent"
     INFO = "info"
@@ -51,17 +51,17 @@ _TYPE = replace(
 )
 _UPDATES = replace(
     FLAG,
-    shape=kinds.Shape.ONE_OF,
+    shape=kinds.EditorKind.ONE_OF,
     choices={None: N_("Only of an ongoing incident"), True: N_("Always"), False: N_("Never")},
 )
 _EFFECT = one_of(
     {
-        Effect.HIDE: N_("Hide it"),
-        Effect.SILENT: N_("List it, with no notification"),
-        Effect.INFO: N_("Treat it as info"),
-        Effect.WARNING: N_("Treat it as a warning"),
-        Effect.CRITICAL: N_("Treat it as critical"),
-        Effect.URGENT: N_("Treat it as critical, even in a pause"),
+        RuleEffect.HIDE: N_("Hide it"),
+        RuleEffect.SILENT: N_("List it, with no notification"),
+        RuleEffect.INFO: N_("Treat it as info"),
+        RuleEffect.WARNING: N_("Treat it as a warning"),
+        RuleEffect.CRITICAL: N_("Treat it as critical"),
+        RuleEffect.URGENT: N_("Treat it as critical, even in a pause"),
     }
 )
 
@@ -130,8 +130,8 @@ class Feed:
         """Or in a group below it."""
         return f"{self.group}/".casefold().startswith(f"{group.strip('/')}/".casefold())
 
-    def type_as(self, genre: Genre) -> NoticeType:
-        return self.type or (NoticeType.RELEASE if genre is Genre.RELEASES else NoticeType.NEWS)
+    def type_as(self, genre: FeedGenre) -> NoticeType:
+        return self.type or (NoticeType.RELEASE if genre is FeedGenre.RELEASES else NoticeType.NEWS)
 
     def resolved_in(self, folder: Path) -> Self:
         url, ca_file = (resolved_address(each, folder) for each in (self.url, self.ca_file))
@@ -146,7 +146,7 @@ class Rule:
     )
     title: tuple[str, ...] = key((), WORDS, Page.RULE, N_("&Title has any of"), _COMMAS)
     text: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Te&xt has any of"), _COMMAS)
-    then: Effect | None = key(None, _EFFECT, Page.RULE, N_("T&hen"), place=2)
+    then: RuleEffect | None = key(None, _EFFECT, Page.RULE, N_("T&hen"), place=2)
     groups: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Or in these &groups"), _COMMAS, place=1)
     states: tuple[IncidentState, ...] = key(
         (),
@@ -263,8 +263,8 @@ class Settings:
     rules: tuple[Rule, ...] = ()
     warnings: tuple[Problem, ...] = field(default=(), compare=False)
 
-    def interval_of(self, feed: Feed, genre: Genre) -> timedelta:
-        is_status = genre is Genre.STATUS
+    def interval_of(self, feed: Feed, genre: FeedGenre) -> timedelta:
+        is_status = genre is FeedGenre.STATUS
         return feed.interval or (
             min(self.interval, STATUS_INTERVAL) if is_status else self.interval
         )

@@ -20,7 +20,7 @@ from tray.desktop import leaving
 from tray.desktop.bus import Bus
 from tray.desktop.instance import NOTIFICATIONS_NAME
 from tray.i18n.language import _
-from tray.model.concerns import Kind
+from tray.model.concerns import ConcernKind
 from tray.model.notices import Severity
 from tray.model.restarts import Restart
 
@@ -152,7 +152,7 @@ def _actions(popup: Popup) -> list[str]:
     is_to_do = popup.is_about_packages and bool(popup.notices or popup.concerns)
     has_dialog = popup.restart and not popup.can_update and leaving.has_dialog()
     is_acting = popup.can_update or has_dialog
-    lead = popup.concerns[0].kind if popup.concerns and not popup.notices else Kind.FIX
+    lead = popup.concerns[0].kind if popup.concerns and not popup.notices else ConcernKind.FIX
     actions = (
         (OPEN, _("Open"), popup.notices or popup.feeds or popup.is_about_packages),
         (UPDATE, _("Update now") if lead.is_about_findings else _("Fix now"), popup.can_update),

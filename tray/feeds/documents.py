@@ -17,11 +17,11 @@ from tray.feeds.results import (
 )
 from tray.formats import identity
 from tray.i18n.problem import Problem, first_warnings
-from tray.model.notices import Document, Extent, Genre
+from tray.model.notices import Document, FeedExtent, FeedGenre
 from tray.profile.aligning import defaults_of, treat_again
 from tray.profile.profile import Profile
 from tray.store.memos import Message
-from tray.store.records import Content, FeedState, History, Http
+from tray.store.records import DocumentFacts, FeedState, Http, PublishingRate
 
 
 class Counts(NamedTuple):
@@ -35,7 +35,7 @@ def _store_notices(
 ) -> Counts:
     intake, now = profile.store.intake, profile.clock()
     notices, defaults = document.notices, defaults_of(feed, document.genre)
-    updates = latest_updates(notices, now) if document.genre is Genre.STATUS else notices
+    updates = latest_updates(notices, now) if document.genre is FeedGenre.STATUS else notices
     entries = identity.distinct(updates, by_guid=document.trusted_ids)
     if document.trusted_ids:
         ids = [notice.guid for notice, _ in entries]
@@ -48,7 +48,7 @@ def _store_notices(
     intake.resolve(found.resolved, now)
     if found.resolved:  # a rule may depend on the state
         treat_again(profile.store, feed, profile.settings, quietly=False)
-    intake.mark_left(found.left, now, withdrawn=document.extent is not Extent.WINDOW)
+    intake.mark_left(found.left, now, withdrawn=document.extent is not FeedExtent.WINDOW)
     return Counts(len(found.new), found.updated, found.has_gap)
 
 
@@ -62,7 +62,9 @@ def store_document(
 ) -> tuple[FeedState, Counts]:
     intake, last, history, http = profile.store.intake, state.content, state.history, state.http
     # A status page stays one while it lists no incident, and any feed while it is empty.
-    if document.genre is Genre.OTHER and (last.genre is Genre.STATUS or not document.notices):
+    if document.genre is FeedGenre.OTHER and (
+        last.genre is FeedGenre.STATUS or not document.notices
+    ):
         document = replace(document, genre=last.genre)
     if document.genre is not last.genre:
         intake.retype(defaults_of(feed, document.genre))
@@ -80,11 +82,11 @@ def store_document(
     changes = _store_notices(profile, feed, document, context)
     if changes.has_gap and last.body_hash:  # it has none just after its address was changed
         history = _note_gap(profile, feed, state)
-    if document.extent is Extent.WINDOW:
+    if document.extent is FeedExtent.WINDOW:
         history = with_dates(history, intake.recent_dates(feed.name, HISTORY))
     if (changes.new or changes.updated) and result.body_hash != last.body_hash:
         http = _with_frozen_validators(http, result)
-    content = Content(
+    content = DocumentFacts(
         document.title,
         established=True,
         duplicate_role=document.duplicate_role,
@@ -99,7 +101,7 @@ def store_document(
     return replace(state, label=label, content=content, history=history, http=http), changes
 
 
-def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> History:
+def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> PublishingRate:
     if feed.notify and not has_recent_gap(state.history, profile.clock()):
         title = Problem("gap-title", feed=state.label)
         profile.store.outbox.tell(Message(f"gap {feed.name}", title, (Problem("gap-advice"),)))

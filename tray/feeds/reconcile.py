@@ -10,10 +10,10 @@ from tray.formats import identity
 from tray.formats.fingerprints import Fingerprint
 from tray.formats.titles import advisory_key
 from tray.model.notices import (
-    Cause,
+    AnnounceReason,
     Document,
-    Extent,
-    Genre,
+    FeedExtent,
+    FeedGenre,
     IncidentState,
     Notice,
     NoticeType,
@@ -69,7 +69,7 @@ def reconcile(
 ) -> Reconciliation:
     """`entries` are the document's distinct ones."""
     pairs = _pairs(document, [fingerprint for _, fingerprint in entries], known, context)
-    is_status = document.genre is Genre.STATUS
+    is_status = document.genre is FeedGenre.STATUS
     if is_status:
         pairs = incidents.paired_by_incident(entries, known, pairs)
     result = Reconciliation()
@@ -98,7 +98,7 @@ def reconcile(
             state = state if state.revision > stored.state.revision else revised(state, cause)
         result.updated += state.revision > stored.state.revision
         result.kept.append(NoticeRow(stored.id, notice, fingerprint, state, treatment, advisory))
-    is_whole = document.extent is not Extent.WINDOW
+    is_whole = document.extent is not FeedExtent.WINDOW
     # A window that comes back empty is more likely broken than emptied, but for a status page.
     if not context.expired and (entries or is_whole or is_status):
         present = set(pairs.values())
@@ -129,7 +129,8 @@ def _pairs(
     context: CheckContext,
 ) -> dict[int, int]:
     stored = [
-        identity.Known(each.fingerprint, each.listed, context.match_leniently) for each in known
+        identity.StoredEntry(each.fingerprint, each.listed, context.match_leniently)
+        for each in known
     ]
     if document.trusted_ids:
         return identity.match_by_guid(entries, stored)
@@ -170,9 +171,9 @@ def _is_reworded(
 
 def _reason_to_repeat(
     feed: Feed, stored: KnownEntry, notice: Notice, is_reworded: bool
-) -> Cause | None:
+) -> AnnounceReason | None:
     if (notice.severity or feed.severity) > (stored.own_severity or feed.severity):
-        return Cause.ESCALATED
+        return AnnounceReason.ESCALATED
     is_open, is_resolved = (notice.state is s for s in (IncidentState.OPEN, IncidentState.RESOLVED))
     # With the same words, and listed all along, only our reading of it can have changed.
     if (
@@ -181,12 +182,12 @@ def _reason_to_repeat(
         and (is_reworded or not stored.listed)
     ):
         if is_resolved and stored.incident is IncidentState.OPEN:
-            return Cause.RESOLVED
+            return AnnounceReason.RESOLVED
         if is_open:
-            return Cause.UPDATED
+            return AnnounceReason.UPDATED
     if is_resolved and is_reworded and not stored.incident:  # its page tells only of the end
-        return Cause.RESOLVED
+        return AnnounceReason.RESOLVED
     wants_updates = is_open if feed.announce_updates is None else feed.announce_updates
     if wants_updates and is_reworded and not (notice.incident and notice.incident.is_probe):
-        return Cause.RESOLVED if is_resolved else Cause.UPDATED
+        return AnnounceReason.RESOLVED if is_resolved else AnnounceReason.UPDATED
     return None

@@ -8,10 +8,10 @@ from typing import Self
 
 from tray.fetch import Validators
 from tray.i18n.problem import Problem
-from tray.model.checks import Failure, FailureKind, Result
-from tray.model.notices import Document, Genre
-from tray.model.schedule import DAY, Pace
-from tray.store.records import Content, FeedState, History
+from tray.model.checks import CheckResult, Failure, FailureKind
+from tray.model.notices import Document, FeedGenre
+from tray.model.schedule import DAY, CheckIntervals
+from tray.store.records import DocumentFacts, FeedState, PublishingRate
 
 HISTORY = 100  # entries
 _FEWEST_DATES = 5
@@ -21,21 +21,21 @@ _HALVING_LASTS = timedelta(days=30)
 _MOST_HALVINGS = 4
 
 
-def after_gap(history: History, now: datetime) -> History:
+def after_gap(history: PublishingRate, now: datetime) -> PublishingRate:
     """Each gap halves the interval."""
     return history._replace(gap_at=now, halvings=min(history.halvings + 1, _MOST_HALVINGS))
 
 
-def without_old_gap(history: History, now: datetime) -> History:
+def without_old_gap(history: PublishingRate, now: datetime) -> PublishingRate:
     is_over = history.gap_at and abs(now - history.gap_at) > _HALVING_LASTS
     return history._replace(gap_at=None, halvings=0) if is_over else history
 
 
-def has_recent_gap(history: History, now: datetime) -> bool:
+def has_recent_gap(history: PublishingRate, now: datetime) -> bool:
     return bool(history.gap_at and now - history.gap_at < _GAP_SHOWN)
 
 
-def with_dates(history: History, dates: Sequence[datetime]) -> History:
+def with_dates(history: PublishingRate, dates: Sequence[datetime]) -> PublishingRate:
     """`dates` are newest first. A silence is unusual at three times the longest among them."""
     if len(dates) < _FEWEST_DATES:
         return history._replace(newest_at=None, stale_after=None)
@@ -44,7 +44,7 @@ def with_dates(history: History, dates: Sequence[datetime]) -> History:
     return history._replace(newest_at=dates[0], stale_after=dates[0] + silence)
 
 
-def gap_warnings(history: History, checked: datetime | None) -> list[Problem]:
+def gap_warnings(history: PublishingRate, checked: datetime | None) -> list[Problem]:
     warnings = []
     if checked and history.gap_at and has_recent_gap(history, checked):
         warnings.append(Problem("gap", day=history.gap_at.date().isoformat()))
@@ -57,7 +57,7 @@ _SHORTEST_AFTER_GAP = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class FeedResult(Result):
+class FeedResult(CheckResult):
     """With no `document`, the notices have not changed.
 
     `body_hash` stands for what the document was made from, and comes back in the feed's state.
@@ -72,19 +72,27 @@ class FeedResult(Result):
     moved_to: str | None = None
 
     @classmethod
-    def of(cls, result: Result) -> Self:
+    def of(cls, result: CheckResult) -> Self:
         """For one that may be no more than a failure."""
         return cls(**vars(result))
 
 
-def pace_of(state: FeedState, interval: timedelta) -> Pace:
+def pace_of(state: FeedState, interval: timedelta) -> CheckIntervals:
     """A server's max-age lengthens the wait, unless waiting that long has cost us entries."""
-    usual, halvings = Pace.around(interval), state.history.halvings
-    pace = Pace.around(max(interval / 2**halvings, _SHORTEST_AFTER_GAP)) if halvings else usual
+    usual, halvings = CheckIntervals.around(interval), state.history.halvings
+    pace = (
+        CheckIntervals.around(max(interval / 2**halvings, _SHORTEST_AFTER_GAP))
+        if halvings
+        else usual
+    )
     asked = timedelta(seconds=0 if halvings else min(state.http.max_age or 0, DAY.total_seconds()))
-    if state.content.genre is Genre.STATUS:  # a status page that is down may be the outage itself
-        return Pace(max(pace.shortest, asked), max(min(pace.longest, interval), asked), interval)
-    return Pace(max(pace.shortest, asked), max(pace.longest, asked), usual.after_failure)
+    if (
+        state.content.genre is FeedGenre.STATUS
+    ):  # a status page that is down may be the outage itself
+        return CheckIntervals(
+            max(pace.shortest, asked), max(min(pace.longest, interval), asked), interval
+        )
+    return CheckIntervals(max(pace.shortest, asked), max(pace.longest, asked), usual.after_failure)
 
 
 def expiry_problem(expires: datetime | None, now: datetime) -> Problem | None:
@@ -109,7 +117,7 @@ def after_answer(state: FeedState, result: FeedResult, now: datetime) -> FeedSta
     return replace(state, http=http, history=without_old_gap(state.history, now))
 
 
-def unless_rolled_back(last: Content, result: FeedResult) -> FeedResult:
+def unless_rolled_back(last: DocumentFacts, result: FeedResult) -> FeedResult:
     """The address that served a refused document is not one to move to."""
     document = result.document
     if document is None or last.serial is None:

@@ -28,7 +28,14 @@ from tray.fetch import (
 from tray.fetch.urls import as_https, https_origin
 from tray.formats.parse import parse_feed
 from tray.i18n.problem import Problem
-from tray.model.checks import Failure, FailureKind, Request, Result, unreachable, unreadable
+from tray.model.checks import (
+    CheckRequest,
+    CheckResult,
+    Failure,
+    FailureKind,
+    unreachable,
+    unreadable,
+)
 from tray.model.notices import Document
 from tray.store.records import FeedState, Http
 from tray.systems.portage.layout import news_stamp
@@ -45,7 +52,7 @@ class NewsSource:
     def stamp(self) -> str:
         return news_stamp(self._root)
 
-    def read(self, request: Request) -> Result:
+    def read(self, request: CheckRequest) -> CheckResult:
         return FeedResult(document=read_news(self._root))
 
 
@@ -90,7 +97,7 @@ class WebSource:
     def stamp(self) -> None:
         return None
 
-    def read(self, request: Request) -> Result:
+    def read(self, request: CheckRequest) -> CheckResult:
         state = self._state
         try:
             return self.fetch_and_parse(request)
@@ -111,7 +118,7 @@ class WebSource:
             )
         return failed
 
-    def fetch_and_parse(self, request: Request) -> FeedResult:
+    def fetch_and_parse(self, request: CheckRequest) -> FeedResult:
         """Raises SecretError, FetchError or UnreadableError."""
         feed, state = self._feed, self._state
         is_private = feed.auth is not Auth.NONE and self.address()
@@ -134,9 +141,11 @@ class WebSource:
         return _result_of(fetched, state, request)
 
 
-def fetch_failure(error: FetchError) -> Result:
+def fetch_failure(error: FetchError) -> CheckResult:
     if isinstance(error, TooLargeError):
-        return Result(Failure(FailureKind.FATAL, Problem("feed-too-large", problem=error.problem)))
+        return CheckResult(
+            Failure(FailureKind.FATAL, Problem("feed-too-large", problem=error.problem))
+        )
     if error.status == HTTPStatus.FORBIDDEN and error.problem.code == "http-status":
         return unreachable(
             error, Problem("http-status", status=403, meaning=Problem("feed-denied"))
@@ -153,7 +162,7 @@ def _validators_to_send(http: Http, now: datetime) -> Validators:
     )
 
 
-def _result_of(fetched: Fetched, state: FeedState, request: Request) -> FeedResult:
+def _result_of(fetched: Fetched, state: FeedState, request: CheckRequest) -> FeedResult:
     unchanged = FeedResult(max_age=fetched.max_age, moved_to=state.http.moved_to)
     if fetched.outcome is Outcome.NO_CONTENT:
         return unchanged
@@ -180,7 +189,7 @@ def _result_of(fetched: Fetched, state: FeedState, request: Request) -> FeedResu
     )
 
 
-def _parsed(fetched: Fetched, request: Request) -> Document:
+def _parsed(fetched: Fetched, request: CheckRequest) -> Document:
     answer = fetched.body, fetched.url, fetched.content_type
     if len(fetched.body) > _LARGEST_PARSED_HERE:  # one step of that could hold up every thread
         return in_child(request.cancel, parse_feed, *answer)

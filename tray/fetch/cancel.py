@@ -48,7 +48,7 @@ class AbandonedError(Exception):
     """The step was cancelled or ran out of time."""
 
 
-class Step:
+class BlockingStep:
     """One blocking step of a fetch, on its own thread."""
 
     def __init__(self, cancel: CancelToken, deadline: float) -> None:

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from tray import __version__
 from tray.fetch.body import Body, BodyTooLargeError, WriteError, empty
-from tray.fetch.cancel import AbandonedError, CancelToken, Step
+from tray.fetch.cancel import AbandonedError, BlockingStep, CancelToken
 from tray.fetch.errors import CancelledError, FatalError, FetchError, RetryableError, TooLargeError
 from tray.fetch.exchange import Exchange
 from tray.fetch.local import read_file
 from tray.fetch.route import Route, as_no_https
 from tray.fetch.session import Session
-from tray.fetch.status import Action, status_problem
+from tray.fetch.status import StatusAction, status_problem
 from tray.fetch.timing import RetryPolicy, retry_after_seconds, seconds_fresh
 from tray.fetch.urls import (
     Origin,
@@ -153,7 +153,7 @@ class _Fetch:
             except WriteError as error:
                 raise FatalError(self.source, error.problem) from None
 
-    def _perform(self, step: Step, work: Callable[[], T]) -> T:
+    def _perform(self, step: BlockingStep, work: Callable[[], T]) -> T:
         try:
             return step.perform(work)
         except BodyTooLargeError:
@@ -169,7 +169,7 @@ class _Fetch:
                 self.session.close()
 
     def _read(self, path: Path) -> Fetched:
-        step = Step(self.cancel, self.deadline)
+        step = BlockingStep(self.cancel, self.deadline)
         body = Body(self.max_size, self.into, unpack=self.unpack)
         try:
             self._perform(step, lambda: read_file(self.source, path, body, step))
@@ -180,7 +180,7 @@ class _Fetch:
 
     def _load_tls(self) -> "SSLContext":
         """A step of its own, so that the slow imports and reading the CAs can be cancelled."""
-        step = Step(self.cancel, self.deadline)
+        step = BlockingStep(self.cancel, self.deadline)
 
         def work() -> "SSLContext":
             from tray.fetch import transport, trust  # noqa: F401 - these load requests and TLS
@@ -192,9 +192,9 @@ class _Fetch:
     def _follow(self) -> Fetched:
         self.tls = self.tls or self._load_tls()
         route = Route(self.source, upgraded=self.upgraded)
-        while (exchange := self._exchange(route, self.tls)).action is Action.FOLLOW:
+        while (exchange := self._exchange(route, self.tls)).action is StatusAction.FOLLOW:
             route.follow(exchange)
-        if exchange.action is not Action.PROCEED:
+        if exchange.action is not StatusAction.PROCEED:
             raise self._status_error(exchange)
         return self._result(exchange, route.moved_to)
 
@@ -202,7 +202,7 @@ class _Fetch:
         origin = https_origin(route.url)
         assert origin
         headers = self._headers(origin)
-        step = Step(self.cancel, self.deadline)
+        step = BlockingStep(self.cancel, self.deadline)
         exchange = Exchange(route.url, step, Body(self.max_size))
         wanted = Body(self.max_size, self.into, unpack=self.unpack)
         # Taken on this thread, so that an abandoned step can't get the transport of a later fetch.
@@ -210,7 +210,7 @@ class _Fetch:
 
         def work() -> None:
             unread = transport.begin(exchange, origin, headers, tls)
-            if exchange.action is Action.PROCEED:
+            if exchange.action is StatusAction.PROCEED:
                 exchange.body = wanted
             transport.finish(exchange, unread)
 
@@ -222,7 +222,7 @@ class _Fetch:
             if route.upgraded and not exchange.secured and not self._has_answered(origin):
                 raise as_no_https(error) from None
             # Only a feed's body matters: a broken error page must not hide its status.
-            body_is_irrelevant = exchange.status and exchange.action is not Action.PROCEED
+            body_is_irrelevant = exchange.status and exchange.action is not StatusAction.PROCEED
             if not body_is_irrelevant or self.cancel.cancelled:
                 raise
         finally:
@@ -262,7 +262,7 @@ class _Fetch:
         if exchange.status == 401 and self._authorization(https_origin(exchange.url)):
             problem = Problem("credentials-refused")
         wait = retry_after_seconds(exchange.headers, datetime.now(UTC))
-        kind = RetryableError if exchange.action is Action.RETRY else FatalError
+        kind = RetryableError if exchange.action is StatusAction.RETRY else FatalError
         return kind(self.source, problem, retry_after=wait)
 
     def _result(self, exchange: Exchange, moved_to: str | None) -> Fetched:

@@ -5,14 +5,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from tray.fetch.body import Body
-from tray.fetch.cancel import Step
-from tray.fetch.status import Action, action_for
+from tray.fetch.cancel import BlockingStep
+from tray.fetch.status import StatusAction, action_for
 
 
 @dataclass
 class Exchange:
     url: str
-    step: Step
+    step: BlockingStep
     body: Body
     secured: bool = False  # TLS was set up
     interim_count: int = 0  # of 1xx responses
@@ -22,9 +22,9 @@ class Exchange:
     cookies: frozenset[object] = frozenset()  # those that the fetch holds after this response
 
     @property
-    def action(self) -> Action:
+    def action(self) -> StatusAction:
         if self.status == 302 and self.headers.get("Location"):
-            return Action.FOLLOW
+            return StatusAction.FOLLOW
         return action_for(self.status)
 
 

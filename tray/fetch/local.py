@@ -6,7 +6,7 @@ import select
 from pathlib import Path
 
 from tray.fetch.body import Body, CutShortError, DamagedError
-from tray.fetch.cancel import Step
+from tray.fetch.cancel import BlockingStep
 from tray.fetch.errors import FatalError, RetryableError
 from tray.i18n.problem import Problem
 
@@ -21,7 +21,7 @@ _PROBLEMS = {
 }
 
 
-def read_file(source: str, path: Path, body: Body, step: Step) -> None:
+def read_file(source: str, path: Path, body: Body, step: BlockingStep) -> None:
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a pipe would block in open
         try:
@@ -38,7 +38,7 @@ def read_file(source: str, path: Path, body: Body, step: Step) -> None:
         raise kind(source, _PROBLEMS.get(error.errno or 0, fallback)) from error
 
 
-def _drain(descriptor: int, body: Body, step: Step) -> None:
+def _drain(descriptor: int, body: Body, step: BlockingStep) -> None:
     readable = select.poll()
     readable.register(descriptor, select.POLLIN)
     while not step.abandoned:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from tray.fetch.body import Body, BodyTooLargeError
-from tray.fetch.cancel import Step
+from tray.fetch.cancel import BlockingStep
 from tray.fetch.errors import FatalError, FetchError
 from tray.fetch.local import read_file
 from tray.fetch.private_api import unverified_chain
@@ -39,7 +39,7 @@ class _IncompleteChainError(ssl.SSLCertVerificationError):
     pass
 
 
-def tls_context(source: str, ca_file: str | None, step: Step) -> ssl.SSLContext:
+def tls_context(source: str, ca_file: str | None, step: BlockingStep) -> ssl.SSLContext:
     """Trusts the system's CAs and `ca_file`. Loading is slow, so it is kept until they change."""
     paths = ssl.get_default_verify_paths()
     try:
@@ -56,7 +56,7 @@ def certificate_problem(error: ssl.SSLCertVerificationError) -> Problem:
     return _PROBLEMS.get(error.verify_code, Problem("certificate-invalid"))
 
 
-def _read(source: str, ca_file: str, step: Step) -> bytes:
+def _read(source: str, ca_file: str, step: BlockingStep) -> bytes:
     content = Body(_LARGEST_CA_FILE)
     try:
         read_file(source, Path(os.path.expanduser(ca_file)), content, step)

@@ -53,7 +53,7 @@ class Fingerprint(NamedTuple):
         return self.title or self.words
 
 
-class Known(NamedTuple):
+class StoredEntry(NamedTuple):
     """A stored entry; `listed` if it was in the feed when that last had any entries.
 
     `is_inexact` if release 0.1.0 made its fingerprint, as that read some entries differently.

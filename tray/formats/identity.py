@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from tray.formats.fingerprints import (
     Fingerprint,
-    Known,
+    StoredEntry,
     digest,
     fingerprint_of,
     stable_address,
@@ -19,7 +19,7 @@ from tray.model.notices import Notice
 
 __all__ = [
     "Fingerprint",
-    "Known",
+    "StoredEntry",
     "TakenIds",
     "distinct",
     "fingerprint_of",
@@ -107,7 +107,7 @@ def lookup_keys(fingerprint: Fingerprint) -> tuple[int, int]:
     return _hash64(anchor), _hash64("\n".join(fingerprint[1:]))
 
 
-def match_by_guid(entries: Sequence[Fingerprint], known: Sequence[Known]) -> dict[int, int]:
+def match_by_guid(entries: Sequence[Fingerprint], known: Sequence[StoredEntry]) -> dict[int, int]:
     positions = {stored.fingerprint.guid: index for index, stored in enumerate(known)}
     pairs = {index: positions[e.guid] for index, e in enumerate(entries) if e.guid in positions}
     # An upgrade that did not know the ids to be trusted has shortened those that are addresses.
@@ -123,7 +123,7 @@ def match_by_guid(entries: Sequence[Fingerprint], known: Sequence[Known]) -> dic
 
 
 def match(
-    entries: Sequence[Fingerprint], known: Sequence[Known], same_body: bool = False
+    entries: Sequence[Fingerprint], known: Sequence[StoredEntry], same_body: bool = False
 ) -> dict[int, int]:
     """Pairs positions in `entries` with positions in `known`, surest evidence first.
 
@@ -146,13 +146,15 @@ def match(
     return pairing.pairs
 
 
-def _no_guid_survives(entries: Sequence[Fingerprint], known: Sequence[Known]) -> bool:
+def _no_guid_survives(entries: Sequence[Fingerprint], known: Sequence[StoredEntry]) -> bool:
     return {e.guid for e in entries if e.guid}.isdisjoint(
         stored.fingerprint.guid for stored in known
     )
 
 
-def _several_return_under_new_guids(entries: Sequence[Fingerprint], known: Sequence[Known]) -> bool:
+def _several_return_under_new_guids(
+    entries: Sequence[Fingerprint], known: Sequence[StoredEntry]
+) -> bool:
     """One entry back under a new guid and a new date is as likely to be a recurrence."""
     listed = [stored.fingerprint for stored in known if stored.listed]
     before = {(fingerprint.link, fingerprint.label) for fingerprint in listed}
@@ -182,7 +184,7 @@ def _time_clue(fingerprint: Fingerprint) -> str:
 
 
 class _Pairing:
-    def __init__(self, entries: Sequence[Fingerprint], known: Sequence[Known]) -> None:
+    def __init__(self, entries: Sequence[Fingerprint], known: Sequence[StoredEntry]) -> None:
         self.pairs: dict[int, int] = {}
         self._entries = entries
         self._known = known
@@ -236,7 +238,7 @@ class _Pairing:
         return [index for index in range(len(self._known)) if index not in taken]
 
     def _unique(
-        self, key: Callable[[Fingerprint], Hashable], known: Iterable[Known]
+        self, key: Callable[[Fingerprint], Hashable], known: Iterable[StoredEntry]
     ) -> set[Hashable]:
         """The keys that exactly one entry and exactly one of `known` have."""
         now, before = Counter(map(key, self._entries)), Counter(key(k.fingerprint) for k in known)

@@ -8,7 +8,7 @@ from tray.formats.incidents import with_incident
 from tray.formats.jsonfeed import parse_json_feed
 from tray.formats.titles import release_tag
 from tray.i18n.problem import Problem
-from tray.model.notices import Document, Genre, Notice
+from tray.model.notices import Document, FeedGenre, Notice
 
 # Skips a byte order mark, white space, and the zero bytes of UTF-16 and UTF-32.
 _FIRST_CHARACTER = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(.?)", re.DOTALL)
@@ -45,11 +45,11 @@ def with_genre(document: Document) -> Document:
     notices = tuple(with_incident(notice, document.title) for notice in document.notices)
     sample, genre = notices[:_SAMPLE], document.genre
     if _STATUS_TITLE.search(document.title) or any(notice.incident for notice in notices):
-        genre = Genre.STATUS
+        genre = FeedGenre.STATUS
     elif _RELEASES_TITLE.match(document.title) or (
         sample and sum(map(_is_release, sample)) >= _SHARE_OF_RELEASES * len(sample)
     ):
-        genre = Genre.RELEASES
+        genre = FeedGenre.RELEASES
     return replace(document, notices=notices, genre=genre)
 
 

@@ -16,7 +16,7 @@ from tray.formats.xmlentries import EntryReader
 from tray.formats.xmlmappings import ATOM, BY_ROOT
 from tray.formats.xmlrecovery import balanced, with_sections_closed
 from tray.i18n.problem import Problem
-from tray.model.notices import Document, Genre
+from tray.model.notices import Document, FeedGenre
 
 _ROOT = re.compile(r"<((?:[\w.-]{1,40}:)?(?a:(rss|feed|rdf)))(?=[\s>/])[^<>]*+>", re.IGNORECASE)
 _PAGE_START = re.compile(r"<(?:!doctype\s++html|html|head|body)\b", re.IGNORECASE)
@@ -56,7 +56,7 @@ def parse_xml_feed(body: bytes, url: str, content_type: str | None) -> Document:
     title = one_line(reader.title_of(channel))
     # All that Uptime Kuma's feed says while nothing is down.
     is_status = reader.description_of(channel).lower().startswith("current status:")
-    genre = Genre.STATUS if is_status else Genre.OTHER
+    genre = FeedGenre.STATUS if is_status else FeedGenre.OTHER
     return Document(title, tuple(filter(None, notices)), warnings, genre=genre)
 
 

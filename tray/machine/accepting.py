@@ -10,9 +10,9 @@ from tray.i18n.problem import Problem
 from tray.machine.packages import BLANKETS
 from tray.machine.restarts import last_seen
 from tray.machine.summaries import context_of, refresh_summaries
-from tray.model.concerns import Kind
-from tray.model.findings import Acceptance, Covered, Evidence
-from tray.model.inventory import Coverage, PackageDoubt, Unchecked, Waiting
+from tray.model.concerns import ConcernKind
+from tray.model.findings import Acceptance, AcceptedFlaw, Evidence
+from tray.model.inventory import Coverage, PackageDoubt, Unchecked, WaitingUpgrade
 from tray.model.restarts import OldCode
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
@@ -48,7 +48,9 @@ def accept(
             manager = _one_manager(name, {flaw.manager for flaw in covered}, manager)
             covered = {flaw for flaw in covered if flaw.manager == manager}
         if not covered and name not in BLANKETS:
-            command = next((doubt.command for doubt in doubts if isinstance(doubt, Waiting)), "")
+            command = next(
+                (doubt.command for doubt in doubts if isinstance(doubt, WaitingUpgrade)), ""
+            )
             code = "upgrade-not-held" if command else "nothing-to-accept"
             raise UserError(Problem(code, name=name, command=command))
         acceptance = Acceptance(name, manager, reason, profile.clock(), until, frozenset(covered))
@@ -66,7 +68,7 @@ def unaccept(profile: Profile, name: str, manager: str | None = None) -> Accepta
             raise UserError(Problem("not-accepted", name=name))
         store.acceptances.delete(found)
         _refresh(profile, [found])
-        store.tellings.mark_told([Kind.FIX], profile.clock())
+        store.tellings.mark_told([ConcernKind.FIX], profile.clock())
     return found
 
 
@@ -89,7 +91,7 @@ def follow_ends(profile: Profile) -> None:
             lines = tuple(Problem("acceptance-was", name=a.name, why=a.reason) for a in reopened)
             title = Problem("acceptances-ended", count=len(lines))
             store.outbox.tell(Message(_END + reopened[0].name, title, lines))
-            store.tellings.mark_told([Kind.FIX], profile.clock())
+            store.tellings.mark_told([ConcernKind.FIX], profile.clock())
 
 
 def all_evidence(profile: Profile) -> list[Evidence]:
@@ -126,11 +128,11 @@ def is_restart_accepted(
     return any(each.covered >= _covering_restart(profile, running) for each in own)
 
 
-def _covering_restart(profile: Profile, running: OldCode) -> set[Covered]:
+def _covering_restart(profile: Profile, running: OldCode) -> set[AcceptedFlaw]:
     """A later fix, or another process with that name, is not covered."""
     versions = {key[1]: key[2] for each in all_evidence(profile) for key in each.recent_fixes}
     return {
-        Covered(
+        AcceptedFlaw(
             _RESTART,
             running.name,
             f"{package} in {running.pids[0]}",
@@ -145,12 +147,12 @@ def _is_acceptable(doubt: PackageDoubt) -> bool:
     return isinstance(doubt, Unchecked) or doubt.has_finding or not doubt.command
 
 
-def _covering(doubt: PackageDoubt) -> Covered:
+def _covering(doubt: PackageDoubt) -> AcceptedFlaw:
     if isinstance(doubt, Unchecked):
-        return Covered(doubt.manager, doubt.source, doubt.reason, version=doubt.installed)
+        return AcceptedFlaw(doubt.manager, doubt.source, doubt.reason, version=doubt.installed)
     if doubt.is_routine and not doubt.cure:  # on a rolling release, another comes every few days
-        return Covered(doubt.manager, doubt.source, "routine upgrades", has_fix=True)
-    return Covered(doubt.manager, doubt.source, f"upgrade to {doubt.version}", has_fix=True)
+        return AcceptedFlaw(doubt.manager, doubt.source, "routine upgrades", has_fix=True)
+    return AcceptedFlaw(doubt.manager, doubt.source, f"upgrade to {doubt.version}", has_fix=True)
 
 
 def _covers_anything(profile: Profile, acceptance: Acceptance) -> bool:

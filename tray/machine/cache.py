@@ -19,12 +19,12 @@ from tray.fetch import FetchError, Outcome, RetryPolicy
 from tray.fetch.urls import local_path, redact
 from tray.i18n.problem import Problem
 from tray.machine.downloading import address_of, fetch_into, lags_behind
-from tray.machine.inputs import CacheEntry, Copy, path_of
-from tray.machine.replacing import Contents
-from tray.model.checks import Failure, FailureKind, Request, Result, unreachable
+from tray.machine.inputs import CachedFile, CacheEntry, path_of
+from tray.machine.replacing import DataFileSummary
+from tray.model.checks import CheckRequest, CheckResult, Failure, FailureKind, unreachable
 from tray.model.schedule import DAY
 from tray.systems.fields import modified
-from tray.systems.interface import Data, DataFile, Download, Question, extract_of
+from tray.systems.interface import Data, DataFile, Download, ServiceQuery, extract_of
 
 _LIST_REST = timedelta(hours=3)  # between two requests for a package list
 _LONGEST_CHECK = 1800  # seconds that another process may need to download and scan
@@ -36,12 +36,12 @@ class _Index:
     downloads: dict[str, CacheEntry]
 
 
-def origin_of(source: Download | Question) -> str:
+def origin_of(source: Download | ServiceQuery) -> str:
     """An address may hold a secret, and so is never written down.
 
     A package list stays the same list when the user chooses another mirror.
     """
-    name = source.list_name if isinstance(source, Question) else source.list_name or source.url
+    name = source.list_name if isinstance(source, ServiceQuery) else source.list_name or source.url
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
 
 
@@ -51,11 +51,11 @@ class DataCache:
     def __init__(self, folder: Path, data: Collection[Data]) -> None:
         self.folder = folder
         self.downloads = {origin_of(each): each for each in data if isinstance(each, Download)}
-        self._questions = {origin_of(each): each for each in data if isinstance(each, Question)}
+        self._questions = {origin_of(each): each for each in data if isinstance(each, ServiceQuery)}
         self._origins = [*self.downloads, *self._questions]
         self._load()
 
-    def path_of(self, copy: Copy) -> Path:
+    def path_of(self, copy: CachedFile) -> Path:
         return path_of(self.folder, copy)
 
     def file_of(self, source: Data) -> DataFile:
@@ -96,10 +96,10 @@ class DataCache:
             self._save()
 
     def refresh(
-        self, request: Request, retry: RetryPolicy | None, *, only_on_demand: bool
-    ) -> Result:
+        self, request: CheckRequest, retry: RetryPolicy | None, *, only_on_demand: bool
+    ) -> CheckResult:
         """Downloads what is due, and gives the first failure, if any."""
-        result = Result()
+        result = CheckResult()
         for origin in self._questions:
             self._ask_if_due(origin, request)
         for origin, download in self.downloads.items():
@@ -118,7 +118,7 @@ class DataCache:
                 if local_path(download.url):
                     self.entries[origin].refusal = error.problem
                 failed = _failed(download, error)
-                result = Result(result.failure or failed.failure, failed.retry_after)
+                result = CheckResult(result.failure or failed.failure, failed.retry_after)
         return result
 
     def refusal(self, *, local_only: bool) -> Failure | None:
@@ -130,7 +130,7 @@ class DataCache:
         return None
 
     def settle(
-        self, contents: Mapping[str, Contents], refused: Mapping[str, Problem], now: datetime
+        self, contents: Mapping[str, DataFileSummary], refused: Mapping[str, Problem], now: datetime
     ) -> None:
         """Follows a scan, which gives the `contents` of each copy that it used."""
         for origin, entry in self.entries.items():
@@ -152,12 +152,12 @@ class DataCache:
             if kept := self.entries[origin].kept:
                 write_atomically(extract_of(self.path_of(kept)), extract, 0o600)
 
-    def _keep(self, origin: str, copy: Copy) -> None:
+    def _keep(self, origin: str, copy: CachedFile) -> None:
         entry = self.entries[origin]
         entry.kept, entry.refusal, entry.refused_since = copy, None, None
         self._loss_mark(origin).unlink(missing_ok=True)
 
-    def _is_due(self, origin: str, request: Request, *, may_ask: bool) -> bool:
+    def _is_due(self, origin: str, request: CheckRequest, *, may_ask: bool) -> bool:
         entry = self.entries[origin]
         if entry.arrival:  # a bad download must not take the place of one that may be good
             return False
@@ -182,19 +182,19 @@ class DataCache:
             return None
         return now if now != self.entries[origin].seen else None
 
-    def _ask_if_due(self, origin: str, request: Request) -> None:
+    def _ask_if_due(self, origin: str, request: CheckRequest) -> None:
         entry, question, now = self.entries[origin], self._questions[origin], request.now
         last = entry.arrival or entry.kept
         is_of_today = last and timedelta() <= now - last.current < DAY
         if is_of_today and not (request.asked or self._local_change(origin)):
             return
         answer = question.ask(self.path_of(last).read_bytes() if last else b"", now)
-        entry.seen, copy = question.stamp, Copy(hashlib.sha256(answer).hexdigest(), now)
+        entry.seen, copy = question.stamp, CachedFile(hashlib.sha256(answer).hexdigest(), now)
         if not last or copy.digest != last.digest:
             write_atomically(self.path_of(copy), answer, 0o600)
             entry.arrival = copy
 
-    def _download(self, origin: str, request: Request, retry: RetryPolicy | None) -> None:
+    def _download(self, origin: str, request: CheckRequest, retry: RetryPolicy | None) -> None:
         entry, download = self.entries[origin], self.downloads[origin]
         kept, now, path = entry.kept, request.now, local_path(download.url)
         entry.seen, address = repr(stamp(path)) if path else "", address_of(download)
@@ -212,7 +212,7 @@ class DataCache:
         else:
             current = min((path and modified(path)) or now, now)
             etag, last_modified = fetched.validators.etag, fetched.validators.last_modified
-            copy = Copy(digest, current, etag, last_modified, address=address)
+            copy = CachedFile(digest, current, etag, last_modified, address=address)
             os.replace(file.name, self.path_of(copy))
         if kept and copy.digest == kept.digest:
             self._keep(origin, replace(copy, contents=kept.contents))
@@ -248,7 +248,7 @@ class DataCache:
             path.unlink(missing_ok=True)
 
 
-def _failed(download: Download, error: FetchError) -> Result:
+def _failed(download: Download, error: FetchError) -> CheckResult:
     """One mirror or one optional file that is gone must not end all checks of the machine."""
     failed = unreachable(error, error.problem.about(redact(download.url)))
     if failed.failure and (download.list_name or download.is_optional):

@@ -4,24 +4,24 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
-from tray.model.findings import UPDATE, Difference, Ending, Finding
-from tray.model.notices import Cause
+from tray.model.findings import UPDATE, EndReason, Finding, FindingsDiff
+from tray.model.notices import AnnounceReason
 
 # Gives the highest of some versions, in the order of the package manager that it is given.
 Highest = Callable[[str, Iterable[str | None]], str | None]
 
 
-class Exploited(NamedTuple):
+class ExploitedCves(NamedTuple):
     """The CVEs that were known to be exploited, and those that are now."""
 
     before: Set[str]
     now: Set[str]
 
 
-NONE_EXPLOITED = Exploited(frozenset(), frozenset())
+NONE_EXPLOITED = ExploitedCves(frozenset(), frozenset())
 
 
-class Change(NamedTuple):
+class NoticeChange(NamedTuple):
     """One notice's findings, `before` and `now`. With a `cause`, that is news to the user.
 
     If it `follows` another notice, that one has asked for the same upgrade. One that is left with
@@ -31,19 +31,19 @@ class Change(NamedTuple):
     notice_id: str
     before: list[Finding]
     now: list[Finding]
-    cause: Cause | None = None
+    cause: AnnounceReason | None = None
     follows: str | None = None
     is_withdrawn: bool = False
 
 
 def changes(
     earlier: Collection[Finding],
-    difference: Difference,
+    difference: FindingsDiff,
     known_origins: Collection[str],
     highest: Highest,
-    exploited: Exploited = NONE_EXPLOITED,
+    exploited: ExploitedCves = NONE_EXPLOITED,
     ends_acceptance: Callable[[Finding], bool] = lambda _finding: False,
-) -> Iterator[Change]:
+) -> Iterator[NoticeChange]:
     """`earlier` has at least the findings of each advisory and source that the difference touches.
 
     What comes from an origin that was not known before is a backlog, and not a change. With no
@@ -65,21 +65,25 @@ def changes(
         if known_origins and not (name in reworded or cves or set(old) != set(new)):
             continue
         if not new:
-            endings = {difference.ended.get(each, Ending.WITHDRAWN) for each in old}
-            yield Change(name, old, new, is_withdrawn=endings == {Ending.WITHDRAWN})
+            endings = {difference.ended.get(each, EndReason.WITHDRAWN) for each in old}
+            yield NoticeChange(name, old, new, is_withdrawn=endings == {EndReason.WITHDRAWN})
         elif cves & exploited.now and not old:
-            yield Change(name, old, new, Cause.EXPLOITED)
+            yield NoticeChange(name, old, new, AnnounceReason.EXPLOITED)
         elif not news:
-            yield Change(name, old, new, None if old else Cause.FIRST_SCAN)
+            yield NoticeChange(name, old, new, None if old else AnnounceReason.FIRST_SCAN)
         elif any(map(ends_acceptance, news)):
-            yield Change(name, old, new, Cause.NEW)
+            yield NoticeChange(name, old, new, AnnounceReason.NEW)
         elif name.startswith(UPDATE):
             teller = asked.by_whom(news, lambda _notice: True)
-            yield Change(name, old, new, None if teller == name else Cause.NEW, teller)
+            yield NoticeChange(
+                name, old, new, None if teller == name else AnnounceReason.NEW, teller
+            )
         elif old:
-            yield Change(name, old, new, _cause(old, new, news))
+            yield NoticeChange(name, old, new, _cause(old, new, news))
         else:
-            yield Change(name, old, new, None, asked.by_whom(news, lambda n: n.startswith(UPDATE)))
+            yield NoticeChange(
+                name, old, new, None, asked.by_whom(news, lambda n: n.startswith(UPDATE))
+            )
 
 
 class _Asked:
@@ -108,16 +112,16 @@ class _Asked:
         )
 
 
-def _cause(before: list[Finding], now: list[Finding], news: list[Finding]) -> Cause | None:
+def _cause(before: list[Finding], now: list[Finding], news: list[Finding]) -> AnnounceReason | None:
     known, remaining = {each.package for each in before}, {each.package for each in now}
     # A kernel or a library may go on under a new name, with the flaw that the user knows of.
     renamed = {each.source for each in before if each.package not in remaining}
     if any(each.package not in known and each.source not in renamed for each in news):
-        return Cause.REOPENED
+        return AnnounceReason.REOPENED
     unfixed = {(each.package, each.cve) for each in before if not each.is_fixable}
     unfixed -= {(each.package, each.cve) for each in before if each.is_fixable}
     is_fixable = any(each.is_fixable and (each.package, each.cve) in unfixed for each in news)
-    return Cause.FIXABLE if is_fixable else None
+    return AnnounceReason.FIXABLE if is_fixable else None
 
 
 def _by_notice(findings: Iterable[Finding], exploited: Set[str]) -> dict[str, list[Finding]]:

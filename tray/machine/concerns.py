@@ -7,7 +7,7 @@ from tray.i18n.problem import Problem
 from tray.machine.status import MachineStatus
 from tray.machine.updates import stall_concern
 from tray.machine.verdict import ROUTINE, waiting_doubts
-from tray.model.concerns import DAILY, MONTHLY, WEEKLY, Concern, Kind
+from tray.model.concerns import DAILY, MONTHLY, WEEKLY, Concern, ConcernKind
 from tray.model.inventory import Doubt
 from tray.model.plans import CHECK_AGAIN, Cure, Phase, Step
 from tray.model.restarts import Restart
@@ -29,7 +29,7 @@ _INCURABLE = (
     ),
     *("unknown-builder", "system-unsupported", "release-unknown", "errata-none"),
 )
-_ORDINARY = (Kind.BUSY, Kind.ROUTINE)
+_ORDINARY = (ConcernKind.BUSY, ConcernKind.ROUTINE)
 _RELEASE_ENDED = ("release-ended", "release-ended-on")
 
 
@@ -47,7 +47,9 @@ def candidates(status: MachineStatus) -> list[Concern]:
     # A problem that has a kind of its own is not listed again as a doubt.
     distinct = {each.problem: each for each in reversed(found)}.values()
     by_key = {each.key: each._replace(telling=status.tellings.get(each.key)) for each in distinct}
-    return sorted(by_key.values(), key=lambda each: (list(Kind).index(each.kind), each.subject))
+    return sorted(
+        by_key.values(), key=lambda each: (list(ConcernKind).index(each.kind), each.subject)
+    )
 
 
 def _about_findings(status: MachineStatus) -> Iterator[Concern]:
@@ -56,12 +58,12 @@ def _about_findings(status: MachineStatus) -> Iterator[Concern]:
     if counts.exploited:
         every = DAILY if counts.exploited_with_fix else None
         problem = Problem("flaws-exploited", count=counts.exploited)
-        yield Concern(Kind.EXPLOITED, "", problem, None, every, every)
+        yield Concern(ConcernKind.EXPLOITED, "", problem, None, every, every)
     if counts.affected > counts.only_restart and not status.is_left_to_updater:
         overdue = datetime.fromtimestamp(counts.overdue_at, UTC) if counts.overdue_at else None
         problem = Problem("fixes-needed", count=counts.affected)
         yield Concern(
-            Kind.FIX, "", problem, None, timedelta() if overdue else None, WEEKLY, overdue
+            ConcernKind.FIX, "", problem, None, timedelta() if overdue else None, WEEKLY, overdue
         )
 
 
@@ -70,18 +72,20 @@ def _restart(status: MachineStatus) -> Iterator[Concern]:
     if problem := restarts.problem:
         step = restart_step(each.name for each in restarts.services)
         fix = cure(status.root, step) if restarts.advice is Restart.SERVICES else None
-        yield Concern(Kind.RESTART, "", problem, fix, again=WEEKLY)
+        yield Concern(ConcernKind.RESTART, "", problem, fix, again=WEEKLY)
 
 
 def _unfinished(status: MachineStatus) -> Iterator[Concern]:
     """While the lock is held, the update may only be waiting for an answer."""
     locked = {each.manager for each in status.lock_holders}
     for each in (each for each in status.repairs if each.manager not in locked):
-        yield Concern(Kind.UNFINISHED, each.manager, each.problem, each.cure, again=WEEKLY)
+        yield Concern(ConcernKind.UNFINISHED, each.manager, each.problem, each.cure, again=WEEKLY)
     is_explained = locked | {each.manager for each in status.repairs}
     for updater in status.updaters if status.counts.affected else ():
         if updater.failure and updater.manager not in is_explained:
-            yield Concern(Kind.UNFINISHED, f"{updater.manager} run", updater.failure, again=WEEKLY)
+            yield Concern(
+                ConcernKind.UNFINISHED, f"{updater.manager} run", updater.failure, again=WEEKLY
+            )
 
 
 def _busy(status: MachineStatus) -> Iterator[Concern]:
@@ -96,13 +100,17 @@ def _busy(status: MachineStatus) -> Iterator[Concern]:
         stop = cure(status.root, kill, *repair) if pids else None
         program = f"{own[0].name} ({own[0].pid})" if own[0].name else manager
         problem = Problem("manager-stuck", program=program)
-        yield Concern(Kind.BUSY, f"{manager} {own[0].pid}", problem, stop, _BUSY_PATIENCE, DAILY)
+        yield Concern(
+            ConcernKind.BUSY, f"{manager} {own[0].pid}", problem, stop, _BUSY_PATIENCE, DAILY
+        )
 
 
 def _updaters(status: MachineStatus) -> Iterator[Concern]:
     for each in status.updaters:
         if each.fault:
-            yield _lasting(Kind.UPDATER, f"{each.manager} {each.fault.code}", each.fault, each.cure)
+            yield _lasting(
+                ConcernKind.UPDATER, f"{each.manager} {each.fault.code}", each.fault, each.cure
+            )
         elif stall := status.stalls.get(each.manager):
             yield stall_concern(each, stall, status.root)
 
@@ -111,12 +119,14 @@ def _release_end(status: MachineStatus) -> Iterator[Concern]:
     if not (release := status.release):
         return
     for problem in (each for each in status.verdict.doubts if each.code in _RELEASE_ENDED):
-        yield Concern(Kind.RELEASE_END, release.name, problem, release.upgrade, again=WEEKLY)
+        yield Concern(ConcernKind.RELEASE_END, release.name, problem, release.upgrade, again=WEEKLY)
     if end := release.supported_until:
         days_left = (end.date() - status.now.date()).days
         problem = Problem("release-ends-on", system=release.name, day=end.date().isoformat())
         for days in [each for each in _DAYS_OF_NOTICE if 0 <= days_left <= each][:1]:
-            yield Concern(Kind.RELEASE_END, f"{release.name} {days}", problem, release.upgrade)
+            yield Concern(
+                ConcernKind.RELEASE_END, f"{release.name} {days}", problem, release.upgrade
+            )
 
 
 def _doubts(status: MachineStatus) -> Iterator[Concern]:
@@ -131,23 +141,25 @@ def _doubts(status: MachineStatus) -> Iterator[Concern]:
         if doubt.problem.code in ROUTINE:
             yield _routine(subject, doubt, status.now)
         else:
-            yield _lasting(Kind.DOUBT, subject, doubt.problem, doubt.cure)
+            yield _lasting(ConcernKind.DOUBT, subject, doubt.problem, doubt.cure)
     for each in status.unchecked:
         subject = f"{each.manager} {each.source}"
         if each.has_ended:
-            yield Concern(Kind.NO_MORE_FIXES, subject, each.problem, each.cure)
+            yield Concern(ConcernKind.NO_MORE_FIXES, subject, each.problem, each.cure)
         else:
-            yield _lasting(Kind.DOUBT, f"{each.problem.code} {subject}", each.problem, each.cure)
+            yield _lasting(
+                ConcernKind.DOUBT, f"{each.problem.code} {subject}", each.problem, each.cure
+            )
 
 
 def _routine(subject: str, doubt: Doubt, now: datetime) -> Concern:
     """The updates may have waited for their week before we first saw them."""
     wait = timedelta() if doubt.since and now - doubt.since > WEEKLY else WEEKLY
     again = WEEKLY if doubt.cure else MONTHLY
-    return Concern(Kind.ROUTINE, subject, doubt.problem, doubt.cure, wait, again)
+    return Concern(ConcernKind.ROUTINE, subject, doubt.problem, doubt.cure, wait, again)
 
 
-def _lasting(kind: Kind, subject: str, problem: Problem, fix: Cure | None) -> Concern:
+def _lasting(kind: ConcernKind, subject: str, problem: Problem, fix: Cure | None) -> Concern:
     """Some problems have a cure that is no step of ours, such as mending a file or a clock."""
     can_be_cured = fix or problem.code not in _INCURABLE
     return Concern(kind, subject, problem, fix, _DOUBT_PATIENCE, MONTHLY if can_be_cured else None)

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
-from tray.machine.inputs import CacheContents, Copy, path_of
+from tray.machine.inputs import CacheContents, CachedFile, path_of
 from tray.machine.matching import MatchResult
-from tray.machine.replacing import Contents, refusals
+from tray.machine.replacing import DataFileSummary, refusals
 from tray.systems.interface import DataFile, DataFileStats
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ class DataFiles:
             return arrivals[arrived_at].result.named, old.result.named if old else set()
 
         self.refused |= refusals(
-            {origin: Contents.of(file.stats) for origin, file in arrivals.items()},
+            {origin: DataFileSummary.of(file.stats) for origin, file in arrivals.items()},
             {o: e.kept.contents for o, e in entries.items() if e.kept and e.kept.contents},
             {origin: entry.refused_since or self._now for origin, entry in entries.items()},
             ids_of,
@@ -84,7 +84,7 @@ class DataFiles:
         except UnreadableError:
             return None
 
-    def _read_copy(self, origin: str, copy: Copy) -> ReadFile:
+    def _read_copy(self, origin: str, copy: CachedFile) -> ReadFile:
         with (path := path_of(self._folder, copy)).open("rb") as opened:
             if hashlib.file_digest(opened, "sha256").hexdigest() != copy.digest:
                 raise UnreadableError(Problem("advisories-damaged"))

@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 from tray.base.files import digest
 from tray.fetch import NEVER_RETRY, Fetched, FetchError, Outcome, RetryPolicy, Validators, fetch
-from tray.machine.inputs import Copy
-from tray.model.checks import Request
+from tray.machine.inputs import CachedFile
+from tray.model.checks import CheckRequest
 from tray.model.schedule import DAY
 from tray.systems.interface import Download
 
@@ -26,8 +26,8 @@ def address_of(download: Download) -> str:
 def fetch_into(
     file: BinaryIO,
     download: Download,
-    known: Copy | None,
-    request: Request,
+    known: CachedFile | None,
+    request: CheckRequest,
     retry: RetryPolicy | None,
 ) -> Fetched:
     """`known` is what its address gave before. If all fail, it ends as the first address did."""
@@ -64,7 +64,7 @@ def fetch_into(
     return first  # whose reader will refuse it
 
 
-def lags_behind(fetched: Fetched, known: Copy, now: datetime) -> bool:
+def lags_behind(fetched: Fetched, known: CachedFile, now: datetime) -> bool:
     """Whether a mirror has given an older file than we have. It gets a day to catch up."""
     with suppress(TypeError, ValueError):
         dates = fetched.validators.last_modified, known.last_modified

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tray.base.files import digest, joint_stamp
 from tray.i18n.problem import Problem
-from tray.machine.replacing import Contents
+from tray.machine.replacing import DataFileSummary
 from tray.model.findings import Evidence
 from tray.systems.interface import DataFile, Release
 
@@ -69,7 +69,7 @@ def data_stamp(stamps: Mapping[str, str]) -> str:
 
 
 @dataclass(frozen=True)
-class Copy:
+class CachedFile:
     """`current` is when it was last known to be up to date. A scan adds its `contents`.
 
     `address` is a digest of the one that was asked first, if that may change.
@@ -79,7 +79,7 @@ class Copy:
     current: datetime
     etag: str | None = None
     last_modified: str | None = None
-    contents: Contents | None = None
+    contents: DataFileSummary | None = None
     address: str = ""
 
 
@@ -87,16 +87,18 @@ class Copy:
 class CacheEntry:
     """All that is known of one address. `seen` is the stamp of a local file when it was read."""
 
-    kept: Copy | None = None
-    arrival: Copy | None = None
-    refused: Copy | None = None  # kept until a later download is accepted, since it may have a hit
+    kept: CachedFile | None = None
+    arrival: CachedFile | None = None
+    refused: CachedFile | None = (
+        None  # kept until a later download is accepted, since it may have a hit
+    )
     refusal: Problem | None = None
     refused_since: datetime | None = None
     seen: str = ""
     answered: datetime | None = None
 
 
-def path_of(folder: Path, copy: Copy) -> Path:
+def path_of(folder: Path, copy: CachedFile) -> Path:
     return folder / f"copy-{copy.digest}"
 
 

@@ -10,7 +10,14 @@ from typing import Any, cast
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.machine.mentions import fixed_builds
-from tray.model.findings import Automatic, Finding, Obstacle, PackageFact, PackageKey, Snapshot
+from tray.model.findings import (
+    AutomaticInstall,
+    Finding,
+    FindingsSnapshot,
+    Obstacle,
+    PackageFact,
+    PackageKey,
+)
 from tray.systems.installation import boot_time
 from tray.systems.interface import Installed, InstalledPackage, InstalledT, PackageManager
 from tray.systems.updaters import has_desktop_notifier
@@ -51,7 +58,7 @@ class ReadOnce:
         return self.installed[manager].named(name) if manager in self.installed else ()
 
     def package_facts(
-        self, findings: Iterable[Finding], earlier: Snapshot, now: datetime
+        self, findings: Iterable[Finding], earlier: FindingsSnapshot, now: datetime
     ) -> dict[PackageKey, PackageFact]:
         fixes, facts = defaultdict[PackageKey, dict[object, Finding]](dict), {}
         for each in findings:
@@ -97,7 +104,7 @@ class ReadOnce:
     def _is_notifier_running(self) -> bool:
         return has_desktop_notifier(self.root)
 
-    def _automatic(self, fixes: Iterable[Finding]) -> Automatic | None:
+    def _automatic(self, fixes: Iterable[Finding]) -> AutomaticInstall | None:
         """Only if every one of a package's fixes will be installed, with nothing in its way."""
         answers = {
             self.installed[each.manager].automatic(each)

@@ -6,11 +6,19 @@ from typing import NamedTuple
 
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.model.inventory import Coverage, Doubt, InventoryEntry, Status, Tally, Unchecked, Waiting
-from tray.systems.interface import Builder, Caveat, InstalledPackage, Note
+from tray.model.inventory import (
+    Coverage,
+    Doubt,
+    InventoryCount,
+    InventoryEntry,
+    InventoryStatus,
+    Unchecked,
+    WaitingUpgrade,
+)
+from tray.systems.interface import BuildOrigin, Caveat, CoverageNote, InstalledPackage
 
 
-class Judge(NamedTuple):
+class PublisherCoverage(NamedTuple):
     """A publisher in one scan. Without data of its own, or a second witness, it checks nothing."""
 
     publisher: str
@@ -19,16 +27,18 @@ class Judge(NamedTuple):
 
 
 def take_inventory(
-    packages: Iterable[InstalledPackage], judges: Sequence[Judge], caveats: Sequence[Caveat]
+    packages: Iterable[InstalledPackage],
+    judges: Sequence[PublisherCoverage],
+    caveats: Sequence[Caveat],
 ) -> tuple[list[InventoryEntry], Coverage]:
     unchecked = [each for each in caveats if isinstance(each, Unchecked)]
-    waiting = [each for each in caveats if isinstance(each, Waiting)]
-    remarks = {each.package: each.problem for each in caveats if isinstance(each, Note)}
+    waiting = [each for each in caveats if isinstance(each, WaitingUpgrade)]
+    remarks = {each.package: each.problem for each in caveats if isinstance(each, CoverageNote)}
     doubted = {(each.manager, each.package) for each in unchecked}
     entries = []
     for package in packages:
         entries.append(entry := _entry(package, judges, remarks.get(package.name)))
-        is_unclaimed = entry.status is Status.UNCHECKED and not entry.publisher
+        is_unclaimed = entry.status is InventoryStatus.UNCHECKED and not entry.publisher
         if is_unclaimed and package.is_whole and (entry.manager, entry.name) not in doubted:
             unchecked.append(package.unchecked(Problem("unknown-builder", package=package.name)))
     # The running kernel may have no package, and must still be accounted for.
@@ -42,7 +52,7 @@ def take_inventory(
         for e in entries
     )
     return entries, Coverage(
-        tuple(Tally(*key, packages=count) for key, count in alike.items()),
+        tuple(InventoryCount(*key, packages=count) for key, count in alike.items()),
         tuple(dict.fromkeys(each for each in caveats if isinstance(each, Doubt))),
         tuple(unchecked),
         tuple(waiting),
@@ -50,15 +60,20 @@ def take_inventory(
 
 
 def _entry(
-    package: InstalledPackage, judges: Sequence[Judge], remark: Problem | None
+    package: InstalledPackage, judges: Sequence[PublisherCoverage], remark: Problem | None
 ) -> InventoryEntry:
-    judge, status = next((j for j in judges if j.speaks_for(package)), None), Status.UNCHECKED
+    judge, status = (
+        next((j for j in judges if j.speaks_for(package)), None),
+        InventoryStatus.UNCHECKED,
+    )
     if package.is_whole and judge and judge.has_data:
-        status = Status.CHECKED
+        status = InventoryStatus.CHECKED
     elif (
-        package.is_whole and package.builder is Builder.OTHER and not (judge or package.is_browser)
+        package.is_whole
+        and package.builder is BuildOrigin.OTHER
+        and not (judge or package.is_browser)
     ):
-        status = Status.NOT_COVERED
+        status = InventoryStatus.NOT_COVERED
     return InventoryEntry(
         package.manager,
         package.name,

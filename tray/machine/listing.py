@@ -11,7 +11,7 @@ from tray.machine.accepting import package_doubts
 from tray.machine.packages import (
     NOT_JUDGED,
     AffectedPackage,
-    Assessed,
+    AssessedPackage,
     AssessmentContext,
     Decision,
     Section,
@@ -25,7 +25,7 @@ from tray.machine.status import MachineStatus
 from tray.machine.summaries import cached_packages, context_of, unless_late
 from tray.machine.verdict import Verdict
 from tray.model.findings import Acceptance, Advisory, CveFact, Finding
-from tray.model.inventory import PackageDoubt, Status, Unchecked, Waiting
+from tray.model.inventory import InventoryStatus, PackageDoubt, Unchecked, WaitingUpgrade
 from tray.profile.profile import Profile
 
 _MOST_WORDS = 8
@@ -40,7 +40,7 @@ class AdvisoryGroup(NamedTuple):
     findings: list[Finding]
 
 
-class Details(NamedTuple):
+class PackageDetails(NamedTuple):
     """All that is known of some packages. The `acceptances` may no longer cover them."""
 
     groups: Sequence[AdvisoryGroup] = ()
@@ -99,7 +99,9 @@ def with_not_covered(profile: Profile, status: MachineStatus) -> MachineStatus:
     if not status.coverage.counts().not_covered:
         return status
     entries = profile.store.inventories.entries()
-    found = [each for each in entries if status.coverage.status_of(each) is Status.NOT_COVERED]
+    found = [
+        each for each in entries if status.coverage.status_of(each) is InventoryStatus.NOT_COVERED
+    ]
     return replace(status, not_covered=sorted(found, key=lambda e: (e.manager, e.origin, e.name)))
 
 
@@ -133,7 +135,7 @@ def _exploited(sources: Iterable[SourcePackage]) -> list[SourcePackage]:
     ]
 
 
-def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details:
+def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> PackageDetails:
     findings = list(profile.store.findings.of_sources({each.source for each in packages}))
     known = context_of(profile, findings)
     groups = _by_package(assess(findings, known), known).groups(*packages)
@@ -145,7 +147,7 @@ def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Details
     entries = profile.store.inventories.entries()
     problems += [e.remark for e in entries if e.remark and (e.manager, e.name) in names]
     acceptances = [each for each in known.acceptances if (each.manager, each.name) in names]
-    return Details(groups, list(dict.fromkeys(problems)), acceptances)
+    return PackageDetails(groups, list(dict.fromkeys(problems)), acceptances)
 
 
 def sources_matching(profile: Profile, search: str) -> set[str]:
@@ -177,11 +179,11 @@ def _doubt_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
         )
         if not (acceptance := status.accepted.get(doubt)):
             yield from [row] if isinstance(doubt, Unchecked) else ()
-        elif not (isinstance(doubt, Waiting) and doubt.has_finding):
+        elif not (isinstance(doubt, WaitingUpgrade) and doubt.has_finding):
             yield row._replace(section=Section.ACCEPTED, decision=Decision.of(acceptance))
 
 
-def _by_package(assessed: Iterable[Assessed], known: AssessmentContext) -> FindingsByPackage:
+def _by_package(assessed: Iterable[AssessedPackage], known: AssessmentContext) -> FindingsByPackage:
     findings = {(p.manager, p.name, p.installed, p.section): found for p, found in assessed}
     return FindingsByPackage(findings, known)
 

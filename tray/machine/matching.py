@@ -13,23 +13,23 @@ from tray.model.findings import (
     NO_ADVISORY,
     Advisory,
     CveFact,
-    Difference,
-    Ending,
+    EndReason,
     Finding,
+    FindingsDiff,
+    FindingsSnapshot,
     PackageKey,
-    Snapshot,
 )
 from tray.model.inventory import Unchecked
 from tray.systems.interface import (
-    Builder,
-    Entry,
-    Exposure,
-    Extract,
+    AdvisoryEntry,
+    BuildOrigin,
     InstalledPackage,
     Mention,
+    NamedPackage,
+    ParsedExtract,
     Publisher,
     Record,
-    Subject,
+    VulnerablePackage,
 )
 
 PACKAGE_MANAGER = "package manager"  # the origin of the upgrades that only it knows of
@@ -39,29 +39,31 @@ PACKAGE_MANAGER = "package manager"  # the origin of the upgrades that only it k
 class MatchResult:
     """What one data file says about this machine. `named` are all the advisories that it has."""
 
-    hits: list[tuple[Advisory, list[Exposure]]] = field(default_factory=list)
+    hits: list[tuple[Advisory, list[VulnerablePackage]]] = field(default_factory=list)
     facts: dict[str, CveFact] = field(default_factory=dict)
     named: set[str] = field(default_factory=set)
     unreadable: set[str] = field(default_factory=set)
     flaws: set[tuple[str, str]] = field(default_factory=set)  # as in an Entry
     ratings: dict[tuple[str, str], str] = field(default_factory=dict)  # by advisory and CVE
     mentions: list[str] = field(default_factory=list)  # its lines in the index for `why`
-    others: list[CveFact | Extract | Problem] = field(default_factory=list)
+    others: list[CveFact | ParsedExtract | Problem] = field(default_factory=list)
     package_list: object = None  # if the file is one, as its package manager has parsed it
 
 
-class Comparison:
+class PublisherComparison:
     """One publisher's part of a scan. `conclude` fills in what was `found` and has `ended`.
 
     `installed` gets the version that each fixed package now has.
     """
 
-    def __init__(self, feed: str, publisher: Publisher, read: ReadOnce, earlier: Snapshot) -> None:
+    def __init__(
+        self, feed: str, publisher: Publisher, read: ReadOnce, earlier: FindingsSnapshot
+    ) -> None:
         """Raises UnreadableError."""
         self.matcher = publisher.matcher(read)
         self.installed: dict[PackageKey, str] = {}
-        self.found = Snapshot()
-        self.ended: dict[Finding, Ending] = {}
+        self.found = FindingsSnapshot()
+        self.ended: dict[Finding, EndReason] = {}
         self.has_second_witness = False
         self._feed, self._publisher, self._read = feed, publisher.id, read
         self._managers = {manager.id: manager for manager in publisher.managers}
@@ -73,7 +75,7 @@ class Comparison:
         """A `result` that is given keeps what was read before an error."""
         result = result or MatchResult()
         for record in records:
-            if isinstance(record, Entry):
+            if isinstance(record, AdvisoryEntry):
                 self._match(record, result)
             elif isinstance(record, Mention):
                 result.mentions.append(line_of(self._publisher, *record))
@@ -111,13 +113,13 @@ class Comparison:
         """A package that can't be checked is not known to be fixed."""
         doubted = {(each.manager, each.source) for each in unchecked}
         for old, ending in self.ended.items():
-            if ending is Ending.FIXED and (old.manager, old.source) in doubted:
-                self.ended[old] = Ending.REPLACED
+            if ending is EndReason.FIXED and (old.manager, old.source) in doubted:
+                self.ended[old] = EndReason.REPLACED
 
-    def _match(self, entry: Entry[Any], result: MatchResult) -> None:
+    def _match(self, entry: AdvisoryEntry[Any], result: MatchResult) -> None:
         exposures, subjects, is_readable = (
-            list[Exposure](),
-            list[Subject](),
+            list[VulnerablePackage](),
+            list[NamedPackage](),
             entry.fixes is not None,
         )
         for fix in entry.fixes or ():
@@ -135,18 +137,18 @@ class Comparison:
             result.facts.update((fact.cve, fact) for fact in entry.facts())
             result.ratings.update(((entry.id, cve), rating) for cve, rating in entry.ratings)
 
-    def _is_whole(self, subject: Exposure | Finding) -> bool:
+    def _is_whole(self, subject: VulnerablePackage | Finding) -> bool:
         """A half-installed package keeps the findings that it had, and gets no new ones."""
         return all(each.is_whole for each in self._read.named(subject.manager, subject.package))
 
     def _ending(
         self, old: Finding, result: MatchResult | None, named: set[str], is_in_use: bool
-    ) -> Ending | None:
+    ) -> EndReason | None:
         """Returns why a finding that the data no longer gives is over, or None if it stands."""
         if old.manager in self._read.failures or not self._is_whole(old):
             return None
         if old.manager not in self._managers:
-            return Ending.WITHDRAWN
+            return EndReason.WITHDRAWN
         try:
             exposures = self.matcher.recheck(old)
         except ValueError:  # a version that can't be ordered
@@ -158,30 +160,30 @@ class Comparison:
             old.advisory in named and (result or not is_in_use) if old.advisory else result
         )
         if is_answered and not is_unreadable:
-            return Ending.CORRECTED
+            return EndReason.CORRECTED
         if not is_in_use:
-            return Ending.WITHDRAWN
+            return EndReason.WITHDRAWN
         # A missing advisory does not prove that it was retracted.
         stand_in = NO_ADVISORY._replace(id=old.advisory, rating=old.rating)
         self._add(stand_in, (old.cve,), exposures, old.origin)
         # It may go on with another installed version, and so under another key.
-        return None if old.key in self.found.findings else Ending.CORRECTED
+        return None if old.key in self.found.findings else EndReason.CORRECTED
 
-    def _ending_by_change(self, old: Finding, *, is_judged: bool) -> Ending | None:
+    def _ending_by_change(self, old: Finding, *, is_judged: bool) -> EndReason | None:
         """Only another build ends a finding, and only one that was judged has fixed it."""
         builds = self.matcher.successors(old, self._read.named(old.manager, old.package))
         if not builds:
-            return Ending.REMOVED
+            return EndReason.REMOVED
         if any(each.version == old.installed or not each.is_whole for each in builds):
             return None
         if not (is_judged and all(self._can_fix(old, each) for each in builds)):
-            return Ending.REPLACED
+            return EndReason.REPLACED
         self.installed[old.package_key] = builds[0].version
-        return Ending.FIXED
+        return EndReason.FIXED
 
     def _can_fix(self, old: Finding, build: InstalledPackage) -> bool:
         """A version proves nothing of another maker's build, and an older one has no update."""
-        if not (self.matcher.speaks_for(build) or build.builder is Builder.DISTRIBUTION):
+        if not (self.matcher.speaks_for(build) or build.builder is BuildOrigin.DISTRIBUTION):
             return build.version == old.fixed
         with suppress(ValueError):
             is_older = self._managers[old.manager].compare(build.version, old.installed) < 0
@@ -198,7 +200,7 @@ class Comparison:
         advised = {(f.package, f.installed, f.cve): f.fixed for f in found.findings.values()}
         spoken_for = set[tuple[str, str]]().union(*(each.flaws for each in results.values()))
 
-        def is_news(hit: Exposure, cve: str) -> bool:
+        def is_news(hit: VulnerablePackage, cve: str) -> bool:
             """An advisory may have fixed a flaw in part, and a later version wholly."""
             if not hit.fixed:
                 return (hit.source, cve) not in spoken_for
@@ -216,7 +218,7 @@ class Comparison:
         self,
         advisory: Advisory,
         cves: Iterable[str],
-        exposures: Iterable[Exposure],
+        exposures: Iterable[VulnerablePackage],
         origin: str,
         ratings: Mapping[tuple[str, str], str] | None = None,
     ) -> None:
@@ -241,19 +243,22 @@ class Comparison:
                         origin=origin,
                     )
 
-    def describe_packages(self, earlier: Snapshot, now: datetime) -> None:
+    def describe_packages(self, earlier: FindingsSnapshot, now: datetime) -> None:
         self.found.packages.update(
             self._read.package_facts(self.found.findings.values(), earlier, now)
         )
 
 
 def difference_of(
-    feed: str, earlier: Snapshot, comparisons: Iterable[Comparison], publishers: Container[str]
-) -> Difference:
+    feed: str,
+    earlier: FindingsSnapshot,
+    comparisons: Iterable[PublisherComparison],
+    publishers: Container[str],
+) -> FindingsDiff:
     """One of the `publishers` that has no comparison has failed, and keeps its findings."""
-    now, installed = Snapshot(), dict[PackageKey, str]()
+    now, installed = FindingsSnapshot(), dict[PackageKey, str]()
     ended = {
-        f: Ending.WITHDRAWN for f in earlier.findings.values() if f.publisher not in publishers
+        f: EndReason.WITHDRAWN for f in earlier.findings.values() if f.publisher not in publishers
     }
     for each in comparisons:
         now.findings.update(each.found.findings)
@@ -262,7 +267,7 @@ def difference_of(
         now.packages.update(each.found.packages)
         ended |= each.ended
         installed |= each.installed
-    return Difference(
+    return FindingsDiff(
         feed,
         [new for key, new in sorted(now.findings.items()) if new != earlier.findings.get(key)],
         ended,

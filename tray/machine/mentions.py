@@ -9,12 +9,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from tray.systems.interface import InstalledPackage, Subject
+from tray.systems.interface import InstalledPackage, NamedPackage
 
 _SEPARATOR = re.compile(r"(?<=[a-z])[- ]?(?=\d)")
 
 
-def line_of(publisher: str, names: Iterable[str], subjects: Iterable[Subject]) -> str:
+def line_of(publisher: str, names: Iterable[str], subjects: Iterable[NamedPackage]) -> str:
     """Returns an empty line for an advisory that names no package."""
     fields = dict.fromkeys(
         " ".join(f"{'*' * each.is_source}{each.name} {each.fixed or ''}".split())
@@ -24,14 +24,14 @@ def line_of(publisher: str, names: Iterable[str], subjects: Iterable[Subject]) -
     return f"{publisher}\t {words} \t" + "\t".join(fields) + "\t\n" if fields else ""
 
 
-def subjects_of(index: str, name: str) -> Iterator[tuple[str, Subject]]:
+def subjects_of(index: str, name: str) -> Iterator[tuple[str, NamedPackage]]:
     """Yields what an advisory or a CVE is about, each with the publisher that says so."""
     for publisher, names, subjects in _lines_with(index, rf" {_any_spelling(name)} "):
         if re.search(rf"(?i) {_any_spelling(name)} ", names):
             yield from ((publisher, each) for each in subjects)
 
 
-def subjects_named(index: str, name: str) -> Iterator[tuple[str, Subject]]:
+def subjects_named(index: str, name: str) -> Iterator[tuple[str, NamedPackage]]:
     """Yields each mention of a package with that name."""
     for publisher, _names, subjects in _lines_with(index, rf"\t\*?{re.escape(name)}[ \t]"):
         yield from ((publisher, each) for each in subjects if each.name == name)
@@ -56,7 +56,7 @@ def _any_spelling(name: str) -> str:
     return "[- ]?".join(map(re.escape, _SEPARATOR.split(name.lower())))
 
 
-def _lines_with(index: str, pattern: str) -> Iterator[tuple[str, str, list[Subject]]]:
+def _lines_with(index: str, pattern: str) -> Iterator[tuple[str, str, list[NamedPackage]]]:
     starts = {
         index.rfind("\n", 0, found.start()) + 1 for found in re.finditer(f"(?i){pattern}", index)
     }
@@ -64,7 +64,7 @@ def _lines_with(index: str, pattern: str) -> Iterator[tuple[str, str, list[Subje
         publisher, names, *fields = index[start : index.index("\t\n", start)].split("\t")
         pairs = (each.partition(" ") for each in fields)
         subjects = [
-            Subject(name.removeprefix("*"), fixed or None, name.startswith("*"))
+            NamedPackage(name.removeprefix("*"), fixed or None, name.startswith("*"))
             for name, _, fixed in pairs
         ]
         yield publisher, names, subjects

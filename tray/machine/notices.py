@@ -8,11 +8,11 @@ from tray.config.settings import Feed
 from tray.formats.fingerprints import fingerprint_of
 from tray.formats.titles import advisory_key
 from tray.i18n.problem import Problem, several
-from tray.machine.changes import Change
+from tray.machine.changes import NoticeChange
 from tray.machine.package_words import OBSTACLE_WORDS
-from tray.machine.recording import Recorded
+from tray.machine.recording import RecordedScan
 from tray.model.findings import UPDATE, Advisory, Finding
-from tray.model.notices import Cause, Genre, Notice, NoticeType, Relevance, Severity
+from tray.model.notices import AnnounceReason, FeedGenre, Notice, NoticeType, Relevance, Severity
 from tray.profile.aligning import defaults_of
 from tray.profile.profile import Profile
 from tray.profile.treatment import treatment_of
@@ -20,7 +20,7 @@ from tray.store.intake import KnownEntry, NoticeRow
 from tray.store.records import NoticeState
 from tray.store.revisions import UNJUDGED, revised, with_relevance
 from tray.systems.detection import Managers
-from tray.systems.interface import Exposure
+from tray.systems.interface import VulnerablePackage
 
 _MOST_NAMED = 5
 
@@ -31,7 +31,7 @@ class NoticeCounts(NamedTuple):
 
 
 def write_notices(
-    profile: Profile, feed: Feed, recorded: Recorded, *, is_whole: bool
+    profile: Profile, feed: Feed, recorded: RecordedScan, *, is_whole: bool
 ) -> NoticeCounts:
     """With `is_whole`, the changes are all that there is, so any other notice is withdrawn."""
     intake, now, managers = (
@@ -60,8 +60,8 @@ def write_notices(
             NoticeRow(notice.guid, notice, fingerprint, state, treatment, advisory_key(notice.guid))
         )
     new, kept = [r for r in rows if r.id not in known], [r for r in rows if r.id in known]
-    intake.insert(defaults_of(feed, Genre.OTHER), new, now)
-    intake.update(defaults_of(feed, Genre.OTHER), kept, now)
+    intake.insert(defaults_of(feed, FeedGenre.OTHER), new, now)
+    intake.update(defaults_of(feed, FeedGenre.OTHER), kept, now)
     told = [(name, c.follows) for name, c in changes.items() if c.follows and c.follows in shown]
     intake.pass_on_shown(feed.name, told)
     standing = {name for name, change in changes.items() if change.now}
@@ -70,9 +70,9 @@ def write_notices(
 
 
 def relevance_of(
-    hits: Iterable[Exposure | Finding], managers: Managers, exploited: Iterable[str] = ()
+    hits: Iterable[VulnerablePackage | Finding], managers: Managers, exploited: Iterable[str] = ()
 ) -> Relevance:
-    packages = defaultdict[tuple[str, str, str], list[Exposure | Finding]](list)
+    packages = defaultdict[tuple[str, str, str], list[VulnerablePackage | Finding]](list)
     for hit in hits:
         packages[hit.package, hit.installed, hit.manager].append(hit)
     if not packages:
@@ -85,26 +85,26 @@ def relevance_of(
 
 
 def _state(
-    change: Change, notice: Notice, relevance: Relevance, stored: KnownEntry | None
+    change: NoticeChange, notice: Notice, relevance: Relevance, stored: KnownEntry | None
 ) -> NoticeState:
-    before = stored.state if stored else UNJUDGED._replace(cause=change.cause or Cause.NEW)
+    before = stored.state if stored else UNJUDGED._replace(cause=change.cause or AnnounceReason.NEW)
     state = with_relevance(before, relevance, NoticeType.SECURITY)
     if not stored or state.revision > before.revision:
         return state
-    if change.cause and change.cause is not Cause.FIRST_SCAN:
+    if change.cause and change.cause is not AnnounceReason.FIRST_SCAN:
         return revised(state, change.cause)
     is_graver = (notice.severity or Severity.INFO) > (stored.own_severity or Severity.INFO)
-    return revised(state, Cause.ESCALATED) if is_graver else state
+    return revised(state, AnnounceReason.ESCALATED) if is_graver else state
 
 
 def _unless_told(state: NoticeState, notice: Notice, shown_as: Severity | None) -> NoticeState:
     """A notice is no news if one that asks for the same upgrade was shown at least as urgently."""
     urgency = Severity.CRITICAL if state.relevance.exploited else notice.severity or Severity.INFO
-    is_told = shown_as and shown_as >= urgency and state.cause is not Cause.EXPLOITED
+    is_told = shown_as and shown_as >= urgency and state.cause is not AnnounceReason.EXPLOITED
     return state._replace(announced=state.revision) if is_told else state
 
 
-def notice_of(change: Change, recorded: Recorded, managers: Managers) -> Notice:
+def notice_of(change: NoticeChange, recorded: RecordedScan, managers: Managers) -> Notice:
     advisory = recorded.advisories.get(change.notice_id) or _stand_in(change, managers)
     return Notice(
         guid=change.notice_id,
@@ -120,7 +120,7 @@ def notice_of(change: Change, recorded: Recorded, managers: Managers) -> Notice:
     )
 
 
-def _stand_in(change: Change, managers: Managers) -> Advisory:
+def _stand_in(change: NoticeChange, managers: Managers) -> Advisory:
     """For findings that have no advisory, or whose advisory's text is lost."""
     findings, name = change.now or change.before, change.notice_id
     cves = tuple(sorted({each.cve for each in findings if each.cve.startswith("CVE-")}))
@@ -129,7 +129,7 @@ def _stand_in(change: Change, managers: Managers) -> Advisory:
     return words._replace(title=words.title if name.startswith(UPDATE) else name, cves=cves)
 
 
-def _reason(hits: list[Exposure | Finding], managers: Managers) -> Problem:
+def _reason(hits: list[VulnerablePackage | Finding], managers: Managers) -> Problem:
     fixed = managers.highest(hits[0].manager, (hit.fixed for hit in hits))
     hit = next(hit for hit in hits if hit.fixed == fixed)
     facts = {"package": hit.package, "installed": hit.installed}

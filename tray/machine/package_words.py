@@ -13,7 +13,7 @@ from tray.machine.packages import (
     SourcePackage,
     Threat,
 )
-from tray.model.findings import Automatic, CveFact, Obstacle
+from tray.model.findings import AutomaticInstall, CveFact, Obstacle
 from tray.model.inventory import InventoryEntry
 from tray.model.labels import label, listed
 from tray.systems.detection import OBSTACLES
@@ -123,7 +123,7 @@ def next_steps(source: SourcePackage) -> list[str]:
 def next_step_label(source: SourcePackage) -> str:
     if source.automatic and source.threat.exploited_since:
         return _("update it now")
-    if source.automatic is Automatic.AT_RESTART:
+    if source.automatic is AutomaticInstall.AT_RESTART:
         return _("installs at the next restart")
     labels = (_(OBSTACLE_WORDS[each].label) for each in source.obstacles)
     return _("installs by itself") if source.automatic else ", ".join(labels)

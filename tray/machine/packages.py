@@ -10,9 +10,9 @@ from typing import NamedTuple
 from tray.machine.changes import Highest
 from tray.model.findings import (
     Acceptance,
+    AcceptedFlaw,
     Advisory,
-    Automatic,
-    Covered,
+    AutomaticInstall,
     CveFact,
     Finding,
     Obstacle,
@@ -95,7 +95,7 @@ class AffectedPackage(NamedTuple):
     remedies: tuple[Cure, ...] = ()
     title: str = ""
     description: str = ""
-    automatic: Automatic | None = None
+    automatic: AutomaticInstall | None = None
     since: datetime | None = None
     has_fix: bool = False
     is_kernel_tool: bool = False
@@ -145,7 +145,7 @@ class SourcePackage(NamedTuple):
         return next(own, self.binaries[0]).description
 
     @property
-    def automatic(self) -> Automatic | None:
+    def automatic(self) -> AutomaticInstall | None:
         answers = [each.automatic for each in self.binaries if each.has_fix]
         return answers[0] if answers and all(answers) else None
 
@@ -167,7 +167,7 @@ class SourcePackage(NamedTuple):
         return [o for o in Obstacle if any(o in binary.obstacles for binary in self.binaries)]
 
 
-class Assessed(NamedTuple):
+class AssessedPackage(NamedTuple):
     package: AffectedPackage
     findings: list[Finding]
 
@@ -187,9 +187,11 @@ class AssessmentContext:
     stalled: Container[str] = ()
     packages: Mapping[PackageKey, PackageFact] = field(default_factory=dict)
 
-    def covered(self, finding: Finding) -> Covered:
+    def covered(self, finding: Finding) -> AcceptedFlaw:
         is_exploited = finding.is_among(self.exploited)
-        return Covered(finding.manager, finding.source, finding.flaw, finding.has_fix, is_exploited)
+        return AcceptedFlaw(
+            finding.manager, finding.source, finding.flaw, finding.has_fix, is_exploited
+        )
 
 
 def merged(facts: Iterable[CveFact]) -> dict[str, CveFact]:
@@ -202,7 +204,7 @@ def merged(facts: Iterable[CveFact]) -> dict[str, CveFact]:
     return found
 
 
-def assess(findings: Iterable[Finding], known: AssessmentContext) -> Iterator[Assessed]:
+def assess(findings: Iterable[Finding], known: AssessmentContext) -> Iterator[AssessedPackage]:
     """A package appears once in each section that it has findings in."""
     packages = defaultdict[tuple[str, str, str], list[Finding]](list)
     for finding in findings:
@@ -211,7 +213,7 @@ def assess(findings: Iterable[Finding], known: AssessmentContext) -> Iterator[As
         has_unfixed_flaw = not all(each.has_fix for each in of_package)
         for section, decision, members in _sections(of_package, known):
             package = summed_up(members, section, known)
-            yield Assessed(
+            yield AssessedPackage(
                 package._replace(has_unfixed_flaw=has_unfixed_flaw, decision=decision), members
             )
 

@@ -7,14 +7,14 @@ from tray.i18n.problem import Problem, several
 from tray.machine.concerns import concerns_of
 from tray.machine.packages import AffectedPackage, Section
 from tray.machine.status import MachineStatus
-from tray.model.concerns import Concern, Kind
+from tray.model.concerns import Concern, ConcernKind
 from tray.model.findings import Obstacle
 from tray.model.plans import Phase, Step, in_order
 from tray.systems.becoming_root import cure
 from tray.systems.detection import Managers
 
 
-class Choice(NamedTuple):
+class OptionalSteps(NamedTuple):
     """Steps that lift a hold, change more than an upgrade does, or disturb, and so need a yes.
 
     `names` are the packages, or the key of the concern, by which it can be chosen beforehand.
@@ -46,7 +46,7 @@ def chosen_command(status: MachineStatus, packages: Sequence[AffectedPackage]) -
 def command_of(status: MachineStatus, concern: Concern) -> str | None:
     if concern.cure:
         return concern.cure.command
-    if concern.kind in (Kind.EXPLOITED, Kind.FIX, Kind.UNFINISHED):
+    if concern.kind in (ConcernKind.EXPLOITED, ConcernKind.FIX, ConcernKind.UNFINISHED):
         return usual_command(status) or chosen_command(status, status.packages(Section.OPEN))
     return None
 
@@ -68,7 +68,9 @@ def steps_for(
     return [*(step for each in filter(None, repairs) for step in each.steps), *steps]
 
 
-def plan_for(status: MachineStatus, names: Collection[str]) -> tuple[list[Step], list[Choice]]:
+def plan_for(
+    status: MachineStatus, names: Collection[str]
+) -> tuple[list[Step], list[OptionalSteps]]:
     """Returns the steps that need no question, and the choices.
 
     `names` are packages, source packages and the keys of concerns. With none it is for everything
@@ -85,16 +87,16 @@ def plan_for(status: MachineStatus, names: Collection[str]) -> tuple[list[Step],
     choices = list(_lifting(each for each in packages if names or not each.stands_alone))
     for concern in concerns_of(status):
         own = {concern.key} | _packages_of(status, concern)
-        is_wanted = own & {*names} if names else concern.kind is not Kind.RELEASE_END
+        is_wanted = own & {*names} if names else concern.kind is not ConcernKind.RELEASE_END
         if concern.cure and (is_wanted or _disturbs(concern.cure.steps)):
             if concern.cure.needs_choice:
-                choices.append(Choice(concern.problem, concern.cure.steps, frozenset(own)))
+                choices.append(OptionalSteps(concern.problem, concern.cure.steps, frozenset(own)))
             else:
                 steps += concern.cure.steps
     return steps, choices
 
 
-def always_asks(choice: Choice) -> bool:
+def always_asks(choice: OptionalSteps) -> bool:
     """Nothing is ended or restarted unasked, whatever was named on the command line."""
     return _disturbs(choice.steps)
 
@@ -108,16 +110,16 @@ def _packages_of(status: MachineStatus, concern: Concern) -> set[str]:
     return {name for each in own for name in (each.package, each.source)}
 
 
-def _lifting(packages: Iterable[AffectedPackage]) -> Iterator[Choice]:
+def _lifting(packages: Iterable[AffectedPackage]) -> Iterator[OptionalSteps]:
     """Yields one choice for each source package, since apt upgrades its binaries together."""
-    by_source: dict[tuple[str, str], Choice] = {}
+    by_source: dict[tuple[str, str], OptionalSteps] = {}
     for each in packages:
         if steps := [s for r in each.remedies for s in r.steps]:
             code = "lifting-hold" if Obstacle.HELD in each.obstacles else "needs-setting-up"
             code = "step-of-its-own" if each.stands_alone else code
             cautions = (caution for remedy in each.remedies for caution in remedy.cautions)
             words = Problem(code, package=each.title or each.source)
-            first = Choice(several((words, *cautions)) or words, ())
+            first = OptionalSteps(several((words, *cautions)) or words, ())
             known = by_source.get((each.manager, each.source), first)
             by_source[each.manager, each.source] = known._replace(
                 steps=in_order((*known.steps, *steps)), names=known.names | _names_of(each)

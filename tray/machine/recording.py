@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from tray.machine.changes import Change, Exploited, changes
-from tray.model.findings import Advisory, Difference, Ending, Finding, Obstacle, PackageKey
+from tray.machine.changes import ExploitedCves, NoticeChange, changes
+from tray.model.findings import Advisory, EndReason, Finding, FindingsDiff, Obstacle, PackageKey
 from tray.profile.profile import Profile
 from tray.store.machine.history import InstalledFix
 from tray.store.machine.packages import FixedPackage
@@ -15,10 +15,10 @@ from tray.systems.detection import Managers
 LAST_FIXED = "last fixed"
 
 
-class Recorded(NamedTuple):
+class RecordedScan(NamedTuple):
     """`advisories` are those of the changes, by id. The summaries of `sources` are now outdated."""
 
-    changes: list[Change]
+    changes: list[NoticeChange]
     advisories: dict[str, Advisory]
     exploited: Set[str]
     sources: Collection[str] = ()
@@ -26,14 +26,14 @@ class Recorded(NamedTuple):
 
 def record(
     profile: Profile,
-    difference: Difference,
+    difference: FindingsDiff,
     known_origins: Collection[str],
     was_exploited: Set[str] | None = None,
-) -> Recorded:
+) -> RecordedScan:
     """`was_exploited` is given when it is the exploited CVEs that have changed."""
     feed, store, findings = difference.feed, profile.store, profile.store.findings
     now = findings.exploited()
-    exploited = Exploited(now if was_exploited is None else was_exploited, now)
+    exploited = ExploitedCves(now if was_exploited is None else was_exploited, now)
     turned = {*exploited.before} ^ now | {fact.cve for fact in difference.facts}
     touched = (*difference.findings, *difference.ended, *findings.of_cves(turned))
     reworded = {advisory.id: advisory for advisory in difference.advisories}
@@ -48,7 +48,9 @@ def record(
     if fixes := list(_fixes(earlier, difference, now)):
         _note_fixes(profile, feed, fixes, _still_flawed(earlier, difference, now))
     findings.write(difference)
-    return Recorded(found, advisories, now, sources | described | {each.source for each in earlier})
+    return RecordedScan(
+        found, advisories, now, sources | described | {each.source for each in earlier}
+    )
 
 
 def _ends_acceptance(store: Store) -> Callable[[Finding], bool]:
@@ -64,22 +66,22 @@ class _Fix(NamedTuple):
     """A finding that a change of its package has ended, and how."""
 
     finding: Finding
-    ending: Ending
+    ending: EndReason
     new_version: str | None = None
     only_finishes: bool = False
 
     @property
     def is_history(self) -> bool:
         """A restart only finishes the fix of a kernel, which has counted since it was installed."""
-        return self.ending in (Ending.FIXED, Ending.REMOVED) and not self.only_finishes
+        return self.ending in (EndReason.FIXED, EndReason.REMOVED) and not self.only_finishes
 
 
 def _fixes(
-    earlier: Sequence[Finding], difference: Difference, exploited: Set[str]
+    earlier: Sequence[Finding], difference: FindingsDiff, exploited: Set[str]
 ) -> Iterator[_Fix]:
     going_on = {(each.manager, each.source, each.flaw) for each in difference.findings}
     for old, ending in difference.ended.items():
-        is_changed = ending in (Ending.FIXED, Ending.REMOVED, Ending.REPLACED)
+        is_changed = ending in (EndReason.FIXED, EndReason.REMOVED, EndReason.REPLACED)
         if (
             is_changed
             and old.notice_id(exploited)
@@ -90,11 +92,11 @@ def _fixes(
     not_yet = {(f.source, f.flaw) for f in earlier if f.obstacle is not Obstacle.NEEDS_RESTART}
     for new in difference.findings:
         if new.obstacle is Obstacle.NEEDS_RESTART and (new.source, new.flaw) in not_yet:
-            yield _Fix(new, Ending.FIXED, new.fixed)
+            yield _Fix(new, EndReason.FIXED, new.fixed)
 
 
 def _still_flawed(
-    earlier: Sequence[Finding], difference: Difference, exploited: Set[str]
+    earlier: Sequence[Finding], difference: FindingsDiff, exploited: Set[str]
 ) -> set[tuple[str, str]]:
     """Returns the source packages, with their managers, that will still need an update."""
     later = {each.key: each for each in earlier if each not in difference.ended}
@@ -123,7 +125,7 @@ def _note_fixes(
         manager, package, installed = key
         source, title = own[0].finding.source, facts[key].title if key in facts else ""
         has_flaws_left = (manager, source) in still_flawed
-        is_fixed = not has_flaws_left and all(fix.ending is Ending.FIXED for fix in own)
+        is_fixed = not has_flaws_left and all(fix.ending is EndReason.FIXED for fix in own)
         is_heard_of = any(fix.finding.notice_id(exploited) not in unheard_of for fix in own)
         counted = [fix for fix in own if fix.is_history]
         told_as = (title or source) if counted and is_fixed else None
@@ -135,5 +137,5 @@ def _note_fixes(
             new = highest(manager, (fix.new_version for fix in counted))
             names = manager, package, source, title
             store.history.add([InstalledFix(now, *names, installed, new, named, has_flaws_left)])
-    if any(fix.ending is Ending.FIXED for fix in fixes):
+    if any(fix.ending is EndReason.FIXED for fix in fixes):
         store.values.set(LAST_FIXED, now.isoformat())

@@ -13,7 +13,7 @@ _SHORTEST_SHARE = 0.75  # of its entries, below which a file with no end mark co
 _MOST_RETRACTED = 100
 
 
-class Contents(NamedTuple):
+class DataFileSummary(NamedTuple):
     """What is remembered of a file's DataFileStats."""
 
     entries: int
@@ -24,14 +24,14 @@ class Contents(NamedTuple):
     is_daily: bool = False
 
     @classmethod
-    def of(cls, stats: DataFileStats) -> "Contents":
+    def of(cls, stats: DataFileStats) -> "DataFileSummary":
         kinds = tuple(sorted(stats.kinds))
         return cls(stats.entries, stats.newest, kinds, **stats.format._asdict())
 
 
 def refusals(
-    arrivals: Mapping[str, Contents],
-    kept: Mapping[str, Contents],
+    arrivals: Mapping[str, DataFileSummary],
+    kept: Mapping[str, DataFileSummary],
     refused_since: Mapping[str, datetime],
     ids_of: Callable[[str, str], tuple[Set[str], Set[str]]],
     now: datetime,
@@ -65,7 +65,7 @@ def _is_rollback(older_by: timedelta, new: Set[str], old: Set[str]) -> bool:
     return has_lost or older_by > CLOCK_SLACK
 
 
-def _fewest_entries(old: Contents, *, has_end_mark: bool) -> float:
+def _fewest_entries(old: DataFileSummary, *, has_end_mark: bool) -> float:
     if old.is_undated:  # only its length can show a rollback
         return old.entries - _MOST_RETRACTED
     return 0 if has_end_mark else old.entries * _SHORTEST_SHARE

@@ -14,10 +14,10 @@ from tray.i18n.problem import Problem, first_warnings
 from tray.machine.data_files import DataFiles
 from tray.machine.inputs import CacheContents, CurrentStamps, data_stamp, path_of
 from tray.machine.installed import ReadOnce
-from tray.machine.inventory import Judge, take_inventory
-from tray.machine.matching import PACKAGE_MANAGER, Comparison, MatchResult, difference_of
-from tray.machine.replacing import Contents
-from tray.model.findings import CveFact, Difference, Evidence
+from tray.machine.inventory import PublisherCoverage, take_inventory
+from tray.machine.matching import PACKAGE_MANAGER, MatchResult, PublisherComparison, difference_of
+from tray.machine.replacing import DataFileSummary
+from tray.model.findings import CveFact, Evidence, FindingsDiff
 from tray.model.inventory import Coverage, Doubt, Unchecked
 from tray.store.database import Database
 from tray.store.machine.findings import Findings
@@ -25,28 +25,28 @@ from tray.store.machine.inventories import Inventories, PackedInventory
 from tray.systems.detection import Manager
 from tray.systems.interface import (
     Caveat,
+    CoverageNote,
     DataFile,
     DataFileStats,
-    Extract,
     InstalledPackage,
-    Note,
+    ParsedExtract,
     Publisher,
     ScanSummary,
 )
 
 
 @dataclass(frozen=True)
-class Scan:
+class ScanOutput:
     """`inventory` is None if the stored one still holds.
 
     `contents`, `refused` and `extracts` are by origin, for the cache to follow.
     """
 
-    difference: Difference
+    difference: FindingsDiff
     evidence: Evidence
     inventory: PackedInventory | None
     exploited: Sequence[CveFact]
-    contents: Mapping[str, Contents]
+    contents: Mapping[str, DataFileSummary]
     refused: Mapping[str, Problem]
     extracts: Mapping[str, bytes]
 
@@ -59,7 +59,7 @@ def scan(
     current: CurrentStamps,
     cache: CacheContents,
     now: datetime,
-) -> Scan:
+) -> ScanOutput:
     """Raises UserError if the distribution's packages can't be read. Any others are a doubt."""
     with closing(Database.read_only(store)) as database:
         earlier = Findings(database).snapshot(name)
@@ -72,7 +72,7 @@ def scan(
     read = ReadOnce(current.root, now, {manager: _parsed(own) for manager, own in lists.items()})
     for publisher in publishers:
         if read.readable(publisher.managers) or publisher.kind:
-            comparison = Comparison(name, publisher, read, earlier)
+            comparison = PublisherComparison(name, publisher, read, earlier)
             readers.append(_Reader(publisher, comparison, current.files[publisher.id], cache, now))
     caveats = list(_caveats_of_managers(read))
     failing = {each.manager for each in caveats if isinstance(each, Doubt) and each.is_failure}
@@ -100,7 +100,7 @@ def scan(
         dates,
         coverage,
         updaters=tuple(filter(None, (each.updater for each in read.installed.values()))),
-        notes=tuple(c.problem for c in caveats if isinstance(c, Note) and not c.package),
+        notes=tuple(c.problem for c in caveats if isinstance(c, CoverageNote) and not c.package),
         wanted=tuple(sorted(wanted)),
         warnings=first_warnings(tuple(p for file in files.values() for p in file.records(Problem))),
         fingerprint=fingerprint,
@@ -109,14 +109,18 @@ def scan(
     packed = PackedInventory.of(entries, [index])
     with closing(Database.read_only(store)) as database:
         is_stored = Inventories(database).has(name, packed)
-    return Scan(
+    return ScanOutput(
         difference_of(name, earlier, [each.comparison for each in readers], current.files),
         evidence,
         None if is_stored else packed,
         [fact for file in files.values() for fact in file.records(CveFact)],
-        {origin: Contents.of(file.stats) for origin, file in files.items()},
+        {origin: DataFileSummary.of(file.stats) for origin, file in files.items()},
         {origin: problem for each in used for origin, problem in each.refused.items()},
-        {origin: each.data for origin, file in files.items() for each in file.records(Extract)},
+        {
+            origin: each.data
+            for origin, file in files.items()
+            for each in file.records(ParsedExtract)
+        },
     )
 
 
@@ -142,7 +146,7 @@ class _Reader:
     def __init__(
         self,
         publisher: Publisher,
-        comparison: Comparison,
+        comparison: PublisherComparison,
         files: Sequence[DataFile],
         cache: CacheContents,
         now: datetime,
@@ -153,13 +157,15 @@ class _Reader:
         self.read = self.data.read
 
     @property
-    def judge(self) -> Judge:
+    def judge(self) -> PublisherCoverage:
         """Only a file whose age the verdict watches counts as data."""
         watched = [f.origin for f in self.files if f.required_for_clear or f.on_demand]
         has_data = any(self.read[each].stats.entries for each in watched if each in self.read)
         needs_no_file = self.publisher.is_optional or not self.files
         is_witnessed = self.comparison.has_second_witness and needs_no_file
-        return Judge(self.publisher.id, self.matcher.speaks_for, has_data or is_witnessed)
+        return PublisherCoverage(
+            self.publisher.id, self.matcher.speaks_for, has_data or is_witnessed
+        )
 
     def _parse(self, _file: DataFile, path: Path, stats: DataFileStats) -> MatchResult:
         return self.comparison.read(self.matcher.records(path, stats))

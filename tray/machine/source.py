@@ -11,22 +11,22 @@ from tray.fetch.urls import local_path
 from tray.i18n.problem import Problem, several
 from tray.machine.cache import DataCache
 from tray.machine.inputs import CacheContents, CurrentStamps
-from tray.machine.scan import Scan, scan
+from tray.machine.scan import ScanOutput, scan
 from tray.machine.target import ScanTarget
-from tray.model.checks import Failure, FailureKind, Request, Result, unreadable
+from tray.model.checks import CheckRequest, CheckResult, Failure, FailureKind, unreadable
 from tray.profile.profile import Profile
 from tray.store.records import MachineSourceState
 from tray.systems.interface import DataFile
 
 
 @dataclass(frozen=True)
-class ScanResult(Result):
+class ScanResult(CheckResult):
     """A `scan` may come with a `failure`, if it read a kept copy.
 
     With `needs_download`, a scan that could ask no server has found that we lack some data.
     """
 
-    scan: Scan | None = None
+    scan: ScanOutput | None = None
     needs_download: bool = False
 
 
@@ -51,7 +51,7 @@ class MachineSource:
             return digest(error.problem)
         return None if current.is_busy else digest(current.stamps)
 
-    def read(self, request: Request) -> Result:
+    def read(self, request: CheckRequest) -> CheckResult:
         """Only a scan can tell that a program needs more data, which then takes a second round."""
         result, scan = self._read(request), self._result.scan
         if scan and request.local_only and self._lacks_package_list():
@@ -77,7 +77,7 @@ class MachineSource:
     def _on_demand_files(self) -> list[DataFile]:
         return [file for file in self._target.current().all_files if file.on_demand]
 
-    def _read(self, request: Request, *, only_on_demand: bool = False) -> ScanResult:
+    def _read(self, request: CheckRequest, *, only_on_demand: bool = False) -> ScanResult:
         cache = self._target.cache()  # it raises before any request if there is nothing to judge
         try:
             with cache.opened():
@@ -90,7 +90,9 @@ class MachineSource:
             result, failure=result.failure or cache.refusal(local_only=request.local_only)
         )
 
-    def _check(self, cache: DataCache, request: Request, *, only_on_demand: bool) -> ScanResult:
+    def _check(
+        self, cache: DataCache, request: CheckRequest, *, only_on_demand: bool
+    ) -> ScanResult:
         if any(entry.arrival for entry in cache.entries.values()):
             self._scan(cache, request)  # first, since an address with an arrival is not asked again
         retry = NEVER_RETRY if self._state.schedule.failures else None
@@ -119,12 +121,12 @@ class MachineSource:
             return False
         return evidence.fingerprint == current.fingerprint()
 
-    def _scan(self, cache: DataCache, request: Request) -> None:
+    def _scan(self, cache: DataCache, request: CheckRequest) -> None:
         """Nothing is judged while a package manager is at work, and the verdict says so."""
         before = self._target.current(cache)
         if before.is_busy:
             return
-        found: Scan | UserError
+        found: ScanOutput | UserError
         try:
             copies = CacheContents(cache.folder, cache.entries)
             task = self._state.name, self._state.evidence, self._store, self._target.publishers()

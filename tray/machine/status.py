@@ -18,17 +18,24 @@ from tray.machine.restarts import asks_for_reboot, last_seen
 from tray.machine.target import ScanTarget
 from tray.machine.updates import stalls
 from tray.machine.verdict import (
-    State,
     Verdict,
     VerdictInputs,
+    VerdictState,
     current_doubts,
     data_from,
     unchecked_doubts,
     verdict,
 )
-from tray.model.concerns import Telling
+from tray.model.concerns import ConcernTimes
 from tray.model.findings import Acceptance, Updater
-from tray.model.inventory import Coverage, Doubt, InventoryEntry, PackageDoubt, Unchecked, Waiting
+from tray.model.inventory import (
+    Coverage,
+    Doubt,
+    InventoryEntry,
+    PackageDoubt,
+    Unchecked,
+    WaitingUpgrade,
+)
 from tray.model.notices import SourceKind
 from tray.model.restarts import REBOOT, Restart, Restarts
 from tray.profile.profile import Profile, wall_clock
@@ -48,7 +55,7 @@ class Danger(StrEnum):
     EXPLOITED = "exploited"
 
 
-class Catalog(NamedTuple):
+class ExploitCatalogState(NamedTuple):
     """The catalog of exploited flaws. Its `problems` never put the verdict in doubt."""
 
     is_on: bool = False
@@ -75,7 +82,7 @@ class MachineStatus:
     notes: tuple[Problem, ...] = ()
     restarts: Restarts = field(default_factory=Restarts)
     accepted_restarts: Sequence[str] = ()
-    tellings: Mapping[str, Telling] = field(default_factory=dict)
+    tellings: Mapping[str, ConcernTimes] = field(default_factory=dict)
     is_looking: bool = False  # for what runs old code, after a fix
     last_fixed: datetime | None = None
 
@@ -85,7 +92,7 @@ class MachineStatus:
     system: str = ""
     updater: Updater | None = None  # that of the distribution's own packages
     data_from: datetime | None = None
-    catalog: Catalog = field(default_factory=Catalog)
+    catalog: ExploitCatalogState = field(default_factory=ExploitCatalogState)
     now: datetime = field(default_factory=wall_clock, compare=False)
     release: Release | None = None
     lock_holders: tuple[LockHolder, ...] = ()
@@ -106,7 +113,7 @@ class MachineStatus:
         return [each for each in self.coverage.unchecked if each not in self.accepted]
 
     @property
-    def waiting(self) -> list[Waiting]:
+    def waiting(self) -> list[WaitingUpgrade]:
         """The upgrades that may hide a fix, but for those of packages that are listed anyway."""
         set_aside = self._set_aside()
         return [each for each in self.coverage.waiting if each.suspect and each not in set_aside]
@@ -119,7 +126,7 @@ class MachineStatus:
     def is_only_unchecked(self) -> bool:
         """Whether all that stands in the way of an all-clear is packages that can't be checked."""
         own = unchecked_doubts(self.unchecked)
-        return self.verdict.state is State.NOT_KNOWN and {*self.verdict.doubts} <= {*own}
+        return self.verdict.state is VerdictState.NOT_KNOWN and {*self.verdict.doubts} <= {*own}
 
     @property
     def is_only_restart(self) -> bool:
@@ -230,7 +237,7 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
             (u for u in stored.updaters if release and u.manager == release.manager), None
         ),
         data_from=data_from(first, now) if first else None,
-        catalog=next(catalogs, Catalog()),
+        catalog=next(catalogs, ExploitCatalogState()),
         restarts=restarts,
         now=now,
         release=release,
@@ -262,7 +269,7 @@ def _inputs(profile: Profile, state: MachineSourceState) -> VerdictInputs:
     return VerdictInputs(current, state.evidence, state.schedule.problem, state.local.scan_problem)
 
 
-def _catalog(state: MachineSourceState, now: datetime) -> Catalog:
+def _catalog(state: MachineSourceState, now: datetime) -> ExploitCatalogState:
     dated = next(iter(state.evidence.dates.values()), None) if state.evidence else None
     failures = filter(None, dict.fromkeys((state.schedule.problem, state.local.scan_problem)))
     problems = [Problem("catalog-failed", problem=each) for each in failures]
@@ -270,4 +277,4 @@ def _catalog(state: MachineSourceState, now: datetime) -> Catalog:
         problems.append(Problem("catalog-old", day=dated.date().isoformat()))
     elif not (dated or problems):
         problems.append(Problem("catalog-none-yet"))
-    return Catalog(True, dated, tuple(problems))
+    return ExploitCatalogState(True, dated, tuple(problems))

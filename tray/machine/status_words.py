@@ -11,10 +11,10 @@ from tray.machine.concerns import concerns_of
 from tray.machine.package_words import OBSTACLE_WORDS
 from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
 from tray.machine.status import MachineStatus
-from tray.machine.verdict import ROUTINE, State
-from tray.model.concerns import Concern, Kind
-from tray.model.findings import Automatic, Obstacle
-from tray.model.inventory import Waiting
+from tray.machine.verdict import ROUTINE, VerdictState
+from tray.model.concerns import Concern, ConcernKind
+from tray.model.findings import AutomaticInstall, Obstacle
+from tray.model.inventory import WaitingUpgrade
 from tray.model.labels import at_time, day_words, listed, on_day
 from tray.model.restarts import Restart, Restarts
 
@@ -27,12 +27,12 @@ _NEEDS: dict[str, tuple[str, str]] = {
     "more": Nn_("{count} needs another step first", "{count} need another step first"),
 }
 _TITLES = {
-    Kind.UNFINISHED: N_("An update failed, or was left half done"),
-    Kind.BUSY: N_("The package manager is stuck"),
-    Kind.UPDATER: N_("Automatic updates have stopped working"),
-    Kind.DOUBT: N_("Can't tell whether this machine is safe"),
-    Kind.ROUTINE: N_("Updates have been waiting for over a week"),
-    Kind.RELEASE_END: N_("This system needs a newer release"),
+    ConcernKind.UNFINISHED: N_("An update failed, or was left half done"),
+    ConcernKind.BUSY: N_("The package manager is stuck"),
+    ConcernKind.UPDATER: N_("Automatic updates have stopped working"),
+    ConcernKind.DOUBT: N_("Can't tell whether this machine is safe"),
+    ConcernKind.ROUTINE: N_("Updates have been waiting for over a week"),
+    ConcernKind.RELEASE_END: N_("This system needs a newer release"),
 }
 
 
@@ -66,7 +66,7 @@ def headline(status: MachineStatus) -> str:
 
 
 def _need_of(source: SourcePackage) -> str:
-    if source.automatic is Automatic.AT_RESTART:
+    if source.automatic is AutomaticInstall.AT_RESTART:
         return "staged"
     if source.automatic and not source.threat.exploited_since:
         return "automatic"
@@ -91,7 +91,7 @@ def automatic_words(status: MachineStatus, source: SourcePackage, now: datetime)
     """None unless the package's fix installs by itself."""
     if source.automatic and source.threat.exploited_since:
         return _("It would install by itself, but don't wait for that")
-    if source.automatic is Automatic.AT_RESTART:
+    if source.automatic is AutomaticInstall.AT_RESTART:
         return _("Installs by itself when you next restart the computer")
     runs = (each.last_run for each in status.updaters if each.manager == source.manager)
     if source.automatic and (last_run := next(runs, None)):
@@ -157,7 +157,7 @@ def warning_lines(status: MachineStatus) -> list[str]:
 
 def concern_title(concern: Concern, count: int = 1) -> str:
     """Returns a few words that can head its sentence, and those of `count` of its kind in all."""
-    if concern.kind is Kind.NO_MORE_FIXES:
+    if concern.kind is ConcernKind.NO_MORE_FIXES:
         return Problem("no-more-fixes", count=count).words
     return _(_TITLES[concern.kind]) if concern.kind in _TITLES else concern.problem.words
 
@@ -210,7 +210,9 @@ def coverage_lines(status: MachineStatus) -> Iterator[str]:
 
 def _accepted(status: MachineStatus) -> int:
     accepted = (each for each in status.coverage.package_doubts if each in status.accepted)
-    doubts = (each for each in accepted if not (isinstance(each, Waiting) and each.has_finding))
+    doubts = (
+        each for each in accepted if not (isinstance(each, WaitingUpgrade) and each.has_finding)
+    )
     count = status.counts.accepted + len(status.accepted_restarts)
     return count + len({(each.manager, each.source) for each in doubts})
 
@@ -224,7 +226,7 @@ def _verdict(status: MachineStatus) -> str:
         )
     if status.is_only_restart and (advice := status.restarts.problem):
         return advice.words
-    if status.verdict.state is State.AFFECTED:
+    if status.verdict.state is VerdictState.AFFECTED:
         count = status.counts.affected
         return counted(
             "{count} package needs security updates",
@@ -239,7 +241,7 @@ def _verdict(status: MachineStatus) -> str:
             "{count} updates are waiting, and none is known to be urgent",
             len(status.waiting),
         )
-    if status.verdict.state is State.NOT_KNOWN:
+    if status.verdict.state is VerdictState.NOT_KNOWN:
         return _("Can't tell whether this machine needs security updates")
     if status.is_rolling and (count := _accepted(status)):
         return counted(

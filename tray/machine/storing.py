@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from tray.machine.notices import NoticeCounts, write_notices
 from tray.machine.recording import record
-from tray.machine.scan import Scan
+from tray.machine.scan import ScanOutput
 from tray.machine.summaries import refresh_summaries
 from tray.machine.updates import leave_to_updater
-from tray.model.findings import CveFact, Difference, Evidence
+from tray.model.findings import CveFact, Evidence, FindingsDiff
 from tray.profile.profile import Profile
 from tray.store.machine.packages import FixedPackage
 from tray.store.records import MachineSourceState
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def store_scan(
-    profile: Profile, state: MachineSourceState, began_with: Evidence | None, scan: Scan
+    profile: Profile, state: MachineSourceState, began_with: Evidence | None, scan: ScanOutput
 ) -> tuple[MachineSourceState, NoticeCounts]:
     if state.evidence != began_with:  # another process was quicker, so our scan is out of date
         return replace(state, local=state.local._replace(stamp=None)), NoticeCounts()
@@ -46,7 +46,7 @@ def follow_exploits(profile: Profile, was_exploited: Set[str]) -> None:
     for name, state in profile.store.machine_sources.all().items():
         if state.evidence and state.kind.lists_advisories:
             known = state.evidence.dates or [""]  # with none, every notice would be rewritten
-            _store_difference(profile, Difference(name), known, was_exploited)
+            _store_difference(profile, FindingsDiff(name), known, was_exploited)
 
 
 def _store_catalog(profile: Profile, name: str, facts: Sequence[CveFact]) -> None:
@@ -60,7 +60,7 @@ def _store_catalog(profile: Profile, name: str, facts: Sequence[CveFact]) -> Non
 
 def _store_difference(
     profile: Profile,
-    difference: Difference,
+    difference: FindingsDiff,
     known_origins: Collection[str],
     was_exploited: Set[str] | None = None,
 ) -> NoticeCounts:

@@ -16,10 +16,10 @@ from tray.machine.packages import (
     assess,
     merged,
 )
-from tray.model.findings import Automatic, Finding, Obstacle
+from tray.model.findings import AutomaticInstall, Finding, Obstacle
 from tray.profile.profile import Profile
 from tray.store.columns import to_seconds
-from tray.store.machine.packages import Summary
+from tray.store.machine.packages import PackageSummary
 from tray.store.store import Store
 from tray.systems.detection import Managers
 
@@ -34,7 +34,7 @@ def context_of(profile: Profile, findings: Collection[Finding]) -> AssessmentCon
 
 def refresh_summaries(profile: Profile, sources: Collection[str] | None) -> None:
     """Sums these source packages up anew, or with None all of them."""
-    store, summaries = profile.store, list[Summary]()
+    store, summaries = profile.store, list[PackageSummary]()
     notices = defaultdict[Section, set[tuple[str, str]]](set)
     outdated = store.findings.sources() if sources is None else set(sources)
     for package, told_by in _assess(profile, outdated):
@@ -103,7 +103,7 @@ def is_overdue(source: SourcePackage, announce: Announce, now: datetime, *, soon
 
 def unless_late(package: AffectedPackage, now: datetime) -> AffectedPackage:
     """A fix that the updater has had its time for is no longer said to install by itself."""
-    is_scheduled = package.automatic is Automatic.SCHEDULED
+    is_scheduled = package.automatic is AutomaticInstall.SCHEDULED
     is_late = is_scheduled and package.since and package.since + LEFT_TO_UPDATER <= now
     return package._replace(automatic=None, is_late=True) if is_late else package
 
@@ -114,11 +114,11 @@ def _needs_user_from(package: AffectedPackage, announce: Announce) -> datetime |
     return package.since + LEFT_TO_UPDATER if package.since and is_quiet else package.since
 
 
-def _summary(package: AffectedPackage, announce: Announce) -> Summary:
+def _summary(package: AffectedPackage, announce: Announce) -> PackageSummary:
     told_at = _needs_user_from(package, announce)
     is_quiet = told_at != package.since
     overdue_at = told_at + OVERDUE_AFTER if told_at and package.has_fix else None
-    return Summary(
+    return PackageSummary(
         package.manager,
         package.source,
         package.section,
@@ -130,5 +130,5 @@ def _summary(package: AffectedPackage, announce: Announce) -> Summary:
         to_seconds(overdue_at),
         encode(package),
         bool(package.automatic),
-        package.automatic is Automatic.AT_RESTART,
+        package.automatic is AutomaticInstall.AT_RESTART,
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tray.machine.concerns import PASSING, candidates
 from tray.machine.status import MachineStatus
-from tray.model.concerns import DAILY, Concern, Kind, Telling, due_among
+from tray.model.concerns import DAILY, Concern, ConcernKind, ConcernTimes, due_among
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE
 
@@ -18,8 +18,8 @@ def follow_concerns(
     found = {each.key: each for each in candidates(status)}
     ended = status.tellings.keys() - found.keys()
     if status.coverage.failures:  # a package that could not be read has not been cured by that
-        ended = {key for key in ended if not key.startswith(Kind.NO_MORE_FIXES)}
-    new = {key: Telling(status.now) for key, each in found.items() if not each.telling}
+        ended = {key for key in ended if not key.startswith(ConcernKind.NO_MORE_FIXES)}
+    new = {key: ConcernTimes(status.now) for key, each in found.items() if not each.telling}
     at_once = [key for key, each in found.items() if is_first_scan and _is_doubt(each)]
     if ended or new or at_once:
         with profile.store.transaction():
@@ -32,17 +32,17 @@ def follow_concerns(
 def due_concerns(status: MachineStatus) -> list[Concern]:
     """What an update leaves behind is told only once that update has been looked at as a whole."""
     is_changing = status.is_looking or any(each.code in PASSING for each in status.verdict.doubts)
-    early = (Kind.RESTART, Kind.UNFINISHED) if is_changing else ()
+    early = (ConcernKind.RESTART, ConcernKind.UNFINISHED) if is_changing else ()
     return due_among([each for each in candidates(status) if each.kind not in early], status.now)
 
 
 def remind_tomorrow(profile: Profile, keys: Iterable[str] = ()) -> None:
     """With no keys it is for a notification about packages, which any of these may follow."""
-    wanted = [*keys] or [Kind.EXPLOITED, Kind.FIX, Kind.RESTART]
+    wanted = [*keys] or [ConcernKind.EXPLOITED, ConcernKind.FIX, ConcernKind.RESTART]
     profile.store.tellings.tell_at(wanted, profile.clock() + DAILY)
 
 
 def _is_doubt(concern: Concern) -> bool:
     """The catalog's own first download may still be under way."""
     is_passing = concern.problem.code in (*PASSING, "catalog-none-yet")
-    return concern.kind in (Kind.UPDATER, Kind.DOUBT) and not is_passing
+    return concern.kind in (ConcernKind.UPDATER, ConcernKind.DOUBT) and not is_passing

@@ -8,7 +8,7 @@ from tray.config.settings import Announce
 from tray.i18n.problem import Problem
 from tray.machine.accepting import all_evidence
 from tray.machine.summaries import STALLED, refresh_summaries
-from tray.model.concerns import MONTHLY, Concern, Kind
+from tray.model.concerns import MONTHLY, Concern, ConcernKind
 from tray.model.findings import Updater
 from tray.profile.profile import Profile
 from tray.systems.installation import is_this_machine
@@ -72,7 +72,9 @@ def _late_notices(profile: Profile) -> list[int]:
 def stall_concern(updater: Updater, stall: Problem, root: Path) -> Concern:
     """Another root is not started along with us, and so gets no time to catch up."""
     wait = _TIME_TO_CATCH_UP * is_this_machine(root)
-    return Concern(Kind.UPDATER, f"{updater.manager} stalled", stall, updater.cure, wait, MONTHLY)
+    return Concern(
+        ConcernKind.UPDATER, f"{updater.manager} stalled", stall, updater.cure, wait, MONTHLY
+    )
 
 
 def _lasting_stalls(profile: Profile) -> Iterator[str]:

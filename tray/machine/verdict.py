@@ -14,7 +14,7 @@ from tray.i18n.problem import Problem
 from tray.machine.inputs import CurrentStamps
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
 from tray.model.findings import Evidence
-from tray.model.inventory import Coverage, Doubt, PackageDoubt, Unchecked, Waiting
+from tray.model.inventory import Coverage, Doubt, PackageDoubt, Unchecked, WaitingUpgrade
 from tray.model.plans import CHECK_AGAIN
 from tray.systems.interface import CLOCK_SLACK, ROLLING_LISTS_LAST, DataFile
 
@@ -25,7 +25,7 @@ ROUTINE = ("routine-waiting", "routine-held")  # the codes of the doubts that ne
 UNKNOWN_MANAGER = "unknown"  # has the packages of a system that we don't support
 
 
-class State(Enum):
+class VerdictState(Enum):
     AFFECTED = auto()
     CLEAR = auto()
     NOT_KNOWN = auto()
@@ -51,12 +51,18 @@ class Verdict:
     @property
     def is_only_routine(self) -> bool:
         """Whether routine updates are all that stands in the way of an all-clear."""
-        return self.state is State.NOT_KNOWN and all(each.code in ROUTINE for each in self.doubts)
+        return self.state is VerdictState.NOT_KNOWN and all(
+            each.code in ROUTINE for each in self.doubts
+        )
 
     @property
-    def state(self) -> State:
+    def state(self) -> VerdictState:
         return (
-            State.AFFECTED if self.is_affected else State.NOT_KNOWN if self.doubts else State.CLEAR
+            VerdictState.AFFECTED
+            if self.is_affected
+            else VerdictState.NOT_KNOWN
+            if self.doubts
+            else VerdictState.CLEAR
         )
 
 
@@ -65,7 +71,7 @@ def verdict(is_affected: bool, coverage: Coverage, set_aside: Container[PackageD
     own = [each for each in coverage.package_doubts if each not in set_aside]
     doubts = [doubt.problem for doubt in coverage.doubts]
     doubts += unchecked_doubts([each for each in own if isinstance(each, Unchecked)])
-    doubts += (d.problem for d in waiting_doubts([e for e in own if isinstance(e, Waiting)]))
+    doubts += (d.problem for d in waiting_doubts([e for e in own if isinstance(e, WaitingUpgrade)]))
     doubts += coverage.unexplained()
     if not (doubts or coverage.tallies):
         doubts.append(Problem("advisories-off"))
@@ -144,9 +150,9 @@ def unchecked_doubts(packages: Sequence[Unchecked]) -> list[Problem]:
     return [Problem("unjudged-several", count=len(packages), names=names)]
 
 
-def waiting_doubts(upgrades: Sequence[Waiting]) -> Iterator[Doubt]:
+def waiting_doubts(upgrades: Sequence[WaitingUpgrade]) -> Iterator[Doubt]:
     """Yields one doubt for all the upgrades that one command installs."""
-    alike = defaultdict[tuple[str, bool], list[Waiting]](list)
+    alike = defaultdict[tuple[str, bool], list[WaitingUpgrade]](list)
     for upgrade in upgrades:
         alike[upgrade.command, upgrade.is_routine].append(upgrade)
     for (command, is_routine), own in sorted(alike.items(), reverse=True):

@@ -14,14 +14,14 @@ from tray.machine.accepting import spelt
 from tray.machine.packages import AffectedPackage, Section, assess, summed_up
 from tray.machine.summaries import cached_packages, context_of
 from tray.model.findings import Finding
-from tray.model.inventory import Coverage, InventoryEntry, Status
+from tray.model.inventory import Coverage, InventoryEntry, InventoryStatus
 from tray.profile.profile import Profile
 from tray.systems.browsers.names import may_share_flaws, program_of
 from tray.systems.detection import Managers
-from tray.systems.interface import STILL_OPEN, Subject
+from tray.systems.interface import STILL_OPEN, NamedPackage
 
 
-class Stance(StrEnum):
+class WhyState(StrEnum):
     """The values appear in JSON. The first that fits any of the packages is that of the whole."""
 
     AFFECTED = "affected"
@@ -35,7 +35,7 @@ class Stance(StrEnum):
 class PackageStance(NamedTuple):
     """`affected` is set if it has findings about the name, and `doubts` if it is unknown."""
 
-    stance: Stance
+    stance: WhyState
     manager: str
     name: str
     source: str
@@ -46,7 +46,7 @@ class PackageStance(NamedTuple):
     doubts: Sequence[Problem] = ()
 
 
-class Answer(NamedTuple):
+class WhyAnswer(NamedTuple):
     """`doubts` say why the stance is unknown, unless the data simply does not have the name."""
 
     name: str
@@ -54,22 +54,22 @@ class Answer(NamedTuple):
     doubts: Sequence[Problem] = ()
 
     @property
-    def stance(self) -> Stance:
+    def stance(self) -> WhyState:
         found = {each.stance for each in self.packages}
-        found |= {Stance.UNKNOWN} if self.doubts else set()
-        return next((each for each in Stance if each in found), Stance.UNKNOWN)
+        found |= {WhyState.UNKNOWN} if self.doubts else set()
+        return next((each for each in WhyState if each in found), WhyState.UNKNOWN)
 
 
 _STANCES = {
-    Section.OPEN: Stance.AFFECTED,
-    Section.ACCEPTED: Stance.ACCEPTED,
-    Section.UNFIXED: Stance.UNFIXED,
+    Section.OPEN: WhyState.AFFECTED,
+    Section.ACCEPTED: WhyState.ACCEPTED,
+    Section.UNFIXED: WhyState.UNFIXED,
 }
 # The publishers that name a package in their advisories, each with the versions that fix it.
 _Mentioned = dict[str, set[str | None]]
 
 
-def answer_about(profile: Profile, coverage: Coverage, name: str) -> Answer:
+def answer_about(profile: Profile, coverage: Coverage, name: str) -> WhyAnswer:
     """`coverage` is the present one, with all of its doubts."""
     name, entries = spelt(name), profile.store.inventories.entries()
     if named := [each for each in entries if _goes_by(each, name)]:
@@ -78,13 +78,13 @@ def answer_about(profile: Profile, coverage: Coverage, name: str) -> Answer:
         stances = _about_flaw(profile, coverage, entries, name)
     # What is not installed matters only if nothing is.
     stances = [each for each in stances if each.installed is not None] or stances
-    stances.sort(key=lambda each: (list(Stance).index(each.stance), each.name))
+    stances.sort(key=lambda each: (list(WhyState).index(each.stance), each.name))
     doubts = [*coverage.doubts_about_unseen(), *(d for each in stances for d in each.doubts)]
     if not stances:  # the data may lack the name because it is old
         doubts += [each.problem for each in coverage.doubts]
     if not (doubts or coverage.tallies):
         doubts.append(Problem("advisories-off"))
-    return Answer(name, stances, list(dict.fromkeys(doubts)))
+    return WhyAnswer(name, stances, list(dict.fromkeys(doubts)))
 
 
 def _goes_by(entry: InventoryEntry, name: str) -> bool:
@@ -124,7 +124,7 @@ def _about_flaw(
         versions = concerned[entry].get(entry.publisher, {STILL_OPEN})
         if (entry.manager, entry.name) in behind:
             stance = _unknown(stance, Problem("may-share-flaw", package=title))
-        elif stance.stance is Stance.FIXED and STILL_OPEN in versions:
+        elif stance.stance is WhyState.FIXED and STILL_OPEN in versions:
             stance = _unknown(stance, Problem("flaw-not-named", package=title))
         fixed = highest(entry.manager, versions - {STILL_OPEN})
         stances.append(stance._replace(fixed=fixed))
@@ -159,19 +159,23 @@ def _others(
 def _stance_of(entry: InventoryEntry, coverage: Coverage) -> PackageStance:
     """For a package with no finding. It has the fix only if it is checked."""
     names = entry.manager, entry.name, entry.source
-    stance = PackageStance(Stance.FIXED, *names, entry.version, title=entry.title)
+    stance = PackageStance(WhyState.FIXED, *names, entry.version, title=entry.title)
     status = coverage.status_of(entry)
-    if status is Status.NOT_COVERED:
+    if status is InventoryStatus.NOT_COVERED:
         return _unknown(stance, Problem("not-covered", package=entry.title or entry.name))
-    return stance if status is Status.CHECKED else _unknown(stance, *coverage.causes_of(entry))
+    return (
+        stance
+        if status is InventoryStatus.CHECKED
+        else _unknown(stance, *coverage.causes_of(entry))
+    )
 
 
 def _unknown(stance: PackageStance, *doubts: Problem) -> PackageStance:
-    return stance._replace(stance=Stance.UNKNOWN, doubts=(*doubts, *stance.doubts))
+    return stance._replace(stance=WhyState.UNKNOWN, doubts=(*doubts, *stance.doubts))
 
 
 def _concerned(
-    entries: Iterable[InventoryEntry], subjects: Iterable[tuple[str, Subject]]
+    entries: Iterable[InventoryEntry], subjects: Iterable[tuple[str, NamedPackage]]
 ) -> dict[InventoryEntry, _Mentioned]:
     """Returns the packages that the subjects name, and other builds of the same programs."""
     by_name, concerned = defaultdict(list), dict[InventoryEntry, _Mentioned]()
@@ -192,13 +196,13 @@ def _concerned(
 
 def _fixed_earlier(
     profile: Profile, entries: Iterable[InventoryEntry], name: str
-) -> list[tuple[str, Subject]]:
+) -> list[tuple[str, NamedPackage]]:
     """The history has the CVEs that the data has dropped since, as Fedora's does."""
     fixes = profile.store.history.newest_first(name)
     new = {(fix.manager, fix.package): fix.new for fix in fixes if fix.new and name in fix.cves}
     highest = Managers(profile.settings.system_root).highest
     return [
-        (entry.publisher, Subject(entry.name, fixed))
+        (entry.publisher, NamedPackage(entry.name, fixed))
         for entry in entries
         if (fixed := new.get((entry.manager, entry.name)))
         if highest(entry.manager, (entry.version, fixed)) == entry.version
@@ -206,10 +210,10 @@ def _fixed_earlier(
 
 
 def _not_installed(
-    subjects: Iterable[tuple[str, Subject]], coverage: Coverage
+    subjects: Iterable[tuple[str, NamedPackage]], coverage: Coverage
 ) -> Iterator[PackageStance]:
     """Old data may not yet name a package that has the flaw too."""
     for name, publisher in {subject.name: publisher for publisher, subject in subjects}.items():
-        stance = PackageStance(Stance.NOT_INSTALLED, "", name, name)
+        stance = PackageStance(WhyState.NOT_INSTALLED, "", name, name)
         doubts = [each.problem for each in coverage.doubts if each.publisher == publisher]
         yield _unknown(stance, *doubts) if doubts else stance

@@ -8,23 +8,25 @@ from typing import NamedTuple
 from tray.i18n.language import N_, _, day
 from tray.machine.package_words import decision_words, next_steps, version_words, why_words
 from tray.machine.packages import SourcePackage
-from tray.machine.why import Answer, PackageStance, Stance
+from tray.machine.why import PackageStance, WhyAnswer, WhyState
 from tray.model.labels import and_more, listed
 from tray.store.machine.history import InstalledFix
 
 _MOST_PACKAGES = 30
 _MOST_CVES = 5
 _HEADLINES = {
-    Stance.AFFECTED: N_("{name}: this machine is affected"),
-    Stance.UNFIXED: N_("{name}: this machine is affected, and there is no fix yet"),
-    Stance.ACCEPTED: N_("{name}: this machine is affected, and you have accepted the risk"),
-    Stance.FIXED: N_("{name}: this machine is not affected; what is installed has the fix"),
-    Stance.NOT_INSTALLED: N_("{name}: this machine is not affected; the package is not installed"),
-    Stance.UNKNOWN: N_("{name}: can't tell whether this machine is affected"),
+    WhyState.AFFECTED: N_("{name}: this machine is affected"),
+    WhyState.UNFIXED: N_("{name}: this machine is affected, and there is no fix yet"),
+    WhyState.ACCEPTED: N_("{name}: this machine is affected, and you have accepted the risk"),
+    WhyState.FIXED: N_("{name}: this machine is not affected; what is installed has the fix"),
+    WhyState.NOT_INSTALLED: N_(
+        "{name}: this machine is not affected; the package is not installed"
+    ),
+    WhyState.UNKNOWN: N_("{name}: can't tell whether this machine is affected"),
 }
 
 
-def answer_lines(answer: Answer) -> Iterator[str]:
+def answer_lines(answer: WhyAnswer) -> Iterator[str]:
     """The first is the headline."""
     yield _(_HEADLINES[answer.stance]).format(name=answer.name)
     yield from map(_package_line, answer.packages[:_MOST_PACKAGES])
@@ -46,7 +48,7 @@ def _package_line(each: PackageStance) -> str:
         return " · ".join((f"{name} {version_words(package)}", why_words([package]), *steps))
     if installed is None:
         return _("{name} is not installed").format(name=name)
-    if fixed and each.stance is Stance.FIXED:
+    if fixed and each.stance is WhyState.FIXED:
         return _("{name} {version} is installed; the fix came in {fixed}").format(
             name=name, version=installed, fixed=fixed
         )

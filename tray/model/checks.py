@@ -32,7 +32,7 @@ class Schedule(NamedTuple):
     next_check: datetime | None = None
 
 
-class Local(NamedTuple):
+class LocalReadState(NamedTuple):
     """How reading this machine's files and packages went. It has a backoff of its own."""
 
     stamp: str | None = None  # of the files, when they were last read
@@ -50,7 +50,7 @@ class CheckState:
     _: KW_ONLY
     settings_hash: str = ""  # to notice an edit
     schedule: Schedule = field(default_factory=Schedule)
-    local: Local = field(default_factory=Local)
+    local: LocalReadState = field(default_factory=LocalReadState)
 
     @property
     def is_status_page(self) -> bool:
@@ -79,7 +79,7 @@ class RetryAfter:
 
 
 @dataclass(frozen=True)
-class Request:
+class CheckRequest:
     """With `local_only`, files on this machine have changed, and no server may be asked.
 
     With `asked`, the user wants this check, and it is not only due.
@@ -93,7 +93,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Result:
+class CheckResult:
     """How a check went. Each kind of source adds what it has read.
 
     `failure` is that of the download, and `scan_failure` that of reading this machine. `stamp`
@@ -128,16 +128,16 @@ class Source(Protocol):
         None if it depends on none, or while they are being changed.
         """
 
-    def read(self, request: Request) -> Result:
+    def read(self, request: CheckRequest) -> CheckResult:
         """Blocks, on any thread, and writes nothing to the store. May raise UserError."""
 
 
-def unreadable(error: UserError) -> Result:
+def unreadable(error: UserError) -> CheckResult:
     kind = FailureKind.RETRYABLE if error.retryable else FailureKind.FATAL
-    return Result(Failure(kind, error.problem))
+    return CheckResult(Failure(kind, error.problem))
 
 
-def unreachable(error: FetchError, problem: Problem | None = None) -> Result:
+def unreachable(error: FetchError, problem: Problem | None = None) -> CheckResult:
     """`problem` takes the place of the error's own."""
     if not isinstance(error, FatalError):
         kind = FailureKind.RETRYABLE
@@ -147,7 +147,7 @@ def unreachable(error: FetchError, problem: Problem | None = None) -> Result:
     if error.status == 429:
         wait = wait or _WAIT_WITHOUT_RETRY_AFTER
     retry_after = RetryAfter(error.responses[-1].url, wait) if wait and error.responses else None
-    return Result(Failure(kind, problem or error.problem), retry_after)
+    return CheckResult(Failure(kind, problem or error.problem), retry_after)
 
 
 def host_of(url: str | None) -> str | None:

@@ -11,7 +11,7 @@ from tray.model.plans import Cure
 DAILY, WEEKLY, MONTHLY = timedelta(days=1), timedelta(days=7), timedelta(days=30)
 
 
-class Kind(StrEnum):
+class ConcernKind(StrEnum):
     """The most urgent comes first. The values appear in JSON."""
 
     EXPLOITED = "exploited"
@@ -28,10 +28,10 @@ class Kind(StrEnum):
     @property
     def is_about_findings(self) -> bool:
         """The notices tell of these first, and the usual upgrade ends them."""
-        return self in (Kind.EXPLOITED, Kind.FIX)
+        return self in (ConcernKind.EXPLOITED, ConcernKind.FIX)
 
 
-class Telling(NamedTuple):
+class ConcernTimes(NamedTuple):
     """When a concern was first seen, and last told. `tell_at` overrides its usual times."""
 
     since: datetime
@@ -46,14 +46,14 @@ class Concern(NamedTuple):
     told by itself. The `subject` tells it apart from others of its kind for as long as it lasts.
     """
 
-    kind: Kind
+    kind: ConcernKind
     subject: str
     problem: Problem
     cure: Cure | None = None
     wait: timedelta | None = timedelta()
     again: timedelta | None = None
     not_before: datetime | None = None
-    telling: Telling | None = None
+    telling: ConcernTimes | None = None
 
     @property
     def key(self) -> str:
@@ -66,7 +66,7 @@ class Concern(NamedTuple):
         return has_lasted and (self.not_before or now) <= now
 
     def is_due(self, now: datetime) -> bool:
-        _since, told, tell_at = self.telling or Telling(now)
+        _since, told, tell_at = self.telling or ConcernTimes(now)
         if tell_at:
             return not now < tell_at <= now + DAILY
         if told and (self.again is None or abs(now - told) < self.again):

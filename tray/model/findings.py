@@ -48,7 +48,7 @@ class Obstacle(StrEnum):
     NO_FIX = "no-fix"  # of a whole package; a finding that has no fix has no obstacle
 
 
-class Automatic(StrEnum):
+class AutomaticInstall(StrEnum):
     """How a fix gets installed with no help from the user."""
 
     SCHEDULED = "scheduled"
@@ -158,7 +158,7 @@ class PackageFact(NamedTuple):
     installed: str
     title: str = ""
     description: str = ""
-    automatic: Automatic | None = None
+    automatic: AutomaticInstall | None = None
     has_notifier: bool = False
     since: datetime | None = None
 
@@ -167,7 +167,7 @@ class PackageFact(NamedTuple):
         return self.manager, self.package, self.installed
 
 
-class Covered(NamedTuple):
+class AcceptedFlaw(NamedTuple):
     """A flaw of a source package, as it stood when it was accepted.
 
     For a package that can't be judged, `flaw` is the reason, and `version` what was installed.
@@ -192,7 +192,7 @@ class Acceptance(NamedTuple):
     reason: str
     since: datetime
     until: datetime | None
-    covered: frozenset[Covered]
+    covered: frozenset[AcceptedFlaw]
 
 
 class Advisory(NamedTuple):
@@ -214,7 +214,7 @@ NO_ADVISORY = Advisory("", "", None, "", "", "", ())
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class FindingsSnapshot:
     """All that one feed knows about this machine."""
 
     findings: dict[Key, Finding] = field(default_factory=dict)
@@ -267,7 +267,7 @@ class Evidence:
     recent_fixes: tuple[PackageKey, ...] = ()
 
 
-class Ending(Enum):
+class EndReason(Enum):
     """Why a finding is gone."""
 
     FIXED = auto()  # a build that the publisher speaks for is wholly installed, and has the fix
@@ -278,7 +278,7 @@ class Ending(Enum):
 
 
 @dataclass(frozen=True)
-class Difference:
+class FindingsDiff:
     """From one snapshot of a feed to the next: what is new or changed, and what is gone.
 
     `installed` has the version that each fixed package now has.
@@ -286,7 +286,7 @@ class Difference:
 
     feed: str
     findings: Sequence[Finding] = ()
-    ended: Mapping[Finding, Ending] = field(default_factory=dict)
+    ended: Mapping[Finding, EndReason] = field(default_factory=dict)
     advisories: Sequence[Advisory] = ()
     facts: Sequence[CveFact] = ()
     packages: Sequence[PackageFact] = ()

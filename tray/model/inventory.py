@@ -26,7 +26,7 @@ _NO_MORE_FIXES = (
 )
 
 
-class Status(StrEnum):
+class InventoryStatus(StrEnum):
     CHECKED = "checked"  # a publisher that speaks for this build has compared it with its data
     NOT_COVERED = "not-covered"  # it is known to come from elsewhere, and is no browser
     UNCHECKED = "unchecked"
@@ -43,7 +43,7 @@ class InventoryEntry(NamedTuple):
     name: str
     version: str
     source: str
-    status: Status = Status.UNCHECKED
+    status: InventoryStatus = InventoryStatus.UNCHECKED
     publisher: str = ""
     origin: str = ""
     update_waits: bool | None = None
@@ -53,7 +53,7 @@ class InventoryEntry(NamedTuple):
     is_placeholder: bool = False  # it only installs the program in another way
 
 
-class Tally(NamedTuple):
+class InventoryCount(NamedTuple):
     """The number of inventory entries that are alike. The idle tray keeps only these.
 
     `name` is empty unless the packages have a doubt of their own.
@@ -62,7 +62,7 @@ class Tally(NamedTuple):
     manager: str
     name: str
     publisher: str
-    status: Status
+    status: InventoryStatus
     packages: int
 
 
@@ -81,7 +81,7 @@ class Doubt(NamedTuple):
     cure: Cure | None = None
     package: str = ""
 
-    def reaches(self, package: "InventoryEntry | Tally") -> bool:
+    def reaches(self, package: "InventoryEntry | InventoryCount") -> bool:
         is_named = self.manager in ("", package.manager) and self.package in ("", package.name)
         return is_named and self.publisher in ("", package.publisher)
 
@@ -110,7 +110,7 @@ class Unchecked(NamedTuple):
         return f"{self.problem.code} {name}"
 
 
-class Waiting(NamedTuple):
+class WaitingUpgrade(NamedTuple):
     """An upgrade that the package manager has, and that no advisory explains.
 
     The `cure` installs it, and is None if the user holds it back. One that is not `suspect` is
@@ -138,7 +138,7 @@ class Waiting(NamedTuple):
         return Problem(code, count=1, names=self.source, command=self.command)
 
 
-PackageDoubt = Unchecked | Waiting
+PackageDoubt = Unchecked | WaitingUpgrade
 
 
 class InventoryCounts(NamedTuple):
@@ -155,10 +155,10 @@ class InventoryCounts(NamedTuple):
 class Coverage:
     """The inventory in brief, with every doubt about it."""
 
-    tallies: tuple[Tally, ...] = ()
+    tallies: tuple[InventoryCount, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
-    waiting: tuple[Waiting, ...] = ()
+    waiting: tuple[WaitingUpgrade, ...] = ()
 
     @property
     def failures(self) -> list[Problem]:
@@ -188,7 +188,7 @@ class Coverage:
     def with_doubts(self, doubts: Iterable[Doubt]) -> "Coverage":
         return Coverage(doubts=tuple(doubts)).joined(self)
 
-    def causes_of(self, package: InventoryEntry | Tally) -> list[Problem]:
+    def causes_of(self, package: InventoryEntry | InventoryCount) -> list[Problem]:
         """Returns why the package is unchecked, or nothing if it is not."""
         return self._doubts_about(package) or _default_causes(package)
 
@@ -203,18 +203,20 @@ class Coverage:
         general = (d for d in self.doubts if not (d.publisher or d.package))
         return [d.problem for d in general if d.manager not in seen]
 
-    def status_of(self, package: InventoryEntry | Tally) -> Status:
-        return Status.UNCHECKED if self.causes_of(package) else package.status
+    def status_of(self, package: InventoryEntry | InventoryCount) -> InventoryStatus:
+        return InventoryStatus.UNCHECKED if self.causes_of(package) else package.status
 
     def counts(self) -> InventoryCounts:
-        counts = Counter[Status]()
+        counts = Counter[InventoryStatus]()
         for tally in self.tallies:
             counts[self.status_of(tally)] += tally.packages
         return InventoryCounts(
-            counts[Status.CHECKED], counts[Status.NOT_COVERED], counts[Status.UNCHECKED]
+            counts[InventoryStatus.CHECKED],
+            counts[InventoryStatus.NOT_COVERED],
+            counts[InventoryStatus.UNCHECKED],
         )
 
-    def _doubts_about(self, package: InventoryEntry | Tally) -> list[Problem]:
+    def _doubts_about(self, package: InventoryEntry | InventoryCount) -> list[Problem]:
         causes = [d.problem for d in self.doubts if d.reaches(package)]
         return causes + self._own_problems.get((package.manager, package.name), [])
 
@@ -226,6 +228,6 @@ class Coverage:
         return problems
 
 
-def _default_causes(package: InventoryEntry | Tally) -> list[Problem]:
-    is_unchecked = package.status is Status.UNCHECKED
+def _default_causes(package: InventoryEntry | InventoryCount) -> list[Problem]:
+    is_unchecked = package.status is InventoryStatus.UNCHECKED
     return [Problem("not-compared", manager=package.manager)] if is_unchecked else []

@@ -102,7 +102,7 @@ class Incident(NamedTuple):
     is_probe: bool = False
 
 
-class Genre(StrEnum):
+class FeedGenre(StrEnum):
     """What a feed is, to judge by its content."""
 
     OTHER = "other"
@@ -127,7 +127,7 @@ class PackageRule(NamedTuple):
     arches: tuple[str, ...] = ()
 
 
-class Cause(StrEnum):
+class AnnounceReason(StrEnum):
     """Why a notice is to be announced."""
 
     NEW = "new"
@@ -181,7 +181,7 @@ class Notice:
         return self.incident.state if self.incident else None
 
 
-class Extent(StrEnum):
+class FeedExtent(StrEnum):
     WINDOW = "window"  # the recent entries: one that is missing has only scrolled out
     WHOLE = "whole"  # all that are in force: one that is missing has been withdrawn
 
@@ -206,7 +206,7 @@ class Document:
     title: str
     notices: tuple[Notice, ...]
     warnings: tuple[Problem, ...] = ()
-    extent: Extent = Extent.WINDOW
+    extent: FeedExtent = FeedExtent.WINDOW
     trusted_ids: bool = False
     ids_name_advisories: bool = False
     has_history: bool = True
@@ -214,4 +214,4 @@ class Document:
     skipped: frozenset[str] = frozenset()
     serial: int | None = None
     expires: datetime | None = None
-    genre: Genre = Genre.OTHER
+    genre: FeedGenre = FeedGenre.OTHER

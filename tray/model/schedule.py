@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from tray.fetch import RetryPolicy
 from tray.i18n.problem import Problem
-from tray.model.checks import CheckState, Failure, FailureKind, Local, Schedule
+from tray.model.checks import CheckState, Failure, FailureKind, LocalReadState, Schedule
 from tray.model.notices import Health
 
 State = TypeVar("State", bound=CheckState)
@@ -19,7 +19,7 @@ _CLOCK_SLACK = timedelta(minutes=1)
 _SECRET_PROBE = timedelta(minutes=5)
 
 
-class Pace(NamedTuple):
+class CheckIntervals(NamedTuple):
     """The range of the wait after a success, and the longest wait after a failure."""
 
     shortest: timedelta
@@ -27,11 +27,11 @@ class Pace(NamedTuple):
     after_failure: timedelta
 
     @classmethod
-    def around(cls, interval: timedelta) -> "Pace":
+    def around(cls, interval: timedelta) -> "CheckIntervals":
         return cls(interval * (1 - JITTER), interval * (1 + JITTER), max(interval, _HOUR))
 
 
-def due_at(schedule: Schedule, pace: Pace, now: datetime) -> datetime | None:
+def due_at(schedule: Schedule, pace: CheckIntervals, now: datetime) -> datetime | None:
     """None while halted. No stored time can put a check off for longer than its usual wait."""
     if schedule.halted:
         return None
@@ -47,7 +47,7 @@ def made_due(state: State) -> State:
     return replace(state, schedule=state.schedule._replace(next_check=None))
 
 
-def after_success(state: CheckState, pace: Pace, now: datetime, draw: float) -> Schedule:
+def after_success(state: CheckState, pace: CheckIntervals, now: datetime, draw: float) -> Schedule:
     """`draw` is a random number from 0 to 1, which spreads the checks of many users."""
     return Schedule(
         Health.OK,
@@ -58,7 +58,9 @@ def after_success(state: CheckState, pace: Pace, now: datetime, draw: float) -> 
     )
 
 
-def after_failure(last: Schedule, failure: Failure, pace: Pace, now: datetime) -> Schedule:
+def after_failure(
+    last: Schedule, failure: Failure, pace: CheckIntervals, now: datetime
+) -> Schedule:
     """A check that came before its time, as one by hand does, never puts the next one off."""
     wait = pace.after_failure
     tried = last._replace(
@@ -95,7 +97,7 @@ def while_waiting(last: Schedule, reason: Problem, now: datetime) -> Schedule:
 
 def after_scan(state: State, failure: Failure | None, now: datetime) -> State:
     """A scan needs no server, so one that fails is repeated whatever the network does."""
-    local = Local(state.local.stamp)
+    local = LocalReadState(state.local.stamp)
     if failure:
         failures = state.local.scan_failures + 1
         local = local._replace(
@@ -108,7 +110,7 @@ def after_scan(state: State, failure: Failure | None, now: datetime) -> State:
     return replace(state, local=local, schedule=state.schedule._replace(alerted=alerted))
 
 
-def is_rescan_due(local: Local, now: datetime) -> bool:
+def is_rescan_due(local: LocalReadState, now: datetime) -> bool:
     """Also if the clock has been set back since."""
     return bool(local.rescan_at and not now < local.rescan_at <= now + _HOUR)
 

@@ -10,12 +10,12 @@ from functools import partial
 from tray.config.keys import table_of
 from tray.config.naming import shown_name
 from tray.config.settings import Feed, Settings
-from tray.model.notices import Genre, Health
+from tray.model.notices import FeedGenre, Health
 from tray.profile.treatment import treatment_of
 from tray.store.duplicates import join_duplicates
 from tray.store.intake import Defaults
 from tray.store.machine.packages import MADE_BY
-from tray.store.records import Content, FeedState
+from tray.store.records import DocumentFacts, FeedState
 from tray.store.store import Store
 
 PACKAGES_JUDGED = "packages last judged"
@@ -61,11 +61,11 @@ def align(store: Store, settings: Settings, wanted: Mapping[str, Feed], now: dat
 def treat_again(store: Store, feed: Feed, settings: Settings, *, quietly: bool) -> None:
     treat = partial(treatment_of, feed, settings.rules)
     state = store.feeds.get(feed.name)
-    defaults = defaults_of(feed, state.content.genre if state else Genre.OTHER)
+    defaults = defaults_of(feed, state.content.genre if state else FeedGenre.OTHER)
     store.intake.treat_again(defaults, treat, quietly=quietly)
 
 
-def defaults_of(feed: Feed, genre: Genre) -> Defaults:
+def defaults_of(feed: Feed, genre: FeedGenre) -> Defaults:
     return Defaults(feed.name, feed.type_as(genre), feed.severity)
 
 
@@ -83,7 +83,7 @@ def after_edit(state: FeedState, url: str) -> FeedState:
 
 def forgotten(state: FeedState) -> FeedState:
     """Less all that checks have found, but for what its stored notices still need."""
-    content = Content(state.content.title, match_leniently=state.content.match_leniently)
+    content = DocumentFacts(state.content.title, match_leniently=state.content.match_leniently)
     return FeedState(state.name, state.url, state.kind, content=content)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tray import RESOURCES
 from tray.base.files import write_atomically
-from tray.model.findings import Acceptance, Covered
+from tray.model.findings import Acceptance, AcceptedFlaw
 from tray.profile.opening import open_store
 from tray.profile.paths import Paths
 from tray.systems.portage.layout import has_portage
@@ -72,7 +72,9 @@ class Demo:
 
 def _acceptance(manager: str, source: str) -> Acceptance:
     now, reason = datetime.now(UTC), "It only opens our own images"
-    flaws = frozenset(Covered(manager, source, f"CVE-2099-200{n}", has_fix=True) for n in (1, 2, 3))
+    flaws = frozenset(
+        AcceptedFlaw(manager, source, f"CVE-2099-200{n}", has_fix=True) for n in (1, 2, 3)
+    )
     return Acceptance(source, manager, reason, now, now + timedelta(days=30), flaws)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from tray.base.errors import BadValueError, ConfigError
 from tray.base.text import printable
-from tray.config.changes import Changes
+from tray.config.changes import ConfigChanges
 from tray.config.keys import keys_of
 from tray.config.kinds import ADDRESS, MUTED_TYPES
 from tray.config.settings import Feed, Settings
@@ -18,7 +18,7 @@ from tray.formats.dates import parse_date
 from tray.i18n.problem import Problem
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
-from tray.store.records import Content, FeedState, Pause
+from tray.store.records import DocumentFacts, FeedState, Pause
 from tray.store.store import Store
 
 _OPTIONS = ("interval", "mute", "downgrade_critical", "skip_metered")
@@ -48,7 +48,7 @@ def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
     if account:
         from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
 
-        save_changes(paths.config, Changes(options, added=[feed]))
+        save_changes(paths.config, ConfigChanges(options, added=[feed]))
     return tuple(account)
 
 
@@ -145,7 +145,7 @@ def _carry_state(state: dict[str, Any], feed: Feed, store: Store) -> Iterator[Pr
     if type(serial) is int and 0 < serial < 2**63:
         # Its first check is behind it, so whatever it has no record of is news, not history.
         store.feeds.save(
-            FeedState(feed.name, feed.url, content=Content(established=True, serial=serial))
+            FeedState(feed.name, feed.url, content=DocumentFacts(established=True, serial=serial))
         )
     now, pause = wall_clock(), parse_date(str(state.get("pause_until")))
     if pause and pause > now:

@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
-from tray.config.settings import Effect, Feed, Rule
+from tray.config.settings import Feed, Rule, RuleEffect
 from tray.formats.titles import is_prerelease
 from tray.i18n.problem import Problem
 from tray.model.notices import Severity
-from tray.store.records import Treatment
+from tray.store.records import RuleOutcome
 
 _LETTER = r"[0-9a-z\xe0-\u052f]"  # scripts that put no spaces between words match anywhere
 _STAR = r"\S{0,256}?"  # bounded, so that an endless word costs no more than many short ones
-_UNTOUCHED = Treatment()
+_UNTOUCHED = RuleOutcome()
 
 
-class Words:
+class NoticeText:
     """A notice's title and text, prepared for matching when first needed."""
 
     def __init__(self, title: str, text: str) -> None:
@@ -37,30 +37,32 @@ def treatment_of(
     text: str,
     url: str | None = None,
     state: str | None = None,
-) -> Treatment:
+) -> RuleOutcome:
     """The feed's own filters come first. Then the first rule that fits decides."""
-    words = Words(title, text)
+    words = NoticeText(title, text)
     if not feed.prereleases and is_prerelease(title, url):
-        return Treatment(Problem("prerelease"))
+        return RuleOutcome(Problem("prerelease"))
     if left_out := _filtered_out(feed, words):
-        return Treatment(left_out)
+        return RuleOutcome(left_out)
     for number, rule in enumerate(rules, 1):
         if fits(rule, feed, words, state):
-            if rule.then is Effect.HIDE:
+            if rule.then is RuleEffect.HIDE:
                 shown = (
                     ", ".join(
                         (*rule.title, *rule.text) or (*rule.feeds, *rule.groups, *rule.states)
                     )
                     or "*"
                 )
-                return Treatment(Problem("hidden-by-rule", number=number, words=shown))
-            if rule.then is Effect.URGENT:
-                return Treatment(severity=Severity.CRITICAL, is_urgent=True)
-            return Treatment(silent=rule.then is Effect.SILENT, severity=Severity.named(rule.then))
+                return RuleOutcome(Problem("hidden-by-rule", number=number, words=shown))
+            if rule.then is RuleEffect.URGENT:
+                return RuleOutcome(severity=Severity.CRITICAL, is_urgent=True)
+            return RuleOutcome(
+                silent=rule.then is RuleEffect.SILENT, severity=Severity.named(rule.then)
+            )
     return _UNTOUCHED
 
 
-def fits(rule: Rule, feed: Feed, words: Words, state: str | None) -> bool:
+def fits(rule: Rule, feed: Feed, words: NoticeText, state: str | None) -> bool:
     is_named = feed.name.casefold() in map(str.casefold, rule.feeds)
     return (
         (is_named or not (rule.feeds or rule.groups) or any(map(feed.is_in, rule.groups)))
@@ -70,7 +72,7 @@ def fits(rule: Rule, feed: Feed, words: Words, state: str | None) -> bool:
     )
 
 
-def _filtered_out(feed: Feed, words: Words) -> Problem | None:
+def _filtered_out(feed: Feed, words: NoticeText) -> Problem | None:
     if not (feed.include or feed.exclude):
         return None
     content = f"{words.title} {words.text}"

@@ -3,7 +3,7 @@
 from tray.i18n.problem import Problem
 from tray.machine.listing import FindingsByPackage, with_findings, with_not_covered, with_packages
 from tray.machine.status import MachineStatus, with_system
-from tray.machine.why import Answer, answer_about
+from tray.machine.why import WhyAnswer, answer_about
 from tray.profile.profile import Profile
 from tray.service.machine_status import status_of
 
@@ -25,5 +25,5 @@ def machine_in_full(
     return with_findings(profile, named_status_of(profile, problem))
 
 
-def answer_of(profile: Profile, name: str, problem: Problem | None = None) -> Answer:
+def answer_of(profile: Profile, name: str, problem: Problem | None = None) -> WhyAnswer:
     return answer_about(profile, named_status_of(profile, problem).coverage, name)

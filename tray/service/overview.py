@@ -16,19 +16,24 @@ from tray.machine.concerns import concerns_of
 from tray.machine.status import Danger, MachineStatus, stored_status
 from tray.machine.status_words import concern_title, verdict_words
 from tray.machine.verdict import ROUTINE
-from tray.model.concerns import Kind
+from tray.model.concerns import ConcernKind
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, label, until_time
 from tray.model.notices import Attention, Health
 from tray.profile.profile import Profile
 from tray.service.machine_status import status_of
 from tray.service.statuses import StatusCache
-from tray.store.marking import Undoable
+from tray.store.marking import UndoRecord
 from tray.store.records import Pause, Selection, StoredNotice
 
 MENU_NOTICES = 10
 _MOST_FEEDS = 3
-_BESIDES_VERDICT = (Kind.UNFINISHED, Kind.BUSY, Kind.UPDATER, Kind.RELEASE_END)
+_BESIDES_VERDICT = (
+    ConcernKind.UNFINISHED,
+    ConcernKind.BUSY,
+    ConcernKind.UPDATER,
+    ConcernKind.RELEASE_END,
+)
 _MOST_INCIDENTS = 3
 
 
@@ -47,7 +52,7 @@ class Overview:
     newest: tuple[StoredNotice, ...] = ()
     incidents: tuple[StoredNotice, ...] = ()
     machine: MachineStatus = field(default_factory=MachineStatus)
-    undoable: Undoable | None = None
+    undoable: UndoRecord | None = None
     next_wake: datetime | None = None
     pause: Pause | None = None
     quiet_until: datetime | None = None
@@ -76,13 +81,13 @@ class Overview:
         """A doubt that the check under way is about to end is not worth a flicker of the icon."""
         machine, doubts = self.machine, {doubt.code for doubt in self.machine.verdict.doubts}
         kinds = {each.kind for each in concerns_of(machine)}
-        if Kind.EXPLOITED in kinds:
+        if ConcernKind.EXPLOITED in kinds:
             return Danger.EXPLOITED
-        if kinds & {Kind.FIX, Kind.RESTART}:
+        if kinds & {ConcernKind.FIX, ConcernKind.RESTART}:
             return Danger.VULNERABLE
-        if kinds & {Kind.UNFINISHED, Kind.BUSY, Kind.UPDATER}:
+        if kinds & {ConcernKind.UNFINISHED, ConcernKind.BUSY, ConcernKind.UPDATER}:
             return Danger.UNKNOWN
-        doubts -= set() if Kind.ROUTINE in kinds else set(ROUTINE)
+        doubts -= set() if ConcernKind.ROUTINE in kinds else set(ROUTINE)
         under_way = (feed for feed in self.feeds if feed.name in self.checking)
         if doubts and any(feed.kind.lists_advisories for feed in under_way):
             doubts -= {"scan-pending", "advisories-unread"}
@@ -151,7 +156,7 @@ def _of_store(profile: Profile) -> Overview:
     )
 
 
-class Subject(Enum):
+class ChangedPart(Enum):
     NOTICES = auto()
     MACHINE = auto()
     HEALTH = auto()
@@ -162,7 +167,7 @@ class StatusLine(NamedTuple):
     """`subject`, and `feed` if it is about one, say where to find out more."""
 
     text: str
-    subject: Subject
+    subject: ChangedPart
     feed: str | None = None
 
 
@@ -184,18 +189,20 @@ def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
     lines = []
     if overview.unread_news or not overview.unread:  # the machine's own line tells of the rest
         unread = unread_words(overview.unread_news) if overview.unread else _("No unread notices")
-        lines.append(StatusLine(unread, Subject.NOTICES))
+        lines.append(StatusLine(unread, ChangedPart.NOTICES))
     if overview.machine.is_watched or overview.danger is not Danger.NONE:
         words = f"{_('This machine')}: {verdict_words(overview.machine)}"
-        lines.append(StatusLine(words, Subject.MACHINE))
+        lines.append(StatusLine(words, ChangedPart.MACHINE))
         besides = (each for each in concerns_of(overview.machine) if each.kind in _BESIDES_VERDICT)
         lines += (
-            StatusLine(title, Subject.MACHINE)
+            StatusLine(title, ChangedPart.MACHINE)
             for title in dict.fromkeys(map(concern_title, besides))
         )
     if paused := pause_words(overview, now):
-        lines.append(StatusLine(paused, Subject.NOTICES if overview.pause else Subject.SETTINGS))
-    lines += [StatusLine(problem.words, Subject.HEALTH) for problem in overview.problems]
+        lines.append(
+            StatusLine(paused, ChangedPart.NOTICES if overview.pause else ChangedPart.SETTINGS)
+        )
+    lines += [StatusLine(problem.words, ChangedPart.HEALTH) for problem in overview.problems]
     return [*lines, *_health_lines(overview, now)]
 
 
@@ -208,18 +215,18 @@ def _health_lines(overview: Overview, now: datetime) -> Iterator[StatusLine]:
     shown = feeds if is_alone else unwell[: _MOST_FEEDS - (len(unwell) > _MOST_FEEDS)]
     for feed in shown:
         name = _("This machine's advisories") if feed.kind.lists_advisories else feed.label
-        yield StatusLine(f"{name}: {health_words(feed, now)}", Subject.HEALTH, feed.name)
+        yield StatusLine(f"{name}: {health_words(feed, now)}", ChangedPart.HEALTH, feed.name)
     if (more := len(unwell) - len(shown)) > 0:
         words = counted(
             "{count} more feed can't be checked", "{count} more feeds can't be checked", more
         )
-        yield StatusLine(words, Subject.HEALTH)
+        yield StatusLine(words, ChangedPart.HEALTH)
     if not (shown or overview.problems) and overview.settings:
         words = counted(
             "Checking works for {count} feed", "Checking works for all {count} feeds", len(feeds)
         )
-        nothing = StatusLine(_("No feeds are being watched"), Subject.SETTINGS)
-        yield (StatusLine(words, Subject.HEALTH) if feeds else nothing)
+        nothing = StatusLine(_("No feeds are being watched"), ChangedPart.SETTINGS)
+        yield (StatusLine(words, ChangedPart.HEALTH) if feeds else nothing)
 
 
 def tooltip_lines(overview: Overview, now: datetime) -> list[str]:

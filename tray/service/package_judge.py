@@ -6,20 +6,20 @@ from functools import cached_property
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.machine.installed import ReadOnce
-from tray.machine.matching import Comparison, difference_of
+from tray.machine.matching import PublisherComparison, difference_of
 from tray.machine.notices import relevance_of
 from tray.machine.recording import record
 from tray.machine.summaries import refresh_summaries
 from tray.model.checks import Failure, FailureKind
-from tray.model.findings import Snapshot
+from tray.model.findings import FindingsSnapshot
 from tray.model.notices import NoticeType, PackageRule, Relevance
 from tray.profile.aligning import treat_again
 from tray.profile.profile import Profile
-from tray.store.intake import Conditional
+from tray.store.intake import ConditionalNotice
 from tray.store.revisions import with_relevance
 from tray.systems.detection import Managers
 from tray.systems.installation import Installation
-from tray.systems.interface import Entry
+from tray.systems.interface import AdvisoryEntry
 from tray.systems.portage.gentoo import Overlay, Portage
 from tray.systems.portage.installed import InstalledEbuilds
 
@@ -71,17 +71,19 @@ class PackageJudge:
             self._record_findings(name, notices, earlier)
 
     def _record_findings(
-        self, name: str, notices: Sequence[Conditional], earlier: Snapshot
+        self, name: str, notices: Sequence[ConditionalNotice], earlier: FindingsSnapshot
     ) -> None:
         gentoo = Overlay((self._portage,))
-        comparison = Comparison(
+        comparison = PublisherComparison(
             name,
             gentoo,
             ReadOnce(self._profile.settings.system_root, self._profile.clock()),
             earlier,
         )
         security = (notice for notice in notices if notice.type is NoticeType.SECURITY)
-        result = comparison.read(Entry(n.advisory.id, n.rules, n.describe) for n in security)
+        result = comparison.read(
+            AdvisoryEntry(n.advisory.id, n.rules, n.describe) for n in security
+        )
         comparison.conclude({_ORIGIN: result}, None)  # an item that has left the feed is withdrawn
         comparison.describe_packages(earlier, self._profile.clock())
         difference = difference_of(name, earlier, [comparison], [gentoo.id])

@@ -17,11 +17,11 @@ from tray.base.logs import log_fault
 from tray.base.loop import Loop, PlainLoop
 from tray.feeds.sources import SecretStore
 from tray.fetch import CancelToken, Session
-from tray.model.checks import CheckReport, Request, Result, Source, host_of, unreadable
+from tray.model.checks import CheckReport, CheckRequest, CheckResult, Source, host_of, unreadable
 from tray.model.schedule import DAY
 from tray.profile.profile import Profile
 from tray.service.sources import source_of
-from tray.service.storing import Check, store_fault, store_result
+from tray.service.storing import StartedCheck, store_fault, store_result
 
 MAX_HOSTS = 16
 _SLOW_AFTER = 1.0  # seconds; a host that is silent for so long stops counting against that
@@ -142,14 +142,16 @@ class CheckRunner:
         waits |= profile.store.deadlines.retry_afters(now)
         if until := waits.get(host_of(address) or ""):
             return CheckReport(name, retry_after=until)
-        check = Check(state, address, source.stamp(), local_only)
-        request = Request(now, self._running[host].session, self.cancel, local_only, asked)
+        check = StartedCheck(state, address, source.stamp(), local_only)
+        request = CheckRequest(now, self._running[host].session, self.cancel, local_only, asked)
         self._loop.in_background(
             partial(_read, name, source, request), partial(self._end, host, check, now)
         )
         return None
 
-    def _end(self, host: str, check: Check, began: datetime, result: Result | StoreError) -> None:
+    def _end(
+        self, host: str, check: StartedCheck, began: datetime, result: CheckResult | StoreError
+    ) -> None:
         if self.cancel.cancelled:  # a fetch that quitting cut short is no failure of its feed
             return
         try:
@@ -157,7 +159,7 @@ class CheckRunner:
                 raise result
             report = self._store(check, result)
         except StoreError as error:
-            if isinstance(result, Result) and result.retry_after:
+            if isinstance(result, CheckResult) and result.retry_after:
                 self._unstored_retry_afters[host] = began + result.retry_after.duration
             self._failed(error)
             report = CheckReport(check.state.name)
@@ -167,7 +169,7 @@ class CheckRunner:
             self._advance(host)
             self._fill()
 
-    def _store(self, check: Check, result: Result) -> CheckReport:
+    def _store(self, check: StartedCheck, result: CheckResult) -> CheckReport:
         try:
             return store_result(self._profile(), check, result)
         except StoreError:
@@ -190,7 +192,7 @@ class CheckRunner:
             self._finished(report)
 
 
-def _read(name: str, source: Source, request: Request) -> Result | StoreError:
+def _read(name: str, source: Source, request: CheckRequest) -> CheckResult | StoreError:
     """Never raises: whatever goes wrong is this feed's failure, and no other's."""
     try:
         return source.read(request)

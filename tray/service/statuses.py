@@ -9,7 +9,7 @@ from tray.i18n.problem import Problem, several
 from tray.model.checks import host_of
 from tray.model.health import FeedStatus
 from tray.model.notices import Health
-from tray.model.schedule import Pace, due_at
+from tray.model.schedule import CheckIntervals, due_at
 from tray.profile.profile import Profile
 from tray.store.records import FeedState, MachineSourceState
 
@@ -17,9 +17,9 @@ AnyState = FeedState | MachineSourceState
 _CLOCK_SLACK = timedelta(seconds=1)
 
 
-def pace_for(profile: Profile, state: AnyState) -> Pace:
+def pace_for(profile: Profile, state: AnyState) -> CheckIntervals:
     if isinstance(state, MachineSourceState):
-        return Pace.around(profile.settings.interval)
+        return CheckIntervals.around(profile.settings.interval)
     return pace_of(
         state, profile.settings.interval_of(profile.feeds[state.name], state.content.genre)
     )

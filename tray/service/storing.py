@@ -12,7 +12,7 @@ from tray.machine.storing import store_scan
 from tray.machine.telling import follow_concerns
 from tray.machine.updates import follow_updaters
 from tray.model import schedule
-from tray.model.checks import CheckReport, Failure, FailureKind, Result, host_of
+from tray.model.checks import CheckReport, CheckResult, Failure, FailureKind, host_of
 from tray.model.notices import DuplicateRole
 from tray.profile.profile import Profile
 from tray.service.machine_status import status_of
@@ -35,7 +35,7 @@ _LAST_CLEARED = "last cleared"
 
 
 @dataclass(frozen=True)
-class Check:
+class StartedCheck:
     """A check as it began: its source's state and stamp, and where the request went."""
 
     state: AnyState
@@ -44,7 +44,7 @@ class Check:
     local_only: bool = False
 
 
-def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
+def store_result(profile: Profile, check: StartedCheck, result: CheckResult) -> CheckReport:
     store, name, now = profile.store, check.state.name, profile.clock()
     with store.transaction():
         note_retry_after(profile, check.address, result)
@@ -84,7 +84,7 @@ def store_result(profile: Profile, check: Check, result: Result) -> CheckReport:
     return CheckReport(name, counts.new, counts.updated)
 
 
-def store_fault(profile: Profile, check: Check, problem: Problem) -> None:
+def store_fault(profile: Profile, check: StartedCheck, problem: Problem) -> None:
     """Does as little as it can, since storing the result has just failed."""
     with profile.store.transaction():
         if state := _unless_edited(profile, check):
@@ -94,7 +94,7 @@ def store_fault(profile: Profile, check: Check, problem: Problem) -> None:
             )
 
 
-def note_retry_after(profile: Profile, address: str | None, result: Result) -> None:
+def note_retry_after(profile: Profile, address: str | None, result: CheckResult) -> None:
     if wait := result.retry_after:
         now = profile.clock()
         for host in filter(None, {host_of(address), host_of(wait.url)}):
@@ -115,7 +115,7 @@ def forget_old(profile: Profile) -> None:
             store.values.set(_LAST_CLEARED, today)
 
 
-def _unless_edited(profile: Profile, check: Check) -> AnyState | None:
+def _unless_edited(profile: Profile, check: StartedCheck) -> AnyState | None:
     """The source's state as it is now, or None if it was removed or edited during the check."""
     state = profile.store.state_of(check.state.name) if check.state.name in profile.feeds else None
     if state is None or (isinstance(state, FeedState) and state.retired_at):
@@ -125,7 +125,7 @@ def _unless_edited(profile: Profile, check: Check) -> AnyState | None:
 
 def _store_feed(
     profile: Profile, state: FeedState, result: FeedResult
-) -> tuple[FeedState, Result, Counts]:
+) -> tuple[FeedState, CheckResult, Counts]:
     counts, now = Counts(), profile.clock()
     result = unless_rolled_back(state.content, result)
     judge = package_judge(profile) if names_packages(profile, state.name, result.document) else None
@@ -140,7 +140,7 @@ def _store_feed(
     failure = result.failure or (Failure(FailureKind.FATAL, expired) if expired else None)
     return (
         after_answer(state, result, now),
-        Result(failure, scan_failure=judge.failure if judge else None),
+        CheckResult(failure, scan_failure=judge.failure if judge else None),
         counts,
     )
 

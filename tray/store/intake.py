@@ -9,7 +9,7 @@ from tray.formats.fingerprints import Fingerprint
 from tray.formats.identity import lookup_keys
 from tray.model.findings import Advisory
 from tray.model.notices import (
-    Cause,
+    AnnounceReason,
     IncidentState,
     Notice,
     NoticeType,
@@ -22,7 +22,7 @@ from tray.store.columns import to_json, to_seconds
 from tray.store.conditions import WATCHED
 from tray.store.database import Database
 from tray.store.machine.findings import advisory_of
-from tray.store.records import NoticeState, Treatment
+from tray.store.records import NoticeState, RuleOutcome
 
 
 class KnownEntry(NamedTuple):
@@ -39,7 +39,7 @@ class KnownEntry(NamedTuple):
     incident_key: str | None = None
 
 
-class Conditional(NamedTuple):
+class ConditionalNotice(NamedTuple):
     """A notice that applies only if one of its `rules` matches an installed package."""
 
     ref: int
@@ -59,7 +59,7 @@ class NoticeRow(NamedTuple):
     notice: Notice
     fingerprint: Fingerprint
     state: NoticeState
-    treatment: Treatment
+    treatment: RuleOutcome
     advisory: str | None
 
 
@@ -192,7 +192,7 @@ class Intake:
         query = "SELECT exploited FROM notices WHERE exploited != '' AND NOT withdrawn"
         return {cve for (cves,) in self._database.rows(query) for cve in cves.split()}
 
-    def conditional(self, feed: str) -> list[Conditional]:
+    def conditional(self, feed: str) -> list[ConditionalNotice]:
         """The notices in force that depend on what is installed."""
         query = f"""SELECT {CONDITIONAL_COLUMNS} FROM notices INDEXED BY notices_conditional
             WHERE feed = ? AND affects IS NOT NULL AND NOT withdrawn"""
@@ -207,7 +207,7 @@ class Intake:
     def treat_again(
         self,
         defaults: Defaults,
-        treat: Callable[[str, str, str | None, str | None], Treatment],
+        treat: Callable[[str, str, str | None, str | None], RuleOutcome],
         *,
         quietly: bool,
     ) -> None:
@@ -238,7 +238,8 @@ class Intake:
     def resolve(self, entries: Sequence[KnownEntry], now: datetime) -> None:
         """For incidents that have ended by leaving their feed."""
         states = {
-            each.ref: each.state._replace(read=False, cause=Cause.RESOLVED) for each in entries
+            each.ref: each.state._replace(read=False, cause=AnnounceReason.RESOLVED)
+            for each in entries
         }
         revised = ((ref, s._replace(revision=s.revision + 1)) for ref, s in states.items())
         self.set_states(revised, now)
@@ -258,10 +259,10 @@ class Intake:
         return list(self._database.stream(f"{query} ORDER BY ref", parameters, known_entry_of))
 
 
-def conditional_of(row: Sequence[Any]) -> Conditional:
+def conditional_of(row: Sequence[Any]) -> ConditionalNotice:
     ref, affects, kind, *rest = row
     state, advisory = _state(*rest[: len(_STATE)]), advisory_of(rest[len(_STATE) :])
-    return Conditional(
+    return ConditionalNotice(
         ref, decode(affects or "[]", list[PackageRule]), NoticeType(kind), state, advisory
     )
 
@@ -285,7 +286,7 @@ def _state(*row: Any) -> NoticeState:
     read, revision, announced, cause, matches, reason, packages, exploited = row
     lists = tuple((packages or "").splitlines()), tuple(exploited.split())
     relevance = Relevance(bool(matches), columns.decode_problem(reason), *lists)
-    return NoticeState(bool(read), int(revision), int(announced), Cause(cause), relevance)
+    return NoticeState(bool(read), int(revision), int(announced), AnnounceReason(cause), relevance)
 
 
 def _state_row(state: NoticeState) -> tuple[Any, ...]:
@@ -294,7 +295,7 @@ def _state_row(state: NoticeState) -> tuple[Any, ...]:
     return *state[:-1], applies, columns.encode_problem(reason), *lists
 
 
-def _heard(treatment: Treatment, exploited: object) -> Treatment:
+def _heard(treatment: RuleOutcome, exploited: object) -> RuleOutcome:
     """No rule or filter hides or silences a flaw that is being exploited on this machine."""
     return treatment._replace(left_out=None, silent=False) if exploited else treatment
 

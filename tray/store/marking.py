@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from tray.model.notices import Cause
+from tray.model.notices import AnnounceReason
 from tray.store.columns import from_seconds, to_json
 from tray.store.conditions import APPLIES, OF_MACHINE, UNREAD, conditions_of
 from tray.store.database import Database
@@ -28,7 +28,7 @@ class Mark(StrEnum):
     SNOOZED = "snoozed"
 
 
-class Undoable(NamedTuple):
+class UndoRecord(NamedTuple):
     mark: Mark
     notices: int
 
@@ -67,7 +67,7 @@ class Marking:
 
     def wake(self, now: datetime) -> None:
         """Makes the notices whose snooze is over due for announcing again."""
-        moment = {"now": now.timestamp(), "cause": Cause.REMINDER}
+        moment = {"now": now.timestamp(), "cause": AnnounceReason.REMINDER}
         is_over = "snoozed_until <= :now"
         clock_went_back = "snoozed_until IS NOT NULL AND snoozed_at > :now + 1"
         probe = f"""SELECT 1 FROM notices WHERE snoozed_until IS NOT NULL
@@ -84,11 +84,11 @@ class Marking:
                 moment,
             )
 
-    def last(self) -> Undoable | None:
+    def last(self) -> UndoRecord | None:
         query = "SELECT kind, count FROM markings ORDER BY number DESC LIMIT 1"
-        return next(self._database.stream(query, (), lambda r: Undoable(Mark(r[0]), r[1])), None)
+        return next(self._database.stream(query, (), lambda r: UndoRecord(Mark(r[0]), r[1])), None)
 
-    def undo(self) -> Undoable | None:
+    def undo(self) -> UndoRecord | None:
         """Takes the last marking back, but not from a notice that has been revised since."""
         with self._database.transaction():
             undone = self.last()
@@ -133,7 +133,7 @@ class Marking:
         self._database.write_each(
             """UPDATE notices SET left_to_updater = 0, read = 0, dated = ?, revision = revision + 1,
                 cause = iif(announced < revision, cause, ?) WHERE ref = ?""",
-            [(now.timestamp(), Cause.NEW, ref) for ref in refs],
+            [(now.timestamp(), AnnounceReason.NEW, ref) for ref in refs],
         )
 
     def machine_seen(self) -> None:

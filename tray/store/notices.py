@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from tray.i18n.problem import Problem
-from tray.model.notices import Cause, IncidentState, NoticeType, Severity, SourceKind
+from tray.model.notices import AnnounceReason, IncidentState, NoticeType, Severity, SourceKind
 from tray.store.columns import decode_problem, from_seconds, to_json
 from tray.store.conditions import (
     APPLIES,
@@ -18,7 +18,7 @@ from tray.store.conditions import (
     conditions_of,
 )
 from tray.store.database import Database, Parameters
-from tray.store.records import Horizon, Order, Selection, StoredNotice
+from tray.store.records import Order, Selection, StoredNotice, StorePosition
 
 _LABEL = "(SELECT label FROM feeds WHERE name = feed)"
 NOTICE_COLUMNS = f"""
@@ -65,8 +65,8 @@ class Notices:
         """All that fit, one at a time."""
         return self._where(*conditions_of(selection), _order(selection))
 
-    def horizon(self, now: datetime) -> Horizon:
-        return Horizon(self._database.rows("SELECT max(ref) FROM notices")[0][0] or 0, now)
+    def horizon(self, now: datetime) -> StorePosition:
+        return StorePosition(self._database.rows("SELECT max(ref) FROM notices")[0][0] or 0, now)
 
     def get(self, ref: int) -> StoredNotice | None:
         """For one that is hidden as a duplicate, the notice that is shown in its place."""
@@ -172,7 +172,7 @@ def notice_of(row: Sequence[Any]) -> StoredNotice:
         bool(applies),
         _WITHDRAWN if withdrawn else decode_problem(reason),
         int(revision),
-        Cause(cause),
+        AnnounceReason(cause),
         source or feed,
         tuple(cves.split()),
         state and IncidentState(state),

@@ -23,7 +23,7 @@ _PRAGMAS = (
 )
 
 
-class Opened(NamedTuple):
+class OpenedStore(NamedTuple):
     """`set_aside` is where a damaged file now is, and `rescued` how many notices it gave up."""
 
     connection: sqlite3.Connection
@@ -32,7 +32,7 @@ class Opened(NamedTuple):
     rescued: int | None = None
 
 
-def open_file(path: Path, timeout: float, *, repair: bool) -> Opened:
+def open_file(path: Path, timeout: float, *, repair: bool) -> OpenedStore:
     """Waits up to `timeout` seconds, now and later, for another process to finish writing."""
     with store_errors(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -41,17 +41,17 @@ def open_file(path: Path, timeout: float, *, repair: bool) -> Opened:
                 with suppress(DamagedStoreError):
                     return _connect(path, timeout)
             set_aside, rescued = _replace_damaged(path)
-            return Opened(_connect(path, timeout).connection, False, set_aside, rescued)
+            return OpenedStore(_connect(path, timeout).connection, False, set_aside, rescued)
 
 
-def _connect(path: Path, timeout: float) -> Opened:
+def _connect(path: Path, timeout: float) -> OpenedStore:
     # Only if missing: closing any descriptor of an open database would drop SQLite's locks.
     with suppress(FileExistsError):
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     connection = sqlite3.connect(path, timeout=timeout, isolation_level=None)
     try:
         with store_errors(path):
-            return Opened(connection, is_new=_prepare(connection, path) == 0)
+            return OpenedStore(connection, is_new=_prepare(connection, path) == 0)
     except BaseException:
         connection.close()
         raise

@@ -10,9 +10,9 @@ from tray.model.checks import CheckState
 from tray.model.findings import Evidence
 from tray.model.labels import feed_label
 from tray.model.notices import (
-    Cause,
+    AnnounceReason,
     DuplicateRole,
-    Genre,
+    FeedGenre,
     IncidentState,
     NoticeType,
     Relevance,
@@ -34,7 +34,7 @@ class Http(NamedTuple):
     https_guessed: bool = False  # it was given as http, and has not yet answered over https
 
 
-class Content(NamedTuple):
+class DocumentFacts(NamedTuple):
     """What the last document said about itself."""
 
     title: str = ""
@@ -45,10 +45,10 @@ class Content(NamedTuple):
     serial: int | None = None
     expires: datetime | None = None
     match_leniently: bool = False  # 0.1.0 stored the entries, and read some of them differently
-    genre: Genre = Genre.OTHER
+    genre: FeedGenre = FeedGenre.OTHER
 
 
-class History(NamedTuple):
+class PublishingRate(NamedTuple):
     """How often the feed publishes. `feeds/gaps.py` writes it."""
 
     gap_at: datetime | None = None  # when it last had no entry that we knew
@@ -67,12 +67,12 @@ class FeedState(CheckState):
     retired_at: datetime | None = None  # when it left the config; its notices are then hidden
     label: str = ""  # what it is shown as
     http: Http = Http()
-    content: Content = Content()
-    history: History = History()
+    content: DocumentFacts = DocumentFacts()
+    history: PublishingRate = PublishingRate()
 
     @property
     def is_status_page(self) -> bool:
-        return self.content.genre is Genre.STATUS
+        return self.content.genre is FeedGenre.STATUS
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,11 @@ class NoticeState(NamedTuple):
     read: bool
     revision: int
     announced: int
-    cause: Cause
+    cause: AnnounceReason
     relevance: Relevance
 
 
-class Treatment(NamedTuple):
+class RuleOutcome(NamedTuple):
     """What the feed's filters and the user's rules make of a notice."""
 
     left_out: Problem | None = None
@@ -127,7 +127,7 @@ class StoredNotice:
     applies: bool = True
     reason: Problem | None = None
     revision: int = 1
-    cause: Cause = Cause.NEW
+    cause: AnnounceReason = AnnounceReason.NEW
     source: str = ""
     cves: tuple[str, ...] = ()
     state: IncidentState | None = None
@@ -146,7 +146,7 @@ class StoredNotice:
 
     @property
     def is_from_first_scan(self) -> bool:
-        return self.cause is Cause.FIRST_SCAN and bool(self.packages)
+        return self.cause is AnnounceReason.FIRST_SCAN and bool(self.packages)
 
     @property
     def urgency(self) -> Severity:
@@ -162,7 +162,7 @@ class Order(StrEnum):
     STATE = "state"
 
 
-class Horizon(NamedTuple):
+class StorePosition(NamedTuple):
     """How far the store had got at one moment."""
 
     last_ref: int
@@ -189,7 +189,7 @@ class Selection:
     descending: bool = True
     limit: int | None = None
     hidden_only: bool = False
-    horizon: Horizon | None = None
+    horizon: StorePosition | None = None
     without_machine: bool = False
 
 

@@ -1,10 +1,10 @@
 """When a notice that the user has seen becomes news again. Pure."""
 
 from tray.i18n.problem import Problem
-from tray.model.notices import Cause, NoticeType, Relevance
+from tray.model.notices import AnnounceReason, NoticeType, Relevance
 from tray.store.records import NoticeState
 
-UNJUDGED = NoticeState(False, 1, 0, Cause.NEW, Relevance(False, Problem("unjudged")))
+UNJUDGED = NoticeState(False, 1, 0, AnnounceReason.NEW, Relevance(False, Problem("unjudged")))
 
 
 def with_relevance(state: NoticeState, now: Relevance | None, kind: NoticeType) -> NoticeState:
@@ -18,15 +18,19 @@ def with_relevance(state: NoticeState, now: Relevance | None, kind: NoticeType) 
     before, state = state.relevance, state._replace(relevance=now)
     if now.applies and before.applies:
         is_worse = {*now.exploited} - {*before.exploited}
-        return revised(state, Cause.EXPLOITED) if is_worse else state
+        return revised(state, AnnounceReason.EXPLOITED) if is_worse else state
     if now.applies and state.announced < state.revision:
         return state._replace(read=False)
-    return revised(state, Cause.REOPENED) if now.applies and kind is NoticeType.SECURITY else state
+    return (
+        revised(state, AnnounceReason.REOPENED)
+        if now.applies and kind is NoticeType.SECURITY
+        else state
+    )
 
 
-def revised(state: NoticeState, cause: Cause) -> NoticeState:
+def revised(state: NoticeState, cause: AnnounceReason) -> NoticeState:
     """To a user who has never seen it, a changed notice is still a new one."""
-    is_unseen = not state.read and not state.announced and cause is not Cause.RESOLVED
+    is_unseen = not state.read and not state.announced and cause is not AnnounceReason.RESOLVED
     return state._replace(
         read=False, revision=state.revision + 1, cause=state.cause if is_unseen else cause
     )

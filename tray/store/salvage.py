@@ -14,7 +14,7 @@ from tray.store.database import format_of
 from tray.store.machine import acceptances, concerns, findings, history
 from tray.store.machine.packages import MADE_BY
 from tray.store.migrating import migrate
-from tray.store.records import Content, FeedState, MachineSourceState
+from tray.store.records import DocumentFacts, FeedState, MachineSourceState
 from tray.store.schema import STEPS
 
 _MOST_SKIPS = 100_000
@@ -117,7 +117,7 @@ def _start_afresh(store: sqlite3.Connection) -> None:
     lost = "SELECT DISTINCT feed FROM notices WHERE feed NOT IN (SELECT name FROM feeds)"
     for (name,) in store.execute(lost).fetchall():
         kind = next((kind for kind in SourceKind if kind == name), SourceKind.WEB)
-        row = states.row_of(FeedState(name, "", kind, content=Content(established=True)))
+        row = states.row_of(FeedState(name, "", kind, content=DocumentFacts(established=True)))
         store.execute(states.saving("feeds", FeedState), row)
     store.execute(
         "UPDATE notices SET duplicate_of = NULL WHERE duplicate_of NOT IN (SELECT ref FROM notices)"

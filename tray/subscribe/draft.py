@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tray.config.built_in import with_advisories
-from tray.config.changes import Changes
+from tray.config.changes import ConfigChanges
 from tray.config.keys import differences
 from tray.config.settings import Auth, Feed, Rule, Settings
 from tray.feeds.results import FeedResult
 from tray.fetch.urls import as_https, https_origin
 from tray.profile.profile import Profile
-from tray.profile.treatment import Words, fits
+from tray.profile.treatment import NoticeText, fits
 from tray.store.records import StoredNotice
 
 _SHOWN = 200
@@ -29,7 +29,7 @@ def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> Preview:
     caught, taken = [], 0
     for ref, name, title, text, state in profile.store.notices.words():
         feed = profile.feeds.get(name) or Feed(name)
-        if fits(rule, feed, words := Words(title, text), state):
+        if fits(rule, feed, words := NoticeText(title, text), state):
             if any(fits(other, feed, words, state) for other in earlier):
                 taken += 1
             else:
@@ -39,7 +39,7 @@ def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> Preview:
 
 
 @dataclass(frozen=True)
-class Row:
+class DraftFeed:
     """A feed in a draft. `saved` is the feed as the config has it; None for an added one.
 
     `https_guessed` if its address was given as http. `first_result` is what its trial read.
@@ -74,20 +74,20 @@ class Draft:
 
     def reset(self, base: Settings) -> None:
         self.base = self.options = base
-        self.rows = [Row(feed, feed) for feed in base.feeds]
+        self.rows = [DraftFeed(feed, feed) for feed in base.feeds]
 
     def copy(self) -> "Draft":
         other = Draft(self.base)
         other.options, other.rows = self.options, list(self.rows)
         return other
 
-    def feeds_besides(self, row: Row | None) -> list[Feed]:
+    def feeds_besides(self, row: DraftFeed | None) -> list[Feed]:
         """With the old names of renamed feeds, which stay taken until the draft is saved."""
         others = [other for other in self.rows if other != row]
         old_names = [Feed(other.saved.name, "") for other in others if other.saved]
         return [other.feed for other in others] + old_names
 
-    def put(self, old: Row | None, new: Row) -> int:
+    def put(self, old: DraftFeed | None, new: DraftFeed) -> int:
         """Adds `new`, or makes the edit from `old` to it on that feed as it is now."""
         for position, row in enumerate(self.rows):
             if old and row.feed.name == old.feed.name:
@@ -111,14 +111,14 @@ class Draft:
                 edited = replace(feed, **_edits(row.saved, row.feed))
                 rows.append(replace(row, feed=edited, saved=feed))
             elif feed.name not in removed:
-                rows.append(Row(feed, feed))
+                rows.append(DraftFeed(feed, feed))
         rules = settings.rules if self.options.rules == self.base.rules else self.options.rules
         self.options = replace(settings, rules=rules, **_edits(self.base, self.options))
         self.base, self.rows = settings, rows + [row for row in self.rows if not row.saved]
 
     @property
-    def changes(self) -> Changes:
-        return Changes(
+    def changes(self) -> ConfigChanges:
+        return ConfigChanges(
             options=differences(self.base, self.options),
             added=tuple(row.feed for row in self.rows if not row.saved),
             edited={
@@ -132,7 +132,7 @@ class Draft:
 
     @property
     def is_changed(self) -> bool:
-        return self.changes != Changes() or any(row.secret for row in self.rows)
+        return self.changes != ConfigChanges() or any(row.secret for row in self.rows)
 
     def watch_advisories(self, instead_of: str | None = None) -> None:
         """`instead_of` names a feed that announces every advisory, and is removed."""

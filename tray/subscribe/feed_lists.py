@@ -15,7 +15,7 @@ from tray.formats.opml import Outline, read_opml, write_opml
 from tray.formats.titles import short_title
 from tray.i18n.language import counted, number
 from tray.i18n.problem import Problem
-from tray.subscribe.draft import Row
+from tray.subscribe.draft import DraftFeed
 from tray.subscribe.trial import address_key
 
 _LARGEST_OPML = 4 * 2**20
@@ -23,7 +23,7 @@ _LARGEST_OPML = 4 * 2**20
 
 @dataclass(frozen=True)
 class Import:
-    rows: list[Row]
+    rows: list[DraftFeed]
     skipped: list[Problem]
 
     @property
@@ -60,7 +60,7 @@ def import_opml(source: str, existing: Sequence[Feed]) -> Import:
         feed = Feed(name, url, title="" if shown == name else shown, group=one_line(outline.group))
         watched[address_key(url)] = name
         taken.add(name.casefold())
-        result.rows.append(Row(feed, https_guessed=url != outline.url))
+        result.rows.append(DraftFeed(feed, https_guessed=url != outline.url))
     return result
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from tray.base.errors import SecretError, UserError
 from tray.config.built_in import SWITCHES
-from tray.config.changes import Changes
+from tray.config.changes import ConfigChanges
 from tray.config.kinds import LARGEST_SIZE
 from tray.config.settings import Auth, Feed, Settings
 from tray.feeds.sources import SecretStore
@@ -18,8 +18,8 @@ from tray.model.checks import host_of
 from tray.model.labels import until_time
 from tray.model.schedule import made_due
 from tray.profile.profile import Profile
-from tray.service.storing import Check, note_retry_after, store_result
-from tray.subscribe.draft import Draft, Row
+from tray.service.storing import StartedCheck, note_retry_after, store_result
+from tray.subscribe.draft import Draft, DraftFeed
 from tray.subscribe.trial import Trial, named, refuse_duplicate, size_limit_for, try_feed
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ class OnProfile(Protocol):
         """Runs `action` on the thread that owns the profile, and waits for it."""
 
 
-class Saved(NamedTuple):
+class SavedSettings(NamedTuple):
     settings: Settings
     warning: Problem | None = None
 
@@ -42,7 +42,7 @@ class Subscriptions:
         self._on_profile = on_profile
         self._secrets = secrets
 
-    def try_out(self, row: Row, cancel: CancelToken | None = None) -> Trial:
+    def try_out(self, row: DraftFeed, cancel: CancelToken | None = None) -> Trial:
         """Honours and records a Retry-After, as a check does."""
         folder, now = self._on_profile(lambda p: (p.paths.config.parent, p.clock()))
         self._on_profile(partial(_honour_retry_after, url=row.feed.url))
@@ -64,33 +64,33 @@ class Subscriptions:
         row = replace(row, feed=replace(row.feed, max_size=limit))
         return replace(trial, row=row, has_raised_size=is_too_large)
 
-    def save(self, draft: Draft) -> Saved:
+    def save(self, draft: Draft) -> SavedSettings:
         """Secrets go first, so that no feed is checked without its own."""
         try:
             self._store_secrets(draft.rows)
         except SecretError as error:
             raise UserError(Problem("secret-not-saved", problem=error.problem), True) from None
         settings = self._on_profile(partial(_apply, draft=draft))
-        return Saved(settings, self._delete_unused_secrets(draft.rows, draft.removed))
+        return SavedSettings(settings, self._delete_unused_secrets(draft.rows, draft.removed))
 
-    def add(self, rows: Sequence[Row]) -> Saved:
+    def add(self, rows: Sequence[DraftFeed]) -> SavedSettings:
         draft = Draft(self._on_profile(lambda profile: profile.settings))
         draft.rows += rows
         return self.save(draft)
 
-    def remove(self, feed: Feed) -> Saved:
+    def remove(self, feed: Feed) -> SavedSettings:
         """A built-in source is turned off."""
         options = {SWITCHES[feed.kind]: False} if feed.is_built_in else {}
-        settings = self._on_profile(lambda p: p.save(Changes(options, removed=[feed.name])))
+        settings = self._on_profile(lambda p: p.save(ConfigChanges(options, removed=[feed.name])))
         self._on_profile(follow_settings)
-        return Saved(settings, self._delete_unused_secrets([], [feed]))
+        return SavedSettings(settings, self._delete_unused_secrets([], [feed]))
 
     def set_secret(self, feed: Feed, secret: str) -> None:
         self._secrets.set(feed, secret)
         self._secrets.delete(feed, keep=feed)
         self._on_profile(lambda profile: profile.make_due(lambda state: state.name == feed.name))
 
-    def _store_secrets(self, rows: Sequence[Row]) -> None:
+    def _store_secrets(self, rows: Sequence[DraftFeed]) -> None:
         for row in rows:
             if row.secret and row.feed.auth is not Auth.NONE:
                 self._secrets.set(row.feed, row.secret)
@@ -98,14 +98,14 @@ class Subscriptions:
                 self._secrets.set(row.feed, self._secrets.get(row.saved))
 
     def _delete_unused_secrets(
-        self, rows: Sequence[Row], removed: Sequence[Feed]
+        self, rows: Sequence[DraftFeed], removed: Sequence[Feed]
     ) -> Problem | None:
         private = {row.feed.name: row.feed for row in rows if row.feed.auth is not Auth.NONE}
         edited = [row.saved for row in rows if row.saved and row.saved != row.feed]
         try:
             for feed in (*removed, *edited):
                 successor = private.get(feed.name)
-                is_used = successor and Row(successor, feed).keeps_secret
+                is_used = successor and DraftFeed(successor, feed).keeps_secret
                 if feed.auth is not Auth.NONE and not is_used:
                     self._secrets.delete(feed, keep=successor)
         except SecretError as error:
@@ -113,7 +113,7 @@ class Subscriptions:
         return None
 
 
-def accepted(row: Row, trial: Trial | None, others: Sequence[Feed]) -> Row:
+def accepted(row: DraftFeed, trial: Trial | None, others: Sequence[Feed]) -> DraftFeed:
     """Named, and with what its trial read, so that adding it costs one request in all."""
     result = trial.result if trial and trial.result.document else None
     if not row.saved or row.saved.url != row.feed.url:
@@ -139,7 +139,7 @@ def _apply(profile: Profile, draft: Draft) -> Settings:
             if feed is None or state is None:
                 continue
             if row.first_result and not state.schedule.last_attempt:
-                store_result(profile, Check(state), row.first_result)
+                store_result(profile, StartedCheck(state), row.first_result)
             elif row.secret or row.https_guessed:
                 guessed = row.https_guessed and not state.schedule.last_success
                 http = state.http._replace(https_guessed=guessed)

@@ -22,29 +22,29 @@ from tray.fetch.urls import as_https, https_origin, local_path, split_userinfo
 from tray.formats.discovery import WebPageError
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
-from tray.model.checks import Failure, FailureKind, Request, unreadable
+from tray.model.checks import CheckRequest, Failure, FailureKind, unreadable
 from tray.store.records import FeedState, Http
-from tray.subscribe.draft import Row
+from tray.subscribe.draft import DraftFeed
 
 _HOST = re.compile(r"[^/]*@|(?:[\w-]+\.)+[\w-]+(?::\d+)?(?:[/?]|$)|[\w-]+(?::\d+(?:/|$)|/.*\?)")
 _FILE_NAME = re.compile(r"[^/:]*\.(?:json|xml|rss|atom|rdf|html?)(?:\.gz)?")
 
 
-def row_from(typed: str, root: Path) -> Row:
+def row_from(typed: str, root: Path) -> DraftFeed:
     """A feed, perhaps unnamed, for a preset's name or an address; with any password in that."""
     typed = typed.strip()
     if preset := preset_named(typed):
-        return Row(preset.on(root).feed)
+        return DraftFeed(preset.on(root).feed)
     if local_path(as_https(typed)) and not typed.lower().startswith("file:"):
         path = os.path.expanduser(typed)
         is_address = BARE_LOGIN.match(typed) or (
             _HOST.match(typed) and not _FILE_NAME.fullmatch(typed)
         )
         if os.path.exists(path) or not is_address:
-            return Row(Feed("", os.path.abspath(path)))
+            return DraftFeed(Feed("", os.path.abspath(path)))
         typed = f"https://{typed}"
     url, login = split_userinfo(as_https(typed))
-    row = Row(Feed("", url), https_guessed=as_https(typed) != typed)
+    row = DraftFeed(Feed("", url), https_guessed=as_https(typed) != typed)
     if login is None:
         return row
     if not all(login):  # a lone word there is usually a token, so it can't go in the config
@@ -85,7 +85,7 @@ def named(feed: Feed, title: str, others: Iterable[Feed]) -> Feed:
 class Trial:
     """`row` has the address that was read in the end, which a web page may have pointed to."""
 
-    row: Row
+    row: DraftFeed
     result: FeedResult
     is_from_page: bool = False
     has_raised_size: bool = False
@@ -113,16 +113,16 @@ def size_limit_for(size: int) -> int:
     return min(math.ceil(2 * size / 2**20) * 2**20, LARGEST_SIZE)
 
 
-def try_feed(row: Row, secret: str | None, now: datetime, cancel: CancelToken) -> Trial:
+def try_feed(row: DraftFeed, secret: str | None, now: datetime, cancel: CancelToken) -> Trial:
     """One request for a feed. For a page, one more for each feed it links, until one reads."""
     with Session() as session:
 
-        def read(candidate: Row) -> tuple[FeedResult, WebPageError | None]:
+        def read(candidate: DraftFeed) -> tuple[FeedResult, WebPageError | None]:
             feed = candidate.feed if secret else replace(candidate.feed, auth=Auth.NONE)
             state = FeedState(feed.name, feed.url, http=Http(https_guessed=candidate.https_guessed))
             source = WebSource(feed, state, lambda _: secret or "")
             try:
-                return source.fetch_and_parse(Request(now, session, cancel)), None
+                return source.fetch_and_parse(CheckRequest(now, session, cancel)), None
             except FetchError as error:
                 return FeedResult.of(fetch_failure(error)), None
             except UnreadableError as error:
@@ -141,12 +141,12 @@ def try_feed(row: Row, secret: str | None, now: datetime, cancel: CancelToken) -
         return trials[0] if trials else Trial(row, nothing)
 
 
-def _linked_feeds(row: Row, page: WebPageError) -> list[Row]:
-    def linked(url: str) -> Row:
+def _linked_feeds(row: DraftFeed, page: WebPageError) -> list[DraftFeed]:
+    def linked(url: str) -> DraftFeed:
         secure = split_userinfo(as_https(url))[0]
         feed: Feed = replace(row.feed, url=secure)
         if https_origin(secure) != https_origin(row.feed.url):  # a secret stays with its origin
-            return Row(replace(feed, auth=Auth.NONE, username=""), row.saved)
+            return DraftFeed(replace(feed, auth=Auth.NONE, username=""), row.saved)
         return replace(row, feed=feed, https_guessed=as_https(url) != url)
 
     # A page on the web must not lead us to a file on this computer.

@@ -11,9 +11,9 @@ from tray.model.findings import NO_ADVISORY, CveFact
 from tray.model.notices import SourceKind
 from tray.systems.fields import parse_day
 from tray.systems.interface import (
+    AdvisoryEntry,
     DataFileStats,
     Download,
-    Entry,
     FileFormat,
     Matcher,
     Publisher,
@@ -47,7 +47,7 @@ class _CatalogReader(Matcher[None]):
         stats.format = FileFormat(is_daily=True)
         for fact in _read_catalog(path, stats):
             stats.entries += 1
-            yield from (fact, Entry(fact.cve, (), lambda: NO_ADVISORY))
+            yield from (fact, AdvisoryEntry(fact.cve, (), lambda: NO_ADVISORY))
 
 
 def _read_catalog(path: Path, stats: DataFileStats) -> Iterator[CveFact]:

@@ -84,7 +84,7 @@ def _publishers_of(managers: Sequence[Manager]) -> list[Publisher]:
 
 
 @dataclass(frozen=True)
-class Offer:
+class AdvisoriesOffer:
     """What turning `[advisories]` on would do. `site` names the hosts that it would contact.
 
     `mirror` names those that it would fetch package lists from, and is None if it fetches none.
@@ -98,20 +98,22 @@ class Offer:
     mirror: str | None = None
 
 
-def offer(root: Path) -> Offer:
+def offer(root: Path) -> AdvisoriesOffer:
     for publisher in publishers(root):
         release = publisher.release()
         if release and publisher.kind is SourceKind.ADVISORIES:
             lists = [each for manager in publisher.managers for each in manager.package_lists()]
             site, mirror = _sites(publisher.data()) or None, _sites(lists) if lists else None
-            return Offer(release.name, site, replaces_preset=release.preset, mirror=mirror)
+            return AdvisoriesOffer(
+                release.name, site, replaces_preset=release.preset, mirror=mirror
+            )
         if release and has_advisories(root):
-            return Offer(release.name, built_in=True)
+            return AdvisoriesOffer(release.name, built_in=True)
     installation = Installation.at(root)
     if not installation.name:
-        return Offer("", unsupported=Problem("system-unknown"))
+        return AdvisoriesOffer("", unsupported=Problem("system-unknown"))
     name = installation.os_release.get("PRETTY_NAME", installation.name)
-    return Offer(name, unsupported=Problem("system-unsupported", system=name))
+    return AdvisoriesOffer(name, unsupported=Problem("system-unsupported", system=name))
 
 
 def _sites(data: Iterable[Data]) -> str:

@@ -23,14 +23,14 @@ from tray.i18n.problem import Problem
 from tray.model.findings import (
     NO_ADVISORY,
     Advisory,
-    Automatic,
+    AutomaticInstall,
     CveFact,
     Evidence,
     Finding,
     Obstacle,
     Updater,
 )
-from tray.model.inventory import Doubt, Unchecked, Waiting
+from tray.model.inventory import Doubt, Unchecked, WaitingUpgrade
 from tray.model.notices import SourceKind
 from tray.model.plans import CHECK_AGAIN, Cure, Step
 
@@ -43,7 +43,7 @@ LISTS_LAST = timedelta(days=14)  # how long a package manager's own lists prove 
 ROLLING_LISTS_LAST = timedelta(days=3)  # on a rolling release, where they are the only witness
 
 
-class Builder(Enum):
+class BuildOrigin(Enum):
     """Whose build a package is, by its package manager's word."""
 
     DISTRIBUTION = auto()
@@ -65,7 +65,7 @@ class InstalledPackage(NamedTuple):
     version: str
     source: str
     description: str = ""
-    builder: Builder = Builder.UNKNOWN
+    builder: BuildOrigin = BuildOrigin.UNKNOWN
     origin: str = ""
     is_whole: bool = True
     is_browser: bool = False
@@ -79,7 +79,7 @@ class InstalledPackage(NamedTuple):
         return Unchecked(self.manager, self.name, self.source, problem, "", since, self.title, cure)
 
 
-class Update(NamedTuple):
+class BrowserUpdate(NamedTuple):
     """What a browser's own repository has for it. `version` is None if it is not known.
 
     The `obstacle` stands in the way of any fix, waiting or not. With a `doubt` it can't be told
@@ -100,7 +100,7 @@ class Update(NamedTuple):
     is_routine: bool = False
 
 
-class Note(NamedTuple):
+class CoverageNote(NamedTuple):
     """A sentence on what an all-clear covers. With a `package`, it goes in that one's details."""
 
     problem: Problem
@@ -108,7 +108,7 @@ class Note(NamedTuple):
 
 
 # What a package manager or a publisher has to say, apart from findings.
-Caveat = Doubt | Unchecked | Waiting | Note
+Caveat = Doubt | Unchecked | WaitingUpgrade | CoverageNote
 
 
 class Installed(ABC):
@@ -124,11 +124,11 @@ class Installed(ABC):
         """Returns the packages with this name, one for each architecture or slot."""
         return self._named.get(name, ())
 
-    def update_of(self, package: InstalledPackage) -> Update:
+    def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         """Returns what its repository has for it. Asked only of a package that `is_browser`."""
-        return Update(doubt=Problem("no-updates-known"))
+        return BrowserUpdate(doubt=Problem("no-updates-known"))
 
-    def automatic(self, finding: Finding) -> Automatic | None:
+    def automatic(self, finding: Finding) -> AutomaticInstall | None:
         """Returns how the updater will install the fix, or None if it may not."""
         return None
 
@@ -271,7 +271,7 @@ class Download(NamedTuple):
     list_name: str = ""
 
 
-class Question(NamedTuple):
+class ServiceQuery(NamedTuple):
     """A package list that a service on this machine gives, and that is kept like a download.
 
     It is due daily, when its `stamp` changes, and when the user checks. `ask` gets the last answer
@@ -307,7 +307,7 @@ class DataFile(NamedTuple):
     refusal: Problem | None = None
 
 
-Data = Download | DataFile | Question
+Data = Download | DataFile | ServiceQuery
 
 
 class Publisher(ABC):
@@ -346,7 +346,7 @@ class Publisher(ABC):
         return NO_ADVISORY._replace(title=title, summary=one_line(text), text=text)
 
 
-class Entry(NamedTuple, Generic[F]):
+class AdvisoryEntry(NamedTuple, Generic[F]):
     """One advisory in a file. `fixes` is None if it does not say, readably, what it affects.
 
     Few entries hit, so `describe` and `facts` are called only for those, before the next is read.
@@ -366,7 +366,7 @@ class Entry(NamedTuple, Generic[F]):
 STILL_OPEN = "?"  # as a Subject's fixed version, where nothing says which versions have the flaw
 
 
-class Subject(NamedTuple):
+class NamedPackage(NamedTuple):
     """A package that the data names, installed or not. With `is_source`, it is a source package."""
 
     name: str
@@ -378,20 +378,20 @@ class Mention(NamedTuple):
     """Says that these advisories and CVEs concern these packages. `why` answers from them."""
 
     names: Sequence[str]
-    subjects: Iterable[Subject]
+    subjects: Iterable[NamedPackage]
 
 
-class Extract(NamedTuple):
+class ParsedExtract(NamedTuple):
     """What was parsed from a file, to be kept at `extract_of` the file for the next scan."""
 
     data: bytes
 
 
 # What a data file yields. A fact is one that needs no finding, and a problem is a warning.
-Record = Entry[F] | Mention | CveFact | Extract | Problem
+Record = AdvisoryEntry[F] | Mention | CveFact | ParsedExtract | Problem
 
 
-class Exposure(NamedTuple):
+class VulnerablePackage(NamedTuple):
     """An installed package that lacks a fix. The fields are as in a Finding.
 
     `flaws` are those that the package manager itself names for its upgrade.
@@ -464,14 +464,14 @@ class Matcher(ABC, Generic[F]):
         """Whether its data is about this build. Another build may still get a finding from it."""
         return False
 
-    def exposures(self, fix: F) -> list[Exposure]:
+    def exposures(self, fix: F) -> list[VulnerablePackage]:
         """Raises ValueError if a version can't be ordered."""
         raise ValueError("this publisher's fixes can't be compared")
 
-    def subjects(self, fix: F) -> Iterable[Subject]:
+    def subjects(self, fix: F) -> Iterable[NamedPackage]:
         return ()
 
-    def recheck(self, finding: Finding) -> list[Exposure] | None:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
         """Judges a finding's package again, without its data. None means that it is not known."""
         return None
 
@@ -481,7 +481,7 @@ class Matcher(ABC, Generic[F]):
         """Returns the builds that `recheck` judges. `named` have the finding's package name."""
         return named
 
-    def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
+    def unadvised(self, known: Iterable[Finding]) -> list[VulnerablePackage] | None:
         """Returns the security upgrades that only the package manager knows of, if it can say."""
         return None
 

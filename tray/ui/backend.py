@@ -20,11 +20,11 @@ from tray.desktop.links import open_link
 from tray.desktop.updating import DesktopUpdater, open_update, open_updater
 from tray.fetch import CancelToken
 from tray.i18n.language import _
-from tray.machine.listing import Details, details_of, sources_matching
+from tray.machine.listing import PackageDetails, details_of, sources_matching
 from tray.machine.packages import AffectedPackage
 from tray.machine.status import MachineStatus
 from tray.machine.telling import remind_tomorrow
-from tray.machine.why import Answer
+from tray.machine.why import WhyAnswer
 from tray.model.concerns import Concern
 from tray.model.restarts import Restart
 from tray.profile.paths import Paths
@@ -35,9 +35,9 @@ from tray.service.service import Service
 from tray.service.sources import Network
 from tray.store.machine.history import InstalledFix
 from tray.store.memos import Message
-from tray.store.records import Horizon, Pause, Selection, StoredNotice
-from tray.subscribe.draft import Draft, Preview, Row, preview
-from tray.subscribe.subscriptions import Saved, Subscriptions
+from tray.store.records import Pause, Selection, StoredNotice, StorePosition
+from tray.subscribe.draft import Draft, DraftFeed, Preview, preview
+from tray.subscribe.subscriptions import SavedSettings, Subscriptions
 from tray.subscribe.trial import Trial
 from tray.ui.host import ServiceHost
 from tray.ui.worker import Mailbox, Worker
@@ -141,7 +141,7 @@ class Backend(QObject):
         nothing: list[StoredNotice] = []
         self._ask(owner, lambda profile: profile.store.notices.select(selection), nothing, then)
 
-    def horizon(self, owner: QObject, then: Callable[[Horizon | None], None]) -> None:
+    def horizon(self, owner: QObject, then: Callable[[StorePosition | None], None]) -> None:
         self._ask(owner, lambda p: p.store.notices.horizon(p.clock()), None, then)
 
     def text_of(self, owner: QObject, ref: int, then: Callable[[str], None]) -> None:
@@ -163,15 +163,18 @@ class Backend(QObject):
         self._tell(lambda service: service.use(partial(service.restarts.look_if_due, asked=True)))
 
     def details(
-        self, owner: QObject, packages: Sequence[AffectedPackage], then: Callable[[Details], None]
+        self,
+        owner: QObject,
+        packages: Sequence[AffectedPackage],
+        then: Callable[[PackageDetails], None],
     ) -> None:
-        self._ask(owner, lambda profile: details_of(profile, packages), Details(), then)
+        self._ask(owner, lambda profile: details_of(profile, packages), PackageDetails(), then)
 
     def find_sources(self, owner: QObject, search: str, then: Callable[[set[str]], None]) -> None:
         self._ask(owner, lambda profile: sources_matching(profile, search), set[str](), then)
 
-    def why(self, owner: QObject, name: str, then: Callable[[Answer], None]) -> None:
-        self._ask(owner, partial(answer_of, name=name), Answer(name, ()), then)
+    def why(self, owner: QObject, name: str, then: Callable[[WhyAnswer], None]) -> None:
+        self._ask(owner, partial(answer_of, name=name), WhyAnswer(name, ()), then)
 
     def history(
         self, owner: QObject, word: str, then: Callable[[list[InstalledFix]], None]
@@ -220,7 +223,7 @@ class Backend(QObject):
     def try_out(
         self,
         owner: QObject,
-        row: Row,
+        row: DraftFeed,
         cancel: CancelToken,
         then: Callable[[Trial | UserError], None],
     ) -> None:
@@ -234,7 +237,7 @@ class Backend(QObject):
         """Saves the draft as it is now, also if `owner` closes meanwhile."""
         answer = self._answer(owner, then)
 
-        def saved(result: Saved | UserError) -> None:
+        def saved(result: SavedSettings | UserError) -> None:
             if not isinstance(result, UserError) and result.warning:
                 self.say(_("An unused secret is still in the keyring"), result.warning.words)
             answer(result if isinstance(result, UserError) else result.settings)

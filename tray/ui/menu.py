@@ -10,7 +10,7 @@ from tray.base.text import one_line
 from tray.i18n.language import _, counted, time_of_day
 from tray.model.notices import Health
 from tray.service.overview import Overview, StatusLine, notice_words, status_lines
-from tray.store.marking import Mark, Undoable
+from tray.store.marking import Mark, UndoRecord
 from tray.store.records import StoredNotice
 from tray.ui.backend import Backend
 from tray.ui.tray_icon import MenuItem, quit_item
@@ -91,7 +91,7 @@ def _commands(overview: Overview, backend: Backend) -> Iterator[MenuItem]:
         yield MenuItem(_("Resume"), backend.resume)
 
 
-def undo_words(undoable: Undoable) -> str:
+def undo_words(undoable: UndoRecord) -> str:
     mark, count = undoable
     if mark is Mark.SNOOZED:
         return counted("Un&do snoozing {count} notice", "Un&do snoozing {count} notices", count)

@@ -6,7 +6,7 @@ import pytest
 from tests.support.distros import DebianRoot, dsa, stanza, tracker_list, upgrade_command
 from tray.model.findings import Obstacle
 from tray.systems.dpkg.versions import compare, lacks
-from tray.systems.interface import Exposure
+from tray.systems.interface import VulnerablePackage
 
 LINUX = tracker_list(dsa("DSA-1-1", {"linux": "6.1.20-1"}))
 OLD, NEW = "6.1.0-5-amd64", "6.1.0-7-amd64"
@@ -83,7 +83,7 @@ def test_a_version_that_cannot_be_read_costs_only_its_advisory(debian, scan, ver
 
 def test_the_running_kernel_is_judged_until_the_restart(debian, rows):
     install_kernel(debian, OLD, "6.1.12-1")
-    row = Exposure(
+    row = VulnerablePackage(
         "apt", f"linux-image-{OLD}", "6.1.12-1", "6.1.20-1", "linux", "linux-image-amd64"
     )
     assert rows(debian, LINUX, [OLD]) == rows(debian, LINUX) == [row]

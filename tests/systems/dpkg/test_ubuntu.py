@@ -4,7 +4,7 @@ from tests.support.distros import UbuntuRoot, oval, updateinfo, usn
 from tray.base.errors import UnreadableError
 from tray.model.findings import Obstacle
 from tray.systems.detection import detect
-from tray.systems.interface import Exposure
+from tray.systems.interface import VulnerablePackage
 
 KERNEL = oval(usn("USN-1-1", kernel=(r"6.8.0-\d+(-generic|-generic-64k)", "6.8.0-40")))
 FOO = oval(usn("USN-1-1", {"libfoo1": "2-1"}))
@@ -21,7 +21,7 @@ def test_the_binary_package_is_compared(ubuntu, scan, rows):
     notices = [usn("USN-1-1", {"libfoo1": "2-1"}), usn("USN-2-1", {"foo": "10", "libfoo1": "1-1"})]
     (notice,) = scan(ubuntu, oval(*notices, usn("LSN-0100-1", {"libfoo1": "2-1"}))).values()
     assert rows(ubuntu, oval(*notices)) == [
-        Exposure("apt", "libfoo1", "1-1", "2-1", "foo", "libfoo1")
+        VulnerablePackage("apt", "libfoo1", "1-1", "2-1", "foo", "libfoo1")
     ]
     assert (notice.title, notice.cves) == ("USN-1-1: A vulnerability", ("CVE-2026-1000",))
     assert notice.text == "It was discovered that input was mishandled."

@@ -9,7 +9,7 @@ from tray.model.findings import Finding
 from tray.model.notices import PackageRule, VersionRange
 from tray.systems.detection import Managers
 from tray.systems.installation import Installation
-from tray.systems.interface import DataFileStats, Entry, Exposure
+from tray.systems.interface import AdvisoryEntry, DataFileStats, VulnerablePackage
 from tray.systems.portage.gentoo import Gentoo, Portage
 from tray.systems.portage.installed import InstalledEbuilds
 
@@ -108,8 +108,8 @@ def test_injected_and_malformed_advisories_cost_only_themselves(portage):
     ):
         portage.advise(f"202605-0{number}", xml)
     portage.write("var/lib/portage/glsa_injected", "\ufeff202605-01\r\n\r\n")
-    found = [each for each in entries(portage) if isinstance(each, Entry)]
-    warnings = [each for each in entries(portage) if not isinstance(each, Entry)]
+    found = [each for each in entries(portage) if isinstance(each, AdvisoryEntry)]
+    warnings = [each for each in entries(portage) if not isinstance(each, AdvisoryEntry)]
     assert [entry.id for entry in found if entry.fixes] == ["202605-00"]
     assert [entry.id[-1] for entry in found if entry.fixes is None] == ["2", "3", "4"]
     assert str(warnings[0]) == "skipped advisory 202605-02: not well-formed XML"
@@ -133,7 +133,9 @@ def test_an_emptied_folder_is_an_error_and_not_an_all_clear(portage):
 def test_the_exposure_names_what_to_upgrade(portage, slot, unaffected, fixed, target):
     portage.install("dev-libs/foo-1", slot=slot)
     found = exposures(portage, unaffected + vulnerable("lt", "2"))
-    assert found == [Exposure("portage", "dev-libs/foo", "1", fixed, "dev-libs/foo", target)]
+    assert found == [
+        VulnerablePackage("portage", "dev-libs/foo", "1", fixed, "dev-libs/foo", target)
+    ]
 
 
 def test_each_slot_has_its_own_fix_and_one_with_none_is_not_in_the_command(portage):

@@ -14,7 +14,7 @@ from tray.base.errors import UnreadableError
 from tray.model.findings import Obstacle
 from tray.systems import unpacking, xml_records
 from tray.systems.detection import publishers
-from tray.systems.interface import DataFileStats, Exposure
+from tray.systems.interface import DataFileStats, VulnerablePackage
 
 CURL = updateinfo(update("FEDORA-2026-1", {"libcurl": "1:8.1-1"}, severity="Important"))
 
@@ -32,7 +32,7 @@ def test_an_update_becomes_a_notice(fedora, scan, rows):
     assert notice.url == "https://bodhi.fedoraproject.org/updates/FEDORA-2026-1"
     assert (notice.severity, notice.cves) == ("critical", ("CVE-2026-1000",))
     assert rows(fedora, CURL) == [
-        Exposure("rpm", "libcurl", "1:8.0-1", "1:8.1-1", "curl", "libcurl")
+        VulnerablePackage("rpm", "libcurl", "1:8.0-1", "1:8.1-1", "curl", "libcurl")
     ]
 
 

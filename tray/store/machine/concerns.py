@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from tray.base.codec import convert
-from tray.model.concerns import Telling
+from tray.model.concerns import ConcernTimes
 from tray.store.columns import to_seconds
 from tray.store.database import Database
 
@@ -16,10 +16,10 @@ class Tellings:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self) -> dict[str, Telling]:
+    def all(self) -> dict[str, ConcernTimes]:
         return dict(self._database.stream(f"SELECT {COLUMNS} FROM concerns", (), telling_of))
 
-    def add(self, tellings: Mapping[str, Telling]) -> None:
+    def add(self, tellings: Mapping[str, ConcernTimes]) -> None:
         """Leaves a row that another process has just added."""
         rows = ((key, *map(to_seconds, each)) for key, each in tellings.items())
         self._database.write_each("INSERT OR IGNORE INTO concerns VALUES (?, ?, ?, ?)", rows)
@@ -37,5 +37,5 @@ class Tellings:
         self._database.write_each(query, ((when.timestamp(), key) for key in keys))
 
 
-def telling_of(row: Sequence[Any]) -> tuple[str, Telling]:
-    return row[0], convert(row[1:], Telling)
+def telling_of(row: Sequence[Any]) -> tuple[str, ConcernTimes]:
+    return row[0], convert(row[1:], ConcernTimes)

@@ -8,11 +8,11 @@ from tray.base.codec import convert, decode, encode
 from tray.model.findings import (
     Advisory,
     CveFact,
-    Difference,
     Finding,
+    FindingsDiff,
+    FindingsSnapshot,
     PackageFact,
     PackageKey,
-    Snapshot,
 )
 from tray.model.plans import Cure
 from tray.store.columns import to_json, to_seconds
@@ -37,12 +37,12 @@ class Findings:
     def of_feed(self, feed: str) -> Iterator[Finding]:
         return self._where("feed = ?", (feed,))
 
-    def snapshot(self, feed: str) -> Snapshot:
+    def snapshot(self, feed: str) -> FindingsSnapshot:
         findings = {each.key: each for each in self.of_feed(feed)}
         advisories = self.advisories(feed, {each.advisory for each in findings.values()})
         query = f"SELECT {PACKAGE_COLUMNS} FROM package_facts WHERE feed = ?"
         packages = {each.key: each for each in self._database.stream(query, (feed,), package_of)}
-        return Snapshot(findings, advisories, self.facts_of_feed(feed), packages)
+        return FindingsSnapshot(findings, advisories, self.facts_of_feed(feed), packages)
 
     def packages(self, names: Iterable[str]) -> dict[PackageKey, PackageFact]:
         query = f"SELECT {PACKAGE_COLUMNS} FROM package_facts WHERE package IN {_GIVEN}"
@@ -104,7 +104,7 @@ class Findings:
         query = "SELECT cve FROM cve_facts WHERE exploited_since IS NOT NULL"
         return {cve for (cve,) in self._database.rows(query)}
 
-    def write(self, difference: Difference) -> None:
+    def write(self, difference: FindingsDiff) -> None:
         database, feed = self._database, difference.feed
         with database.transaction():
             ended = (finding.key for finding in difference.ended)

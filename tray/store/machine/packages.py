@@ -44,7 +44,7 @@ T = TypeVar("T")
 MADE_BY = "summaries made by"  # the memo without which they are rebuilt
 
 
-class Summary(NamedTuple):
+class PackageSummary(NamedTuple):
     """`quiet_until` and `overdue_at` are in Unix seconds. The latter is None if it has no fix."""
 
     manager: str
@@ -131,7 +131,7 @@ class Summaries:
             EXCEPT SELECT manager, source FROM summaries WHERE section = 'open'"""
         return set(self._database.rows(query))
 
-    def replace(self, sources: Collection[str] | None, summaries: Iterable[Summary]) -> None:
+    def replace(self, sources: Collection[str] | None, summaries: Iterable[PackageSummary]) -> None:
         """Those of these source packages, or with None all of them."""
         self._database.write(
             "DELETE FROM summaries WHERE ?1 IS NULL OR source IN (SELECT value FROM json_each(?1))",

@@ -9,14 +9,14 @@ from tray.model.findings import Finding, Obstacle
 from tray.model.inventory import Unchecked
 from tray.systems.browsers.names import product_of
 from tray.systems.interface import (
-    Builder,
-    Exposure,
+    BrowserUpdate,
+    BuildOrigin,
     F,
     InstalledPackage,
     Matcher,
     PackageManager,
     ReadInstalled,
-    Update,
+    VulnerablePackage,
 )
 
 # Every browser has had several releases with fixes in that time.
@@ -27,17 +27,17 @@ class Browser(NamedTuple):
     """A browser or Thunderbird that the distribution's advisories don't cover."""
 
     package: InstalledPackage
-    update: Update
+    update: BrowserUpdate
 
     @property
     def title(self) -> str:
         return self.package.title
 
-    def exposure(self, fixed: str | None, *, is_offered: bool = True) -> Exposure:
+    def exposure(self, fixed: str | None, *, is_offered: bool = True) -> VulnerablePackage:
         package = self.package
         obstacle = self.update.obstacle if is_offered else self.update.beyond
         is_upgradable = obstacle in (None, Obstacle.NOT_OFFERED, Obstacle.APP_OPEN)
-        return Exposure(
+        return VulnerablePackage(
             package.manager,
             package.name,
             package.version,
@@ -51,7 +51,7 @@ class Browser(NamedTuple):
 
 def old_browser(package: InstalledPackage, built: datetime | None) -> Iterator[Unchecked]:
     """Doubts the distribution's own browser once it is old. Its advisories may come years late."""
-    if built and package.builder is Builder.DISTRIBUTION and product_of(package.name):
+    if built and package.builder is BuildOrigin.DISTRIBUTION and product_of(package.name):
         problem = Problem("browser-old", package=package.name, day=built.date().isoformat())
         yield package.unchecked(problem, built + OLDEST_BUILD)
 

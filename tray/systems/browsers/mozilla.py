@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory, CveFact, Finding, Obstacle
-from tray.model.inventory import Unchecked, Waiting
+from tray.model.inventory import Unchecked, WaitingUpgrade
 from tray.model.plans import CHECK_AGAIN
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.matcher import Browser, BrowserMatcher
@@ -18,17 +18,17 @@ from tray.systems.browsers.mozilla_archive import FixedIn, MozillaAdvisory, read
 from tray.systems.browsers.names import is_mozillas, program_of
 from tray.systems.fields import described
 from tray.systems.interface import (
+    AdvisoryEntry,
     Caveat,
+    CoverageNote,
     DataFileStats,
-    Entry,
-    Exposure,
     FileFormat,
-    Note,
+    NamedPackage,
     PackageManager,
     ReadInstalled,
     Record,
     ScanSummary,
-    Subject,
+    VulnerablePackage,
 )
 
 FRESH_FOR = timedelta(days=60)
@@ -88,7 +88,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
         # A program that an older advisory could concern is hit by many later ones.
         recent = f"MFSA-{(stats.newest or stats.now).year - 1}"
         for advisory in advisories:
-            yield Entry(
+            yield AdvisoryEntry(
                 advisory.id,
                 advisory.fixed_in if advisory.id > recent else advisory.fixed_in or [],
                 partial(_described, advisory),
@@ -97,14 +97,14 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
                 ratings=[(flaw.cve, flaw.impact) for flaw in advisory.flaws],
             )
 
-    def exposures(self, fix: FixedIn) -> list[Exposure]:
+    def exposures(self, fix: FixedIn) -> list[VulnerablePackage]:
         return [
             _exposure(browser, fix.version)
             for browser, build in self._builds
             if build.is_on_line_of(fix) and build.numbers < _numbers(fix.version)
         ]
 
-    def recheck(self, finding: Finding) -> list[Exposure] | None:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
         same = self.same_as(finding)
         builds = [(browser, build) for browser, build in self._builds if browser in same]
         if not (same and finding.fixed and len(builds) == len(same)):
@@ -112,11 +112,11 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
         fixed = _numbers(finding.fixed)
         return [_exposure(each, finding.fixed) for each, build in builds if build.numbers < fixed]
 
-    def subjects(self, fix: FixedIn) -> list[Subject]:
+    def subjects(self, fix: FixedIn) -> list[NamedPackage]:
         """The fixed version is given only if it is on the line of every installed build."""
         builds = [build for _, build in self._builds if build.program == fix.product.lower()]
         is_of_all = all(build.is_on_line_of(fix) for build in builds)
-        return [Subject(fix.product.lower(), fix.version if is_of_all else None)]
+        return [NamedPackage(fix.product.lower(), fix.version if is_of_all else None)]
 
     def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
         yield from self.without_repository()
@@ -125,7 +125,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
             yield from self._waiting(browser, scan)
         if self.browsers:
             names = ", ".join(each.title for each in self.browsers)
-            yield Note(Problem("covers-mozilla", names=names))
+            yield CoverageNote(Problem("covers-mozilla", names=names))
 
     def _unchecked(self, browser: Browser, scan: ScanSummary) -> Iterator[Unchecked]:
         package, build = browser.package, _build_of(browser)
@@ -145,7 +145,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
             old = Problem("mozilla-old", package=package.title, day=newest.date().isoformat())
             yield package.unchecked(old, newest + FRESH_FOR, CHECK_AGAIN)
 
-    def _waiting(self, browser: Browser, scan: ScanSummary) -> Iterator[Waiting]:
+    def _waiting(self, browser: Browser, scan: ScanSummary) -> Iterator[WaitingUpgrade]:
         """The package manager is the second witness, since the advisories may come late."""
         package, update = browser
         within_reach = (f for f in scan.findings if not f.obstacle or f.obstacle != update.beyond)
@@ -155,7 +155,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
             steps = self._managers[package.manager].upgrade_steps([*targets], only=True)
             remedy = None if update.obstacle is Obstacle.HELD else update.remedy
             version = update.version or f"after {package.version}"
-            yield Waiting(
+            yield WaitingUpgrade(
                 package.manager,
                 package.name,
                 package.source,
@@ -165,7 +165,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
             )
 
 
-def _exposure(browser: Browser, fixed: str) -> Exposure:
+def _exposure(browser: Browser, fixed: str) -> VulnerablePackage:
     offered = _RELEASE.match(browser.update.version or "") if browser.update.beyond else None
     return browser.exposure(
         fixed, is_offered=not offered or _numbers(offered[1]) >= _numbers(fixed)

@@ -19,7 +19,7 @@ from tray.base.errors import UnreadableError
 from tray.base.text import cves_in, one_line
 from tray.i18n.problem import Problem
 from tray.systems.fields import parse_day, parse_named_day
-from tray.systems.interface import Extract, extract_of
+from tray.systems.interface import ParsedExtract, extract_of
 from tray.systems.unpacking import unpacked
 
 MAX_ARCHIVE = 64 * 2**20
@@ -57,7 +57,7 @@ class MozillaAdvisory(NamedTuple):
     flaws: tuple[Flaw, ...] = ()
 
 
-def read_archive(path: Path) -> tuple[list[MozillaAdvisory], Extract | None]:
+def read_archive(path: Path) -> tuple[list[MozillaAdvisory], ParsedExtract | None]:
     """An archive is parsed once, and its extract read from then on. Raises UnreadableError."""
     with suppress(zlib.error, *UNDECODABLE):
         extract = zlib.decompress(extract_of(path).read_bytes())
@@ -66,7 +66,7 @@ def read_archive(path: Path) -> tuple[list[MozillaAdvisory], Extract | None]:
             return advisories, None
     advisories = [_advisory(f"MFSA-{number}", text) for number, text in _files(path)]
     advisories.sort(key=lambda advisory: advisory.id)
-    return advisories, Extract(zlib.compress(encode((__version__, advisories)).encode()))
+    return advisories, ParsedExtract(zlib.compress(encode((__version__, advisories)).encode()))
 
 
 def _files(path: Path) -> Iterator[tuple[str, bytes]]:

@@ -10,18 +10,18 @@ from tray.model.findings import Finding
 from tray.systems.browsers.matcher import OLDEST_BUILD, BrowserMatcher
 from tray.systems.interface import (
     Caveat,
-    Exposure,
-    Note,
+    CoverageNote,
     ScanSummary,
+    VulnerablePackage,
 )
 
 
 class WaitingUpdates(BrowserMatcher[None]):
-    def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
+    def unadvised(self, known: Iterable[Finding]) -> list[VulnerablePackage] | None:
         waiting = [b.exposure(b.update.version) for b in self.browsers if b.update.is_waiting]
         return waiting if self.browsers else None
 
-    def recheck(self, finding: Finding) -> list[Exposure] | None:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
         """Only a new version has fixed it. Otherwise the update has just left the lists."""
         same = self.same_as(finding)
         if not same or any(b.update.doubt and not b.update.doubt_since for b in same):
@@ -42,4 +42,4 @@ class WaitingUpdates(BrowserMatcher[None]):
                 yield package.unchecked(problem, update.built + OLDEST_BUILD)
         if self.browsers:
             names = ", ".join(each.title for each in self.browsers)
-            yield Note(Problem("covers-browsers", names=names))
+            yield CoverageNote(Problem("covers-browsers", names=names))

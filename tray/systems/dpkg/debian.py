@@ -18,18 +18,18 @@ from tray.systems.dpkg.releases import UNSTABLE, BaseRelease
 from tray.systems.dpkg.support import SupportRule, downloaded_rules, installed_rules, unsupported
 from tray.systems.dpkg.tracker_file import BINARY
 from tray.systems.dpkg.tracker_list import read_list
-from tray.systems.dpkg.tracker_rows import Judgement, Row, judged, judged_when_rolling
+from tray.systems.dpkg.tracker_rows import Judgement, TrackerRow, judged, judged_when_rolling
 from tray.systems.dpkg.versions import Fix, is_rebuild, lacks, release_mark
 from tray.systems.installation import Installation
 from tray.systems.interface import (
     Caveat,
+    CoverageNote,
     DataFileStats,
-    Exposure,
     FileFormat,
-    Note,
+    NamedPackage,
     Record,
     ScanSummary,
-    Subject,
+    VulnerablePackage,
 )
 
 # The kernel of each release. In long-term support it also gets the next one's, as linux-6.1.
@@ -66,7 +66,7 @@ class DebianMatcher(DpkgMatcher):
         }
         if self._kernel:
             self._versions.setdefault(self._kernel.source, set()).add(self._kernel.version)
-        self._exposures: dict[Fix, list[Exposure]] = {}
+        self._exposures: dict[Fix, list[VulnerablePackage]] = {}
         self._support_rules: dict[Path, list[SupportRule]] = {}
         self._last_named: dict[Path, datetime] = {}  # when each list last named this release
 
@@ -96,13 +96,13 @@ class DebianMatcher(DpkgMatcher):
                 found.update(self._apt.own_versions(metapackage))
         return frozenset(found)
 
-    def judge(self, version: str, row: Row, offered: frozenset[str]) -> Judgement:
+    def judge(self, version: str, row: TrackerRow, offered: frozenset[str]) -> Judgement:
         if not (rolling := self._base.rolling):
             return judged(version, row, self._number, offered)
         is_unstable = rolling == UNSTABLE
         return judged_when_rolling(version, row, self._number, offered, is_unstable=is_unstable)
 
-    def exposures(self, fix: Fix) -> list[Exposure]:
+    def exposures(self, fix: Fix) -> list[VulnerablePackage]:
         """Thousands of the kernel's flaws share a few fixes, so each answer is remembered."""
         if fix.subject in self._versions and fix not in self._exposures:
             self._exposures[fix] = [
@@ -112,7 +112,7 @@ class DebianMatcher(DpkgMatcher):
             ] + self._kernel_exposures(fix)
         return self._exposures.get(fix, [])
 
-    def recheck(self, finding: Finding) -> list[Exposure] | None:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
         if not (finding.advisory or finding.cve):  # apt's, and so a version of the binary package
             subject = BINARY + finding.package
         elif is_kernel(finding.package):
@@ -123,12 +123,12 @@ class DebianMatcher(DpkgMatcher):
         found = self.exposures(Fix(subject, finding.fixed))
         return [each for each in found if each.package == finding.package]
 
-    def subjects(self, fix: Fix) -> list[Subject]:
+    def subjects(self, fix: Fix) -> list[NamedPackage]:
         """The versions of a kernel series that is not the one in use would only mislead."""
         if not _KERNEL_SOURCE.fullmatch(fix.subject):
-            return [Subject(fix.subject, fix.version, is_source=True)]
+            return [NamedPackage(fix.subject, fix.version, is_source=True)]
         is_in_use = self._kernel and self._kernel.source == fix.subject
-        return [Subject("linux", fix.version if is_in_use else None, is_source=True)]
+        return [NamedPackage("linux", fix.version if is_in_use else None, is_source=True)]
 
     def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
         yield from self._caveats_of_lists(scan.files)
@@ -145,7 +145,7 @@ class DebianMatcher(DpkgMatcher):
         lists = [stats for path, stats in files.items() if path not in self._support_rules]
         if not lists or any(tracker_file.KIND in stats.kinds for stats in lists):
             return
-        yield Note(Problem("covers-advisories-alone"))
+        yield CoverageNote(Problem("covers-advisories-alone"))
         # The DSA list goes on when a release has moved to long-term support, and to the DLA list.
         newest = max(filter(None, (stats.newest for stats in lists)), default=None)
         last = max(filter(None, map(self._last_named.get, files)), default=None)
@@ -163,7 +163,7 @@ class DebianMatcher(DpkgMatcher):
         series = self._kernel.source.removeprefix("linux") if self._kernel else ""
         return f"linux-image{series}-{flavour(release)}"
 
-    def _kernel_exposures(self, fix: Fix) -> list[Exposure]:
+    def _kernel_exposures(self, fix: Fix) -> list[VulnerablePackage]:
         if not self._kernel:
             return []
         release, source, version = self._kernel

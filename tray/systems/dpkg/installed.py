@@ -10,7 +10,7 @@ from itertools import chain
 from tray.base.errors import UnreadableError
 from tray.base.loop import run_on_thread
 from tray.i18n.problem import Problem
-from tray.model.findings import Automatic, Finding, Obstacle
+from tray.model.findings import AutomaticInstall, Finding, Obstacle
 from tray.model.inventory import Doubt
 from tray.model.plans import Cure, Phase, Step
 from tray.systems.becoming_root import cure
@@ -29,12 +29,12 @@ from tray.systems.installation import optional_text
 from tray.systems.interface import (
     LISTS_LAST,
     ROLLING_LISTS_LAST,
-    Builder,
+    BrowserUpdate,
+    BuildOrigin,
     Caveat,
+    CoverageNote,
     Installed,
     InstalledPackage,
-    Note,
-    Update,
 )
 from tray.systems.updaters import offline_failure, prepared_versions
 
@@ -93,7 +93,7 @@ class InstalledDebs(Installed):
             package
             for package, described in self.described.items()
             if package.source not in browsers
-            or described.builder is Builder.DISTRIBUTION
+            or described.builder is BuildOrigin.DISTRIBUTION
             or self._origins.is_debians_rebuilt(package)
         ]
 
@@ -157,10 +157,10 @@ class InstalledDebs(Installed):
     def _described(self, package: Package) -> InstalledPackage:
         policy = self._policy(package)
         origin = self._origins.of(package, policy)
-        is_listed_as_own = origin and origin.builder is Builder.DISTRIBUTION
+        is_listed_as_own = origin and origin.builder is BuildOrigin.DISTRIBUTION
         is_browser = not is_listed_as_own and self._is_browser(package)
         origin = origin or self._origins.of_unlisted(package, policy, is_browser=is_browser)
-        is_browser = is_browser and origin.builder is not Builder.DISTRIBUTION
+        is_browser = is_browser and origin.builder is not BuildOrigin.DISTRIBUTION
         is_kernel = database.is_of_kernel(package) and not database.is_kernel_tool(package)
         is_kernel = is_kernel or database.is_kernel(package.name)
         return InstalledPackage(
@@ -170,7 +170,9 @@ class InstalledDebs(Installed):
             "linux" if database.is_of_kernel(package) else package.source,
             package.description,
             # A kernel that does not run needs no verdict, and the running one gets its own.
-            Builder.OTHER if is_kernel and origin.builder is Builder.UNKNOWN else origin.builder,
+            BuildOrigin.OTHER
+            if is_kernel and origin.builder is BuildOrigin.UNKNOWN
+            else origin.builder,
             origin.name,
             package.settled,
             is_browser,
@@ -189,21 +191,21 @@ class InstalledDebs(Installed):
     def _policy(self, package: Package) -> apt.Policy:
         return self.policies.get(self.target(package)) or apt.Policy()
 
-    def update_of(self, package: InstalledPackage) -> Update:
+    def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         deb = self._by_name[package.name]
         policy, refresh = self._policy(deb), self.cure(*self.usual_steps)
         unlisted = Problem("no-lists", command=refresh.command)
         if not (policy.offers or self.has_main_lists):
-            return Update(doubt=unlisted, cure=refresh)
+            return BrowserUpdate(doubt=unlisted, cure=refresh)
         # Ubuntu's package of the same name only installs the Snap, so it comes last.
         offered = policy.versions_in(lambda suite: suite not in self._origins.own)
         if newer := [v for v in newer_versions(deb, policy) if v in offered or not offered]:
             obstacle = self.obstacle(deb, None)
-            return Update(True, newer[0], obstacle, self.remedy(deb, obstacle))
+            return BrowserUpdate(True, newer[0], obstacle, self.remedy(deb, obstacle))
         if not offered:
-            return Update(obstacle=Obstacle.NO_REPOSITORY)
+            return BrowserUpdate(obstacle=Obstacle.NO_REPOSITORY)
         cause = Obstacle.HELD if deb.held else Obstacle.NOT_OFFERED
-        update = Update(
+        update = BrowserUpdate(
             obstacle=cause, remedy=self.remedy(deb, cause), doubt=unlisted, cure=refresh
         )
         if dated := lists_date(self._root, set(chain(*policy.offers.values())) - self._origins.own):
@@ -218,7 +220,7 @@ class InstalledDebs(Installed):
             )
         return update
 
-    def automatic(self, finding: Finding) -> Automatic | None:
+    def automatic(self, finding: Finding) -> AutomaticInstall | None:
         name = (finding.target or "").partition(":")[0]
         if not (package := self._by_name.get(name)) or self._repair:
             return None
@@ -234,7 +236,7 @@ class InstalledDebs(Installed):
 
         with suppress(ValueError):
             if name in self._prepared and has_fix(self._prepared[name]):
-                return Automatic.AT_RESTART
+                return AutomaticInstall.AT_RESTART
             suites = [s for version, own in policy.offers.items() if has_fix(version) for s in own]
             if finding.obstacle is Obstacle.NOT_OFFERED:  # apt's daily refresh will bring it
                 vendors = set(chain(*policy.offers.values())) - self._origins.own
@@ -242,7 +244,7 @@ class InstalledDebs(Installed):
                     *(vendors if self.described[package].is_browser else self._security_suites)
                 ]
             if suites and self._updater.covers(package, suites):
-                return Automatic.SCHEDULED
+                return AutomaticInstall.SCHEDULED
         return None
 
     def installed_at(self, package: InstalledPackage) -> datetime | None:
@@ -314,7 +316,7 @@ class InstalledDebs(Installed):
     def caveats(self) -> Iterator[Caveat]:
         yield from filter(None, (self._repair, self._security_doubt, *self._list_failures))
         if not (self.kernels.images or self.kernels.others):
-            yield Note(Problem("covers-no-kernel"))
+            yield CoverageNote(Problem("covers-no-kernel"))
         # Without that suite the lists may be as new as they can be, so a refresh is no cure.
         if (dated := self._lists_from) and not self._origins.lacks_security:
             fix = self.cure(*self.usual_steps)
@@ -322,7 +324,7 @@ class InstalledDebs(Installed):
             lasting = ROLLING_LISTS_LAST if self._base.rolling else LISTS_LAST
             yield Doubt(problem, since=dated + lasting, cure=fix)
         if self._base.rolling:
-            yield Note(Problem("covers-mirror"))
+            yield CoverageNote(Problem("covers-mirror"))
             if not (self.has_main_lists and self._lists_from):
                 fix = self.cure(steps.REFRESH)
                 yield Doubt(Problem("rolling-no-lists", command=fix.command), cure=fix)

@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
-from tray.model.inventory import Unchecked, Waiting
+from tray.model.inventory import Unchecked, WaitingUpgrade
 from tray.model.plans import Phase
 from tray.systems.dpkg import APT, steps
 from tray.systems.dpkg.database import PACKAGE_NAME, Package, is_kernel, is_kernel_tool
 from tray.systems.dpkg.installed import InstalledDebs
 from tray.systems.dpkg.releases import BaseRelease
 from tray.systems.dpkg.versions import Fix, compare, lacks, needs_pro
-from tray.systems.interface import Builder, Exposure, InstalledPackage, Matcher
+from tray.systems.interface import BuildOrigin, InstalledPackage, Matcher, VulnerablePackage
 
 _BINARY_REBUILD = re.compile(r"\+b\d+$")
 # An advisory usually comes before apt's daily refresh, which the upgrade command begins with.
@@ -29,7 +29,7 @@ class DpkgMatcher(Matcher[Fix]):
         self._base, self._apt = base, installed
 
     def speaks_for(self, package: InstalledPackage) -> bool:
-        return package.manager == APT and package.builder is Builder.DISTRIBUTION
+        return package.manager == APT and package.builder is BuildOrigin.DISTRIBUTION
 
     def successors(
         self, finding: Finding, named: Sequence[InstalledPackage]
@@ -45,7 +45,7 @@ class DpkgMatcher(Matcher[Fix]):
             return [self._apt.described[image.package]]
         return [InstalledPackage(APT, "linux", running.release, "linux")] if running else []
 
-    def unadvised(self, known: Iterable[Finding]) -> list[Exposure] | None:
+    def unadvised(self, known: Iterable[Finding]) -> list[VulnerablePackage] | None:
         if not self._apt.policies:
             return None
         fixes, found = _fixes_by_package(known), []
@@ -71,7 +71,7 @@ class DpkgMatcher(Matcher[Fix]):
                 != package.version
             )
 
-    def _pending(self, package: Package, version: str) -> Exposure:
+    def _pending(self, package: Package, version: str) -> VulnerablePackage:
         exposure = self._exposure(package, version, is_binary_version=True)
         if exposure.obstacle is Obstacle.HELD and needs_pro(version) and not package.held:
             # Pro pins its own suites.
@@ -79,7 +79,7 @@ class DpkgMatcher(Matcher[Fix]):
         is_of_kernel = _KERNEL_SOURCE.match(package.source)
         return exposure._replace(source="linux") if is_of_kernel else exposure
 
-    def _waiting(self, findings: Collection[Finding]) -> Iterator[Waiting]:
+    def _waiting(self, findings: Collection[Finding]) -> Iterator[WaitingUpgrade]:
         fixes = _fixes_by_package(findings)
         targets = {finding.target for finding in findings}
         for package in self._apt.debs:
@@ -90,12 +90,14 @@ class DpkgMatcher(Matcher[Fix]):
                     is_held = exposure.obstacle is Obstacle.HELD
                     fix = None if is_held else self._apt.cure(*steps.upgrade_all(removes=removes))
                     has_finding = bool(fixes[package.name]) or package.name in targets
-                    waiting = Waiting(APT, package.name, exposure.source, version, fix, has_finding)
+                    waiting = WaitingUpgrade(
+                        APT, package.name, exposure.source, version, fix, has_finding
+                    )
                     yield waiting._replace(is_routine=bool(self._base.rolling))
 
     def _exposure(
         self, package: Package, fixed: str | None, *, is_binary_version: bool = False
-    ) -> Exposure:
+    ) -> VulnerablePackage:
         is_comparable = is_binary_version or self._is_numbered_as_fixes(package)
         obstacle = self._apt.obstacle(package, fixed if is_comparable else None)
         if not fixed and obstacle not in (
@@ -104,7 +106,9 @@ class DpkgMatcher(Matcher[Fix]):
         ):
             obstacle = None
         target = self._apt.target(package) if fixed and obstacle in _UPGRADABLE else None
-        exposure = Exposure(APT, package.name, package.version, fixed, package.source, target)
+        exposure = VulnerablePackage(
+            APT, package.name, package.version, fixed, package.source, target
+        )
         remedy = self._apt.remedy(package, obstacle) if fixed else None
         return exposure._replace(
             obstacle=obstacle, remedy=remedy, is_kernel_tool=is_kernel_tool(package)
@@ -112,10 +116,10 @@ class DpkgMatcher(Matcher[Fix]):
 
     def _kernel_exposure(
         self, release: str, installed: str, fixed: str | None, *, fix_is_installed: bool
-    ) -> Exposure:
+    ) -> VulnerablePackage:
         image, upgraded = self._apt.kernels.named(release), self._apt.kernels.upgraded_by(release)
         name = image.package.name if image else f"linux-image-{release}"
-        exposure = Exposure(APT, name, installed, fixed, "linux", None)
+        exposure = VulnerablePackage(APT, name, installed, fixed, "linux", None)
         if fix_is_installed:
             return exposure._replace(obstacle=Obstacle.NEEDS_RESTART)
         if upgraded and fixed:
@@ -155,14 +159,14 @@ class DpkgMatcher(Matcher[Fix]):
             described = self._apt.described[package]
             is_backport = self._is_backport(package.version) and not self._is_vendors(package)
             is_of_kernel = is_kernel(package.name) or _KERNEL_SOURCE.match(package.source)
-            is_of_other_release = is_backport or described.builder is Builder.UNKNOWN
+            is_of_other_release = is_backport or described.builder is BuildOrigin.UNKNOWN
             if is_of_other_release and not (is_of_kernel or described.is_browser):
                 problem = Problem("unjudged-backport", package=package.source)
                 yield Unchecked(APT, package.name, package.source, problem, package.version)
 
     def _is_vendors(self, package: Package) -> bool:
         described = self._apt.described[package]
-        return described.builder is Builder.OTHER and bool(described.origin)
+        return described.builder is BuildOrigin.OTHER and bool(described.origin)
 
     def _vendor_kernel(self, release: str | None) -> Unchecked:
         """For the running `release`, or with none for a kernel that has a name of its own."""

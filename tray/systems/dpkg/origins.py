@@ -12,7 +12,7 @@ from tray.systems.dpkg.database import Package
 from tray.systems.dpkg.releases import DEBIAN, TESTING, UNSTABLE_NAMES, BaseRelease
 from tray.systems.dpkg.suites import LISTS, Suite, distribution_suites
 from tray.systems.dpkg.versions import is_rebuild
-from tray.systems.interface import Builder
+from tray.systems.interface import BuildOrigin
 
 _ALSO_DISTRIBUTED = re.compile(r"firefox|thunderbird|chromium$")
 _VENDORS_VERSION = re.compile(r"^[^-]*$|~mt\d")  # the distributions add a revision
@@ -21,7 +21,7 @@ _VENDORS_VERSION = re.compile(r"^[^-]*$|~mt\d")  # the distributions add a revis
 class Origin(NamedTuple):
     """`name` is empty if no repository has the build."""
 
-    builder: Builder
+    builder: BuildOrigin
     name: str = ""
 
 
@@ -38,7 +38,7 @@ class Origins:
         self.own = {each for each in distributions if each.is_for(codenames)}
         self.vendors = suites - distributions
         self._of_release = {each for each in distributions if each.has_builds_for(codenames)}
-        self._distribution = Origin(Builder.DISTRIBUTION, base.distribution.title())
+        self._distribution = Origin(BuildOrigin.DISTRIBUTION, base.distribution.title())
         self._is_on_debian = base.distribution == DEBIAN
         # A suite that has none of the installed packages shows only in the names of the lists.
         pattern = f"{LISTS}/*_{escape(base.codename)}-security_*Release"
@@ -66,20 +66,22 @@ class Origins:
         origin = self._of_suites(policy.offers.get(version, ()))
         if origin is self._distribution and is_browser and not self._is_on_debian:
             # Ubuntu's newer package may only install the Snap, and nothing would tell of that.
-            return origin if any(each.is_security for each in own) else Origin(Builder.OTHER)
+            return origin if any(each.is_security for each in own) else Origin(BuildOrigin.OTHER)
         if origin:
             return origin
         vendors = sorted(self.vendors.intersection(chain(*policy.offers.values())))
         if vendors or self.has_main_lists:
-            return Origin(Builder.OTHER, vendors[0].name if vendors else "")
-        return Origin(Builder.OTHER) if self._looks_like_vendors(package) else self._distribution
+            return Origin(BuildOrigin.OTHER, vendors[0].name if vendors else "")
+        return (
+            Origin(BuildOrigin.OTHER) if self._looks_like_vendors(package) else self._distribution
+        )
 
     def _of_suites(self, suites: Sequence[Suite]) -> Origin | None:
         if self._of_release.intersection(suites):
             return self._distribution
         if vendors := [each for each in suites if each in self.vendors]:
-            return Origin(Builder.OTHER, vendors[0].name)
-        return Origin(Builder.UNKNOWN, suites[0].codename or suites[0].path) if suites else None
+            return Origin(BuildOrigin.OTHER, vendors[0].name)
+        return Origin(BuildOrigin.UNKNOWN, suites[0].codename or suites[0].path) if suites else None
 
     def _looks_like_vendors(self, package: Package) -> bool:
         """With no lists there is only the name and the version to go by, and only for browsers."""

@@ -20,7 +20,7 @@ from tray.model.findings import Advisory, CveFact
 from tray.systems.dpkg.database import RUNNING
 from tray.systems.dpkg.versions import Fix, needs_pro
 from tray.systems.fields import described, parse_day, scored
-from tray.systems.interface import DataFileStats, Entry
+from tray.systems.interface import AdvisoryEntry, DataFileStats
 from tray.systems.xml_records import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")
@@ -97,7 +97,7 @@ class _Tests:
 
 def read_oval(
     path: Path, codename: str, number: str, stats: DataFileStats
-) -> Generator[Entry[Fix], None, dict[str, datetime]]:
+) -> Generator[AdvisoryEntry[Fix], None, dict[str, datetime]]:
     """Returns the day of the last notice for each kernel pattern."""
     last_named: dict[str, datetime] = {}
     definitions, tests = [], _Tests()
@@ -118,7 +118,7 @@ def read_oval(
                 last_named[kernel] = max(day, last_named.get(kernel, day))
         describe = partial(_advisory, definition, number)
         if fixes or not has_unknown_test:
-            yield Entry(
+            yield AdvisoryEntry(
                 definition.id,
                 fixes,
                 describe,
@@ -126,7 +126,7 @@ def read_oval(
                 facts=partial(_facts, definition),
             )
         if has_unknown_test:
-            yield Entry(definition.id, None, describe)
+            yield AdvisoryEntry(definition.id, None, describe)
     return last_named
 
 

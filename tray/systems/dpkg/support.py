@@ -22,7 +22,7 @@ from tray.systems.dpkg import APT
 from tray.systems.dpkg.database import Package
 from tray.systems.fields import parse_day
 from tray.systems.installation import optional_text
-from tray.systems.interface import Caveat, Note
+from tray.systems.interface import Caveat, CoverageNote
 from tray.systems.unpacking import unpacked
 
 FOLDER = "usr/share/debian-security-support"
@@ -74,7 +74,7 @@ def unsupported(packages: Iterable[Package], rules: Sequence[SupportRule]) -> It
             yield Unchecked(APT, package.name, package.source, problem, since=rule.since)
         elif rule and rule.state == _LIMITED:
             problem = Problem("support-limited", package=package.source, why=rule.reason)
-            yield Note(problem, package.name)
+            yield CoverageNote(problem, package.name)
 
 
 def _rules(text: str, usual_state: str) -> Iterator[SupportRule]:

@@ -26,9 +26,16 @@ from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, CveFact
-from tray.systems.dpkg.tracker_rows import Judgement, Row
+from tray.systems.dpkg.tracker_rows import Judgement, TrackerRow
 from tray.systems.dpkg.versions import Fix
-from tray.systems.interface import DataFileStats, Entry, FileFormat, Mention, Record, Subject
+from tray.systems.interface import (
+    AdvisoryEntry,
+    DataFileStats,
+    FileFormat,
+    Mention,
+    NamedPackage,
+    Record,
+)
 from tray.systems.unpacking import unpacked
 
 KIND = "tracker"
@@ -54,12 +61,12 @@ class _Hit(NamedTuple):
     fixes: list[Fix] | None = None
 
 
-class Installed(Protocol):
+class InstalledVersions(Protocol):
     def versions_of(self, subject: str) -> Collection[str]: ...
 
     def offered_versions(self, subject: str) -> frozenset[str]: ...
 
-    def judge(self, version: str, row: Row, offered: frozenset[str]) -> Judgement: ...
+    def judge(self, version: str, row: TrackerRow, offered: frozenset[str]) -> Judgement: ...
 
 
 def is_tracker_file(path: Path) -> bool:
@@ -68,7 +75,7 @@ def is_tracker_file(path: Path) -> bool:
 
 
 def read_tracker_file(
-    path: Path, stats: DataFileStats, installed: Installed
+    path: Path, stats: DataFileStats, installed: InstalledVersions
 ) -> Iterator[Record[Fix]]:
     """Yields what the file says about the installed packages.
 
@@ -102,7 +109,11 @@ def read_tracker_file(
         name, description = flaw.groups() if flaw else (one_line(package, 80), "")
         rated = partial(NO_ADVISORY._replace, rating=_URGENCIES.get(urgency, ""), cves=(name,))
         facts = partial(_facts, name, description, is_remote)
-        yield Entry("", fixes, rated, facts=facts) if flaw and fixes else Entry(name, None, rated)
+        yield (
+            AdvisoryEntry("", fixes, rated, facts=facts)
+            if flaw and fixes
+            else AdvisoryEntry(name, None, rated)
+        )
 
 
 def _mention(package: str, rows: Iterable[str], flaws: Sequence[str]) -> Mention:
@@ -110,7 +121,7 @@ def _mention(package: str, rows: Iterable[str], flaws: Sequence[str]) -> Mention
     numbers = (row[:10].partition(",")[0] for row in rows)
     known = [flaws[n] for n in map(int, filter(str.isdecimal, numbers)) if n < len(flaws)]
     source = re.sub(r"^linux-[\d.]+$", "linux", package)
-    return Mention(known, [Subject(source, is_source=True)])
+    return Mention(known, [NamedPackage(source, is_source=True)])
 
 
 def _pieces(path: Path) -> Generator[tuple[int, str], None, None]:
@@ -146,7 +157,7 @@ def _latest_day(years: Iterable[str], now: datetime) -> datetime:
 def _hits(
     package: str,
     rest: str,
-    installed: Installed,
+    installed: InstalledVersions,
     offered: Callable[[str], frozenset[str]],
 ) -> Iterator[_Hit]:
     if not (fields := _ROW.fullmatch(rest)):
@@ -156,7 +167,7 @@ def _hits(
     # The kind is a space where the tracker does not know the package.
     is_binary = kind == "B" or (kind != "S" and not installed.versions_of(package))
     subject, fixes = BINARY + package if is_binary else package, []
-    row = Row(package, is_fixed == "F", unstable, others)
+    row = TrackerRow(package, is_fixed == "F", unstable, others)
     try:
         for version in installed.versions_of(subject):
             answer = installed.judge(version, row, offered(subject))

@@ -18,7 +18,7 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Advisory
 from tray.systems.dpkg.versions import Fix
 from tray.systems.fields import described, parse_named_day
-from tray.systems.interface import DataFileStats, Entry, FileFormat
+from tray.systems.interface import AdvisoryEntry, DataFileStats, FileFormat
 from tray.systems.unpacking import unpacked
 
 MAX_ENTRY = 2**20
@@ -35,7 +35,7 @@ _NEVER_FIXED = (
 
 def read_list(
     path: Path, codename: str, stats: DataFileStats, is_installed: Callable[[str], object]
-) -> Generator[Entry[Fix], None, datetime | None]:
+) -> Generator[AdvisoryEntry[Fix], None, datetime | None]:
     """Returns the day on which the list last named this release."""
     stats.format, named_on = FileFormat(has_end_mark=False), list[datetime]()
     line = re.compile(rf"\n[ \t]++\[{re.escape(codename)}\][ \t]*+(?:-[ \t]++(\S++)[ \t]++(\S+))?")
@@ -51,9 +51,9 @@ def read_list(
             flaws = [(name, cve) for name, _ in lines if is_installed(name) for cve in cves]
             name = head[2] if head else f"entry {position}"
             if fixes:
-                yield Entry(name, fixes, partial(_advisory, block), cves, flaws)
+                yield AdvisoryEntry(name, fixes, partial(_advisory, block), cves, flaws)
             if len(fixes) < len(lines) and any(map(is_installed, block.split())):
-                yield Entry(name, None, partial(_advisory, block))
+                yield AdvisoryEntry(name, None, partial(_advisory, block))
     return max(named_on, default=None)
 
 

@@ -17,7 +17,7 @@ _SERIES = re.compile(r"\d*(?:\.\d+)?")
 _KERNEL = re.compile(r"linux(?:-[\d.]+)?")
 
 
-class Row(NamedTuple):
+class TrackerRow(NamedTuple):
     package: str
     is_fixed_here: bool
     unstable: str
@@ -33,7 +33,7 @@ _SAFE = Judgement(False)
 
 
 @lru_cache(maxsize=4096)  # the rows of one package repeat the same few lists
-def judged(installed: str, row: Row, release: str, offered: frozenset[str]) -> Judgement:
+def judged(installed: str, row: TrackerRow, release: str, offered: frozenset[str]) -> Judgement:
     """`offered` are the versions that apt has for this release. Raises ValueError."""
     unstable = [row.unstable] if row.unstable not in ("", _UNDETERMINED) else []
     if unstable and not lacks(installed, row.unstable):
@@ -56,7 +56,7 @@ def judged(installed: str, row: Row, release: str, offered: frozenset[str]) -> J
 
 
 def judged_when_rolling(
-    installed: str, row: Row, release: str, offered: frozenset[str], *, is_unstable: bool
+    installed: str, row: TrackerRow, release: str, offered: frozenset[str], *, is_unstable: bool
 ) -> Judgement:
     """Judges it on testing or unstable, where the row's flag says nothing.
 

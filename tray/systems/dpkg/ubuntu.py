@@ -21,10 +21,10 @@ from tray.systems.dpkg.versions import Fix, lacks, needs_pro
 from tray.systems.interface import (
     Caveat,
     DataFileStats,
-    Exposure,
+    NamedPackage,
     Record,
     ScanSummary,
-    Subject,
+    VulnerablePackage,
 )
 
 _LONGEST_SILENCE = timedelta(days=120)  # a supported kernel gets a notice about once a month
@@ -55,7 +55,7 @@ class UbuntuMatcher(DpkgMatcher):
         base = self._base
         self._last_named[path] = yield from read_oval(path, base.codename, base.number, stats)
 
-    def exposures(self, fix: Fix) -> list[Exposure]:
+    def exposures(self, fix: Fix) -> list[VulnerablePackage]:
         if fix.subject.startswith(RUNNING):
             found = self._kernel_exposures(fix)
         else:
@@ -66,7 +66,7 @@ class UbuntuMatcher(DpkgMatcher):
             ]
         return [self._with_pro(each, fix.pro_service) for each in found]
 
-    def recheck(self, finding: Finding) -> list[Exposure]:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage]:
         subject = finding.package
         if is_kernel(subject):  # any kernel of the same series and flavour
             release = subject.removeprefix("linux-image-").removeprefix("unsigned-")
@@ -74,11 +74,11 @@ class UbuntuMatcher(DpkgMatcher):
         is_pro = finding.obstacle is Obstacle.NEEDS_SUBSCRIPTION or needs_pro(finding.fixed)
         return self.exposures(Fix(subject, finding.fixed, "esm-apps" if is_pro else ""))
 
-    def subjects(self, fix: Fix) -> list[Subject]:
+    def subjects(self, fix: Fix) -> list[NamedPackage]:
         if not fix.subject.startswith(RUNNING):
-            return [Subject(fix.subject, fix.version)]
+            return [NamedPackage(fix.subject, fix.version)]
         is_running = self._release and self._is_running(fix.subject)
-        return [Subject("linux", fix.version if is_running else None, is_source=True)]
+        return [NamedPackage("linux", fix.version if is_running else None, is_source=True)]
 
     def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
         yield from self._unchecked_kernels(scan.files)
@@ -87,7 +87,7 @@ class UbuntuMatcher(DpkgMatcher):
     def _is_backport(self, version: str) -> bool:
         return bool(re.search(r"~bpo\d\d\.\d\d", version))
 
-    def _with_pro(self, exposure: Exposure, service: str) -> Exposure:
+    def _with_pro(self, exposure: VulnerablePackage, service: str) -> VulnerablePackage:
         is_offered = exposure.target and not exposure.obstacle and self._apt.has_main_lists
         if not service or is_offered or exposure.obstacle is Obstacle.NEEDS_RESTART:
             return exposure
@@ -100,7 +100,7 @@ class UbuntuMatcher(DpkgMatcher):
             return exposure._replace(target=None, obstacle=Obstacle.SUBSCRIPTION_OFF, remedy=remedy)
         return exposure
 
-    def _kernel_exposures(self, fix: Fix) -> list[Exposure]:
+    def _kernel_exposures(self, fix: Fix) -> list[VulnerablePackage]:
         release, number = self._release, _number_of(self._release)
         if not (number and self._is_running(fix.subject) and lacks(number, fix.version)):
             return []

@@ -22,16 +22,16 @@ from tray.systems.flatpak.installations import (
     FlatpakInstallation,
     local_summary,
 )
-from tray.systems.flatpak.remotes import Offer, listing_of, offered_version
+from tray.systems.flatpak.remotes import RemoteBuild, listing_of, offered_version
 from tray.systems.interface import (
     LISTS_LAST,
-    Builder,
+    BrowserUpdate,
+    BuildOrigin,
     Caveat,
+    CoverageNote,
     Installed,
     InstalledPackage,
-    Note,
     PackageManager,
-    Update,
 )
 
 FLATPAK = "flatpak"
@@ -52,14 +52,14 @@ class InstalledFlatpaks(Installed):
     def packages(self) -> list[InstalledPackage]:
         return list(self._packages.values())
 
-    def update_of(self, package: InstalledPackage) -> Update:
+    def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         """The same build may be in two installations, and the worse answer counts."""
         updates = (self._update(app) for app, own in self._packages.items() if own == package)
         return max(updates, key=lambda u: (u.is_waiting, bool(u.obstacle), not u.doubt_since))
 
     def caveats(self) -> Iterator[Caveat]:
         apps = [each for each in self._packages if each.is_app]
-        yield from [Note(Problem("covers-flatpaks", count=len(apps)))] if apps else ()
+        yield from [CoverageNote(Problem("covers-flatpaks", count=len(apps)))] if apps else ()
         for each, package in self._packages.items():
             if not package.is_whole:
                 repair = cure(self._root, _step(Phase.REPAIR, each.place, "repair"))
@@ -84,7 +84,7 @@ class InstalledFlatpaks(Installed):
             version if each.is_app else each.ref.rpartition("/")[2],
             each.id,
             each.summary,
-            Builder.OTHER,
+            BuildOrigin.OTHER,
             each.remote,
             is_whole=bool(each.commit),
             is_browser=is_browser,
@@ -92,21 +92,21 @@ class InstalledFlatpaks(Installed):
             update_waits=bool(self._newer(each)) if listing else None,
         )
 
-    def _update(self, app: Deployment) -> Update:
+    def _update(self, app: Deployment) -> BrowserUpdate:
         listing = self._listings[app.place, app.remote]
         if app.remote not in app.place.remotes() or (listing and app.ref not in listing.offers):
-            return Update(obstacle=Obstacle.NO_REPOSITORY)
+            return BrowserUpdate(obstacle=Obstacle.NO_REPOSITORY)
         is_masked = bool(app.place.masks_of(app.ref))
         obstacle, remedy = (Obstacle.HELD, self._updating(app)) if is_masked else (None, None)
         if offer := self._newer(app):
             # The packager types the version, and may leave it as it was.
             version = one_line(offered_version(app.place, app.remote, app.ref, offer) or "", 80)
             is_telling = version and version != app.version
-            update = Update(
+            update = BrowserUpdate(
                 True, version if is_telling else f"build {offer.commit[:_SHORT_COMMIT]}"
             )
             return update._replace(obstacle=obstacle, remedy=remedy)
-        update = Update(obstacle=obstacle, remedy=remedy, built=plausible_build(app.built))
+        update = BrowserUpdate(obstacle=obstacle, remedy=remedy, built=plausible_build(app.built))
         if listing and not listing.cached_at:
             return update
         refresh = cure(self._root, _update())
@@ -114,7 +114,7 @@ class InstalledFlatpaks(Installed):
         doubt = Problem("no-lists", command=refresh.command)
         return update._replace(doubt=doubt, doubt_since=since, cure=refresh)
 
-    def _newer(self, each: Deployment) -> Offer | None:
+    def _newer(self, each: Deployment) -> RemoteBuild | None:
         """Returns the build that waits. A list that is older than our build has an older one."""
         listing = self._listings.get((each.place, each.remote))
         offer = listing.offers.get(each.ref) if listing else None

@@ -27,7 +27,7 @@ _APPSTREAM = "appstream2/"
 _OCI_END = "org.flatpak.commit-metadata.ostree.endoflife"
 
 
-class Offer(NamedTuple):
+class RemoteBuild(NamedTuple):
     """A remote's newest build of a ref. `built` is in Unix seconds, or 0 if it is not known."""
 
     commit: str
@@ -35,18 +35,20 @@ class Offer(NamedTuple):
     end_of_life: str
 
 
-class Listing(NamedTuple):
+class RemoteBuilds(NamedTuple):
     """The `offers` by ref. A remote on this machine's disk is always current, and has no date."""
 
-    offers: dict[str, Offer]
+    offers: dict[str, RemoteBuild]
     cached_at: datetime | None
 
 
-def listing_of(place: FlatpakInstallation, remote: str, refs: Collection[str]) -> Listing | None:
+def listing_of(
+    place: FlatpakInstallation, remote: str, refs: Collection[str]
+) -> RemoteBuilds | None:
     """Returns the freshest whole list, with only these refs, or None if there is none."""
     if summary := local_summary(place.remotes().get(remote, "")):
         with suppress(*_DAMAGE):
-            return Listing(dict(_summary_offers(_content(summary), refs)), None)
+            return RemoteBuilds(dict(_summary_offers(_content(summary), refs)), None)
         return None
     lists = [(place.folder / f"oci/{remote}.index.gz", _oci_offers)]
     for folder in place.summaries:
@@ -55,12 +57,12 @@ def listing_of(place: FlatpakInstallation, remote: str, refs: Collection[str]) -
     for date, path, read in sorted(dated, key=lambda each: each[0], reverse=True):
         with suppress(*_DAMAGE):
             offers = dict(read(path, {*refs, _APPSTREAM + os.uname().machine}))
-            return Listing(offers, max([date, *_confirmations(place, remote, offers)]))
+            return RemoteBuilds(offers, max([date, *_confirmations(place, remote, offers)]))
     return None
 
 
 def _confirmations(
-    place: FlatpakInstallation, remote: str, offers: dict[str, Offer]
+    place: FlatpakInstallation, remote: str, offers: dict[str, RemoteBuild]
 ) -> Iterator[datetime]:
     """Flatpak leaves a list untouched if it has not changed, but dates each refresh of AppStream.
 
@@ -73,7 +75,9 @@ def _confirmations(
             yield date
 
 
-def offered_version(place: FlatpakInstallation, remote: str, ref: str, offer: Offer) -> str | None:
+def offered_version(
+    place: FlatpakInstallation, remote: str, ref: str, offer: RemoteBuild
+) -> str | None:
     """Returns the version in the remote's AppStream data, unless that is older than the build."""
     folder = place.folder / "appstream" / remote / ref.split("/")[2]
     if (dated := modified(folder / ".timestamp")) and dated.timestamp() >= offer.built:
@@ -95,7 +99,7 @@ def _content(path: Path) -> bytes:
         return file.read()
 
 
-def _indexed_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, Offer]]:
+def _indexed_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, RemoteBuild]]:
     """The index names a summary for each architecture by its checksum. Few of them are cached."""
     parts, _metadata = gvariant.members(_content(index), CONTAINER * 2)
     digests = {
@@ -114,11 +118,11 @@ def _indexed_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, O
         yield from _summary_offers(summary, refs)
 
 
-def _plain_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, Offer]]:
+def _plain_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, RemoteBuild]]:
     return _summary_offers(_content(index), refs)
 
 
-def _summary_offers(summary: bytes, refs: Collection[str]) -> Iterator[tuple[str, Offer]]:
+def _summary_offers(summary: bytes, refs: Collection[str]) -> Iterator[tuple[str, RemoteBuild]]:
     """An older summary keeps the ends of life apart from the refs."""
     listed, metadata = gvariant.members(summary, CONTAINER * 2)
     apart = gvariant.by_name(gvariant.dictionary(metadata).get("xa.sparse-cache", b""))
@@ -128,10 +132,10 @@ def _summary_offers(summary: bytes, refs: Collection[str]) -> Iterator[tuple[str
         _size, commit, own = gvariant.members(builds[ref], NUMBER + TEXT + CONTAINER)
         fields = gvariant.dictionary(own) | gvariant.dictionary(apart.get(ref, b""))
         built = fields.get("ot.ts") or fields.get("ostree.commit.timestamp", b"")
-        yield ref, Offer(commit.hex(), int.from_bytes(built, "big"), end_of_life(fields))
+        yield ref, RemoteBuild(commit.hex(), int.from_bytes(built, "big"), end_of_life(fields))
 
 
-def _oci_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, Offer]]:
+def _oci_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, RemoteBuild]]:
     for repository in json.loads(_content(index))["Results"]:
         groups = repository, *(repository.get("Lists") or ())
         for image in (image for group in groups for image in group.get("Images") or ()):
@@ -142,5 +146,7 @@ def _oci_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, Offer
                 built = int(labels.get("org.flatpak.timestamp", 0))
                 yield (
                     ref,
-                    Offer(image["Digest"].removeprefix("sha256:"), built, end_of_life(fields)),
+                    RemoteBuild(
+                        image["Digest"].removeprefix("sha256:"), built, end_of_life(fields)
+                    ),
                 )

@@ -31,7 +31,7 @@ class Device:
 
 
 @dataclass(frozen=True)
-class Answer:
+class FwupdReply:
     """`metadata_from` dates the oldest metadata, and is None if some was never fetched.
 
     If it is not `is_answered`, the devices are those of the last answer.

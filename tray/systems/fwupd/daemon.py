@@ -10,7 +10,7 @@ from jeepney.io.blocking import DBusConnection, open_dbus_connection
 from jeepney.wrappers import unwrap_msg
 
 from tray.base.text import one_line
-from tray.systems.fwupd.answer import Answer, Device
+from tray.systems.fwupd.answer import Device, FwupdReply
 from tray.systems.installation import is_this_machine
 
 SOCKET = "run/dbus/system_bus_socket"
@@ -29,7 +29,7 @@ _NEVER = 2**64 - 1
 Fields = dict[str, Any]
 
 
-def ask(root: Path, now: datetime) -> Answer | None:
+def ask(root: Path, now: datetime) -> FwupdReply | None:
     """Returns None unless it has answered every question."""
     address = "SYSTEM" if is_this_machine(root) else f"unix:path={root / SOCKET}"
     try:
@@ -38,7 +38,7 @@ def ask(root: Path, now: datetime) -> Answer | None:
             remotes = [each for each in _records(bus, "GetRemotes") if each.get("Enabled")]
             devices = [each for each in _records(bus, "GetDevices") if each.get("Version")]
             found = tuple(_device(bus, each, now) for each in devices)
-            return Answer(now, True, _metadata_date(remotes, now), found)
+            return FwupdReply(now, True, _metadata_date(remotes, now), found)
     except (OSError, ValueError, LookupError, TypeError, AuthenticationError, DBusErrorResponse):
         return None
 

@@ -8,7 +8,13 @@ from tray.model.findings import NO_ADVISORY, Advisory, Finding, Obstacle
 from tray.systems.fwupd import FWUPD
 from tray.systems.fwupd.answer import Device
 from tray.systems.fwupd.manager import Fwupd, InstalledFirmware, compare_versions
-from tray.systems.interface import Exposure, InstalledPackage, Matcher, Publisher, ReadInstalled
+from tray.systems.interface import (
+    InstalledPackage,
+    Matcher,
+    Publisher,
+    ReadInstalled,
+    VulnerablePackage,
+)
 
 
 @dataclass(frozen=True)
@@ -34,11 +40,11 @@ class _WaitingReleases(Matcher[None]):
         device = self._installed.devices.get(package.name) if package.manager == FWUPD else None
         return bool(device and self._installed.is_covered(device))
 
-    def unadvised(self, known: Iterable[Finding]) -> list[Exposure]:
+    def unadvised(self, known: Iterable[Finding]) -> list[VulnerablePackage]:
         devices = self._installed.devices.items()
         return [self._exposure(name, device) for name, device in devices if device.issues]
 
-    def recheck(self, finding: Finding) -> list[Exposure] | None:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
         """Only a new version has fixed it. Otherwise the maker has taken the release back."""
         if not (device := self._installed.devices.get(finding.package)):
             return None
@@ -47,8 +53,8 @@ class _WaitingReleases(Matcher[None]):
             return [self._exposure(finding.package, device)]
         return [] if compare_versions(device.version, finding.installed) > 0 else None
 
-    def _exposure(self, name: str, device: Device) -> Exposure:
-        found = Exposure(
+    def _exposure(self, name: str, device: Device) -> VulnerablePackage:
+        found = VulnerablePackage(
             FWUPD, name, device.version, device.newest, name, name, flaws=device.issues
         )
         if device.is_pending:

@@ -14,25 +14,25 @@ from tray.base.codec import UNDECODABLE, decode, encode
 from tray.base.errors import UnreadableError
 from tray.base.files import digest, joint_stamp
 from tray.i18n.problem import Problem
-from tray.model.findings import Automatic, Finding
+from tray.model.findings import AutomaticInstall, Finding
 from tray.model.inventory import Doubt
 from tray.model.plans import CHECK_AGAIN, Cure, Phase, Step
 from tray.model.schedule import DAY
 from tray.systems.becoming_root import cure
 from tray.systems.fields import compare_numbers
 from tray.systems.fwupd import FWUPD
-from tray.systems.fwupd.answer import Answer, Device
+from tray.systems.fwupd.answer import Device, FwupdReply
 from tray.systems.installation import optional_text
 from tray.systems.interface import (
     LISTS_LAST,
-    Builder,
+    BuildOrigin,
     Caveat,
+    CoverageNote,
     DataFileStats,
     Installed,
     InstalledPackage,
-    Note,
     PackageManager,
-    Question,
+    ServiceQuery,
 )
 
 # fwupd writes these when it installs an update, and when it has fetched new metadata.
@@ -44,7 +44,7 @@ _DEVICE_ID = re.compile(r"[0-9a-f]{40}")
 class InstalledFirmware(Installed):
     """`devices` are by the name of their package."""
 
-    def __init__(self, root: Path, answer: Answer) -> None:
+    def __init__(self, root: Path, answer: FwupdReply) -> None:
         self._root, self.answer = root, answer
         alike = Counter(each.name for each in answer.devices)
         self.devices = {
@@ -58,7 +58,7 @@ class InstalledFirmware(Installed):
                 each.version,
                 name,
                 each.summary,
-                Builder.OTHER,
+                BuildOrigin.OTHER,
                 origin=f"{each.vendor} (firmware)" if each.vendor else "firmware",
                 title=f"{name} (firmware)",
                 update_waits=bool(each.newest) if each.newest or self.is_covered(each) else None,
@@ -87,46 +87,48 @@ class InstalledFirmware(Installed):
         step = Step(FWUPD, Phase.ALONE, ("fwupdmgr", "update", device.id), needs_root=False)
         return cure(self._root, step)._replace(cautions=tuple(c for c in cautions if cautions[c]))
 
-    def automatic(self, finding: Finding) -> Automatic | None:
+    def automatic(self, finding: Finding) -> AutomaticInstall | None:
         device = self.devices.get(finding.package)
-        return Automatic.AT_RESTART if device and device.is_pending else None
+        return AutomaticInstall.AT_RESTART if device and device.is_pending else None
 
     def caveats(self) -> Iterator[Caveat]:
         """Firmware that can't be checked is not covered, and leaves the packages' verdict alone."""
         answer = self.answer
         if not answer.is_answered:
-            yield Note(Problem("firmware-no-answer"))
+            yield CoverageNote(Problem("firmware-no-answer"))
         elif answer.is_current:
-            yield Note(Problem("covers-firmware"))
+            yield CoverageNote(Problem("covers-firmware"))
             # Only a machine on which no check has run for weeks gets here.
             old = Problem("firmware-answer-old", day=answer.asked.date().isoformat())
             yield Doubt(old, since=answer.asked + LISTS_LAST, cure=CHECK_AGAIN)
         elif answer.metadata_from:
-            yield Note(Problem("firmware-data-old", day=answer.metadata_from.date().isoformat()))
+            yield CoverageNote(
+                Problem("firmware-data-old", day=answer.metadata_from.date().isoformat())
+            )
         else:
-            yield Note(Problem("firmware-data-none"))
+            yield CoverageNote(Problem("firmware-data-none"))
 
 
 @dataclass(frozen=True)
 class Fwupd(PackageManager[InstalledFirmware]):
     root: Path
-    answer: Answer | None = None
+    answer: FwupdReply | None = None
     id = FWUPD
 
     def stamp(self) -> str:
         """All that a scan reads is in the answer, which has a stamp of its own."""
         return ""
 
-    def package_lists(self) -> Sequence[Question]:
+    def package_lists(self) -> Sequence[ServiceQuery]:
         written = sorted(name for each in _WRITTEN for name in glob(each, root_dir=self.root))
         boot = optional_text(self.root, "proc/sys/kernel/random/boot_id")
         stamp = digest(boot, joint_stamp(self.root / name for name in written))
-        return [Question(FWUPD, stamp, self._ask)]
+        return [ServiceQuery(FWUPD, stamp, self._ask)]
 
-    def read_list(self, name: str, path: Path, stats: DataFileStats) -> Answer:
+    def read_list(self, name: str, path: Path, stats: DataFileStats) -> FwupdReply:
         stats.entries, stats.kinds = 1, {FWUPD}
         try:
-            return decode(path.read_bytes(), Answer)
+            return decode(path.read_bytes(), FwupdReply)
         except UNDECODABLE as error:
             raise UnreadableError(Problem("advisories-damaged")) from error
 
@@ -146,15 +148,15 @@ class Fwupd(PackageManager[InstalledFirmware]):
 
     def _ask(self, kept: bytes, now: datetime) -> bytes:
         """A call starts the daemon, so within a day it is asked again only to see a cure work."""
-        last = Answer(now)
+        last = FwupdReply(now)
         with suppress(*UNDECODABLE):
-            last = decode(kept, Answer)
+            last = decode(kept, FwupdReply)
         is_settled = last.is_current and not any(each.issues for each in last.devices)
         if is_settled and timedelta() <= now - last.asked < DAY:
             return kept
         from tray.systems.fwupd.daemon import ask  # jeepney, which a scan has no use for
 
-        return encode(_following(last, ask(self.root, now) or Answer(now))).encode()
+        return encode(_following(last, ask(self.root, now) or FwupdReply(now))).encode()
 
 
 def compare_versions(one: str, other: str) -> int:
@@ -163,7 +165,7 @@ def compare_versions(one: str, other: str) -> int:
     return compare_numbers(one, other)
 
 
-def _following(last: Answer, new: Answer) -> Answer:
+def _following(last: FwupdReply, new: FwupdReply) -> FwupdReply:
     """Carries the flaws over of which fwupd says nothing just now, since that is no fix."""
     if not new.is_answered:
         return replace(new, devices=tuple(replace(each, seen=new.asked) for each in last.devices))

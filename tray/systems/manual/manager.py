@@ -16,12 +16,12 @@ from tray.systems.browsers.names import title_of
 from tray.systems.fields import compare_numbers
 from tray.systems.installation import optional_text
 from tray.systems.interface import (
-    Builder,
+    BrowserUpdate,
+    BuildOrigin,
     Caveat,
     Installed,
     InstalledPackage,
     PackageManager,
-    Update,
 )
 from tray.systems.manual.launchers import APPLICATION_INI, name_of, programs
 
@@ -41,9 +41,9 @@ class InstalledByHand(Installed):
     def packages(self) -> Sequence[InstalledPackage]:
         return self._packages
 
-    def update_of(self, package: InstalledPackage) -> Update:
+    def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         doubt = Problem("installed-by-hand", folder=package.origin)
-        return Update(obstacle=Obstacle.BY_HAND, doubt=doubt)
+        return BrowserUpdate(obstacle=Obstacle.BY_HAND, doubt=doubt)
 
     def caveats(self) -> Iterator[Caveat]:
         for package in (each for each in self._packages if not each.is_whole):
@@ -108,7 +108,7 @@ def _package(name: str, folder: Path, path: str) -> InstalledPackage:
         name,
         version or "?",
         name,
-        builder=Builder.OTHER,
+        builder=BuildOrigin.OTHER,
         origin=one_line(str(Path(path).parent)),
         is_whole=bool(version),
         is_browser=True,

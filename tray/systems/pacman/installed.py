@@ -15,13 +15,13 @@ from tray.systems.becoming_root import cure
 from tray.systems.browsers.names import product_of, title_of
 from tray.systems.installation import Installation, boot_time
 from tray.systems.interface import (
-    Builder,
+    BrowserUpdate,
+    BuildOrigin,
     Caveat,
+    CoverageNote,
     DataFile,
     Installed,
     InstalledPackage,
-    Note,
-    Update,
 )
 from tray.systems.pacman import PACMAN, mirrors
 from tray.systems.pacman.database import (
@@ -35,7 +35,7 @@ from tray.systems.pacman.log import last_runs
 from tray.systems.pacman.ownership import declared_browsers
 from tray.systems.pacman.settings import Settings
 from tray.systems.pacman.system_copies import SystemCopies
-from tray.systems.pacman.upgrades import Offer, Upgrades, compare
+from tray.systems.pacman.upgrades import RepositoryBuild, Upgrades, compare
 
 # Upgrading some packages and not the others can break the system, so this is the only upgrade.
 UPGRADE = Step(PACMAN, Phase.UPGRADE, ("pacman", "-Syu"))
@@ -88,7 +88,7 @@ class InstalledWithPacman(Installed):
             package.version,
             package.base,
             package.description,
-            Builder.DISTRIBUTION if is_own else Builder.OTHER,
+            BuildOrigin.DISTRIBUTION if is_own else BuildOrigin.OTHER,
             offer.repository if offer else "",
             package.is_whole,
             is_browser,
@@ -105,14 +105,14 @@ class InstalledWithPacman(Installed):
         is_hidden = any(compare(each, fixed) >= 0 for each in self._upgrades.versions(name))
         return Obstacle.OUTRANKED if is_hidden else Obstacle.NOT_ON_MIRROR
 
-    def update_of(self, package: InstalledPackage) -> Update:
+    def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         if not (offer := self.offers[package.name]):
             if not self.has_all_lists:
-                return Update(doubt=Problem("mirror-not-asked"))
-            return Update(obstacle=Obstacle.FOREIGN, doubt=Problem("pacman-foreign"))
+                return BrowserUpdate(doubt=Problem("mirror-not-asked"))
+            return BrowserUpdate(obstacle=Obstacle.FOREIGN, doubt=Problem("pacman-foreign"))
         if offer.is_upgrade:
             is_same = offer.package.name == package.name
-            return Update(
+            return BrowserUpdate(
                 True,
                 offer.package.version if is_same else None,
                 Obstacle.HELD if offer.is_held else None,
@@ -120,15 +120,15 @@ class InstalledWithPacman(Installed):
                 is_routine=True,
             )
         if hidden := self._hidden_release(self.local[package.name]):
-            return Update(True, hidden, Obstacle.OUTRANKED)
+            return BrowserUpdate(True, hidden, Obstacle.OUTRANKED)
         if offer.repository in self._own_builds:
-            return Update(obstacle=Obstacle.FOREIGN, doubt=Problem("pacman-foreign"))
+            return BrowserUpdate(obstacle=Obstacle.FOREIGN, doubt=Problem("pacman-foreign"))
         if offer.repository in self._unfetched:
-            return Update(doubt=Problem("mirror-not-https", repository=offer.repository))
+            return BrowserUpdate(doubt=Problem("mirror-not-https", repository=offer.repository))
         # A distribution's small browser may use an engine from another package, and rarely change.
-        changes_often = product_of(package.name) or package.builder is Builder.OTHER
+        changes_often = product_of(package.name) or package.builder is BuildOrigin.OTHER
         built = self.local[package.name].built if changes_often else None
-        return Update(obstacle=Obstacle.NOT_ON_MIRROR, built=built)
+        return BrowserUpdate(obstacle=Obstacle.NOT_ON_MIRROR, built=built)
 
     def _hidden_release(self, package: Package) -> str | None:
         """Returns a later release of the program itself, which an earlier repository hides."""
@@ -136,7 +136,7 @@ class InstalledWithPacman(Installed):
         versions = self._upgrades.versions(package.name)
         return next((v for v in versions if compare(v.rpartition("-")[0], own) > 0), None)
 
-    def waiting_since(self, offer: Offer) -> datetime | None:
+    def waiting_since(self, offer: RepositoryBuild) -> datetime | None:
         """Returns a time by which the mirror surely had it, and the user had not taken it."""
         if not (self._last_runs.upgraded and offer.package.built):
             return None
@@ -146,7 +146,7 @@ class InstalledWithPacman(Installed):
         return self.local[package.name].installed
 
     def caveats(self) -> Iterator[Caveat]:
-        yield Note(Problem("covers-mirror"))
+        yield CoverageNote(Problem("covers-mirror"))
         yield from self._half_installed()
         yield from self._stopped_mirrors()
         yield from self._running_kernel()
@@ -156,7 +156,7 @@ class InstalledWithPacman(Installed):
             problem = Problem("partial-upgrade", names=listed(names), command=fix.command)
             yield Doubt(problem, cure=fix)
         for name in (name for name, offer in self.offers.items() if offer and offer.is_held):
-            yield Note(Problem("pacman-ignored", package=name), name)
+            yield CoverageNote(Problem("pacman-ignored", package=name), name)
 
     def _half_installed(self) -> Iterator[Caveat]:
         database = self._settings.database
@@ -188,13 +188,13 @@ class InstalledWithPacman(Installed):
     def _running_kernel(self) -> Iterator[Caveat]:
         """Some hooks keep the old modules on the disk, so only the database shows them gone."""
         if not self._kernels:
-            yield Note(Problem("covers-no-kernel"))
+            yield CoverageNote(Problem("covers-no-kernel"))
             return
         # Under another root, it is not known which kernel runs.
         release = self._kernel.release if self._kernel else ""
         if kernels := [each for own, each in self._kernels.items() if release in ("", own)]:
             described = [self.named(each.name)[0] for each in kernels]
-            if all(each.builder is Builder.OTHER for each in described):
+            if all(each.builder is BuildOrigin.OTHER for each in described):
                 problem = Problem("kernel-from-elsewhere", package=described[0].name)
                 yield described[0].unchecked(problem)
             return

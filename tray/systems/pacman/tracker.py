@@ -16,27 +16,27 @@ from tray.base.errors import UnreadableError
 from tray.base.text import cves_in
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory, Finding, Obstacle
-from tray.model.inventory import Waiting
+from tray.model.inventory import WaitingUpgrade
 from tray.model.notices import SourceKind
 from tray.systems.fields import described
 from tray.systems.interface import (
     STILL_OPEN,
-    Builder,
+    AdvisoryEntry,
+    BuildOrigin,
     Caveat,
     DataFileStats,
     Download,
-    Entry,
-    Exposure,
     FileFormat,
     InstalledPackage,
     Matcher,
     Mention,
+    NamedPackage,
     Publisher,
     ReadInstalled,
     Record,
     Release,
     ScanSummary,
-    Subject,
+    VulnerablePackage,
 )
 from tray.systems.pacman import PACMAN
 from tray.systems.pacman.installed import InstalledWithPacman
@@ -93,7 +93,7 @@ class ArchMatcher(Matcher[Fix]):
 
     def speaks_for(self, package: InstalledPackage) -> bool:
         """A browser is left to Mozilla's advisories, or to the rule for other browsers."""
-        is_own = package.manager == PACMAN and package.builder is Builder.DISTRIBUTION
+        is_own = package.manager == PACMAN and package.builder is BuildOrigin.DISTRIBUTION
         return is_own and not package.is_browser
 
     def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[Fix]]:
@@ -103,27 +103,27 @@ class ArchMatcher(Matcher[Fix]):
         for group in groups:
             if group.status == "Fixed" and group.fixed:
                 fixes = [Fix(name, group.fixed) for name in group.packages]
-                yield Entry(group.id, fixes, partial(_described, group), group.cves)
+                yield AdvisoryEntry(group.id, fixes, partial(_described, group), group.cves)
             elif group.status != "Not affected":
-                subjects = [Subject(name, STILL_OPEN) for name in group.packages]
+                subjects = [NamedPackage(name, STILL_OPEN) for name in group.packages]
                 yield Mention((group.id, *group.cves), subjects)
 
-    def exposures(self, fix: Fix) -> list[Exposure]:
+    def exposures(self, fix: Fix) -> list[VulnerablePackage]:
         package = self._installed.local.get(fix.package)
         if not package or compare(package.version, fix.version) >= 0:
             return []
         obstacle = self._installed.obstacle(package.name, fix.version)
         target = None if obstacle else package.name
         names = PACMAN, package.name, package.version
-        return [Exposure(*names, fix.version, package.base, target, obstacle)]
+        return [VulnerablePackage(*names, fix.version, package.base, target, obstacle)]
 
-    def subjects(self, fix: Fix) -> list[Subject]:
-        return [Subject(fix.package, fix.version)]
+    def subjects(self, fix: Fix) -> list[NamedPackage]:
+        return [NamedPackage(fix.package, fix.version)]
 
-    def recheck(self, finding: Finding) -> list[Exposure] | None:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
         return self.exposures(Fix(finding.package, finding.fixed)) if finding.fixed else None
 
-    def unadvised(self, known: Iterable[Finding]) -> list[Exposure]:
+    def unadvised(self, known: Iterable[Finding]) -> list[VulnerablePackage]:
         """pacman marks no update as a security fix, so all that waits is in the caveats."""
         return []
 
@@ -133,7 +133,7 @@ class ArchMatcher(Matcher[Fix]):
         for package in (each for each in installed.packages if not each.is_browser):
             if (offer := installed.offers[package.name]) and offer.is_upgrade:
                 new = offer.package
-                yield Waiting(
+                yield WaitingUpgrade(
                     PACMAN,
                     package.name,
                     package.source,

@@ -17,7 +17,7 @@ def compare(one: str, other: str) -> int:
     return int(vercmp(one, other))
 
 
-class Offer(NamedTuple):
+class RepositoryBuild(NamedTuple):
     """The build that a repository has for an installed package, which may have another name."""
 
     repository: str
@@ -38,17 +38,17 @@ class Upgrades:
         names = (each.name for each in settings.repositories if each.gives_upgrades)
         self._lists = {name: lists[name] for name in names if name in lists}
 
-    def offer(self, installed: Package) -> Offer | None:
+    def offer(self, installed: Package) -> RepositoryBuild | None:
         """The first repository that has the package or replaces it wins, even with an older one."""
         held = None
         for repository, offered in self._lists.items():
             for new in self._replacing(installed, offered):
                 if not self._is_held(installed, new):
-                    return Offer(repository, new, True, False)
-                held = held or Offer(repository, new, True, True)
+                    return RepositoryBuild(repository, new, True, False)
+                held = held or RepositoryBuild(repository, new, True, True)
             if same := offered.get(installed.name):
                 is_upgrade = compare(same.version, installed.version) > 0
-                return Offer(repository, same, is_upgrade, self._is_held(installed, same))
+                return RepositoryBuild(repository, same, is_upgrade, self._is_held(installed, same))
         return held
 
     def versions(self, name: str) -> list[str]:

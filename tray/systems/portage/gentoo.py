@@ -20,19 +20,19 @@ from tray.systems.becoming_root import cure
 from tray.systems.fields import modified, parse_named_day
 from tray.systems.installation import Installation, optional_text, unreadable_file
 from tray.systems.interface import (
-    Builder,
+    AdvisoryEntry,
+    BuildOrigin,
     DataFile,
     DataFileStats,
-    Entry,
-    Exposure,
     InstalledPackage,
     Matcher,
+    NamedPackage,
     PackageManager,
     Publisher,
     ReadInstalled,
     Record,
     Release,
-    Subject,
+    VulnerablePackage,
 )
 from tray.systems.portage import PORTAGE
 from tray.systems.portage.glsa import read_advisories
@@ -130,11 +130,11 @@ class PortageMatcher(Matcher[PackageRule]):
         files = _advisory_files(path)
         injected = files.keys() & optional_text(self._installed.root, _INJECTED).split()
         yield from Repositories(self._installed.root).warnings
-        yield from (Entry(name, (), lambda: NO_ADVISORY) for name in sorted(injected))
+        yield from (AdvisoryEntry(name, (), lambda: NO_ADVISORY) for name in sorted(injected))
         yield from read_advisories({n: f for n, f in files.items() if n not in injected}, stats)
 
     def speaks_for(self, package: InstalledPackage) -> bool:
-        return package.manager == PORTAGE and package.builder is Builder.DISTRIBUTION
+        return package.manager == PORTAGE and package.builder is BuildOrigin.DISTRIBUTION
 
     def successors(
         self, finding: Finding, named: Sequence[InstalledPackage]
@@ -143,10 +143,10 @@ class PortageMatcher(Matcher[PackageRule]):
         slot = (finding.target or "").partition(":")[2]
         return self._installed.in_slot(finding.package, slot) if slot else named
 
-    def exposures(self, fix: PackageRule) -> list[Exposure]:
+    def exposures(self, fix: PackageRule) -> list[VulnerablePackage]:
         return self._installed.exposures(fix)
 
-    def recheck(self, finding: Finding) -> list[Exposure]:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage]:
         package, fixed = finding.package, finding.fixed
         bounds = ((">=", finding.installed), ("<", fixed) if fixed else ("=", finding.installed))
         found = self.exposures(PackageRule(package, (VersionRange("", bounds),)))
@@ -155,8 +155,8 @@ class PortageMatcher(Matcher[PackageRule]):
             for each in found
         ]
 
-    def subjects(self, fix: PackageRule) -> list[Subject]:
-        return [Subject(fix.package)]
+    def subjects(self, fix: PackageRule) -> list[NamedPackage]:
+        return [NamedPackage(fix.package)]
 
 
 class Overlay(Gentoo):

@@ -11,7 +11,7 @@ from tray.model.findings import Advisory
 from tray.model.notices import PackageRule, VersionRange
 from tray.systems.fields import parse_day
 from tray.systems.installation import unreadable_file
-from tray.systems.interface import DataFileStats, Entry, Record
+from tray.systems.interface import AdvisoryEntry, DataFileStats, Record
 from tray.systems.portage.layout import PACKAGE_NAME
 from tray.systems.portage.versions import is_version
 
@@ -31,7 +31,7 @@ def read_advisories(
         except UnreadableError as error:
             yield Problem("glsa-skipped", advisory=advisory, problem=error.problem)
         stats.count(parse_day(root.findtext("announced")))
-        yield Entry(advisory, rules, partial(_advisory, advisory, root), _cves(root))
+        yield AdvisoryEntry(advisory, rules, partial(_advisory, advisory, root), _cves(root))
 
 
 def _parsed(path: str) -> Element:

@@ -18,12 +18,12 @@ from tray.systems.browsers.names import product_of, title_of
 from tray.systems.fields import modified
 from tray.systems.interface import (
     LISTS_LAST,
-    Builder,
+    BrowserUpdate,
+    BuildOrigin,
     Caveat,
-    Exposure,
     Installed,
     InstalledPackage,
-    Update,
+    VulnerablePackage,
 )
 from tray.systems.portage import PORTAGE
 from tray.systems.portage.layout import PACKAGE_DATABASE, PACKAGE_NAME, Ebuild, PackageDatabase
@@ -79,17 +79,17 @@ class InstalledEbuilds(Installed):
         own = (e for e in self._packages.versions_of(name) if e.slot.partition("/")[0] == slot)
         return [self._described(name, each) for each in own]
 
-    def update_of(self, package: InstalledPackage) -> Update:
+    def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         """An overlay's newest ebuild is taken to be within reach, whatever its keywords."""
         if not (newest := self._newest_ebuild(package.name, package.origin)):
-            return Update(obstacle=Obstacle.NO_REPOSITORY)
+            return BrowserUpdate(obstacle=Obstacle.NO_REPOSITORY)
         if parse_version(newest) > parse_version(package.version):
-            return Update(True, newest)
+            return BrowserUpdate(True, newest)
         overlay = self._repositories.location(package.origin)
         synced = next(filter(None, (modified(overlay / mark) for mark in _SYNC_MARKS)), None)
         sync = cure(self.root, SYNC)
         doubt = Problem("no-lists", command=sync.command)
-        return Update(doubt=doubt, doubt_since=synced and synced + LISTS_LAST, cure=sync)
+        return BrowserUpdate(doubt=doubt, doubt_since=synced and synced + LISTS_LAST, cure=sync)
 
     def caveats(self) -> Iterator[Caveat]:
         for each in (each for each in self.packages if product_of(each.name)):
@@ -106,14 +106,16 @@ class InstalledEbuilds(Installed):
         description = self._packages.description(name, version)
         package = InstalledPackage(PORTAGE, name, version, name, description, origin=repository)
         if repository in ("", _MAIN_REPOSITORY):
-            return package._replace(builder=Builder.DISTRIBUTION if repository else Builder.UNKNOWN)
+            return package._replace(
+                builder=BuildOrigin.DISTRIBUTION if repository else BuildOrigin.UNKNOWN
+            )
         files, newest = (
             self._packages.files_of(name, version),
             self._newest_ebuild(name, repository),
         )
         is_browser = bool(product_of(name)) or declares_browser(self.root, files)
         return package._replace(
-            builder=Builder.OTHER,
+            builder=BuildOrigin.OTHER,
             is_browser=is_browser,
             title=title_of(name, repository) if is_browser else "",
             update_waits=parse_version(newest) > parse_version(version) if newest else None,
@@ -127,7 +129,7 @@ class InstalledEbuilds(Installed):
         releases = (each for each in versions if is_version(each) and "9999" not in each)
         return max(releases, key=parse_version, default=None)
 
-    def exposures(self, fix: PackageRule) -> list[Exposure]:
+    def exposures(self, fix: PackageRule) -> list[VulnerablePackage]:
         if fix.arches and self.arch not in fix.arches:
             return []
         versions = self._packages.versions_of(fix.package)
@@ -150,7 +152,7 @@ def _within(installed: Ebuild, versions: VersionRange) -> bool:
     )
 
 
-def _exposure(rule: PackageRule, installed: Ebuild) -> Exposure:
+def _exposure(rule: PackageRule, installed: Ebuild) -> VulnerablePackage:
     """Names the nearest unaffected version above the installed one, in its slot if there is one."""
     slot = installed.slot.partition("/")[0]
     fixes = [
@@ -159,7 +161,7 @@ def _exposure(rule: PackageRule, installed: Ebuild) -> Exposure:
         for relation, bound in versions.bounds
         if relation in _FIXING and satisfies(installed.version, "<=", bound)
     ]
-    exposure = Exposure(PORTAGE, rule.package, installed.version, None, rule.package, None)
+    exposure = VulnerablePackage(PORTAGE, rule.package, installed.version, None, rule.package, None)
     # A bare name would upgrade the newest slot, and leave this one as it is.
     atom = rule.package if slot == "0" else f"{rule.package}:{slot}"
     if fixes:

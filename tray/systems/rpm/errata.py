@@ -14,29 +14,29 @@ from pathlib import Path
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
-from tray.model.inventory import Doubt, Waiting
+from tray.model.inventory import Doubt, WaitingUpgrade
 from tray.model.notices import SourceKind
 from tray.model.plans import Cure, Phase
 from tray.systems.becoming_root import cure
 from tray.systems.fields import parse_day
 from tray.systems.interface import (
-    Builder,
+    BuildOrigin,
     Caveat,
     DataFile,
     DataFileStats,
-    Exposure,
     InstalledPackage,
     Matcher,
+    NamedPackage,
     Publisher,
     ReadInstalled,
     Record,
     Release,
     ScanSummary,
-    Subject,
+    VulnerablePackage,
 )
 from tray.systems.rpm import RPM
 from tray.systems.rpm.caches import is_repository
-from tray.systems.rpm.families import Part, major_release, step
+from tray.systems.rpm.families import RequiredRepository, major_release, step
 from tray.systems.rpm.fixes import Build, RpmFix, compare
 from tray.systems.rpm.installed import ERRATA, InstalledRpms
 from tray.systems.rpm.manager import Rpm
@@ -47,11 +47,11 @@ LONGEST_GAP = timedelta(days=7)
 
 
 def waiting_updates(
-    updates: Iterable[Exposure],
+    updates: Iterable[VulnerablePackage],
     scan: ScanSummary,
     lists_from: datetime | None,
     upgrade: Cure,
-) -> Iterator[Waiting]:
+) -> Iterator[WaitingUpgrade]:
     """`lists_from` dates today's cache."""
     waiting, updaters = (
         (scan.earlier.coverage.waiting, scan.earlier.updaters) if scan.earlier else ((), ())
@@ -69,14 +69,14 @@ def waiting_updates(
             still_lacks = known and known.suspect and compare(update.installed, known.version) < 0
             suspect = bool(still_lacks) or not was_watched
         installs = None if update.obstacle else upgrade
-        yield Waiting(
+        yield WaitingUpgrade(
             update.manager, name, update.source, version, installs, name in with_findings, suspect
         )
 
 
-def _latest(updates: Iterable[Exposure]) -> dict[str, Exposure]:
+def _latest(updates: Iterable[VulnerablePackage]) -> dict[str, VulnerablePackage]:
     """An update of several packages goes on listing a build that a later one has replaced."""
-    latest: dict[str, Exposure] = {}
+    latest: dict[str, VulnerablePackage] = {}
     for update in (each for each in updates if each.obstacle is not Obstacle.NEEDS_RESTART):
         other = latest.setdefault(update.package, update)
         if compare(update.fixed or "", other.fixed or "") > 0:
@@ -117,7 +117,7 @@ class ErrataMatcher(Matcher[RpmFix]):
         self._rpm, self._installed, self._files = rpm, installed, files
         self._settings = settings_of(rpm.installation.root)
         self._own = [file.origin for file in files if file.required_for_clear]
-        self._other_updates: list[Exposure] = []
+        self._other_updates: list[VulnerablePackage] = []
 
     def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[RpmFix]]:
         repository = next((file.origin for file in self._files if file.path == path), "")
@@ -129,7 +129,7 @@ class ErrataMatcher(Matcher[RpmFix]):
         return read_updateinfo(path, stats, repository, release, note_other)
 
     def speaks_for(self, package: InstalledPackage) -> bool:
-        return package.manager == RPM and package.builder is Builder.DISTRIBUTION
+        return package.manager == RPM and package.builder is BuildOrigin.DISTRIBUTION
 
     def successors(
         self, finding: Finding, named: Sequence[InstalledPackage]
@@ -138,18 +138,18 @@ class ErrataMatcher(Matcher[RpmFix]):
             self._installed.described[b] for b in self._installed.judged_builds(finding.package)
         ]
 
-    def exposures(self, fix: RpmFix) -> list[Exposure]:
+    def exposures(self, fix: RpmFix) -> list[VulnerablePackage]:
         return self._installed.exposures(fix, self._own)
 
-    def recheck(self, finding: Finding) -> list[Exposure]:
+    def recheck(self, finding: Finding) -> list[VulnerablePackage]:
         installed = self._installed.builds.get(finding.package, ())
         builds = [Build(finding.fixed or "0", each.architecture, each.stream) for each in installed]
         return self.exposures(RpmFix(finding.package, builds, finding.origin))
 
-    def subjects(self, fix: RpmFix) -> list[Subject]:
+    def subjects(self, fix: RpmFix) -> list[NamedPackage]:
         fixed = fix.builds[0].version if len({each.version for each in fix.builds}) == 1 else None
         is_kernel = fix.name in ("kernel", "kernel-default")
-        return [Subject("kernel" if is_kernel else fix.name, fixed, is_source=is_kernel)]
+        return [NamedPackage("kernel" if is_kernel else fix.name, fixed, is_source=is_kernel)]
 
     def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:
         yield from (*map(Doubt, self._missing_parts()), *self._duplicates())
@@ -165,7 +165,7 @@ class ErrataMatcher(Matcher[RpmFix]):
     def _missing_parts(self) -> Iterator[Problem]:
         family = self._rpm.family
 
-        def is_among(names: Iterable[str], part: Part) -> bool:
+        def is_among(names: Iterable[str], part: RequiredRepository) -> bool:
             return any(is_repository(name, part.pattern, self._settings) for name in names)
 
         # A relative may have one repository for everything. With none at all, the verdict says so.

@@ -10,7 +10,7 @@ from tray.systems.rpm import RPM
 from tray.systems.rpm.database import RpmPackage
 
 
-class Part(NamedTuple):
+class RequiredRepository(NamedTuple):
     """A repository without whose errata the packages that it `supplies` can't be judged."""
 
     title: str
@@ -33,7 +33,7 @@ class Family(NamedTuple):
     oldest: int
     ends: dict[str, str]
     vendors: tuple[str, ...]
-    parts: tuple[Part, ...] = ()
+    parts: tuple[RequiredRepository, ...] = ()
     lists_only_latest: bool = False
     is_suse: bool = False
 
@@ -79,8 +79,8 @@ _RED_HAT = _FEDORA._replace(
     vendors=("red hat", "almalinux", "rocky", "centos"),
     ends={"8": "2029-05-31", "9": "2032-05-31", "10": "2035-05-31"},
     parts=(
-        Part("BaseOS", _ANYWHERE("baseos"), _is_of_baseos),
-        Part("AppStream", _ANYWHERE("appstream"), _is_of_appstream),
+        RequiredRepository("BaseOS", _ANYWHERE("baseos"), _is_of_baseos),
+        RequiredRepository("AppStream", _ANYWHERE("appstream"), _is_of_appstream),
     ),
     lists_only_latest=False,
 )
@@ -98,7 +98,7 @@ _SUSE = Family(
         "16.1": "2028-10-31",
     },
     ("suse", "opensuse"),
-    (Part("SLE updates", _SLE_UPDATES, _is_of_sle),),
+    (RequiredRepository("SLE updates", _SLE_UPDATES, _is_of_sle),),
     is_suse=True,
 )
 _FAMILIES = {"fedora": _FEDORA, "rhel": _RED_HAT, "almalinux": _RED_HAT, "rocky": _RED_HAT}

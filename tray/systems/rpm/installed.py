@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
-from tray.model.findings import Automatic, Finding, Obstacle
+from tray.model.findings import AutomaticInstall, Finding, Obstacle
 from tray.model.inventory import Unchecked
 from tray.model.plans import Cure, Phase, Step
 from tray.systems.becoming_root import cure
@@ -22,14 +22,14 @@ from tray.systems.browsers.names import THUNDERBIRD, is_mozillas, product_of, ti
 from tray.systems.installation import Installation
 from tray.systems.interface import (
     LISTS_LAST,
-    Builder,
+    BrowserUpdate,
+    BuildOrigin,
     Caveat,
+    CoverageNote,
     DataFile,
-    Exposure,
     Installed,
     InstalledPackage,
-    Note,
-    Update,
+    VulnerablePackage,
 )
 from tray.systems.rpm import RPM
 from tray.systems.rpm.automatic import DnfUpdater
@@ -116,11 +116,11 @@ class InstalledRpms(Installed):
             RPM, rpm.name, rpm.version, source, rpm.summary, origin=rpm.vendor
         )
         if self._is_distributions(rpm):
-            return package._replace(builder=Builder.DISTRIBUTION)
+            return package._replace(builder=BuildOrigin.DISTRIBUTION)
         is_browser = rpm.name in self._browsers or bool(product_of(rpm.name))
         newest = self._newest_offer(rpm.name)
         return package._replace(
-            builder=Builder.OTHER,
+            builder=BuildOrigin.OTHER,
             is_browser=is_browser,
             title=title_of(rpm.name, "rpm") if is_browser else "",
             update_waits=compare(newest, rpm.version) > 0 if newest else None,
@@ -159,7 +159,7 @@ class InstalledRpms(Installed):
         groups = (builds for _architecture, builds in sorted(by_architecture.items()))
         return [next(filter(self._is_running, builds), builds[-1]) for builds in groups]
 
-    def exposures(self, fix: RpmFix, own: Sequence[str]) -> list[Exposure]:
+    def exposures(self, fix: RpmFix, own: Sequence[str]) -> list[VulnerablePackage]:
         """The `own` repositories are taken to have a fix that names none."""
         found = []
         for judged in self.judged_builds(fix.name):
@@ -175,31 +175,31 @@ class InstalledRpms(Installed):
                 is_of_kernel = re.match(r"kernel(?:-(?!srpm|rpm)|$)", judged.source)
                 is_tool = bool(is_of_kernel and _KERNEL_TOOL.match(judged.name))
                 facts = judged.name, judged.version, fixed, judged.source
-                found.append(Exposure(RPM, *facts, target, obstacle, remedy, is_tool))
+                found.append(VulnerablePackage(RPM, *facts, target, obstacle, remedy, is_tool))
         return found
 
-    def update_of(self, package: InstalledPackage) -> Update:
+    def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         own, lists = self.builds[package.name][0], self._lists_with(package.name)
         refresh = cure(self._root, step(Phase.REFRESH, self._family.refresh))
-        unread = Update(doubt=Problem("no-lists", command=refresh.command), cure=refresh)
+        unread = BrowserUpdate(doubt=Problem("no-lists", command=refresh.command), cure=refresh)
         if not (newest := self._newest_offer(package.name)):
             is_gone = all(self._vendor_lists.values())
-            return Update(obstacle=Obstacle.NO_REPOSITORY) if is_gone else unread
+            return BrowserUpdate(obstacle=Obstacle.NO_REPOSITORY) if is_gone else unread
         if compare(newest, package.version) <= 0:
             since = min(each.refreshed for each in lists.values()) + LISTS_LAST
             return unread._replace(doubt_since=since, built=plausible_build(own.built))
         if self._is_staged(package.name, newest):
-            return Update(True, newest, Obstacle.NEEDS_RESTART)
+            return BrowserUpdate(True, newest, Obstacle.NEEDS_RESTART)
         if self._holds and self._holds.is_held(own, newest, lists):
-            return Update(True, newest, Obstacle.HELD, self._remedy(own))
-        return Update(True, newest)
+            return BrowserUpdate(True, newest, Obstacle.HELD, self._remedy(own))
+        return BrowserUpdate(True, newest)
 
-    def automatic(self, finding: Finding) -> Automatic | None:
+    def automatic(self, finding: Finding) -> AutomaticInstall | None:
         prepared = self._prepared.get(finding.package)
         if prepared and finding.fixed and compare(prepared, finding.fixed) >= 0:
-            return Automatic.AT_RESTART
+            return AutomaticInstall.AT_RESTART
         is_covered = self._updater.covers(finding.package, has_advisory=finding.publisher == ERRATA)
-        return Automatic.SCHEDULED if is_covered else None
+        return AutomaticInstall.SCHEDULED if is_covered else None
 
     def installed_at(self, package: InstalledPackage) -> datetime | None:
         return plausible_build(max(each.installed for each in self.builds[package.name]))
@@ -242,7 +242,7 @@ class InstalledRpms(Installed):
             if _VENDOR_KERNEL.match(each.name) or not self._is_distributions(each)
         ]
         if not kernels:
-            yield Note(Problem("covers-no-kernel"))
+            yield CoverageNote(Problem("covers-no-kernel"))
         elif vendors or not judged:
             name, version = min(vendors, default=(f"kernel-{self._running}", ""))
             yield Unchecked(RPM, name, "kernel", Problem("unjudged-kernel", package=name), version)
@@ -260,7 +260,7 @@ class InstalledRpms(Installed):
             for package in self.described.values() if listed else ():
                 if (
                     listed
-                    and package.builder is Builder.DISTRIBUTION
+                    and package.builder is BuildOrigin.DISTRIBUTION
                     and package.name in listed.builds
                 ):
                     yield package.unchecked(

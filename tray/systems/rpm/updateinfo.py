@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element
 from tray.base.text import cves_in, one_line
 from tray.model.findings import Advisory
 from tray.systems.fields import described, parse_day
-from tray.systems.interface import DataFileStats, Entry
+from tray.systems.interface import AdvisoryEntry, DataFileStats
 from tray.systems.rpm.database import joined
 from tray.systems.rpm.fixes import Build, RpmFix
 from tray.systems.xml_records import records
@@ -28,7 +28,7 @@ def read_updateinfo(
     repository: str,
     release: str,
     note_other: Callable[[RpmFix], None] | None,
-) -> Iterator[Entry[RpmFix]]:
+) -> Iterator[AdvisoryEntry[RpmFix]]:
     """`note_other` hears of the builds in the updates that are not about security."""
     for _, update in records(path, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
@@ -40,7 +40,7 @@ def read_updateinfo(
         if update.get("type", "").lower() == "security":
             advisory, fixes = _id_of(update, namespace), _fixes(update, namespace, repository)
             describe = partial(_advisory, advisory, update, namespace)
-            yield Entry(advisory, fixes, describe, _cves(update, namespace))
+            yield AdvisoryEntry(advisory, fixes, describe, _cves(update, namespace))
         elif note_other:
             for fix in _fixes(update, namespace, repository):
                 note_other(fix)

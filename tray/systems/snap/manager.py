@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from tray.base.files import joint_stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.model.findings import Automatic, Finding, Obstacle, Updater
+from tray.model.findings import AutomaticInstall, Finding, Obstacle, Updater
 from tray.model.plans import Cure, Phase, Step
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import build_date, declares_browser
@@ -21,13 +21,13 @@ from tray.systems.fields import compare_numbers, modified
 from tray.systems.installation import optional_text
 from tray.systems.interface import (
     LISTS_LAST,
-    Builder,
+    BrowserUpdate,
+    BuildOrigin,
     Caveat,
+    CoverageNote,
     Installed,
     InstalledPackage,
-    Note,
     PackageManager,
-    Update,
 )
 from tray.systems.snap import FOLDERS
 
@@ -74,26 +74,28 @@ class InstalledSnaps(Installed):
     def packages(self) -> list[InstalledPackage]:
         return self._packages
 
-    def update_of(self, package: InstalledPackage) -> Update:
+    def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         """snapd tells of a waiting refresh only while an open program holds it up."""
         name, snapd = package.name, self._snapd
         if self._is_from_file(name):
-            return Update(obstacle=Obstacle.NO_REPOSITORY, remedy=self._refresh("--amend", name))
+            return BrowserUpdate(
+                obstacle=Obstacle.NO_REPOSITORY, remedy=self._refresh("--amend", name)
+            )
         if not (snapd and (state := snapd.snaps.get(name))):
-            return Update(doubt=Problem("snapd-silent"))
+            return BrowserUpdate(doubt=Problem("snapd-silent"))
         if revision := self._reverted(name):  # snapd skips that one, unless it is asked by name
-            return Update(True, f"revision {revision}", Obstacle.HELD, self._refresh(name))
+            return BrowserUpdate(True, f"revision {revision}", Obstacle.HELD, self._refresh(name))
         if state.get("refresh-inhibit"):
-            return Update(True, obstacle=Obstacle.APP_OPEN)
+            return BrowserUpdate(True, obstacle=Obstacle.APP_OPEN)
         if _is_ahead(state.get("hold"), self._now):
             remedy = self._refresh(name, lifting=[name])
             doubt = Problem("snap-held", command=remedy.command)
-            return Update(obstacle=Obstacle.HELD, remedy=remedy, doubt=doubt, cure=remedy)
+            return BrowserUpdate(obstacle=Obstacle.HELD, remedy=remedy, doubt=doubt, cure=remedy)
         if snapd.is_held:  # refreshing it by name fixes it for today, and leaves that hold
             remedy = self._refresh(name, lifting=[])
-            return Update(doubt=Problem("snap-held", command=remedy.command), cure=remedy)
+            return BrowserUpdate(doubt=Problem("snap-held", command=remedy.command), cure=remedy)
         refresh = self._refresh()
-        unknown = Update(doubt=Problem("no-lists", command=refresh.command), cure=refresh)
+        unknown = BrowserUpdate(doubt=Problem("no-lists", command=refresh.command), cure=refresh)
         # Installing or refreshing it by hand has asked the store too.
         dates = (snapd.last_run, _moment(state.get("install-date")))
         asked = max(filter(None, dates), default=None)
@@ -103,14 +105,14 @@ class InstalledSnaps(Installed):
         built = min(filter(None, ages), default=None)
         return unknown._replace(doubt_since=asked + LISTS_LAST, built=built)
 
-    def automatic(self, finding: Finding) -> Automatic | None:
+    def automatic(self, finding: Finding) -> AutomaticInstall | None:
         """A Snap refreshes itself if snapd has it, and says that nothing is in the way."""
         snapd = self._snapd
         state = snapd.snaps.get(finding.package) if snapd and not snapd.is_held else None
-        return Automatic.SCHEDULED if state and not state.get("refresh-failures") else None
+        return AutomaticInstall.SCHEDULED if state and not state.get("refresh-failures") else None
 
     def caveats(self) -> Iterator[Caveat]:
-        yield Note(Problem("covers-snaps", count=len(self._packages)))
+        yield CoverageNote(Problem("covers-snaps", count=len(self._packages)))
         for package in (each for each in self._packages if not each.is_whole):
             enable = cure(self._root, Step(SNAP, Phase.SET_UP, ("snap", "enable", package.name)))
             problem = Problem("snap-unreadable", package=package.title, command=enable.command)
@@ -139,7 +141,7 @@ class InstalledSnaps(Installed):
             one_line(fields.get("version", ""), 80) or "?",
             name,
             fields.get("summary", "").strip(">|-"),
-            Builder.OTHER,
+            BuildOrigin.OTHER,
             origin="" if self._is_from_file(name) else "Snap Store",
             is_whole="version" in fields or not is_browser,
             is_browser=is_browser,

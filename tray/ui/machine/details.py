@@ -7,7 +7,7 @@ from itertools import groupby
 from tray.base.text import one_line
 from tray.i18n.language import _, day
 from tray.machine import package_words
-from tray.machine.listing import AdvisoryGroup, Details
+from tray.machine.listing import AdvisoryGroup, PackageDetails
 from tray.machine.packages import Decision, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import (
@@ -18,7 +18,7 @@ from tray.machine.status_words import (
     routine_lines,
     sentence_case,
 )
-from tray.machine.why import Answer
+from tray.machine.why import WhyAnswer
 from tray.machine.why_words import answer_lines, history_rows
 from tray.model.inventory import InventoryEntry
 from tray.store.machine.history import InstalledFix
@@ -52,7 +52,7 @@ def overview_passages(status: MachineStatus, *, has_rows: bool) -> Iterator[Pass
         yield from _lines(f"• {sentence_case(each)}." for each in problems[:_MOST_CVES])
 
 
-def answer_passages(answer: Answer) -> Iterator[Passage]:
+def answer_passages(answer: WhyAnswer) -> Iterator[Passage]:
     headline, *lines = answer_lines(answer)
     yield Passage(one_line(headline), is_bold=True)
     yield from _lines(lines)
@@ -86,7 +86,7 @@ def not_covered_passages(entries: Sequence[InventoryEntry]) -> Iterator[Passage]
 
 
 def package_passages(
-    source: SourcePackage, details: Details, automatic: str | None
+    source: SourcePackage, details: PackageDetails, automatic: str | None
 ) -> Iterator[Passage]:
     """`automatic` says that the fix installs by itself, if it does."""
     yield Passage(source.title, is_bold=True)

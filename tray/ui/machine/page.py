@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 from tray.base.text import cves_in
 from tray.i18n.language import _, number
 from tray.machine.accepting import unaccept
-from tray.machine.listing import Details
+from tray.machine.listing import PackageDetails
 from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import automatic_words
-from tray.machine.why import Answer
+from tray.machine.why import WhyAnswer
 from tray.model.inventory import InventoryEntry
 from tray.profile.profile import Profile, wall_clock
 from tray.report.writing import write_report
@@ -56,8 +56,8 @@ class MachinePage(QWidget):
         self._basis: object = None
         self._is_loading = False
         self._matching: set[str] | None = None  # None while nothing is searched for
-        self._details = Details()
-        self._answer: Answer | None = None  # to the search, from the kept advisories
+        self._details = PackageDetails()
+        self._answer: WhyAnswer | None = None  # to the search, from the kept advisories
         self.summary = Summary(backend)
         self.sections = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.sections.setAccessibleName(_("Lists of packages"))
@@ -158,7 +158,7 @@ class MachinePage(QWidget):
     def _ask_why(self) -> None:
         """A listed package explains itself, but a CVE may also concern others that are fixed."""
 
-        def answered(answer: Answer) -> None:
+        def answered(answer: WhyAnswer) -> None:
             if name == self.search.text().strip():
                 self._answer = answer
                 self._show_selected()
@@ -222,7 +222,7 @@ class MachinePage(QWidget):
         if len(selected) == 1:
             self._backend.details(self, selected[0].binaries, partial(self._show_details, selected))
             return
-        self._details = Details()
+        self._details = PackageDetails()
         if self.sections.currentIndex() == _NOT_COVERED_TAB:
             self.details.show_passages(not_covered_passages(self._not_covered()))
         elif self.section is None:
@@ -236,7 +236,7 @@ class MachinePage(QWidget):
         if self.sections.currentIndex() == _HISTORY_TAB:
             self.details.show_passages(history_passages(fixes))
 
-    def _show_details(self, selected: list[SourcePackage], details: Details) -> None:
+    def _show_details(self, selected: list[SourcePackage], details: PackageDetails) -> None:
         if selected == self.list.selected():
             self._details = details
             automatic = automatic_words(self.machine or MachineStatus(), selected[0], wall_clock())

@@ -15,7 +15,7 @@ from tray.machine import status_words
 from tray.machine.concerns import concerns_of
 from tray.machine.packages import Section
 from tray.machine.status import MachineStatus
-from tray.model.concerns import Kind
+from tray.model.concerns import ConcernKind
 from tray.model.restarts import Restart
 from tray.subscribe.advisories import catalog_words
 from tray.subscribe.draft import Draft
@@ -29,7 +29,7 @@ _OFFER_ANSWERED = "automatic updates offered"
 Action = tuple[str, Callable[[], object]]  # a button's label, and what it does
 
 
-class Offer(QWidget):
+class OfferBanner(QWidget):
     """A sentence with a button that takes it up and, if it can be declined, one for that."""
 
     def __init__(self, accept: Action, decline: Action | None = None) -> None:
@@ -69,8 +69,8 @@ class Summary(QWidget):
         self.detail.hide()
         self.concerns = ConcernList(backend)
         self.failure = ProblemLabel()
-        self.catalog_offer = Offer((_("Put exploited flaws &first"), self._turn_catalog_on))
-        self.updater_offer = Offer(
+        self.catalog_offer = OfferBanner((_("Put exploited flaws &first"), self._turn_catalog_on))
+        self.updater_offer = OfferBanner(
             (_("Turn them on…"), self._turn_updater_on), (_("No thanks"), self._answer_offer)
         )
         offers = self.catalog_offer, self.updater_offer
@@ -103,7 +103,9 @@ class Summary(QWidget):
         if dialog and leaving.has_dialog():
             label = _("Log out…") if dialog is Restart.SESSION else _("Restart…")
             return label, lambda: backend.open_restart_dialog(dialog)
-        restarts = [each for each in concerns_of(status) if each.kind is Kind.RESTART and each.cure]
+        restarts = [
+            each for each in concerns_of(status) if each.kind is ConcernKind.RESTART and each.cure
+        ]
         if restarts and status.is_only_restart and is_this_machine(status.root):
             return _("Restart the services…"), lambda: backend.update_now(concern=restarts[0])
         for alone in (each for each in status.packages(Section.OPEN) if each.stands_alone):

@@ -20,7 +20,7 @@ _LONGEST_NAME = 40
 _NARROWEST = 48  # letters
 
 
-class Choice(QComboBox):
+class FilterBox(QComboBox):
     def __init__(self, name: str, choices: Choices = ()) -> None:
         super().__init__()
         self._choices: list[tuple[str, str]] = []
@@ -58,11 +58,11 @@ class FilterBar(QWidget):
         self.search = QLineEdit(placeholderText=_("Search (Ctrl+F)"), clearButtonEnabled=True)
         self.search.setAccessibleName(_("Search notices"))
         self.search.setMinimumWidth(letters(self, 16))
-        self.feed = Choice(_("Filter by feed or group"))
-        self.view = Choice(_("Which notices to show"), _views())
-        self.severity = Choice(_("Filter by severity"), _severities())
+        self.feed = FilterBox(_("Filter by feed or group"))
+        self.view = FilterBox(_("Which notices to show"), _views())
+        self.severity = FilterBox(_("Filter by severity"), _severities())
         states = ((state, label(state)) for state in IncidentState)
-        self.state = Choice(_("Filter by incident state"), (("", _("Any state")), *states))
+        self.state = FilterBox(_("Filter by incident state"), (("", _("Any state")), *states))
         self.clear_button = button(_("C&lear filters"), self._clear)
         self.more_button = QPushButton(_("More &filters"))
         self.more_button.setCheckable(True)

@@ -11,7 +11,7 @@ from tray.i18n.language import _
 from tray.model.notices import Health
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
-from tray.store.records import Horizon, Selection, StoredNotice
+from tray.store.records import Selection, StoredNotice, StorePosition
 from tray.ui.backend import Backend
 from tray.ui.notices.columns import Columns, headings, is_unread, line_of
 from tray.ui.notices.detail import DetailPane
@@ -35,7 +35,7 @@ class Listing(QObject):
         self.loading = False
         self._backend = backend
         self._wanted: Selection | None = None
-        self._horizon: Horizon | None = None
+        self._horizon: StorePosition | None = None
         self._is_outdated = False
 
     @property
@@ -59,7 +59,7 @@ class Listing(QObject):
             self._backend.horizon(self, self._note_horizon)
             self._backend.select(self, self._wanted, partial(self._take, self._wanted))
 
-    def _note_horizon(self, horizon: Horizon | None) -> None:
+    def _note_horizon(self, horizon: StorePosition | None) -> None:
         self._horizon = horizon
 
     def _take(self, selection: Selection, notices: list[StoredNotice]) -> None:

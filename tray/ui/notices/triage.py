@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from tray.base.text import is_web_link
 from tray.i18n.language import _
-from tray.store.marking import Undoable
+from tray.store.marking import UndoRecord
 from tray.store.records import StoredNotice
 from tray.ui.backend import Backend, Until
 from tray.ui.menu import undo_words
@@ -97,7 +97,7 @@ class TriageBar(QWidget):
         self._all_read.setEnabled(has_unread)
         self.all_read_button.setEnabled(has_unread)
 
-    def show_undoable(self, undoable: Undoable | None) -> None:
+    def show_undoable(self, undoable: UndoRecord | None) -> None:
         words = undo_words(undoable) if undoable else _("Un&do")
         self._undo.setText(with_key(words, "Ctrl+Z"))
         self._undo.setEnabled(bool(undoable))

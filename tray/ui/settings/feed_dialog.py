@@ -14,7 +14,7 @@ from tray.config.settings import Feed, Settings
 from tray.fetch import CancelToken
 from tray.i18n.language import N_, _, counted
 from tray.model.notices import Document
-from tray.subscribe.draft import Row
+from tray.subscribe.draft import DraftFeed
 from tray.subscribe.subscriptions import accepted
 from tray.subscribe.trial import Trial, refuse_duplicate
 from tray.ui.backend import Backend
@@ -68,10 +68,14 @@ class FeedDialog(QDialog):
     """After it is accepted, `row` is the result. `others` are the feeds it must not clash with."""
 
     def __init__(
-        self, backend: Backend, others: Sequence[Feed], row: Row | None, parent: QWidget | None
+        self,
+        backend: Backend,
+        others: Sequence[Feed],
+        row: DraftFeed | None,
+        parent: QWidget | None,
     ) -> None:
         super().__init__(parent)
-        self.row = row or Row(Feed("", ""))
+        self.row = row or DraftFeed(Feed("", ""))
         self._backend = backend
         self._others = others
         self._cancel = CancelToken()
@@ -169,7 +173,7 @@ class FeedDialog(QDialog):
         self.ok_button.setText(self._insisting)
 
 
-def _as_read(row: Row) -> tuple[Feed, str | None]:
+def _as_read(row: DraftFeed) -> tuple[Feed, str | None]:
     """Without the keys that can't change what a trial reads."""
     return replace(row.feed, name="", title="", group="", interval=None), row.secret
 

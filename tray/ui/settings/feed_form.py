@@ -16,18 +16,18 @@ from PySide6.QtWidgets import (
 
 from tray.base.errors import UserError
 from tray.config.keys import Key, Page, keys_of
-from tray.config.kinds import Kind
+from tray.config.kinds import ValueType
 from tray.config.presets import presets_shown
 from tray.config.settings import Auth, Feed
 from tray.fetch.urls import as_https, https_origin, local_path
 from tray.i18n.language import N_, _
-from tray.subscribe.draft import Row
+from tray.subscribe.draft import DraftFeed
 from tray.subscribe.trial import address_key, row_from
 from tray.ui.settings.fields import TextField, field_for
 from tray.ui.settings.form import Form, ScrollingPage, form_layout
 
 _SECRET = Key(
-    Kind(str),
+    ValueType(str),
     Page.ACCESS,
     N_("Pass&word or token"),
     N_("Kept only in the system keyring"),
@@ -39,7 +39,7 @@ _SECRET = Key(
 class FeedForm(QTabWidget):
     """A `row` with no address is a new feed, for which it offers the presets not in `others`."""
 
-    def __init__(self, row: Row, others: Sequence[Feed], system_root: Path) -> None:
+    def __init__(self, row: DraftFeed, others: Sequence[Feed], system_root: Path) -> None:
         super().__init__()
         self._row = row
         self._keys = keys_of(Feed)
@@ -71,13 +71,13 @@ class FeedForm(QTabWidget):
         self.show_row(row)
         self._enable_what_applies()
 
-    def show_row(self, row: Row) -> None:
+    def show_row(self, row: DraftFeed) -> None:
         self.form.show_all(row.feed, self._keys)
         self.form.show("secret", row.secret)
         if row.https_guessed:
             self._guessed.add(row.feed.url)
 
-    def read(self) -> Row | None:
+    def read(self) -> DraftFeed | None:
         """The feed, perhaps unnamed; None if a field now shows an error."""
         try:
             self._tidy_address()
@@ -90,7 +90,7 @@ class FeedForm(QTabWidget):
         feed = replace(self._row.feed, **values)
         is_private = feed.auth is not Auth.NONE
         secret = self.form.value("secret") if is_private else None
-        row = Row(feed, self._row.saved, secret, https_guessed=feed.url in self._guessed)
+        row = DraftFeed(feed, self._row.saved, secret, https_guessed=feed.url in self._guessed)
         row = replace(row, has_fixed_size=feed.max_size != self._row.feed.max_size)
         if not feed.url:
             self.form.refuse("url", _("This must not be empty."))
@@ -126,13 +126,13 @@ class FeedForm(QTabWidget):
 
     def _preset_chosen(self) -> None:
         for item in self.presets.selectedItems():
-            self.show_row(Row(self._presets[self.presets.row(item)].feed))
+            self.show_row(DraftFeed(self._presets[self.presets.row(item)].feed))
 
     def _leave_preset(self, typed: str) -> None:
         """Another address must not inherit the preset's name and severity."""
         if self.presets.selectedItems():
             self.presets.clearSelection()
-            self.show_row(Row(Feed("", typed)))
+            self.show_row(DraftFeed(Feed("", typed)))
 
     def _enable_what_applies(self) -> None:
         auth = self.form.value("auth")

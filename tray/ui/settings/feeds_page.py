@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QHeaderView
 
 from tray.base.errors import UserError
 from tray.base.files import write_atomically
-from tray.config.changes import Changes
+from tray.config.changes import ConfigChanges
 from tray.config.settings import Feed
 from tray.fetch.urls import redact
 from tray.i18n.language import _, counted
@@ -19,7 +19,7 @@ from tray.i18n.problem import Problem, system_error_words
 from tray.model.health import FeedStatus
 from tray.model.labels import label
 from tray.model.notices import Health
-from tray.subscribe.draft import Draft, Row
+from tray.subscribe.draft import Draft, DraftFeed
 from tray.subscribe.feed_lists import Import, export_opml, import_opml
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_dialog import BatchDialog, FeedDialog
@@ -99,7 +99,7 @@ class FeedsPage(ScrollingPage):
             )
             self._tell(done, warnings)
 
-    def _line(self, each: Row, status: FeedStatus | None) -> Line:
+    def _line(self, each: DraftFeed, status: FeedStatus | None) -> Line:
         feed = each.feed
         if status is None or feed != each.saved:
             shown, health, icon = feed.title or feed.name, _("Not saved yet"), Health.PENDING.value
@@ -115,7 +115,7 @@ class FeedsPage(ScrollingPage):
         folder = self._backend.paths.config.parent
         return [each.feed.resolved_in(folder) for each in self._draft.rows]
 
-    def _selected(self) -> list[Row]:
+    def _selected(self) -> list[DraftFeed]:
         return [self._draft.rows[position] for position in self.list.selected_rows()]
 
     def _show_selected(self) -> None:
@@ -133,21 +133,21 @@ class FeedsPage(ScrollingPage):
             dialog.accepted.connect(lambda: self._change_all(selected, dialog.values))
             open_over(dialog)
 
-    def _edit_one(self, old: Row | None) -> None:
+    def _edit_one(self, old: DraftFeed | None) -> None:
         dialog = FeedDialog(self._backend, self._draft.feeds_besides(old), old, self)
         dialog.accepted.connect(lambda: self._put(old, dialog.row))
         open_over(dialog)
 
-    def _put(self, old: Row | None, new: Row) -> None:
+    def _put(self, old: DraftFeed | None, new: DraftFeed) -> None:
         position = self._draft.put(old, new)
         if old and not old.saved:  # saving makes rules follow only a feed that had been saved
-            renaming = Changes(edited={old.feed.name: {"name": new.feed.name}})
+            renaming = ConfigChanges(edited={old.feed.name: {"name": new.feed.name}})
             options = self._draft.options
             self._draft.options = replace(options, rules=renaming.rules_after(options.rules))
         self._changed("")
         self.list.select_row(position)
 
-    def _change_all(self, rows: Sequence[Row], values: dict[str, Any]) -> None:
+    def _change_all(self, rows: Sequence[DraftFeed], values: dict[str, Any]) -> None:
         names = {each.feed.name for each in rows}
         self._draft.rows = [
             replace(each, feed=replace(each.feed, **values), first_result=None)

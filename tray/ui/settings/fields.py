@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from tray.base.errors import BadValueError
 from tray.config.keys import Key
-from tray.config.kinds import Shape
+from tray.config.kinds import EditorKind
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.ui.widgets import PlainLabel, column, plain_tooltip
@@ -196,13 +196,13 @@ class NamesField(Field):
         return tuple(name for name, item in self.items.items() if item.checkState() is checked)
 
 
-_FIELDS: dict[Shape, Callable[[Key], Field]] = {
-    Shape.TEXT: TextField,
-    Shape.WORDS: WordsField,
-    Shape.COMMAND: CommandField,
-    Shape.FLAG: FlagField,
-    Shape.ONE_OF: OneOfField,
-    Shape.SOME_OF: SomeOfField,
+_FIELDS: dict[EditorKind, Callable[[Key], Field]] = {
+    EditorKind.TEXT: TextField,
+    EditorKind.WORDS: WordsField,
+    EditorKind.COMMAND: CommandField,
+    EditorKind.FLAG: FlagField,
+    EditorKind.ONE_OF: OneOfField,
+    EditorKind.SOME_OF: SomeOfField,
 }
 
 

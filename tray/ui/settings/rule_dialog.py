@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QWidget
 
 from tray.config.keys import Page, keys_of
-from tray.config.settings import Effect, Rule
+from tray.config.settings import Rule, RuleEffect
 from tray.i18n.language import _, counted
 from tray.subscribe.draft import Preview
 from tray.ui.backend import Backend
@@ -17,7 +17,7 @@ from tray.ui.settings.form import Buttons, Form, ScrollingPage, fit, form_layout
 from tray.ui.table import Line, Table
 from tray.ui.widgets import ListView, PlainLabel, ProblemLabel, column, letters
 
-NEW_RULE = Rule(then=Effect.SILENT)  # the safest default: the notices stay listed
+NEW_RULE = Rule(then=RuleEffect.SILENT)  # the safest default: the notices stay listed
 _TYPING_PAUSE_MS = 250
 
 

@@ -18,7 +18,7 @@ from tray.model.notices import NoticeType
 from tray.profile.opening import FIRST_RUN
 from tray.profile.takeover import has_monitors
 from tray.subscribe.advisories import catalog_words, mozilla_words, offer_words, suggestions
-from tray.subscribe.draft import Draft, Row
+from tray.subscribe.draft import Draft, DraftFeed
 from tray.subscribe.subscriptions import accepted
 from tray.subscribe.trial import Trial, address_key, row_from
 from tray.systems.detection import offer
@@ -165,7 +165,7 @@ class WelcomeDialog(QDialog):
         try:
             for feed, box in self.choices.items():
                 if box.isChecked() and not _watches(draft, feed):
-                    _add(draft, Row(feed), None)
+                    _add(draft, DraftFeed(feed), None)
             typed = self.address.text().strip()
             pasted = row_from(typed, self._settings.system_root) if typed else None
         except UserError as error:
@@ -238,5 +238,5 @@ def _watches(draft: Draft, feed: Feed) -> bool:
     return any(address_key(each.feed.url) == address_key(feed.url) for each in draft.rows)
 
 
-def _add(draft: Draft, row: Row, trial: Trial | None) -> None:
+def _add(draft: Draft, row: DraftFeed, trial: Trial | None) -> None:
     draft.rows.append(accepted(row, trial, draft.feeds_besides(None)))
