@@ -21,21 +21,24 @@ from tray.i18n.problem import Problem
 
 P = ParamSpec("P")
 T = TypeVar("T")
-# It is given our own path, so that it finds the same modules as we do.
+# The child is given our `sys.path`, so that it finds the same modules as we do.
 _START = "import sys; sys.path = sys.argv[1:]; from tray.base.child import serve; serve()"
 _TIMEOUT = 600
 _CANCEL_POLL = 0.05
 
 
 class Cancellable(Protocol):
+    """Anything that can say whether the work has been cancelled."""
+
     @property
     def cancelled(self) -> bool: ...
 
 
 def in_child(cancel: Cancellable, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """`read` can be pickled, as a module's own function can.
+    """Calls `read` in a child process, and returns its result.
 
-    Raises UserError, also one that `read` raised.
+    `read` must be picklable, as a module-level function is. Raises UserError if the child fails, or
+    if `read` raised one.
     """
     if was_replaced():  # the child would run other code than ours
         raise UnreadableError(Problem("program-upgraded"), retryable=True)
@@ -67,9 +70,9 @@ def _ask_child(task: bytes, cancel: Cancellable) -> object:
 
 
 def _converse(child: subprocess.Popen[bytes], task: bytes) -> list[object]:
-    """The answer, or an empty list if there was none."""
+    """Sends the task to the child. Returns a list with its answer, or an empty list if none."""
     assert child.stdin and child.stdout  # noqa: PT018
-    # Its input stays open: the child takes the end of that to mean that we are gone.
+    # The child's input stays open, since the child exits when that input ends.
     with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError), child.stdin, child.stdout:
         child.stdin.write(task)
         child.stdin.flush()

@@ -29,7 +29,7 @@ def decode(text: str | bytes, kind: type[T]) -> T:
 
 
 def convert(values: object, kind: type[T]) -> T:
-    """Builds it from plain values. A date may be given in Unix seconds, and a flag as 0 or 1."""
+    """Builds a `kind` from plain values. A date may be in Unix seconds, and a flag 0 or 1."""
     return msgspec.convert(values, kind, strict=False, dec_hook=_problem)
 
 

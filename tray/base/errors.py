@@ -4,7 +4,7 @@ from tray.i18n.problem import Problem
 
 
 class UserError(Exception):
-    """`retryable` says that trying again later may help."""
+    """An error to show to the user. `retryable` says that trying again later may help."""
 
     def __init__(self, problem: Problem, retryable: bool = False) -> None:
         super().__init__(problem, retryable)
@@ -24,7 +24,11 @@ class ConfigError(UserError):
 
 
 class BadValueError(ConfigError):
-    """Its words follow a key's name. They never repeat the value, which might be a secret."""
+    """A setting has a value that is not allowed.
+
+    The message is worded to follow the key's name. It never repeats the value, which might be a
+    secret.
+    """
 
 
 class StoreError(UserError):
@@ -32,7 +36,7 @@ class StoreError(UserError):
 
 
 class DamagedStoreError(StoreError):
-    """Opening the store again with `repair` keeps all that can still be read."""
+    """The store's file is damaged. Opening it with `repair` keeps all that can still be read."""
 
 
 class SecretError(UserError):

@@ -13,7 +13,10 @@ from pathlib import Path
 
 @contextmanager
 def locked(folder: Path, timeout: float = 10) -> Iterator[None]:
-    """Raises TimeoutError if another process, perhaps a stopped one, keeps the lock."""
+    """Holds an exclusive lock on the folder for the length of the `with` block.
+
+    Raises TimeoutError if another process, perhaps a stopped one, keeps the lock.
+    """
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         deadline = time.monotonic() + timeout
@@ -27,14 +30,17 @@ def locked(folder: Path, timeout: float = 10) -> Iterator[None]:
 
 
 class Claim:
-    """A lock on a file that nobody waits for. It ends with the process at the latest."""
+    """A file lock that is taken without waiting. It ends with the process at the latest."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._descriptor: int | None = None
 
     def take(self, *, shared: bool = False) -> bool:
-        """False only if another holds it. Where it can't be locked at all, all may go ahead."""
+        """Tries to take the lock, and returns False only if someone else holds it.
+
+        If the file can't be locked at all, every caller gets True.
+        """
         with suppress(OSError):
             if self._descriptor is None:
                 self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
@@ -68,7 +74,10 @@ def _take(descriptor: int, mode: int) -> bool:
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o644, *, keep_mode: bool = True) -> None:
-    """Writes through a symlink. With `keep_mode`, `mode` is only for a file that is new."""
+    """Replaces the file's content in one step, following a symlink to its target.
+
+    With `keep_mode`, an existing file keeps its permissions, and `mode` is only for a new one.
+    """
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     if keep_mode and target.exists():
@@ -90,7 +99,7 @@ Stamp = tuple[int, int, int, int] | None
 
 
 def stamp(path: str | Path) -> Stamp:
-    """Differs whenever the file or folder is written, replaced, created or removed."""
+    """Returns a value that changes when the path is written, replaced, created or removed."""
     try:
         found = os.stat(path)
     except OSError:

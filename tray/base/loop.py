@@ -1,4 +1,4 @@
-"""What the service needs of the event loop that hosts it, a loop with no Qt, and threads."""
+"""The event loop interface that the service runs on, a loop without Qt, and worker threads."""
 
 import os
 import select
@@ -15,7 +15,10 @@ T = TypeVar("T")
 
 
 def run_on_thread(work: Callable[[], T], name: str) -> Future[T]:
-    """The thread is a daemon, so work that hangs can be abandoned and never blocks the exit."""
+    """Runs `work` on a new thread, and returns a future for its result.
+
+    The thread is a daemon, so work that hangs can be abandoned and never blocks the exit.
+    """
     result: Future[T] = Future()
 
     def run() -> None:
@@ -32,11 +35,11 @@ Call = Callable[[], object]
 
 
 class Timer(Protocol):
-    """Fires once for each `start`. It stands still while the computer is suspended."""
+    """A timer that fires once for each `start`. It stands still while the computer is suspended."""
 
     @property
     def remaining(self) -> float | None:
-        """Seconds; None while it is not running."""
+        """Returns the seconds left, or None while the timer is not running."""
 
     def start(self, seconds: float) -> None: ...
 
@@ -44,17 +47,17 @@ class Timer(Protocol):
 
 
 class Loop(Protocol):
-    """Every call is made on the loop's own thread."""
+    """An event loop, which runs every callback on its own thread."""
 
     def post(self, call: Call) -> None:
-        """The only method that any thread may use."""
+        """Queues `call` to run on the loop. Only this method may be used from another thread."""
 
     def timer(self, fire: Call) -> Timer: ...
 
     def when_readable(self, descriptor: int, call: Call) -> None: ...
 
     def in_background(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
-        """Hands the result of `work`, which may block, to `then`."""
+        """Runs `work`, which may block, on a thread, and gives its result to `then` on the loop."""
         future = run_on_thread(work, "background")
         future.add_done_callback(lambda done: self.post(lambda: then(done.result())))
 
@@ -76,6 +79,8 @@ class _PlainTimer:
 
 
 class PlainLoop(Loop):
+    """An event loop built on `poll`, for running without Qt."""
+
     def __init__(self) -> None:
         self._posted: deque[Call] = deque()
         self._timers: list[_PlainTimer] = []
@@ -124,7 +129,10 @@ class PlainLoop(Loop):
 
 
 def catch_stop_signals() -> int:
-    """A descriptor that becomes readable. A Python handler would not run inside Qt's loop."""
+    """Returns a descriptor that becomes readable on SIGTERM, SIGINT or SIGHUP.
+
+    A Python signal handler would not run inside Qt's loop.
+    """
     reader, writer = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(writer)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

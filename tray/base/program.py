@@ -16,7 +16,10 @@ _SETTLED_AFTER = 20  # seconds, in which the package manager unpacks the other f
 
 
 def _identity() -> tuple[int, int] | None:
-    """Every installer puts a new file in this one's place, even if it has the same content."""
+    """Returns the inode and modification time of `tray/__init__.py`, or None if it is gone.
+
+    Every installer puts a new file in its place, even if the content is the same.
+    """
     try:
         found = os.stat(tray.__file__)
     except OSError:
@@ -32,7 +35,7 @@ def was_replaced() -> bool:
 
 
 def is_restart_due() -> bool:
-    """Whether it was replaced or removed, and that is over."""
+    """Whether the program was replaced or removed, and the installer has had time to finish."""
     if not was_replaced():
         return False
     try:
@@ -42,7 +45,10 @@ def is_restart_due() -> bool:
 
 
 def start_again(arguments: list[str]) -> None:
-    """Runs the new program in this process, with these arguments. Returns only if there is none."""
+    """Replaces this process with the newly installed program, run with these arguments.
+
+    Returns only if the program is gone or can't be started.
+    """
     start = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
     with suppress(OSError):
         if _identity():

@@ -31,13 +31,13 @@ _CVE = re.compile(r"cve(?<![a-z0-9]cve)[-‐‑–]([0-9]{4})[-‐‑–]([0-9]{
 
 
 def cves_in(*texts: str) -> tuple[str, ...]:
-    """Each once, in upper case, in the order of first mention."""
+    """Returns the CVE ids in the texts, each once, in upper case, in order of first mention."""
     mentions = _CVE.findall(" ".join(texts).lower())
     return tuple(dict.fromkeys(f"CVE-{year}-{number}" for year, number in mentions))
 
 
 def invisible_in(text: str) -> str | None:
-    """The code and name of the first character that can't be seen, or passes for a space."""
+    """Returns the code and name of the first character that is invisible or passes for a space."""
     for character in re.findall(r"[^\t\n\r -~]", text):
         if not character.isprintable():
             return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()

@@ -1,1 +1,1 @@
-"""The running notifier, with no Qt: what is due, and what to show."""
+"""The running notifier, without Qt. It decides which checks are due, and what to show."""

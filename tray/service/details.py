@@ -1,4 +1,4 @@
-"""One notice in words, for the window and the `show` command."""
+"""Puts one notice's details into words, for the window and the `show` command."""
 
 from datetime import datetime, time
 
@@ -19,7 +19,7 @@ def facts(notice: StoredNotice, now: datetime) -> str:
 
 
 def relevance(notice: StoredNotice) -> str | None:
-    """Why it does or does not apply. A plain feed can't tell, so nothing is claimed for it."""
+    """Returns why the notice does or does not apply, or None for a feed that can't tell."""
     if notice.reason is None:
         return None
     pattern = _("Applies: {reason}") if notice.applies else _("Does not apply: {reason}")
@@ -27,6 +27,6 @@ def relevance(notice: StoredNotice) -> str | None:
 
 
 def with_summary(notice: StoredNotice, text: str) -> str:
-    """The full text, under the summary unless that only repeats its start."""
+    """Returns the full text, with the summary above it unless that only repeats its start."""
     repeats = one_line(text).startswith(notice.summary.removesuffix("…"))
     return text if repeats else f"{notice.summary}\n\n{text}".strip()

@@ -14,7 +14,10 @@ _OF_A_FOLDER = flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
 
 
 class FileWatch:
-    """Where the system has no watches left, changes are only found by the next tick."""
+    """Calls `changed` when the config file or the store changes on disk.
+
+    If the system has no inotify watches left, changes are only found by the next tick.
+    """
 
     def __init__(self, loop: Loop, paths: Paths, changed: Call) -> None:
         self._paths = paths
@@ -28,7 +31,10 @@ class FileWatch:
             loop.when_readable(self._watches.fileno(), self._drain)
 
     def renew(self) -> None:
-        """A watch ends when its file is replaced, and the folder's tells of a new one."""
+        """Sets the watches again, since a watch ends when its file is replaced.
+
+        The config's folder is watched too, to notice a new file.
+        """
         config = self._paths.config
         with suppress(OSError):
             config.parent.mkdir(parents=True, exist_ok=True)

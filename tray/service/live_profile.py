@@ -19,6 +19,8 @@ _TIMEOUT = 4  # seconds; a store that is busy for longer is shown as a problem
 
 
 class LiveProfile:
+    """Holds the open profile, reopening its store and rereading its config when they change."""
+
     def __init__(self, paths: Paths, clock: Clock, random: Callable[[], float]) -> None:
         self.config_problem: Problem | None = None
         self._paths = paths
@@ -35,7 +37,7 @@ class LiveProfile:
         return bool(self._profile and self._profile.store.replaced)
 
     def profile(self) -> Profile:
-        """Opens it if need be. Raises StoreError."""
+        """Returns the profile, opening it first if need be. Raises StoreError."""
         if self.is_stale:
             self.close()
         if self._profile is None:
@@ -74,7 +76,7 @@ class LiveProfile:
             profile.store.close()
 
     def _adopt(self, profile: Profile) -> None:
-        """While the config is broken, the last good settings stay in force."""
+        """Applies the settings. While the config is broken, the last good ones stay in force."""
         profile.adopt(self._settings or profile.last_good_settings())
         follow_settings(profile)
 
@@ -96,7 +98,10 @@ class LiveProfile:
 
 
 class StoreOutage:
-    """`problem` is set while it lasts. `tell` hears of each distinct problem once."""
+    """Tracks a period in which the store can't be used.
+
+    `problem` is set while the outage lasts. `tell` is called once for each distinct problem.
+    """
 
     def __init__(self, tell: Callable[[Problem], None]) -> None:
         self.problem: Problem | None = None
@@ -112,6 +117,9 @@ class StoreOutage:
             self._tell(self.problem)
 
     def end_after_backoff(self, now: datetime) -> None:
-        """A result that was lost left its feed due, and its server must not be asked every tick."""
+        """Ends the outage, unless a check's result was lost within the backoff time.
+
+        A lost result leaves its feed due, and the feed's server must not be asked at every tick.
+        """
         if self.result_lost_at is None or abs(now - self.result_lost_at) >= _BACKOFF:
             self.problem = None

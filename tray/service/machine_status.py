@@ -1,4 +1,4 @@
-"""This machine's status as the icon needs it, with what the feeds know of its packages."""
+"""Builds this machine's status as the icon needs it, with what the feeds know of its packages."""
 
 from tray import __version__
 from tray.machine import accepting
@@ -16,7 +16,10 @@ def status_of(profile: Profile, stored: MachineStatus | None = None) -> MachineS
 
 
 def follow_the_clock(profile: Profile) -> None:
-    """Ends the snoozes and acceptances that are over. Also rebuilds the summaries if need be."""
+    """Ends the snoozes and acceptances that are over, and checks on the automatic updaters.
+
+    Also rebuilds the package summaries if another version of notice-tray made them.
+    """
     store = profile.store
     store.marking.wake(profile.clock())
     if store.values.get(MADE_BY) != __version__:

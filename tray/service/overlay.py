@@ -1,7 +1,7 @@
-"""Keeps the notices that a feed addresses to certain packages in step with those.
+"""Keeps notices that concern particular packages in step with what is installed.
 
-A Bentoo item may name the versions that it concerns. One about security is then also an advisory,
-and what it hits are findings like any other.
+A Bentoo item may name the versions that it concerns. Such an item about security is also an
+advisory, and the packages that it matches get findings like any other.
 """
 
 from collections.abc import Iterator, Set
@@ -38,7 +38,10 @@ def names_packages(profile: Profile, feed: str, document: Document | None) -> bo
 
 
 def overlay_doubts(profile: Profile) -> Iterator[Problem]:
-    """A Bentoo feed holds the advisories for the overlay's packages."""
+    """Yields the reasons why the verdict on the Bentoo overlay's packages is in doubt.
+
+    The advisories for those packages come from a Bentoo feed.
+    """
     if not has_portage(profile.settings.system_root):
         return
     if not is_judged(profile):
@@ -50,7 +53,7 @@ def overlay_doubts(profile: Profile) -> Iterator[Problem]:
 
 
 def is_judged(profile: Profile) -> bool:
-    """Whether every such notice has been judged since the packages last changed."""
+    """Whether every notice that names packages has been judged since the packages last changed."""
     return (profile.store.values.get(PACKAGES_JUDGED) or "") == _stamp(profile)
 
 
@@ -61,7 +64,10 @@ def judge_if_exploits_changed(profile: Profile, was_exploited: Set[str]) -> None
 
 
 def judge_if_packages_changed(profile: Profile) -> None:
-    """Makes no request, and covers disabled feeds too."""
+    """Judges the notices that name packages again, if the installed packages have changed.
+
+    Makes no network request, and covers disabled feeds too.
+    """
     store, stamp = profile.store, _stamp(profile)
     if is_judged(profile):
         return

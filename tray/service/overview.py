@@ -39,10 +39,11 @@ _MOST_INCIDENTS = 3
 
 @dataclass(frozen=True)
 class Overview:
-    """`problems` are those of the config and the store. `incidents` are the ongoing ones.
+    """A snapshot of all that a front end shows at a glance.
 
-    This machine's advisories count as `unread`, but are not among the `newest`.
-    `generation` differs whenever anything stored may have changed.
+    `problems` are those of the config and the store. `incidents` are the ongoing ones. This
+    machine's advisories count as `unread`, but are not among the `newest`. `generation` differs
+    whenever anything stored may have changed.
     """
 
     feeds: tuple[FeedStatus, ...] = ()
@@ -78,7 +79,10 @@ class Overview:
 
     @property
     def danger(self) -> Danger:
-        """A doubt that the check under way is about to end is not worth a flicker of the icon."""
+        """Returns the level of danger that the icon shows for this machine.
+
+        A doubt that the running check is about to settle is ignored, so the icon does not flicker.
+        """
         machine, doubts = self.machine, {doubt.code for doubt in self.machine.verdict.doubts}
         kinds = {each.kind for each in concerns_of(machine)}
         if ConcernKind.EXPLOITED in kinds:
@@ -95,13 +99,13 @@ class Overview:
 
     @property
     def is_idle(self) -> bool:
-        """There is nothing to see, and nothing is wrong."""
+        """Whether there are feeds, but nothing to see and nothing wrong."""
         has_news = self.unread or self.incidents or self.danger is not Danger.NONE
         return bool(self.feeds) and not has_news and self.health <= Health.PENDING
 
 
 class OverviewCache:
-    """Makes overviews of one profile after another, reading only what may have changed."""
+    """Builds overviews, reading from the store again only what may have changed."""
 
     def __init__(self) -> None:
         self.feed_statuses = StatusCache()
@@ -157,6 +161,8 @@ def _of_store(profile: Profile) -> Overview:
 
 
 class ChangedPart(Enum):
+    """The part of the interface that a status line is about."""
+
     NOTICES = auto()
     MACHINE = auto()
     HEALTH = auto()
@@ -164,7 +170,7 @@ class ChangedPart(Enum):
 
 
 class StatusLine(NamedTuple):
-    """`subject`, and `feed` if it is about one, say where to find out more."""
+    """One line of the status summary. `subject` and `feed` say where to find out more."""
 
     text: str
     subject: ChangedPart
@@ -185,7 +191,7 @@ def pause_words(overview: Overview, now: datetime) -> str | None:
 
 
 def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
-    """The summary for the tooltip and the top of the menu, with the worst feeds first."""
+    """Returns the summary for the tooltip and the top of the menu, with the worst feeds first."""
     lines = []
     if overview.unread_news or not overview.unread:  # the machine's own line tells of the rest
         unread = unread_words(overview.unread_news) if overview.unread else _("No unread notices")
@@ -207,7 +213,10 @@ def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
 
 
 def _health_lines(overview: Overview, now: datetime) -> Iterator[StatusLine]:
-    """They speak of checking, so that nobody takes them for the state of a service."""
+    """Yields the lines that say whether the feeds can be checked.
+
+    They speak of checking, so that nobody takes them for the state of a watched service.
+    """
     feeds = [feed for feed in overview.feeds if feed.enabled]
     unwell = [feed for feed in feeds if feed.health is not Health.OK]
     unwell.sort(key=lambda feed: feed.health, reverse=True)
@@ -237,7 +246,7 @@ def tooltip_lines(overview: Overview, now: datetime) -> list[str]:
 
 
 def notice_words(notice: StoredNotice) -> str:
-    """One short line, which says how an incident stands."""
+    """Returns one short line for the notice, which for an incident begins with its state."""
     title = without_state(notice.title) if notice.state else notice.title
     named = f"{one_line(notice.shown_source, 30)}: {one_line(title, 70)}"
     return f"{label(notice.state)}: {named}" if notice.state else named

@@ -1,4 +1,4 @@
-"""Holds the versions that a Bentoo item names against the installed packages."""
+"""Compares the versions that a Bentoo item names with the installed packages."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -27,7 +27,10 @@ _ORIGIN = "feed"
 
 
 class PackageJudge:
-    """Turns an unreadable package database into "can't tell", and remembers why."""
+    """Decides whether notices that name packages apply to this machine.
+
+    If the package database can't be read, the answer is None, and `problem` says why.
+    """
 
     def __init__(self, profile: Profile) -> None:
         self.problem: Problem | None = None

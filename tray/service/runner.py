@@ -24,7 +24,7 @@ from tray.service.sources import source_of
 from tray.service.storing import StartedCheck, store_fault, store_result
 
 MAX_HOSTS = 16
-_SLOW_AFTER = 1.0  # seconds; a host that is silent for so long stops counting against that
+_SLOW_AFTER = 1.0  # seconds; a host that is silent for so long stops counting against MAX_HOSTS
 _MOST_LANES = 256
 
 
@@ -36,6 +36,8 @@ class _Job(NamedTuple):
 
 @dataclass
 class _Lane:
+    """The queue of one host's checks, which run in turn on one session."""
+
     waiting: deque[_Job] = field(default_factory=deque)
     session: Session = field(default_factory=Session)
     has_progressed: bool = True
@@ -43,7 +45,11 @@ class _Lane:
 
 
 class CheckRunner:
-    """`profile` gives the current one, or raises StoreError; `failed` hears of every such error."""
+    """Queues checks by host, reads them in the background, and stores their results.
+
+    `profile` returns the current profile, or raises StoreError. `failed` is called with every
+    StoreError, and `finished` with each check's report.
+    """
 
     def __init__(
         self,
@@ -69,10 +75,11 @@ class CheckRunner:
     def request(
         self, names: Iterable[str], *, local_only: bool = False, asked: bool = False
     ) -> None:
-        """With `local_only` no server is asked. A feed that is being checked is left out.
+        """Queues checks of the named feeds. With `local_only`, no server is asked.
 
-        But a check that the user has `asked` for follows the one under way, which may have begun
-        before the change that the user wants seen.
+        A feed that is already being checked is left out, unless the user has `asked`. Then a new
+        check follows the running one, which may have begun before the change that the user wants
+        seen.
         """
         profile, names = self._profile(), list(names)
         if asked:
@@ -115,7 +122,7 @@ class CheckRunner:
         lane.has_progressed = True
         while lane.waiting:
             job = lane.waiting.popleft()
-            if job.name in self._asked_again and not job.local_only:  # it has not begun yet
+            if job.name in self._asked_again and not job.local_only:  # this job will serve
                 self._asked_again.remove(job.name)
                 job = job._replace(asked=True)
             try:
@@ -129,7 +136,7 @@ class CheckRunner:
         self._running.pop(host).session.close()
 
     def _start(self, host: str, job: _Job) -> CheckReport | None:
-        """A report if the check is over without having begun."""
+        """Starts a check in the background and returns None, or returns a report if skipped."""
         profile, (name, local_only, asked) = self._profile(), job
         state, now = profile.store.state_of(name), profile.clock()
         if state is None or name not in profile.feeds:
@@ -193,7 +200,7 @@ class CheckRunner:
 
 
 def _read(name: str, source: Source, request: CheckRequest) -> CheckResult | StoreError:
-    """Never raises: whatever goes wrong is this feed's failure, and no other's."""
+    """Reads a source, and returns any error instead of raising it, so only this feed fails."""
     try:
         return source.read(request)
     except DamagedStoreError as error:  # a scan reads the earlier findings
@@ -213,7 +220,10 @@ def check_and_wait(
     local_only: bool = False,
     asked: bool = False,
 ) -> None:
-    """For a caller with no event loop. Raises StoreError."""
+    """Checks the named feeds and waits for them, for a caller with no event loop.
+
+    Raises StoreError.
+    """
 
     def stop(error: StoreError) -> None:
         raise error

@@ -19,12 +19,14 @@ from tray.service.sources import Network
 
 VIEW_SECONDS = 0.1
 # While checks are running, notices wait for those of other feeds, to share one summary: until no
-# result has come for a while, and no longer than the second figure in all.
+# result has come for LULL_SECONDS, and no longer than GATHER_SECONDS in all.
 LULL_SECONDS = 2.0
 GATHER_SECONDS = 15.0
 
 
 class Scheduler:
+    """Owns the `Service`, calls it from timers, and passes each changed overview to `show`."""
+
     def __init__(
         self,
         paths: Paths,

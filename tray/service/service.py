@@ -41,7 +41,10 @@ _MOST_REFUSALS = 5
 
 
 class Service:
-    """`changed` says that `announce` and `overview` are worth calling again."""
+    """Runs the notifier's checks and announcements.
+
+    It calls `changed` when `announce` and `overview` are worth calling again.
+    """
 
     def __init__(
         self,
@@ -75,11 +78,11 @@ class Service:
         return bool(self.runner.checking)
 
     def profile(self) -> Profile:
-        """Raises StoreError."""
+        """Returns the open profile. Raises StoreError."""
         return self._live.profile()
 
     def use(self, action: Callable[[Profile], T]) -> T | None:
-        """Runs `action`; if the store fails it, shows that and returns None."""
+        """Runs `action` on the profile. If the store fails, reports that and returns None."""
         try:
             try:
                 return action(self.profile())
@@ -107,7 +110,10 @@ class Service:
         self.change(self._refresh)
 
     def check_now(self, names: Collection[str] | None = None) -> None:
-        """Overrides our own backoff and the network's state, but never a Retry-After."""
+        """Checks the named feeds now, or all enabled feeds if `names` is None.
+
+        This overrides our own backoff and the network's state, but never a Retry-After.
+        """
 
         def request(profile: Profile) -> None:
             feeds = profile.feeds.values()
@@ -121,7 +127,10 @@ class Service:
         self.change(request)
 
     def set_network(self, network: Network) -> None:
-        """Any change, even from one working network to another, may cure a failure."""
+        """Records the network's new state, and retries the failing feeds if it is online.
+
+        Any change, even from one working network to another, may cure a failure.
+        """
         self._network = network
         if network.online:
             self.retry(lambda state: state.schedule.failures > 0)
@@ -129,7 +138,10 @@ class Service:
             self.refresh()
 
     def retry(self, wanted: Wanted) -> None:
-        """A check that is under way began too early to gain, so it is asked about afterwards."""
+        """Makes the feeds that `wanted` selects due now.
+
+        A running check began too early to benefit, so `wanted` is applied again when it ends.
+        """
         for name in self.runner.checking:
             self._retry_afterwards.setdefault(name, []).append(wanted)
         self.use(lambda profile: profile.make_due(wanted))

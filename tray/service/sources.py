@@ -1,4 +1,4 @@
-"""The feeds and the machine's sources as one list: what reads each, and when it may."""
+"""Picks the reader for each feed or machine source, and says when it may be read."""
 
 import ipaddress
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from tray.store.records import MachineSourceState
 
 @dataclass(frozen=True)
 class Network:
-    """The defaults are also what an unknown state counts as."""
+    """The state of the network connection. An unknown state counts as the defaults."""
 
     online: bool = True
     metered: bool = False
@@ -42,7 +42,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def source_of(profile: Profile, state: AnyState, secrets: SecretStore | None = None) -> Source:
-    """`secrets` is needed only to read a private feed."""
+    """Returns the reader for a feed or machine source. Only a private feed needs `secrets`."""
 
     def secret_of(private: Feed) -> str:
         assert secrets
@@ -56,7 +56,9 @@ def source_of(profile: Profile, state: AnyState, secrets: SecretStore | None = N
 
 
 def catch_up(profile: Profile, *, asked: bool = False) -> list[str]:
-    """Judges again if packages changed, and names the sources whose local files did.
+    """Returns the names of the built-in sources that need a new scan of their local files.
+
+    First judges notices again if the installed packages have changed.
 
     Comparing a few timestamps once a tick needs no watches to renew after a rename, and caps the
     scans that a long upgrade can cause. A scan that failed is due again after its backoff, or at

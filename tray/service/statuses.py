@@ -1,4 +1,4 @@
-"""How each feed, and each of the machine's sources, is doing."""
+"""Works out the health and the next check of each feed and each of the machine's sources."""
 
 from datetime import datetime, timedelta
 
@@ -26,7 +26,7 @@ def pace_for(profile: Profile, state: AnyState) -> CheckIntervals:
 
 
 class StatusCache:
-    """Works a feed's status out again only if it may have changed, as there can be thousands."""
+    """Caches the feeds' statuses, of which there can be thousands, until they may have changed."""
 
     def __init__(self) -> None:
         self._inputs: tuple[object, object] = (None, None)

@@ -1,4 +1,4 @@
-"""The quick half of a check: stores a result, in one transaction."""
+"""Stores the result of a check, in one transaction. This is the quick step after the reading."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -85,7 +85,10 @@ def store_result(profile: Profile, check: StartedCheck, result: CheckResult) -> 
 
 
 def store_fault(profile: Profile, check: StartedCheck, problem: Problem) -> None:
-    """Does as little as it can, since storing the result has just failed."""
+    """Records a check as failed, after an unexpected error in storing its result.
+
+    It writes as little as it can, since storing has just failed.
+    """
     with profile.store.transaction():
         if state := _unless_edited(profile, check):
             state = replace(state, local=state.local._replace(stamp=check.stamp))
@@ -102,11 +105,14 @@ def note_retry_after(profile: Profile, address: str | None, result: CheckResult)
 
 
 def forget_old(profile: Profile) -> None:
-    """Does so once a day, since it reads every old notice that is still unread."""
+    """Deletes old notices, retired feeds and history from the store.
+
+    Runs at most once a day, since it reads every old notice that is still unread.
+    """
     store, now = profile.store, profile.clock()
     last, today = store.values.get(_LAST_CLEARED), now.date().isoformat()
     if last != today:
-        # It goes by the day of the last time too, so that a clock that is far ahead loses nothing.
+        # Count from the last clearing if that is earlier, so a clock far ahead deletes nothing.
         before = min(now, parse_day(last) or now) - RETENTION
         with store.transaction():
             store.marking.forget(before)
@@ -116,7 +122,7 @@ def forget_old(profile: Profile) -> None:
 
 
 def _unless_edited(profile: Profile, check: StartedCheck) -> AnyState | None:
-    """The source's state as it is now, or None if it was removed or edited during the check."""
+    """Returns the source's current state, or None if it was removed or edited during the check."""
     state = profile.store.state_of(check.state.name) if check.state.name in profile.feeds else None
     if state is None or (isinstance(state, FeedState) and state.retired_at):
         return None

@@ -21,9 +21,9 @@ _DESCRIPTIONS = ("export/share/applications/*.desktop", "files/share/*/*.xml")
 
 
 class Deployment(NamedTuple):
-    """An installed ref, such as app/ID/ARCH/BRANCH. With no `commit`, it can't be read.
+    """An installed ref, such as app/ID/ARCH/BRANCH.
 
-    `built` is in Unix seconds.
+    `commit` is empty if its `deploy` file can't be read. `built` is in Unix seconds.
     """
 
     place: FlatpakInstallation
@@ -64,7 +64,10 @@ def deployments(place: FlatpakInstallation) -> Iterator[Deployment]:
 
 
 def _read(place: FlatpakInstallation, ref: str, active: Path) -> Deployment:
-    """A build from an OCI remote is known there by its `alt-id`."""
+    """Reads a ref's `deploy` file. Raises OSError or ValueError.
+
+    A build from an OCI remote gets its `alt-id` as its commit, since the remote knows it by that.
+    """
     data = (active / "deploy").read_bytes()
     remote, commit, _paths, _size, more = gvariant.members(data, TEXT * 3 + NUMBER + CONTAINER)
     fields = gvariant.dictionary(more)

@@ -13,7 +13,7 @@ _ALIGNMENT = 8
 
 
 def members(data: bytes, kinds: str) -> list[bytes]:
-    """Splits a tuple, which has one of the `kinds` for each member."""
+    """Splits a tuple into its members. `kinds` has one letter for each member."""
     width, found, start, limit = _offset_width(data), [], 0, len(data)
     for position, kind in enumerate(kinds, 1):
         start = start if kind == TEXT else _aligned(start)

@@ -21,10 +21,10 @@ _REMOTE = re.compile(r'(?ms)^\[remote "([^"\n]+)"\]$(.*?)(?=^\[|\Z)')
 
 
 class FlatpakInstallation(NamedTuple):
-    """`summaries` are the folders in which a remote's list may be cached.
+    """A folder that Flatpak installs into, for the system or for one user.
 
-    For a system installation, root and each user have a cache of their own. `option` selects it in
-    a command.
+    `summaries` are the folders in which a remote's list may be cached: for a system installation,
+    root and each user have a cache of their own. `option` selects the installation in a command.
     """
 
     folder: Path
@@ -38,7 +38,7 @@ class FlatpakInstallation(NamedTuple):
         return [pattern for pattern in patterns if _fits(ref, pattern)]
 
     def remotes(self) -> dict[str, str]:
-        """The address of each one that is enabled."""
+        """Returns the address of each enabled remote, by name."""
         found = _REMOTE.findall(optional_text(self.folder, "repo/config"))
         urls = {
             n: re.findall(r"(?m)^url=(.+)", keys)
@@ -49,7 +49,10 @@ class FlatpakInstallation(NamedTuple):
 
 
 def installations(root: Path) -> list[FlatpakInstallation]:
-    """Empty unless there is an application. Under another root, every user's counts."""
+    """Returns the Flatpak installations, or an empty list if none has an application.
+
+    If `root` is not this machine's own, every user's installation is included.
+    """
     confs = (optional_text(root, name) for name in sorted(glob(_MORE, root_dir=root)))
     options = {_SYSTEM: "--system"}
     options |= {path: f"--installation={n}" for text in confs for n, path in _NAMED.findall(text)}
@@ -70,14 +73,17 @@ def installations(root: Path) -> list[FlatpakInstallation]:
 
 
 def local_summary(url: str) -> Path | None:
-    """Returns the list of a remote that is on this machine's disk, which is never cached."""
+    """Returns the path of a `file:` remote's list, which is never cached, or else None."""
     return (
         Path(unquote(url.removeprefix("file://")), "summary") if url.startswith("file:/") else None
     )
 
 
 def _fits(ref: str, pattern: str) -> bool:
-    """A pattern may leave out the kind in front, and the architecture and the branch."""
+    """Whether a mask pattern matches the ref.
+
+    A pattern may leave out the kind in front, and the architecture and the branch.
+    """
     parts, wanted = ref.split("/"), pattern.split("/")
     wanted = wanted if wanted[0] in ("app", "runtime") else ["", *wanted]
     return all(fnmatchcase(part, own or "*") for part, own in zip(parts, wanted, strict=False))

@@ -39,6 +39,8 @@ _SHORT_COMMIT = 12
 
 
 class InstalledFlatpaks(Installed):
+    """The installed applications and runtimes, with what their remotes' cached lists offer."""
+
     def __init__(self, root: Path, places: Sequence[FlatpakInstallation]) -> None:
         self._root, self._places = root, places
         self._by_ref = {(place, each.ref): each for place in places for each in deployments(place)}
@@ -53,7 +55,10 @@ class InstalledFlatpaks(Installed):
         return list(self._packages.values())
 
     def update_of(self, package: InstalledPackage) -> BrowserUpdate:
-        """The same build may be in two installations, and the worse answer counts."""
+        """Returns what the browser's remote has for it.
+
+        The same build may be in two installations, and then the worse answer counts.
+        """
         updates = (self._update(app) for app, own in self._packages.items() if own == package)
         return max(updates, key=lambda u: (u.is_waiting, bool(u.obstacle), not u.doubt_since))
 
@@ -70,7 +75,7 @@ class InstalledFlatpaks(Installed):
                 yield package.unchecked(ending, cure=self._updating(each) if has_update else None)
 
     def _updating(self, app: Deployment) -> Cure:
-        """Returns what updates it, with the steps that first lift each mask on it."""
+        """Returns the steps that lift each mask on the application, and then update it."""
         masks = app.place.masks_of(app.ref)
         lifts = (_step(Phase.SET_UP, app.place, "mask", "--remove", each) for each in masks)
         return cure(self._root, *lifts, _update(app.id)._replace(phase=Phase.UPGRADE_MORE))
@@ -115,7 +120,10 @@ class InstalledFlatpaks(Installed):
         return update._replace(doubt=doubt, doubt_since=since, cure=refresh)
 
     def _newer(self, each: Deployment) -> RemoteBuild | None:
-        """Returns the build that waits. A list that is older than our build has an older one."""
+        """Returns the remote's newer build of this ref, if there is one.
+
+        A list cached before the install names a different but older build, which does not count.
+        """
         listing = self._listings.get((each.place, each.remote))
         offer = listing.offers.get(each.ref) if listing else None
         is_newer = offer and offer.commit != each.commit and not 0 < offer.built < each.built
@@ -132,13 +140,18 @@ class InstalledFlatpaks(Installed):
         return None
 
     def _end_of(self, each: Deployment) -> str:
-        """Returns the publisher's reason. One that came after the install is only in the cache."""
+        """Returns the publisher's reason for ending support of this ref, or an empty string.
+
+        An end that was announced after the install is only in the cached list.
+        """
         offer = self._newer(each)
         return one_line((offer and offer.end_of_life) or each.end_of_life)
 
 
 @dataclass(frozen=True)
 class Flatpak(PackageManager[InstalledFlatpaks]):
+    """Flatpak as a package manager, over all of its installations."""
+
     root: Path
     places: tuple[FlatpakInstallation, ...]
     id = FLATPAK
@@ -166,7 +179,10 @@ class Flatpak(PackageManager[InstalledFlatpaks]):
 
 
 def _update(*names: str) -> Step:
-    """It covers every installation, and asks for a password itself where one is needed."""
+    """Returns the `flatpak update` step for these names, or for everything if there are none.
+
+    The command covers every installation, and asks for a password itself where one is needed.
+    """
     return Step(FLATPAK, Phase.UPGRADE, ("flatpak", "update", *names), needs_root=False)
 
 

@@ -36,7 +36,10 @@ class RemoteBuild(NamedTuple):
 
 
 class RemoteBuilds(NamedTuple):
-    """The `offers` by ref. A remote on this machine's disk is always current, and has no date."""
+    """The builds that one remote offers, by ref.
+
+    `cached_at` is None for a remote on this machine's disk, which is always current.
+    """
 
     offers: dict[str, RemoteBuild]
     cached_at: datetime | None
@@ -45,7 +48,7 @@ class RemoteBuilds(NamedTuple):
 def listing_of(
     place: FlatpakInstallation, remote: str, refs: Collection[str]
 ) -> RemoteBuilds | None:
-    """Returns the freshest whole list, with only these refs, or None if there is none."""
+    """Returns the remote's builds of these refs from its freshest readable list, or None."""
     if summary := local_summary(place.remotes().get(remote, "")):
         with suppress(*_DAMAGE):
             return RemoteBuilds(dict(_summary_offers(_content(summary), refs)), None)
@@ -64,9 +67,10 @@ def listing_of(
 def _confirmations(
     place: FlatpakInstallation, remote: str, offers: dict[str, RemoteBuild]
 ) -> Iterator[datetime]:
-    """Flatpak leaves a list untouched if it has not changed, but dates each refresh of AppStream.
+    """Yields the dates on which an AppStream refresh showed the cached list to be current.
 
-    That date counts if the list names the same AppStream data.
+    Flatpak leaves a list untouched if it has not changed, but dates each refresh of AppStream. That
+    date counts if the list names the same AppStream data.
     """
     for ref in (each for each in offers if each.startswith(_APPSTREAM)):
         folder = place.folder / "appstream" / remote / ref.removeprefix(_APPSTREAM)
@@ -89,7 +93,10 @@ def offered_version(
 
 
 def end_of_life(fields: dict[str, bytes]) -> str:
-    """Returns the publisher's reason, or the name of the successor. Empty while it lives."""
+    """Returns the publisher's reason for ending a ref, or the name of its successor.
+
+    The result is empty while the ref is supported, and "-" if it has ended with neither given.
+    """
     given = [gvariant.text(fields[key]) for key in ("eol", "eolr") if key in fields]
     return next(filter(None, given), "-") if given else ""
 
@@ -100,7 +107,10 @@ def _content(path: Path) -> bytes:
 
 
 def _indexed_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, RemoteBuild]]:
-    """The index names a summary for each architecture by its checksum. Few of them are cached."""
+    """Yields the builds of these refs from the cached summaries that an index names.
+
+    The index names a summary for each architecture by its checksum. Few of them are cached.
+    """
     parts, _metadata = gvariant.members(_content(index), CONTAINER * 2)
     digests = {
         name: gvariant.members(part, TEXT * 2 + CONTAINER)[0].hex()
@@ -123,7 +133,10 @@ def _plain_offers(index: Path, refs: Collection[str]) -> Iterator[tuple[str, Rem
 
 
 def _summary_offers(summary: bytes, refs: Collection[str]) -> Iterator[tuple[str, RemoteBuild]]:
-    """An older summary keeps the ends of life apart from the refs."""
+    """Yields the builds of these refs from one summary file.
+
+    An older summary keeps the ends of life in a table apart from the refs.
+    """
     listed, metadata = gvariant.members(summary, CONTAINER * 2)
     apart = gvariant.by_name(gvariant.dictionary(metadata).get("xa.sparse-cache", b""))
     if not (builds := gvariant.by_name(listed)):

@@ -1,4 +1,4 @@
-"""What fwupd has said about the devices, as it is kept between two questions."""
+"""What fwupd has said about the devices, in the form that is kept until it is asked again."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,10 +8,12 @@ METADATA_LASTS = timedelta(days=30)  # as for fwupdmgr itself
 
 @dataclass(frozen=True)
 class Device:
-    """`issues` are those that its waiting releases fix, and `newest` is the last of these releases.
+    """A device with firmware, as fwupd reports it.
 
-    One that `is_listed` is in the metadata, and one that `is_pending` takes its update at the next
-    boot. `error` is why it can't be updated just now. `seen` is when it was last connected.
+    `issues` are the flaws that its waiting releases fix, and `newest` is the latest such release.
+    `is_listed` says that it is in fwupd's metadata, and `is_pending` that it takes its update at
+    the next boot. `error` is why it can't be updated just now. `seen` is when it was last
+    connected.
     """
 
     id: str
@@ -32,9 +34,10 @@ class Device:
 
 @dataclass(frozen=True)
 class FwupdReply:
-    """`metadata_from` dates the oldest metadata, and is None if some was never fetched.
+    """The outcome of asking fwupd about its devices.
 
-    If it is not `is_answered`, the devices are those of the last answer.
+    `metadata_from` dates the oldest metadata, and is None if some was never fetched. If
+    `is_answered` is false, the devices are those of the last answer.
     """
 
     asked: datetime

@@ -1,4 +1,4 @@
-"""Asks fwupd over the system bus. None of these calls prompts the user or makes a request."""
+"""Asks fwupd over the system bus. None of these calls prompts the user or uses the network."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -30,7 +30,7 @@ Fields = dict[str, Any]
 
 
 def ask(root: Path, now: datetime) -> FwupdReply | None:
-    """Returns None unless it has answered every question."""
+    """Asks fwupd for its devices and their updates. Returns None if any call fails."""
     address = "SYSTEM" if is_this_machine(root) else f"unix:path={root / SOCKET}"
     try:
         with open_dbus_connection(address) as bus:
@@ -49,7 +49,10 @@ def _call(bus: DBusConnection, method: str, signature: str | None = None, *body:
 
 
 def _records(bus: DBusConnection, method: str, *device: str) -> Iterator[Fields]:
-    """fwupd gives an error in the place of an empty list."""
+    """Calls a method that lists records, and returns each as a dict.
+
+    fwupd gives an error in place of an empty list, so that error counts as no records.
+    """
     try:
         (records,) = _call(bus, method, "s" if device else None, *device)
     except DBusErrorResponse as error:
@@ -60,7 +63,10 @@ def _records(bus: DBusConnection, method: str, *device: str) -> Iterator[Fields]
 
 
 def _device(bus: DBusConnection, fields: Fields, now: datetime) -> Device:
-    """The newest release may name no issue, and still has the fixes of those before it."""
+    """Builds a `Device` from fwupd's fields, with the issues of all its waiting releases.
+
+    The newest release may name no issue, and still has the fixes of those before it.
+    """
     flags = fields.get("Flags", 0)
     is_updatable = bool(flags & (_UPDATABLE | _BLOCKED))
     releases = list(_records(bus, "GetUpgrades", fields["DeviceId"])) if is_updatable else []
@@ -84,7 +90,10 @@ def _device(bus: DBusConnection, fields: Fields, now: datetime) -> Device:
 
 
 def _metadata_date(remotes: list[Fields], now: datetime) -> datetime | None:
-    """A remote that is a file on this machine is as new as it can be."""
+    """Returns the date of the oldest metadata, or None if some or all of it is missing.
+
+    A remote that is a file on this machine counts as current.
+    """
     times = [r.get("ModificationTime", _NEVER) for r in remotes if r.get("Type") == _DOWNLOADED]
     if not remotes or _NEVER in times:
         return None

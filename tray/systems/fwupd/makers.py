@@ -19,6 +19,8 @@ from tray.systems.interface import (
 
 @dataclass(frozen=True)
 class FirmwareMakers(Publisher):
+    """The publisher whose findings are the security issues named by waiting firmware releases."""
+
     managers: tuple[Fwupd]
     id = "firmware makers"
 
@@ -45,7 +47,11 @@ class _WaitingReleases(Matcher[None]):
         return [self._exposure(name, device) for name, device in devices if device.issues]
 
     def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
-        """Only a new version has fixed it. Otherwise the maker has taken the release back."""
+        """Judges a finding's device again. Only a newer installed version counts as fixed.
+
+        Returns None, for not known, if the device is gone, or if its version has changed without
+        going up and the issue is no longer named, as when the maker takes a release back.
+        """
         if not (device := self._installed.devices.get(finding.package)):
             return None
         is_behind = device.version == finding.installed or finding.cve in device.issues

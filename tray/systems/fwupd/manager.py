@@ -42,7 +42,7 @@ _DEVICE_ID = re.compile(r"[0-9a-f]{40}")
 
 
 class InstalledFirmware(Installed):
-    """`devices` are by the name of their package."""
+    """The devices that fwupd has reported, as packages. `devices` has them by package name."""
 
     def __init__(self, root: Path, answer: FwupdReply) -> None:
         self._root, self.answer = root, answer
@@ -74,7 +74,10 @@ class InstalledFirmware(Installed):
         return self.answer.is_current and device.is_listed
 
     def remedy(self, device: Device) -> Cure | None:
-        """fwupdmgr asks for the password itself, if the device needs one."""
+        """Returns the command that updates the device, with cautions, or None for an invalid id.
+
+        fwupdmgr asks for the password itself, if the device needs one.
+        """
         if not _DEVICE_ID.fullmatch(device.id):
             return None
         cautions = {
@@ -92,7 +95,11 @@ class InstalledFirmware(Installed):
         return AutomaticInstall.AT_RESTART if device and device.is_pending else None
 
     def caveats(self) -> Iterator[Caveat]:
-        """Firmware that can't be checked is not covered, and leaves the packages' verdict alone."""
+        """Yields a note on whether firmware is covered, and a doubt for when the answer ages.
+
+        Firmware that can't be checked counts as not covered, and does not change the verdict on the
+        packages.
+        """
         answer = self.answer
         if not answer.is_answered:
             yield CoverageNote(Problem("firmware-no-answer"))
@@ -111,12 +118,14 @@ class InstalledFirmware(Installed):
 
 @dataclass(frozen=True)
 class Fwupd(PackageManager[InstalledFirmware]):
+    """fwupd as a package manager. `answer` is its saved reply, set by `with_lists`."""
+
     root: Path
     answer: FwupdReply | None = None
     id = FWUPD
 
     def stamp(self) -> str:
-        """All that a scan reads is in the answer, which has a stamp of its own."""
+        """Returns a constant, since a scan reads only the saved answer, which has its own stamp."""
         return ""
 
     def package_lists(self) -> Sequence[ServiceQuery]:
@@ -147,14 +156,18 @@ class Fwupd(PackageManager[InstalledFirmware]):
         return []
 
     def _ask(self, kept: bytes, now: datetime) -> bytes:
-        """A call starts the daemon, so within a day it is asked again only to see a cure work."""
+        """Returns the encoded answer to keep: a new one from fwupd, or the `kept` one.
+
+        A call starts the daemon. So an answer less than a day old is reused, unless it is not
+        current or names an issue that may have been fixed since.
+        """
         last = FwupdReply(now)
         with suppress(*UNDECODABLE):
             last = decode(kept, FwupdReply)
         is_settled = last.is_current and not any(each.issues for each in last.devices)
         if is_settled and timedelta() <= now - last.asked < DAY:
             return kept
-        from tray.systems.fwupd.daemon import ask  # jeepney, which a scan has no use for
+        from tray.systems.fwupd.daemon import ask  # loads jeepney, which a scan does not need
 
         return encode(_following(last, ask(self.root, now) or FwupdReply(now))).encode()
 
@@ -166,7 +179,10 @@ def compare_versions(one: str, other: str) -> int:
 
 
 def _following(last: FwupdReply, new: FwupdReply) -> FwupdReply:
-    """Carries the flaws over of which fwupd says nothing just now, since that is no fix."""
+    """Returns the new reply, with the known flaws that fwupd is silent about carried over.
+
+    Silence is no fix: fwupd may not have answered, or the device may be unplugged.
+    """
     if not new.is_answered:
         return replace(new, devices=tuple(replace(each, seen=new.asked) for each in last.devices))
     devices, known = {each.id: each for each in new.devices}, {each.id for each in last.devices}

@@ -29,7 +29,7 @@ _PREFIX = re.compile(r"(?:.*/)?(?:env|sh|bash|exec|nice|firejail|prime-run|primu
 
 
 def programs(root: Path) -> tuple[Path, ...]:
-    """Returns their real paths, whether or not a package owns them."""
+    """Returns the real paths of the browsers and Thunderbirds found, packaged or not."""
     homes = [] if is_this_machine(root) else sorted(root.glob("home/*"))
     folders = [root / _LOCAL_ENTRIES, under(root, platformdirs.user_data_path()) / "applications"]
     folders += [home / ".local/share/applications" for home in homes]
@@ -64,7 +64,7 @@ def _commands(root: Path, entries: tuple[Path, ...], _stamp: str) -> list[tuple[
 
 
 def _words(command: str) -> Iterator[str]:
-    """The script after a shell's -c is split too."""
+    """Splits a command into words, including the script after a shell's -c."""
     try:
         words = shlex.split(command.replace("\0", ""))
     except ValueError:

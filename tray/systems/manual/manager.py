@@ -34,6 +34,8 @@ _PREVIEW = re.compile(
 
 
 class InstalledByHand(Installed):
+    """The browsers that no package manager owns. It can't be told whether they have updates."""
+
     def __init__(self, packages: Sequence[InstalledPackage]) -> None:
         self._packages = packages
 
@@ -53,7 +55,10 @@ class InstalledByHand(Installed):
 
 @dataclass(frozen=True)
 class Manual(PackageManager[InstalledByHand]):
-    """`programs` are candidates. Asking the `others` who owns them is left to the scan."""
+    """A stand-in package manager for browsers that were installed by hand.
+
+    `programs` are only candidates: `read` drops those that one of the `others` owns.
+    """
 
     root: Path
     programs: tuple[Path, ...]
@@ -80,7 +85,11 @@ class Manual(PackageManager[InstalledByHand]):
 
 
 def with_unowned_programs(root: Path, others: Sequence[PackageManager[Any]]) -> Manual | None:
-    """Where we know no package manager that could own a program under /usr, one is assumed."""
+    """Returns the manager for programs that may be installed by hand, or None if there are none.
+
+    If no known package manager can say who owns a program in a system folder such as /usr, the
+    program is assumed to be packaged.
+    """
     can_tell = any(manager.has_shared_files for manager in others)
     found = tuple(
         program
@@ -96,7 +105,11 @@ def _inside(root: Path, program: Path) -> str:
 
 
 def _package(name: str, folder: Path, path: str) -> InstalledPackage:
-    """An ESR or a beta has a plain number as its version, and only its source shows what it is."""
+    """Describes a program as a package, from the application.ini in its folder.
+
+    An ESR or a beta has a plain number as its version, so the suffix is taken from its source
+    repository or remoting name.
+    """
     fields = dict(re.findall(r"(?m)^(\w+)=(.*)", optional_text(folder, APPLICATION_INI)))
     version = one_line(fields.get("Version", ""), 80)
     channel = f"{fields.get('SourceRepository')} {fields.get('RemotingName')}"

@@ -31,7 +31,10 @@ OBSTACLES = {
 
 
 def find_pacman(installation: Installation) -> PackageManager[Any] | None:
-    """SteamOS is updated as a whole image, and pacman would break it."""
+    """Returns the pacman manager on Arch and its relatives, or None elsewhere.
+
+    SteamOS is left out: it is updated as a whole image, and pacman would break it.
+    """
     names = installation.family
     if "steamos" in names or names.isdisjoint(_FAMILY):
         return None

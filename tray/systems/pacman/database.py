@@ -49,7 +49,10 @@ class Package(NamedTuple):
 
 
 class Replacement(NamedTuple):
-    """A package that takes the place of another, if that one's version stands so to `version`."""
+    """Says that the package `by` takes the place of another.
+
+    If `relation` is given, such as "<", the other's version must compare that way to `version`.
+    """
 
     by: Package
     relation: str
@@ -57,9 +60,9 @@ class Replacement(NamedTuple):
 
 
 class PackageList:
-    """What one repository offers. It has thousands, so each is parsed only when it is asked for.
+    """The packages that one repository offers. `written` is when the list's file was written.
 
-    `written` is when its file was.
+    There are thousands, so each is parsed only when it is asked for.
     """
 
     def __init__(
@@ -80,9 +83,10 @@ class PackageList:
 
 
 def read_list(path: Path, now: datetime) -> PackageList:
-    """Raises UnreadableError unless it is a whole tar file of packages, which may have none.
+    """Reads a repository's list.
 
-    The blocks are found in the archive's bytes, since only their content is needed.
+    Raises UnreadableError unless it is a whole tar file of packages, which may be empty. The blocks
+    are found in the archive's bytes, since only their content is needed.
     """
     with unpacked(path, _LARGEST_LIST) as file:
         data = file.read()
@@ -104,7 +108,10 @@ def read_list(path: Path, now: datetime) -> PackageList:
 
 
 def installed_packages(database: Path) -> list[Package]:
-    """Raises UnreadableError. As for pacman, a folder's name gives the package and its version."""
+    """Returns the installed packages. Raises UnreadableError.
+
+    As in pacman itself, a folder's name gives the package and its version.
+    """
     try:
         with os.scandir(database / "local") as entries:
             folders = sorted(each.name for each in entries if each.is_dir())
@@ -127,7 +134,10 @@ def files_of(database: Path, folder: str) -> Iterator[str]:
 
 
 def _installed(database: Path, name: str, version: str) -> Package:
-    """pacman writes `desc` only when it has unpacked all of the package's files."""
+    """Reads one installed package, which is not whole if its `desc` is missing or wrong.
+
+    pacman writes `desc` only when it has unpacked all of the package's files.
+    """
     try:
         with open(
             f"{database}/local/{name}-{version}/desc", encoding="utf-8", errors="replace"

@@ -45,7 +45,10 @@ _MODULES = "/usr/lib/modules/"
 
 
 class InstalledWithPacman(Installed):
-    """`local` has the packages by name, and `offers` what pacman would upgrade each from."""
+    """The packages that pacman has installed, compared with the repositories' lists.
+
+    `local` has the packages by name, and `offers` the build that pacman would pick for each.
+    """
 
     def __init__(
         self,
@@ -78,7 +81,11 @@ class InstalledWithPacman(Installed):
         return self._packages
 
     def _described(self, package: Package, declares_browser: bool) -> InstalledPackage:
-        """While a list is missing, a doubt about that reaches every package."""
+        """Describes one of pacman's packages as an `InstalledPackage`.
+
+        While a list is missing, a package in no list counts as the distribution's, so that the
+        doubt about the missing list applies to it.
+        """
         offer = self.offers[package.name]
         is_own = mirrors.is_distributions(offer.repository) if offer else not self.has_all_lists
         is_browser = declares_browser or bool(product_of(package.name))
@@ -137,7 +144,7 @@ class InstalledWithPacman(Installed):
         return next((v for v in versions if compare(v.rpartition("-")[0], own) > 0), None)
 
     def waiting_since(self, offer: RepositoryBuild) -> datetime | None:
-        """Returns a time by which the mirror surely had it, and the user had not taken it."""
+        """Returns a time since which the upgrade has surely been on the mirror, and not taken."""
         if not (self._last_runs.upgraded and offer.package.built):
             return None
         return max(self._last_runs.upgraded, offer.package.built + self._lag)
@@ -167,7 +174,10 @@ class InstalledWithPacman(Installed):
             yield package.unchecked(Problem("pacman-entry-damaged", package=package.name))
 
     def _stopped_mirrors(self) -> Iterator[Doubt]:
-        """A mirror can stop for months, and still answer."""
+        """Yields doubts that take effect when a mirror's newest build becomes too old.
+
+        A mirror can stop syncing for months, and still answer.
+        """
         dates = defaultdict[str, list[datetime | None]](list)
         for name, offered in self._lists.items():
             if pacemaker := mirrors.pacemaker_of(name):
@@ -180,13 +190,19 @@ class InstalledWithPacman(Installed):
                 yield Doubt(Problem("advisories-age-unknown"))
 
     def _lagging_mirrors(self) -> Iterator[Doubt]:
-        """pacman may use a mirror that we can't, or that was down when we asked."""
+        """Yields a doubt for each repository in which pacman's mirror lacks an upgrade we saw.
+
+        pacman may use a mirror that we can't, or that was down when we asked.
+        """
         due = (offer for offer in self.offers.values() if offer and offer.is_due)
         for name in {o.repository for o in due if self._copies.lacks(o.repository, o.package)}:
             yield Doubt(Problem("mirror-behind", repository=name))
 
     def _running_kernel(self) -> Iterator[Caveat]:
-        """Some hooks keep the old modules on the disk, so only the database shows them gone."""
+        """Yields a caveat if the running kernel can't be judged, or was replaced since boot.
+
+        Some hooks keep the old modules on the disk, so only the database shows them gone.
+        """
         if not self._kernels:
             yield CoverageNote(Problem("covers-no-kernel"))
             return

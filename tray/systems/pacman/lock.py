@@ -13,7 +13,10 @@ _DAEMONS = ("pamac-daemon", "packagekitd", "pamac", "aura")  # they may run with
 
 
 def lock_holders(root: Path, database: Path) -> list[int]:
-    """Only root can see who has the file open, so this goes by the programs that run."""
+    """Returns the ids of the processes that seem to hold the lock, with -1 for an unknown one.
+
+    Only root can see who has the file open, so this goes by the names of the running programs.
+    """
     if not (taken := modified(database / LOCK)) or taken < boot_time():
         return []
     if not is_this_machine(root):

@@ -15,7 +15,10 @@ _EVENT = re.compile(
 
 
 class LastRuns(NamedTuple):
-    """With `is_finished`, a whole upgrade has followed the last refresh."""
+    """When pacman last refreshed its lists, and when it last upgraded the system.
+
+    `is_finished` says that a whole upgrade has followed the last refresh.
+    """
 
     refreshed: datetime | None = None
     upgraded: datetime | None = None
@@ -23,7 +26,10 @@ class LastRuns(NamedTuple):
 
 
 def last_runs(log: Path) -> LastRuns:
-    """An upgrade that was declined has no transaction, and the next command's is not its own."""
+    """Reads the last refresh and the last completed upgrade from the end of the log.
+
+    A declined upgrade has no transaction, and the next command's must not be taken for it.
+    """
     found, is_upgrading = LastRuns(), False
     for date, event in _EVENT.findall(_tail(log)):
         kind = event.lower().split()[0]

@@ -24,6 +24,8 @@ from tray.systems.pacman.settings import Settings, read_settings
 
 @dataclass(frozen=True)
 class Pacman(PackageManager[InstalledWithPacman]):
+    """pacman as a package manager. `lists` are the repositories' lists, set by `with_lists`."""
+
     installation: Installation
     lists: Mapping[str, PackageList] = field(default_factory=dict)
 
@@ -35,7 +37,10 @@ class Pacman(PackageManager[InstalledWithPacman]):
         return read_settings(self.installation.root)
 
     def stamp(self) -> str:
-        """Each upgrade replaces a package's folder, and pacman's lock comes and goes with it."""
+        """Returns a value that changes with pacman's settings, databases, lock or the kernel.
+
+        Each upgrade replaces a package's folder, and pacman's lock comes and goes with it.
+        """
         folder = self.settings.database
         files = joint_stamp([*self.settings.files, folder, folder / "local", folder / "sync"])
         return digest(self.installation.kernel, files, bool(self.lock_holders()))
@@ -52,7 +57,10 @@ class Pacman(PackageManager[InstalledWithPacman]):
         return list(mirrors.package_lists(self.installation.root, self.settings))
 
     def read_list(self, name: str, path: Path, stats: DataFileStats) -> PackageList:
-        """A testing repository, or a third party's, may shrink to nothing."""
+        """Parses a repository's list. Raises UnreadableError if it is damaged or wrongly empty.
+
+        Only a main repository must have packages. A testing or third-party one may have none.
+        """
         found = database.read_list(path, stats.now)
         if mirrors.is_never_empty(name) and not len(found):
             raise UnreadableError(Problem("list-empty"))

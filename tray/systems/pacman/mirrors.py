@@ -32,13 +32,16 @@ def is_never_empty(repository: str) -> bool:
 
 
 def has_own_builds(repository: Repository) -> bool:
-    """Whether it is a folder of packages that the user builds, and so knows of no update."""
+    """Whether the repository is a folder of the user's own builds, which knows of no update."""
     is_local = all(each.startswith("file:") for each in repository.servers)
     return is_local and not is_distributions(repository.name)
 
 
 def pacemaker_of(repository: str) -> str | None:
-    """Returns the repository whose newest build dates this one's mirror, as it has some daily."""
+    """Returns the repository whose newest build shows how current this one's mirror is.
+
+    That is a large repository, which gets new builds daily. None if there is no such repository.
+    """
     large = repository.replace("core", "extra").replace("system", "world")
     return large if is_never_empty(repository) and repository != "multilib" else None
 
@@ -60,7 +63,10 @@ def system_copy(settings: Settings, repository: str) -> Path:
 
 
 def _source(root: Path, settings: Settings, repository: Repository) -> Download | DataFile:
-    """A folder among the servers is often only a cache of packages, and then has no list."""
+    """Returns where to get a repository's list: a local file, HTTPS mirrors or pacman's copy.
+
+    A folder among the servers is often only a cache of packages, and then has no list.
+    """
     name = repository.name
     urls = [f"{server}/{name}.db" for server in repository.servers]
     paths = (local_path(url) for url in urls if url.startswith("file:"))

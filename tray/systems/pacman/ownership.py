@@ -13,7 +13,10 @@ _DESCRIPTIONS = ("usr/share/applications/*.desktop", "usr/share/metainfo/*.xml")
 
 
 def owners(database: Path, paths: Collection[str]) -> dict[str, str]:
-    """Returns each owned path's package folder. Those with a likely name are read first."""
+    """Maps each path that a package owns to that package's folder in the database.
+
+    Packages whose name resembles one of the file names are read first.
+    """
     found, left, folders = dict[str, str](), set(paths), list[str]()
     names = " ".join(map(os.path.basename, paths)).lower()
     with suppress(OSError):
@@ -28,6 +31,6 @@ def owners(database: Path, paths: Collection[str]) -> dict[str, str]:
 
 
 def declared_browsers(root: Path, database: Path) -> set[str]:
-    """Returns the folders of the packages whose desktop entry or AppStream file says so."""
+    """Returns the folders of packages whose desktop entry or AppStream file declares a browser."""
     described = (f"/{name}" for each in _DESCRIPTIONS for name in glob(each, root_dir=root))
     return set(owners(database, [p for p in described if declares_browser(root, [p])]).values())

@@ -15,7 +15,10 @@ _LARGEST_FILE = 2**20
 
 
 class Repository(NamedTuple):
-    """`servers` are its folders' addresses. pacman upgrades from it only if it `gives_upgrades`."""
+    """A repository in pacman.conf.
+
+    `servers` are the addresses of its folders. pacman upgrades from it only if `gives_upgrades`.
+    """
 
     name: str
     servers: tuple[str, ...]
@@ -23,7 +26,10 @@ class Repository(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """The `repositories` are in pacman's order. `files` are those that the settings came from."""
+    """The settings from pacman.conf.
+
+    The `repositories` are in pacman's order. `files` are those that the settings came from.
+    """
 
     database: Path
     log: Path
@@ -34,7 +40,10 @@ class Settings(NamedTuple):
 
 
 def read_settings(root: Path) -> Settings:
-    """A file that can't be read counts as empty, and so shows as a repository that is missing."""
+    """Reads pacman.conf under this root, with the files that it includes.
+
+    A file that can't be read counts as empty, and so shows as a missing repository.
+    """
     files, section = list[Path](), ""
     sections = defaultdict[str, defaultdict[str, list[str]]](lambda: defaultdict(list))
     for line in _lines(root, root.absolute() / "etc/pacman.conf", files):
@@ -68,7 +77,7 @@ def read_settings(root: Path) -> Settings:
 
 
 def _lines(root: Path, path: Path, files: list[Path], depth: int = 0) -> Iterator[str]:
-    """Yields the lines with each Include replaced by its files', which it adds to `files`."""
+    """Yields a file's lines with each Include expanded, and adds every file read to `files`."""
     files.append(path)
     for line in map(str.strip, optional_text(root, path, _LARGEST_FILE).splitlines()):
         if not line or line.startswith("#"):
@@ -87,5 +96,5 @@ def _words(values: list[str]) -> tuple[str, ...]:
 
 
 def _path(root: Path, values: list[str], default: str) -> Path:
-    """Of a setting that is given twice, the first counts."""
+    """Returns a path setting under the root. If the setting is given twice, the first counts."""
     return under(root, Path("/", next(filter(str.isprintable, values), "") or default))

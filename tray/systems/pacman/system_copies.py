@@ -1,4 +1,7 @@
-"""Reads pacman's own copies of the lists. They prove no safety, but show what went wrong."""
+"""Reads pacman's own copies of the repositories' lists.
+
+They can't prove that the system is up to date, but can show a partial upgrade or a lagging mirror.
+"""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -14,7 +17,10 @@ from tray.systems.pacman.upgrades import Upgrades, compare
 
 
 class SystemCopies:
-    """They are large, so they are not read after a whole upgrade if we have a later list."""
+    """pacman's copies of the lists, for comparison with `ours`, which notice-tray fetched.
+
+    The copies are large, so one is not read after a whole upgrade if we have a later list.
+    """
 
     def __init__(
         self, settings: Settings, ours: Mapping[str, PackageList], runs: LastRuns, now: datetime
@@ -30,7 +36,7 @@ class SystemCopies:
         self._upgrades = Upgrades(settings, {**ours, **self._lists})
 
     def newest_lists(self) -> dict[str, PackageList]:
-        """Returns our lists, but pacman's where it has asked the mirror since we did."""
+        """Returns our list of each repository, or pacman's copy where that has a newer build."""
         newer = {
             name: theirs
             for name, theirs in self._lists.items()
@@ -39,9 +45,10 @@ class SystemCopies:
         return {**self._ours, **newer}
 
     def left_behind(self, installed: Iterable[Package]) -> list[str]:
-        """Returns the packages that these lists have upgrades for, which makes any install partial.
+        """Returns the installed packages for which pacman's copies have an upgrade.
 
-        The user may have declined a replacement, which leaves nothing half done.
+        While there are any, installing a package is a partial upgrade. Replacements don't count:
+        the user may have declined one, which leaves nothing half done.
         """
         offers = ((each.name, self._upgrades.offer(each)) for each in installed)
         own = ((name, offer) for name, offer in offers if offer and offer.repository in self._lists)

@@ -1,7 +1,8 @@
-"""Arch's security tracker as a publisher. The mirror is the witness, and the tracker adds reasons.
+"""Arch's security tracker as a publisher.
 
-It leaves out most fixes, and its open entries are often long fixed. So only its `Fixed` entries
-count, and its silence proves nothing.
+The mirror's lists show what is out of date, and the tracker only adds reasons. It leaves out most
+fixes, and its open entries are often long fixed. So only its `Fixed` entries count, and its silence
+proves nothing.
 """
 
 import json
@@ -50,6 +51,8 @@ _ID = re.compile(r"AVG-\d{1,9}")
 
 
 class Fix(NamedTuple):
+    """A package, and the version of it that fixes a tracker entry."""
+
     package: str
     version: str
 
@@ -68,6 +71,8 @@ class _Group(NamedTuple):
 
 @dataclass(frozen=True)
 class Arch(Publisher):
+    """The publisher for Arch's security tracker."""
+
     managers: tuple[Pacman]
 
     id = "arch"
@@ -76,7 +81,10 @@ class Arch(Publisher):
     is_optional = True
 
     def release(self) -> Release:
-        """Its images carry a date as their version, which says nothing of a machine."""
+        """Returns the system as a rolling release, named without a version.
+
+        Arch's images carry a date as their version, which says nothing of an installed machine.
+        """
         name = self.managers[0].installation.os_release.get("NAME", "Arch Linux")
         return Release(name, PACMAN, is_rolling=True, news="arch-news")
 
@@ -88,11 +96,16 @@ class Arch(Publisher):
 
 
 class ArchMatcher(Matcher[Fix]):
+    """Matches the tracker's fixed entries against the installed packages."""
+
     def __init__(self, installed: InstalledWithPacman) -> None:
         self._installed = installed
 
     def speaks_for(self, package: InstalledPackage) -> bool:
-        """A browser is left to Mozilla's advisories, or to the rule for other browsers."""
+        """Whether the package is the distribution's build, and not a browser.
+
+        A browser is left to Mozilla's advisories, or to the rule for other browsers.
+        """
         is_own = package.manager == PACMAN and package.builder is BuildOrigin.DISTRIBUTION
         return is_own and not package.is_browser
 
@@ -124,7 +137,10 @@ class ArchMatcher(Matcher[Fix]):
         return self.exposures(Fix(finding.package, finding.fixed)) if finding.fixed else None
 
     def unadvised(self, known: Iterable[Finding]) -> list[VulnerablePackage]:
-        """pacman marks no update as a security fix, so all that waits is in the caveats."""
+        """Returns an empty list, since pacman marks no update as a security fix.
+
+        `caveats` reports the waiting upgrades instead.
+        """
         return []
 
     def caveats(self, scan: ScanSummary) -> Iterator[Caveat]:

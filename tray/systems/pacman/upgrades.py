@@ -31,7 +31,10 @@ class RepositoryBuild(NamedTuple):
 
 
 class Upgrades:
-    """`lists` are by repository. One that is missing is passed over."""
+    """Finds the build that pacman would pick for each installed package.
+
+    `lists` are by repository. A repository with no list is passed over.
+    """
 
     def __init__(self, settings: Settings, lists: Mapping[str, PackageList]) -> None:
         self._settings = settings
@@ -39,7 +42,10 @@ class Upgrades:
         self._lists = {name: lists[name] for name in names if name in lists}
 
     def offer(self, installed: Package) -> RepositoryBuild | None:
-        """The first repository that has the package or replaces it wins, even with an older one."""
+        """Returns the build that pacman would pick, or None if no repository has one.
+
+        The first repository that has the package or replaces it wins, even with an older build.
+        """
         held = None
         for repository, offered in self._lists.items():
             for new in self._replacing(installed, offered):
@@ -52,7 +58,7 @@ class Upgrades:
         return held
 
     def versions(self, name: str) -> list[str]:
-        """Returns those in all repositories, also where an earlier one hides them."""
+        """Returns the package's versions in all repositories, even those an earlier one hides."""
         return [found.version for each in self._lists.values() if (found := each.get(name))]
 
     def _replacing(self, installed: Package, offered: PackageList) -> Iterator[Package]:

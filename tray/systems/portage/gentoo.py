@@ -64,7 +64,11 @@ class Portage(PackageManager[InstalledEbuilds]):
     }
 
     def stamp(self) -> str:
-        """It is never busy: an emerge takes hours, and the database is whole after each package."""
+        """Returns a value that changes whenever a package is merged or unmerged.
+
+        Portage never counts as busy: an emerge takes hours, and the database is whole after each
+        package.
+        """
         return packages_stamp(self.installation.root)
 
     def compare(self, one: str, other: str) -> int:
@@ -72,7 +76,10 @@ class Portage(PackageManager[InstalledEbuilds]):
         return (ours > theirs) - (ours < theirs)
 
     def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
-        """Always names them, since updating the world leaves old slots and orphans alone."""
+        """Returns the `emerge` step that updates the targets.
+
+        It always names them, since updating the world leaves old slots and orphans alone.
+        """
         atoms = list(filter(_TARGET.fullmatch, targets))
         command = "emerge", "--ask", "--oneshot", "--update", *atoms
         return [Step(PORTAGE, Phase.UPGRADE, command)] if atoms else []
@@ -84,7 +91,10 @@ class Portage(PackageManager[InstalledEbuilds]):
                 yield from database.files_of(package, each.version)
 
     def owned(self, paths: Collection[str]) -> set[str]:
-        """Only the categories of browsers and mail programs are read."""
+        """Returns those of the paths that belong to an installed package.
+
+        Only the categories that hold browsers and mail programs are read.
+        """
         names = PackageDatabase(self.installation.root).names()
         likely = (name for name in names if name.startswith(("www-", "mail-", "net-")))
         return {path for name in likely for path in self.files_of(name) if path in paths}
@@ -95,13 +105,15 @@ class Portage(PackageManager[InstalledEbuilds]):
 
 @dataclass(frozen=True)
 class Gentoo(Publisher):
+    """The publisher for the security advisories (GLSAs) in the gentoo repository."""
+
     managers: tuple[Portage]
 
     id = "gentoo"
     kind = SourceKind.GLSA
 
     def release(self) -> Release:
-        """It rolls, and so has neither a number nor an end."""
+        """Returns Gentoo's release, which is rolling and so has neither a number nor an end."""
         return Release(self.managers[0].installation.os_release.get("NAME", "Gentoo"), PORTAGE)
 
     def data(self) -> list[DataFile]:
@@ -121,11 +133,16 @@ class Gentoo(Publisher):
 
 
 class PortageMatcher(Matcher[PackageRule]):
+    """Matches the package rules in advisories against the installed ebuilds."""
+
     def __init__(self, installed: InstalledEbuilds) -> None:
         self._installed = installed
 
     def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[PackageRule]]:
-        """The user may have told Portage to count an advisory as fixed. It then hits nothing."""
+        """Yields the advisories in the GLSA folder, and any warnings about repos.conf.
+
+        An advisory that the user has told Portage to count as fixed matches no package.
+        """
         stats.date(_synced(path))
         files = _advisory_files(path)
         injected = files.keys() & optional_text(self._installed.root, _INJECTED).split()
@@ -139,7 +156,10 @@ class PortageMatcher(Matcher[PackageRule]):
     def successors(
         self, finding: Finding, named: Sequence[InstalledPackage]
     ) -> Sequence[InstalledPackage]:
-        """Another slot that was there all along has fixed nothing."""
+        """Returns the installed builds in the finding's slot, or all `named` if it gives none.
+
+        A build in another slot that was there all along has fixed nothing.
+        """
         slot = (finding.target or "").partition(":")[2]
         return self._installed.in_slot(finding.package, slot) if slot else named
 
@@ -172,7 +192,7 @@ class _OverlayMatcher(PortageMatcher):
 
 
 def _advisory_files(folder: Path) -> dict[str, str]:
-    """Returns the path of each, by id."""
+    """Returns the path of each advisory in the folder, by id."""
     try:
         found = filter(None, map(_FILE.fullmatch, sorted(os.listdir(folder))))
     except OSError as error:
@@ -186,6 +206,6 @@ def _holds_advisories(folder: Path, _stamp: Stamp) -> bool:
 
 
 def _synced(folder: Path) -> datetime | None:
-    """The day on which the mirror's copy was made."""
+    """Returns the day on which the mirror's copy of the repository was made."""
     marks = (optional_text(each, "timestamp.chk") for each in (folder, folder.parent))
     return max(filter(None, map(parse_named_day, marks)), default=None)

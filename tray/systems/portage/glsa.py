@@ -22,7 +22,10 @@ _RELATIONS = _COMPARISONS | {f"r{name}": f"~{sign}" for name, sign in _COMPARISO
 def read_advisories(
     files: Mapping[str, str], stats: DataFileStats
 ) -> Iterator[Record[PackageRule]]:
-    """`files` are paths, by id. One that can't be read costs only itself."""
+    """Yields an entry for each advisory in `files`, which maps ids to paths.
+
+    A file that can't be read also yields a warning, and does not stop the others.
+    """
     for advisory, path in files.items():
         root, rules = Element("glsa"), None
         try:

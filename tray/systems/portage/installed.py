@@ -49,7 +49,10 @@ _SYNC_MARKS = (".git/FETCH_HEAD", "metadata/timestamp.chk", ".")
 
 
 class InstalledEbuilds(Installed):
-    """Reads what it is asked about. Raises UnreadableError if the database can't be read."""
+    """The packages that Portage has installed, each read only when it is asked about.
+
+    Its methods raise UnreadableError if the database can't be read.
+    """
 
     updater = Updater(PORTAGE, None)
 
@@ -63,7 +66,11 @@ class InstalledEbuilds(Installed):
 
     @cached_property
     def arch(self) -> str:
-        """The profile knows best, since a chroot may differ from the kernel that runs it."""
+        """Returns Gentoo's name for the architecture, such as amd64.
+
+        The profile is tried before the kernel, since a chroot may differ from the kernel running
+        it.
+        """
         profile = os.path.realpath(self.root / "etc/portage/make.profile")
         if found := re.search(r"/profiles/default/linux/([^/]+)", profile):
             return found[1]
@@ -80,7 +87,10 @@ class InstalledEbuilds(Installed):
         return [self._described(name, each) for each in own]
 
     def update_of(self, package: InstalledPackage) -> BrowserUpdate:
-        """An overlay's newest ebuild is taken to be within reach, whatever its keywords."""
+        """Returns what the browser's overlay has for it.
+
+        The overlay's newest ebuild is taken to be installable, whatever its keywords.
+        """
         if not (newest := self._newest_ebuild(package.name, package.origin)):
             return BrowserUpdate(obstacle=Obstacle.NO_REPOSITORY)
         if parse_version(newest) > parse_version(package.version):
@@ -122,7 +132,10 @@ class InstalledEbuilds(Installed):
         )
 
     def _newest_ebuild(self, name: str, repository: str) -> str | None:
-        """A live ebuild has a version like 9999, and is no release."""
+        """Returns the newest version of the package in the repository, or None if it has none.
+
+        A live ebuild, with a version like 9999, is not a release and is skipped.
+        """
         prefix = f"{name.partition('/')[2]}-"
         ebuilds = (self._repositories.location(repository) / name).glob("*.ebuild")
         versions = (each.stem.removeprefix(prefix) for each in ebuilds)
@@ -153,7 +166,10 @@ def _within(installed: Ebuild, versions: VersionRange) -> bool:
 
 
 def _exposure(rule: PackageRule, installed: Ebuild) -> VulnerablePackage:
-    """Names the nearest unaffected version above the installed one, in its slot if there is one."""
+    """Describes an affected package, with the version that fixes it if one is known.
+
+    That is the nearest unaffected version above the installed one, in its slot if there is one.
+    """
     slot = installed.slot.partition("/")[0]
     fixes = [
         (versions.slot.partition("/")[0] not in ("", slot), parse_version(bound), relation, bound)
@@ -176,9 +192,10 @@ def _exposure(rule: PackageRule, installed: Ebuild) -> VulnerablePackage:
 
 
 def _end_of_ranges(rule: PackageRule, installed: Ebuild) -> tuple[str, str] | None:
-    """The Bentoo feed names no unaffected versions: its fix is where the vulnerable ones end.
+    """Returns the upper bound of the vulnerable range, as a relation and a version, or None.
 
-    In a GLSA, which takes any repository, naming none means that there is no fix.
+    The Bentoo feed names no unaffected versions: its fix is where the vulnerable ones end. In a
+    GLSA, which applies to any repository, naming none means that there is no fix.
     """
     ends = [
         (relation, bound)

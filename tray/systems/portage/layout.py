@@ -29,13 +29,18 @@ _FOLDER = re.compile(rf"(?P<name>[^-.].*?)-(?P<version>{VERSION})")
 
 
 class Ebuild(NamedTuple):
+    """One installed version of a package, with its slot and the repository that it came from."""
+
     version: str
     slot: str
     repository: str
 
 
 class PackageDatabase:
-    """Remembers the installed packages that it has read: make a new one for each check."""
+    """Reads Portage's database of installed packages.
+
+    It remembers what it has read, so make a new one for each check.
+    """
 
     def __init__(self, root: Path) -> None:
         self._folder = str(root / PACKAGE_DATABASE)
@@ -117,7 +122,10 @@ def has_news(root: Path) -> bool:
 
 
 def has_advisories(root: Path) -> bool:
-    """Also where Portage is set up but its tree is missing, so that this gets reported."""
+    """Whether the system has Gentoo's advisories, or should have them.
+
+    It is true also where Portage is set up but its tree is missing, so that this gets reported.
+    """
     signs = (REPOS_CONF, SHIPPED_REPOS_CONF, MAKE_CONFS[-1], "etc/portage/make.profile")
     if any(os.path.lexists(root / sign) for sign in (*signs, "etc/gentoo-release")):
         return True
@@ -126,7 +134,10 @@ def has_advisories(root: Path) -> bool:
 
 
 def packages_stamp(root: Path) -> str:
-    """A merge or unmerge renames a folder within a category, which changes that category."""
+    """Returns a value that changes whenever a package is merged or unmerged.
+
+    Either renames a folder within a category, which changes that category's folder.
+    """
     database = root / PACKAGE_DATABASE
     return joint_stamp([database, *_categories(database, stamp(database))])
 

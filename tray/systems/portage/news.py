@@ -19,7 +19,7 @@ _LONGEST_ITEM = 2**20
 
 
 def unread_lists(root: Path) -> dict[str, Path]:
-    """Each repository's list of unread ids. Raises OSError."""
+    """Returns the path of each repository's list of unread ids. Raises OSError."""
     names = sorted(os.listdir(root / NEWS_LISTS))
     found = (re.fullmatch(r"news-(\w[\w-]*)\.unread", name) for name in names)
     return {match[1]: root / NEWS_LISTS / match[0] for match in found if match}
@@ -84,7 +84,7 @@ def _parse_item(item: str, content: str) -> Notice:
 
 
 def _languages() -> list[str]:
-    """The user's languages in gettext's order, and then English."""
+    """Returns the user's languages in gettext's order, and then English."""
     variables = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
     setting = next(filter(None, map(os.environ.get, variables)), "")
     languages = []

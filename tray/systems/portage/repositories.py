@@ -21,6 +21,8 @@ _DEEPEST_REFERENCE = 5
 
 
 class Repositories:
+    """Finds the folders of Portage's repositories, from repos.conf and make.conf."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._config = configparser.ConfigParser(interpolation=None, strict=False)
@@ -32,7 +34,11 @@ class Repositories:
                 self.warnings.append(Problem("repos-conf-unreadable", file=str(file)))
 
     def location(self, name: str) -> Path:
-        """PORTDIR overrides repos.conf for the gentoo repository, unless it is left over."""
+        """Returns the folder of the named repository.
+
+        For the gentoo repository, PORTDIR overrides repos.conf, unless only the latter's folder
+        exists.
+        """
         portdir = _portdir(self._root) if name == "gentoo" else ""
         named = [self._under_root(path) for path in (portdir, self._configured(name)) if path]
         named = named or [self._root / USUAL_FOLDER / name]
@@ -66,7 +72,7 @@ def _portdir(root: Path) -> str:
 
 
 def config_files(*paths: Path) -> Iterator[Path]:
-    """Each is a file or a folder. In the order that Portage reads them: later ones win."""
+    """Yields the files at or under these paths, in Portage's reading order: later ones win."""
     pending = list(reversed(paths))
     while pending:
         path = pending.pop()

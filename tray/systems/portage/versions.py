@@ -20,7 +20,7 @@ COMPARISONS = {
 
 
 class Version(NamedTuple):
-    """Compares as the specification orders versions."""
+    """A parsed version, which compares as the specification orders versions."""
 
     major: int
     minors: tuple[tuple[int, str], ...]
@@ -54,9 +54,10 @@ def parse_version(text: str) -> Version:
 
 
 def satisfies(version: str, relation: str, bound: str) -> bool:
-    """`relation` is a comparison; with "~" before it, one of revisions of the same base version.
+    """Whether `version` compares to `bound` as `relation` says, such as "<" or ">=".
 
-    "=*" asks whether `version` starts with the whole components of `bound`.
+    With "~" before the relation, the two must also differ in nothing but their revision. "=*" asks
+    whether `version` starts with the whole components of `bound`.
     """
     if relation == "=*":
         rest = version.removeprefix(bound)

@@ -28,6 +28,8 @@ def automatic_stamp(root: Path) -> str:
 
 
 class DnfUpdater:
+    """Reads dnf-automatic's settings and timers. `state` says whether it installs updates."""
+
     def __init__(self, manager: str, root: Path, *, has_dnf: bool) -> None:
         commands: dict[str, str] = {}
         self._excluded: list[str] = []
@@ -63,7 +65,10 @@ class DnfUpdater:
                 break
 
     def covers(self, name: str, *, has_advisory: bool) -> bool:
-        """It has no list of origins, and takes every enabled repository."""
+        """Whether dnf-automatic will install an update of this package.
+
+        dnf-automatic has no list of allowed origins, and takes every enabled repository.
+        """
         is_excluded = any(fnmatchcase(name, pattern) for pattern in self._excluded)
         return (
             bool(self.state.is_on) and not is_excluded and (has_advisory or not self._only_security)

@@ -47,10 +47,10 @@ class _Cache(NamedTuple):
 def cached_files(
     root: Path, settings: Settings, release: str, own: Sequence[str], refresh: Cure
 ) -> list[DataFile]:
-    """For each enabled repository, the freshest file that is for this major `release`.
+    """Returns each enabled repository's freshest `updateinfo` file for this major `release`.
 
-    Only the distribution's own repositories vouch for it: those that fit the first of the
-    patterns in `own` that any fits.
+    Only the distribution's own repositories are required for an all-clear. They are those that
+    match the first pattern in `own` that matches any repository.
     """
     caches, absences = defaultdict[str, list[_Cache]](list), dict[str, str]()
     for name, folder, named_release in _folders(root):
@@ -89,7 +89,10 @@ def own_repositories(
 
 
 def is_repository(name: str, pattern: str, settings: Settings) -> bool:
-    """By its id. One that was renamed may still show what it is in its title or its address."""
+    """Whether the repository's id matches the pattern. Source and debug repositories never do.
+
+    A renamed BaseOS or AppStream is also recognised by its title or its address.
+    """
     options = settings.repositories.get(name, {})
     described = " ".join(options.get(key, "") for key in ("name", "baseurl", "mirrorlist"))
     is_standard = re.search(r"(?i)baseos|appstream", name)
@@ -107,7 +110,7 @@ class PackageList(NamedTuple):
 
 
 def package_list(root: Path, repository: str) -> PackageList | None:
-    """Reads a repository's freshest cache. None if it has none, or that can't be read."""
+    """Reads a repository's freshest cached list. Returns None if it is missing or unreadable."""
     if not (cache := _package_lists(root).get(repository)):
         return None
     builds = defaultdict[str, list[str]](list)
@@ -123,18 +126,21 @@ def package_list(root: Path, repository: str) -> PackageList | None:
 
 
 def caches_stamp(root: Path) -> str:
-    """A vendor's repository has no errata, so only this shows that it was refreshed."""
+    """Returns a value that changes when any repository's package list is refreshed.
+
+    A vendor's repository has no errata, so only this shows that it was refreshed.
+    """
     return digest(sorted(_package_lists(root).items()))
 
 
 def _package_lists(root: Path) -> dict[str, _Cache]:
-    """Each repository's freshest."""
+    """Returns the freshest cached package list of each repository."""
     found = ((name, _freshest(folder, _PRIMARY)) for name, folder, _release in _folders(root))
     return dict(sorted((name, cache) for name, cache in found if cache))
 
 
 def _folders(root: Path) -> Iterator[tuple[str, Path, str | None]]:
-    """Each with its repository, and its release if its name tells that."""
+    """Yields each cache's repository, its folder, and its release if the folder's name gives it."""
     for cache, naming in _CACHES.items():
         for found in glob(f"{cache}/*/repodata", root_dir=root):
             folder = root / found
@@ -144,7 +150,10 @@ def _folders(root: Path) -> Iterator[tuple[str, Path, str | None]]:
 
 
 def _freshest(folder: Path, kind: re.Pattern[str]) -> _Cache | None:
-    """A refresh that finds nothing new touches some other file of the folder."""
+    """Returns the folder's newest file of this kind, dated by the newest file of any kind.
+
+    A refresh that finds nothing new touches only some other file in the folder.
+    """
     try:
         files = [(when, name) for name in os.listdir(folder) if (when := modified(folder / name))]
     except OSError:
@@ -155,9 +164,12 @@ def _freshest(folder: Path, kind: re.Pattern[str]) -> _Cache | None:
 
 @lru_cache(maxsize=64)
 def _release_of(path: Path, _stamp: Stamp) -> str | None:
-    """What most of its first packages were built for. dnf names a folder only by a hash."""
+    """Returns the release that most of the file's first packages were built for.
+
+    The folder can't tell, since dnf names it with a hash in place of the release.
+    """
     releases = Counter[str]()
-    with suppress(UnreadableError):  # the scan reports that
+    with suppress(UnreadableError):  # the scan reports an unreadable file
         for _, package in islice(records(path, "updates", {"package"}), _ENOUGH_PACKAGES):
             releases.update(BUILT_FOR.findall(package.get("release", ""))[:1])
     return releases.most_common(1)[0][0] if releases else None

@@ -1,4 +1,4 @@
-"""The rpm database. It has three formats, so `rpm` itself is asked."""
+"""Reads the installed packages by running `rpm`, since its database has three formats."""
 
 import os
 from collections.abc import Collection
@@ -25,6 +25,8 @@ _SUMMARY = r"\t%{SUMMARY}\n"
 
 
 class RpmPackage(NamedTuple):
+    """One installed build, as `rpm` reports it."""
+
     name: str
     architecture: str
     version: str
@@ -42,7 +44,7 @@ def joined(epoch: str, version: str, release: str) -> str:
 
 
 def database_file(root: Path) -> Path:
-    """Where it is, or else where it should be."""
+    """Returns the path of the rpm database, or where it should be if there is none."""
     paths = [root / folder / name for folder in _FOLDERS for name in _FILES]
     return next(filter(os.path.exists, paths), paths[0])
 
@@ -56,7 +58,7 @@ def database_stamp(root: Path) -> object:
 
 
 def packages(root: Path) -> list[RpmPackage]:
-    """Raises UnreadableError."""
+    """Returns the installed packages. Raises UnreadableError."""
     path = database_file(root)
     if not os.path.exists(path) or not os.path.getsize(path):  # rpm would try to make one
         raise UnreadableError(Problem("packages-none", file=str(path)))

@@ -52,7 +52,10 @@ def waiting_updates(
     lists_from: datetime | None,
     upgrade: Cure,
 ) -> Iterator[WaitingUpgrade]:
-    """`lists_from` dates today's cache."""
+    """Yields the waiting non-security updates, marking as suspect any that may hide a fix.
+
+    `lists_from` is the date of the cache that this scan has read.
+    """
     waiting, updaters = (
         (scan.earlier.coverage.waiting, scan.earlier.updaters) if scan.earlier else ((), ())
     )
@@ -75,7 +78,10 @@ def waiting_updates(
 
 
 def _latest(updates: Iterable[VulnerablePackage]) -> dict[str, VulnerablePackage]:
-    """An update of several packages goes on listing a build that a later one has replaced."""
+    """Returns the newest update of each package, except those that only need a restart.
+
+    An update of several packages goes on listing a build that a later update has replaced.
+    """
     latest: dict[str, VulnerablePackage] = {}
     for update in (each for each in updates if each.obstacle is not Obstacle.NEEDS_RESTART):
         other = latest.setdefault(update.package, update)
@@ -86,6 +92,8 @@ def _latest(updates: Iterable[VulnerablePackage]) -> dict[str, VulnerablePackage
 
 @dataclass(frozen=True)
 class Errata(Publisher):
+    """The publisher for an rpm distribution's advisories, read from cached `updateinfo` files."""
+
     managers: tuple[Rpm]
 
     id = ERRATA
@@ -113,6 +121,8 @@ class Errata(Publisher):
 
 
 class ErrataMatcher(Matcher[RpmFix]):
+    """Matches the fixes in `updateinfo` files against the installed packages."""
+
     def __init__(self, rpm: Rpm, installed: InstalledRpms, files: Sequence[DataFile]) -> None:
         self._rpm, self._installed, self._files = rpm, installed, files
         self._settings = settings_of(rpm.installation.root)

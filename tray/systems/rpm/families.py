@@ -19,11 +19,12 @@ class RequiredRepository(NamedTuple):
 
 
 class Family(NamedTuple):
-    """Releases numbered below `oldest` ended long ago. `ends` is for those that don't say.
+    """The commands, repositories and releases of a group of related rpm distributions.
 
-    `own` has patterns for the repositories with the distribution's errata, the likeliest first.
-    `repair` removes the older of two builds of a package. `vendors` begin the vendor tags of its
-    own packages, in lower case.
+    Releases numbered below `oldest` ended long ago. `ends` has the end of support for releases
+    whose os-release does not give it. `own` has patterns for the repositories with the
+    distribution's errata, the likeliest first. `repair` removes the older of two builds of a
+    package. `vendors` begin the vendor tags of the distribution's own packages, in lower case.
     """
 
     refresh: str
@@ -38,13 +39,13 @@ class Family(NamedTuple):
     is_suse: bool = False
 
     def upgrade_steps(self, *names: str, phase: Phase = Phase.UPGRADE) -> list[Step]:
-        """dnf refreshes as it upgrades."""
+        """Returns the steps of an upgrade. Only zypper needs a separate refresh first."""
         refresh = [step(Phase.REFRESH, self.refresh)] if self.is_suse else []
         return [*refresh, step(phase, self.upgrade, *names)]
 
 
 def step(phase: Phase, command: str, *names: str) -> Step:
-    """rpm-ostree asks for the password itself."""
+    """Returns a step for the command. It needs root, except that rpm-ostree asks for it itself."""
     return Step(RPM, phase, (*command.split(), *names), not command.startswith("rpm-ostree"))
 
 
@@ -53,7 +54,10 @@ def _is_of_baseos(package: RpmPackage) -> bool:
 
 
 def _is_of_appstream(package: RpmPackage) -> bool:
-    """rpm does not record the repository, but every module and every desktop is from there."""
+    """Whether the package shows that the AppStream repository is in use.
+
+    rpm does not record the repository, but every module and every desktop is from AppStream.
+    """
     return bool(package.stream) or package.name == "libX11"
 
 
@@ -106,7 +110,10 @@ _FAMILIES["opensuse-leap"] = _SUSE
 
 
 def major_release(installation: Installation) -> str:
-    """A relative may number itself otherwise than the platform that its packages are built for."""
+    """Returns the major release that the system's packages are built for.
+
+    PLATFORM_ID comes first, since a derived distribution may number its own releases differently.
+    """
     platform = re.fullmatch(
         r"platform:(?:el|f)(\d+)", installation.os_release.get("PLATFORM_ID", "")
     )
@@ -114,7 +121,10 @@ def major_release(installation: Installation) -> str:
 
 
 def family_of(installation: Installation) -> Family | None:
-    """CentOS Stream and the rolling openSUSEs publish no errata."""
+    """Returns the system's family, or None if it is unknown or publishes no errata.
+
+    CentOS Stream and the rolling openSUSEs publish none.
+    """
     fields, name = installation.os_release, installation.id
     like = fields.get("ID_LIKE", "").lower().split()
     if name in _FAMILIES:

@@ -9,7 +9,7 @@ from tray.systems.rpm.database import RpmPackage
 
 @lru_cache(maxsize=2048)  # the packages of one source all ask the same question
 def compare(one: str, other: str) -> int:
-    """Of two `[epoch:]version-release`."""
+    """Orders two versions of the form `[epoch:]version-release`, as rpm does."""
     from univers.rpm import compare_rpm_versions  # a heavy library that few trays need
 
     return int(compare_rpm_versions(one, other))
@@ -19,6 +19,8 @@ _MODULE_BUILD = re.compile(r"\.module[+_].*")
 
 
 class Build(NamedTuple):
+    """One build of a package that an update lists. A module's build has a stream and a context."""
+
     version: str
     architecture: str
     stream: str = ""
@@ -34,7 +36,10 @@ class RpmFix(NamedTuple):
 
 
 def missing_fix(package: RpmPackage, builds: list[Build]) -> str | None:
-    """The version that the package lacks, if any. Raises ValueError if a build has no version."""
+    """Returns the fixed version that the package lacks, if any.
+
+    Raises ValueError if a build has no version.
+    """
     if not all(each.version for each in builds):
         raise ValueError("a build has no version")
     builds = [each for each in builds if _is_of_stream(package, each)]

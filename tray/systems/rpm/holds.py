@@ -33,6 +33,8 @@ def holds_stamp(root: Path) -> str:
 
 
 class Holds:
+    """The locks, excludes, priorities and vendor rules that can keep a fix from being installed."""
+
     def __init__(self, root: Path, settings: Settings) -> None:
         self._settings = settings
         self._list_of = cache(partial(package_list, root))
@@ -49,7 +51,10 @@ class Holds:
         )
 
     def is_held(self, package: RpmPackage, fixed: str, repositories: Iterable[str]) -> bool:
-        """`repositories` are those that may have the fix."""
+        """Whether a lock or an exclude blocks the fixed version.
+
+        `repositories` are those that may have the fix.
+        """
         ceilings = [top for name, top in self._version_locks if fnmatchcase(package.name, name)]
         if ceilings and not any(_allows(top, fixed) for top in ceilings):
             return True
@@ -73,13 +78,16 @@ class Holds:
         return False
 
     def is_of_other_vendor(self, package: RpmPackage) -> bool:
-        """For zypper, which never changes a package's vendor unasked."""
+        """Whether zypper will keep the package with a vendor other than SUSE.
+
+        zypper never changes a package's vendor unless it is told that it may.
+        """
         may_change = is_on(self._settings.main, "solver.allowvendorchange", False)
         is_own = not package.vendor or package.vendor.lower().startswith(self._own_vendors)
         return not (may_change or is_own)
 
     def _priority(self, repository: str) -> int:
-        """The lower number wins."""
+        """Returns the repository's priority. The lower number wins."""
         priority = self._settings.repositories.get(repository, {}).get("priority", "")
         return int(priority) if re.fullmatch(r"-?\d{1,9}", priority) else _USUAL_PRIORITY
 
@@ -96,7 +104,7 @@ class Holds:
 
 
 def _spellings(package: RpmPackage, version: str) -> list[str]:
-    """The ways in which a pattern may name that version of the package."""
+    """Returns the ways in which a pattern may name that version of the package."""
     name, bare = package.name, version.rpartition(":")[2]
     with_epoch = version if ":" in version else f"0:{version}"
     plain = [name, f"{name}-{bare.partition('-')[0]}", f"{name}-{bare}", f"{name}-{with_epoch}"]
@@ -119,14 +127,20 @@ def _dnf4_lock_file(root: Path) -> str | None:
 
 
 def _dnf4_locks(root: Path) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """A line that starts with ! bars one version, and holds nothing."""
+    """Yields each name that dnf 4's versionlock holds, with the version that it is held at.
+
+    A line that starts with ! bars one version and holds nothing, so it is skipped.
+    """
     file = _dnf4_lock_file(root)
     for epoch, name, version in _LOCKED.findall(optional_text(root, file) if file else ""):
         yield name, [("=", (f"{epoch}:{version}" if epoch else version).removeprefix("0:"))]
 
 
 def _dnf5_locks(root: Path) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """Only a bound from above can hold a fix back."""
+    """Yields each name that dnf 5's versionlock holds, with its upper bounds.
+
+    Only an upper bound can hold a fix back.
+    """
     with suppress(tomllib.TOMLDecodeError, LookupError, TypeError, AttributeError):
         for lock in tomllib.loads(optional_text(root, _DNF5_LOCKS))["packages"]:
             conditions: list[dict[str, Any]] = lock.get("conditions", [])

@@ -57,7 +57,10 @@ _VENDOR_KERNEL = re.compile(r"kernel-(?:ml|lt|cachyos|xanmod|surface)\b")
 
 
 class InstalledRpms(Installed):
-    """With no `holds`, rpm-ostree does the upgrading. `errata` are the distribution's own files."""
+    """The installed rpm packages, with the updates and obstacles that are known for them.
+
+    `holds` is None where rpm-ostree does the upgrading. `errata` are the distribution's own files.
+    """
 
     def __init__(
         self,
@@ -91,7 +94,10 @@ class InstalledRpms(Installed):
         return list(self.described.values())
 
     def _is_distributions(self, package: RpmPackage) -> bool:
-        """On a system whose base names no vendor, a missing vendor proves nothing."""
+        """Whether the distribution built the package for this release, going by its vendor.
+
+        On a system whose base packages name no vendor, a missing vendor proves nothing.
+        """
         if self._is_left_over(package):
             return False
         if package.vendor or any(self._base_vendors):
@@ -101,7 +107,7 @@ class InstalledRpms(Installed):
         return not product or product.title.lower() in (product.engine, THUNDERBIRD)
 
     def _is_left_over(self, package: RpmPackage) -> bool:
-        """Whether it was built for an earlier release, which this one's errata don't speak for.
+        """Whether the package was built for an earlier release, which these errata don't cover.
 
         Fedora ships some packages of its previous release unchanged, but never a browser.
         """
@@ -160,7 +166,10 @@ class InstalledRpms(Installed):
         return [next(filter(self._is_running, builds), builds[-1]) for builds in groups]
 
     def exposures(self, fix: RpmFix, own: Sequence[str]) -> list[VulnerablePackage]:
-        """The `own` repositories are taken to have a fix that names none."""
+        """Returns the installed builds that lack this fix, each with any obstacle to it.
+
+        A fix that names no repository is taken to be in the `own` repositories.
+        """
         found = []
         for judged in self.judged_builds(fix.name):
             # Mozilla numbers its builds in its own way, and has advisories of its own.
@@ -205,7 +214,7 @@ class InstalledRpms(Installed):
         return plausible_build(max(each.installed for each in self.builds[package.name]))
 
     def _remedy(self, package: RpmPackage) -> Cure | None:
-        """Returns what gets an upgrade past a lock or an exclude."""
+        """Returns the steps that get an upgrade past a lock or an exclude."""
         name, lift, options = package.name, list[Step](), list[str]()
         if not (self._holds and PACKAGE_NAME.fullmatch(name)):
             return None
@@ -221,7 +230,10 @@ class InstalledRpms(Installed):
         return cure(self._root, *lift, *upgrade)
 
     def duplicates(self, settings: Settings) -> list[str]:
-        """The packages with two builds installed. It can't be told whose files are on the disk."""
+        """Returns the packages that wrongly have two builds installed for one architecture.
+
+        It can't be told which build's files are on the disk.
+        """
         normal = *_SIDE_BY_SIDE, *words(settings.main, "installonlypkgs")
         return [
             name
@@ -248,7 +260,10 @@ class InstalledRpms(Installed):
             yield Unchecked(RPM, name, "kernel", Problem("unjudged-kernel", package=name), version)
 
     def _of_disabled_repositories(self) -> Iterator[Unchecked]:
-        """`dnf --enablerepo=crb install` leaves packages whose errata are never fetched again."""
+        """Yields the packages from a disabled add-on repository, as unchecked.
+
+        `dnf --enablerepo=crb install` leaves packages whose errata are never fetched again.
+        """
         settings = settings_of(self._root)
         for name in filter(_ADD_ON.search, settings.repositories.keys() - set(settings.enabled)):
             listed, problem = (
@@ -283,7 +298,11 @@ class InstalledRpms(Installed):
         return Obstacle.OTHER_VENDOR if is_foreign else None
 
     def _is_staged(self, name: str, fixed: str) -> bool:
-        """A deployment that can't be read is taken to have the fix. It stays listed either way."""
+        """Whether the deployment that ostree will boot next has the fixed version.
+
+        A deployment that can't be read is taken to have the fix. The finding stays listed either
+        way.
+        """
         return self._staged is not None and compare(self._staged.get(name, fixed), fixed) >= 0
 
     def _is_running(self, build: RpmPackage) -> bool:
@@ -297,7 +316,10 @@ class InstalledRpms(Installed):
 
 
 def _staged_versions(root: Path) -> dict[str, str] | None:
-    """Those of the deployment that ostree will boot next. None if there is none."""
+    """Returns the package versions in the deployment that ostree will boot next.
+
+    The result is None if no deployment is staged, and empty if it can't be read.
+    """
     if not (root / STAGED).exists():
         return None
     with suppress(OSError, UnreadableError):

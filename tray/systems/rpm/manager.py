@@ -40,7 +40,10 @@ class Rpm(PackageManager[InstalledRpms]):
         return repr((self.installation.kernel, database.database_stamp(root), settings, updates))
 
     def is_busy(self) -> bool:
-        """rpm takes its lock only for the transaction itself, after dnf's question."""
+        """Whether rpm holds its lock, and has just written to its database.
+
+        rpm takes the lock only for the transaction itself, after dnf has asked for confirmation.
+        """
         root = self.installation.root
         is_locked, folder = (
             lock_holders(*(root / name for name in _LOCKS)),
@@ -49,7 +52,11 @@ class Rpm(PackageManager[InstalledRpms]):
         return bool(is_locked) and was_just_written(*folder.glob("*"), seconds=600)
 
     def lock_holders(self) -> list[int]:
-        """dnf 4 and zypper name their process in a file, which a crash may leave behind."""
+        """Returns the processes that hold rpm's lock, or that of dnf 4 or zypper.
+
+        dnf 4 and zypper name their process in a file. A crash may leave that behind, so the process
+        must still be a package manager.
+        """
         root = self.installation.root
         named = (optional_text(root, name).strip() for name in _PID_FILES)
         running = [int(pid) for pid in named if pid.isdecimal() and _is_package_manager(pid)]
@@ -94,7 +101,10 @@ class Rpm(PackageManager[InstalledRpms]):
 
     @property
     def _is_transactional(self) -> bool:
-        """The program alone proves nothing, since it can be installed on any system."""
+        """Whether the root is read-only, and is upgraded with transactional-update.
+
+        The program alone proves nothing, since it can be installed on any system.
+        """
         root = self.installation.root
         is_read_only = _READ_ONLY_ROOT.search(optional_text(root, "etc/fstab"))
         return bool(is_read_only) and os.path.exists(root / "usr/sbin/transactional-update")

@@ -30,7 +30,7 @@ Options = Mapping[str, str]
 
 
 class Settings(NamedTuple):
-    """`repositories` has the disabled ones too."""
+    """The main options of dnf or zypper, and those of each repository, enabled or not."""
 
     main: Options
     repositories: Mapping[str, Options]
@@ -55,7 +55,7 @@ def settings_of(root: Path) -> Settings:
 
 
 def sections(root: Path, name: str) -> dict[str, dict[str, str]]:
-    """As far as the file can be read."""
+    """Returns the options in each section of an INI file, as far as the file can be read."""
     parser = configparser.ConfigParser(interpolation=None, strict=False, default_section="\0")
     with suppress(configparser.Error):
         parser.read_string(optional_text(root, name))

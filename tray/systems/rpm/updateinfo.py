@@ -1,4 +1,4 @@
-"""`updateinfo.xml`, in the dialects of Fedora, Red Hat and SUSE."""
+"""Reads `updateinfo.xml`, in the dialects of Fedora, Red Hat and SUSE."""
 
 import re
 from collections import defaultdict
@@ -29,7 +29,10 @@ def read_updateinfo(
     release: str,
     note_other: Callable[[RpmFix], None] | None,
 ) -> Iterator[AdvisoryEntry[RpmFix]]:
-    """`note_other` hears of the builds in the updates that are not about security."""
+    """Yields the security advisories in an `updateinfo` file.
+
+    `note_other` is called with the builds of each package in the updates not about security.
+    """
     for _, update in records(path, "updates", {"update"}):
         namespace = update.tag.removesuffix("update")
         named = _FEDORA.fullmatch(update.findtext(f"{namespace}release", "").strip())

@@ -44,7 +44,7 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9-]*(?:_[a-z0-9]+)?")
 
 
 class _Refreshing(NamedTuple):
-    """What snapd says: of each Snap by name, and of refreshing as a whole."""
+    """What snapd says about each Snap, by name, and about refreshing as a whole."""
 
     snaps: dict[str, dict[str, Any]]
     last_run: datetime | None = None
@@ -52,7 +52,10 @@ class _Refreshing(NamedTuple):
 
 
 class InstalledSnaps(Installed):
-    """snapd is asked only if there is a browser, since it tells nothing of the others' updates."""
+    """The installed Snaps, and what snapd says about refreshing them.
+
+    snapd is asked only if one of them is a browser, since it tells nothing of the others' updates.
+    """
 
     def __init__(self, root: Path, folders: dict[str, Path], now: datetime) -> None:
         self._root, self._folders, self._now = root, folders, now
@@ -75,7 +78,10 @@ class InstalledSnaps(Installed):
         return self._packages
 
     def update_of(self, package: InstalledPackage) -> BrowserUpdate:
-        """snapd tells of a waiting refresh only while an open program holds it up."""
+        """Returns what is known of a browser's next refresh, and what stands in its way.
+
+        snapd reports a waiting refresh only while an open program holds it up.
+        """
         name, snapd = package.name, self._snapd
         if self._is_from_file(name):
             return BrowserUpdate(
@@ -106,7 +112,7 @@ class InstalledSnaps(Installed):
         return unknown._replace(doubt_since=asked + LISTS_LAST, built=built)
 
     def automatic(self, finding: Finding) -> AutomaticInstall | None:
-        """A Snap refreshes itself if snapd has it, and says that nothing is in the way."""
+        """Returns SCHEDULED if snapd knows the Snap, with no general hold or failed refresh."""
         snapd = self._snapd
         state = snapd.snaps.get(finding.package) if snapd and not snapd.is_held else None
         return AutomaticInstall.SCHEDULED if state and not state.get("refresh-failures") else None
@@ -119,13 +125,19 @@ class InstalledSnaps(Installed):
             yield package.unchecked(problem, cure=enable)
 
     def _refresh(self, *arguments: str, lifting: list[str] | None = None) -> Cure:
-        """With `lifting`, it first lifts the hold on those Snaps, or with none the general one."""
+        """Returns the steps that run `snap refresh` with these arguments.
+
+        `lifting` names the Snaps whose hold is lifted first. An empty list lifts the general hold.
+        """
         lift = Step(SNAP, Phase.SET_UP, (*_REFRESH, "--unhold", *(lifting or ())))
         refresh = Step(SNAP, Phase.UPGRADE_MORE, (*_REFRESH, *arguments))
         return cure(self._root, refresh) if lifting is None else cure(self._root, lift, refresh)
 
     def _package(self, name: str) -> InstalledPackage:
-        """The version is "?" if the Snap is not mounted, as while it is disabled or refreshed."""
+        """Describes a Snap as a package, from its snap.yaml.
+
+        The version is "?" if the Snap is not mounted, as while it is disabled or being refreshed.
+        """
         folder = self._folders[name]
         lines = optional_text(folder, _ABOUT, _LARGEST_ABOUT).splitlines()
         pairs = (line.partition(":") for line in lines)
@@ -149,7 +161,10 @@ class InstalledSnaps(Installed):
         )
 
     def _reverted(self, name: str) -> int | None:
-        """Returns a higher revision that was downloaded after the one that is in use."""
+        """Returns the revision that the Snap was reverted from, if any.
+
+        That is a higher revision which was downloaded after the one in use.
+        """
         files = glob(f"{_DOWNLOADS}/{name}_*.snap", root_dir=self._root)
         dates = {Path(each).stem.rpartition("_")[2]: modified(self._root / each) for each in files}
         current = (self._folders[name] / "current").resolve().name
@@ -159,20 +174,26 @@ class InstalledSnaps(Installed):
         return max((each for each in later if each > int(current)), default=None)
 
     def _is_from_file(self, name: str) -> bool:
-        """Such a Snap has a revision like x1, and is never refreshed."""
+        """Whether the Snap was installed from a file.
+
+        Such a Snap has a revision like x1, and is never refreshed.
+        """
         return (self._folders[name] / "current").resolve().name.startswith("x")
 
 
 @dataclass(frozen=True)
 class Snap(PackageManager[InstalledSnaps]):
+    """snapd as a package manager. `folders` has each Snap's folder, by name."""
+
     root: Path
     folders: dict[str, Path]
     id = SNAP
 
     def stamp(self) -> str:
-        """A refresh replaces the link `current`, and mounting a Snap brings its file back.
+        """Returns a value that changes when a Snap is refreshed or mounted.
 
-        snapd writes its state often, and that matters only to a Snap that may be a browser.
+        A refresh replaces the link `current`, and mounting a Snap brings its snap.yaml back. snapd
+        writes its state often, so that is included only if some Snap may be a browser.
         """
         about = (folder / _ABOUT for folder in self.folders.values())
         entries = glob(f"{_EXPORTED}/*.desktop", root_dir=self.root)
@@ -207,10 +228,10 @@ def with_installed_snaps(root: Path) -> Snap | None:
 
 
 def _ask_snapd(socket: Path, now: datetime) -> _Refreshing | None:
-    """Returns None if it does not answer."""
+    """Asks snapd about its Snaps and its refreshes. Returns None if it does not answer."""
     if not os.path.exists(socket):
         return None
-    from tray.systems.snap.snapd import answers  # requests, which a scan has no other use for
+    from tray.systems.snap.snapd import answers  # loads requests, which a scan rarely needs
 
     try:
         snaps, system = answers(socket, "snaps", "system-info")
@@ -230,6 +251,9 @@ def _moment(text: object) -> datetime | None:
 
 
 def _is_ahead(hold: object, now: datetime) -> bool:
-    """snapd goes on reporting a hold after it has ended. One that has no date is for good."""
+    """Whether a hold is still in force.
+
+    snapd goes on reporting a hold after it has ended. A hold that has no date never ends.
+    """
     end = _moment(hold)
     return end > now if end else bool(hold) and not str(hold).startswith("0001-")

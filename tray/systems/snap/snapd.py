@@ -1,4 +1,4 @@
-"""Asks snapd what it knows without asking the store, over its socket."""
+"""Queries snapd over its socket, for what it knows without contacting the Snap Store."""
 
 import socket
 from pathlib import Path
@@ -13,7 +13,10 @@ _TIMEOUT = 5
 
 
 def answers(path: Path, *questions: str) -> list[Any]:
-    """The result of each. Raises OSError, or LookupError for an answer of another shape."""
+    """Returns the result of each question, which is a path under snapd's /v2/.
+
+    Raises OSError, or LookupError for an answer of another shape.
+    """
 
     class Connection(HTTPConnection):
         def connect(self) -> None:
