@@ -1,1 +1,1 @@
-"""From the kept copies of the data, by way of a scan, to the findings and the verdict."""
+"""Checks this machine: downloads advisory data, scans the packages, and works out the verdict."""

@@ -1,4 +1,7 @@
-"""Accepting a risk, taking that back, and its end. Each function raises UserError."""
+"""Lets the user accept a risk or take that back, and ends the acceptances that expire.
+
+A request that can't be met raises UserError.
+"""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -26,9 +29,11 @@ _END = f"{ABOUT_MACHINE}acceptance of "
 def accept(
     profile: Profile, name: str, reason: str, until: datetime | None, manager: str | None = None
 ) -> Acceptance:
-    """Covers what is known now of a package, a CVE or a service to restart, or else a blanket.
+    """Records that the user accepts the risk of `name`, and returns the acceptance.
 
-    `manager` is needed only where two package managers have a package of that name.
+    For a package, a CVE or a service to restart, it covers only what is known now. A name in
+    BLANKETS covers the fixes that have one obstacle. `manager` is needed only where two package
+    managers have a package of that name.
     """
     store, name, reason = profile.store, spelt(name), " ".join(printable(reason).split())
     if not reason or len(reason) > LONGEST_REASON:
@@ -73,9 +78,9 @@ def unaccept(profile: Profile, name: str, manager: str | None = None) -> Accepta
 
 
 def follow_ends(profile: Profile) -> None:
-    """An acceptance lapses at its end, and holds again if it was only the clock that was wrong.
+    """Ends the acceptances that have expired, and revives any that a wrong clock had ended.
 
-    The user is told of those that leave something open.
+    The user is told of each ended acceptance that leaves something open.
     """
     store, now = profile.store, profile.clock()
     if not store.acceptances.out_of_step(now):
@@ -111,7 +116,10 @@ def package_doubts(profile: Profile) -> list[PackageDoubt]:
 def acceptance_of(
     profile: Profile, doubt: PackageDoubt, acceptances: Iterable[Acceptance]
 ) -> Acceptance | None:
-    """It holds for the same reason as the user saw, and for no older version."""
+    """Returns the acceptance that covers this doubt, or None.
+
+    It holds only for the reason that the user saw, and not for an older version.
+    """
     now = _covering(doubt)
     for acceptance in acceptances:
         for then in (flaw for flaw in acceptance.covered if flaw[:3] == now[:3]):
@@ -129,7 +137,10 @@ def is_restart_accepted(
 
 
 def _covering_restart(profile: Profile, running: OldCode) -> set[AcceptedFlaw]:
-    """A later fix, or another process with that name, is not covered."""
+    """Returns what an acceptance of this pending restart covers.
+
+    A later fix, or another process with that name, is not covered.
+    """
     versions = {key[1]: key[2] for each in all_evidence(profile) for key in each.recent_fixes}
     return {
         AcceptedFlaw(
@@ -143,14 +154,17 @@ def _covering_restart(profile: Profile, running: OldCode) -> set[AcceptedFlaw]:
 
 
 def _is_acceptable(doubt: PackageDoubt) -> bool:
-    """An upgrade that nothing holds back, and that has no known flaw, is simply to be installed."""
+    """Whether the user may accept this doubt.
+
+    An upgrade that nothing holds back, and that has no known flaw, should simply be installed.
+    """
     return isinstance(doubt, Unchecked) or doubt.has_finding or not doubt.command
 
 
 def _covering(doubt: PackageDoubt) -> AcceptedFlaw:
     if isinstance(doubt, Unchecked):
         return AcceptedFlaw(doubt.manager, doubt.source, doubt.reason, version=doubt.installed)
-    if doubt.is_routine and not doubt.cure:  # on a rolling release, another comes every few days
+    if doubt.is_routine and not doubt.cure:  # not by version: a new one comes every few days
         return AcceptedFlaw(doubt.manager, doubt.source, "routine upgrades", has_fix=True)
     return AcceptedFlaw(doubt.manager, doubt.source, f"upgrade to {doubt.version}", has_fix=True)
 

@@ -37,16 +37,20 @@ class _Index:
 
 
 def origin_of(source: Download | ServiceQuery) -> str:
-    """An address may hold a secret, and so is never written down.
+    """Returns the key under which a download or a query is cached, called its origin.
 
-    A package list stays the same list when the user chooses another mirror.
+    It is a hash, since an address may hold a secret and so is never written down. A package list is
+    keyed by its name, so it stays the same list when the user chooses another mirror.
     """
     name = source.list_name if isinstance(source, ServiceQuery) else source.list_name or source.url
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
 
 
 class DataCache:
-    """`entries` are by origin, and are changed only inside `opened`. Raises OSError."""
+    """Downloads a source's data files, and keeps the last good copy of each in a folder.
+
+    `entries` are keyed by origin, and are changed only inside `opened`. The methods raise OSError.
+    """
 
     def __init__(self, folder: Path, data: Collection[Data]) -> None:
         self.folder = folder
@@ -81,7 +85,7 @@ class DataCache:
 
     @property
     def has_lost_data(self) -> bool:
-        """Whether an address has sent something that could not be written down."""
+        """Whether a download could not be written to disk."""
         return any(os.path.exists(self._loss_mark(origin)) for origin in self.downloads)
 
     @contextmanager
@@ -122,7 +126,7 @@ class DataCache:
         return result
 
     def refusal(self, *, local_only: bool) -> Failure | None:
-        """What this check or an earlier one has refused."""
+        """Returns a failure for the first download that this or an earlier check rejected."""
         for origin, download in self.downloads.items():
             problem = self.entries[origin].refusal
             if problem and (local_path(download.url) or not local_only):
@@ -132,7 +136,10 @@ class DataCache:
     def settle(
         self, contents: Mapping[str, DataFileSummary], refused: Mapping[str, Problem], now: datetime
     ) -> None:
-        """Follows a scan, which gives the `contents` of each copy that it used."""
+        """Keeps or rejects each new download, according to the scan that has just read it.
+
+        `contents` summarises each copy that the scan used.
+        """
         for origin, entry in self.entries.items():
             if origin in refused:
                 entry.refusal = refused[origin]
@@ -142,12 +149,12 @@ class DataCache:
                 entry.refused = None
                 self._keep(origin, entry.arrival)
             entry.arrival = None
-            # One that could not be read goes with its validators, and so is downloaded afresh.
+            # An unreadable copy is dropped with its ETag and date, and so is downloaded afresh.
             kept = entry.kept if origin in contents else None
             entry.kept = kept and replace(kept, contents=contents[origin])
 
     def keep_extracts(self, extracts: Mapping[str, bytes]) -> None:
-        """Each is by origin, and of the copy that is now kept."""
+        """Saves what a scan parsed beside each kept copy. `extracts` are keyed by origin."""
         for origin, extract in extracts.items():
             if kept := self.entries[origin].kept:
                 write_atomically(extract_of(self.path_of(kept)), extract, 0o600)
@@ -173,7 +180,7 @@ class DataCache:
         return may_ask and not request.local_only and (is_asked or not can_wait)
 
     def _local_change(self, origin: str) -> str | None:
-        """Returns the stamp of a local file or a question, if it changed since it was read."""
+        """Returns the stamp of a local file or ServiceQuery, if it changed since it was read."""
         if question := self._questions.get(origin):
             now = question.stamp
         elif path := local_path(self.downloads[origin].url):
@@ -223,7 +230,7 @@ class DataCache:
         return self.folder / f"lost-{origin}"
 
     def _load(self) -> None:
-        """A damaged index costs one download and one scan."""
+        """Reads the index. A damaged one counts as empty, which costs a download and a scan."""
         try:
             self._saved = (self.folder / "index.json").read_bytes() if self._origins else b""
             saved = decode(self._saved, _Index).downloads
@@ -249,7 +256,11 @@ class DataCache:
 
 
 def _failed(download: Download, error: FetchError) -> CheckResult:
-    """One mirror or one optional file that is gone must not end all checks of the machine."""
+    """Returns the result of a check in which this download failed.
+
+    The failure of a package list or an optional file is always retryable: one mirror or file that
+    is gone must not end all checks of the machine.
+    """
     failed = unreachable(error, error.problem.about(redact(download.url)))
     if failed.failure and (download.list_name or download.is_optional):
         return replace(failed, failure=replace(failed.failure, kind=FailureKind.RETRYABLE))

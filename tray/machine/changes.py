@@ -22,10 +22,11 @@ NONE_EXPLOITED = ExploitedCves(frozenset(), frozenset())
 
 
 class NoticeChange(NamedTuple):
-    """One notice's findings, `before` and `now`. With a `cause`, that is news to the user.
+    """A change in one notice's findings, from `before` to `now`.
 
-    If it `follows` another notice, that one has asked for the same upgrade. One that is left with
-    no findings `is_withdrawn` if nothing was fixed, and only its data has gone.
+    With a `cause`, the change is news to the user. `follows` names an earlier notice that has asked
+    for the same upgrade. A notice left with no findings `is_withdrawn` if nothing was fixed, and
+    only its data has gone.
     """
 
     notice_id: str
@@ -44,9 +45,10 @@ def changes(
     exploited: ExploitedCves = NONE_EXPLOITED,
     ends_acceptance: Callable[[Finding], bool] = lambda _finding: False,
 ) -> Iterator[NoticeChange]:
-    """`earlier` has at least the findings of each advisory and source that the difference touches.
+    """Yields a NoticeChange for each notice that a difference in the findings affects.
 
-    What comes from an origin that was not known before is a backlog, and not a change. With no
+    `earlier` has at least the findings of each advisory and source that the difference touches.
+    Findings from an origin that was not known before are a backlog, and not a change. With no
     origin known, notices may be missing, so all of them count as changed. A finding that
     `ends_acceptance` is news even if its upgrade has been asked for, since the user declined that.
     """
@@ -97,7 +99,10 @@ class _Asked:
                 self._fixes[each.manager, each.package].add((notice, each.fixed))
 
     def by_whom(self, news: list[Finding], counts: Callable[[str], bool]) -> str | None:
-        """The earlier notice, among those that `counts`, whose upgrade has all of these fixes."""
+        """Returns an earlier notice whose upgrade has all the fixes in `news`, or None.
+
+        Only the notices for which `counts` is true are considered.
+        """
         upgrades = {(each.manager, each.package, each.fixed) for each in news}
         tellers = [
             {

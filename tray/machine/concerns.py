@@ -34,12 +34,18 @@ _RELEASE_ENDED = ("release-ended", "release-ended-on")
 
 
 def concerns_of(status: MachineStatus) -> list[Concern]:
-    """Returns them with the most urgent first. Pure, but for naming the tool that gives root."""
+    """Returns the machine's concerns, with the most urgent first.
+
+    It is pure, except that it looks up which tool gives root, to name it in commands.
+    """
     return [e for e in candidates(status) if e.kind not in _ORDINARY or e.is_ripe(status.now)]
 
 
 def candidates(status: MachineStatus) -> list[Concern]:
-    """Also has what is ordinary until it has lasted too long, such as a busy package manager."""
+    """Returns the concerns, and also what will become one if it lasts too long.
+
+    A busy package manager is an example of the latter.
+    """
     found = [*_about_findings(status), *_restart(status)]
     if status.is_watched:
         found += (*_unfinished(status), *_busy(status), *_updaters(status), *_release_end(status))
@@ -53,7 +59,10 @@ def candidates(status: MachineStatus) -> list[Concern]:
 
 
 def _about_findings(status: MachineStatus) -> Iterator[Concern]:
-    """Their notices tell of them at once, so these times are those of the reminders."""
+    """Yields the concerns about exploited flaws and needed fixes.
+
+    Notices announce the findings at once, so the times here are those of the reminders.
+    """
     counts = status.counts
     if counts.exploited:
         every = DAILY if counts.exploited_with_fix else None
@@ -76,7 +85,10 @@ def _restart(status: MachineStatus) -> Iterator[Concern]:
 
 
 def _unfinished(status: MachineStatus) -> Iterator[Concern]:
-    """While the lock is held, the update may only be waiting for an answer."""
+    """Yields a concern for each update that was left half done, or failed.
+
+    A package manager whose lock is held is skipped: its update may only be waiting for an answer.
+    """
     locked = {each.manager for each in status.lock_holders}
     for each in (each for each in status.repairs if each.manager not in locked):
         yield Concern(ConcernKind.UNFINISHED, each.manager, each.problem, each.cure, again=WEEKLY)
@@ -89,7 +101,11 @@ def _unfinished(status: MachineStatus) -> Iterator[Concern]:
 
 
 def _busy(status: MachineStatus) -> Iterator[Concern]:
-    """The oldest process is the one that the user started, and its children hold locks too."""
+    """Yields a concern for each package manager whose lock is held.
+
+    It names the oldest process, which is the one that the user started; its children hold locks
+    too.
+    """
     for manager in dict.fromkeys(each.manager for each in status.lock_holders):
         own = [each for each in status.lock_holders if each.manager == manager]
         pids = [str(each.pid) for each in own if each.pid > 1]
@@ -130,7 +146,7 @@ def _release_end(status: MachineStatus) -> Iterator[Concern]:
 
 
 def _doubts(status: MachineStatus) -> Iterator[Concern]:
-    """Yields one for each thing that rules out an all-clear, or hides which flaws are exploited."""
+    """Yields a concern for each thing that rules out an all-clear, or hides what is exploited."""
     coverage = status.coverage
     unexplained = map(Doubt, coverage.unexplained())
     catalog = (
@@ -153,13 +169,19 @@ def _doubts(status: MachineStatus) -> Iterator[Concern]:
 
 
 def _routine(subject: str, doubt: Doubt, now: datetime) -> Concern:
-    """The updates may have waited for their week before we first saw them."""
+    """Returns the concern about routine updates, which is announced once they are a week old.
+
+    The updates may already have waited that long before we first saw them.
+    """
     wait = timedelta() if doubt.since and now - doubt.since > WEEKLY else WEEKLY
     again = WEEKLY if doubt.cure else MONTHLY
     return Concern(ConcernKind.ROUTINE, subject, doubt.problem, doubt.cure, wait, again)
 
 
 def _lasting(kind: ConcernKind, subject: str, problem: Problem, fix: Cure | None) -> Concern:
-    """Some problems have a cure that is no step of ours, such as mending a file or a clock."""
+    """Returns a concern that is announced after three days, and then monthly if it is curable.
+
+    A problem with no `fix` may still be curable by hand, such as by mending a file or a clock.
+    """
     can_be_cured = fix or problem.code not in _INCURABLE
     return Concern(kind, subject, problem, fix, _DOUBT_PATIENCE, MONTHLY if can_be_cured else None)

@@ -18,6 +18,8 @@ Parse = Callable[[DataFile, Path, DataFileStats], MatchResult]
 
 
 class ReadFile(NamedTuple):
+    """A data file that a scan has read, with what it says about this machine."""
+
     path: Path
     stamp: str
     result: MatchResult
@@ -28,9 +30,10 @@ class ReadFile(NamedTuple):
 
 
 class DataFiles:
-    """One publisher's or package manager's files, which it reads when it is made.
+    """Reads one publisher's or package manager's files on creation, and holds the results.
 
-    `read` and `refused` are by origin. `failures` are those of the files that are no downloads.
+    `read` and `refused` are keyed by origin. `failures` are the problems with local files, as
+    opposed to downloads.
     """
 
     def __init__(

@@ -19,7 +19,10 @@ _TIMEOUT = 600
 
 
 def address_of(download: Download) -> str:
-    """Only a package list keeps its copy when its address changes."""
+    """Returns a digest of a package list's URL, or "" for any other download.
+
+    Only a package list keeps its copy when its address changes, so no other file needs one.
+    """
     return digest(download.url)[:16] if download.list_name else ""
 
 
@@ -30,7 +33,11 @@ def fetch_into(
     request: CheckRequest,
     retry: RetryPolicy | None,
 ) -> Fetched:
-    """`known` is what its address gave before. If all fail, it ends as the first address did."""
+    """Downloads a data file into `file`, trying its own address and then each mirror.
+
+    `known` is the copy that the address gave before. If every address fails, the outcome is that of
+    the first.
+    """
     get = partial(
         fetch,
         into=file,
@@ -61,11 +68,11 @@ def fetch_into(
                 return replace(fetched, validators=Validators(last_modified=date))
     if isinstance(first, FetchError):
         raise first
-    return first  # whose reader will refuse it
+    return first  # a web page or nothing, which the file's reader will reject
 
 
 def lags_behind(fetched: Fetched, known: CachedFile, now: datetime) -> bool:
-    """Whether a mirror has given an older file than we have. It gets a day to catch up."""
+    """Whether a mirror has given an older file than ours, and still has its day to catch up."""
     with suppress(TypeError, ValueError):
         dates = fetched.validators.last_modified, known.last_modified
         theirs, ours = (parsedate_to_datetime(each or "") for each in dates)
@@ -74,6 +81,6 @@ def lags_behind(fetched: Fetched, known: CachedFile, now: datetime) -> bool:
 
 
 def _is_page(fetched: Fetched, file: BinaryIO) -> bool:
-    """Whether the answer is empty or a web page, which none of the files that have mirrors is."""
+    """Whether the answer is empty or a web page, which a real file with mirrors never is."""
     file.seek(0)
     return fetched.outcome is not Outcome.NOT_MODIFIED and file.read(256).strip()[:1] in b"<"

@@ -12,7 +12,7 @@ from tray.store.records import MachineSourceState
 
 
 def follow_settings(profile: Profile) -> None:
-    """Gives each source that is on a state, and takes all that it knew from one that is off."""
+    """Gives each enabled source a stored state, and forgets what a disabled one had found."""
     store, root = profile.store, str(profile.settings.system_root)
     wanted = {feed.name: feed.kind for feed, _state in profile.states() if feed.kind.is_of_machine}
     hashes = {name: digest(mirrors_of(profile.settings, kind)) for name, kind in wanted.items()}

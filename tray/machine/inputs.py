@@ -24,9 +24,9 @@ class LockHolder(NamedTuple):
 
 @dataclass(frozen=True)
 class CurrentStamps:
-    """The machine and its data as they are now. Cheap enough to work out at every look.
+    """A summary of the machine and its data files as they are now, cheap to work out often.
 
-    `machine` and `packages_stamp` are as in the Evidence. `files` are by publisher, and the
+    `machine` and `packages_stamp` are as in the Evidence. `files` are keyed by publisher, and the
     package `lists` by package manager.
     """
 
@@ -55,11 +55,14 @@ class CurrentStamps:
         return self.machine, self.packages_stamp, data
 
     def is_judged_by(self, evidence: Evidence) -> bool:
-        """Whether that scan read these very packages, and every file that there is now."""
+        """Whether the scan behind `evidence` read exactly the current packages and data files."""
         return self.stamps == (evidence.machine, evidence.packages_stamp, evidence.data_stamp)
 
     def fingerprint(self) -> str:
-        """Costs a look at each file in a folder of advisories, and so is left to a full check."""
+        """Returns a joint stamp of the files inside the folders of advisories.
+
+        It has to look at every file, and so is left to a full check.
+        """
         folders = [file.path for file in self.all_files if file.path and file.path.is_dir()]
         return joint_stamp(path for each in folders for path in sorted(each.glob("*")))
 
@@ -70,9 +73,10 @@ def data_stamp(stamps: Mapping[str, str]) -> str:
 
 @dataclass(frozen=True)
 class CachedFile:
-    """`current` is when it was last known to be up to date. A scan adds its `contents`.
+    """One copy of a data file in the cache, named by the `digest` of its content.
 
-    `address` is a digest of the one that was asked first, if that may change.
+    `current` is when it was last known to be up to date. A scan adds its `contents`. `address` is a
+    digest of the URL that was asked first, if that URL may change.
     """
 
     digest: str
@@ -85,12 +89,15 @@ class CachedFile:
 
 @dataclass
 class CacheEntry:
-    """All that is known of one address. `seen` is the stamp of a local file when it was read."""
+    """What the cache holds for one address: the kept copy, a new arrival and a rejected one.
+
+    `seen` is the stamp of a local file when it was read.
+    """
 
     kept: CachedFile | None = None
     arrival: CachedFile | None = None
     refused: CachedFile | None = (
-        None  # kept until a later download is accepted, since it may have a hit
+        None  # kept until a later download is accepted, since it may name an installed package
     )
     refusal: Problem | None = None
     refused_since: datetime | None = None
@@ -103,7 +110,7 @@ def path_of(folder: Path, copy: CachedFile) -> Path:
 
 
 class CacheContents(NamedTuple):
-    """`entries` are by origin."""
+    """The cache's folder and its entries, keyed by origin, as a scan is given them."""
 
     folder: Path
     entries: Mapping[str, CacheEntry]

@@ -24,9 +24,10 @@ from tray.systems.updaters import has_desktop_notifier
 
 
 class ReadOnce:
-    """Remembers, by manager, what is `installed` and the `failures` to read that.
+    """Reads each package manager's installed packages at most once in a scan.
 
-    `lists` has each manager's parsed package lists, by name.
+    `installed` has the results and `failures` the errors, both keyed by manager. `lists` has each
+    manager's parsed package lists, by name.
     """
 
     def __init__(
@@ -78,9 +79,10 @@ class ReadOnce:
         return facts
 
     def recent_fixes(self, index: str) -> tuple[PackageKey, ...]:
-        """Returns the security updates since the last boot, which may have come before the news.
+        """Returns the security updates that were installed since the last boot.
 
-        `index` is that of the advisories' mentions.
+        An update may have been installed before its advisory arrived. `index` is the text that
+        `mentions.py` describes.
         """
         booted = boot_time()
         recent = [
@@ -97,7 +99,10 @@ class ReadOnce:
         )
 
     def _has_notifier(self, manager: str) -> bool:
-        """The desktops' notifiers all know the system's own packages, but not all know the apps."""
+        """Whether the desktop's own notifier tells the user of this manager's updates.
+
+        All such notifiers know the system's own packages, but not all know the apps.
+        """
         return manager in self._system_managers and self._is_notifier_running
 
     @cached_property
@@ -105,7 +110,10 @@ class ReadOnce:
         return has_desktop_notifier(self.root)
 
     def _automatic(self, fixes: Iterable[Finding]) -> AutomaticInstall | None:
-        """Only if every one of a package's fixes will be installed, with nothing in its way."""
+        """Returns how a package's fixes get installed automatically.
+
+        Returns None unless every one of them will be installed, with nothing in its way.
+        """
         answers = {
             self.installed[each.manager].automatic(each)
             if each.target and each.obstacle in (None, Obstacle.NOT_OFFERED)

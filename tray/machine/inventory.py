@@ -19,7 +19,10 @@ from tray.systems.interface import BuildOrigin, Caveat, CoverageNote, InstalledP
 
 
 class PublisherCoverage(NamedTuple):
-    """A publisher in one scan. Without data of its own, or a second witness, it checks nothing."""
+    """Which packages one publisher covers in a scan, and whether it has data to check them.
+
+    Without `has_data`, from its own files or from the package manager, it checks nothing.
+    """
 
     publisher: str
     speaks_for: Callable[[InstalledPackage], bool]

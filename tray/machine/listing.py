@@ -32,7 +32,10 @@ _MOST_WORDS = 8
 
 
 class AdvisoryGroup(NamedTuple):
-    """One advisory, or with None the flaws that have none. The `cves` are worst first."""
+    """The findings that share one advisory or, if `advisory` is None, those that have none.
+
+    The `cves` are worst first.
+    """
 
     advisory: Advisory | None
     threat: Threat
@@ -78,7 +81,10 @@ class FindingsByPackage(NamedTuple):
 def with_packages(
     profile: Profile, status: MachineStatus, packages: Iterable[AffectedPackage] | None = None
 ) -> MachineStatus:
-    """Fills in its sections. By default it reads no finding, and so is always quick."""
+    """Returns the status with its `sections` filled in.
+
+    By default it uses the stored summaries and reads no finding, and so is always quick.
+    """
     packages = cached_packages(profile.store) if packages is None else packages
     listed = [unless_late(each, status.now) for each in packages]
     names = {(each.manager, each.name, each.section) for each in listed}
@@ -95,7 +101,7 @@ def with_packages(
 
 
 def with_not_covered(profile: Profile, status: MachineStatus) -> MachineStatus:
-    """Lists the packages that no publisher covers, by their origin."""
+    """Returns the status with the packages that no publisher covers, sorted by their origin."""
     if not status.coverage.counts().not_covered:
         return status
     entries = profile.store.inventories.entries()
@@ -116,7 +122,10 @@ def with_findings(
 
 
 def with_only_exploited(status: MachineStatus) -> MachineStatus:
-    """Narrows it to the exploited flaws. Finding none needs a catalog, and every flaw's name."""
+    """Returns the status narrowed to the packages that have exploited flaws.
+
+    An all-clear needs a recent catalog of exploited flaws, and the name of every open flaw.
+    """
     sections = {name: _exploited(sources) for name, sources in status.sections.items()}
     catalog, doubts = status.catalog, status.verdict.doubts
     if not catalog.dated or catalog.is_old:
@@ -151,7 +160,7 @@ def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Package
 
 
 def sources_matching(profile: Profile, search: str) -> set[str]:
-    """The source packages that have each word of the search, which must not be empty."""
+    """Returns the source packages that match each word of `search`, which must not be empty."""
     doubts = package_doubts(profile)
     return set.intersection(
         *(
@@ -167,7 +176,10 @@ def _names_of(doubt: PackageDoubt) -> str:
 
 
 def _doubt_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
-    """An upgrade that waits has a row only once it is accepted, so that this can be taken back."""
+    """Yields a row for each package that can't be checked, and each accepted waiting upgrade.
+
+    A waiting upgrade has a row only once it is accepted, so that the user can take that back.
+    """
     for doubt in status.coverage.package_doubts:
         row = AffectedPackage(
             doubt.manager, doubt.package, "", doubt.source, Section.OPEN, NOT_JUDGED, 0

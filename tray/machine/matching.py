@@ -32,18 +32,18 @@ from tray.systems.interface import (
     VulnerablePackage,
 )
 
-PACKAGE_MANAGER = "package manager"  # the origin of the upgrades that only it knows of
+PACKAGE_MANAGER = "package manager"  # the origin of upgrades that no data file knows of
 
 
 @dataclass
 class MatchResult:
-    """What one data file says about this machine. `named` are all the advisories that it has."""
+    """What one data file says about this machine. `named` has its readable advisory ids."""
 
     hits: list[tuple[Advisory, list[VulnerablePackage]]] = field(default_factory=list)
     facts: dict[str, CveFact] = field(default_factory=dict)
     named: set[str] = field(default_factory=set)
     unreadable: set[str] = field(default_factory=set)
-    flaws: set[tuple[str, str]] = field(default_factory=set)  # as in an Entry
+    flaws: set[tuple[str, str]] = field(default_factory=set)  # as in an AdvisoryEntry
     ratings: dict[tuple[str, str], str] = field(default_factory=dict)  # by advisory and CVE
     mentions: list[str] = field(default_factory=list)  # its lines in the index for `why`
     others: list[CveFact | ParsedExtract | Problem] = field(default_factory=list)
@@ -51,15 +51,16 @@ class MatchResult:
 
 
 class PublisherComparison:
-    """One publisher's part of a scan. `conclude` fills in what was `found` and has `ended`.
+    """Compares one publisher's advisories with the installed packages, during a scan.
 
-    `installed` gets the version that each fixed package now has.
+    `conclude` fills in what was `found` and what has `ended`. `installed` gets the version that
+    each fixed package now has.
     """
 
     def __init__(
         self, feed: str, publisher: Publisher, read: ReadOnce, earlier: FindingsSnapshot
     ) -> None:
-        """Raises UnreadableError."""
+        """Sets up the publisher's matcher. Raises UnreadableError."""
         self.matcher = publisher.matcher(read)
         self.installed: dict[PackageKey, str] = {}
         self.found = FindingsSnapshot()
@@ -72,7 +73,10 @@ class PublisherComparison:
     def read(
         self, records: Iterable[Record[Any]], result: MatchResult | None = None
     ) -> MatchResult:
-        """A `result` that is given keeps what was read before an error."""
+        """Matches a data file's records against the installed packages, and returns the result.
+
+        A `result` that is passed in keeps what was read before an error.
+        """
         result = result or MatchResult()
         for record in records:
             if isinstance(record, AdvisoryEntry):
@@ -89,9 +93,11 @@ class PublisherComparison:
         origins: Collection[str] | None,
         failing: Container[str] = (),
     ) -> None:
-        """`origins` are the files in use, read or not. With None, no missing advisory is kept.
+        """Turns the files' results into findings, and decides which earlier findings have ended.
 
-        The `failing` package managers could not give a whole answer on what waits.
+        `origins` are the files in use, read or not. With None, no finding is kept whose advisory is
+        missing. The `failing` package managers could not give a full list of their waiting
+        upgrades.
         """
         self._add_hits(results)
         if (unadvised := self.matcher.unadvised(self.found.findings.values())) is not None:
@@ -110,7 +116,7 @@ class PublisherComparison:
                 self.ended[old] = ending
 
     def discount_fixes(self, unchecked: Iterable[Unchecked]) -> None:
-        """A package that can't be checked is not known to be fixed."""
+        """Changes FIXED to REPLACED for unchecked packages, which are not known to be fixed."""
         doubted = {(each.manager, each.source) for each in unchecked}
         for old, ending in self.ended.items():
             if ending is EndReason.FIXED and (old.manager, old.source) in doubted:
@@ -138,7 +144,10 @@ class PublisherComparison:
             result.ratings.update(((entry.id, cve), rating) for cve, rating in entry.ratings)
 
     def _is_whole(self, subject: VulnerablePackage | Finding) -> bool:
-        """A half-installed package keeps the findings that it had, and gets no new ones."""
+        """Whether the package is fully installed.
+
+        A half-installed package keeps the findings that it had, and gets no new ones.
+        """
         return all(each.is_whole for each in self._read.named(subject.manager, subject.package))
 
     def _ending(
@@ -170,7 +179,11 @@ class PublisherComparison:
         return None if old.key in self.found.findings else EndReason.CORRECTED
 
     def _ending_by_change(self, old: Finding, *, is_judged: bool) -> EndReason | None:
-        """Only another build ends a finding, and only one that was judged has fixed it."""
+        """Returns how a change of the installed package ended a finding, or None if it stands.
+
+        Only removal or another build ends a finding, and only a build that was checked has fixed
+        it.
+        """
         builds = self.matcher.successors(old, self._read.named(old.manager, old.package))
         if not builds:
             return EndReason.REMOVED
@@ -182,7 +195,11 @@ class PublisherComparison:
         return EndReason.FIXED
 
     def _can_fix(self, old: Finding, build: InstalledPackage) -> bool:
-        """A version proves nothing of another maker's build, and an older one has no update."""
+        """Whether installing `build` can count as the fix of the finding.
+
+        Another maker's build counts only if it is exactly the fixed version, since its version
+        proves nothing else. A downgrade does not fix unnamed flaws, since it lacks the update.
+        """
         if not (self.matcher.speaks_for(build) or build.builder is BuildOrigin.DISTRIBUTION):
             return build.version == old.fixed
         with suppress(ValueError):
@@ -191,7 +208,10 @@ class PublisherComparison:
         return True
 
     def _add_hits(self, results: Mapping[str, MatchResult]) -> None:
-        """A flaw that has an advisory is not listed a second time without one."""
+        """Adds the findings, advisories and CVE facts from the files' matches to `found`.
+
+        A flaw that has an advisory is not listed a second time without one.
+        """
         found = self.found
         hits = [(origin, *hit) for origin, result in results.items() for hit in result.hits]
         for origin, advisory, exposures in (hit for hit in hits if hit[1].id):
@@ -201,7 +221,10 @@ class PublisherComparison:
         spoken_for = set[tuple[str, str]]().union(*(each.flaws for each in results.values()))
 
         def is_news(hit: VulnerablePackage, cve: str) -> bool:
-            """An advisory may have fixed a flaw in part, and a later version wholly."""
+            """Whether a flaw listed with no advisory adds to what the advisories say.
+
+            An advisory may have fixed a flaw in part, and a later version wholly.
+            """
             if not hit.fixed:
                 return (hit.source, cve) not in spoken_for
             known = advised.get((hit.package, hit.installed, cve))
@@ -222,7 +245,10 @@ class PublisherComparison:
         origin: str,
         ratings: Mapping[tuple[str, str], str] | None = None,
     ) -> None:
-        """Where an advisory names several fixes for one package, the highest counts."""
+        """Adds a finding for each of the vulnerable packages and each CVE.
+
+        Where an advisory names several fixes for one package, the highest counts.
+        """
         findings = self.found.findings
         for hit in exposures:
             compare = self._managers[hit.manager].compare
@@ -255,7 +281,10 @@ def difference_of(
     comparisons: Iterable[PublisherComparison],
     publishers: Container[str],
 ) -> FindingsDiff:
-    """One of the `publishers` that has no comparison has failed, and keeps its findings."""
+    """Returns what has changed between the `earlier` snapshot and this scan's comparisons.
+
+    Any of the `publishers` that has no comparison has failed, and keeps its findings.
+    """
     now, installed = FindingsSnapshot(), dict[PackageKey, str]()
     ended = {
         f: EndReason.WITHDRAWN for f in earlier.findings.values() if f.publisher not in publishers

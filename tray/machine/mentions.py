@@ -15,7 +15,7 @@ _SEPARATOR = re.compile(r"(?<=[a-z])[- ]?(?=\d)")
 
 
 def line_of(publisher: str, names: Iterable[str], subjects: Iterable[NamedPackage]) -> str:
-    """Returns an empty line for an advisory that names no package."""
+    """Returns an advisory's line in the index, or "" if the advisory names no package."""
     fields = dict.fromkeys(
         " ".join(f"{'*' * each.is_source}{each.name} {each.fixed or ''}".split())
         for each in subjects
@@ -25,7 +25,7 @@ def line_of(publisher: str, names: Iterable[str], subjects: Iterable[NamedPackag
 
 
 def subjects_of(index: str, name: str) -> Iterator[tuple[str, NamedPackage]]:
-    """Yields what an advisory or a CVE is about, each with the publisher that says so."""
+    """Yields the packages that an advisory or a CVE is about, each with its publisher."""
     for publisher, names, subjects in _lines_with(index, rf" {_any_spelling(name)} "):
         if re.search(rf"(?i) {_any_spelling(name)} ", names):
             yield from ((publisher, each) for each in subjects)
@@ -38,7 +38,7 @@ def subjects_named(index: str, name: str) -> Iterator[tuple[str, NamedPackage]]:
 
 
 def fixed_builds(index: str, packages: Iterable[InstalledPackage]) -> set[InstalledPackage]:
-    """Returns those whose very version an advisory names as its fix."""
+    """Returns the packages whose exact version an advisory names as its fix."""
     by_field = defaultdict(list)
     for each in packages:
         for name in (each.name, f"*{each.source}"):
@@ -52,7 +52,7 @@ def is_same_id(one: str, other: str) -> bool:
 
 
 def _any_spelling(name: str) -> str:
-    """An advisory's id is spelt in several ways, such as MFSA-2024-51 and mfsa2024-51."""
+    """Returns a pattern for the spellings of an id, such as MFSA-2024-51 and mfsa2024-51."""
     return "[- ]?".join(map(re.escape, _SEPARATOR.split(name.lower())))
 
 

@@ -33,7 +33,10 @@ class NoticeCounts(NamedTuple):
 def write_notices(
     profile: Profile, feed: Feed, recorded: RecordedScan, *, is_whole: bool
 ) -> NoticeCounts:
-    """With `is_whole`, the changes are all that there is, so any other notice is withdrawn."""
+    """Stores the notices for a scan's changes, and returns how many are new and updated.
+
+    With `is_whole`, the changes cover every notice, so any other notice is withdrawn.
+    """
     intake, now, managers = (
         profile.store.intake,
         profile.clock(),
@@ -98,7 +101,10 @@ def _state(
 
 
 def _unless_told(state: NoticeState, notice: Notice, shown_as: Severity | None) -> NoticeState:
-    """A notice is no news if one that asks for the same upgrade was shown at least as urgently."""
+    """Returns the state, marked as announced if the user has already heard of this upgrade.
+
+    That is so if a notice that asks for the same upgrade was shown at least as urgently.
+    """
     urgency = Severity.CRITICAL if state.relevance.exploited else notice.severity or Severity.INFO
     is_told = shown_as and shown_as >= urgency and state.cause is not AnnounceReason.EXPLOITED
     return state._replace(announced=state.revision) if is_told else state
@@ -121,7 +127,7 @@ def notice_of(change: NoticeChange, recorded: RecordedScan, managers: Managers) 
 
 
 def _stand_in(change: NoticeChange, managers: Managers) -> Advisory:
-    """For findings that have no advisory, or whose advisory's text is lost."""
+    """Returns a substitute advisory for findings that have none, or whose advisory is lost."""
     findings, name = change.now or change.before, change.notice_id
     cves = tuple(sorted({each.cve for each in findings if each.cve.startswith("CVE-")}))
     has_fix = any(each.has_fix for each in findings)

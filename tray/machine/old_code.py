@@ -29,7 +29,10 @@ _SESSION_PROGRAM = re.compile(
 
 
 def find_old_code(root: Path, packages: Collection[FixedPackage]) -> Restarts:
-    """Only a file of one of the `packages` counts, so a JIT's or a memfd never does."""
+    """Returns the programs and services that still use replaced files of these `packages`.
+
+    Other deleted files, such as a JIT compiler's or a memfd, never count.
+    """
     processes, services = list(_with_deleted_files(root)), running_services(root)
     exact, loose = _owners(root, packages) if processes or services else ({}, {})
 
@@ -38,7 +41,7 @@ def find_old_code(root: Path, packages: Collection[FixedPackage]) -> Restarts:
         gone = (_NUMBERS.sub("", path) for path in paths if not os.path.exists(path))
         return tuple(sorted(set(filter(None, (*map(exact.get, paths), *map(loose.get, gone))))))
 
-    # One of root's own services is seen in both ways if we run as root.
+    # If we run as root, a service of root's also shows up as a process. List it only once.
     processes = [(p, paths) for p, paths in processes if p.pids[0] not in {s.pid for s in services}]
     by_name = defaultdict[str, list[OldCode]](list)
     for process, paths in processes:
@@ -64,7 +67,10 @@ def _as_one(processes: list[OldCode]) -> OldCode:
 
 
 def _with_deleted_files(root: Path) -> Iterator[tuple[OldCode, set[str]]]:
-    """A container or a Flatpak has another root, where the same path is another file."""
+    """Yields each of the user's processes that maps deleted files, with the files' paths.
+
+    A container or a Flatpak is skipped: it has another root, where the same path is another file.
+    """
     for pid in filter(str.isdecimal, os.listdir("/proc")):
         with suppress(OSError):  # it has ended, or does not let us look
             folder = Path("/proc", pid)
@@ -82,7 +88,7 @@ def _with_deleted_files(root: Path) -> Iterator[tuple[OldCode, set[str]]]:
 def _owners(
     root: Path, packages: Collection[FixedPackage]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """The package of each file: by its real path, and by that path without version numbers."""
+    """Returns two maps from file to package: by real path, and by that path with no versions."""
     managers = Managers(root)
     real_folder = cache(os.path.realpath)  # /lib may be a link to /usr/lib
     exact = {

@@ -1,4 +1,4 @@
-"""An affected package in words: why it is where it is, and what to do about it."""
+"""Describes an affected package in words: why it is listed, and what to do about it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -53,7 +53,10 @@ def severity_words(threat: Threat) -> str:
 
 
 def why_words(packages: Sequence[AffectedPackage]) -> str:
-    """Of the first, which is the worst. The reasons come in the order that they count in."""
+    """Returns a phrase on how bad the flaws are, going by the first package, which is the worst.
+
+    The reasons come in the order in which they count for the ranking.
+    """
     threat = packages[0].threat
     if threat is NOT_JUDGED:
         return _("gets no more fixes") if packages[0].has_ended else _("can't be checked")
@@ -97,7 +100,10 @@ def version_words(package: AffectedPackage, arrow: str = "→") -> str:
 
 
 def version_lines(source: SourcePackage, arrow: str) -> list[str]:
-    """The binaries that have the same versions share a line."""
+    """Returns lines with the installed and fixed versions of a source package's binaries.
+
+    Binaries that have the same versions share a line.
+    """
     alike = defaultdict[str, list[str]](list)
     for binary in source.binaries:
         alike[version_words(binary, arrow)].append(binary.name)
@@ -108,7 +114,7 @@ def version_lines(source: SourcePackage, arrow: str) -> list[str]:
 
 
 def obstacle_words(source: SourcePackage) -> list[str]:
-    """Why the usual command won't do."""
+    """Returns sentences that say why the usual upgrade command won't fix this package."""
     remedies = (remedy for each in source.binaries for remedy in each.remedies)
     cautions = dict.fromkeys(caution for remedy in remedies for caution in remedy.cautions)
     words = [_(OBSTACLE_WORDS[obstacle].next_step) for obstacle in source.obstacles]
@@ -155,7 +161,7 @@ def decision_words(decision: Decision) -> str:
 
 
 def acceptance_words(name: str) -> str:
-    """What an acceptance of that name does not cover."""
+    """Returns a sentence that says what an acceptance of this name does not cover."""
     if name in BLANKETS:
         return _(OBSTACLE_WORDS[BLANKETS[name]].accept_note)
     return _("A new flaw, a new fix or an exploit brings it back.")

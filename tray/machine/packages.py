@@ -31,13 +31,18 @@ BLANKETS = {words.accept_as: obstacle for obstacle, words in OBSTACLES.items() i
 
 
 class Section(StrEnum):
+    """The part of the list that an affected package appears in."""
+
     OPEN = "open"
     ACCEPTED = "accepted"
     UNFIXED = "unfixed"  # flaws with neither a fix nor an advisory
 
 
 class Threat(NamedTuple):
-    """The worst of some flaws. `newest` is an advisory's date, and `year` the latest CVE's."""
+    """How dangerous a set of flaws is, going by the worst of them.
+
+    `newest` is the date of the latest advisory, and `year` is the year of the latest CVE.
+    """
 
     severity: Severity
     rank: int
@@ -51,7 +56,7 @@ class Threat(NamedTuple):
 
     @property
     def weight(self) -> tuple[bool, Severity, int, float, int, datetime]:
-        """Exploited first, then by the publisher's rating, then by score, then the newest."""
+        """The sort key: exploited counts most, then the rating, the score and the newest date."""
         year = self.newest.year if self.newest else self.year
         is_exploited = bool(self.exploited_since)
         return is_exploited, self.severity, self.rank, self.score or 0, year, self.newest or _NEVER
@@ -75,8 +80,9 @@ class Decision(NamedTuple):
 
 
 class AffectedPackage(NamedTuple):
-    """`fixed` is the lowest version with every fix there is, and `targets` go in the command.
+    """The summary of one installed package's findings in one section.
 
+    `fixed` is the lowest version with every fix there is, and `targets` go in the upgrade command.
     `title`, `description`, `automatic`, `has_notifier` and `since` are as in a PackageFact.
     """
 
@@ -115,12 +121,15 @@ class AffectedPackage(NamedTuple):
 
     @property
     def is_upgradable(self) -> bool:
-        """Whether an update of everything has a step for it, perhaps after a question."""
+        """Whether updating everything has a step for this package, perhaps after a question."""
         return bool(self.targets or self.remedies) and not self.stands_alone
 
 
 class SourcePackage(NamedTuple):
-    """The `binaries` are worst first. A package that can't be judged is listed, but not counted."""
+    """The affected binary packages that are built from one source package, the worst first.
+
+    A package that can't be checked is listed, but not counted.
+    """
 
     name: str
     binaries: tuple[AffectedPackage, ...]
@@ -168,6 +177,8 @@ class SourcePackage(NamedTuple):
 
 
 class AssessedPackage(NamedTuple):
+    """An affected package, with the findings that it sums up."""
+
     package: AffectedPackage
     findings: list[Finding]
 
@@ -195,7 +206,7 @@ class AssessmentContext:
 
 
 def merged(facts: Iterable[CveFact]) -> dict[str, CveFact]:
-    """One for each CVE, with whatever any feed knows of it."""
+    """Returns one fact for each CVE, which combines what all the feeds know of it."""
     found: dict[str, CveFact] = {}
     for fact in facts:
         if known := found.get(fact.cve):
@@ -205,7 +216,7 @@ def merged(facts: Iterable[CveFact]) -> dict[str, CveFact]:
 
 
 def assess(findings: Iterable[Finding], known: AssessmentContext) -> Iterator[AssessedPackage]:
-    """A package appears once in each section that it has findings in."""
+    """Yields a summary of each package, once for each section in which it has findings."""
     packages = defaultdict[tuple[str, str, str], list[Finding]](list)
     for finding in findings:
         packages[finding.manager, finding.package, finding.installed].append(finding)
@@ -284,7 +295,11 @@ def worst_first(packages: Iterable[AffectedPackage]) -> list[AffectedPackage]:
 def _sections(
     findings: list[Finding], known: AssessmentContext
 ) -> Iterator[tuple[Section, Decision | None, list[Finding]]]:
-    """An accepted CVE leaves by itself. An accepted package leaves whole, or not at all."""
+    """Divides one package's findings among the open, accepted and unfixed sections.
+
+    An accepted CVE moves to the accepted section by itself. An accepted package moves as a whole,
+    or not at all.
+    """
     first, accepted, decisions = findings[0], list[Finding](), list[Acceptance]()
     for acceptance in known.acceptances:
         if own := [each for each in findings if _leaves_by_itself(each, acceptance, known)]:
@@ -313,7 +328,10 @@ def _leaves_by_itself(finding: Finding, acceptance: Acceptance, known: Assessmen
 
 
 def _covers(acceptance: Acceptance, finding: Finding, known: AssessmentContext) -> bool:
-    """An acceptance does not cover a flaw that has since got a fix, or come to be exploited."""
+    """Whether the acceptance covers this finding.
+
+    It does not cover a flaw that has since got a fix, or come to be exploited.
+    """
     now = known.covered(finding)
     return any(
         now._replace(has_fix=had_fix, is_exploited=was_exploited) in acceptance.covered

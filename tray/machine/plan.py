@@ -15,9 +15,10 @@ from tray.systems.detection import Managers
 
 
 class OptionalSteps(NamedTuple):
-    """Steps that lift a hold, change more than an upgrade does, or disturb, and so need a yes.
+    """Steps that run only if the user agrees to them.
 
-    `names` are the packages, or the key of the concern, by which it can be chosen beforehand.
+    They lift a hold, change more than an upgrade does, or stop or restart something. `names` are
+    the packages, or the key of the concern, by which the user can choose them beforehand.
     """
 
     problem: Problem
@@ -31,12 +32,12 @@ def usual_command(status: MachineStatus) -> str | None:
 
 
 def command_for(status: MachineStatus, packages: Sequence[AffectedPackage]) -> str | None:
-    """Returns the command that upgrades just these, and leaves those with an obstacle."""
+    """Returns the command that upgrades just these packages, leaving those with an obstacle."""
     return _command(status, steps_for(status, packages))
 
 
 def chosen_command(status: MachineStatus, packages: Sequence[AffectedPackage]) -> str | None:
-    """Returns the command that upgrades just these, and lifts whatever holds one of them back."""
+    """Returns the command that upgrades just these packages, lifting whatever holds one back."""
     remedies = [remedy for each in packages for remedy in each.remedies]
     lifting = [step for each in remedies if not each.stands_alone for step in each.steps]
     alone = [step for each in remedies for step in each.steps] if len(packages) == 1 else []
@@ -60,7 +61,10 @@ def usual_steps(status: MachineStatus) -> list[Step]:
 def steps_for(
     status: MachineStatus, packages: Sequence[AffectedPackage], *, only: bool = True
 ) -> list[Step]:
-    """A package manager that was interrupted is repaired first, or it would refuse to work."""
+    """Returns the steps that upgrade these packages and, without `only`, perhaps all others.
+
+    A package manager that was interrupted is repaired first, or it would refuse to work.
+    """
     targets = {(each.manager, target) for each in packages for target in each.targets}
     steps = Managers(status.root).upgrade_steps(targets, only=only)
     managers = {each.manager for each in packages}
@@ -71,10 +75,10 @@ def steps_for(
 def plan_for(
     status: MachineStatus, names: Collection[str]
 ) -> tuple[list[Step], list[OptionalSteps]]:
-    """Returns the steps that need no question, and the choices.
+    """Returns the steps that run without asking, and the optional ones that need the user's yes.
 
-    `names` are packages, source packages and the keys of concerns. With none it is for everything
-    but a new release, which is too big a step to be offered in passing.
+    `names` are packages, source packages and the keys of concerns. With no names, the plan covers
+    everything but a new release, which is too big a step to be offered in passing.
     """
     packages = [p for p in status.packages(Section.OPEN) if not names or _names_of(p) & {*names}]
     steps = steps_for(status, packages) if names else usual_steps(status)
@@ -97,7 +101,10 @@ def plan_for(
 
 
 def always_asks(choice: OptionalSteps) -> bool:
-    """Nothing is ended or restarted unasked, whatever was named on the command line."""
+    """Whether the user must confirm these steps even after naming them on the command line.
+
+    Nothing is stopped or restarted without asking.
+    """
     return _disturbs(choice.steps)
 
 

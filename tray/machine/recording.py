@@ -1,4 +1,4 @@
-"""The one way in which findings are written, with the history of their fixes."""
+"""Writes findings to the store, with the history of their fixes. Nothing else records them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
@@ -16,7 +16,10 @@ LAST_FIXED = "last fixed"
 
 
 class RecordedScan(NamedTuple):
-    """`advisories` are those of the changes, by id. The summaries of `sources` are now outdated."""
+    """What recording a scan has changed, from which notices and summaries are then updated.
+
+    `advisories` are those of the `changes`, by id. The summaries of `sources` are now outdated.
+    """
 
     changes: list[NoticeChange]
     advisories: dict[str, Advisory]
@@ -30,7 +33,10 @@ def record(
     known_origins: Collection[str],
     was_exploited: Set[str] | None = None,
 ) -> RecordedScan:
-    """`was_exploited` is given when it is the exploited CVEs that have changed."""
+    """Stores a difference in the findings, notes the fixes, and returns what has changed.
+
+    `was_exploited` is the earlier set of exploited CVEs, and is given when that set has changed.
+    """
     feed, store, findings = difference.feed, profile.store, profile.store.findings
     now = findings.exploited()
     exploited = ExploitedCves(now if was_exploited is None else was_exploited, now)
@@ -54,7 +60,7 @@ def record(
 
 
 def _ends_acceptance(store: Store) -> Callable[[Finding], bool]:
-    """For a flaw that no acceptance covers, in a package that had nothing open."""
+    """Returns a test for a flaw that no acceptance covers, in a package that had nothing open."""
     covered = {c[:3] for each in store.acceptances.all() for c in each.covered}
     settled = store.summaries.wholly_accepted() if covered else set()
     return lambda f: (
@@ -72,7 +78,11 @@ class _Fix(NamedTuple):
 
     @property
     def is_history(self) -> bool:
-        """A restart only finishes the fix of a kernel, which has counted since it was installed."""
+        """Whether this fix goes in the history of fixes.
+
+        A restart does not: it only finishes a kernel's fix, which was counted when it was
+        installed.
+        """
         return self.ending in (EndReason.FIXED, EndReason.REMOVED) and not self.only_finishes
 
 
@@ -112,7 +122,11 @@ def _still_flawed(
 def _note_fixes(
     profile: Profile, feed: str, fixes: Sequence[_Fix], still_flawed: Set[tuple[str, str]]
 ) -> None:
-    """Any change is watched for programs that still run the old code. Only a whole fix is told."""
+    """Adds the fixes to the history, and saves their packages for the restart check.
+
+    Every changed package is watched for programs that still run its old code, but only a complete
+    fix is announced.
+    """
     store, now = profile.store, profile.clock()
     facts = store.findings.packages({fix.finding.package for fix in fixes})
     by_package = defaultdict[PackageKey, list[_Fix]](list)

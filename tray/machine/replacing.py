@@ -36,9 +36,11 @@ def refusals(
     ids_of: Callable[[str, str], tuple[Set[str], Set[str]]],
     now: datetime,
 ) -> Iterator[tuple[str, Problem]]:
-    """All are by origin. A refusal ends once the kept copy is too old to be any better.
+    """Yields the origin of each new download that must not replace its kept copy, and why.
 
-    `ids_of` gives the advisories of an arrival and of a kept copy, which costs reading the latter.
+    The mappings are keyed by origin. A refusal ends once the kept copy is too old to be any better.
+    `ids_of` gives the advisory ids of a new download and of a kept copy, which costs reading the
+    latter.
     """
     kinds = {kind for contents in {**kept, **arrivals}.values() for kind in contents.kinds}
     for origin in arrivals.keys() & kept.keys():
@@ -58,7 +60,10 @@ def refusals(
 
 
 def _is_rollback(older_by: timedelta, new: Set[str], old: Set[str]) -> bool:
-    """A date alone proves little: a clock may have been fast, or a misdated entry corrected."""
+    """Whether a download is an earlier edition of the kept copy, by its ids and its date.
+
+    A date alone proves little: a clock may have been fast, or a misdated entry corrected.
+    """
     has_lost, has_gained = bool(old - new), bool(new - old)
     if has_gained:
         return has_lost and older_by > timedelta()

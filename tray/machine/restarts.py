@@ -1,4 +1,4 @@
-"""Follows an upgrade to its end: tells what it fixed, and keeps what still runs the old code."""
+"""Follows up an upgrade: announces what it fixed, and tracks what still runs the old code."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -25,7 +25,7 @@ _REBOOT_FLAGS = ("run/reboot-required", "var/run/reboot-required", "run/reboot-n
 def last_seen(store: Store) -> Restarts:
     try:
         return decode(store.values.get(_OLD_CODE) or "[]", Restarts)
-    except UNDECODABLE:  # the next look replaces it
+    except UNDECODABLE:  # the next search for old code replaces the stored value
         return Restarts()
 
 
@@ -37,7 +37,7 @@ def look_now(profile: Profile) -> None:
 def record_look(profile: Profile, fixed: Sequence[FixedPackage], found: Restarts) -> None:
     store = profile.store
     with store.transaction():
-        if store.fixed_packages.all() != fixed:  # it is out of date, and another is due
+        if store.fixed_packages.all() != fixed:  # this result is outdated; a new search is due
             return
         in_use = {package for each in found.old_code for package in each.packages}
         store.values.set(_OLD_CODE, encode(found))
@@ -49,9 +49,10 @@ def record_look(profile: Profile, fixed: Sequence[FixedPackage], found: Restarts
 
 
 def _tell(store: Store, fixed: Sequence[FixedPackage], found: Restarts) -> None:
-    """One message stands for all that has happened since the last was shown.
+    """Queues the message that says which packages were fixed, or that the restarts are done.
 
-    A fix that the user never heard of is not told. If it needs a restart, that is a concern.
+    One message stands for all that has happened since the last was shown. A fix for a flaw that the
+    user never heard of is not announced. If it needs a restart, that is a concern.
     """
     waiting = next((m for m in store.outbox.undelivered() if m.name == UPGRADE), None)
     news = (each for each in fixed if not (each.told or each.is_quiet))
@@ -68,7 +69,10 @@ def asks_for_reboot(root: Path) -> bool:
 
 
 class RestartWatch:
-    """Decides when to look, since that reads much of /proc. `change` acts on the profile."""
+    """Decides when to search for processes that run old code, since that reads much of /proc.
+
+    `change` runs a function that updates the profile.
+    """
 
     def __init__(self, loop: Loop, change: Callable[[Callable[[Profile], None]], None]) -> None:
         self._loop = loop
@@ -92,7 +96,7 @@ class RestartWatch:
 
 
 def _has_one_ended(profile: Profile) -> bool:
-    """A program, and not just one of a browser's many processes."""
+    """Whether a program that ran old code has ended, and not just one of its many processes."""
     return not all(
         any(os.path.exists(f"/proc/{pid}") for pid in program.pids)
         for program in last_seen(profile.store).old_code

@@ -1,4 +1,4 @@
-"""One scan, as the child runs it. It only reads, and returns what has changed."""
+"""Runs one scan, in a child process. A scan only reads, and returns what has changed."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
@@ -37,9 +37,10 @@ from tray.systems.interface import (
 
 @dataclass(frozen=True)
 class ScanOutput:
-    """`inventory` is None if the stored one still holds.
+    """Everything that a scan hands back to be stored.
 
-    `contents`, `refused` and `extracts` are by origin, for the cache to follow.
+    `inventory` is None if the stored one still holds. `contents`, `refused` and `extracts` are
+    keyed by origin, and are used to update the cache.
     """
 
     difference: FindingsDiff
@@ -60,7 +61,11 @@ def scan(
     cache: CacheContents,
     now: datetime,
 ) -> ScanOutput:
-    """Raises UserError if the distribution's packages can't be read. Any others are a doubt."""
+    """Compares the installed packages with the publishers' data, and returns what has changed.
+
+    Raises UserError if the distribution's packages can't be read. Any other packages that can't be
+    read become a doubt.
+    """
     with closing(Database.read_only(store)) as database:
         earlier = Findings(database).snapshot(name)
     fingerprint, readers = current.fingerprint(), list[_Reader]()
@@ -141,7 +146,7 @@ def _caveats_of_managers(read: ReadOnce) -> Iterator[Caveat]:
 
 
 class _Reader:
-    """One publisher's part of a scan. It reads the publisher's files when it is made."""
+    """Runs one publisher's part of a scan. It reads the publisher's files when it is made."""
 
     def __init__(
         self,
@@ -158,7 +163,10 @@ class _Reader:
 
     @property
     def judge(self) -> PublisherCoverage:
-        """Only a file whose age the verdict watches counts as data."""
+        """Which packages this publisher covers, and whether it has data to check them.
+
+        Only a file whose age the verdict watches counts as data.
+        """
         watched = [f.origin for f in self.files if f.required_for_clear or f.on_demand]
         has_data = any(self.read[each].stats.entries for each in watched if each in self.read)
         needs_no_file = self.publisher.is_optional or not self.files
@@ -209,7 +217,10 @@ class _Reader:
             yield Problem("no-package-covered", system=release.name)
 
     def _hits_in_refused_files(self) -> Iterator[Problem]:
-        """A file that was refused may still be right about a package."""
+        """Yields a problem for each rejected download that names a flaw not otherwise found.
+
+        A file that was rejected may still be right about a package.
+        """
         known = {(each.package, each.flaw) for each in self.comparison.found.findings.values()}
         for file in (file for file in self.files if file.origin in self.cache.entries):
             entry, result = self.cache.entries[file.origin], MatchResult()

@@ -21,9 +21,10 @@ from tray.systems.interface import DataFile
 
 @dataclass(frozen=True)
 class ScanResult(CheckResult):
-    """A `scan` may come with a `failure`, if it read a kept copy.
+    """The result of checking one of the machine's sources, with the scan's output if one ran.
 
-    With `needs_download`, a scan that could ask no server has found that we lack some data.
+    A `scan` may come with a download `failure`, if it read a kept copy. With `needs_download`, a
+    scan that could ask no server has found that we lack some data.
     """
 
     scan: ScanOutput | None = None
@@ -31,6 +32,8 @@ class ScanResult(CheckResult):
 
 
 class MachineSource:
+    """The Source that checks this machine, by downloading data and scanning the packages."""
+
     def __init__(self, profile: Profile, state: MachineSourceState) -> None:
         self._target = ScanTarget.of(profile, state)
         self._state = state
@@ -52,7 +55,10 @@ class MachineSource:
         return None if current.is_busy else digest(current.stamps)
 
     def read(self, request: CheckRequest) -> CheckResult:
-        """Only a scan can tell that a program needs more data, which then takes a second round."""
+        """Downloads the data that is due, and scans if the data or the packages have changed.
+
+        Only a scan can tell that a program needs more data, which then takes a second round.
+        """
         result, scan = self._read(request), self._result.scan
         if scan and request.local_only and self._lacks_package_list():
             result = replace(result, needs_download=True)
@@ -69,7 +75,10 @@ class MachineSource:
         )
 
     def _lacks_package_list(self) -> bool:
-        """Whether the user has added a repository. A failed download has its own next attempt."""
+        """Whether a package list has no copy yet, as after the user has added a repository.
+
+        It is false after a failed download, which has its own next attempt.
+        """
         cache = self._target.cache()
         lists = (each for each in cache.downloads.values() if each.list_name)
         return not self._state.schedule.failures and not all(cache.file_of(f).path for f in lists)
@@ -122,7 +131,10 @@ class MachineSource:
         return evidence.fingerprint == current.fingerprint()
 
     def _scan(self, cache: DataCache, request: CheckRequest) -> None:
-        """Nothing is judged while a package manager is at work, and the verdict says so."""
+        """Runs a scan in a child process, and applies its outcome to the cache and the result.
+
+        Nothing is judged while a package manager is at work, and the verdict says so.
+        """
         before = self._target.current(cache)
         if before.is_busy:
             return

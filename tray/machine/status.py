@@ -47,7 +47,7 @@ from tray.systems.interface import Release
 
 
 class Danger(StrEnum):
-    """The sign on the icon. The values are also classes for waybar."""
+    """The level of danger that the icon shows. The values are also classes for waybar."""
 
     NONE = "none"
     UNKNOWN = "unknown"
@@ -56,7 +56,7 @@ class Danger(StrEnum):
 
 
 class ExploitCatalogState(NamedTuple):
-    """The catalog of exploited flaws. Its `problems` never put the verdict in doubt."""
+    """The state of the catalog of exploited flaws. Its `problems` never affect the verdict."""
 
     is_on: bool = False
     dated: datetime | None = None
@@ -69,10 +69,11 @@ class ExploitCatalogState(NamedTuple):
 
 @dataclass(frozen=True)
 class MachineStatus:
-    """`stored_status` fills in the first group of fields, and `current_status` the second.
+    """Everything that the front ends show about this machine, including the verdict.
 
-    `coverage` has every doubt, also those that are `accepted`. `sections` and `not_covered` are
-    filled in only for a front end that lists the packages.
+    `stored_status` fills in the first group of fields, and `current_status` the second. `coverage`
+    has every doubt, also those that are `accepted`. `sections` and `not_covered` are filled in only
+    for a front end that lists the packages.
     """
 
     counts: PackageCounts = field(default_factory=PackageCounts)
@@ -83,7 +84,7 @@ class MachineStatus:
     restarts: Restarts = field(default_factory=Restarts)
     accepted_restarts: Sequence[str] = ()
     tellings: Mapping[str, ConcernTimes] = field(default_factory=dict)
-    is_looking: bool = False  # for what runs old code, after a fix
+    is_looking: bool = False  # a fix is yet to be followed by a search for old code
     last_fixed: datetime | None = None
 
     verdict: Verdict = field(default=Verdict(False, (Problem("advisories-unread"),)))
@@ -97,7 +98,7 @@ class MachineStatus:
     release: Release | None = None
     lock_holders: tuple[LockHolder, ...] = ()
     stalls: Mapping[str, Problem] = field(default_factory=dict)  # of updaters, by package manager
-    is_left_to_updater: bool = False  # all that is affected
+    is_left_to_updater: bool = False  # every affected package is left to automatic updates
 
     sections: Mapping[Section, Sequence[SourcePackage]] = field(default_factory=dict)
     not_covered: Sequence[InventoryEntry] = ()
@@ -114,7 +115,7 @@ class MachineStatus:
 
     @property
     def waiting(self) -> list[WaitingUpgrade]:
-        """The upgrades that may hide a fix, but for those of packages that are listed anyway."""
+        """The upgrades that may hide a fix, unless accepted or for a package already listed."""
         set_aside = self._set_aside()
         return [each for each in self.coverage.waiting if each.suspect and each not in set_aside]
 
@@ -161,7 +162,7 @@ class MachineStatus:
         return [each for each in self.coverage.doubts if each.cure and each.cure.is_repair]
 
     def despite(self, *problems: Problem | None) -> Self:
-        """With more doubts, such as a store that could not be brought up to date."""
+        """Returns a copy with more doubts, such as a store that could not be updated."""
         return self.with_coverage(self.coverage.with_doubts(map(Doubt, filter(None, problems))))
 
     def with_coverage(self, coverage: Coverage) -> Self:
@@ -180,7 +181,7 @@ class MachineStatus:
 
 
 def stored_status(profile: Profile) -> MachineStatus:
-    """The part that changes only with the store."""
+    """Returns the part of the status that changes only when the store does."""
     store, evidence, coverage = profile.store, all_evidence(profile), stored_coverage(profile)
     doubts = coverage.package_doubts
     seen, acceptances = last_seen(store), store.acceptances.all()
@@ -201,7 +202,7 @@ def stored_status(profile: Profile) -> MachineStatus:
 
 
 def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
-    """Adds what follows from the clock, and from the files as they are now."""
+    """Returns the stored status, plus what follows from the clock and the current files."""
     root = profile.settings.system_root
     now = profile.clock()
     states = profile.store.machine_sources.all()
@@ -249,9 +250,10 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
 
 
 def with_system(status: MachineStatus) -> MachineStatus:
-    """Names the system where no source has, and says if it is not supported.
+    """Returns the status with the system's name, if no source has given it one.
 
-    That loads the system's code, which the icon can do without while advisories are off.
+    It also says if the system is not supported. This loads the system's code, which the icon can do
+    without while advisories are off.
     """
     if status.release:
         return status

@@ -1,4 +1,4 @@
-"""How this machine stands, in words. Wherever these count packages, they count source packages."""
+"""Describes this machine's status in words. Affected packages are counted by source package."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ _TITLES = {
 
 
 def verdict_words(status: MachineStatus) -> str:
-    """For where there is room for one line."""
+    """Returns the verdict, for a place that has room for only one line."""
     words, exploited = _verdict(status), status.counts.exploited
     if status.is_left_to_updater and not (status.needs_restart or status.is_staged):
         count = status.counts.affected
@@ -54,7 +54,7 @@ def with_exploited(words: str, count: int) -> str:
 
 
 def headline(status: MachineStatus) -> str:
-    """The verdict, and how its packages divide by what they need."""
+    """Returns the verdict, and how many of the affected packages need each kind of action."""
     sources = [each for each in status.sources(Section.OPEN) if each.threat is not NOT_JUDGED]
     needs = Counter(map(_need_of, sources))
     parts = [counted(*_NEEDS[need], needs[need]) for need in _NEEDS if needs[need]]
@@ -76,7 +76,10 @@ def _need_of(source: SourcePackage) -> str:
 
 
 def exploited_words(status: MachineStatus) -> str | None:
-    """None if there is no catalog to go by, or nothing to say it of."""
+    """Returns a sentence on how many of the affected packages have an exploited flaw.
+
+    Returns None if there is no catalog to go by, or no affected package.
+    """
     if count := status.counts.exploited:
         return counted(
             "{count} has a flaw that attackers are known to use. Start there.",
@@ -88,7 +91,7 @@ def exploited_words(status: MachineStatus) -> str | None:
 
 
 def automatic_words(status: MachineStatus, source: SourcePackage, now: datetime) -> str | None:
-    """None unless the package's fix installs by itself."""
+    """Returns a sentence that says that the package's fix installs by itself, or else None."""
     if source.automatic and source.threat.exploited_since:
         return _("It would install by itself, but don't wait for that")
     if source.automatic is AutomaticInstall.AT_RESTART:
@@ -101,7 +104,10 @@ def automatic_words(status: MachineStatus, source: SourcePackage, now: datetime)
 
 
 def basis_words(status: MachineStatus, now: datetime, *, is_kept: bool = False) -> str:
-    """What the verdict rests on. Words that are kept for later can't say "yesterday"."""
+    """Returns a line on what the verdict rests on: the system, the counts and the data's dates.
+
+    With `is_kept` the line is saved for later, so it gives full dates and never says "yesterday".
+    """
 
     def when(moment: datetime) -> str:
         return on_day(moment) if is_kept else at_time(moment, now)
@@ -135,7 +141,7 @@ def inventory_words(status: MachineStatus) -> Iterator[str]:
 
 
 def other_problems(status: MachineStatus) -> list[Problem]:
-    """Returns what is wrong, the most urgent first, but for the packages and the headline."""
+    """Returns the problems besides the affected packages and the headline, most urgent first."""
     concerns = (each.problem for each in concerns_of(status) if not each.kind.is_about_findings)
     warnings = (each for each in status.warnings if each.code not in ROUTINE)
     problems, verdict = dict.fromkeys((*concerns, *warnings)), _verdict(status)
@@ -156,20 +162,23 @@ def warning_lines(status: MachineStatus) -> list[str]:
 
 
 def concern_title(concern: Concern, count: int = 1) -> str:
-    """Returns a few words that can head its sentence, and those of `count` of its kind in all."""
+    """Returns a short heading for a concern, or for `count` concerns of its kind together."""
     if concern.kind is ConcernKind.NO_MORE_FIXES:
         return Problem("no-more-fixes", count=count).words
     return _(_TITLES[concern.kind]) if concern.kind in _TITLES else concern.problem.words
 
 
 def sentence_case(problem: Problem) -> str:
-    """A name that the sentence begins with keeps its spelling."""
+    """Returns the problem's words with a capital first letter, unless they begin with a name."""
     words, names = problem.words, ("apt", *filter(None, map(str, problem.arguments.values())))
     return words if words.startswith(names) else words[:1].upper() + words[1:]
 
 
 def old_code_words(restarts: Restarts) -> str | None:
-    """Says why, where the advice itself names nothing."""
+    """Returns a sentence that names what still runs old code, or None if none is needed.
+
+    It explains the advice to log out or reboot, which itself names no program.
+    """
     if (restarts.advice or Restart.PROGRAMS) < Restart.SESSION or not restarts.old_code:
         return None
     names = listed([each.name for each in restarts.old_code], 8)
@@ -181,7 +190,7 @@ def unseen_words() -> str:
 
 
 def coverage_lines(status: MachineStatus) -> Iterator[str]:
-    """What the verdict covers, and then what it does not."""
+    """Yields sentences that say what the verdict covers, and then what it does not."""
     if status.updater and not status.is_rolling:
         words = _("Checked: the packages of {system}, against its advisories.")
         yield words.format(system=status.system)

@@ -40,7 +40,7 @@ def store_scan(
 
 
 def follow_exploits(profile: Profile, was_exploited: Set[str]) -> None:
-    """Brings the notices in line after a change in which flaws are known to be exploited."""
+    """Updates the notices after a change in which flaws are known to be exploited."""
     if was_exploited == profile.store.findings.exploited():
         return
     for name, state in profile.store.machine_sources.all().items():

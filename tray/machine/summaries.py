@@ -23,7 +23,7 @@ from tray.store.machine.packages import PackageSummary
 from tray.store.store import Store
 from tray.systems.detection import Managers
 
-STALLED = "stalled updaters"  # the memo with the ids of their package managers
+STALLED = "stalled updaters"  # the stored value that lists those updaters' package managers
 LEFT_TO_UPDATER = timedelta(days=3)
 OVERDUE_AFTER = timedelta(days=7)
 
@@ -33,7 +33,7 @@ def context_of(profile: Profile, findings: Collection[Finding]) -> AssessmentCon
 
 
 def refresh_summaries(profile: Profile, sources: Collection[str] | None) -> None:
-    """Sums these source packages up anew, or with None all of them."""
+    """Rebuilds the stored summaries of these source packages, or of all if `sources` is None."""
     store, summaries = profile.store, list[PackageSummary]()
     notices = defaultdict[Section, set[tuple[str, str]]](set)
     outdated = store.findings.sources() if sources is None else set(sources)
@@ -58,7 +58,7 @@ def cached_packages(store: Store) -> list[AffectedPackage]:
 def _assess(
     profile: Profile, sources: set[str]
 ) -> Iterator[tuple[AffectedPackage, set[tuple[str, str]]]]:
-    """Each affected package, with the feed and id of its notices.
+    """Yields each affected package, with the feed and id of each of its notices.
 
     It reads one source package at a time, since a process keeps much of its peak memory.
     """
@@ -71,7 +71,7 @@ def _assess(
 
 
 def _general_knowledge(profile: Profile) -> AssessmentContext:
-    """The part that is the same for all findings."""
+    """Returns the part of the AssessmentContext that is the same for all findings."""
     highest = Managers(profile.settings.system_root).highest
     stalled = (profile.store.values.get(STALLED) or "").split()
     return AssessmentContext({}, {}, frozenset(), profile.store.acceptances.all(), highest, stalled)
@@ -95,14 +95,20 @@ def _with_details(
 
 
 def is_overdue(source: SourcePackage, announce: Announce, now: datetime, *, soon: bool) -> bool:
-    """With `soon`, also if the user has had it for less than a week."""
+    """Whether a fix for this source package has needed the user for a week or more.
+
+    With `soon`, a fix that has needed the user for less than a week counts too.
+    """
     wait = timedelta() if soon else OVERDUE_AFTER
     dates = (_needs_user_from(each, announce) for each in source.binaries if each.has_fix)
     return any(date and date + wait <= now for date in dates)
 
 
 def unless_late(package: AffectedPackage, now: datetime) -> AffectedPackage:
-    """A fix that the updater has had its time for is no longer said to install by itself."""
+    """Returns the package, marked as late if the updater has had its time to install the fix.
+
+    A late fix is no longer said to install by itself.
+    """
     is_scheduled = package.automatic is AutomaticInstall.SCHEDULED
     is_late = is_scheduled and package.since and package.since + LEFT_TO_UPDATER <= now
     return package._replace(automatic=None, is_late=True) if is_late else package

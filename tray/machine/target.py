@@ -25,10 +25,11 @@ from tray.systems.interface import Data, Download, Publisher, Release
 
 @dataclass(frozen=True)
 class ScanTarget:
-    """`mirrors` take the place of a publisher's own data, by its key in the config.
+    """What one source scans: a root, its publishers and their data files.
 
-    `wanted` are the publishers whose data is fetched on demand, and that the last scan needed.
-    `judged_stamp` is that of the packages which it read. The methods raise UnreadableError.
+    `mirrors` replace a publisher's own data, and are keyed by its key in the config. `wanted` are
+    the publishers whose data is fetched on demand, and that the last scan needed. `judged_stamp` is
+    the stamp of the packages that the last scan read. The methods raise UnreadableError.
     """
 
     kind: SourceKind
@@ -52,7 +53,10 @@ class ScanTarget:
         )
 
     def publishers(self) -> list[Publisher]:
-        """The source's own comes first. A system that we don't support may still have browsers."""
+        """Returns the publishers to scan with, the source's own first.
+
+        A system that we don't support may still have publishers for its browsers.
+        """
         found = publishers_for(self.root, self.kind)
         if not any(each.kind for each in found):
             offered = offer(self.root)

@@ -14,7 +14,10 @@ CONCERNS = f"{ABOUT_MACHINE}concerns"  # the message of the notification that te
 def follow_concerns(
     profile: Profile, status: MachineStatus, *, is_first_scan: bool = False
 ) -> bool:
-    """Returns whether the table changed. An ended concern is forgotten, so it can be told again."""
+    """Updates the stored table of concerns, and returns whether any was added or removed.
+
+    An ended concern is forgotten, so it can be announced again if it comes back.
+    """
     found = {each.key: each for each in candidates(status)}
     ended = status.tellings.keys() - found.keys()
     if status.coverage.failures:  # a package that could not be read has not been cured by that
@@ -30,19 +33,29 @@ def follow_concerns(
 
 
 def due_concerns(status: MachineStatus) -> list[Concern]:
-    """What an update leaves behind is told only once that update has been looked at as a whole."""
+    """Returns the concerns that are due to be announced now.
+
+    A restart or an unfinished update is held back until the update has been looked at as a whole.
+    """
     is_changing = status.is_looking or any(each.code in PASSING for each in status.verdict.doubts)
     early = (ConcernKind.RESTART, ConcernKind.UNFINISHED) if is_changing else ()
     return due_among([each for each in candidates(status) if each.kind not in early], status.now)
 
 
 def remind_tomorrow(profile: Profile, keys: Iterable[str] = ()) -> None:
-    """With no keys it is for a notification about packages, which any of these may follow."""
+    """Schedules the concerns with these keys to be announced again in a day.
+
+    No keys are given for a notification about packages. The concerns that may follow one are then
+    scheduled: exploited flaws, needed fixes and restarts.
+    """
     wanted = [*keys] or [ConcernKind.EXPLOITED, ConcernKind.FIX, ConcernKind.RESTART]
     profile.store.tellings.tell_at(wanted, profile.clock() + DAILY)
 
 
 def _is_doubt(concern: Concern) -> bool:
-    """The catalog's own first download may still be under way."""
+    """Whether the concern is a lasting doubt or updater fault, which a first scan tells at once.
+
+    A missing catalog does not count, since its first download may still be under way.
+    """
     is_passing = concern.problem.code in (*PASSING, "catalog-none-yet")
     return concern.kind in (ConcernKind.UPDATER, ConcernKind.DOUBT) and not is_passing

@@ -1,4 +1,4 @@
-"""Leaves to the updater what it will do, and speaks up once it is clear that it won't."""
+"""Leaves fixes to the system's automatic updater, and tells the user once it clearly won't act."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -32,12 +32,15 @@ def stall_of(updater: Updater, now: datetime) -> Problem | None:
 
 
 def stalls(updaters: Iterable[Updater], now: datetime) -> dict[str, Problem]:
-    """By package manager."""
+    """Returns why each stalled updater can't be relied on, keyed by package manager."""
     return {each.manager: stall for each in updaters if (stall := stall_of(each, now))}
 
 
 def follow_updaters(profile: Profile) -> None:
-    """Cheap while nothing has changed, since it runs at every tick."""
+    """Records which updaters have stalled, and hands the user the notices of late fixes.
+
+    It is cheap while nothing has changed, since it runs at every tick.
+    """
     store, now, announce = profile.store, profile.clock(), profile.settings.advisories_announce
     stalled = list(_lasting_stalls(profile))
     was_stalled = (store.values.get(STALLED) or "").split()
@@ -55,7 +58,10 @@ def follow_updaters(profile: Profile) -> None:
 
 
 def leave_to_updater(profile: Profile) -> None:
-    """Follows a scan: files the news about packages that will be updated with no help."""
+    """Marks the new notices as left to the updater if it will fix all their packages.
+
+    It runs after a scan.
+    """
     store = profile.store
     if quiet := store.summaries.left_to_updater(profile.clock()):
         pending = (n for n in store.notices.unannounced() if n.kind.lists_advisories and n.packages)
@@ -63,14 +69,17 @@ def leave_to_updater(profile: Profile) -> None:
 
 
 def _late_notices(profile: Profile) -> list[int]:
-    """Those that were left to the updater, and now need the user."""
+    """Returns the notices that were left to the updater, and now need the user."""
     left = profile.store.notices.left_to_updater()
     needing_user = profile.store.summaries.needing_user(profile.clock()) if left else set()
     return [ref for ref, packages in left.items() if needing_user.intersection(packages)]
 
 
 def stall_concern(updater: Updater, stall: Problem, root: Path) -> Concern:
-    """Another root is not started along with us, and so gets no time to catch up."""
+    """Returns the concern about a stalled updater, which first gets a day to catch up.
+
+    The updater of another root is not started along with this computer, and so gets no such time.
+    """
     wait = _TIME_TO_CATCH_UP * is_this_machine(root)
     return Concern(
         ConcernKind.UPDATER, f"{updater.manager} stalled", stall, updater.cure, wait, MONTHLY

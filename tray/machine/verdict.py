@@ -1,7 +1,8 @@
-"""Whether this machine is clear. Pure, and worked out whenever it is shown.
+"""Decides whether this machine is clear. Pure, and worked out whenever the verdict is shown.
 
-It is clear only if nothing was found, and the inventory has no unchecked package that the user has
-not accepted. A scan's doubts are stored; those that come with time or a change are added here.
+The machine is clear only if nothing was found, and the inventory has no unchecked package that the
+user has not accepted. A scan's doubts are stored; those that come with time or a change are added
+here.
 """
 
 from collections import defaultdict
@@ -43,7 +44,7 @@ class VerdictInputs:
 
 @dataclass(frozen=True)
 class Verdict:
-    """With any `doubts`, there may be more than was found."""
+    """Whether this machine is affected. With any `doubts`, there may be more than was found."""
 
     is_affected: bool
     doubts: tuple[Problem, ...]
@@ -67,7 +68,11 @@ class Verdict:
 
 
 def verdict(is_affected: bool, coverage: Coverage, set_aside: Container[PackageDoubt]) -> Verdict:
-    """The doubts in `set_aside` are accepted, or need no mention beside a package's findings."""
+    """Returns the verdict, with the doubts that stand in the way of an all-clear.
+
+    The doubts in `set_aside` are left out: they are accepted, or need no mention beside a package's
+    findings.
+    """
     own = [each for each in coverage.package_doubts if each not in set_aside]
     doubts = [doubt.problem for doubt in coverage.doubts]
     doubts += unchecked_doubts([each for each in own if isinstance(each, Unchecked)])
@@ -79,7 +84,10 @@ def verdict(is_affected: bool, coverage: Coverage, set_aside: Container[PackageD
 
 
 def data_from(inputs: VerdictInputs, now: datetime) -> datetime | None:
-    """When the data was last known to be current. Old content outweighs a recent download."""
+    """Returns when the advisory data was last known to be current.
+
+    A file whose newest entry is old counts from that entry, even if it was downloaded recently.
+    """
     dates = inputs.evidence.dates if inputs.evidence else {}
     files = [f for f in inputs.current.all_files if f.required_for_clear and f.origin in dates]
     old = [day for file in files if (day := dates[file.origin]) and now - day > FRESH_FOR]
@@ -166,7 +174,10 @@ def waiting_doubts(upgrades: Sequence[WaitingUpgrade]) -> Iterator[Doubt]:
 
 
 def _list_doubts(lists: Sequence[DataFile], now: datetime) -> Iterator[Doubt]:
-    """On a rolling release these lists are the only witness, so each must be there and be new."""
+    """Yields a doubt for each required package list that is missing, rejected or not current.
+
+    On a rolling release these lists are the only evidence, so each must be there and be new.
+    """
     for file in (file for file in lists if file.required_for_clear):
         if file.absence and not file.path:
             yield Doubt(file.absence)

@@ -1,4 +1,4 @@
-"""Where this machine stands on one CVE, advisory or package, by the last scan.
+"""Answers whether a CVE, an advisory or a package affects this machine, by the last scan.
 
 The findings say what is affected, and the inventory what is checked. Nothing is judged here.
 """
@@ -22,7 +22,10 @@ from tray.systems.interface import STILL_OPEN, NamedPackage
 
 
 class WhyState(StrEnum):
-    """The values appear in JSON. The first that fits any of the packages is that of the whole."""
+    """The possible answers of `why`. The values appear in JSON.
+
+    The overall answer is the first member that fits any of the packages.
+    """
 
     AFFECTED = "affected"
     UNFIXED = "unfixed"
@@ -33,7 +36,11 @@ class WhyState(StrEnum):
 
 
 class PackageStance(NamedTuple):
-    """`affected` is set if it has findings about the name, and `doubts` if it is unknown."""
+    """The answer of `why` for one package.
+
+    `affected` is set if the package has findings about the name that was asked for, and `doubts` if
+    its stance is unknown.
+    """
 
     stance: WhyState
     manager: str
@@ -47,7 +54,10 @@ class PackageStance(NamedTuple):
 
 
 class WhyAnswer(NamedTuple):
-    """`doubts` say why the stance is unknown, unless the data simply does not have the name."""
+    """The whole answer of `why` about one name, with a stance for each package concerned.
+
+    `doubts` say why the stance is unknown, unless the data simply does not have the name.
+    """
 
     name: str
     packages: Sequence[PackageStance]
@@ -70,7 +80,10 @@ _Mentioned = dict[str, set[str | None]]
 
 
 def answer_about(profile: Profile, coverage: Coverage, name: str) -> WhyAnswer:
-    """`coverage` is the present one, with all of its doubts."""
+    """Returns where this machine stands on the CVE, advisory or package called `name`.
+
+    `coverage` must be the current one, with all of its doubts.
+    """
     name, entries = spelt(name), profile.store.inventories.entries()
     if named := [each for each in entries if _goes_by(each, name)]:
         stances = _about_packages(profile, coverage, named, name)
@@ -107,7 +120,10 @@ def _about_packages(
 def _about_flaw(
     profile: Profile, coverage: Coverage, entries: Sequence[InventoryEntry], name: str
 ) -> list[PackageStance]:
-    """Also answers for a package that is not installed."""
+    """Returns the stance of each package that a CVE or an advisory concerns.
+
+    It also answers for the name of a package that is not installed.
+    """
     store, index = profile.store, profile.store.inventories.mentions()
     ids = [each for each in store.findings.advisory_ids() if mentions.is_same_id(name, each)]
     findings = [
@@ -157,7 +173,7 @@ def _others(
 
 
 def _stance_of(entry: InventoryEntry, coverage: Coverage) -> PackageStance:
-    """For a package with no finding. It has the fix only if it is checked."""
+    """Returns the stance of a package with no finding: fixed if it is checked, or else unknown."""
     names = entry.manager, entry.name, entry.source
     stance = PackageStance(WhyState.FIXED, *names, entry.version, title=entry.title)
     status = coverage.status_of(entry)
@@ -197,7 +213,10 @@ def _concerned(
 def _fixed_earlier(
     profile: Profile, entries: Iterable[InventoryEntry], name: str
 ) -> list[tuple[str, NamedPackage]]:
-    """The history has the CVEs that the data has dropped since, as Fedora's does."""
+    """Returns the installed packages in which, by the history of fixes, this CVE was fixed.
+
+    The history keeps the CVEs that the data has since dropped, as Fedora's data does.
+    """
     fixes = profile.store.history.newest_first(name)
     new = {(fix.manager, fix.package): fix.new for fix in fixes if fix.new and name in fix.cves}
     highest = Managers(profile.settings.system_root).highest
@@ -212,7 +231,11 @@ def _fixed_earlier(
 def _not_installed(
     subjects: Iterable[tuple[str, NamedPackage]], coverage: Coverage
 ) -> Iterator[PackageStance]:
-    """Old data may not yet name a package that has the flaw too."""
+    """Yields a not-installed stance for each package that the subjects name.
+
+    The stance is unknown if the publisher's data is in doubt, since old data may not yet name
+    another package that has the flaw too.
+    """
     for name, publisher in {subject.name: publisher for publisher, subject in subjects}.items():
         stance = PackageStance(WhyState.NOT_INSTALLED, "", name, name)
         doubts = [each.problem for each in coverage.doubts if each.publisher == publisher]

@@ -27,7 +27,7 @@ _HEADLINES = {
 
 
 def answer_lines(answer: WhyAnswer) -> Iterator[str]:
-    """The first is the headline."""
+    """Yields the lines of the answer to `why`, beginning with the headline."""
     yield _(_HEADLINES[answer.stance]).format(name=answer.name)
     yield from map(_package_line, answer.packages[:_MOST_PACKAGES])
     if (more := len(answer.packages) - _MOST_PACKAGES) > 0:
@@ -56,6 +56,8 @@ def _package_line(each: PackageStance) -> str:
 
 
 class HistoryRow(NamedTuple):
+    """One row of the history of fixes, as text."""
+
     day: str
     name: str
     change: str
@@ -63,7 +65,10 @@ class HistoryRow(NamedTuple):
 
 
 def history_rows(fixes: Iterable[InstalledFix], arrow: str = "→") -> list[HistoryRow]:
-    """The packages of one source that were fixed together share a row."""
+    """Returns the history of fixes as rows of text.
+
+    The packages of one source that were fixed together share a row.
+    """
     together = defaultdict[tuple[datetime, str, str], list[InstalledFix]](list)
     for fix in fixes:
         together[fix.date, fix.manager, fix.source].append(fix)

@@ -1,4 +1,4 @@
-"""What a check of any source asks, gives and leaves behind, for feeds and the machine alike."""
+"""The request, result and stored state of a check, shared by the feeds and the machine."""
 
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime, timedelta
@@ -16,24 +16,27 @@ _WAIT_WITHOUT_RETRY_AFTER = timedelta(minutes=1)
 
 
 class Schedule(NamedTuple):
-    """How the checks have gone, and when the next one is. `model/schedule.py` writes it."""
+    """How a source's checks have gone, and when the next is due. `model/schedule.py` writes it."""
 
     health: Health = Health.PENDING
     problem: Problem | None = None
     failures: int = 0
-    early_failures: int = 0  # of those, the checks made before they were due, as by hand
+    early_failures: int = 0  # failed checks that ran before they were due, such as manual ones
     fatal_streak: int = 0
     failing_for: float = 0  # seconds spent retrying; sleep and time offline don't count
     halted: bool = False
     needs_secret: bool = False
-    alerted: bool = False  # the user was told that it is failing
+    alerted: bool = False  # the user was told that the source is failing
     last_attempt: datetime | None = None
     last_success: datetime | None = None
     next_check: datetime | None = None
 
 
 class LocalReadState(NamedTuple):
-    """How reading this machine's files and packages went. It has a backoff of its own."""
+    """How the last reading of this machine's files and packages went.
+
+    A failed reading is retried with its own backoff, apart from that of the downloads.
+    """
 
     stamp: str | None = None  # of the files, when they were last read
     scan_problem: Problem | None = None
@@ -48,7 +51,7 @@ class CheckState:
 
     name: str
     _: KW_ONLY
-    settings_hash: str = ""  # to notice an edit
+    settings_hash: str = ""  # shows when the source's settings have been edited
     schedule: Schedule = field(default_factory=Schedule)
     local: LocalReadState = field(default_factory=LocalReadState)
 
@@ -58,6 +61,8 @@ class CheckState:
 
 
 class FailureKind(Enum):
+    """The sort of failure that a check had, which decides when the source is tried again."""
+
     RETRYABLE = auto()
     FATAL = auto()
     GONE = auto()
@@ -72,7 +77,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class RetryAfter:
-    """The server that answered at `url` must be left alone for a while."""
+    """A request by the server that answered at `url` to be left alone for `duration`."""
 
     url: str
     duration: timedelta
@@ -80,9 +85,10 @@ class RetryAfter:
 
 @dataclass(frozen=True)
 class CheckRequest:
-    """With `local_only`, files on this machine have changed, and no server may be asked.
+    """What a source is given to run one check.
 
-    With `asked`, the user wants this check, and it is not only due.
+    With `local_only`, files on this machine have changed, and no server may be asked. With `asked`,
+    the user requested the check, as opposed to its merely being due.
     """
 
     now: datetime
@@ -108,7 +114,10 @@ class CheckResult:
 
 @dataclass(frozen=True)
 class CheckReport:
-    """`retry_after` is set when the feed was not checked, because its server asked us to wait."""
+    """The number of new and updated notices that one check of a feed found.
+
+    `retry_after` is set when the feed was not checked, because its server asked us to wait.
+    """
 
     feed: str
     new: int = 0
@@ -117,19 +126,25 @@ class CheckReport:
 
 
 class Source(Protocol):
-    """It is made for one check, from the source's state at that moment."""
+    """Something that can be checked, such as a feed or this machine.
+
+    An instance is made for one check, from the source's state at that moment.
+    """
 
     def address(self) -> str | None:
-        """Where its next request goes; None if it reads only this machine."""
+        """Returns the URL of the next request, or None if the source reads only this machine."""
 
     def stamp(self) -> str | None:
-        """Cheap, and different whenever the local files that it depends on have changed.
+        """Returns a cheap value that changes whenever the source's local files change.
 
-        None if it depends on none, or while they are being changed.
+        Returns None if the source depends on no local files, or while they are being changed.
         """
 
     def read(self, request: CheckRequest) -> CheckResult:
-        """Blocks, on any thread, and writes nothing to the store. May raise UserError."""
+        """Runs the check and returns its result. May raise UserError.
+
+        It blocks, can run on any thread, and writes nothing to the store.
+        """
 
 
 def unreadable(error: UserError) -> CheckResult:
@@ -138,7 +153,10 @@ def unreadable(error: UserError) -> CheckResult:
 
 
 def unreachable(error: FetchError, problem: Problem | None = None) -> CheckResult:
-    """`problem` takes the place of the error's own."""
+    """Returns the result of a check whose download failed, with any wait that the server wants.
+
+    A given `problem` replaces the error's own.
+    """
     if not isinstance(error, FatalError):
         kind = FailureKind.RETRYABLE
     else:

@@ -1,4 +1,4 @@
-"""A concern: something about this machine that needs the user, and when to tell of it."""
+"""Concerns, which are things about this machine that need the user, and when to announce them."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -12,7 +12,7 @@ DAILY, WEEKLY, MONTHLY = timedelta(days=1), timedelta(days=7), timedelta(days=30
 
 
 class ConcernKind(StrEnum):
-    """The most urgent comes first. The values appear in JSON."""
+    """What a concern is about, listed with the most urgent first. The values appear in JSON."""
 
     EXPLOITED = "exploited"
     UNFINISHED = "unfinished-update"
@@ -27,12 +27,15 @@ class ConcernKind(StrEnum):
 
     @property
     def is_about_findings(self) -> bool:
-        """The notices tell of these first, and the usual upgrade ends them."""
+        """Whether concerns of this kind are about vulnerable packages.
+
+        Notices announce these first, and the usual upgrade ends them.
+        """
         return self in (ConcernKind.EXPLOITED, ConcernKind.FIX)
 
 
 class ConcernTimes(NamedTuple):
-    """When a concern was first seen, and last told. `tell_at` overrides its usual times."""
+    """When a concern was first seen and last announced. `tell_at` overrides its usual times."""
 
     since: datetime
     told: datetime | None = None
@@ -40,10 +43,11 @@ class ConcernTimes(NamedTuple):
 
 
 class Concern(NamedTuple):
-    """It is first told once it has lasted for `wait`, and `not_before` has come.
+    """Something about this machine that needs the user, with the rules for announcing it.
 
-    After that it is told `again` at that interval, or with None never. With no `wait` it is never
-    told by itself. The `subject` tells it apart from others of its kind for as long as it lasts.
+    It is first announced once it has lasted for `wait` and `not_before` has come. It is repeated at
+    the interval `again`, or never if that is None. With no `wait` it is never announced by itself.
+    The `subject` distinguishes it from others of its kind for as long as it lasts.
     """
 
     kind: ConcernKind
@@ -60,7 +64,10 @@ class Concern(NamedTuple):
         return f"{self.kind} {self.subject}".strip()
 
     def is_ripe(self, now: datetime) -> bool:
-        """Whether its first time to be told has come. A clock that was ahead holds nothing back."""
+        """Whether the time for the concern's first announcement has come.
+
+        A start time saved by a clock that was far ahead does not delay the announcement.
+        """
         since = self.telling.since if self.telling else now
         has_lasted = self.wait is not None and abs(now - since) >= self.wait
         return has_lasted and (self.not_before or now) <= now
@@ -75,7 +82,10 @@ class Concern(NamedTuple):
 
 
 def due_among(concerns: Sequence[Concern], now: datetime) -> list[Concern]:
-    """A reminder takes along those that come at least as often, so that they come together."""
+    """Returns the concerns to announce now.
+
+    A due reminder brings along those that repeat at least as often, so that they arrive together.
+    """
     due = [each for each in concerns if each.is_due(now)]
     repeats = (e for e in due if e.kind.is_about_findings or (e.telling and e.telling.told))
     longest = max(filter(None, (each.again for each in repeats)), default=timedelta())

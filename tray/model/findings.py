@@ -45,7 +45,7 @@ class Obstacle(StrEnum):
     FOREIGN = "foreign"  # pacman's word for a package that no repository has, as from the AUR
     FIRMWARE = "firmware"
     NEEDS_RESTART = "needs-restart"
-    NO_FIX = "no-fix"  # of a whole package; a finding that has no fix has no obstacle
+    NO_FIX = "no-fix"  # set only on a whole package; a finding with no fix has no obstacle
 
 
 class AutomaticInstall(StrEnum):
@@ -59,8 +59,8 @@ class Finding(NamedTuple):
     """One flaw in one installed package. Its `advisory` or its `cve` may be empty.
 
     The first six fields identify it. `target` is what the upgrade command names, if an upgrade
-    helps, and `remedy` is what removes its obstacle, if there is one. `rating` is the
-    publisher's word, and `origin` identifies the data file that it came from. A package that
+    helps, and `remedy` is what removes its obstacle, if there is one. `rating` is the severity in
+    the publisher's words, and `origin` identifies the data file that it came from. A package that
     `is_kernel_tool` is built from the kernel's source, but does not have the kernel's flaws.
     """
 
@@ -101,13 +101,19 @@ class Finding(NamedTuple):
         return self.cve in exploited and not self.is_kernel_tool
 
     def notice_id(self, exploited: Container[str]) -> str | None:
-        """None for a flaw with neither a fix nor an advisory, unless it is being exploited."""
+        """Returns the id of the notice that reports this finding.
+
+        Returns None for a flaw with neither a fix nor an advisory, unless it is being exploited.
+        """
         is_told = self.has_fix or self.is_among(exploited)
         return self.advisory or (f"{UPDATE}{self.source}" if is_told else None)
 
     @property
     def flaw(self) -> str:
-        """What an acceptance covers. With no name for it, that is just this one upgrade."""
+        """The name by which an acceptance covers the flaw: its CVE, or else its advisory.
+
+        A flaw with neither is named after this one upgrade, so only that upgrade is covered.
+        """
         upgrade = f"upgrade to {self.fixed}" if self.fixed else f"upgrade of {self.installed}"
         return self.cve or self.advisory or upgrade
 
@@ -118,17 +124,23 @@ class Finding(NamedTuple):
 
     @property
     def rank(self) -> int:
-        """How bad its rating is, as a number. A flaw that has none counts as a medium one."""
+        """The rating as a number, where higher is worse. An unrated flaw counts as medium."""
         return _HARMLESS if self.is_kernel_tool else _RANKS.get(self.rating, _MEDIUM)
 
     @property
     def known_rating(self) -> str:
-        """Empty for words such as "none" and "untriaged"."""
+        """The publisher's rating, if it is one that can be ranked.
+
+        It is empty for words such as "none" and "untriaged", and for a kernel tool.
+        """
         return self.rating if self.rating in _RANKS and not self.is_kernel_tool else ""
 
     @property
     def severity(self) -> Severity:
-        """A fix that needs a subscription is out of most users' reach, and so is not critical."""
+        """The severity that follows from the rating.
+
+        A fix that needs a subscription is out of most users' reach, and so is not critical.
+        """
         if self.rank > _MEDIUM and self.obstacle is not Obstacle.NEEDS_SUBSCRIPTION:
             return Severity.CRITICAL
         return Severity.INFO if self.rank < _MEDIUM else Severity.WARNING
@@ -170,7 +182,7 @@ class PackageFact(NamedTuple):
 class AcceptedFlaw(NamedTuple):
     """A flaw of a source package, as it stood when it was accepted.
 
-    For a package that can't be judged, `flaw` is the reason, and `version` what was installed.
+    For a package that can't be checked, `flaw` is the reason, and `version` what was installed.
     """
 
     manager: str
@@ -196,7 +208,7 @@ class Acceptance(NamedTuple):
 
 
 class Advisory(NamedTuple):
-    """What the publisher says. All text is plain. `advice` is what to do about it."""
+    """A publisher's security advisory. All text is plain, and `advice` says what to do."""
 
     id: str
     title: str
@@ -224,11 +236,12 @@ class FindingsSnapshot:
 
 
 class Updater(NamedTuple):
-    """Whether a package manager installs updates by itself. `is_on` is None if that is not known.
+    """The state of a package manager's automatic updates. `is_on` is None if it is not known.
 
-    It runs every `days` days, and was turned on at `on_since`. `status_command` shows why it fails.
-    `lists_from` dates the package manager's lists of updates. A `fault` keeps it from installing
-    fixes although it is meant to, and `failure` is that of its last run. The `cure` gets it going.
+    The updater runs every `days` days, and was turned on at `on_since`. `status_command` shows why
+    it fails. `lists_from` dates the package manager's lists of updates. A `fault` keeps it from
+    installing fixes although it is meant to, and `failure` is why its last run failed. The `cure`
+    gets it going.
     """
 
     manager: str
@@ -270,7 +283,7 @@ class Evidence:
 class EndReason(Enum):
     """Why a finding is gone."""
 
-    FIXED = auto()  # a build that the publisher speaks for is wholly installed, and has the fix
+    FIXED = auto()  # a build that the publisher's data covers is fully installed, and has the fix
     REMOVED = auto()
     REPLACED = auto()  # by a build of which it is not known whether it has the fix
     CORRECTED = auto()  # the publisher now says otherwise
@@ -279,7 +292,7 @@ class EndReason(Enum):
 
 @dataclass(frozen=True)
 class FindingsDiff:
-    """From one snapshot of a feed to the next: what is new or changed, and what is gone.
+    """The difference between two snapshots of a feed: what is new or changed, and what is gone.
 
     `installed` has the version that each fixed package now has.
     """

@@ -12,7 +12,10 @@ from tray.model.notices import Health, SourceKind
 
 @dataclass(frozen=True)
 class FeedStatus:
-    """`due_at` is None when it is halted or disabled."""
+    """A feed's health and check times, as the front ends show them.
+
+    `due_at` is None when the feed is halted or disabled.
+    """
 
     name: str
     title: str
@@ -23,7 +26,7 @@ class FeedStatus:
     health: Health
     problem: Problem | None
     cautions: tuple[Problem, ...]  # signs that something may have been missed
-    warnings: tuple[Problem, ...]  # those, and what was wrong in its last document
+    warnings: tuple[Problem, ...]  # the cautions, and what was wrong in its last document
     last_success: datetime | None
     due_at: datetime | None
     rescan_at: datetime | None
@@ -50,7 +53,7 @@ class FeedStatus:
 
 
 def health_words(feed: FeedStatus, now: datetime) -> str:
-    """What is the matter, and what happens next."""
+    """Returns a phrase that says how the feed is doing and, after a failure, what happens next."""
     if feed.health is Health.OK:
         return _("last checked {when}").format(when=at_time(feed.last_success or now, now))
     if feed.health is Health.WAITING and feed.enabled:
@@ -59,7 +62,7 @@ def health_words(feed: FeedStatus, now: datetime) -> str:
 
 
 def health_detail(feed: FeedStatus, now: datetime) -> str:
-    """The same, for a place that already names the health."""
+    """Returns a phrase like that of `health_words`, for a place that already names the health."""
     problem = feed.problem.words if feed.problem else ""
     if feed.health is Health.PENDING:
         return _("not checked yet")

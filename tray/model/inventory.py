@@ -27,7 +27,9 @@ _NO_MORE_FIXES = (
 
 
 class InventoryStatus(StrEnum):
-    CHECKED = "checked"  # a publisher that speaks for this build has compared it with its data
+    """Whether an installed package has been checked for known flaws."""
+
+    CHECKED = "checked"  # compared with the data of a publisher that covers this build
     NOT_COVERED = "not-covered"  # it is known to come from elsewhere, and is no browser
     UNCHECKED = "unchecked"
 
@@ -35,8 +37,9 @@ class InventoryStatus(StrEnum):
 class InventoryEntry(NamedTuple):
     """One installed package, as the last scan left it. A doubt can still make it unchecked.
 
-    `publisher` is the one that speaks for its build, and `origin` names where it comes from.
-    `update_waits` is None if that can't be told. `remark` is added to its details.
+    `publisher` is the one whose advisories cover this build, and `origin` names where the package
+    comes from. `update_waits` is None if it is not known whether an update is available. `remark`
+    is added to the package's details.
     """
 
     manager: str
@@ -54,9 +57,10 @@ class InventoryEntry(NamedTuple):
 
 
 class InventoryCount(NamedTuple):
-    """The number of inventory entries that are alike. The idle tray keeps only these.
+    """The number of inventory entries that share a manager, a publisher and a status.
 
-    `name` is empty unless the packages have a doubt of their own.
+    The idle tray keeps only these counts. `name` is empty unless the packages have a doubt of their
+    own.
     """
 
     manager: str
@@ -67,10 +71,11 @@ class InventoryCount(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    """A reason why finding nothing proves nothing, from `since` on if that is given.
+    """A reason why a scan that found nothing may have missed a flaw.
 
-    It reaches the packages that have its `manager`, `publisher` and `package`, where those are set.
-    One that `is_failure` means that something could not be read, so the scan is repeated.
+    It applies from `since` on, if that is given, to the packages that match its `manager`,
+    `publisher` and `package`, where those are set. With `is_failure`, something could not be read,
+    so the scan is repeated.
     """
 
     problem: Problem
@@ -100,22 +105,25 @@ class Unchecked(NamedTuple):
 
     @property
     def has_ended(self) -> bool:
-        """Whether it is known to get no more fixes, which is worse than being unchecked."""
+        """Whether the package is known to get no more fixes, which is worse than unchecked."""
         return self.problem.code in _NO_MORE_FIXES
 
     @property
     def reason(self) -> str:
-        """What an acceptance covers. It is the same for each build of one vendor's kernel."""
+        """The name by which an acceptance covers this doubt.
+
+        Version numbers are left out, so it is the same for each build of one vendor's kernel.
+        """
         name = re.sub(r"[\d.]+", "", str(self.problem.arguments.get("package", "")))
         return f"{self.problem.code} {name}"
 
 
 class WaitingUpgrade(NamedTuple):
-    """An upgrade that the package manager has, and that no advisory explains.
+    """An upgrade that the package manager offers, and that no advisory explains.
 
     The `cure` installs it, and is None if the user holds it back. One that is not `suspect` is
-    known to hide no security fix. One that `is_routine` is everyday life on a rolling release, and
-    has waited at least `since` then, if that is known.
+    known to hide no security fix. One that `is_routine` is an everyday update on a rolling release,
+    and has been waiting at least from `since`, if that is known.
     """
 
     manager: str
@@ -142,6 +150,8 @@ PackageDoubt = Unchecked | WaitingUpgrade
 
 
 class InventoryCounts(NamedTuple):
+    """How many installed packages have each InventoryStatus."""
+
     checked: int = 0
     not_covered: int = 0
     unchecked: int = 0
@@ -153,7 +163,7 @@ class InventoryCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class Coverage:
-    """The inventory in brief, with every doubt about it."""
+    """How much of the machine was checked: the inventory's counts, and every doubt about it."""
 
     tallies: tuple[InventoryCount, ...] = ()
     doubts: tuple[Doubt, ...] = ()
@@ -169,7 +179,7 @@ class Coverage:
         return [*self.unchecked, *(each for each in self.waiting if each.suspect)]
 
     def at(self, now: datetime) -> "Coverage":
-        """Returns it without the doubts that begin only later."""
+        """Returns a copy without the doubts that begin after `now`."""
         return Coverage(
             self.tallies,
             tuple(each for each in self.doubts if not each.since or each.since <= now),
@@ -193,7 +203,7 @@ class Coverage:
         return self._doubts_about(package) or _default_causes(package)
 
     def unexplained(self) -> list[Problem]:
-        """Returns the causes for the packages that are unchecked although no doubt reaches them."""
+        """Returns the causes for the packages that are unchecked although no doubt applies."""
         silent = (tally for tally in self.tallies if not self._doubts_about(tally))
         return [cause for tally in silent for cause in _default_causes(tally)]
 

@@ -1,4 +1,4 @@
-"""What the shared values, and moments, are called in the user's language."""
+"""Names the shared values, and words dates and times, in the user's language."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -54,7 +54,7 @@ def english_label(value: StrEnum) -> str:
 
 
 def feed_label(kind: SourceKind, title: str) -> str:
-    """What a feed is shown as. Its name in the config and in JSON is never translated."""
+    """Returns the name to show for a feed. Its name in the config and JSON is never translated."""
     if kind is SourceKind.EXPLOITED:
         return _("Exploited flaws")
     return _("This machine") if kind.lists_advisories else title
@@ -70,13 +70,13 @@ def and_more(count: int) -> str:
 
 
 def at_time(moment: datetime, now: datetime) -> str:
-    """Reads after a verb: "at 14:32", "tomorrow at 08:00", "on 3 Jan at 09:10"."""
+    """Returns a time to follow a verb: "at 14:32", "tomorrow at 08:00", "on 3 Jan at 09:10"."""
     nearby = {0: _("at {time}"), 1: _("tomorrow at {time}"), -1: _("yesterday at {time}")}
     return _local(moment, now, nearby, _("on {day} at {time}"))
 
 
 def day_words(moment: datetime, now: datetime) -> str:
-    """Reads after a verb: "today", "yesterday", "on 3 January 2026"."""
+    """Returns a day to follow a verb: "today", "yesterday", "on 3 January 2026"."""
     local = moment.astimezone().date()
     nearby = {0: _("today"), 1: _("yesterday")}.get((now.astimezone().date() - local).days)
     return nearby or _("on {day}").format(day=day(local))

@@ -9,7 +9,7 @@ from tray.i18n.problem import Problem
 
 
 class _Ranked(StrEnum):
-    """Members are declared from mildest to worst, and compare in that order."""
+    """A string enum whose members compare in the order declared, from mildest to worst."""
 
     rank: int
 
@@ -47,6 +47,8 @@ class NoticeType(_Ranked):
 
 
 class Health(_Ranked):
+    """How a source's checks are going, from best to worst."""
+
     OK = "ok"
     PENDING = "pending"
     WAITING = "waiting"
@@ -55,13 +57,18 @@ class Health(_Ranked):
 
 
 class Attention(_Ranked):
+    """How strongly the notices call for the user's attention."""
+
     NONE = "none"
     UNREAD = "unread"
     CRITICAL = "critical"
 
 
 class SourceKind(StrEnum):
-    """All but WEB are built in. For those, the value is also the feed's usual name."""
+    """The kind of source that a feed reads.
+
+    All but WEB are built in, and their value is also the feed's usual name.
+    """
 
     WEB = "web"
     PORTAGE_NEWS = "portage-news"
@@ -71,7 +78,7 @@ class SourceKind(StrEnum):
 
     @property
     def is_of_machine(self) -> bool:
-        """Whether `machine/` checks it. Its entry among the feeds then only holds its notices."""
+        """Whether `machine/` checks this kind of source. Its feed then only holds its notices."""
         return self.lists_advisories or self is SourceKind.EXPLOITED
 
     @property
@@ -89,11 +96,11 @@ WHILE_LISTED = "while listed: "  # begins the key of an incident that ends by le
 
 
 class Incident(NamedTuple):
-    """What an entry of a status page says.
+    """What an entry of a status page says about an incident.
 
-    Entries with the same `key` are updates of one incident, until one resolves it. `latest` are
-    the words of the newest update, if the text does not start with them. A `probe` is a monitor's,
-    whose words change with no news.
+    Entries with the same `key` are updates of one incident, until one resolves it. `latest` is the
+    text of the newest update, if the entry does not start with it. With `is_probe`, the entry comes
+    from an automatic monitor, whose wording changes even when there is no news.
     """
 
     state: IncidentState
@@ -118,7 +125,10 @@ class VersionRange(NamedTuple):
 
 
 class PackageRule(NamedTuple):
-    """Matches a version that is in some vulnerable range and in no unaffected one."""
+    """A rule for which versions of a package a notice affects.
+
+    It matches a version that is in some vulnerable range and in no unaffected one.
+    """
 
     package: str
     vulnerable: tuple[VersionRange, ...]
@@ -144,7 +154,7 @@ class AnnounceReason(StrEnum):
 class Relevance(NamedTuple):
     """Whether a notice concerns this machine, and why.
 
-    `packages` are the source packages that it hits, and `exploited` those of its CVEs that are.
+    `packages` are the source packages that it affects, and `exploited` are its exploited CVEs.
     """
 
     applies: bool
@@ -182,12 +192,17 @@ class Notice:
 
 
 class FeedExtent(StrEnum):
+    """Whether a document lists only the recent entries, or all that are in force."""
+
     WINDOW = "window"  # the recent entries: one that is missing has only scrolled out
     WHOLE = "whole"  # all that are in force: one that is missing has been withdrawn
 
 
 class DuplicateRole(StrEnum):
-    """Two sources may carry one notice under one id. It is then shown once, as the leader's."""
+    """A source's role when two sources carry the same notice under the same id.
+
+    The notice is shown once, under the source that leads.
+    """
 
     NONE = "none"
     LEADS = "leads"

@@ -18,11 +18,11 @@ class Phase(IntEnum):
     UPGRADE = auto()
     UPGRADE_MORE = auto()  # gets past what the usual upgrade leaves out
     ALONE = auto()  # is too risky to go with the others, and runs only for a package that is named
-    RESTART = auto()  # of services, if the user agrees
+    RESTART = auto()  # restarts services, if the user agrees
 
 
 class Step(NamedTuple):
-    """One command. A step that fails does not stop the next."""
+    """One command in a plan. A step that fails does not stop the next."""
 
     manager: str
     phase: Phase
@@ -31,9 +31,10 @@ class Step(NamedTuple):
 
 
 class Cure(NamedTuple):
-    """Some steps, and the `command` that runs them when it is pasted into that machine's shell.
+    """The steps that fix a problem.
 
-    The user has to read its `cautions` first.
+    `command` runs them when it is pasted into that machine's shell. The user has to read the
+    `cautions` first.
     """
 
     steps: tuple[Step, ...]
@@ -57,7 +58,10 @@ CHECK_AGAIN = Cure((Step("", Phase.REFRESH, ("notice-tray", "check"), False),), 
 
 
 def in_order(steps: Iterable[Step]) -> tuple[Step, ...]:
-    """Returns each command once. A manager's steps stay together, and restarts come last."""
+    """Returns the steps in the order that they run in, with each command once.
+
+    A manager's steps stay together, and restarts come last.
+    """
     given = list(steps)
     managers = list(dict.fromkeys(step.manager for step in given))
     distinct = {step.arguments: step for step in sorted(given, key=lambda s: s.phase)}.values()

@@ -12,7 +12,7 @@ _MOST_NAMED = 8
 
 
 class Restart(IntEnum):
-    """Each is more trouble than the one before."""
+    """What has to be restarted, from the least trouble to the most."""
 
     PROGRAMS = auto()
     SERVICES = auto()
@@ -30,7 +30,10 @@ class OldCode(NamedTuple):
 
 
 class Restarts(NamedTuple):
-    """With `needs_reboot` a new kernel waits, or the system itself asks for a restart."""
+    """The programs and services that still run old code, and whether a reboot is needed.
+
+    With `needs_reboot`, a new kernel is waiting, or the system itself asks for a restart.
+    """
 
     programs: tuple[OldCode, ...] = ()
     services: tuple[OldCode, ...] = ()

@@ -32,7 +32,10 @@ class CheckIntervals(NamedTuple):
 
 
 def due_at(schedule: Schedule, pace: CheckIntervals, now: datetime) -> datetime | None:
-    """None while halted. No stored time can put a check off for longer than its usual wait."""
+    """Returns when the source's next check is due, or None while its checks are halted.
+
+    No stored time can put a check off for longer than its usual wait.
+    """
     if schedule.halted:
         return None
     if not schedule.next_check or (schedule.last_attempt or now) > now + _CLOCK_SLACK:
@@ -48,7 +51,10 @@ def made_due(state: State) -> State:
 
 
 def after_success(state: CheckState, pace: CheckIntervals, now: datetime, draw: float) -> Schedule:
-    """`draw` is a random number from 0 to 1, which spreads the checks of many users."""
+    """Returns the schedule after a successful check.
+
+    `draw` is a random number from 0 to 1, which spreads out the checks of many users.
+    """
     return Schedule(
         Health.OK,
         alerted=state.schedule.alerted and bool(state.local.scan_problem),
@@ -61,7 +67,10 @@ def after_success(state: CheckState, pace: CheckIntervals, now: datetime, draw: 
 def after_failure(
     last: Schedule, failure: Failure, pace: CheckIntervals, now: datetime
 ) -> Schedule:
-    """A check that came before its time, as one by hand does, never puts the next one off."""
+    """Returns the schedule after a failed check.
+
+    A check that ran early, such as a manual one, never postpones the next one.
+    """
     wait = pace.after_failure
     tried = last._replace(
         problem=failure.problem, last_attempt=now, halted=False, needs_secret=False
@@ -88,7 +97,10 @@ def after_failure(
 
 
 def while_waiting(last: Schedule, reason: Problem, now: datetime) -> Schedule:
-    """The feed stays due. A known fatal failure is still the more useful thing to show."""
+    """Returns the schedule of a feed whose check has to wait for `reason`. The feed stays due.
+
+    A known fatal failure is kept, since it is more useful to show than the reason.
+    """
     due = last._replace(next_check=last.next_check or now)
     if last.health is Health.FAILED:
         return due
@@ -96,7 +108,10 @@ def while_waiting(last: Schedule, reason: Problem, now: datetime) -> Schedule:
 
 
 def after_scan(state: State, failure: Failure | None, now: datetime) -> State:
-    """A scan needs no server, so one that fails is repeated whatever the network does."""
+    """Returns the state after a scan of this machine, with a rescan planned if the scan failed.
+
+    A scan needs no server, so it is repeated whatever the state of the network.
+    """
     local = LocalReadState(state.local.stamp)
     if failure:
         failures = state.local.scan_failures + 1
@@ -111,7 +126,7 @@ def after_scan(state: State, failure: Failure | None, now: datetime) -> State:
 
 
 def is_rescan_due(local: LocalReadState, now: datetime) -> bool:
-    """Also if the clock has been set back since."""
+    """Whether a failed scan is due to be repeated, as it also is if the clock was set far back."""
     return bool(local.rescan_at and not now < local.rescan_at <= now + _HOUR)
 
 
@@ -119,7 +134,7 @@ def is_in_trouble(state: CheckState) -> bool:
     """Whether the failure has lasted long enough to deserve a notification."""
     return (
         state.schedule.fatal_streak >= 2
-        or state.schedule.halted  # it will never get its second failure
+        or state.schedule.halted  # a halted source is not tried again, so it can't fail twice
         or state.schedule.failing_for >= DAY.total_seconds()
         or (state.is_status_page and state.schedule.failures >= _STATUS_CHECKS_BEFORE_ALERT)
         or state.local.scan_health is Health.FAILED

@@ -8,6 +8,8 @@ from tray.machine.status import MachineStatus
 
 
 class Report(NamedTuple):
+    """Everything that a report shows: the host, the date, the machine's status and its findings."""
+
     host: str
     date: datetime
     machine: MachineStatus

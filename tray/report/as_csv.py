@@ -1,4 +1,4 @@
-"""The report as one table. Like JSON it is for programs too, and so in English."""
+"""Formats the report as one CSV table. Like JSON, it is also for programs, and so is in English."""
 
 import csv
 import io

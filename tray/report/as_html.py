@@ -1,4 +1,7 @@
-"""The report as one page that loads nothing. It is built as a tree, so text stays text."""
+"""Formats the report as one HTML page that loads nothing else.
+
+The page is built as an element tree, so text is escaped and can't become markup.
+"""
 
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -134,7 +137,10 @@ def _row(parent: Element, tag: str, cells: Iterable[str]) -> None:
 
 
 def _add(parent: Element, tag: str, words: str | None, style: str = "") -> Element:
-    """With no words, nothing is added."""
+    """Appends an element with this text to `parent`, and returns the element.
+
+    With no text, the element is returned but not appended.
+    """
     element = Element(tag, {"class": str(style)} if style else {})
     if words:
         element.text = printable(words)

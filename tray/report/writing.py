@@ -16,7 +16,10 @@ _FORMATS = {".html": as_html, ".htm": as_html, ".csv": as_csv}
 def write_report(
     profile: Profile, path: Path, problem: Problem | None = None, *, overwrite: bool = False
 ) -> None:
-    """Without `overwrite` it replaces only an earlier report. Raises UserError."""
+    """Writes the report on this machine to `path`, as HTML or CSV. Raises UserError.
+
+    Without `overwrite`, it replaces only an earlier report or an empty file.
+    """
     if not (kind := _FORMATS.get(path.suffix.lower())):
         raise UserError(Problem("report-ending"))
     report = Report(socket.gethostname(), profile.clock(), *machine_in_full(profile, problem))
