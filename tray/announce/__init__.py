@@ -1,1 +1,1 @@
-"""What pops up, when and how."""
+"""Decides which notifications to show and when, words them, and delivers them."""

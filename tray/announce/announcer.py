@@ -1,8 +1,8 @@
-"""Delivers notifications, and keeps those on screen true.
+"""Delivers notifications, and closes those on screen that are out of date.
 
-One goes out at a time, and is recorded once the server has accepted it. So a crash repeats at
-most one, and a refusal loses none. A lock that is held from the last look at the store until that
-record keeps a second notifier of the same user from sending it too.
+They go out one at a time, and each is recorded once the server has accepted it. So a crash repeats
+at most one, and a refusal loses none. A lock is held from the last look at the store until that
+record, which keeps a second notifier of the same user from sending it too.
 """
 
 import json
@@ -38,14 +38,20 @@ _BACKOFF_AFTER_SILENCE = timedelta(minutes=5)
 
 
 class Views(NamedTuple):
-    """What only the service can work out, since it needs both the feeds and the machine."""
+    """Functions that give the status of the feeds and of the machine.
+
+    The service supplies them, since working them out needs both the feeds and the machine.
+    """
 
     feeds: Callable[[Profile], list[FeedStatus]]
     machine: Callable[[Profile], MachineStatus]
 
 
 class Announcer:
-    """`moved_on` is called after each delivery, and should lead to `continue_batch`."""
+    """Plans a batch of notifications, sends them one at a time, and records each in the store.
+
+    `moved_on` is called after each delivery, and should lead to a call of `continue_batch`.
+    """
 
     def __init__(
         self,
@@ -69,7 +75,10 @@ class Announcer:
         self._unanswered: dict[Hashable, tuple[int, datetime]] = {}  # how often, and when last
 
     def say(self, title: str, body: str, done: Callable[[bool], None] = lambda _: None) -> None:
-        """An answer to something that the user just did: shown now or never."""
+        """Shows a reply to something that the user just did.
+
+        The reply is not stored or tried again. `done` is told whether the server accepted it.
+        """
         self.screen.show(Delivery(Popup(title, body), done, lambda: done(False)))
 
     def announce(self, profile: Profile) -> None:
@@ -81,7 +90,10 @@ class Announcer:
             self.continue_batch(profile)
 
     def continue_batch(self, profile: Profile) -> bool:
-        """Whether one is on its way. Sends nothing while the last can't be recorded."""
+        """Sends the batch's next notification, and returns whether one is being sent.
+
+        Nothing is sent as long as the previous one can't be recorded.
+        """
         self.record(profile)
         if self._sending:
             return True
@@ -97,6 +109,7 @@ class Announcer:
         return bool(self._sending)
 
     def record(self, profile: Profile) -> None:
+        """Writes to the store what the accepted notifications have announced."""
         store = profile.store
         while self._unrecorded:
             popup = self._unrecorded[0]
@@ -115,7 +128,7 @@ class Announcer:
             del self._unrecorded[0]
 
     def close_outdated(self, profile: Profile) -> None:
-        """Closes those whose notices are all read or withdrawn, or whose feeds have recovered."""
+        """Closes notifications whose notices are all read or withdrawn, or whose trouble ended."""
         read = self._read_since_shown(profile)
         for popup_id, popup in list(self.screen.shown.items()):
             is_over = popup.concerns and not self._present_keys(profile) & _keys(popup.concerns)
@@ -129,12 +142,12 @@ class Announcer:
                 self.screen.close(popup_id)
 
     def close_all(self) -> None:
-        """Their buttons would do nothing once we are gone."""
+        """Closes all our notifications, whose buttons would do nothing once we have quit."""
         self._claim.release()
         self.screen.close_all()
 
     def _read_since_shown(self, profile: Profile) -> set[int]:
-        """The refs of the notices on screen that are now read, snoozed or withdrawn."""
+        """Returns the refs of the notices on screen that are now read, snoozed or withdrawn."""
         refs = {notice.ref for popup in self.screen.shown.values() for notice in popup.notices}
         return refs - profile.store.notices.still_unread(refs) if refs else refs
 
@@ -147,7 +160,7 @@ class Announcer:
             status = self._views.machine(profile)
         messages = store.outbox.undelivered()
         due = [] if self._batch_pause and self._batch_pause.total else due_concerns(status)
-        if any(each.name == UPGRADE for each in messages):  # that one tells of the restart too
+        if any(each.name == UPGRADE for each in messages):  # it mentions the restart too
             due = [each for each in due if each.kind is not ConcernKind.RESTART]
         has_packages = due or any(notice.packages for notice in pending)
         machine = _machine_view(profile, status) if has_packages else None
@@ -183,7 +196,7 @@ class Announcer:
     def _concerns(self, profile: Profile, due: list[Concern], machine: MachineView) -> list[Popup]:
         notices, pause = profile.store.notices.about_packages(), self._batch_pause
         popup = plan_concerns(due, notices, machine, profile.settings, pause, profile.clock())
-        if not (popup or pause):  # rules have silenced all of it
+        if not (popup or pause):  # rules have silenced every due concern
             profile.store.tellings.mark_told(_keys(due), profile.clock())
         return [popup] if popup else []
 
@@ -198,7 +211,7 @@ class Announcer:
                 return
             log.info("announced: %s", ", ".join(_logged(popup)))
             self._unanswered.pop(popup.subject, None)
-            self._unrecorded.append(popup)  # alone, also if it was folded into an earlier one
+            self._unrecorded.append(popup)  # as planned, even if the screen merged it with another
             self._moved_on()
 
         def timed_out() -> None:
@@ -208,7 +221,7 @@ class Announcer:
             self._moved_on()
 
         for popup_id, shown in list(self.screen.shown.items()):
-            # Reminders would pile up, a day at a time.
+            # Close the reminders that this one repeats, or one more would pile up each day.
             if popup.message == shown.message == CONCERNS and _keys(shown.concerns) <= _keys(
                 popup.concerns
             ):
@@ -217,7 +230,10 @@ class Announcer:
         self.screen.show(Delivery(popup, answered, timed_out, read))
 
     def _is_backing_off(self, popup: Popup) -> bool:
-        """One that got no answer may have been shown, so it is tried again ever more rarely."""
+        """Returns whether it is too soon to resend a notification that got no answer.
+
+        The server may have shown it anyway, so the wait grows with each attempt.
+        """
         if unanswered := self._unanswered.get(popup.subject):
             times, last = unanswered
             return abs(self._clock() - last) < _BACKOFF_AFTER_SILENCE * times**2
@@ -239,7 +255,7 @@ def _pause(profile: Profile) -> Pause | None:
 
 
 def _logged(popup: Popup) -> list[str]:
-    """What it was about, in words that don't depend on the user's language."""
+    """Returns what a notification was about, for the log, whatever the user's language."""
     titles = [notice.title for notice in popup.notices[:5]]
     return titles or [*popup.feeds] or sorted(_keys(popup.concerns)) or [str(popup.message)]
 
@@ -269,7 +285,10 @@ def _is_failing(profile: Profile, name: str) -> bool:
 
 
 def _is_told_as_concern(state: FeedState | MachineSourceState) -> bool:
-    """Whether its only trouble is a part of the machine that its scan could not read."""
+    """Returns whether a source's only trouble is a part of the machine that its scan can't read.
+
+    That is announced as a concern, and not as a failing feed.
+    """
     evidence = state.evidence if isinstance(state, MachineSourceState) else None
     is_in_part = evidence and state.local.scan_problem == several(evidence.coverage.failures)
     return bool(is_in_part and state.kind.lists_advisories and not state.schedule.failures)

@@ -24,7 +24,11 @@ _FAILURE = "hook failure of "
 
 
 class Hook:
-    """`change` runs its argument on the current profile. The `claim` keeps other notifiers out."""
+    """Works through the stored queue of `on_notice` calls.
+
+    `change` runs its argument on the current profile. `claim` is the lock that keeps other
+    notifiers from running calls at the same time.
+    """
 
     def __init__(
         self, loop: Loop, claim: Claim, change: Callable[[Callable[[Profile], object]], None]
@@ -54,7 +58,10 @@ class Hook:
         self._claim.release()
 
     def _start(self, profile: Profile, command: Sequence[str], notice: str) -> None:
-        """A problem names only the program, since its arguments may hold a secret."""
+        """Starts the program, and gives it the notice's JSON on its standard input.
+
+        A failure names only the program, since its arguments may hold a secret.
+        """
         try:
             self._running = subprocess.Popen(
                 [os.path.expanduser(command[0]), *command[1:]],
@@ -75,7 +82,7 @@ class Hook:
             _note(profile.store, command, problem)
             self.run_next(profile)
 
-        if self._running:  # or we have ended it ourselves, on quitting
+        if self._running:  # None if `close` has killed the program
             self._running = None
             self._claim.release()
             self._change(go_on)
@@ -90,7 +97,7 @@ def _note(store: Store, command: Sequence[str], problem: Problem | None) -> None
 
 
 def last_failure(store: Store, command: Sequence[str]) -> Problem | None:
-    """None once it has worked again."""
+    """Returns why the program's last run failed, or None if it worked or has never run."""
     with suppress(ValueError):
         return Problem.from_json(store.values.get(_FAILURE + command[0]) or "")
     return None

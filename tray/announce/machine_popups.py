@@ -1,4 +1,4 @@
-"""What the notifications about this machine's packages say. Pure.
+"""Words the notifications about this machine's packages. Does no I/O.
 
 GNOME shows only the first line of a body, and about 50 letters of a title. So the title says what
 to do, with no source in front, and the body opens with the package that the title names.
@@ -34,13 +34,17 @@ from tray.systems.installation import is_this_machine
 
 @dataclass(frozen=True)
 class MachineView:
-    """The `status` has its sections. `exploits` has the catalog's words for each exploited CVE."""
+    """Holds what the notifications need to know about this machine.
+
+    `status` must have its sections of packages filled in. `exploits` maps each exploited CVE to its
+    description in CISA's catalog.
+    """
 
     status: MachineStatus = field(default_factory=MachineStatus)
     exploits: Mapping[str, str] = field(default_factory=dict)
 
     def sources(self, names: Iterable[str] | None = None) -> list[SourcePackage]:
-        """The open ones of these names, worst first."""
+        """Returns the source packages with open flaws, worst first, limited to `names` if given."""
         wanted = None if names is None else set(names)
         affected = (
             each for each in self.status.sources(Section.OPEN) if each.threat is not NOT_JUDGED
@@ -48,7 +52,7 @@ class MachineView:
         return [each for each in affected if wanted is None or each.name in wanted]
 
     def titles(self, names: Sequence[str]) -> list[str]:
-        """The names that the user knows, worst first."""
+        """Returns the display names of these source packages, worst first."""
         return [each.title for each in self.sources(names)] or list(names)
 
     def can_update(self, sources: Iterable[SourcePackage]) -> bool:
@@ -60,7 +64,7 @@ class MachineView:
 
 
 def package_popup(topic: Topic, machine: MachineView) -> Popup:
-    """All the advisories on one package, or on several that they share."""
+    """Returns one notification for all advisories on a package, or on packages that share them."""
     sources, names = machine.sources(topic.packages), machine.titles(topic.packages)
     title = needs_update_words(names)
     if _only_need_restart(sources):
@@ -78,7 +82,10 @@ def package_popup(topic: Topic, machine: MachineView) -> Popup:
 def packages_popup(
     notices: Sequence[StoredNotice], machine: MachineView, *, whole: bool = False
 ) -> Popup:
-    """With `whole` it counts all of the machine's packages, as the page does."""
+    """Returns a notification that counts and lists the packages that the notices name.
+
+    With `whole` it counts all of the machine's affected packages, as the This machine page does.
+    """
     named = [package for notice in notices for package in notice.packages]
     sources = machine.sources(None if whole else named)
     names = [each.title for each in sources] or list(dict.fromkeys(named))
@@ -121,7 +128,10 @@ def exploited_popup(notices: Sequence[StoredNotice], machine: MachineView) -> Po
 def concerns_popup(
     due: Sequence[Concern], notices: Sequence[StoredNotice], machine: MachineView
 ) -> Popup | None:
-    """One for all that is due, led by the most urgent. `notices` are those of the due fixes."""
+    """Returns one notification for all the due concerns, led by the most urgent.
+
+    `notices` are those of the fixes that are due. Returns None if there is nothing to say.
+    """
     exploited = [notice for notice in notices if notice.exploited]
     names = {n for notice in notices for n in notice.packages}
     names -= {n for notice in exploited for n in notice.packages}
@@ -176,7 +186,10 @@ def _gist(popup: Popup) -> str:
 
 
 def upgrade_popup(message: Message, status: MachineStatus) -> Popup:
-    """What remains is worked out only now, since the message may have waited out a pause."""
+    """Returns the notification that says what an upgrade has fixed and what remains.
+
+    What remains is taken from the current status, since the message may have waited out a pause.
+    """
     names = listed([line.words for line in message.lines], 8)
     fixed = [_("Fixed: {names}.").format(names=names)] if names else []
     remaining = [] if status.is_only_restart else [_sentence(verdict_words(status))]
@@ -196,7 +209,7 @@ def _are_staged(sources: Sequence[SourcePackage]) -> bool:
 
 
 def _sentence(line: str) -> str:
-    """A line needs its full stop, since GNOME folds the lines of a body into one."""
+    """Ends a line with a full stop, since GNOME joins the lines of a body into one."""
     return line.removesuffix(".") + "."
 
 
@@ -226,7 +239,7 @@ def _popup(
 
 
 def _package_line(source: SourcePackage) -> str:
-    """Why the user is needed, or else how bad it is."""
+    """Returns a package's line: why the user has to act, or else how bad its flaws are."""
     late = [_("Automatic updates have not installed it yet.")] * any(
         b.is_late for b in source.binaries
     )
@@ -236,7 +249,7 @@ def _package_line(source: SourcePackage) -> str:
 
 
 def _steps(sources: Sequence[SourcePackage]) -> list[str]:
-    """Of the worst package that the usual command won't fix, if there is one."""
+    """Returns the next steps for the worst package that the usual command won't fix, if any."""
     for source in sources:
         if set(source.obstacles) - {Obstacle.NOT_OFFERED}:
             return [" ".join(next_steps(source))]

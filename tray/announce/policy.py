@@ -1,4 +1,4 @@
-"""Which notifications to show. Pure."""
+"""Decides which notifications to show. Does no I/O."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,10 @@ _PACKAGE_NEWS = (AnnounceReason.NEW, AnnounceReason.REOPENED, AnnounceReason.FIX
 
 @dataclass(frozen=True)
 class Plan:
-    """`silenced` notices stay unread, but will never pop up. `deferred` ones wait out a pause."""
+    """Lists the notifications to show, and the notices that get none now.
+
+    `silenced` notices stay unread, but will never pop up. `deferred` ones wait until a pause ends.
+    """
 
     popups: list[Popup] = field(default_factory=list)
     silenced: list[StoredNotice] = field(default_factory=list)
@@ -40,7 +43,11 @@ def plan_announcements(
     told_elsewhere: Container[int] = (),
     machine: MachineView | None = None,
 ) -> Plan:
-    """`pending` is newest first. `told_elsewhere` has the refs of advisories already heard of."""
+    """Decides which pending notices pop up, which are silenced and which wait out a pause.
+
+    `pending` is newest first. `told_elsewhere` has the refs of the notices whose advisory the user
+    has already been told of.
+    """
     plan, machine = Plan(), machine or MachineView()
     pending = [each for each in pending if each.feed in feeds and feeds[each.feed].enabled]
     audible: list[StoredNotice] = []
@@ -87,7 +94,11 @@ def plan_concerns(
     pause: Pause | None,
     now: datetime,
 ) -> Popup | None:
-    """`notices` are all those in force about packages. A pause holds a part back as it did them."""
+    """Returns the notification for the concerns that are due, or None if there is none to show.
+
+    `notices` are all the current notices about packages. During a pause, a concern gets through
+    only if its notices would.
+    """
     is_asked_for = any(e.kind is ConcernKind.FIX and e.telling and e.telling.tell_at for e in due)
     sources = [each for each in machine.sources() if any(b.has_fix for b in each.binaries)]
     exploited = {each.name for each in sources if each.threat.exploited_since}
@@ -104,7 +115,7 @@ def plan_concerns(
             weekly.append(replace(notice, packages=tuple(overdue.intersection(notice.packages))))
     of_kind = {ConcernKind.EXPLOITED: daily, ConcernKind.FIX: weekly}
     told = [each for each in due if _gets_through(of_kind.get(each.kind, ()), pause)]
-    if not any(each.is_due(now) for each in told):  # the rest only came along
+    if not any(each.is_due(now) for each in told):  # none is due in its own right
         return None
     popup = concerns_popup(told, [n for each in told for n in of_kind.get(each.kind, ())], machine)
     return popup and _as_set(popup, settings)
@@ -119,7 +130,11 @@ def _as_set(popup: Popup, settings: Settings) -> Popup:
 
 
 def _has_muted_type(notice: StoredNotice, settings: Settings) -> bool:
-    """An open incident, and its end, have the type `news` only for want of a better one."""
+    """Returns whether the user has muted this notice's type.
+
+    Muting `news` spares an open incident and its end, which have that type only for want of a
+    better one.
+    """
     is_incident = notice.state is IncidentState.OPEN or notice.cause is AnnounceReason.RESOLVED
     return notice.type in settings.mute and not (is_incident and notice.type is NoticeType.NEWS)
 
@@ -133,7 +148,10 @@ def _tells_of_exploit(notice: StoredNotice) -> bool:
 def _repeats(
     notices: Sequence[StoredNotice], feeds: Mapping[str, Feed], told_elsewhere: Container[int]
 ) -> set[int]:
-    """Those that would tell of an advisory a second time. The one judged for this machine wins."""
+    """Returns the refs of the notices that would announce an advisory a second time.
+
+    Of two notices of one advisory, the one that was checked against this machine is preferred.
+    """
     scan_has_news = any(
         n.cause is AnnounceReason.FIRST_SCAN and n.ref not in told_elsewhere for n in notices
     )
@@ -151,7 +169,10 @@ def _repeats(
 
 
 def _topics(notices: Sequence[StoredNotice], feeds: Mapping[str, Feed]) -> Iterator[Topic]:
-    """Advisories that share a package, also by way of a third one, are one topic."""
+    """Groups notices into topics, each of which gets at most one notification.
+
+    Advisories that share a package, directly or through other advisories, are one topic.
+    """
     by_package: list[tuple[set[str], list[StoredNotice]]] = []
     for notice in notices:
         packages = set(notice.packages)
@@ -176,7 +197,10 @@ def _gets_through(notices: Sequence[StoredNotice], pause: Pause | None) -> bool:
 
 
 def _batch(topics: Sequence[Topic], machine: MachineView) -> Iterator[Popup]:
-    """An incident that is open, or whose end the user awaits, always has its own notification."""
+    """Yields the notifications for these topics, with a summary where there are too many.
+
+    An open incident always has its own notification. So has its end, unless a pause held that back.
+    """
 
     def single(topic: Topic) -> Popup:
         return package_popup(topic, machine) if topic.packages else topic_popup(topic)

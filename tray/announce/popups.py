@@ -1,4 +1,4 @@
-"""What notifications say. Pure."""
+"""Words the notifications about notices, failing feeds and stored messages. Does no I/O."""
 
 from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
@@ -28,9 +28,10 @@ _PREFIXED = {
 class Popup:
     """A notification, in plain text, about `notices`, troubled `feeds`, or a stored `message`.
 
-    `folded` are those about feeds or a message that it has taken in for lack of room.
-    With `can_update` it offers to run `notice-tray update`, and with `restart` the desktop's dialog
-    for that. It counts as telling of its `concerns`. One that `is_muted` comes during a pause.
+    `folded` holds the notifications about feeds or messages that were merged into this one for lack
+    of room. With `can_update` it offers to run `notice-tray update`, and with `restart` to open the
+    desktop's dialog for restarting or logging out. Showing it marks its `concerns` as told.
+    `is_muted` turns off its sound, for one that comes during a pause.
     """
 
     title: str
@@ -52,7 +53,7 @@ class Popup:
 
     @property
     def is_remark(self) -> bool:
-        """It only answers something that the user did, and nothing stored stands behind it."""
+        """Whether this is only a reply to something that the user did, with nothing stored."""
         return not (self.notices or self.feeds or self.message)
 
     @property
@@ -71,13 +72,13 @@ class Popup:
 
     @property
     def heading(self) -> str:
-        """The source comes first, since servers cut or fold what is long."""
+        """The title with its source in front, since servers cut or fold a long heading."""
         return f"{self.source}: {self.title}" if self.source else self.title
 
 
 @dataclass(frozen=True)
 class Topic:
-    """What gets one notification: a notice, or all the advisories on some `packages`."""
+    """The subject of one notification: a notice, or all the advisories on some `packages`."""
 
     notices: tuple[StoredNotice, ...]
     packages: tuple[str, ...] = ()
@@ -129,7 +130,10 @@ def topic_popup(topic: Topic) -> Popup:
 
 
 def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Popup:
-    """`after_others` says that more of its kind have just been shown singly."""
+    """Returns one notification that counts and lists several topics.
+
+    `after_others` means that other critical notices have just been shown one by one.
+    """
     topics = sorted(topics, key=lambda topic: topic.urgency, reverse=True)
     notices = tuple(notice for topic in topics for notice in topic.notices)
     sources = list(dict.fromkeys(notice.shown_source for notice in notices))
@@ -164,7 +168,11 @@ def message_popup(message: Message) -> Popup:
 
 
 def folded_popup(newest: Popup, host: Popup, read: Container[int]) -> Popup:
-    """One in place of both. It leads with `newest`, which is why its banner comes again."""
+    """Merges `newest` with `host`, which is on screen, into one notification for both.
+
+    The result leads with `newest`, as that is the reason why the banner appears again. The host's
+    notices whose refs are in `read` are left out.
+    """
     repeated = {notice.ref for notice in newest.notices}
     older = [n for n in host.notices if n.ref not in read and n.ref not in repeated]
     others = [

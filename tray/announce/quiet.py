@@ -1,4 +1,4 @@
-"""When notifications are held back."""
+"""Works out when a pause or the quiet hours hold notifications back."""
 
 from datetime import datetime, time, timedelta
 
@@ -11,7 +11,7 @@ _NIGHT_ENDS = timedelta(hours=4)
 
 
 def quiet_until(hours: QuietHours | None, now: datetime) -> datetime | None:
-    """When the quiet hours end, if they are on now. They go by the clock on the wall."""
+    """Returns when the quiet hours end, or None if they are not on now. They go by local time."""
     if hours is None:
         return None
     start, end, reading = *hours, now.astimezone().time()
@@ -20,7 +20,7 @@ def quiet_until(hours: QuietHours | None, now: datetime) -> datetime | None:
 
 
 def next_time_of_day(wanted: time, now: datetime) -> datetime:
-    """The first moment after `now` at which the local clock reads `wanted`, or jumps past it."""
+    """Returns the first moment after `now` when the local clock reads `wanted`, or skips it."""
     today = now.astimezone().date()
     moments = []
     for day in (today, today + timedelta(days=1)):
@@ -34,13 +34,13 @@ def next_time_of_day(wanted: time, now: datetime) -> datetime:
 
 
 def next_morning(now: datetime) -> datetime:
-    """Tomorrow's, which in the small hours still means the one that is coming."""
+    """Returns 08:00 tomorrow, or 08:00 today if it is not yet 04:00."""
     today = (now.astimezone().replace(tzinfo=None) - _NIGHT_ENDS).date()
     return datetime.combine(today + timedelta(days=1), _MORNING).astimezone()
 
 
 def quiet_hours_end(store: Store, hours: QuietHours | None, now: datetime) -> datetime | None:
-    """None also if the user has ended them for tonight."""
+    """Returns when the quiet hours end, or None if they are off or the user ended them early."""
     until = quiet_until(hours, now)
     return None if until and store.deadlines.is_quiet_lifted(now) else until
 
@@ -51,7 +51,7 @@ def pause_in_force(store: Store, hours: QuietHours | None, now: datetime) -> Pau
 
 
 def resume(store: Store, hours: QuietHours | None, now: datetime) -> bool:
-    """Ends a pause, and tonight's quiet hours. False if neither was on."""
+    """Ends a pause and tonight's quiet hours. Returns False if neither was on."""
     with store.transaction():
         was_paused = pause_in_force(store, hours, now)
         store.deadlines.resume()

@@ -1,7 +1,7 @@
-"""Our notifications on the server: sends one at a time, and knows which are still there.
+"""Sends notifications to the server one at a time, and tracks which are still on screen.
 
-Some servers keep only a few of ours, and drop the oldest for each that is too many, however grave
-it is. So we never send one too many: it is folded into one that is there.
+Some servers keep only a few of ours, and drop the oldest when one more comes, however urgent the
+oldest is. So we never exceed that limit: a new notification is merged into one on screen.
 """
 
 import logging
@@ -17,6 +17,8 @@ NEW = 0  # in place of an id: it replaces nothing
 
 
 class Placement(NamedTuple):
+    """A notification to send, and the id of the one that it replaces, or `NEW`."""
+
     popup: Popup
     replaces: int
 
@@ -24,10 +26,12 @@ class Placement(NamedTuple):
 def place(
     popup: Popup, on_screen: Mapping[int, Popup], slots: int | None, read: Container[int] = ()
 ) -> Placement:
-    """`on_screen` is by id, oldest first. `read` has the refs that a summary can now leave out.
+    """Decides whether a notification gets a slot of its own, replaces one, or is merged into one.
 
-    One slot is kept from the grave ones. So a lesser one never has to join them, which would
-    bring their banner back.
+    `on_screen` is by id, oldest first. `read` has the refs that a summary can now leave out.
+
+    Grave notifications (critical, or of an open incident) never take the last slot. So a lesser one
+    never has to be merged into them, which would bring their banner back.
     """
     for popup_id, shown in on_screen.items():
         if popup.notices and shown.subject == popup.subject:
@@ -42,14 +46,18 @@ def place(
     else:
         hosts = [each for each in on_screen if each not in grave] or grave
         news = [each for each in hosts if on_screen[each].notices and not on_screen[each].folded]
-        if popup.is_ongoing and news:  # it takes in no news; the oldest stays unread in the menu
+        if popup.is_ongoing and news:  # replace the oldest news, which stays unread in the menu
             return Placement(popup, news[0])
     host = max(reversed(hosts), key=lambda each: _fitness_as_host(on_screen[each]))
     return Placement(folded_popup(popup, on_screen[host], read), host)
 
 
 def _fitness_as_host(shown: Popup) -> tuple[bool, int]:
-    """A remark can simply go. Otherwise the fullest is best, so that there is one summary."""
+    """Ranks a notification on screen as the one to merge a new notification into.
+
+    A mere reply to the user is best, as it can simply go. Next is the fullest, so that there is
+    only one summary.
+    """
     return shown.is_remark, len(shown.notices) + len(shown.folded)
 
 
@@ -58,15 +66,20 @@ ANSWER_SECONDS = 10
 
 
 class Notifier(Protocol):
+    """Shows and closes notifications, on the desktop or in a terminal."""
+
     def show(self, popup: Popup, replaces: int, done: Callable[[int | None], None]) -> None:
-        """Later calls `done` with the server's id for it, or None if it was not accepted."""
+        """Sends a notification, and later calls `done` with its id, or None if it was refused."""
 
     def close(self, popup_id: int) -> None: ...
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """`answered` hears whether it was accepted. That may still come after `timed_out`."""
+    """A notification to send, with the callbacks for its outcome.
+
+    `answered` is told whether the server accepted it, and may still be called after `timed_out`.
+    """
 
     popup: Popup
     answered: Callable[[bool], None]
@@ -75,7 +88,10 @@ class Delivery:
 
 
 class Screen:
-    """`slots` is how many of ours the server keeps, if it has a limit."""
+    """Queues our notifications for the server, and keeps those on screen in `shown`, by id.
+
+    `slots` is how many of ours the server keeps, or None if it has no limit.
+    """
 
     def __init__(self, notifier: Notifier, loop: Loop) -> None:
         self.shown: dict[int, Popup] = {}
@@ -87,12 +103,12 @@ class Screen:
         self._timeout = loop.timer(self._give_up_waiting)
 
     def show(self, delivery: Delivery) -> None:
-        """It waits its turn, since its place depends on the answer to the one before."""
+        """Queues a notification, since its place depends on the server's answer to the last one."""
         self._waiting.append(delivery)
         self._send_next()
 
     def close(self, popup_id: int) -> None:
-        if popup_id != self._replacing:  # or what is on its way to that place would be closed
+        if popup_id != self._replacing:  # or its replacement, now being sent, would be closed
             del self.shown[popup_id]
             self._notifier.close(popup_id)
 

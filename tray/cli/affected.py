@@ -1,4 +1,4 @@
-"""affected, why, history, accept, unaccept and report."""
+"""The commands `affected`, `why`, `history`, `accept`, `unaccept` and `report`."""
 
 from dataclasses import replace
 from datetime import datetime

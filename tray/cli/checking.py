@@ -65,7 +65,10 @@ def check(names: Sequence[str], due: bool, quiet: bool, as_json: bool) -> int:
 def _run_checks(
     profile: Profile, names: list[str], *, asked: bool, show_progress: bool
 ) -> dict[str, CheckReport]:
-    """A running tray waits for the end of this, and then announces all of it as one batch."""
+    """Checks the named feeds, and returns their reports by name.
+
+    It holds a lock meanwhile, so a running tray waits and then announces everything as one batch.
+    """
     reports: dict[str, CheckReport] = {}
     keyring, claim = open_keyring(), Claim(profile.paths.checking_lock)
     for _attempt in range(_LOCK_ATTEMPTS):

@@ -1,4 +1,4 @@
-"""What the commands share: the user's profile, open for the length of one, and some options."""
+"""Opens the user's profile for the length of a command, and defines the shared options."""
 
 import logging
 from collections.abc import Callable
@@ -25,7 +25,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help=_("Print one 
 
 
 def read_with(read: Callable[[str], T]) -> Callable[[str], T]:
-    """The type of a parameter that is read as a config value is."""
+    """Turns a reader of config values into a click parameter type."""
 
     def convert(text: str) -> T:
         try:
@@ -56,7 +56,7 @@ def open_keyring() -> Keyring:
 
 
 def settings_for_hints() -> Settings:
-    """For help and completion, which must work whatever state the config is in."""
+    """Returns the settings for help and completion, or the defaults if the config can't be read."""
     config = Paths.of_user().config
     with suppress(UserError):
         if config.exists():

@@ -1,4 +1,4 @@
-"""doctor: checks what the tray depends on, and says how to fix what is wrong."""
+"""The command `doctor`, which checks what the tray depends on and says how to fix faults."""
 
 import os
 import subprocess
@@ -40,6 +40,8 @@ class Level(StrEnum):
 
 
 class Diagnosis(NamedTuple):
+    """The result of one check, which is one line of the output."""
+
     name: str
     level: Level
     detail: str
@@ -73,7 +75,7 @@ def _display() -> Diagnosis:
 def _libraries() -> Diagnosis:
     # In another process, since loading Qt can abort.
     probe = [sys.executable, "-P", "-m", "tray.desktop.display"]
-    environment = os.environ | {"LANGUAGE": chosen()}  # which is English for JSON
+    environment = os.environ | {"LANGUAGE": chosen()}  # "en" when the output is JSON
     result = subprocess.run(probe, capture_output=True, text=True, check=False, env=environment)
     crashed = _("they crash on loading: install notice-tray again") if result.returncode else None
     return _judged(_("Qt libraries"), result.stdout or crashed, _("all load"))

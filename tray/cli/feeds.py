@@ -1,4 +1,4 @@
-"""add, edit, remove, secret, import and export."""
+"""The commands `add`, `edit`, `remove`, `secret`, `import` and `export`."""
 
 import os
 import sys
@@ -97,7 +97,10 @@ def _feed_options(command: Command) -> Command:
 
 
 def _with_options(feed: Feed, options: Mapping[str, Any]) -> Feed:
-    """Each option is named after the key that it sets. An empty one goes back to the default."""
+    """Returns the feed with the command's options applied.
+
+    Each option is named after the key that it sets. An empty value restores the default.
+    """
     values = {
         name: value for name, value in options.items() if name != "bearer" and value is not None
     }

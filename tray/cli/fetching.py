@@ -1,4 +1,4 @@
-"""fetch."""
+"""The command `fetch`, which fetches and parses one feed and stores nothing."""
 
 import math
 from datetime import datetime
@@ -100,7 +100,7 @@ def _parsed(fetched: Fetched) -> Json:
         warnings.append(expired.words)
     taken: set[str] = set()
     entries = identity.distinct(document.notices, by_guid=document.trusted_ids)
-    # Oldest first, as a check names them.
+    # Ids are given out oldest first, as they are in a check.
     notices = [
         notice_json(identity.public_id(n, marks, taken), n) for n, marks in reversed(entries)
     ]

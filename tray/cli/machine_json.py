@@ -1,4 +1,4 @@
-"""The JSON about this machine. Each shape is a contract: add keys, and never change one."""
+"""Builds the JSON about this machine. Each shape is a contract: add keys, and never change one."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -91,7 +91,7 @@ def _by_binary(packages: Iterable[AffectedPackage]) -> Iterable[list[AffectedPac
 
 
 def _package(parts: list[AffectedPackage], findings_of: FindingsByPackage) -> Json:
-    """The `parts` are one package's, from different sections."""
+    """Returns the JSON of one package. `parts` are its entries in the different sections."""
     findings, package = findings_of.of(*parts), parts[0]
     if len(parts) > 1:
         package = summed_up(findings, package.section, findings_of.known)

@@ -1,4 +1,4 @@
-"""What `affected` prints, within 80 columns. It ends with the headline and the command."""
+"""Builds the text that `affected` prints, in 80 columns, ending with the headline and command."""
 
 import re
 from collections.abc import Iterator
@@ -88,7 +88,7 @@ def _source_lines(
 
 
 def _for_shell(command: str, indent: str) -> str:
-    """A name is never cut, and the shell joins the lines again."""
+    """Wraps a command with backslashes, so that a shell joins the lines again. No name is cut."""
     lines = wrap(command, _WIDTH - len(indent) - 4, break_long_words=False, break_on_hyphens=False)
     return indent + f" \\\n{indent}  ".join(lines)
 
@@ -131,7 +131,7 @@ def _exploited_verdict(state: VerdictState, count: int) -> str:
 
 
 def _wrapped(text: str, first: str = "", later: str = "") -> list[str]:
-    """A command in the text stays on one line, to be copied."""
+    """Wraps text into lines, keeping any command in it on one line so that it can be copied."""
     joined = _COMMAND.sub(lambda found: found[0].replace(" ", "\0"), text)
     lines = wrap(
         joined, _WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False

@@ -1,4 +1,4 @@
-"""The command line as a whole: its commands, and what an error turns into."""
+"""Runs the command line: finds the command, and turns errors into messages and exit codes."""
 
 from collections.abc import Sequence
 from importlib import import_module

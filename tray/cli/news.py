@@ -33,7 +33,10 @@ _LONGEST_TEXT = 4000
 def show_news(
     profile: Profile, status: MachineStatus, steps: Sequence[Step], *, is_repeat: bool
 ) -> bool:
-    """Returns whether the steps may run. With `is_repeat`, only what is still unread is shown."""
+    """Shows the distribution's news, and returns whether the upgrade's steps may run.
+
+    With `is_repeat`, only what is still unread is shown.
+    """
     release = status.release
     own = [s for s in steps if release and s.manager == release.manager and s.phase > Phase.SET_UP]
     if not (own and release and (preset := preset_named(release.news))):

@@ -1,4 +1,4 @@
-"""list, show, read, unread, snooze and undo."""
+"""The commands `list`, `show`, `read`, `unread`, `snooze` and `undo`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

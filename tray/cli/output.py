@@ -1,4 +1,4 @@
-"""What the commands print. The JSON shapes are a contract: add keys, never change one."""
+"""Prints the commands' text and JSON. JSON shapes are a contract: add keys, never change one."""
 
 import json
 import sys
@@ -18,7 +18,7 @@ _CHUNK = 2**20
 
 
 def say(text: str, *, err: bool = False) -> None:
-    """Feed text can't carry escape sequences to the terminal, or fail on its encoding."""
+    """Prints text safely: a feed can't send escape sequences or cause an encoding error."""
     encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
     click.echo(printable(text).encode(encoding, "replace").decode(encoding), err=err)
 
@@ -45,7 +45,10 @@ def answer(as_json: bool, document: Json, words: str) -> None:
 
 
 def print_json_array(items: Iterable[Json]) -> None:
-    """One item on each line. However long it is, in little memory, and whole or not at all."""
+    """Prints a JSON array with one item on each line.
+
+    The array is spooled first, so a long one needs little memory and an error prints no part of it.
+    """
     with tempfile.SpooledTemporaryFile(_CHUNK, "w+") as spool:
         separator = "["
         for item in items:

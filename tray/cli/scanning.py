@@ -1,4 +1,4 @@
-"""What the commands about this machine do first, and how they exit."""
+"""The scan that the commands about this machine run first, and their exit codes."""
 
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.cli.context import open_keyring
@@ -16,7 +16,10 @@ EXIT_CODES = {VerdictState.CLEAR: 0, VerdictState.NOT_KNOWN: EXIT_FAILED, Verdic
 
 
 def bring_up_to_date(profile: Profile) -> Problem | None:
-    """Scans if anything has changed, with no request. Returns what kept it from that."""
+    """Scans the machine again if anything has changed, without using the network.
+
+    Returns the store's problem if that prevented the scan, and otherwise None.
+    """
     try:
         check_and_wait(profile, open_keyring(), catch_up(profile, asked=True), local_only=True)
         restarts.look_now(profile)

@@ -1,4 +1,4 @@
-"""pause, resume, and the commands that start, reach or install the tray."""
+"""The commands `pause` and `resume`, and those that start, reach or install the tray."""
 
 from datetime import time, timedelta
 
@@ -50,7 +50,7 @@ def resume(as_json: bool) -> None:
     profile = open_profile(with_settings=False)
     try:
         settings = profile.read_settings()
-    except ConfigError:  # the tray goes on with these too
+    except ConfigError:  # the tray also falls back on the last good settings
         settings = profile.last_good_settings()
     was_paused = quiet.resume(profile.store, settings.quiet_hours, profile.clock())
     words = _("Resumed.") if was_paused else _("Nothing was paused.")

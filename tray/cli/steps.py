@@ -21,18 +21,21 @@ def show_steps(heading: str, steps: Sequence[Step]) -> None:
 
 
 def run_steps(steps: Sequence[Step]) -> Iterator[str]:
-    """Yields each command that failed. A failure does not stop the next step."""
+    """Runs the steps, and yields each command that failed. A failure does not stop the next."""
     tool = _working_tool() if any(step.needs_root for step in steps) else ""
     for command in commands(steps, tool):
         say(f"\n$ {shlex.join(command)}")
-        is_ours = command[0] == "notice-tray"  # which need not be on the path
+        is_ours = command[0] == "notice-tray"  # our own script may not be on PATH
         if not _succeeds([*own_command(), *command[1:]] if is_ours else command):
             yield shlex.join(command)
     say("")
 
 
 def _working_tool() -> str:
-    """sudo may be there and refuse this user, which only asking it can show."""
+    """Returns the tool to become root with, passing over sudo if it refuses this user.
+
+    Only running sudo can show whether it refuses.
+    """
     first, *others = root_tools(_ROOT)
     if first == SUDO and others and not _succeeds([SUDO, "true"]):
         say(_("sudo did not let you in, so {tool} is tried.").format(tool=others[0]))
@@ -41,7 +44,10 @@ def _working_tool() -> str:
 
 
 def _succeeds(command: Sequence[str]) -> bool:
-    """Ctrl+C reaches the command too, and it must be left to clean up, which `run` would not do."""
+    """Runs a command, and returns whether it succeeded.
+
+    Ctrl+C reaches the command too, so this waits for it to clean up. `subprocess.run` would not.
+    """
     try:
         process = subprocess.Popen(command)
     except OSError:

@@ -1,4 +1,4 @@
-"""update: runs the plan in this terminal, and then says what is fixed and what is left."""
+"""The command `update`, which runs the plan in this terminal and says what is fixed and left."""
 
 import os
 import shlex
@@ -32,11 +32,14 @@ from tray.systems.detection import offer
 from tray.systems.installation import is_this_machine
 from tray.systems.services import RESTART_SERVICES
 
-_WORDS_OF_COMMAND = 8  # which tell it from others; the whole may be too long for an argument
+_WORDS_OF_COMMAND = 8  # enough to identify a command; all may be too long for an argument
 
 
 class UpdateProgress(NamedTuple):
-    """What one round hands to the next. `tried` names what has been run or declined."""
+    """The state that one round of steps hands to the next, which runs as a fresh program.
+
+    `tried` names the steps that have been run or declined.
+    """
 
     began: float
     tried: tuple[str, ...] = ()
@@ -85,7 +88,10 @@ def update(
 
 
 def _ask_mirror(profile: Profile) -> None:
-    """Where our own copies of the package lists are the witness, they may be hours old."""
+    """Checks the advisory sources now, if this system is judged by its mirror's package lists.
+
+    Our own copies of those lists may be hours old.
+    """
     if offer(profile.settings.system_root).mirror is not None:
         names = [feed.name for feed in profile.feeds.values() if feed.kind.lists_advisories]
         check_and_wait(profile, open_keyring(), names, asked=True)
@@ -107,7 +113,7 @@ def _turning_on(status: MachineStatus) -> list[Step]:
 def _next_round(
     status: MachineStatus, wanted: Collection[str], tried: Collection[str]
 ) -> tuple[list[Step], set[str]]:
-    """Returns its steps, and the names under which they and the choices count as tried.
+    """Returns the next round's steps, and the names to record as tried for steps and questions.
 
     Fresh lists or a repair may bring new steps to light. None runs twice, and services are
     restarted only when nothing else is left to do.
@@ -118,7 +124,7 @@ def _next_round(
         for each in planned
         if each.phase is not Phase.REFRESH and _names(each).isdisjoint(tried)
     ]
-    # A refresh by itself is a cure too, and comes again before a later round's upgrade.
+    # A refresh runs once even with no other step, and again before a later round's upgrade.
     managers = {each.manager for each in steps}
     steps += (
         s
@@ -135,7 +141,10 @@ def _next_round(
 
 
 def _names(step: Step) -> set[str]:
-    """An upgrade of fewer packages than last time is no new attempt, nor is one as a repair."""
+    """Returns the names under which a step counts as tried: its phase, and its command's start.
+
+    So an upgrade is not a new attempt just because it has fewer packages, or comes as a repair.
+    """
     return {f"{step.manager} {step.phase.name}", " ".join(step.arguments[:_WORDS_OF_COMMAND])}
 
 
@@ -162,7 +171,10 @@ def _warn_of_lock(status: MachineStatus, steps: Sequence[Step]) -> None:
 
 
 def _go_on(progress: UpdateProgress, *arguments: str) -> NoReturn:
-    """The update may have replaced our own libraries, so a fresh program takes this one's place."""
+    """Replaces this process with a fresh `notice-tray update`, which goes on from `progress`.
+
+    That is needed because the update may have replaced our own libraries.
+    """
     say(_("Checking the result…"))
     command = own_command()
     os.execv(command[0], [*command, "update", f"--progress={encode(progress)}", *arguments])
@@ -171,7 +183,7 @@ def _go_on(progress: UpdateProgress, *arguments: str) -> NoReturn:
 def _outcome(
     profile: Profile, status: MachineStatus, progress: UpdateProgress
 ) -> Iterator[str | None]:
-    """Ends with one line that says what is fixed and what is left."""
+    """Yields the lines of the closing report. The last says what is fixed and what is left."""
     yield from (_("This did not succeed: {command}").format(command=c) for c in progress.failed)
     yield from warning_lines(status)
     yield old_code_words(status.restarts)

@@ -1,4 +1,4 @@
-"""watch: a second host for the service, with no display and no Qt."""
+"""The command `watch`, which runs the service with no display and no Qt, and prints notices."""
 
 import errno
 import json
@@ -27,11 +27,11 @@ from tray.service.sources import Network
 from tray.store.as_json import stored_json
 from tray.store.records import StoredNotice
 
-_ONLY_ID = 1  # a line can't be taken back, so there is nothing to tell apart
+_ONLY_ID = 1  # a printed line can't be closed or replaced, so all share one id
 
 
 class Printer:
-    """A notifier that prints. It does so off the loop, since a full pipe blocks."""
+    """A notifier that prints. It does so on a background thread, since a full pipe blocks."""
 
     def __init__(self, loop: Loop, *, as_json: bool) -> None:
         self.problem: Problem | None = None

@@ -1,4 +1,4 @@
-"""The status as waybar's custom module wants it. It follows the store, and checks nothing."""
+"""Prints the status for waybar's custom module. It reads the store, and checks no feed."""
 
 import json
 import random
@@ -25,7 +25,7 @@ from tray.store.as_json import Json
 
 
 class OverviewWatcher:
-    """After the first `look`, it looks again at each change and each tick."""
+    """Passes the overview to `show` at the first `look`, then at each file change and tick."""
 
     def __init__(self, paths: Paths, loop: Loop, show: Callable[[Overview], object]) -> None:
         self._show = show
@@ -76,7 +76,7 @@ def print_for_waybar(*, follow: bool) -> None:
 
 
 def waybar_json(overview: Overview, now: datetime) -> Json:
-    """waybar reads the text and the tooltip as Pango markup."""
+    """Returns the object for waybar, which reads its text and tooltip as Pango markup."""
     lines = tooltip_lines(overview, now)
     lines += [f"• {notice_words(n)}" for n in overview.newest if n not in overview.incidents]
     state = _state(overview)
@@ -89,7 +89,7 @@ def waybar_json(overview: Overview, now: datetime) -> Json:
 
 
 def _state(overview: Overview) -> str:
-    """The first that holds."""
+    """Returns the bar's CSS class, which is the first of these states that applies."""
     states: dict[str, object] = {
         Danger.EXPLOITED: overview.danger is Danger.EXPLOITED,
         "critical": overview.attention is Attention.CRITICAL,

@@ -18,7 +18,10 @@ _GREY = "#8c8c8c"  # reads on light and on dark
 
 
 class Appearance(QObject):
-    """Changes nothing before `follow`, as a tray with no window has no use for a palette."""
+    """Keeps the application's colours in step with the desktop's light or dark preference.
+
+    It changes nothing until `follow` is called, as a tray with no window needs no palette.
+    """
 
     def __init__(self, bus: Bus) -> None:
         super().__init__(bus)
@@ -71,7 +74,7 @@ def _dark_palette() -> QPalette:
 
 
 def _palette(window: str, base: str, link: str) -> QPalette:
-    """Qt derives the text and the shades from the window's colour."""
+    """Builds a palette. Qt derives the text colour and the shades from the window's colour."""
     palette, role = QPalette(QColor(window)), QPalette.ColorRole
     colours = {
         role.Base: base,

@@ -12,8 +12,10 @@ Handler = Callable[[Message], None]
 
 
 class Bus(QObject):
-    """Calls have no time-out. The bus answers for a peer that goes away, but not for one that
-    hangs: a caller that tries again should `forget` its earlier call.
+    """Makes calls, receives signals and serves methods on a D-Bus connection, without blocking.
+
+    Calls have no time-out. The bus answers for a peer that goes away, but not for one that hangs,
+    so a caller that tries again should `forget` its earlier call.
     """
 
     lost = Signal()
@@ -33,7 +35,7 @@ class Bus(QObject):
         self._connection.close()
 
     def call(self, message: Message, replied: Handler | None = None) -> int:
-        """Returns its serial."""
+        """Sends a message, and returns its serial for `forget`. `replied` gets the reply."""
         serial: int = next(self._connection.outgoing_serial)
         if replied:
             self._awaited[serial] = replied
@@ -50,7 +52,7 @@ class Bus(QObject):
         self._listen(MatchRule(type="signal", **rule), handler)
 
     def watch_name(self, name: str, changed: Callable[[str, str], None]) -> None:
-        """`changed` gets the old and the new owner; either may be empty."""
+        """Calls `changed` with the old and new owner of a name at each change. Either may be ""."""
         rule = MatchRule(type="signal", sender=message_bus.bus_name, member="NameOwnerChanged")
         rule.add_arg_condition(0, name)
         self._listen(rule, lambda signal: changed(*signal.body[1:]))

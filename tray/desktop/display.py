@@ -10,7 +10,7 @@ from tray.i18n.language import _
 
 
 def unreachable_display() -> str | None:
-    """Only a local display is tried."""
+    """Returns a sentence if the display does not answer, or None. Only a local one is tried."""
     sockets: list[str] = []
     if wayland := os.environ.get("WAYLAND_DISPLAY"):
         sockets.append(os.path.join(os.environ.get("XDG_RUNTIME_DIR", ""), wayland))
@@ -27,7 +27,10 @@ def unreachable_display() -> str | None:
 
 
 def missing_library() -> str | None:
-    """Qt's own hint always blames libxcb-cursor0; the loader names the real one."""
+    """Returns advice if Qt or a library that it needs is missing, or None.
+
+    Qt's own hint always blames libxcb-cursor0, so this asks the loader, which names the real one.
+    """
     qt = find_spec("PySide6")
     if qt is None or qt.origin is None:
         return _("PySide6 is not installed: install notice-tray again")

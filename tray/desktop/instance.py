@@ -1,4 +1,4 @@
-"""One tray per session, held as a name on the session bus. No Qt."""
+"""Keeps to one tray per session by owning a name on the session bus. Loads no Qt."""
 
 import os
 from enum import StrEnum
@@ -46,13 +46,13 @@ def has_owner(connection: DBusConnection, name: str) -> bool:
 
 
 def is_available(connection: DBusConnection, name: str) -> bool:
-    """Running, or started by the bus on demand."""
+    """Returns whether a service is running, or can be started by the bus on demand."""
     activatable = connection.send_and_get_reply(message_bus.ListActivatableNames()).body[0]
     return name in activatable or has_owner(connection, name)
 
 
 def send(connection: DBusConnection, name: str, command: Command) -> bool:
-    """Whether a running tray took the command."""
+    """Sends a command to the tray that owns `name`, and returns whether that tray took it."""
     address = DBusAddress(ADDRESS_PATH, name, TRAY_NAME)
     # Older launchers, such as GNOME 43's, give the token only under its name on X11.
     token = os.environ.get("XDG_ACTIVATION_TOKEN") or os.environ.get("DESKTOP_STARTUP_ID", "")

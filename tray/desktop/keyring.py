@@ -1,4 +1,4 @@
-"""Feeds' secrets, through the keyring package: the user's backend, or the Secret Service."""
+"""Keeps the feeds' secrets in the keyring backend that the user chose, or the Secret Service."""
 
 import threading
 from collections.abc import Callable
@@ -19,7 +19,10 @@ _PROMPT_TIMEOUT = 300.0
 
 
 class Keyring:
-    """A `SecretStore`. Calls go one at a time, so a keyring that hangs costs one thread."""
+    """A `SecretStore` that calls the system keyring on another thread, with a time limit.
+
+    Calls go one at a time, so a keyring that hangs costs only one thread.
+    """
 
     def __init__(self) -> None:
         self._turn = threading.Lock()

@@ -18,7 +18,10 @@ T = TypeVar("T")
 
 
 class Backends:
-    """keyring's own detection is not used: it remembers a failure for the life of the process."""
+    """Reads and writes secrets in the user's chosen backend, or else in the Secret Service.
+
+    The keyring package's own detection is not used: it remembers a failure until the process ends.
+    """
 
     def __init__(self) -> None:
         self._service: Any = QuietSecretService()  # keyring gives its methods no types
@@ -75,7 +78,7 @@ class Backends:
                     self._service.delete_password(origin, feed.name)
 
     def unlock(self) -> None:
-        """A chosen backend prompts in its own way, when it is next read."""
+        """Prompts to unlock the Secret Service. Another backend prompts when it is next read."""
         with suppress(*(UNAVAILABLE if self._chosen else ())), self._service.prompting():
             self._service.unlock_ours()
 
@@ -87,7 +90,10 @@ class Backends:
 
 
 def _users_choice() -> KeyringBackend | None:
-    """A choice of the Secret Service is served by our own backend for it, which never prompts."""
+    """Returns the backend that the user has configured, or None to use the Secret Service.
+
+    Choosing the plain Secret Service also gives None, as our backend for it never prompts unasked.
+    """
     try:
         chosen = core.load_env() or core.load_config()
     except Exception as error:
@@ -105,5 +111,9 @@ def _origin(feed: Feed) -> str:
 
 
 def _service_name(feed: Feed) -> str:
-    """Other backends have no attribute for the application, and some make a path of the name."""
+    """Returns the name that a feed's secret has in a backend other than the Secret Service.
+
+    The name includes the application, for which such backends have no attribute. It leaves out
+    "https://", since some make a path of the name.
+    """
     return f"{APPLICATION}/{_origin(feed).removeprefix('https://')}"

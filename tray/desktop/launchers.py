@@ -33,7 +33,10 @@ StartupWMClass=notice-tray
 
 @dataclass(frozen=True)
 class DesktopEntry:
-    """An entry in the user's folder. Where there is none, a package's `system_entry` counts."""
+    """A desktop entry in the user's folder, which can be turned on and off.
+
+    If the user has no such file, the `system_entry` that a package installed applies.
+    """
 
     path: Path
     icon: Path | None = None  # where to install the icon, if anywhere
@@ -47,14 +50,14 @@ class DesktopEntry:
 
     @property
     def is_current(self) -> bool:
-        """False when it starts some other, perhaps deleted, installation."""
+        """Whether the entry starts this installation, and not another, perhaps deleted, one."""
         lines = (line.removesuffix(f" {AT_LOGIN}") for line in self._text().splitlines())
         return f"Exec={exec_value(own_command())}" in lines
 
     def turn(self, on: bool) -> None:
         bundled_icon = RESOURCES / "icons/notice-tray.svg"
         try:
-            if not on and self.system_entry:  # which only an entry of the same name can turn off
+            if not on and self.system_entry:  # only a user's entry of that name can turn it off
                 write_atomically(self.path, _HIDING_ENTRY.encode())
                 return
             if not on:
@@ -70,7 +73,10 @@ class DesktopEntry:
             ) from None
 
     def _switched_on(self) -> str:
-        """Keeps what the user or the desktop added to an existing entry, such as a delay."""
+        """Returns the entry's text, turned on and set to start this installation.
+
+        It keeps what the user or the desktop added to an existing entry, such as a delay.
+        """
         text = _SWITCHES.sub("", self._text())
         if not re.search(r"(?m)^Exec\s*=", text):
             text = (RESOURCES / _FILE).read_text("utf-8")
@@ -103,10 +109,10 @@ def launcher_entry(data_home: Path) -> DesktopEntry:
 
 
 def provide_window_icon(data_home: Path) -> None:
-    """GNOME on Wayland takes a window's icon only from a desktop entry.
+    """Writes a hidden desktop entry that gives our windows their icon, if none is installed.
 
-    Where none is installed, this keeps one that no launcher lists. It has a name of its own, so
-    that it never hides one that is installed later.
+    GNOME on Wayland takes a window's icon only from a desktop entry. This one has a name of its
+    own, so that it never hides an entry that is installed later.
     """
     entry = data_home / "applications/app.notice_tray.Windows.desktop"
     folders = (str(data_home), *platformdirs.site_data_dir(multipath=True).split(os.pathsep))
@@ -128,7 +134,10 @@ def own_command() -> list[str]:
 
 
 def exec_value(command: list[str]) -> str:
-    """Quotes each argument, and then escapes the whole as a string, as the specification asks."""
+    """Returns a command as an `Exec=` value: arguments quoted, and then the whole escaped.
+
+    The desktop entry specification asks for both steps.
+    """
 
     def quoted(argument: str) -> str:
         if re.fullmatch(r"[\w@%+=:,./-]+", argument):

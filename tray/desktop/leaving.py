@@ -29,7 +29,7 @@ def has_dialog() -> bool:
 
 
 def open_dialog(restart: Restart, token: str = "") -> None:
-    """Blocks for a moment. Raises UserError."""
+    """Opens the dialog for logging out or restarting. Blocks briefly, and may raise UserError."""
     if "KDE" in desktop_names():
         is_open = _ask_plasma("promptReboot" if restart is Restart.COMPUTER else "promptLogout")
     else:

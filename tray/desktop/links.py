@@ -11,7 +11,7 @@ _VERDICT_SECONDS = 3
 
 
 def open_link(url: str, activation_token: str = "") -> bool:
-    """Blocks for up to three seconds."""
+    """Opens a web link, and returns whether that worked. Blocks for up to three seconds."""
     command = ["xdg-open", url]
     return is_web_link(url) and start_program(
         command, with_token(activation_token), _VERDICT_SECONDS
@@ -19,13 +19,16 @@ def open_link(url: str, activation_token: str = "") -> bool:
 
 
 def with_token(activation_token: str) -> dict[str, str]:
-    """Our environment, for a program whose window is to come to the front."""
+    """Returns our environment plus the token that lets a program's window come to the front."""
     token = {"XDG_ACTIVATION_TOKEN": activation_token, "DESKTOP_STARTUP_ID": activation_token}
     return os.environ | token if activation_token else dict(os.environ)
 
 
 def start_program(command: Sequence[str], environment: Mapping[str, str], seconds: float) -> bool:
-    """False if it fails within that time. It has a session of its own, and so outlives us."""
+    """Starts a program, and returns False if it can't start or fails within `seconds`.
+
+    The program gets a session of its own, and so outlives us.
+    """
     try:
         program = subprocess.Popen(
             command,

@@ -1,4 +1,4 @@
-"""What every start has to know of the user's session. It loads no D-Bus library."""
+"""Finds the session bus and names the login option, for every start. Loads no D-Bus library."""
 
 import os
 from urllib.parse import quote
@@ -7,9 +7,9 @@ AT_LOGIN = "--at-login"  # the option with which a second start does nothing
 
 
 def find_session_bus() -> None:
-    """Under cron and some user units, nothing names the user's bus.
+    """Sets DBUS_SESSION_BUS_ADDRESS to the user's bus if it is unset, as under cron or some units.
 
-    It is named in the environment, where the keyring, Qt and child processes look too.
+    The keyring, Qt and child processes all look for the bus in that variable.
     """
     folder = os.environ.get("XDG_RUNTIME_DIR")
     is_named = os.environ.get("DBUS_SESSION_BUS_ADDRESS")

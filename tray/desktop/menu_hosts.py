@@ -1,4 +1,4 @@
-"""Gets `&` and `_` through to a menu unchanged, which each kind of panel makes hard in its way.
+"""Escapes `&` and `_` in menu labels, in the way that each kind of panel needs.
 
 Qt marks a mnemonic with `&`, and D-Bus menus with `_`. On the way out, Qt turns the first `&` into
 `_` and passes all else on as it is.
@@ -16,6 +16,8 @@ _LIKE_UNDERSCORE = "\N{MODIFIER LETTER LOW MACRON}"
 
 
 class MenuHost(Enum):
+    """The kind of program that draws the tray's menu."""
+
     QT = auto()  # our own process draws it
     GNOME = auto()
     PLASMA = auto()
@@ -23,7 +25,10 @@ class MenuHost(Enum):
 
 
 def identify_host(bus: Bus, watcher: str, found: Callable[[MenuHost], None]) -> None:
-    """`watcher` is the unique name of the StatusNotifier watcher."""
+    """Finds out which kind of panel draws the menu, and passes the answer to `found`.
+
+    `watcher` is the unique bus name of the StatusNotifier watcher.
+    """
 
     def got_shell(reply: Message) -> None:
         if reply.body == (watcher,):

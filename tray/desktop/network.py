@@ -1,4 +1,4 @@
-"""The state of the network, from whichever service Qt finds."""
+"""Reports the state of the network, from whichever service Qt finds."""
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtNetwork import QNetworkInformation
@@ -10,6 +10,8 @@ _SETTLE_MS = 2000  # one change of network is several signals, and DNS is ready 
 
 
 class NetworkMonitor(QObject):
+    """Emits `changed` with the new `Network` once a change of network has settled."""
+
     changed = Signal(object)
 
     def __init__(self, parent: QObject) -> None:

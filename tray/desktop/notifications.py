@@ -1,4 +1,4 @@
-"""org.freedesktop.Notifications.
+"""Shows notifications through the D-Bus service org.freedesktop.Notifications.
 
 Ids and capabilities belong to one run of one server, so both are dropped when it goes away.
 """
@@ -34,7 +34,7 @@ _MOST_UNANSWERED = 4  # unanswered calls to remember: a late answer still preven
 
 
 class _ServerQuirks(NamedTuple):
-    """What a server does that its capabilities don't tell."""
+    """The limits of a notification server that its capabilities don't reveal."""
 
     lowest_urgency: Severity = Severity.INFO
     slots: int | None = None
@@ -49,6 +49,8 @@ _QUIRKS = {
 
 
 class DesktopNotifier(QObject):
+    """The `Notifier` for the desktop's notification server. Signals report clicks and closings."""
+
     activated = Signal(object, str, str)  # id (it may not fit Qt's int), action, activation token
     closed = Signal(object)
     server_left = Signal()
@@ -68,8 +70,10 @@ class DesktopNotifier(QObject):
         bus.watch_name(NOTIFICATIONS_NAME, self._on_owner_changed)
 
     def show(self, popup: Popup, replaces: int, done: Callable[[int | None], None]) -> None:
-        """Asks about the server each time. One that hangs thus gets no pile of notifications to
-        show when it wakes: an earlier one that is still at its questions is dropped.
+        """Asks the server for its capabilities and name, and then sends the notification.
+
+        Asking each time keeps notifications from piling up at a server that hangs: an earlier one
+        that is still waiting for those answers is dropped.
         """
 
         def got_capabilities(reply: Message) -> None:
@@ -148,7 +152,10 @@ def _sound(popup: Popup) -> dict[str, tuple[str, object]]:
 
 
 def _actions(popup: Popup) -> list[str]:
-    """Keys and labels by turns. Plasma has room for two short buttons. The acting one is first."""
+    """Returns a notification's buttons, as a flat list of alternating keys and labels.
+
+    Plasma has room for two short buttons, so the one that updates or restarts comes first.
+    """
     is_to_do = popup.is_about_packages and bool(popup.notices or popup.concerns)
     has_dialog = popup.restart and not popup.can_update and leaving.has_dialog()
     is_acting = popup.can_update or has_dialog

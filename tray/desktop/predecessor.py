@@ -21,7 +21,10 @@ _MAIN_GROUP = re.compile(rb"\[Desktop Entry\][ \t]*(\r?\n)")
 
 @dataclass(frozen=True)
 class Predecessor:
-    """A file in the user's `config_home` overrides one of the same name in the system's folders."""
+    """The autostart entries and systemd user units that start bentoo-tray at login.
+
+    A file in the user's `config_home` overrides one of the same name in the system's folders.
+    """
 
     config_home: Path
     system_configs: Sequence[Path]
@@ -36,7 +39,10 @@ class Predecessor:
         return bool(self._entries() or self._unit_links())
 
     def turn_off(self) -> None:
-        """Changes only the user's folders, and leaves a running copy alone. Raises UserError."""
+        """Stops bentoo-tray from starting at login, or raises UserError.
+
+        It changes only the user's folders, and leaves a running copy alone.
+        """
         try:
             for entry in self._entries():
                 self._hide(entry)
@@ -51,7 +57,10 @@ class Predecessor:
         return self.config_home / "systemd/user"
 
     def _entries(self) -> list[Path]:
-        """Found by their command, as a desktop's settings may give an entry any name."""
+        """Returns the enabled autostart entries that run bentoo-tray.
+
+        They are found by their command, as a desktop's settings may give an entry any name.
+        """
         folders = [folder / "autostart" for folder in (self.config_home, *self.system_configs)]
         return [
             entry
@@ -86,7 +95,7 @@ class Predecessor:
 
 
 def _in_force(folders: Sequence[Path], pattern: str) -> Iterator[Path]:
-    """Of the files with one name, the one in the first folder that has it."""
+    """Yields the matching files. Of those with the same name, only the first folder's counts."""
     seen = set()
     for folder in folders:
         for path in sorted(folder.glob(pattern)):

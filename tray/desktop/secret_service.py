@@ -1,4 +1,4 @@
-"""keyring's Secret Service backend, made to keep one connection and to prompt only when told to.
+"""Adapts keyring's Secret Service backend to keep one connection and prompt only when told to.
 
 KeePassXC grants access to a bus connection, so a client that connects for each call never gets in.
 """
@@ -17,7 +17,11 @@ UNAVAILABLE = (secretstorage.SecretStorageException, DBusErrorResponse, OSError)
 
 
 class QuietSecretService(SecretService.Keyring):
-    """The service is a feed's origin and the user name its name, as 0.1.0 stored them."""
+    """A Secret Service backend that prompts only inside `prompting`.
+
+    keyring's "service" is a feed's origin, and its "username" the feed's name. Secrets that are
+    already stored have these attributes.
+    """
 
     appid = APPLICATION
     scheme = APPLICATION
@@ -78,12 +82,12 @@ class QuietSecretService(SecretService.Keyring):
 
     @property
     def session(self) -> Any:
-        """One for all calls, since the service keeps each for as long as the connection lasts."""
+        """The one session for all calls, as the service keeps each until the connection closes."""
         self._session = self._session or secretstorage.util.open_session(self.bus)
         return self._session
 
     def start_afresh(self) -> None:
-        """A session dies with the service. The connection outlives that, and is kept."""
+        """Forgets the session, which dies with the service. The connection is kept."""
         self._session = None
 
     def disconnect(self) -> None:
@@ -94,11 +98,11 @@ class QuietSecretService(SecretService.Keyring):
 
 class _KeptOpen:
     def close(self) -> None:
-        """keyring closes the connection after each call."""
+        """Does nothing, since keyring would otherwise close our connection after each call."""
 
 
 class _EveryCollection:
-    """Stands in for one collection: finds ours in any, and creates them in the default one."""
+    """Stands in for a collection: finds our secrets in any, and creates them in the default one."""
 
     connection = _KeptOpen()
 

@@ -41,6 +41,8 @@ _VERDICT_SECONDS = 2
 
 
 class DesktopUpdater(NamedTuple):
+    """A graphical updater, such as GNOME Software, and the command that opens it."""
+
     name: str
     command: tuple[str, ...]
 
@@ -61,17 +63,20 @@ def desktop_updater() -> DesktopUpdater | None:
 
 
 def open_updater(updater: DesktopUpdater, token: str = "") -> None:
-    """Blocks for a few seconds. Raises UserError."""
+    """Starts the desktop's updater. Blocks for a few seconds, and raises UserError if it fails."""
     if not _start(updater.command, token):
         raise UserError(Problem("program-not-started", program=updater.name))
 
 
 def open_terminal(command: str, token: str = "") -> None:
-    """`command` holds only our own words and valid package names. Blocks, and raises UserError."""
+    """Runs a shell command in a new terminal. Blocks, and raises UserError if none starts.
+
+    `command` must hold only our own words and valid package names.
+    """
     # The last `read` keeps any error in view.
     closing = shlex.quote(_("Press Enter to close this window."))
     script = f"trap : INT; {command}; printf '\\n%s' {closing}; read -r answer"
-    script += "; exit 0"  # or the end of its input would pass for a terminal that does not work
+    script += "; exit 0"  # or a `read` that meets end of input would look like a broken terminal
     for terminal in (each for each in _terminals() if shutil.which(each[0])):
         if _start([*terminal, "sh", "-c", script], token):
             return
@@ -84,7 +89,10 @@ def open_update(arguments: Sequence[str] = (), token: str = "") -> None:
 
 
 def _terminals() -> list[tuple[str, ...]]:
-    """Returns each with all that comes before the command. $TERMINAL may have options."""
+    """Returns the terminals to try, best first, each with the arguments that precede a command.
+
+    $TERMINAL comes first, and may have options.
+    """
     standard, debians, *others = _TERMINALS
     own = [_OF_DESKTOP[name] for name in desktop_names() if name in _OF_DESKTOP]
     usual = [(name, *_TERMINALS[name]) for name in (standard, debians, *own, *others)]
@@ -102,7 +110,10 @@ def desktop_names() -> list[str]:
 
 
 def _start(command: Sequence[str], token: str) -> bool:
-    """Outside our own systemd unit, if we have one, so that stopping the tray can't end it."""
+    """Starts a program, and returns whether that worked.
+
+    If we run in a systemd unit, the program gets its own, so that stopping the tray can't end it.
+    """
     environment = with_token(token)
     if "INVOCATION_ID" in os.environ and shutil.which("systemd-run"):
         passed = [f"--setenv={k}={v}" for k, v in environment.items() if _OF_SESSION.fullmatch(k)]

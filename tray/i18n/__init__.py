@@ -1,1 +1,1 @@
-"""The user's language, and the problems that are put into its words only when shown."""
+"""Translates into the user's language, and defines problems, which are worded only when shown."""

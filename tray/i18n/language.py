@@ -1,4 +1,4 @@
-"""Words, numbers and dates in the user's language.
+"""Puts words, numbers and dates into the user's language.
 
 `_` and `counted` translate now. `N_` and `Nn_` only mark words for the catalogs, where they are
 declared before they are shown. Numbers and dates follow the locale. Where that is "C" or is not
@@ -21,14 +21,14 @@ _is_english = False
 
 
 def use_english() -> None:
-    """For a run whose output is JSON, which follows neither the language nor the locale."""
+    """Switches to English and the C locale, for a run whose output is JSON."""
     global _is_english
     _is_english = True
     choose_again()
 
 
 def choose_again() -> None:
-    """Forgets what the environment said, which is otherwise read once."""
+    """Forgets the cached language and locale, so that the environment is read again."""
     for answer in (chosen, _catalog, _follows_locale):
         answer.cache_clear()
     gettext.bindtextdomain(DOMAIN, _NO_CATALOGS)
@@ -36,9 +36,9 @@ def choose_again() -> None:
 
 @cache
 def chosen() -> str:
-    """The catalog in use, such as "pt_BR", or "en" for none.
+    """Returns the name of the catalog in use, such as "pt_BR", or "en" for none.
 
-    A wish for English ends the search, or LANGUAGE=en:de would give German.
+    English in the list of languages ends the search, or LANGUAGE=en:de would give German.
     """
     if _is_english or os.environ.get("LC_ALL") in ("C", "POSIX"):
         return "en"
@@ -62,7 +62,10 @@ def _catalog() -> gettext.NullTranslations:
 
 
 def keep_system_errors_in_english() -> None:
-    """Qt turns the locale on, and the C library then translates texts that we log and store."""
+    """Stops the C library from translating its error texts, which we log and store.
+
+    It would start to translate them when Qt turns the locale on.
+    """
     if hasattr(locale, "bindtextdomain"):
         locale.bindtextdomain("libc", _NO_CATALOGS)
 
@@ -76,7 +79,7 @@ def ngettext(singular: str, plural: str, count: int) -> str:
 
 
 def counted(singular: str, plural: str, count: int, **values: object) -> str:
-    """The right form for `count`, with that and the other `values` filled in."""
+    """Returns the translated singular or plural for `count`, with it and `values` filled in."""
     return ngettext(singular, plural, count).format(count=number(count), **values)
 
 
@@ -90,7 +93,7 @@ def Nn_(singular: str, plural: str) -> tuple[str, str]:
 
 @cache
 def _follows_locale(category: int) -> bool:
-    """Turns that part of the user's locale on, and says whether there is one."""
+    """Turns on one category of the user's locale, and returns whether it is other than "C"."""
     try:
         name = locale.setlocale(category, "C" if _is_english else "")
     except locale.Error:  # not installed
@@ -129,7 +132,7 @@ def _date(moment: date, without_locale: str) -> str:
 def time_of_day(moment: datetime) -> str:
     # Translators: a strftime pattern for a time of day.
     pattern = _("%H:%M")
-    if _follows_locale(locale.LC_TIME):  # whose own pattern has seconds, so only its clock is used
+    if _follows_locale(locale.LC_TIME):  # its pattern has seconds, so only take 12 or 24 hours
         is_twelve_hour = any(
             code in locale.nl_langinfo(locale.T_FMT) for code in ("%r", "%I", "%l")
         )

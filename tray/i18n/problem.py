@@ -1,4 +1,4 @@
-"""What went wrong, as a code with arguments. It is put into words only when it is shown."""
+"""Describes what went wrong as a code with arguments, which is put into words only when shown."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,11 +13,14 @@ from tray.i18n.messages.borrowed import SYSTEM_ERRORS
 Argument: TypeAlias = "str | float | Problem | tuple[Problem, ...]"
 
 
-_MOST_WARNINGS = 60  # a little above a feed reader's own limit, so that its closing ones stay
+_MOST_WARNINGS = 60  # a little above a feed parser's own limit, so that its last warnings stay
 
 
 class Problem:
-    """`str` gives English, for logs and JSON; `words` gives the user's language."""
+    """A message for the user, kept as a code from `TEMPLATES` and its arguments.
+
+    `str` gives English, for logs and JSON; `words` gives the user's language.
+    """
 
     def __init__(self, code: str, /, **arguments: Argument) -> None:
         self.code: Final = code
@@ -41,12 +44,12 @@ class Problem:
 
     @property
     def cause(self) -> "Problem":
-        """Without any subject in front."""
+        """The problem itself, without any subject that `about` has put in front."""
         inner = self.arguments.get("problem") if self.code == "about" else None
         return inner.cause if isinstance(inner, Problem) else self
 
     def about(self, subject: object) -> "Problem":
-        """With a file, an address or a name in front."""
+        """Returns this problem with a subject in front, such as a file, an address or a name."""
         return Problem("about", subject=str(subject), problem=self)
 
     def to_json(self) -> str:
@@ -54,7 +57,7 @@ class Problem:
 
     @staticmethod
     def from_json(text: str) -> "Problem":
-        """Raises ValueError."""
+        """Reads a problem that `to_json` wrote. Raises ValueError for any other text."""
         try:
             problem = json.loads(text, object_hook=_revived)
         except TypeError as error:
@@ -71,7 +74,7 @@ def first_warnings(warnings: tuple[Problem, ...]) -> tuple[Problem, ...]:
 
 
 def several(problems: Iterable[Problem]) -> Problem | None:
-    """One problem that says each of these once."""
+    """Returns one problem that states each of these once, or None if there are none."""
     distinct = tuple(dict.fromkeys(problems))
     return (
         Problem("several", problems=distinct) if len(distinct) > 1 else next(iter(distinct), None)
@@ -79,7 +82,7 @@ def several(problems: Iterable[Problem]) -> Problem | None:
 
 
 def system_error_words(english: str) -> str:
-    """An OSError's `strerror` in the user's language, if it is one of the common ones."""
+    """Translates an OSError's `strerror` if it is a common one, or else returns it as it is."""
     return language._(english) if english in SYSTEM_ERRORS else english
 
 

@@ -1,4 +1,4 @@
-"""The start-up path: shows the icon first, and loads everything else behind it."""
+"""Starts the tray: shows the icon first, and then loads everything else in the background."""
 
 from functools import partial
 from importlib import import_module
@@ -26,7 +26,10 @@ _ICON_HEAD_START_MS = 50  # time for the panel to fetch the icon before we get b
 
 
 class Launch(NamedTuple):
-    """`signals` becomes readable when the process is asked to stop."""
+    """What the start-up code hands to the tray before Qt is running.
+
+    `signals` is a file descriptor that becomes readable when the process is asked to stop.
+    """
 
     connection: DBusConnection
     has_watcher: bool
@@ -84,7 +87,7 @@ class _Tray(QObject):
     def _start_worker(self) -> None:
         from tray.ui.worker import Worker  # this and what follows would delay the icon
 
-        # Most of the product is loaded there, while the icon already answers.
+        # The worker thread imports most of the program, while the icon already responds.
         self._worker = Worker(partial(import_module, "tray.ui.worker"))
         self._worker.prepared.connect(self._take_control)
         self._worker.start()

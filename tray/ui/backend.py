@@ -1,4 +1,4 @@
-"""What the menu and the windows can ask for. Called on the GUI thread; nothing here blocks it."""
+"""Gives the menu and the windows access to the service, without blocking the GUI thread."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
@@ -44,11 +44,14 @@ from tray.ui.worker import Mailbox, Worker
 
 T = TypeVar("T")
 _MOST_FIXES = 2000
-Until = Callable[[datetime], datetime]  # from now to the end
+Until = Callable[[datetime], datetime]  # takes the current time, and gives when a wait ends
 
 
 class Backend(QObject):
-    """An answer goes to `then` on the GUI thread, unless its `owner` has been destroyed by then."""
+    """Passes requests from the GUI thread to the service, and brings the answers back.
+
+    An answer goes to `then` on the GUI thread, unless its `owner` has been destroyed by then.
+    """
 
     overview_changed = Signal(object)
     popup_activated = Signal(object, str, str)
@@ -121,7 +124,7 @@ class Backend(QObject):
         self._change(lambda profile: profile.store.marking.undo())
 
     def open_link(self, url: str, token: str = "", notices: Sequence[StoredNotice] = ()) -> None:
-        """Marks the notices as read if it opens."""
+        """Opens a link in the browser, and marks the notices as read if that works."""
 
         def opened(success: bool | UserError) -> None:
             if success is True:
@@ -188,7 +191,7 @@ class Backend(QObject):
     def update_now(
         self, names: Sequence[str] = (), concern: Concern | None = None, token: str = ""
     ) -> None:
-        """Opens a terminal that updates those packages, ends that concern, or does all there is."""
+        """Opens a terminal that updates the named packages, fixes the concern, or does all."""
         arguments = [f"--concern={concern.key}"] if concern and concern.cure else []
         self._open_update([*arguments, "--", *names] if names else arguments, token)
 
@@ -215,7 +218,7 @@ class Backend(QObject):
     def attempt(
         self, owner: QObject, action: Callable[[Profile], T], then: Callable[[T | UserError], None]
     ) -> None:
-        """For a change that may be refused."""
+        """Runs `action` on the profile, and gives `then` its result or the UserError it raised."""
         self.in_background(owner, partial(self._on_profile, action), then)
 
     # Settings.
@@ -227,7 +230,7 @@ class Backend(QObject):
         cancel: CancelToken,
         then: Callable[[Trial | UserError], None],
     ) -> None:
-        """Once cancelled, there is no answer."""
+        """Fetches a feed as a test, and gives `then` the outcome, unless it was cancelled."""
         work = partial(self._subscriptions.try_out, row, cancel)
         self.in_background(owner, work, lambda result: None if cancel.cancelled else then(result))
 
@@ -252,7 +255,10 @@ class Backend(QObject):
     def in_background(
         self, owner: QObject, work: Callable[[], T], then: Callable[[T | UserError], None]
     ) -> None:
-        """For what may block for long: the network, the keyring, another program."""
+        """Runs `work` on a thread of its own, and gives `then` its result or a UserError.
+
+        Use it for what may block for long: the network, the keyring, another program.
+        """
         answer = self._answer(owner, then)
         run_on_thread(lambda: answer(_result_or_error(work)), "background")
 
@@ -267,7 +273,7 @@ class Backend(QObject):
         self.overview_changed.emit(overview)
 
     def _on_profile(self, action: Callable[[Profile], T]) -> T:
-        """Blocks, and so is only for a background thread."""
+        """Runs `action` on the worker and waits for its result. Only for a background thread."""
         outcome: Future[T | UserError] = Future()
 
         def run(service: Service) -> None:
@@ -282,7 +288,10 @@ class Backend(QObject):
     def _ask(
         self, owner: QObject, query: Callable[[Profile], T], nothing: T, then: Callable[[T], None]
     ) -> None:
-        """If the store fails the answer is `nothing`, and the overview shows why."""
+        """Runs a query on the worker, and gives `then` the answer.
+
+        If the store fails, the answer is `nothing`, and the overview shows why.
+        """
         answer = self._answer(owner, then)
         self._tell(lambda service: answer(service.use(query) or nothing))
 

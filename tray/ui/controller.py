@@ -49,6 +49,8 @@ _HOST_TIMEOUT_MS = 15_000  # at login the panel may come up well after us
 
 
 class Controller(QObject):
+    """Keeps the icon and its menu up to date, and acts on commands and notification buttons."""
+
     def __init__(self, bus: Bus, icon: TrayIcon, worker: Worker, demo: "Demo | None") -> None:
         super().__init__(icon)
         self._icon = icon
@@ -133,7 +135,10 @@ class Controller(QObject):
             self.windows.show_notices(unread_only=True)
 
     def _greet_once(self, first_run: str | None) -> None:
-        """The welcome notes its own answer, so one that a logout has closed comes back."""
+        """Shows the welcome or the takeover dialog, if the first run calls for one.
+
+        The welcome records its own answer, so it comes back if a logout has closed it.
+        """
         if first_run == TAKEOVER_DUE:
             self.backend.remember(FIRST_RUN, "done")
             self.windows.show_takeover()

@@ -14,6 +14,9 @@ def refuse(reason: str, code: int = 1) -> int:
 
 
 def exit_at_once(code: int) -> NoReturn:
-    """A normal exit would abort, or wait, if a thread is still blocked. Nothing is left unsaved."""
+    """Ends the process without Python's clean-up. Nothing is left unsaved at this point.
+
+    A normal exit would abort, or wait, if a thread is still blocked.
+    """
     sys.stderr.flush()
     os._exit(code)

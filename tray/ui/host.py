@@ -14,6 +14,8 @@ from tray.ui.worker import Mailbox, QtLoop
 
 
 class ServiceHost(QObject):
+    """Owns the scheduler and its bus connection, and reports to the GUI through signals."""
+
     overview_changed = Signal(object)
     popup_activated = Signal(object, str, str)  # Popup, action, activation token
 

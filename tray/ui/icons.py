@@ -22,11 +22,13 @@ _MIDDLE_GREY = 3 * 128
 
 @cache
 def bundled_icon(name: str) -> QIcon:
-    """An empty name gives no icon."""
+    """Returns the bundled SVG icon of this name, or an empty icon for an empty name."""
     return QIcon(str(RESOURCES / f"icons/{name}.svg")) if name else QIcon()
 
 
 class IconState(NamedTuple):
+    """Everything that decides how the tray icon looks."""
+
     attention: str = "none"
     health: str = "pending"
     paused: bool = False
@@ -61,8 +63,11 @@ def state_image(state: IconState, size: int) -> QImage:
 
 
 def _in_black_and_white(svg: str) -> str:
-    """Every shape keeps an outline in the other shade, and so shows on any panel."""
-    if _ALARM_RED in svg:  # its sign is white, and the shape around it must be the white one
+    """Returns the SVG with each colour turned to black or white.
+
+    Every shape keeps an outline in the other shade, and so shows on any panel.
+    """
+    if _ALARM_RED in svg:  # make the red shape white, and the white sign on it black
         svg = svg.replace('"#fff"', '"#000000"').replace(_ALARM_RED, "#fff")
 
     def shade(colour: re.Match[str]) -> str:

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 def run_tray(
     command: Command | None = None, demo: "Demo | None" = None, *, at_login: bool = False
 ) -> int:
-    """A second start opens the first one's window, unless it was the login that started it."""
+    """Runs the tray, or hands the command to the one that is running. Returns an exit code.
+
+    A second start opens the first one's window, unless it was the login that started it.
+    """
     signals = catch_stop_signals()
     if not instance.has_display():
         return refuse(_("no display: start it in a graphical session (its commands need none)"))
@@ -58,10 +61,10 @@ def _is_started_by_login() -> bool:
 
 
 def _load_pyside() -> None:
-    """Without its import hook, which reads and keeps the source of every module loaded later.
+    """Imports PySide6 without its import hook, which keeps the source of every later module.
 
-    The hook serves `from __feature__ import ...`, which we don't use. It would add 12 MiB, or
-    13%, to the idle tray.
+    The hook serves `from __feature__ import ...`, which we don't use. It would add 12 MiB, or 13%,
+    to the idle tray.
     """
     plain_import = builtins.__import__
     import_module("PySide6")

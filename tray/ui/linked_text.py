@@ -11,7 +11,7 @@ from tray.ui.widgets import plain_tooltip
 
 
 class LinkedText(QTextBrowser):
-    """Text goes in through a cursor, so nothing in it is ever read as markup."""
+    """Shows passages of text with links. They go in through a cursor, and never as markup."""
 
     link_chosen = Signal(str)
 
@@ -27,7 +27,7 @@ class LinkedText(QTextBrowser):
         self.anchorClicked.connect(self._chosen)
 
     def show_passages(self, passages: Iterable[Passage]) -> None:
-        """Leaves the reader's place alone when they are the same."""
+        """Shows these passages. If they are unchanged, the scroll position is left alone."""
         if (wanted := list(passages)) != self.passages:
             self.passages = wanted
             self._write()
@@ -57,13 +57,13 @@ class LinkedText(QTextBrowser):
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
     def _link_colour(self) -> QColor:
-        """Some dark themes keep the deep blue that is meant for a white page."""
+        """Returns the theme's link colour, or a light blue if that is too dark for a dark page."""
         colour = self.palette().link().color()
         is_lost = self.palette().base().color().lightness() < 128 and qGray(colour.rgb()) < 110
         return QColor("#8ab4f8") if is_lost else colour
 
     def _chosen(self, url: QUrl) -> None:
-        """Gives the address as it was written, which QUrl may have tidied."""
+        """Emits the clicked link as it was written, since QUrl may have tidied it."""
         links = (passage.link for passage in self.passages if passage.link)
         if link := next((link for link in links if QUrl(link) == url), None):
             self.link_chosen.emit(link)

@@ -1,4 +1,4 @@
-"""What the tray's menu holds."""
+"""Builds the items of the tray's menu."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -23,6 +23,8 @@ _SEPARATOR = MenuItem()
 
 
 class Navigator(Protocol):
+    """Opens the windows and links that menu items lead to."""
+
     def explain(self, line: StatusLine) -> None: ...
     def open_notice(self, notice: StoredNotice) -> None: ...
     def show_notices(self, *, unread_only: bool = False) -> None: ...
@@ -34,7 +36,7 @@ class Navigator(Protocol):
 def menu_items(
     overview: Overview, now: datetime, backend: Backend, go: Navigator
 ) -> list[MenuItem]:
-    """The notices get the lines that the rest leaves."""
+    """Returns the tray's menu. Notices get the lines that the status and commands leave free."""
     commands = [*_commands(overview, backend), _pauses(now, backend, go)]
     application = [MenuItem(_("Notices…"), go.show_notices), *_application(go)]
     fixed = len(commands) + len(application)
@@ -46,7 +48,10 @@ def menu_items(
 def window_items(
     overview: Overview, now: datetime, backend: Backend, go: Navigator
 ) -> list[MenuItem]:
-    """The same for the window, which is all that there is with no tray, less the notices."""
+    """Returns the window's menu, which is the tray's menu without the notices.
+
+    On a desktop with no tray, this is the only menu.
+    """
     return _joined(
         [*_status(overview, now, go)],
         [*_commands(overview, backend), _pauses(now, backend, go)],
@@ -66,7 +71,7 @@ def _status(overview: Overview, now: datetime, go: Navigator) -> Iterator[MenuIt
 
 
 def _notices(overview: Overview, room: int, go: Navigator) -> list[MenuItem]:
-    """The ongoing incidents, read or not, and then the newest unread."""
+    """Returns the items for ongoing incidents, read or not, and then the newest unread notices."""
     notices = list({n.ref: n for n in (*overview.incidents, *overview.newest)}.values())
     total = overview.unread_news + sum(n.read or bool(n.snoozed_until) for n in overview.incidents)
     shown = notices[: room - (total > room)]

@@ -19,18 +19,22 @@ _BRACKETS = {")": "(", "]": "[", "}": "{"}
 
 
 class Passage(NamedTuple):
+    """A run of text, which may be a link or be bold."""
+
     text: str
     link: str | None = None
     is_bold: bool = False
 
 
 class Excerpt(NamedTuple):
+    """The passages of a text, and whether any of the text was left out."""
+
     passages: list[Passage]
     is_cut: bool
 
 
 def link_to(url: str | None, text: str | None = None) -> Passage:
-    """Only a web address becomes a link."""
+    """Returns a passage for `url`, which is a link only if `url` is a web address."""
     text = (url or "") if text is None else text
     shown = text if len(text) <= _LONGEST_WORD else f"{text[:_LONGEST_WORD]}…"
     return Passage(shown, url if url and is_web_link(url) and len(url) <= _LONGEST_LINK else None)
@@ -71,7 +75,7 @@ def _plain(text: str) -> Passage:
 
 
 def _without_closing_punctuation(address: str) -> str:
-    """A closing bracket stays if the address itself opened it."""
+    """Strips the punctuation after an address, but keeps a bracket that the address opened."""
     surplus = {end: address.count(end) - address.count(start) for end, start in _BRACKETS.items()}
     length = len(address)
     while (last := address[length - 1]) in ".,;:!?'’…" or surplus.get(last, 0) > 0:

@@ -51,6 +51,8 @@ class SnoozeMenu(QMenu):
 
 
 class LengthDialog(QDialog):
+    """Asks for how long to snooze a notice."""
+
     chosen = Signal(object)  # Until
 
     def __init__(self, parent: QWidget) -> None:
@@ -115,7 +117,7 @@ class PauseDialog(QDialog):
         self.length.selectAll()
 
     def _end(self) -> Until:
-        """Raises BadValueError."""
+        """Returns the function that gives the end of the chosen pause. Raises BadValueError."""
         if self.until_time.isChecked():
             return partial(next_time_of_day, parse_time_of_day(self.time.text()))
         length = parse_duration(self.length.text())

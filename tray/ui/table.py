@@ -22,7 +22,7 @@ _Role = Qt.ItemDataRole
 
 
 class Line(NamedTuple):
-    """`key` identifies the line from one refresh to the next."""
+    """One row of a `Table`. `key` identifies it from one refresh to the next."""
 
     key: object
     cells: tuple[str, ...]
@@ -31,6 +31,8 @@ class Line(NamedTuple):
 
 
 class Table(QStandardItemModel):
+    """A read-only Qt model that shows `Line`s, and rewrites only the rows that change."""
+
     def __init__(self, parent: QObject, headers: Sequence[str], icon_column: int = 0) -> None:
         super().__init__(0, len(headers), parent)
         self.lines: list[Line] = []
@@ -45,7 +47,7 @@ class Table(QStandardItemModel):
             self.setHeaderData(section, Qt.Orientation.Horizontal, header)
 
     def show(self, lines: list[Line]) -> None:
-        """Keeps the selection and the keyboard's place on the lines that remain."""
+        """Shows these lines, keeping the selection and the current row on those that remain."""
         if lines == self.lines:
             return
         if [line.key for line in lines] != [line.key for line in self.lines]:
@@ -76,7 +78,7 @@ class Table(QStandardItemModel):
         self.changePersistentIndexList(before, [self.index(*place) for place in moved])
 
     def _write_some(self) -> None:
-        """A long change is spread over several turns of the event loop."""
+        """Writes a few changed rows, and leaves the rest to later turns of the event loop."""
         pairs = enumerate(zip(self._written, self.lines, strict=True))
         rows = list(islice((row for row, (old, new) in pairs if old != new), _ROWS_AT_ONCE))
         with QSignalBlocker(self):
@@ -107,6 +109,6 @@ class Table(QStandardItemModel):
 
 
 def _distinct_keys(lines: list[Line]) -> list[tuple[object, int]]:
-    """Lines that share a key are told apart by their order."""
+    """Returns a unique key for each line, by numbering the lines that share a key."""
     repeats: dict[object, Iterator[int]] = defaultdict(count)
     return [(line.key, next(repeats[line.key])) for line in lines]

@@ -17,7 +17,10 @@ from tray.ui.icons import IconState, bundled_icon, state_icon
 
 
 class MenuItem(NamedTuple):
-    """With neither `run` nor `children` it is disabled, and with no `label` a separator."""
+    """One entry of a menu.
+
+    With neither `run` nor `children` it is disabled, and with no `label` it is a separator.
+    """
 
     label: str = ""
     run: Callable[[], object] | None = None
@@ -30,9 +33,9 @@ def quit_item() -> MenuItem:
 
 
 def fill_menu(menu: QMenu, items: Sequence[MenuItem], host: MenuHost) -> list[QAction]:
-    """Gives an action for each of `every_item`.
+    """Refills a menu, and returns its actions in the order of `every_item`.
 
-    New actions each time: hosts don't redraw an item that turns into a separator.
+    The actions are new each time, since panels don't redraw an item that turns into a separator.
     """
     _empty(menu)
     actions = []
@@ -49,7 +52,10 @@ def fill_menu(menu: QMenu, items: Sequence[MenuItem], host: MenuHost) -> list[QA
 
 
 def _empty(menu: QMenu) -> None:
-    """Qt frees an entry's D-Bus counterpart when its menu is cleared, and not when deleted."""
+    """Clears a menu and its submenus.
+
+    Qt frees an entry's D-Bus counterpart when its menu is cleared, and not when it is deleted.
+    """
     for submenu in menu.findChildren(QMenu):
         submenu.clear()
         submenu.deleteLater()
@@ -61,10 +67,11 @@ def every_item(items: Sequence[MenuItem]) -> list[MenuItem]:
 
 
 class TrayIcon(QObject):
-    """`has_watcher` says whether a StatusNotifier host is there now.
+    """Shows the icon in the panel, with its tooltip and menu.
 
-    Qt chooses D-Bus only when an icon is made, and from then on follows the host's restarts by
-    itself. So a new icon is made for a host that comes late, and each time that it is shown again.
+    `has_watcher` says whether a StatusNotifier host is there now. Qt chooses D-Bus only when an
+    icon is made, and from then on follows the host's restarts by itself. So a new icon is made for
+    a host that comes late, and each time that the icon is shown again.
     """
 
     clicked = Signal()
@@ -156,7 +163,10 @@ class TrayIcon(QObject):
             action.triggered.connect(lambda _checked=False, at=position: self._triggered(at))
 
     def _triggered(self, position: int) -> None:
-        """A menu that looks the same is not made anew, so the item is looked up only now."""
+        """Runs the menu item at this position.
+
+        The item is looked up only now, since a menu that looks the same is not rebuilt.
+        """
         if run := every_item(self._items)[position].run:
             run()
 

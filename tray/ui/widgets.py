@@ -21,6 +21,8 @@ from PySide6.QtWidgets import (
 
 
 class PlainLabel(QLabel):
+    """A label that wraps its text and never reads it as markup."""
+
     def __init__(self, text: str = "", *, selectable: bool = False) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
@@ -41,7 +43,7 @@ class Heading(PlainLabel):
 
 
 class ProblemLabel(PlainLabel):
-    """Hidden while there is no problem; in a red that reads on the current theme."""
+    """Shows a problem in a red that suits the theme, and is hidden while there is none."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,7 +72,7 @@ class ListView(QTreeView):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.empty_text = ""
-        # To wrap one that Qt made, PySide would first load every kind of widget that it might be.
+        # Our own viewport: to wrap Qt's, PySide would load every kind of widget that it might be.
         self.setViewport(QWidget(autoFillBackground=True))
         self.viewport().setBackgroundRole(QPalette.ColorRole.Base)
         self.setAccessibleName(name)
@@ -88,7 +90,7 @@ class ListView(QTreeView):
         return sorted(index.row() for index in self.selectionModel().selectedRows())
 
     def select_row(self, row: int) -> None:
-        """That row alone. Qt by itself would add it to the others while Ctrl is held."""
+        """Selects only this row. Qt by itself would add it to the others while Ctrl is held."""
         index, flags = self.model().index(row, 0), QItemSelectionModel.SelectionFlag
         self.setCurrentIndex(index)
         self.selectionModel().select(index, flags.ClearAndSelect | flags.Rows)
@@ -105,7 +107,7 @@ class ListView(QTreeView):
 
 
 def letters(widget: QWidget, count: int) -> int:
-    """A length that follows the user's font."""
+    """Returns the width in pixels of `count` letters, so that sizes follow the user's font."""
     return widget.fontMetrics().horizontalAdvance("n") * count
 
 
@@ -130,7 +132,7 @@ def split(upper: QWidget, lower: QWidget, shares: tuple[int, int] = (1, 1)) -> Q
 
 
 def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:
-    """None stands for a gap that takes the spare room."""
+    """Lays the parts out side by side. None stands for a gap that takes the spare room."""
     layout = QHBoxLayout()
     _fill(layout, parts)
     return layout

@@ -31,7 +31,10 @@ Window = TypeVar("Window", bound=QWidget)
 
 
 class Windows(QObject):
-    """Set `activation_token` first to let the next window or link take the focus on Wayland."""
+    """Opens the application's windows, or raises those that are open.
+
+    Set `activation_token` first to let the next window or link take the focus on Wayland.
+    """
 
     opening = Signal()
 
@@ -44,7 +47,11 @@ class Windows(QObject):
         self._unseen: StoredNotice | None = None  # shown in a window that is not yet in front
 
     def open_notice(self, notice: StoredNotice) -> None:
-        """It is read once it has been seen, and a compositor may refuse to raise the window."""
+        """Opens a notice's web link or, if it has none, shows the notice in the window.
+
+        There it is marked read only once the window is active, as a compositor may refuse to raise
+        it.
+        """
         if is_web_link(notice.url):
             self._backend.open_notice(notice, self._take_token())
         else:
@@ -63,7 +70,7 @@ class Windows(QObject):
             self.show_welcome()
 
     def show_window(self) -> None:
-        """A new one opens on This machine if something is to be done there."""
+        """Shows the main window. A new one opens on This machine if there is work to do there."""
         from tray.ui.notices.window import NoticesWindow
 
         is_new = NoticesWindow not in self.open
@@ -186,9 +193,10 @@ class Windows(QObject):
 
 
 def _is_stuck_behind(window: QWidget) -> bool:
-    """Wayland raises an open window only for a token, but puts one that is shown anew in front.
+    """Returns whether a window must be hidden and shown again to come to the front.
 
-    That is no way out while a dialog is open on it, which would lose its parent.
+    Wayland raises an open window only for a token, but puts a newly shown one in front. This is
+    False while a dialog is open on the window, since the dialog would lose its parent.
     """
     is_wayland = QApplication.platformName().startswith("wayland")
     is_behind = is_wayland and window.isVisible() and not window.isActiveWindow()
@@ -196,7 +204,10 @@ def _is_stuck_behind(window: QWidget) -> bool:
 
 
 def translate_qt() -> None:
-    """Call it before a window is made. An idle tray has no use for the catalog."""
+    """Loads Qt's own translations, once.
+
+    Call it before a window is made, and no sooner, as an idle tray has no use for them.
+    """
     application = QCoreApplication.instance()
     if application is None or chosen() == "en" or application.findChild(QTranslator):
         return

@@ -42,7 +42,10 @@ class _QtTimer:
 
 
 class QtLoop(Loop):
-    """That of the mailbox's thread. After `close` it calls nothing more."""
+    """Runs the service's timers and callbacks on the Qt event loop of the mailbox's thread.
+
+    After `close` it calls nothing more.
+    """
 
     def __init__(self, mailbox: Mailbox) -> None:
         self._mailbox = mailbox
@@ -88,6 +91,6 @@ class Worker(QThread):
         self.exec()
 
     def stop(self) -> None:
-        """Lets it finish what was posted, unless that takes too long."""
+        """Ends the thread once it has run what was posted, and waits only briefly for that."""
         self.mailbox.post(self.quit)
         self.wait(_GRACE_MS)

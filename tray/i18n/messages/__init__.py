@@ -9,7 +9,7 @@ from tray.i18n.language import N_, Nn_
 from tray.i18n.messages import apps, checking, config, fetch, formats, rolling, store, systems
 
 TEMPLATES: dict[str, str | tuple[str, str]] = {
-    # Words that are not ours to translate: a caller's of the public API, or stored by 0.1.0.
+    # Text that we don't translate: from a caller of the public API, or stored by 0.1.0.
     "other": "{text}",
     "several": "{problems}",
     "about": "{subject}: {problem}",

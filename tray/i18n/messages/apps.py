@@ -1,4 +1,4 @@
-"""Flatpaks, Snaps, and browsers that the distribution has not built."""
+"""Messages about Flatpaks, Snaps, and browsers that the distribution has not built."""
 
 from tray.i18n.language import N_, Nn_
 

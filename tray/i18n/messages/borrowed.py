@@ -1,8 +1,8 @@
-"""Words that others write in English, and that our catalogs translate. Each must match exactly."""
+"""Messages of the C library and click that our catalogs translate. Each must match exactly."""
 
 from tray.i18n.language import N_, Nn_
 
-# The C library's, which a problem carries as its `reason`, `cause` or `detail`.
+# The C library's error texts, which a problem carries as its `reason`, `cause` or `detail`.
 SYSTEM_ERRORS = frozenset(
     {
         N_("Permission denied"),
@@ -22,7 +22,7 @@ SYSTEM_ERRORS = frozenset(
     }
 )
 
-# Those of click that our commands can show. It looks them up by itself.
+# The messages of click that our commands can show. click looks them up by itself.
 CLICK = (
     N_("Usage:"),
     N_("Options"),

@@ -1,4 +1,4 @@
-"""Checking feeds, their secrets, and what leaves a notice out."""
+"""Messages about checking feeds, their secrets, and why a notice is left out."""
 
 from tray.i18n.language import N_
 

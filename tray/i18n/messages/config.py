@@ -1,4 +1,4 @@
-"""The config, and subscribing."""
+"""Messages about the config file, and about subscribing to feeds."""
 
 from tray.i18n.language import N_
 

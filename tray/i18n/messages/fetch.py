@@ -1,4 +1,4 @@
-"""Fetching."""
+"""Messages about fetching from a server or a file."""
 
 from tray.i18n.language import N_, Nn_
 

@@ -1,4 +1,4 @@
-"""Reading feeds and OPML."""
+"""Messages about reading feeds and OPML."""
 
 from tray.i18n.language import N_, Nn_
 

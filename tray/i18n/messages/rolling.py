@@ -1,4 +1,4 @@
-"""Rolling releases, whose witness is the mirror, and firmware."""
+"""Messages about firmware, and about rolling releases, which are checked against their mirror."""
 
 from tray.i18n.language import N_, Nn_
 

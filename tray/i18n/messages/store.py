@@ -1,4 +1,4 @@
-"""The store, and taking over from bentoo-tray."""
+"""Messages about the store, and about taking over from bentoo-tray."""
 
 from tray.i18n.language import N_, Nn_
 

@@ -1,4 +1,4 @@
-"""Package systems and their advisories."""
+"""Messages about package systems and their advisories."""
 
 from tray.i18n.language import N_, Nn_
 

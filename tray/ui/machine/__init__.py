@@ -1,1 +1,1 @@
-"""The page This machine."""
+"""The "This machine" page, which shows the installed packages that have security flaws."""

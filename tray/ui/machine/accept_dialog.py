@@ -18,7 +18,10 @@ from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
 
 
 class AcceptDialog(QDialog):
-    """Each of the `choices` is some names, with their managers, that are accepted together."""
+    """Asks which risk to accept, why and for how long, and stores the acceptance.
+
+    Each of the `choices` is a list of (name, manager) pairs that are accepted together.
+    """
 
     def __init__(
         self, parent: QWidget, backend: Backend, choices: Sequence[Sequence[tuple[str, str]]]
@@ -55,7 +58,7 @@ class AcceptDialog(QDialog):
         self._explain()
 
     def _until(self) -> datetime | None:
-        """Raises BadValueError."""
+        """Returns the end that was typed, or None if the field is empty. Raises BadValueError."""
         return parse_end(self.length.text(), wall_clock()) if self.length.text().strip() else None
 
     def _explain(self) -> None:

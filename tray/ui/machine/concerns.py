@@ -1,4 +1,4 @@
-"""The machine's concerns on the page, each with the button that ends it."""
+"""Lists the machine's concerns on the page, each with a button if a step can fix it."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ class ConcernRow(QWidget):
         self.hide()
 
     def show_text(self, text: str, concern: Concern | None = None) -> None:
-        """With a `concern`, it has the button that runs its step."""
+        """Shows the text and, if a `concern` is given, the button that runs its fix."""
         self.concern = concern
         self.label.show_problem(text)
         self.button.setVisible(bool(concern))
@@ -50,7 +50,10 @@ class ConcernList(QWidget):
         return "\n".join(filter(None, (each.label.text() for each in self.rows)))
 
     def show_problems(self, problems: Sequence[Problem], curable: Sequence[Concern]) -> None:
-        """The overview under the list has those for which there is no room here."""
+        """Shows up to `MOST_ROWS` problems, with a button for each that is `curable`.
+
+        If there are more, the last row counts them, and the pane below the packages lists them all.
+        """
         cures = {each.problem: each for each in curable}
         lines = [(f"{sentence_case(each)}.", cures.get(each)) for each in problems]
         if len(lines) > MOST_ROWS:

@@ -1,4 +1,4 @@
-"""What the pane below the packages says. Pure."""
+"""Builds the text of the pane below the list of packages. Does no I/O."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -69,7 +69,7 @@ def history_passages(fixes: Iterable[InstalledFix]) -> Iterator[Passage]:
 
 
 def not_covered_passages(entries: Sequence[InventoryEntry]) -> Iterator[Passage]:
-    """The entries come ordered by their origin."""
+    """Yields the text of the "Not covered" tab. `entries` must be ordered by their origin."""
     yield Passage(
         _(
             "No advisories that notice-tray can read are about these packages, so it can't tell"
@@ -88,7 +88,10 @@ def not_covered_passages(entries: Sequence[InventoryEntry]) -> Iterator[Passage]
 def package_passages(
     source: SourcePackage, details: PackageDetails, automatic: str | None
 ) -> Iterator[Passage]:
-    """`automatic` says that the fix installs by itself, if it does."""
+    """Yields the details of one package: its versions, next steps, acceptances and advisories.
+
+    `automatic` is the sentence saying that the fix installs by itself, or None if it does not.
+    """
     yield Passage(source.title, is_bold=True)
     facts = source.description, package_words.why_words(source.binaries)
     yield Passage("".join(f" · {fact}" for fact in facts if fact))

@@ -1,4 +1,4 @@
-"""The foot of the page: folded away, the command that applies the fixes."""
+"""The foot of the page, which unfolds to show the command that applies the fixes."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,8 @@ from tray.ui.widgets import button, column, row
 
 
 class FixBox(QWidget):
+    """Shows the command that applies the fixes, with buttons to copy it and to update."""
+
     all_wanted = Signal()
 
     def __init__(self, backend: Backend) -> None:
@@ -56,7 +58,11 @@ class FixBox(QWidget):
         self.hide()
 
     def show_command(self, machine: MachineStatus, selected: Sequence[SourcePackage]) -> None:
-        """With nothing selected and nothing to upgrade, it lifts whatever holds the fixes back."""
+        """Shows the command for the selected packages, or the usual upgrade if none is selected.
+
+        With nothing selected and nothing to upgrade, it shows the command that lifts whatever holds
+        the fixes back.
+        """
         usual = usual_command(machine)
         binaries = [binary for source in selected for binary in source.binaries]
         command = (

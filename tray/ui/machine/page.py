@@ -1,4 +1,4 @@
-"""What to do today, why, and whether it is finished."""
+"""The "This machine" page, which says what to update today, why, and whether that is finished."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -88,11 +88,14 @@ class MachinePage(QWidget):
 
     @property
     def section(self) -> Section | None:
-        """None for the last two tabs, which have no list of findings."""
+        """The section of the current tab, or None for "Not covered" and "History"."""
         return [*Section, None, None][self.sections.currentIndex()]
 
     def show_overview(self, overview: Overview) -> None:
-        """One query at a time: a large one takes longer than the overview takes to change."""
+        """Reloads the machine's status if the overview shows that it may have changed.
+
+        One query runs at a time, since a large one takes longer than the overview takes to change.
+        """
         basis = (overview.generation, overview.machine, overview.problems, overview.settings)
         if basis != self._basis and not self._is_loading:
             self._basis, self._is_loading = basis, True
@@ -135,7 +138,7 @@ class MachinePage(QWidget):
             self.list.addAction(action)
 
     def _loaded(self, machine: MachineStatus | None) -> None:
-        """None stands for a store that can't be read."""
+        """Shows the status that was loaded. `machine` is None if the store can't be read."""
         self._is_loading, self.machine = False, machine or MachineStatus()
         problem = next(iter(self._backend.overview.problems), None)
         self.summary.show_status(self.machine.despite(problem))
@@ -156,7 +159,10 @@ class MachinePage(QWidget):
             found(search, None)
 
     def _ask_why(self) -> None:
-        """A listed package explains itself, but a CVE may also concern others that are fixed."""
+        """Asks where this machine stands on the search word, if it is a CVE or matches nothing.
+
+        A listed package explains itself, but a CVE may also concern others that are fixed.
+        """
 
         def answered(answer: WhyAnswer) -> None:
             if name == self.search.text().strip():
@@ -290,7 +296,7 @@ class MachinePage(QWidget):
         open_over(dialog)
 
     def _write_report(self, file: str) -> None:
-        """The dialog has asked before a file is overwritten."""
+        """Writes the report, over any existing file, since the file dialog has asked about that."""
         problem = next(iter(self._backend.overview.problems), None)
         write = partial(write_report, path=Path(file), problem=problem, overwrite=True)
         self._backend.attempt(self, write, self.summary.show_outcome)

@@ -30,7 +30,7 @@ Action = tuple[str, Callable[[], object]]  # a button's label, and what it does
 
 
 class OfferBanner(QWidget):
-    """A sentence with a button that takes it up and, if it can be declined, one for that."""
+    """Shows an offer, with a button to accept it and optionally one to decline it."""
 
     def __init__(self, accept: Action, decline: Action | None = None) -> None:
         super().__init__()
@@ -49,6 +49,8 @@ class OfferBanner(QWidget):
 
 
 class Summary(QWidget):
+    """Shows the machine's headline with its main button, its concerns, and at most one offer."""
+
     advisories_wanted = Signal()
     accept_wanted = Signal()
 

@@ -39,7 +39,10 @@ _SORT_KEYS: dict[int, Callable[[SourcePackage], Any]] = {
 
 
 class PackageTree(ListView):
-    """A long list is written over several turns of the event loop, and binaries when opened."""
+    """Lists source packages, each of which expands to its binary packages.
+
+    A long list is filled over several turns of the event loop, and binaries only when expanded.
+    """
 
     selection_changed = Signal()
 
@@ -69,7 +72,7 @@ class PackageTree(ListView):
         self.selectionModel().selectionChanged.connect(self.selection_changed)
 
     def show_sources(self, section: Section, sources: Sequence[SourcePackage]) -> None:
-        """Keeps the selection, the opened rows and the reader's place."""
+        """Shows these packages, keeping the selection, expanded rows and scroll position."""
         self._set_headings(_("Reason") if section is Section.ACCEPTED else _("Next step"))
         if sources != self._sources:
             self._sources = sources
@@ -79,7 +82,10 @@ class PackageTree(ListView):
         self.header().setSortIndicator(column, Qt.SortOrder.AscendingOrder)
 
     def selected(self) -> list[SourcePackage]:
-        """Each with those of its binaries that are selected, or with all if it is itself."""
+        """Returns the selected source packages, each with only its selected binaries.
+
+        A source package whose own row is selected has all of its binaries.
+        """
         chosen: dict[int, list[AffectedPackage]] = {}
         for row, child in sorted(map(_position, self.selectionModel().selectedRows())):
             binaries, own = self.rows[row].binaries, chosen.setdefault(row, [])
@@ -111,7 +117,7 @@ class PackageTree(ListView):
             self.setColumnWidth(column, size)
 
     def _fill(self) -> None:
-        if not self._rest.isActive():  # or the last filling has yet to restore them
+        if not self._rest.isActive():  # else the last fill has yet to restore the saved selection
             self._to_select = set(map(self._place, self.selectionModel().selectedRows()))
             self._current = (
                 self._place(self.currentIndex()) if self.currentIndex().isValid() else None
@@ -192,7 +198,7 @@ class PackageTree(ListView):
 
 
 def _position(index: QModelIndex) -> tuple[int, int]:
-    """The source's row, and the binary's below it or -1."""
+    """Returns the source package's row, and the binary's row under it, or -1 for no binary."""
     return (index.parent().row(), index.row()) if index.parent().isValid() else (index.row(), -1)
 
 

@@ -71,6 +71,8 @@ def _title(notice: StoredNotice, now: datetime) -> str:
 
 
 class Columns(QObject):
+    """Manages the list's header: the sorting, and which columns show, where and how wide."""
+
     sorted = Signal()
 
     def __init__(self, header: QHeaderView) -> None:
@@ -100,7 +102,7 @@ class Columns(QObject):
         self.restore({})
 
     def sort_by(self, order: Order) -> None:
-        """At first the newest, the worst, or A to Z. Choosing it again turns that round."""
+        """Sorts by a column: newest, worst or A first. Choosing it again reverses the order."""
         is_alphabetical = order in (Order.FEED, Order.TITLE)
         self.descending = not (self.descending if order is self.order else is_alphabetical)
         self.order = order
@@ -108,7 +110,7 @@ class Columns(QObject):
         self.sorted.emit()
 
     def set_has_states(self, has_states: bool) -> None:
-        """Only status pages give states, so most people never need that column."""
+        """Sets whether the State column is needed. Only status pages give states."""
         self._has_states = has_states
         self._apply()
 
@@ -123,7 +125,7 @@ class Columns(QObject):
         }
 
     def restore(self, saved: Mapping[str, object]) -> None:
-        """Passes over whatever makes no sense."""
+        """Restores the layout that `saved` returned, ignoring any value that is not valid."""
 
         def orders(names: object) -> list[Order]:
             return [Order(n) for n in names if n in _ORDERS] if isinstance(names, list) else []

@@ -1,4 +1,4 @@
-"""One notice in full."""
+"""The pane that shows one notice in full."""
 
 from PySide6.QtWidgets import QWidget
 

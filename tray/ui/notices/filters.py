@@ -21,6 +21,8 @@ _NARROWEST = 48  # letters
 
 
 class FilterBox(QComboBox):
+    """A drop-down list for one filter, whose choices each have a value and a label."""
+
     def __init__(self, name: str, choices: Choices = ()) -> None:
         super().__init__()
         self._choices: list[tuple[str, str]] = []
@@ -33,7 +35,7 @@ class FilterBox(QComboBox):
         return str(self.currentData() or "")
 
     def choose(self, value: object) -> None:
-        """One that is not on offer gives the first."""
+        """Selects the choice with this value, or the first choice if there is no such value."""
         self.setCurrentIndex(max(self.findData(value) if isinstance(value, str) else 0, 0))
 
     def offer(self, choices: Choices) -> None:
@@ -47,7 +49,10 @@ class FilterBox(QComboBox):
 
 
 class FilterBar(QWidget):
-    """`preferred` is what the user last chose, also while `set_aside` shows something else."""
+    """Holds the search box and the filters, and turns them into a `Selection`.
+
+    `preferred` is what the user last chose, even while `set_aside` shows something else.
+    """
 
     changed = Signal()
 
@@ -81,7 +86,7 @@ class FilterBar(QWidget):
 
     @property
     def is_narrowed(self) -> bool:
-        """By anything but the view."""
+        """Whether the search or any filter other than the view narrows the list."""
         choices = (self.feed, self.severity, self.state)
         return bool(self.search.text().strip()) or any(choice.value for choice in choices)
 
@@ -110,7 +115,7 @@ class FilterBar(QWidget):
             self.feed.offer(_sources(feeds))
 
     def set_aside(self, values: Mapping[str, object], search: str = "") -> None:
-        """Shows these values, without taking them for the user's choice."""
+        """Sets the filters to these values, without remembering them as the user's choice."""
         for name, choice in self._choices.items():
             with QSignalBlocker(choice):
                 choice.choose(values.get(name))
@@ -123,7 +128,7 @@ class FilterBar(QWidget):
         return QSize(letters(self, _NARROWEST), super().minimumSizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """A tiling desktop can make the window too narrow for one row."""
+        """Uses two rows if the window is too narrow for one, as on a tiling desktop."""
         others = (self.clear_button, self.feed, self.view, self.more_button)
         needed = self.search.minimumWidth()
         needed += sum(each.sizeHint().width() + letters(self, 1) for each in others)
@@ -149,7 +154,7 @@ class FilterBar(QWidget):
         self.set_aside({})
 
     def _fold(self, is_open: bool) -> None:
-        """A filter that is out of sight must not go on hiding notices."""
+        """Shows or hides the extra filters. Hiding clears them, so none hides notices unseen."""
         self._more.setVisible(is_open)
         if not is_open:
             self.severity.choose("")

@@ -1,4 +1,4 @@
-"""How each feed is doing, and what to do about it."""
+"""The "Feed health" page, which shows how each feed is doing and what to do about it."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -28,7 +28,7 @@ _LONGEST_LINE = 1000
 
 
 def has_caution(feed: FeedStatus) -> bool:
-    """It answers well, and yet something may have been missed."""
+    """Returns whether a feed works, but has a warning that something may have been missed."""
     return feed.enabled and feed.health is Health.OK and bool(feed.cautions)
 
 
@@ -104,7 +104,10 @@ class HealthPage(QWidget):
             self.details.show_passages([Passage(result.problem.words)])
 
     def _edit(self) -> None:
-        """A built-in feed has no form of its own, only a switch in the settings."""
+        """Asks for the selected feed's form, or for the settings if the feed is built in.
+
+        A built-in feed has no form of its own, only a switch in the settings.
+        """
         if (feed := self._selected()) and feed.kind is SourceKind.WEB:
             self.edit_wanted.emit(feed.name)
         elif feed:

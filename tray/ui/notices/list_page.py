@@ -1,4 +1,4 @@
-"""The list of notices, between its filters and what can be done with them."""
+"""The "Notices" page: the list of notices, with its filters above and its actions below."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -24,7 +24,11 @@ PAGE = 200
 
 
 class Listing(QObject):
-    """`shown` selects exactly what `notices` are the start of, and nothing that came later."""
+    """Loads the notices of a selection from the store, a page at a time.
+
+    `shown` is the selection of which `notices` are the first rows. It excludes whatever arrived
+    after they were loaded.
+    """
 
     loaded = Signal()
 
@@ -52,7 +56,7 @@ class Listing(QObject):
             self.reload()
 
     def reload(self) -> None:
-        """One query at a time, so that fast typing can't queue up searches."""
+        """Loads the notices again. One query runs at a time, so fast typing can't queue them."""
         self._is_outdated = self.loading
         if self._wanted and not self.loading:
             self.loading = True
@@ -76,7 +80,10 @@ _LONGEST_SEARCH = 200
 
 
 class ListPage(QWidget):
-    """Lists nothing until `restore`, `show_unread` or `show_notice` says what to list."""
+    """Shows the filters, the list of notices, the selected notice and the actions on it.
+
+    It lists nothing until `restore`, `show_unread` or `show_notice` says what to list.
+    """
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
@@ -200,7 +207,10 @@ class ListPage(QWidget):
             self.filters.set_aside(values, notice.id[:_LONGEST_SEARCH])
 
     def _go_to_unread(self, step: int, *, may_load: bool = True) -> None:
-        """Goes round at the end. For one beyond the loaded rows, it turns to the Unread view."""
+        """Selects the next (`step` 1) or previous (-1) unread notice, wrapping round at the end.
+
+        If the next one lies beyond the loaded rows, it switches to the Unread view.
+        """
         place = self.list.currentIndex().row()
         unread = [row for row, notice in enumerate(self.notices) if is_unread(notice)][::step]
         ahead = [row for row in unread if (row - place) * step > 0]
@@ -251,7 +261,7 @@ class ListPage(QWidget):
             self._backend.text_of(self, notice.ref, partial(self.detail.show_text, notice.ref))
 
     def _open_link(self, url: str) -> None:
-        """The notice's own link marks it as read, as "Open link" does."""
+        """Opens a link in the text. The notice's own link marks it read, as "Open link" does."""
         notice = self.detail.notice
         self._backend.open_link(url, notices=[notice] if notice and notice.url == url else [])
 

@@ -18,7 +18,11 @@ from tray.ui.widgets import ListView, button, letters, row
 
 
 class TriageBar(QWidget):
-    """The menu names every key. Letters work in `reading_area`, and so never while typing."""
+    """Offers the actions on the selected notices, as buttons, a menu and shortcut keys.
+
+    The menu shows each action's key. Letter keys work only in `reading_area`, and so never while
+    the user is typing.
+    """
 
     marked = Signal()
     all_read_wanted = Signal()
@@ -72,7 +76,7 @@ class TriageBar(QWidget):
         view.customContextMenuRequested.connect(self._show_menu)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """A tiling desktop can make the window too narrow. The menu has these two as well."""
+        """Hides Open and Snooze in a narrow window, as on a tiling desktop. The menu has both."""
         buttons = self.findChildren(QPushButton)
         needed = sum(each.sizeHint().width() + letters(self, 1) for each in buttons)
         for each in (self.open_button, self.snooze_button):
@@ -157,7 +161,7 @@ class TriageBar(QWidget):
 
 
 def with_key(words: str, key: str) -> str:
-    """A menu shows what follows a tab as the key."""
+    """Returns a menu label with its shortcut after a tab, which a menu shows as the key."""
     return f"{words}\t{QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)}"
 
 

@@ -25,7 +25,10 @@ _DANGER_ICONS = {Danger.VULNERABLE: "warning", Danger.EXPLOITED: "exploited"}
 
 
 class NoticesWindow(QWidget):
-    """Whoever opens it fills `commands`, for desktops that have no tray."""
+    """The main window, with the tabs Notices, This machine and Feed health.
+
+    Whoever opens it fills the `commands` menu, which serves desktops that have no tray.
+    """
 
     settings_wanted = Signal()
     edit_feed_wanted = Signal(str)
@@ -115,7 +118,7 @@ class NoticesWindow(QWidget):
         self._refresh_page()
 
     def _refresh_page(self) -> None:
-        """This machine and Feed health are costly, so only the one in front is kept up to date."""
+        """Updates This machine or Feed health, but only while in front, since both are costly."""
         page = self.tabs.currentWidget()
         if isinstance(page, MachinePage | HealthPage):
             page.show_overview(self._backend.overview)

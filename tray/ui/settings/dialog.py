@@ -26,6 +26,8 @@ from tray.ui.widgets import PlainLabel, ProblemLabel, button, column, row
 
 
 class AdvisoriesOffer(QWidget):
+    """Describes this machine's advisories, and offers them in place of a feed that has them all."""
+
     switched = Signal()
 
     def __init__(self, draft: Draft) -> None:
@@ -42,12 +44,15 @@ class AdvisoriesOffer(QWidget):
 
     @property
     def is_futile(self) -> bool:
-        """There is no source to turn on, and none that is on and might be turned off."""
+        """Whether the advisory settings are useless: the system is unsupported and they are off."""
         saved = self._draft.base
         return bool(offer(saved.system_root).unsupported) and not saved.advisories_enabled
 
     def refresh(self) -> None:
-        """Follows the saved system root, so that the page holds still while another is typed."""
+        """Updates the text from the draft.
+
+        It uses the saved system root, so that the page holds still while another one is typed.
+        """
         feeds = tuple(each.feed for each in self._draft.rows)
         wanted = replace(self._draft.options, feeds=feeds, system_root=self._draft.base.system_root)
         if wanted == self._shown:
@@ -74,7 +79,7 @@ _AUTOSTART = Key(FLAG, Page.GENERAL, N_("Start at &login"), attribute="autostart
 
 
 class SettingsDialog(QDialog):
-    """Every page edits one draft, which OK and Apply save."""
+    """Edits the settings. Every page changes the same draft, which OK and Apply save."""
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
@@ -115,7 +120,7 @@ class SettingsDialog(QDialog):
         fit(self, 96, 56)
 
     def edit_feed(self, name: str) -> None:
-        """A source that is built in has its settings on the machine's page."""
+        """Opens a feed's form or, for a built-in source, the machine's page with its settings."""
         feeds = self._backend.overview.feeds
         if any(feed.name == name and feed.kind is not SourceKind.WEB for feed in feeds):
             self.show_machine_page()
@@ -150,7 +155,7 @@ class SettingsDialog(QDialog):
             self._refresh()
 
     def _show_draft(self) -> None:
-        """Leaves alone a field that already says the same, or is half typed."""
+        """Updates the fields from the draft, except those that match already or are half typed."""
         options = self._draft.options
         for attribute, value in self.form.good_values(self._keys).items():
             if value != getattr(options, attribute):

@@ -32,7 +32,7 @@ _CHANGES = {
 
 
 class BatchDialog(QDialog):
-    """After it is accepted, `values` has the ticked keys, by attribute."""
+    """Edits several feeds at once. Once accepted, `values` has the ticked settings by attribute."""
 
     def __init__(self, feeds: Sequence[Feed], parent: QWidget) -> None:
         super().__init__(parent)
@@ -65,7 +65,10 @@ _NEWEST = 5
 
 
 class FeedDialog(QDialog):
-    """After it is accepted, `row` is the result. `others` are the feeds it must not clash with."""
+    """Adds or edits one feed, and tests a new address before accepting it.
+
+    Once the dialog is accepted, `row` is the result. `others` are the feeds it must not clash with.
+    """
 
     def __init__(
         self,
@@ -104,7 +107,7 @@ class FeedDialog(QDialog):
         self.finished.connect(self._start_afresh)
 
     def deliver(self) -> None:
-        """Called when `row` is ready."""
+        """Accepts the dialog once `row` is ready. A subclass may save the feed first."""
         self.accept()
 
     def _start_afresh(self) -> None:
@@ -174,7 +177,7 @@ class FeedDialog(QDialog):
 
 
 def _as_read(row: DraftFeed) -> tuple[Feed, str | None]:
-    """Without the keys that can't change what a trial reads."""
+    """Returns the feed and its secret, without the settings that can't change what a test reads."""
     return replace(row.feed, name="", title="", group="", interval=None), row.secret
 
 

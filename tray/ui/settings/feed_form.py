@@ -37,7 +37,10 @@ _SECRET = Key(
 
 
 class FeedForm(QTabWidget):
-    """A `row` with no address is a new feed, for which it offers the presets not in `others`."""
+    """Shows the fields of one feed, on tabs.
+
+    A `row` with no address is a new feed, for which the form offers the presets not in `others`.
+    """
 
     def __init__(self, row: DraftFeed, others: Sequence[Feed], system_root: Path) -> None:
         super().__init__()
@@ -78,7 +81,7 @@ class FeedForm(QTabWidget):
             self._guessed.add(row.feed.url)
 
     def read(self) -> DraftFeed | None:
-        """The feed, perhaps unnamed; None if a field now shows an error."""
+        """Returns the feed as typed, perhaps unnamed, or None after marking a wrong field."""
         try:
             self._tidy_address()
         except UserError as error:
@@ -129,7 +132,7 @@ class FeedForm(QTabWidget):
             self.show_row(DraftFeed(self._presets[self.presets.row(item)].feed))
 
     def _leave_preset(self, typed: str) -> None:
-        """Another address must not inherit the preset's name and severity."""
+        """Drops the chosen preset, so a typed address does not inherit its name and severity."""
         if self.presets.selectedItems():
             self.presets.clearSelection()
             self.show_row(DraftFeed(Feed("", typed)))

@@ -72,7 +72,7 @@ class FeedsPage(ScrollingPage):
         self._show_selected()
 
     def edit(self, name: str) -> None:
-        """`name` is the feed's name as it was saved."""
+        """Selects the feed that was saved under `name`, and opens its dialog."""
         for position, each in enumerate(self._draft.rows):
             if each.saved and each.saved.name == name:
                 self.list.select_row(position)

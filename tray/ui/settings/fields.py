@@ -26,7 +26,10 @@ _LONGEST_TEXT = 2**22  # as long as a config can be; Qt would cut a text at 32,7
 
 
 class Field(QObject):
-    """`has_caption` is false where the widget shows its own label."""
+    """The base of the editors for one config key.
+
+    `has_caption` is false where the widget shows its own label.
+    """
 
     edited = Signal()
     has_caption = True
@@ -42,7 +45,7 @@ class Field(QObject):
         raise NotImplementedError
 
     def value(self) -> Any:
-        """Raises BadValueError."""
+        """Returns the value that was entered. Raises BadValueError if it is not valid."""
         raise NotImplementedError
 
     def _describe(self, widget: QWidget) -> None:
@@ -80,7 +83,7 @@ class TextField(Field):
 
 
 class WordsField(TextField):
-    """A value that holds a comma stands in double quotes, as in a CSV file."""
+    """Edits a comma-separated list. A value with a comma goes in double quotes, as in CSV."""
 
     def _joined(self, written: list[str]) -> str:
         def quoted(word: str) -> str:
@@ -98,7 +101,7 @@ class WordsField(TextField):
 
 
 class CommandField(TextField):
-    """Quoted as for a shell, though no shell runs it."""
+    """Edits a command, which is quoted as for a shell, though no shell runs it."""
 
     def _joined(self, written: list[str]) -> str:
         return shlex.join(written)
@@ -128,6 +131,8 @@ class FlagField(Field):
 
 
 class OneOfField(Field):
+    """Offers a drop-down list, for a key that takes one of its choices."""
+
     widget: QComboBox
 
     def __init__(self, key: Key) -> None:
@@ -147,6 +152,8 @@ class OneOfField(Field):
 
 
 class SomeOfField(Field):
+    """Offers a check box for each choice, for a key that takes any number of them."""
+
     def __init__(self, key: Key) -> None:
         super().__init__(key)
         self.has_caption = bool(self.label)
@@ -164,7 +171,10 @@ class SomeOfField(Field):
 
 
 class NamesField(Field):
-    """Names ticked in a list. `labels` are by name; a name that it lacks is listed too."""
+    """Offers a list of feeds to tick.
+
+    `labels` maps names to labels. A ticked name that has no label is listed too.
+    """
 
     def __init__(self, key: Key, labels: Mapping[str, str]) -> None:
         super().__init__(key)
@@ -177,7 +187,7 @@ class NamesField(Field):
         self.widget = _with_hint(self.hint, self.list)
 
     def show(self, value: tuple[str, ...]) -> None:
-        """The ticked ones come first, spelt and ordered as they were given."""
+        """Fills the list, with the ticked names first, spelt and ordered as they were given."""
         labels = {name.casefold(): label for name, label in self._labels.items()}
         ticked = {name.casefold() for name in value}
         self.list.clear()

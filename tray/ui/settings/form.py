@@ -30,7 +30,7 @@ _SHARE_OF_SCREEN = 0.85
 
 
 class ScrollingPage(QScrollArea):
-    """Scrolls only if its content can't fit, as with a large font on a small screen."""
+    """A page that scrolls only if its content can't fit, as with a large font on a small screen."""
 
     def __init__(self, layout: QLayout) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class ScrollingPage(QScrollArea):
 
 
 class Buttons(QDialogButtonBox):
-    """Its words come from our catalogs, as Qt's own may not be installed."""
+    """A dialog's accept and cancel buttons, worded from our catalogs, as Qt's may be missing."""
 
     def __init__(self, dialog: QDialog, accept: str, reject: str = "") -> None:
         super().__init__(dialog)
@@ -63,7 +63,10 @@ def form_layout() -> QFormLayout:
 
 
 def fit(dialog: QDialog, width: int, height: int = 0) -> None:
-    """Sizes are in letters. It grows to show its pages whole, as far as the screen allows."""
+    """Sizes a dialog to show its pages whole, as far as the screen allows.
+
+    `width` and `height` are the least size wanted, measured in letters.
+    """
     room = dialog.screen().availableSize() * _SHARE_OF_SCREEN
     pages = dialog.findChildren(ScrollingPage)
     margins = letters(dialog, 8)
@@ -80,7 +83,7 @@ def open_over(dialog: QDialog) -> None:
 
 
 def reveal(control: QWidget) -> None:
-    """Turns to its page, scrolls to it and gives it the focus."""
+    """Brings a control into view: turns to its page, scrolls to it and gives it the focus."""
     for tabs in control.window().findChildren(QTabWidget):
         for index in range(tabs.count()):
             if (page := tabs.widget(index)) and page.isAncestorOf(control):
@@ -96,7 +99,7 @@ def _height(content: QWidget, width: int) -> int:
 
 
 class Form(QObject):
-    """Fields go by their key's attribute. Each shows its own error beneath it."""
+    """Holds a dialog's fields by their key's attribute, and shows each one's error beneath it."""
 
     edited = Signal()
 
@@ -145,11 +148,11 @@ class Form(QObject):
             self.show(attribute, getattr(values, attribute))
 
     def value(self, attribute: str) -> Any:
-        """Raises BadValueError."""
+        """Returns one field's value. Raises BadValueError if it is not valid."""
         return self.fields[attribute].value()
 
     def good_values(self, attributes: Iterable[str]) -> dict[str, Any]:
-        """Leaves out the fields that are wrong, and says nothing about them."""
+        """Returns the values of the valid fields, and shows no error for the others."""
         values = {}
         for attribute in attributes:
             with suppress(BadValueError):
@@ -157,7 +160,10 @@ class Form(QObject):
         return values
 
     def values(self, attributes: Iterable[str]) -> dict[str, Any] | None:
-        """None, with each error shown and the first in view, if any field is wrong."""
+        """Returns the fields' values, or None if any is wrong.
+
+        In that case each error is shown, and the first is brought into view.
+        """
         values, wanted = {}, set(attributes)
         for attribute in (each for each in reversed(self.fields) if each in wanted):
             try:

@@ -22,7 +22,10 @@ _TYPING_PAUSE_MS = 250
 
 
 class RuleDialog(QDialog):
-    """After it is accepted, `rule` is the result. `feeds` are labels by name."""
+    """Edits one rule, with a preview of the stored notices that it would catch.
+
+    Once the dialog is accepted, `rule` is the result. `feeds` maps feed names to their labels.
+    """
 
     def __init__(
         self,
@@ -81,7 +84,7 @@ class RuleDialog(QDialog):
         self._pause.start()
 
     def _ask(self) -> None:
-        """One query at a time, as each reads every stored notice."""
+        """Asks for the rule's preview, one query at a time, as each reads every stored notice."""
         if not self._is_asking:
             self._is_asking, rule = True, self._typed()
             self._backend.preview_rule(self, rule, self._earlier, partial(self._answered, rule))

@@ -55,7 +55,10 @@ class RulesPage(ScrollingPage):
         return list(self._draft.options.rules)
 
     def _feed_labels(self) -> dict[str, str]:
-        """A renamed feed goes by its saved name, as its notices do. Saving renames it in rules."""
+        """Returns the label of each feed that a rule can name, by the feed's name.
+
+        A renamed feed goes by its saved name, as its notices do. Saving renames it in the rules.
+        """
         statuses = self._backend.overview.feeds
         shown = {feed.name: feed.label for feed in statuses}
         labels = {feed.name: feed.label for feed in statuses if feed.kind is not SourceKind.WEB}
@@ -84,7 +87,10 @@ class RulesPage(ScrollingPage):
         open_over(dialog)
 
     def _put(self, old: Rule, position: int | None, new: Rule) -> None:
-        """The config may have been edited meanwhile, so `old` may have moved or gone."""
+        """Puts `new` in the place of `old`, or at the end if it is a new rule or `old` is gone.
+
+        The config may have been edited meanwhile, so `old` may no longer be at `position`.
+        """
         rules = self._rules
         if position is None or old not in rules:
             position = len(rules)

@@ -30,6 +30,8 @@ _WIDTH = 64
 
 
 class TakeoverDialog(QDialog):
+    """Asks whether notice-tray should start at login in place of bentoo-tray."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._autostart = autostart_entry(backend.paths.config_home)
@@ -77,7 +79,7 @@ _WIDTH = 68
 
 
 class WelcomeDialog(QDialog):
-    """Saves nothing, and contacts nobody, until it is answered."""
+    """Asks what to watch, on the first start. Saves nothing and contacts nobody until answered."""
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
@@ -222,7 +224,7 @@ class WelcomeDialog(QDialog):
 
 
 def _label(preset: Preset) -> str:
-    """Tells a security feed apart from the machine's own advisories."""
+    """Returns a preset's label, which tells a security feed from the machine's own advisories."""
     if preset.feed.type is NoticeType.SECURITY:
         return _("{title}, also for what is not installed").format(title=_(preset.title))
     return _(preset.title)
