@@ -13,14 +13,17 @@ from tray.model.plans import Cure, Step, in_order
 from tray.systems.installation import is_this_machine
 
 SUDO = "sudo"
-# Each tool, and what it is useless without.
+# Each tool, and the file that must exist for it to work, if any.
 _TOOLS = {SUDO: "", "doas": "etc/doas.conf", "run0": "usr/bin/pkttyagent", "pkexec": "", "su": ""}
 _REMEMBER_PASSWORD = (SUDO, "doas", "")
 _ADMINISTRATORS = ("sudo", "wheel", "admin")
 
 
 def root_tools(root: Path) -> list[str]:
-    """Returns the tools that may work, the likeliest first. Root itself has only the empty one."""
+    """Returns the tools that may work for becoming root, the likeliest first.
+
+    If the user is already root, the list has only an empty string, which means no tool.
+    """
     is_here = is_this_machine(root)
     if is_here and os.geteuid() == 0:
         return [""]
@@ -36,12 +39,16 @@ def root_tools(root: Path) -> list[str]:
 
 
 def cure(root: Path, *steps: Step) -> Cure:
+    """Puts the steps in order, and returns them with one shell command that runs them all."""
     ordered = in_order(steps)
     return Cure(ordered, "; ".join(map(shlex.join, commands(ordered, root_tools(root)[0]))))
 
 
 def commands(steps: Iterable[Step], tool: str) -> Iterator[list[str]]:
-    """A tool that asks for the password each time gets all of one manager's steps at once."""
+    """Yields the command lines that run the steps, through `tool` where they need root.
+
+    A tool that asks for the password each time gets all of one manager's steps in one command.
+    """
     for (_manager, needs_root), group in groupby(steps, key=lambda s: (s.manager, s.needs_root)):
         own = [list(step.arguments) for step in group]
         script = "; ".join(map(shlex.join, own))

@@ -1,4 +1,4 @@
-"""CISA's catalog of Known Exploited Vulnerabilities."""
+"""Reads CISA's catalog of Known Exploited Vulnerabilities."""
 
 import json
 from collections.abc import Iterator
@@ -28,7 +28,10 @@ MAX_CATALOG = 32 * 2**20
 
 
 class Cisa(Publisher):
-    """It judges no package. Its facts join those of any finding with the same CVE."""
+    """The publisher that says which CVEs are known to be exploited.
+
+    It judges no package. Its facts are added to any finding with the same CVE.
+    """
 
     id = "cisa"
     kind = SourceKind.EXPLOITED

@@ -64,10 +64,10 @@ def publishers(root: Path) -> list[Publisher]:
 
 
 def publishers_for(root: Path, kind: SourceKind) -> list[Publisher]:
-    """Returns those of one source, with its own first. That one may be missing.
+    """Returns the publishers of one kind of source, with the source's own first if it has one.
 
-    The publishers of no kind join the source that has the advisories, and leave out the package
-    managers that another source judges.
+    Publishers that have no `kind` join the source that has the advisories. They leave out the
+    package managers that another source judges.
     """
     managers = detect(root)
     found = _publishers_of(managers)
@@ -85,9 +85,10 @@ def _publishers_of(managers: Sequence[Manager]) -> list[Publisher]:
 
 @dataclass(frozen=True)
 class AdvisoriesOffer:
-    """What turning `[advisories]` on would do. `site` names the hosts that it would contact.
+    """Describes what turning `[advisories]` on would do.
 
-    `mirror` names those that it would fetch package lists from, and is None if it fetches none.
+    `site` names the hosts that advisories would be fetched from. `mirror` names the hosts for
+    package lists, and is None if no lists would be fetched.
     """
 
     system: str
@@ -122,7 +123,7 @@ def _sites(data: Iterable[Data]) -> str:
 
 
 def advisory_source(root: Path) -> SourceKind:
-    """The source that has, or would have, this machine's advisories."""
+    """Returns the kind of source that has, or would have, this machine's advisories."""
     return _advisory_source(publishers(root), root)
 
 
@@ -146,7 +147,10 @@ class Managers:
         return (next(found, None) or Publisher).stand_in(source, cves, has_fix=has_fix)
 
     def upgrade_steps(self, targets: Collection[tuple[str, str]], *, only: bool) -> list[Step]:
-        """Each target comes with its manager's id. `only` is as for a package manager."""
+        """Returns the steps that upgrade the targets, each given as (manager id, target).
+
+        `only` means the same as in `PackageManager.upgrade_steps`.
+        """
         return [
             step
             for name, manager in self._by_id.items()
@@ -161,7 +165,7 @@ class Managers:
         return self._by_id[manager].files_of(package) if manager in self._by_id else ()
 
     def highest(self, manager: str, versions: Iterable[str | None]) -> str | None:
-        """Any version that can't be ordered is passed over."""
+        """Returns the highest version by that manager's rules, skipping any it can't order."""
         best, *others = [version for version in dict.fromkeys(versions) if version] or [""]
         for version in others:
             with suppress(ValueError, KeyError):

@@ -13,7 +13,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 
 def parse_day(text: str | None) -> datetime | None:
-    """The ISO date that `text` starts with."""
+    """Returns the ISO date that `text` starts with, or None if it starts with none."""
     try:
         return datetime.fromisoformat((text or "").strip()[:10]).replace(tzinfo=UTC)
     except ValueError:
@@ -21,7 +21,10 @@ def parse_day(text: str | None) -> datetime | None:
 
 
 def parse_named_day(text: str) -> datetime | None:
-    """The first date like "29 Mar 2023". `strptime` would want the month in the user's language."""
+    """Returns the first date like "29 Mar 2023" in the text, or None.
+
+    `strptime` is not used, since it would want the month in the user's language.
+    """
     found = re.search(r"([0-9]{1,2}) +([a-z]{3})[a-z]* +([0-9]{4})", text.lower())
     if not found or found[2] not in _MONTHS:
         return None
@@ -46,6 +49,7 @@ def described(
     updated: datetime | None = None,
     rating: str = "",
 ) -> Advisory:
+    """Builds an Advisory from a publisher's raw fields, cleaned up for display."""
     return Advisory(
         advisory,
         title=one_line(f"{advisory}: {title}" if title.strip() else advisory),
@@ -60,7 +64,7 @@ def described(
 
 
 def scored(cve: str, score: str, vector: str) -> Iterator[CveFact]:
-    """Nothing, unless the publisher gives a CVSS score."""
+    """Yields a fact with the CVE's CVSS score, or nothing if the score or the CVE is not valid."""
     if re.fullmatch(r"\d(?:\.\d)?|10(?:\.0)?", score.strip()) and (found := cves_in(cve)):
         yield CveFact(found[0], "", float(score), one_line(vector, 200), "AV:N" in vector)
 

@@ -1,4 +1,4 @@
-"""What a root says about itself, and how to ask its package manager's programs with no root."""
+"""Reads what the system under a root says about itself, and runs its programs unprivileged."""
 
 import os
 import re
@@ -21,7 +21,10 @@ _LONGEST_WALK = 500  # steps along a path, which only a loop of links exceeds
 def answer_of(
     command: Sequence[str], environment: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str] | None:
-    """In English. None if the program is missing, or does not answer."""
+    """Runs a command with its messages in English, and returns the finished process.
+
+    Returns None if the program is missing or does not finish in time.
+    """
     try:
         return subprocess.run(
             command,
@@ -40,9 +43,10 @@ _WRITE_LOCK = re.compile(r"(?m)^\d+: \w+ +\w+ +WRITE +(-?\d+) +([0-9a-f]+):([0-9
 
 
 def lock_holders(*paths: Path) -> list[int]:
-    """Only looks: taking the lock, however briefly, could make the package manager fail.
+    """Returns the ids of the processes that hold a write lock on any of these files.
 
-    A holder whose process can't be told is -1.
+    This only reads /proc/locks: taking the lock, however briefly, could make the package manager
+    fail. A holder whose process can't be identified is given as -1.
     """
     files = set()
     for path in paths:
@@ -75,7 +79,7 @@ _CONTAINER_SIGNS = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container
 
 
 class Kernel(NamedTuple):
-    """As `uname -r` and `uname -v` print them."""
+    """The running kernel's release and build, as `uname -r` and `uname -v` print them."""
 
     release: str
     build: str = ""
@@ -83,7 +87,10 @@ class Kernel(NamedTuple):
 
 @dataclass(frozen=True)
 class Installation:
-    """`kernel` is None under a root other than "/", and in a container, as it has its host's."""
+    """The operating system under a root: its os-release fields and its running kernel.
+
+    `kernel` is None under a root other than "/", and in a container, which runs its host's kernel.
+    """
 
     root: Path
     os_release: Mapping[str, str]
@@ -99,7 +106,7 @@ class Installation:
 
     @property
     def family(self) -> set[str]:
-        """Its own id, and those of the distributions that it says it is like."""
+        """Returns the distribution's id, and the ids of those that it says it is like."""
         return {self.id, *self.os_release.get("ID_LIKE", "").lower().split()}
 
     @property
@@ -108,7 +115,7 @@ class Installation:
 
     @property
     def name(self) -> str:
-        """Such as "Fedora 40"; empty if it is not known."""
+        """Returns a name such as "Fedora 40", or an empty string if it is not known."""
         name = self.os_release.get("NAME", self.id).removesuffix(" GNU/Linux")
         return f"{name.replace('Fedora Linux', 'Fedora')} {self.version}".strip()
 
@@ -139,7 +146,10 @@ def os_release(root: Path) -> Mapping[str, str]:
 
 
 def optional_text(root: Path, name: str | Path, limit: int = -1) -> str:
-    """Empty if it can't be read. An absolute link is followed within the root, as in a chroot."""
+    """Returns the text of a file under the root, or an empty string if it can't be read.
+
+    An absolute link is followed within the root, as in a chroot.
+    """
     path = root / name
     try:
         if path.is_symlink() and (target := path.readlink()).is_absolute():
@@ -159,12 +169,12 @@ def unreadable_database(error: OSError) -> Problem:
 
 
 def under(root: Path, path: Path) -> Path:
-    """Returns where an absolute path of that machine is."""
+    """Returns where an absolute path of the system under `root` is on this machine."""
     return path if path.is_relative_to(root) else root / path.relative_to("/")
 
 
 def resolved(root: Path, name: str | Path) -> Path:
-    """Follows every link as a chroot would, so that the result is inside the root."""
+    """Returns the path with every link followed as in a chroot, so it stays inside the root."""
     top = root.resolve()
     found, parts = top, list(reversed((root.absolute() / name).relative_to(root.absolute()).parts))
     for _step in range(_LONGEST_WALK):

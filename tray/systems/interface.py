@@ -1,7 +1,7 @@
-"""The two seams to a machine's software: its package managers, and the publishers of advisories.
+"""Defines the interfaces to a machine's package managers and to the publishers of advisories.
 
 The tray calls a `PackageManager` and a `Publisher` every few seconds, so those are cheap. An
-`Installed` and a `Matcher` are costly, and exist only in the child.
+`Installed` and a `Matcher` are costly, and exist only in the child process that scans.
 
 Every default answer here is "not known". A package counts as checked or fixed only because some
 method says so.
@@ -39,12 +39,12 @@ InstalledT = TypeVar("InstalledT", bound="Installed")
 InstalledT_co = TypeVar("InstalledT_co", bound="Installed", covariant=True)
 
 CLOCK_SLACK = timedelta(days=2)
-LISTS_LAST = timedelta(days=14)  # how long a package manager's own lists prove anything
-ROLLING_LISTS_LAST = timedelta(days=3)  # on a rolling release, where they are the only witness
+LISTS_LAST = timedelta(days=14)  # how long a package manager's own lists count as current
+ROLLING_LISTS_LAST = timedelta(days=3)  # on a rolling release, where they are the only evidence
 
 
 class BuildOrigin(Enum):
-    """Whose build a package is, by its package manager's word."""
+    """Says who built a package, according to its package manager."""
 
     DISTRIBUTION = auto()
     OTHER = auto()
@@ -52,12 +52,13 @@ class BuildOrigin(Enum):
 
 
 class InstalledPackage(NamedTuple):
-    """One installed package. `origin` names its repository, vendor, remote or folder.
+    """One installed package, in the form that all package managers share.
 
-    One that is not `is_whole` is half installed, or can't be read at the moment. `is_browser` is
-    set for a browser or Thunderbird that the distribution's advisories don't cover. `title` is the
-    name that the user knows, if it is not the package's. `update_waits` is None if it is not known.
-    One that `is_placeholder` only installs the program in another way.
+    `origin` names its repository, vendor, remote or folder. `is_whole` is false if it is half
+    installed, or can't be read at the moment. `is_browser` is set for a browser or Thunderbird that
+    the distribution's advisories don't cover. `title` is the name that the user knows, if that is
+    not the package's. `update_waits` is None if it is not known. `is_placeholder` is set if the
+    package only installs the program in another way, such as a Snap.
     """
 
     manager: str
@@ -80,12 +81,12 @@ class InstalledPackage(NamedTuple):
 
 
 class BrowserUpdate(NamedTuple):
-    """What a browser's own repository has for it. `version` is None if it is not known.
+    """Describes the update, if any, that a browser's own repository has for it.
 
-    The `obstacle` stands in the way of any fix, waiting or not. With a `doubt` it can't be told
-    whether one waits, from `doubt_since` on if that is given. `built` dates the installed build.
-    `beyond` stands in the way of a fix that `version` does not have. `is_routine` is as for a
-    Waiting.
+    `version` is the update's, or None if that is not known. `obstacle` stands in the way of any
+    fix, waiting or not, and `beyond` in the way of a fix that `version` does not have. `doubt` says
+    why it can't be told whether an update waits, from `doubt_since` on if that is given. `built`
+    dates the installed build. `is_routine` means the same as in WaitingUpgrade.
     """
 
     is_waiting: bool = False
@@ -95,13 +96,16 @@ class BrowserUpdate(NamedTuple):
     doubt: Problem | None = None
     doubt_since: datetime | None = None
     built: datetime | None = None
-    cure: Cure | None = None  # of the doubt
+    cure: Cure | None = None  # what resolves the doubt
     beyond: Obstacle | None = None
     is_routine: bool = False
 
 
 class CoverageNote(NamedTuple):
-    """A sentence on what an all-clear covers. With a `package`, it goes in that one's details."""
+    """A sentence that tells the user what an all-clear covers.
+
+    If `package` is set, the sentence is shown in that package's details.
+    """
 
     problem: Problem
     package: str = ""
@@ -112,7 +116,7 @@ Caveat = Doubt | Unchecked | WaitingUpgrade | CoverageNote
 
 
 class Installed(ABC):
-    """What one package manager has installed at one moment."""
+    """A snapshot of what one package manager has installed."""
 
     updater: Updater | None = None
 
@@ -125,15 +129,15 @@ class Installed(ABC):
         return self._named.get(name, ())
 
     def update_of(self, package: InstalledPackage) -> BrowserUpdate:
-        """Returns what its repository has for it. Asked only of a package that `is_browser`."""
+        """Returns the update that a browser's repository has. Called only if it `is_browser`."""
         return BrowserUpdate(doubt=Problem("no-updates-known"))
 
     def automatic(self, finding: Finding) -> AutomaticInstall | None:
-        """Returns how the updater will install the fix, or None if it may not."""
+        """Returns how the automatic updater will install the fix, or None if it might not."""
         return None
 
     def installed_at(self, package: InstalledPackage) -> datetime | None:
-        """Returns when it was last installed or upgraded, if that replaces files in use."""
+        """Returns when the package was installed or upgraded, if that replaces files in use."""
         return None
 
     def is_security_build(self, package: InstalledPackage) -> bool:
@@ -141,7 +145,7 @@ class Installed(ABC):
         return False
 
     def caveats(self) -> Iterable[Caveat]:
-        """Returns what it leaves open, whoever publishes the advisories."""
+        """Returns the package manager's own doubts and notes, which hold for any publisher."""
         return ()
 
     @cached_property
@@ -153,11 +157,11 @@ class Installed(ABC):
 
 
 class PackageManager(ABC, Generic[InstalledT_co]):
-    """What is installed, and how to upgrade it."""
+    """The interface to one package manager: it reads what is installed, and plans upgrades."""
 
     id: ClassVar[str]  # stored with each finding, and shown in JSON
     has_shared_files: ClassVar[bool] = False  # its packages share /usr, and have no sandbox
-    # The codes of the problems that it words in its own way, by the usual code.
+    # Maps a problem's usual code to the code of this manager's own wording for it.
     own_words: ClassVar[Mapping[str, str]] = {}
 
     @abstractmethod
@@ -166,34 +170,46 @@ class PackageManager(ABC, Generic[InstalledT_co]):
 
     @abstractmethod
     def read(self, now: datetime) -> InstalledT_co:
-        """Raises UnreadableError."""
+        """Reads what is installed now. Raises UnreadableError."""
 
     @abstractmethod
     def compare(self, one: str, other: str) -> int:
-        """Negative if `one` is the older version, or zero, or positive. Raises ValueError."""
+        """Compares two versions: negative if `one` is older, zero if equal, positive if newer.
+
+        Raises ValueError if they can't be ordered.
+        """
 
     @abstractmethod
     def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
-        """Upgrades those targets that are valid names, and without `only` perhaps all else too."""
+        """Returns the steps that upgrade the targets, skipping any that is not a valid name.
+
+        Unless `only` is set, the steps may upgrade everything else too.
+        """
 
     def package_lists(self) -> Sequence["Data"]:
-        """Returns the lists of what it offers, where it keeps no current ones that we can read."""
+        """Returns where to get lists of the packages that the manager offers.
+
+        They are needed only if the manager keeps no current lists that we can read.
+        """
         return ()
 
     def read_list(self, name: str, path: Path, stats: "DataFileStats") -> object:
-        """Parses one of its `package_lists`. Raises UnreadableError if that is cut or foreign."""
+        """Parses one of the `package_lists`.
+
+        Raises UnreadableError if the file is cut short, or is not such a list.
+        """
         raise UnreadableError(Problem("advisories-foreign"))
 
     def with_lists(self, lists: Mapping[str, Any]) -> Self:
-        """Returns a manager that reads with these parsed lists, which are by name."""
+        """Returns a manager that uses these parsed package lists, which are keyed by name."""
         return self
 
     def last_upgrade(self) -> datetime | None:
-        """Returns when the whole system was last upgraded. Asked only if its release has news."""
+        """Returns when the whole system was last upgraded. Called only if `Release.news` is set."""
         return None
 
     def is_busy(self) -> bool:
-        """Whether it is changing the packages just now. Waiting for an answer does not count."""
+        """Whether the manager is changing packages now. Waiting for an answer does not count."""
         return False
 
     def lock_holders(self) -> list[int]:
@@ -201,11 +217,11 @@ class PackageManager(ABC, Generic[InstalledT_co]):
         return []
 
     def files_of(self, package: str) -> Iterable[str]:
-        """Returns the paths, within the root, of the files that an upgrade of it replaces."""
+        """Returns the paths, within the root, of the files that upgrading the package replaces."""
         return ()
 
     def owned(self, paths: Collection[str]) -> set[str]:
-        """Returns those of the paths that belong to one of its packages."""
+        """Returns those of the paths that belong to one of this manager's packages."""
         return set()
 
 
@@ -215,17 +231,21 @@ class ReadInstalled(Protocol):
     root: Path
 
     def __call__(self, manager: PackageManager[InstalledT], /) -> InstalledT:
-        """Raises UnreadableError."""
+        """Returns what this manager has installed. Raises UnreadableError."""
 
     def readable(self, managers: Iterable[PackageManager[Any]]) -> list[Installed]:
-        """Leaves out those that can't be read. Each of these becomes a doubt of the scan."""
+        """Returns what each manager has installed, leaving out those that can't be read.
+
+        Each manager that is left out becomes a doubt of the scan.
+        """
 
 
 class ObstacleWords(NamedTuple):
-    """What is said of an obstacle, in English: in a table, as advice, and in the headline.
+    """The English texts for an obstacle: a label for tables, advice, and words for the headline.
 
-    `reason` is the code of the problem in its notices. With `accept_as`, the user can accept all
-    fixes that have this obstacle under that one name, which is shown as `accept_label`.
+    `reason` is the code of the problem in the obstacle's notices. If `accept_as` is set, the user
+    can accept all fixes that have this obstacle under that one name, which is shown as
+    `accept_label`.
     """
 
     label: str
@@ -239,11 +259,12 @@ class ObstacleWords(NamedTuple):
 
 @dataclass(frozen=True)
 class Release:
-    """`doubt` is set when it is not known until when the release gets advisories.
+    """A release of a distribution, and how long it gets advisories.
 
-    `manager` has the distribution's packages. `preset` names the feed with the same advisories.
-    If it `is_rolling`, no advisories speak for all of it, and the mirror is the witness. `news`
-    names the preset whose items have to be read before an upgrade.
+    `doubt` is set if the end of its support is not known. `manager` is the id of the manager that
+    has the distribution's packages. `preset` names the feed with the same advisories. If the
+    release `is_rolling`, no advisories cover all of it, so it is judged by what its mirror offers.
+    `news` names the preset whose items have to be read before an upgrade.
     """
 
     name: str
@@ -259,8 +280,9 @@ class Release:
 class Download(NamedTuple):
     """A data file on the web. The `mirrors` are tried in turn if `url` fails.
 
-    One that is `on_demand` is fetched only once a scan has wanted it, and at most once a day. One
-    that `is_optional` can add findings, and never causes a doubt. The rest is as in a DataFile.
+    An `on_demand` file is fetched only once a scan has wanted it, and at most once a day. A file
+    that `is_optional` can add findings, and never causes a doubt. The other fields are as in
+    DataFile.
     """
 
     url: str
@@ -272,10 +294,10 @@ class Download(NamedTuple):
 
 
 class ServiceQuery(NamedTuple):
-    """A package list that a service on this machine gives, and that is kept like a download.
+    """A package list that comes from a service on this machine, and is cached like a download.
 
-    It is due daily, when its `stamp` changes, and when the user checks. `ask` gets the last answer
-    and the time, and returns the answer to keep.
+    The service is asked daily, when `stamp` changes, and when the user checks. `ask` gets the last
+    answer and the time, and returns the answer to keep.
     """
 
     list_name: str
@@ -284,14 +306,15 @@ class ServiceQuery(NamedTuple):
 
 
 class DataFile(NamedTuple):
-    """A data file on this machine. `path` is None if it should be there, and is not.
+    """A data file on this machine. `path` is None if the file should be there, and is not.
 
-    `origin` identifies it for good, and `stamp` its content. `current` is when it was last known to
-    be up to date. If it is `required_for_clear`, an all-clear needs it to be there and be recent.
-    `refresh` renews it, and `absence` says why there is no path.
-    One that is `on_demand` has to be current if it is there. If it is not, its publisher says
-    what can't be checked. A package list has a `list_name`, and a `refusal` if what its address
-    gave last could not be used.
+    `origin` identifies the file permanently, and `stamp` its content. `current` is when it was last
+    known to be up to date. If it is `required_for_clear`, an all-clear needs it to be there and be
+    recent. `refresh` renews it, and `absence` says why there is no path.
+
+    An `on_demand` file has to be current if it is there. If it is not there, its publisher says
+    what can't be checked. A package list has a `list_name`, and a `refusal` if its last download
+    could not be used.
     """
 
     origin: str
@@ -311,12 +334,12 @@ Data = Download | DataFile | ServiceQuery
 
 
 class Publisher(ABC):
-    """Whoever says which packages are vulnerable. It may judge the packages of several managers.
+    """Someone who says which packages are vulnerable, for one package manager or several.
 
-    `kind` is the source that it belongs to. With None, it joins whichever has the advisories.
-    `mirror_key` is the key under `[advisories]` whose addresses replace its own. The data of one
-    that `is_on_demand` is fetched only once a scan has found a package that it speaks for. One
-    that `is_optional` only explains what the package manager shows, so its data may be old.
+    `kind` is the source that the publisher belongs to. With None, it joins whichever source has the
+    advisories. `mirror_key` is the key under `[advisories]` whose addresses replace its own. If it
+    `is_on_demand`, its data is fetched only once a scan has found a package that it covers. If it
+    `is_optional`, it only explains what the package manager shows, so its data may be old.
     """
 
     id: ClassVar[str]
@@ -330,16 +353,16 @@ class Publisher(ABC):
     def matcher(self, read: ReadInstalled) -> "Matcher[Any]": ...
 
     def release(self) -> Release | None:
-        """None unless it is the distribution."""
+        """Returns the installed release if this publisher is the distribution, or else None."""
         return None
 
     def data(self) -> Sequence[Download] | Sequence[DataFile]:
-        """Raises UnreadableError."""
+        """Returns the publisher's data files, on the web or local. Raises UnreadableError."""
         return list[Download]()
 
     @classmethod
     def stand_in(cls, source: str, cves: Sequence[str], *, has_fix: bool) -> Advisory:
-        """Returns the words for a source package's findings that have no advisory."""
+        """Returns a substitute Advisory to describe a source package's findings that have none."""
         what = "security fixes" if has_fix else "a flaw"
         text = ", ".join(cves) or "An upgrade is waiting in the security suite."
         title = one_line(f"{source}: {what} with no advisory")
@@ -347,11 +370,12 @@ class Publisher(ABC):
 
 
 class AdvisoryEntry(NamedTuple, Generic[F]):
-    """One advisory in a file. `fixes` is None if it does not say, readably, what it affects.
+    """One advisory in a data file. `fixes` is None if what it affects can't be read.
 
-    Few entries hit, so `describe` and `facts` are called only for those, before the next is read.
-    `flaws` are the source packages and CVEs that it speaks for, where other data may lag behind.
-    `ratings` are by CVE, where the publisher rates each.
+    Few entries affect an installed package, so `describe` and `facts` are called only for those,
+    before the next entry is read. `flaws` are the (source package, CVE) pairs that the advisory
+    decides, since other data may lag behind. `ratings` are (CVE, rating) pairs, where the publisher
+    rates each CVE.
     """
 
     id: str
@@ -363,7 +387,7 @@ class AdvisoryEntry(NamedTuple, Generic[F]):
     ratings: Sequence[tuple[str, str]] = ()
 
 
-STILL_OPEN = "?"  # as a Subject's fixed version, where nothing says which versions have the flaw
+STILL_OPEN = "?"  # a NamedPackage's `fixed`, where nothing says which versions have the flaw
 
 
 class NamedPackage(NamedTuple):
@@ -375,26 +399,26 @@ class NamedPackage(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """Says that these advisories and CVEs concern these packages. `why` answers from them."""
+    """Records that these advisories and CVEs concern these packages, for the `why` command."""
 
     names: Sequence[str]
     subjects: Iterable[NamedPackage]
 
 
 class ParsedExtract(NamedTuple):
-    """What was parsed from a file, to be kept at `extract_of` the file for the next scan."""
+    """The parsed content of a data file, which is saved at `extract_of(path)` for the next scan."""
 
     data: bytes
 
 
-# What a data file yields. A fact is one that needs no finding, and a problem is a warning.
+# What a data file yields. A CveFact here needs no finding, and a Problem is a warning.
 Record = AdvisoryEntry[F] | Mention | CveFact | ParsedExtract | Problem
 
 
 class VulnerablePackage(NamedTuple):
     """An installed package that lacks a fix. The fields are as in a Finding.
 
-    `flaws` are those that the package manager itself names for its upgrade.
+    `flaws` are the flaws that the package manager itself names for the package's upgrade.
     """
 
     manager: str
@@ -410,16 +434,16 @@ class VulnerablePackage(NamedTuple):
 
 
 class FileFormat(NamedTuple):
-    """What a kind of data file can prove about itself."""
+    """Says what a kind of data file shows of its age and completeness, and when to fetch it."""
 
-    is_undated: bool = False  # its newest date is only the latest day that it can be of
+    is_undated: bool = False  # the file has no date, so `newest` is only an upper bound
     has_end_mark: bool = True  # a file that was cut short can be told by its content
     is_daily: bool = False  # it is large or rarely changes, so it is fetched at most once a day
 
 
 @dataclass
 class DataFileStats:
-    """How many entries a file holds, and how recent they are. Its reader fills this in."""
+    """Counts a data file's entries, and notes how recent they are. The reader fills this in."""
 
     now: datetime
     format: FileFormat = field(default_factory=FileFormat)
@@ -437,7 +461,10 @@ class DataFileStats:
             self.newest = max(day, self.newest or day)
 
     def is_past(self, day: datetime) -> bool:
-        """One mistyped year must not make a file look fresh for good."""
+        """Whether the day is not in the future, allowing for a clock that is a little off.
+
+        Without this check, one mistyped year would make a file look fresh for good.
+        """
         return day <= self.now + CLOCK_SLACK
 
 
@@ -446,7 +473,10 @@ def extract_of(path: Path) -> Path:
 
 
 class ScanSummary(NamedTuple):
-    """The files of one publisher that were used, what was found, and the scan before."""
+    """What a scan hands to `Matcher.caveats`: the files used, the findings, and the scan before.
+
+    The files are those of that matcher's publisher.
+    """
 
     files: Mapping[Path, DataFileStats]
     findings: Collection[Finding]
@@ -454,37 +484,56 @@ class ScanSummary(NamedTuple):
 
 
 class Matcher(ABC, Generic[F]):
-    """Holds one publisher's data against the installed packages."""
+    """Compares one publisher's data with the installed packages."""
 
     def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[F]]:
-        """Raises UnreadableError for a file that is cut, or is not this publisher's."""
+        """Yields the records in one data file, and fills in `stats`.
+
+        Raises UnreadableError for a file that is cut short, or is not this publisher's.
+        """
         return iter(())
 
     def speaks_for(self, package: InstalledPackage) -> bool:
-        """Whether its data is about this build. Another build may still get a finding from it."""
+        """Whether the publisher's data covers this build.
+
+        A build that it does not cover may still get a finding from the data.
+        """
         return False
 
     def exposures(self, fix: F) -> list[VulnerablePackage]:
-        """Raises ValueError if a version can't be ordered."""
+        """Returns the installed packages that lack this fix.
+
+        Raises ValueError if a version can't be ordered.
+        """
         raise ValueError("this publisher's fixes can't be compared")
 
     def subjects(self, fix: F) -> Iterable[NamedPackage]:
+        """Returns the packages that this fix names, whether they are installed or not."""
         return ()
 
     def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
-        """Judges a finding's package again, without its data. None means that it is not known."""
+        """Judges an earlier finding's package again, without reading the publisher's data.
+
+        Returns the builds that still lack the fix, or None if that is not known.
+        """
         return None
 
     def successors(
         self, finding: Finding, named: Sequence[InstalledPackage]
     ) -> Sequence[InstalledPackage]:
-        """Returns the builds that `recheck` judges. `named` have the finding's package name."""
+        """Returns the installed builds that `recheck` judges for this finding.
+
+        `named` are the installed packages that have the finding's package name.
+        """
         return named
 
     def unadvised(self, known: Iterable[Finding]) -> list[VulnerablePackage] | None:
-        """Returns the security upgrades that only the package manager knows of, if it can say."""
+        """Returns the security upgrades that only the package manager knows of.
+
+        Returns None if the package manager can't say.
+        """
         return None
 
     def caveats(self, scan: ScanSummary) -> Iterable[Caveat]:
-        """Returns what it leaves open. A doubt reaches the packages that it speaks for."""
+        """Returns the matcher's doubts and notes. A doubt applies to the packages it covers."""
         return ()

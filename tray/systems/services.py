@@ -19,11 +19,14 @@ _VITAL = re.compile(
     r"dbus.*|gdm3?|sddm|lightdm|lxdm|xdm|greetd|display-manager|NetworkManager|wpa_supplicant.*|iwd"
     r"|systemd-logind|(?:serial-|console-|container-)?getty.*|user@.*"
 )
-_START_TICKS = 19  # its place in /proc/PID/stat, counted from after the name
+_START_TICKS = 19  # the start time's place in /proc/PID/stat, counted from after the name
 
 
 class Service(NamedTuple):
-    """`program` is the one that its unit starts, and `needs` what it takes to restart it."""
+    """A running systemd service.
+
+    `program` is the program that its unit starts, and `needs` is what it takes to restart it.
+    """
 
     name: str
     pid: int
@@ -32,7 +35,10 @@ class Service(NamedTuple):
 
 
 def running_services(root: Path) -> list[Service]:
-    """A transient unit is left out, since it is somebody's job and can't be started again."""
+    """Returns the services that systemd is running, sorted by name.
+
+    A transient unit is left out, since it is somebody's job and can't be started again.
+    """
     command = ["systemctl", "show", "--state=running", "--type=service"]
     command += ["--property=Id,MainPID,ExecStart,Transient,RefuseManualStop", "*"]
     answer = answer_of(command) if os.path.isdir(root / "run/systemd/system") else None
@@ -49,12 +55,14 @@ def running_services(root: Path) -> list[Service]:
 
 
 def files_replaced_since_start(service: Service) -> list[str]:
-    """Only root may see what it has loaded, so this goes by the libraries that its programs need.
+    """Returns the service's programs and libraries that were replaced after it started.
 
-    That misses plugins. A file's ctime tells when it was installed, since packages keep the mtime.
+    Only root may see what a service has loaded, so this goes by the libraries that its programs
+    need, and misses plugins. A file's ctime tells when it was installed, since packages keep the
+    mtime.
     """
     replaced, folder = list[str](), Path("/proc", str(service.pid))
-    with suppress(OSError, ValueError, IndexError):  # it has just ended
+    with suppress(OSError, ValueError, IndexError):  # the process has just ended
         ticks = int((folder / "stat").read_bytes().rpartition(b")")[2].split()[_START_TICKS])
         started = boot_time().timestamp() + ticks / os.sysconf("SC_CLK_TCK")
         # The unit may start a script or a wrapper, which has then run the real program.
@@ -77,7 +85,11 @@ def _needs(name: str, root: Path) -> Restart:
 
 
 def _with_libraries(programs: Iterable[str]) -> Iterator[str]:
-    """ldd may run code of the file, and a process names itself freely. So it must be root's."""
+    """Yields each program, and the libraries that ldd lists for it.
+
+    ldd is run only on files that root owns, since it may run code from the file, and a process can
+    give itself any name.
+    """
     for program in map(os.path.realpath, programs):
         yield program
         is_trusted = os.path.isfile(program) and os.stat(program).st_uid == 0

@@ -18,7 +18,7 @@ MAX_UNPACKED = 512 * 2**20
 
 
 class Unpacked(io.RawIOBase):
-    """Counts the unpacked bytes, and turns every kind of damage into UnreadableError."""
+    """A stream of unpacked bytes that raises UnreadableError on any damage, or past its limit."""
 
     def __init__(self, stream: io.BufferedIOBase, damage: tuple[type[Exception], ...]) -> None:
         self._stream = stream
@@ -41,7 +41,7 @@ class Unpacked(io.RawIOBase):
 
 
 class _Zlib(io.BufferedIOBase):
-    """The standard library has a file class for gzip, and none for bare zlib."""
+    """Reads bare zlib data as a file. The standard library has such a class only for gzip."""
 
     def __init__(self, file: io.BufferedReader) -> None:
         self._file = file
@@ -88,7 +88,10 @@ _OPENERS: dict[bytes, Callable[[io.BufferedReader], Unpacked]] = {
 
 @contextmanager
 def unpacked(path: Path, limit: int | None = None, *, is_plain: bool = False) -> Iterator[BinaryIO]:
-    """Goes by the first bytes, since a mirror may name the file anything, unless it `is_plain`."""
+    """Opens a data file for reading, and decompresses it unless `is_plain` is set.
+
+    The format is told from the first bytes, since a mirror may name the file anything.
+    """
     try:
         with path.open("rb") as file:
             start = file.peek(8)

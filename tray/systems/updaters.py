@@ -1,4 +1,4 @@
-"""What the automatic updaters of apt and rpm systems share: systemd's timers, and PackageKit."""
+"""Handles systemd's timers and PackageKit, which automatic updates use on apt and rpm systems."""
 
 import os
 import re
@@ -34,7 +34,7 @@ def updater_stamp(root: Path, timers: Iterable[str], files: Iterable[str]) -> st
 
 
 def enabled_since(root: Path, timer: str) -> datetime | None:
-    """None if the timer is not enabled, or it or its service is masked."""
+    """Returns when the timer was enabled, or None if it is not, or it or its service is masked."""
     if any(_is_masked(root, f"{timer}.{kind}") for kind in ("timer", "service")):
         return None
     try:
@@ -44,12 +44,15 @@ def enabled_since(root: Path, timer: str) -> datetime | None:
 
 
 def last_start(root: Path, timer: str) -> datetime | None:
-    """systemd keeps no record of whether that run worked."""
+    """Returns when the timer last fired. systemd keeps no record of whether that run worked."""
     return modified(root / _STARTED.format(timer))
 
 
 def prepared_versions(root: Path) -> dict[str, str]:
-    """What PackageKit installs at the next boot. An update that is only downloaded is left out."""
+    """Returns the versions that PackageKit will install at the next boot, by package name.
+
+    An update that is only downloaded is left out.
+    """
     text = optional_text(root, _PREPARED) if os.path.lexists(root / _TRIGGER) else ""
     ids = "".join(re.findall(r"(?m)^prepared_ids *= *(.*)", text))
     return dict(re.findall(r"(?:^|,)([^;,]+);([^;,]+);", ids))
@@ -82,7 +85,7 @@ def has_desktop_notifier(root: Path) -> bool:
     """Whether the user's desktop runs a program of its own that tells of waiting updates."""
     names = set()
     for pid in filter(str.isdecimal, os.listdir("/proc")) if is_this_machine(root) else ():
-        with suppress(OSError):  # it has just ended
+        with suppress(OSError):  # the process has just ended
             if os.stat(f"/proc/{pid}").st_uid == os.getuid():
                 names.add(optional_text(Path("/proc", pid), "comm").strip())
     settings = optional_text(platformdirs.user_config_path(), "PlasmaDiscoverUpdates")

@@ -20,9 +20,10 @@ def local_name(tag: str) -> str:
 
 
 def records(path: Path, root: str, names: Container[str]) -> Iterator[tuple[str, Element]]:
-    """The elements with these names, in any namespace. Each is emptied when the next is asked for.
+    """Yields the name and element of each XML element with one of these names, in any namespace.
 
-    Raises UnreadableError, at the latest after the last, unless the file is one whole `root`.
+    Each element is emptied when the next is asked for. Raises UnreadableError, at the latest after
+    the last element, unless the file is one whole `root` element.
     """
     with unpacked(path) as file:
         yield from _records(file, root, names)

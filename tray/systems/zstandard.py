@@ -1,4 +1,4 @@
-"""Zstandard, bare or in the zchunk container that Fedora's repositories use."""
+"""Decompresses Zstandard data, bare or in the zchunk container that Fedora's repositories use."""
 
 import io
 import sys
@@ -32,7 +32,10 @@ def open_frames(file: io.BufferedReader) -> io.BufferedIOBase:
 
 
 def _open_zchunk(file: io.BufferedReader) -> io.BufferedIOBase:
-    """After the header come an optional dictionary and the chunks, each one a plain frame."""
+    """Skips a zchunk file's header, and returns a stream of the decompressed content.
+
+    After the header come an optional dictionary and the chunks, each one a plain Zstandard frame.
+    """
     file.seek(len(_ZCHUNK))
     checksum_size, header_size = _CHECKSUM_SIZES[_number(file)], _number(file)
     data_start = file.tell() + checksum_size + header_size
@@ -58,7 +61,7 @@ def _open_zchunk(file: io.BufferedReader) -> io.BufferedIOBase:
 
 
 def _number(file: io.BufferedReader) -> int:
-    """Seven bits to a byte, lowest first. The top bit marks the last byte."""
+    """Reads a zchunk integer: seven bits to a byte, lowest first. The top bit marks the end."""
     number = 0
     for shift in range(0, 64, 7):
         byte = file.read(1)[0]

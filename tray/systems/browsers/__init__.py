@@ -1,1 +1,4 @@
-"""Browsers, and Thunderbird, that the distribution has not built: Mozilla's, and other vendors'."""
+"""Checks the browsers, and Thunderbird, that Mozilla or another vendor has built.
+
+The distribution's advisories don't cover those builds.
+"""

@@ -28,7 +28,10 @@ def has_browser_category(text: str) -> bool:
 
 
 def build_date(root: Path, files: Iterable[str]) -> datetime | None:
-    """Returns the date of the newest file, since a package's files keep those of its build."""
+    """Returns when a package was built, taken as the date of its newest file.
+
+    A package's files keep the dates of its build.
+    """
     seconds = 0.0
     for name in files:
         with suppress(OSError, ValueError):

@@ -1,4 +1,4 @@
-"""What the publishers of browsers share: finding a program in whichever package manager has it."""
+"""Finds browsers in whichever package manager has them, for the publishers of browsers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -50,14 +50,17 @@ class Browser(NamedTuple):
 
 
 def old_browser(package: InstalledPackage, built: datetime | None) -> Iterator[Unchecked]:
-    """Doubts the distribution's own browser once it is old. Its advisories may come years late."""
+    """Yields a doubt about the distribution's own browser, which begins once the build is old.
+
+    The distribution's advisories for a browser may come years late.
+    """
     if built and package.builder is BuildOrigin.DISTRIBUTION and product_of(package.name):
         problem = Problem("browser-old", package=package.name, day=built.date().isoformat())
         yield package.unchecked(problem, built + OLDEST_BUILD)
 
 
 class BrowserMatcher(Matcher[F]):
-    """Speaks for the browsers whose package's name `is_ours`."""
+    """The base of the browser matchers. It covers those whose package name passes `is_ours`."""
 
     def __init__(
         self,

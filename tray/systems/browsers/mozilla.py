@@ -85,7 +85,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
             if (day := each.announced) and stats.is_past(day)
             for fix in each.fixed_in or ()
         ]
-        # A program that an older advisory could concern is hit by many later ones.
+        # An old advisory that is unreadable is ignored: many later ones affect the same builds.
         recent = f"MFSA-{(stats.newest or stats.now).year - 1}"
         for advisory in advisories:
             yield AdvisoryEntry(
@@ -113,7 +113,11 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
         return [_exposure(each, finding.fixed) for each, build in builds if build.numbers < fixed]
 
     def subjects(self, fix: FixedIn) -> list[NamedPackage]:
-        """The fixed version is given only if it is on the line of every installed build."""
+        """Returns the program that the fix names.
+
+        The fixed version is given only if every installed build of the program is on the fix's
+        release line: the regular one, or the same ESR.
+        """
         builds = [build for _, build in self._builds if build.program == fix.product.lower()]
         is_of_all = all(build.is_on_line_of(fix) for build in builds)
         return [NamedPackage(fix.product.lower(), fix.version if is_of_all else None)]
@@ -146,7 +150,10 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
             yield package.unchecked(old, newest + FRESH_FOR, CHECK_AGAIN)
 
     def _waiting(self, browser: Browser, scan: ScanSummary) -> Iterator[WaitingUpgrade]:
-        """The package manager is the second witness, since the advisories may come late."""
+        """Yields the browser's waiting update, if no finding explains it.
+
+        The package manager is asked as well as the advisories, since those may come late.
+        """
         package, update = browser
         within_reach = (f for f in scan.findings if not f.obstacle or f.obstacle != update.beyond)
         found = ((finding.manager, finding.package) for finding in within_reach)
@@ -173,7 +180,7 @@ def _exposure(browser: Browser, fixed: str) -> VulnerablePackage:
 
 
 def _has_ended(build: _Build, releases: Sequence[_Release]) -> bool:
-    """Whether a later ESR line has gone on getting fixes without this one."""
+    """Whether the build's ESR line has ended, because later lines get fixes and it does not."""
     line, own = build.numbers[0], [each for each in releases if each.program == build.program]
     later = [each for each in own if each.is_esr and each.line > line]
     last = max((each.day for each in own if each.is_esr and each.line == line), default=None)
@@ -189,7 +196,7 @@ def _has_ended(build: _Build, releases: Sequence[_Release]) -> bool:
 
 
 def _build_of(browser: Browser) -> _Build | None:
-    """None for a beta, a nightly, or a version that can't be read."""
+    """Parses the browser's version. Returns None for a beta, a nightly or an unreadable one."""
     name, version = browser.package.name, browser.package.version
     if not (found := _RELEASE.match(version)) or _PREVIEW.search(name):
         return None

@@ -1,7 +1,7 @@
 """Reads the archive of Mozilla's advisories as a stream. Nothing is unpacked to the disk.
 
 Each advisory is a file such as announce/2024/mfsa2024-51.yml. Those from before late 2016 are in
-Markdown, and are left out: any program that old is hit by the later ones.
+Markdown, and are left out: any program that old is also affected by the later advisories.
 """
 
 import re
@@ -42,13 +42,18 @@ class Flaw(NamedTuple):
 
 
 class FixedIn(NamedTuple):
+    """The release of Firefox or Thunderbird that fixes an advisory's flaws."""
+
     product: str
     is_esr: bool
     version: str
 
 
 class MozillaAdvisory(NamedTuple):
-    """`flaws` are those that Linux has. `fixed_in` is None if the file can't be read."""
+    """One of Mozilla's security advisories.
+
+    `flaws` are only those that affect Linux. `fixed_in` is None if the file can't be read.
+    """
 
     id: str
     announced: datetime | None = None
@@ -58,7 +63,10 @@ class MozillaAdvisory(NamedTuple):
 
 
 def read_archive(path: Path) -> tuple[list[MozillaAdvisory], ParsedExtract | None]:
-    """An archive is parsed once, and its extract read from then on. Raises UnreadableError."""
+    """Returns the archive's advisories, and an extract to save if they had to be parsed.
+
+    An archive is parsed once, and its saved extract is read from then on. Raises UnreadableError.
+    """
     with suppress(zlib.error, *UNDECODABLE):
         extract = zlib.decompress(extract_of(path).read_bytes())
         made_by, advisories = decode(extract, tuple[str, list[MozillaAdvisory]])
@@ -109,7 +117,10 @@ def _advisory(name: str, text: bytes) -> MozillaAdvisory:
 
 
 def _loaded(text: bytes) -> Any:
-    """Raises ValueError. Deep nesting would overflow the stack of the parser, which is in C."""
+    """Parses YAML. Raises ValueError if it is invalid, uses aliases or is nested too deeply.
+
+    Deep nesting would overflow the stack of the parser, which is in C.
+    """
     import yaml  # which only a changed archive needs
 
     loader, depth = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader, 0
@@ -125,14 +136,20 @@ def _loaded(text: bytes) -> Any:
 
 
 def _fixed_in(found: re.Match[str]) -> FixedIn:
-    """Thunderbird's advisories rarely say ESR, but only an ESR has a minor version."""
+    """Builds a FixedIn from a match of text such as "Firefox ESR 128.3".
+
+    Thunderbird's advisories rarely say ESR, but only an ESR has a minor version.
+    """
     product, version = found[1].title(), found[3]
     has_minor = product == "Thunderbird" and re.match(r"\d+\.[1-9]", version)
     return FixedIn(product, bool(found[2] or found[4] or has_minor), version)
 
 
 def _flaw(name: object, flaw: dict[str, Any]) -> Flaw:
-    """A flaw that has no CVE yet is listed under a name of Mozilla's own."""
+    """Builds a Flaw from its entry in an advisory.
+
+    A flaw that has no CVE yet is listed under a name of Mozilla's own, and gets an empty `cve`.
+    """
     cve = next(iter(cves_in(str(name))), "")
     return Flaw(
         cve, one_line(flaw.get("title") or ""), one_line(flaw.get("impact") or "", 40).lower()
@@ -140,7 +157,7 @@ def _flaw(name: object, flaw: dict[str, Any]) -> Flaw:
 
 
 def _is_on_linux(flaw: dict[str, Any]) -> bool:
-    """Unless its title or a sentence of its text confines it to other systems."""
+    """Whether the flaw affects Linux: true unless its title or text limits it to other systems."""
     limits = " ".join(_ONLY.findall(" ".join((flaw.get("description") or "").split())))
     limits += "".join(re.findall(r"\b(?:for|on) (?:Android|iOS)$", flaw.get("title") or ""))
     return not _ELSEWHERE.search(limits) or bool(_HERE.search(limits))

@@ -1,6 +1,6 @@
-"""The browsers that we know by name, which adds their engine and their publisher.
+"""Recognises well-known browsers by package name, which tells their engine and their publisher.
 
-A browser that is not here is still a browser if it says so: see `declarations.py`.
+A browser that is not listed here still counts if its files say so: see `declarations.py`.
 """
 
 import re
@@ -11,7 +11,7 @@ CHROMIUM, FIREFOX, THUNDERBIRD = "chromium", "firefox", "thunderbird"
 
 
 class Product(NamedTuple):
-    """`engine` is the program whose flaws it shares."""
+    """A known browser, or Thunderbird. `engine` is the program whose flaws it shares."""
 
     title: str
     engine: str
@@ -68,7 +68,10 @@ def program_of(package: str) -> str:
 
 
 def may_share_flaws(browser: str, program: str) -> bool:
-    """Whether that browser may be built on the program. One that we don't know may be on either."""
+    """Whether the browser may be built on the program, and so share its flaws.
+
+    A browser that we don't know may be built on either Chromium or Firefox.
+    """
     product = product_of(browser)
     return program in ((product.engine,) if product else (CHROMIUM, FIREFOX))
 

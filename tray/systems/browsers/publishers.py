@@ -1,4 +1,4 @@
-"""The publishers for browsers: Mozilla with its advisories, and the makers that have none."""
+"""Defines the publishers for browsers: Mozilla, and the makers that publish no usable data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +35,8 @@ class Mozilla(Publisher):
 
 @dataclass(frozen=True)
 class BrowserVendors(Publisher):
+    """Stands for the makers of all browsers but Mozilla's, which have no advisories to match."""
+
     managers: Sequence[PackageManager[Any]]
     id = "browser vendors"
 

@@ -1,6 +1,6 @@
-"""The browsers whose makers publish no data that can be matched.
+"""Checks the browsers whose makers publish no data that can be matched.
 
-Nearly every release of them fixes flaws, so an update that waits is a finding, with no CVE.
+Nearly every release of such a browser fixes flaws, so a waiting update is a finding, with no CVE.
 """
 
 from collections.abc import Iterable, Iterator
@@ -17,12 +17,18 @@ from tray.systems.interface import (
 
 
 class WaitingUpdates(BrowserMatcher[None]):
+    """The matcher that reports a browser as vulnerable whenever an update waits for it."""
+
     def unadvised(self, known: Iterable[Finding]) -> list[VulnerablePackage] | None:
         waiting = [b.exposure(b.update.version) for b in self.browsers if b.update.is_waiting]
         return waiting if self.browsers else None
 
     def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
-        """Only a new version has fixed it. Otherwise the update has just left the lists."""
+        """Returns the builds of the finding's browser that are still behind, or None if unknown.
+
+        Only a new installed version counts as fixed. Otherwise the update has merely vanished from
+        the package lists.
+        """
         same = self.same_as(finding)
         if not same or any(b.update.doubt and not b.update.doubt_since for b in same):
             return None

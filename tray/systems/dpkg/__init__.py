@@ -1,4 +1,4 @@
-"""dpkg and apt, with Debian's and Ubuntu's advisories."""
+"""Supports systems that use dpkg and apt, with Debian's and Ubuntu's advisories."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""What apt would do, from apt itself. It is asked offline, and needs no root."""
+"""Asks apt what it offers and what an upgrade would do. This works offline, and needs no root."""
 
 import os
 import re
@@ -36,9 +36,10 @@ _UNTRUSTED_SETTINGS = (
 
 @dataclass
 class Policy:
-    """What apt has for one package. `offers` has the suites of each version, highest first.
+    """The versions that apt knows of one package, as `apt-cache policy` prints them.
 
-    `versions` are in the same order, and have the installed one too.
+    `offers` maps each version on offer to its suites, highest version first. `versions` are in the
+    same order, and include the installed one.
     """
 
     candidate: str = ""
@@ -52,8 +53,8 @@ class Policy:
 class Simulation(NamedTuple):
     """The outcome of a simulated upgrade.
 
-    `kept_back` names the packages that it leaves out. `blocking_holds` names the held packages that
-    would have to change for the others to be upgraded.
+    `kept_back` names the packages that the upgrade leaves out. `blocking_holds` names the held
+    packages that would have to change for the others to be upgraded.
     """
 
     kept_back: AbstractSet[str]
@@ -62,7 +63,10 @@ class Simulation(NamedTuple):
 
 
 def apt_stamp(root: Path) -> str:
-    """apt replaces a list by renaming, which changes the folder."""
+    """Returns a value that changes when apt's lists or settings do.
+
+    Looking at the lists' folder is enough, since apt replaces a list by renaming.
+    """
     settings = [f"{root}/etc/apt/{name}" for name in _SETTINGS]
     parts = sorted(path for name in settings for path in glob(f"{name}.d/*"))
     return joint_stamp([root / LISTS, *settings, *parts])
@@ -74,7 +78,10 @@ def has_lists(root: Path) -> bool:
 
 @contextmanager
 def asking_apt(root: Path, architectures: Sequence[str]) -> Iterator[Ask]:
-    """Asks with the settings of the machine under `root`. The first architecture is its own."""
+    """Yields a function that runs apt's programs with the settings of the system under `root`.
+
+    The first of the `architectures` is that system's native one.
+    """
     with TemporaryDirectory(prefix="notice-tray-apt-") as folder:
         settings, environment = ['Dir::Log::Planner "";'], {}
         if not is_this_machine(root):
@@ -143,7 +150,7 @@ def _has_unmet_dependencies(ask: Ask) -> bool:
 
 
 def damaged_lists(ask: Ask, root: Path) -> Iterator[str]:
-    """Yields the lists of packages that are missing or cut short. apt passes over both in silence.
+    """Yields the package lists that are missing or cut short, which apt silently ignores.
 
     A list's Release file gives its size. A source that was never fetched has no Release file, and
     counts only if it is for security updates. Raises UnreadableError.
@@ -165,7 +172,7 @@ def damaged_lists(ask: Ask, root: Path) -> Iterator[str]:
             is_damaged = bool(declared and int(declared[1]) != sizes[name])
         else:  # apt itself reports a compressed file that is cut
             is_damaged = bool(declared and int(declared[1]) and not any(sizes.values()))
-        if is_damaged and not key.endswith("binary-all/Packages"):  # apt may not need that one
+        if is_damaged and not key.endswith("binary-all/Packages"):  # apt may not need that list
             yield name
 
 

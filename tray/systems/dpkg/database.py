@@ -1,4 +1,4 @@
-"""dpkg's database: the installed packages, from the status file and its journal, and the kernels.
+"""Reads the installed packages and kernels from dpkg's status file and its journal.
 
 Each kernel has a package of its own, named after its `uname -r`.
 """
@@ -41,6 +41,11 @@ _SETTLED = ("installed", "triggers-awaited", "triggers-pending")
 
 
 class Package(NamedTuple):
+    """One package as dpkg's status file describes it.
+
+    `settled` is false while it is only partly installed. `depends` is kept only for linux-image-*.
+    """
+
     name: str
     architecture: str
     version: str
@@ -55,6 +60,7 @@ class Package(NamedTuple):
 
 
 def journal(root: Path) -> list[Path]:
+    """Returns the files in which dpkg has noted changes that are not yet in the status file."""
     folder = root / DATABASE / "updates"
     try:
         return [folder / name for name in sorted(os.listdir(folder)) if name.isdecimal()]
@@ -63,7 +69,7 @@ def journal(root: Path) -> list[Path]:
 
 
 def packages(root: Path) -> list[Package]:
-    """Those that have files on the disk. Raises UnreadableError."""
+    """Returns the packages that have files on the disk. Raises UnreadableError."""
     status = root / DATABASE / "status"
     found: dict[tuple[str, str], Package | None] = {}
     for path in (status, *journal(root)):
@@ -131,17 +137,22 @@ def _package(fields: dict[str, str], path: Path) -> Package | None:
 
 
 class Image(NamedTuple):
+    """An installed kernel: its release, as `uname -r` prints it, and its package."""
+
     release: str
     package: Package
 
 
 def is_kernel(name: str) -> bool:
-    """Images, and the headers and modules of one, which stay installed after an upgrade."""
+    """Whether the name is that of a kernel image, or of the headers or modules of one kernel.
+
+    Such packages stay installed after an upgrade.
+    """
     return bool(_FOR_ONE_KERNEL.match(name))
 
 
 def is_kernel_tool(package: Package) -> bool:
-    """Headers, documentation and tools that are built from the kernel's source."""
+    """Whether the package is headers, documentation or tools built from the kernel's source."""
     if not (source := _KERNEL_SOURCE.fullmatch(package.source)) or _RUNS_KERNEL.match(package.name):
         return False
     # The other metapackages, such as linux-generic, bring a kernel.
@@ -149,17 +160,19 @@ def is_kernel_tool(package: Package) -> bool:
 
 
 def is_of_kernel(package: Package) -> bool:
-    """Whether it is a kernel of any maker, or is built from the distribution's kernel source."""
+    """Whether the package is any maker's kernel, or comes from the distribution's kernel source."""
     is_image = package.name.startswith("linux-image-") or _OTHER_IMAGE.fullmatch(package.name)
     return bool(is_image or _KERNEL_SOURCE.fullmatch(package.source))
 
 
 def flavour(release: str) -> str:
-    """Such as "generic" or "cloud-amd64"."""
+    """Returns the flavour in a kernel release, such as "generic" or "cloud-amd64"."""
     return _NUMBERS.sub("", release, count=1)
 
 
 class Kernels:
+    """Sorts the installed kernel packages into images, metapackages and vendors' kernels."""
+
     def __init__(self, packages: Iterable[Package]) -> None:
         self.images: list[Image] = []
         self._metapackages: list[Package] = []  # such as linux-image-amd64
@@ -184,13 +197,13 @@ class Kernels:
         return best
 
     def alike(self, release: str) -> list[Image]:
-        """The images that a restart could replace this one with."""
+        """Returns the fully installed images of this flavour, which a restart could switch to."""
         return [
             i for i in self.images if i.package.settled and flavour(i.release) == flavour(release)
         ]
 
     def upgraded_by(self, release: str) -> Package | None:
-        """The package whose upgrade brings a newer kernel of that flavour."""
+        """Returns the metapackage whose upgrade brings a newer kernel of this flavour, if any."""
         images = {image.package.name for image in self.alike(release)}
         for package in self._metapackages:
             if images.intersection(re.split(r"[\s,|]+", package.depends)):

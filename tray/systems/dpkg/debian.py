@@ -76,7 +76,7 @@ class DebianMatcher(DpkgMatcher):
         elif rules := downloaded_rules(path):
             self._support_rules[path] = rules
             stats.format = FileFormat(has_end_mark=False, is_daily=True)
-            # It changes rarely, so it is never old.
+            # The support list changes rarely, so it never counts as old.
             stats.entries, stats.kinds, stats.newest = len(rules), {"support"}, stats.now
         elif last := (yield from read_list(path, self._codename, stats, self.versions_of)):
             self._last_named[path] = last
@@ -85,7 +85,7 @@ class DebianMatcher(DpkgMatcher):
         return self._versions.get(subject, ())
 
     def offered_versions(self, subject: str) -> frozenset[str]:
-        """Those that apt has for this release."""
+        """Returns the versions of the subject that apt has for this release."""
         packages = (package for package, _ in self._by_subject.get(subject, ()))
         comparable = filter(self._is_numbered_as_fixes, packages)
         found = {version for each in comparable for version in self._apt.own_versions(each)}
@@ -103,7 +103,10 @@ class DebianMatcher(DpkgMatcher):
         return judged_when_rolling(version, row, self._number, offered, is_unstable=is_unstable)
 
     def exposures(self, fix: Fix) -> list[VulnerablePackage]:
-        """Thousands of the kernel's flaws share a few fixes, so each answer is remembered."""
+        """Returns the installed packages, and the kernel, that lack this fix.
+
+        Thousands of the kernel's flaws share a few fixes, so each answer is remembered.
+        """
         if fix.subject in self._versions and fix not in self._exposures:
             self._exposures[fix] = [
                 self._exposure(package, fix.version)
@@ -113,7 +116,7 @@ class DebianMatcher(DpkgMatcher):
         return self._exposures.get(fix, [])
 
     def recheck(self, finding: Finding) -> list[VulnerablePackage] | None:
-        if not (finding.advisory or finding.cve):  # apt's, and so a version of the binary package
+        if not (finding.advisory or finding.cve):  # found by apt, so it names a binary version
             subject = BINARY + finding.package
         elif is_kernel(finding.package):
             kernel = self._kernel
@@ -124,7 +127,10 @@ class DebianMatcher(DpkgMatcher):
         return [each for each in found if each.package == finding.package]
 
     def subjects(self, fix: Fix) -> list[NamedPackage]:
-        """The versions of a kernel series that is not the one in use would only mislead."""
+        """Returns the source package that the fix names, with "linux" for any kernel series.
+
+        The version is left out for a kernel series that is not in use, since it would only mislead.
+        """
         if not _KERNEL_SOURCE.fullmatch(fix.subject):
             return [NamedPackage(fix.subject, fix.version, is_source=True)]
         is_in_use = self._kernel and self._kernel.source == fix.subject
@@ -141,12 +147,12 @@ class DebianMatcher(DpkgMatcher):
         yield from self._waiting(scan.findings)
 
     def _caveats_of_lists(self, files: Mapping[Path, DataFileStats]) -> Iterator[Caveat]:
-        """Yields those that arise when the per-release file is not read."""
+        """Yields the caveats of having only the DSA and DLA lists, and no per-release file."""
         lists = [stats for path, stats in files.items() if path not in self._support_rules]
         if not lists or any(tracker_file.KIND in stats.kinds for stats in lists):
             return
         yield CoverageNote(Problem("covers-advisories-alone"))
-        # The DSA list goes on when a release has moved to long-term support, and to the DLA list.
+        # A release in long-term support moves to the DLA list, so a fresh DSA list may omit it.
         newest = max(filter(None, (stats.newest for stats in lists)), default=None)
         last = max(filter(None, map(self._last_named.get, files)), default=None)
         if newest and last and newest - last > _LONGEST_SILENCE:
@@ -154,7 +160,7 @@ class DebianMatcher(DpkgMatcher):
             yield Doubt(Problem("release-not-covered-since", release=self._codename, day=day))
 
     def _is_backport(self, version: str) -> bool:
-        """Or from a later release."""
+        """Whether the version is marked as a backport, or as a build for a later release."""
         if not ((mark := release_mark(version)) and self._number.isdecimal()):
             return False
         return mark == ("bpo", int(self._number)) or mark[1] > int(self._number)
@@ -178,7 +184,10 @@ class DebianMatcher(DpkgMatcher):
         return [self._kernel_exposure(release, version, fix.version, fix_is_installed=waiting)]
 
     def _judged_kernel(self, installation: Installation) -> _Kernel | None:
-        """The running one, or else the newest. One that Debian's data is not about is noted."""
+        """Returns the kernel to judge: the running one, or else the newest installed.
+
+        If Debian's data does not cover that kernel, notes it as unchecked and returns None.
+        """
         running, kernels = installation.kernel, self._apt.kernels
         if not (kernels.images or kernels.others):
             return None  # a container, or a host that brings its own
@@ -218,6 +227,9 @@ class DebianMatcher(DpkgMatcher):
 
 
 def _source_of(image: Image) -> str:
-    """linux-signed-amd64 is built from linux, and linux-signed-6.1-amd64 from linux-6.1."""
+    """Returns the source package under which Debian's data lists this kernel image.
+
+    linux-signed-amd64 is built from linux, and linux-signed-6.1-amd64 from linux-6.1.
+    """
     signed = re.fullmatch(r"linux(-[\d.]+)?-signed(-[\d.]+)?-\w+", image.package.source)
     return f"linux{signed[1] or signed[2] or ''}" if signed else image.package.source

@@ -1,4 +1,4 @@
-"""The packages that dpkg has installed, and what apt would do about each."""
+"""Reads the packages that dpkg has installed, and works out what apt would do about each."""
 
 import re
 from collections.abc import Iterator
@@ -45,9 +45,10 @@ _VERSION = re.compile(r"[\w.+~:-]+", re.ASCII)
 
 
 class InstalledDebs(Installed):
-    """`debs` are the packages that the distribution's advisories are held against.
+    """A snapshot of the installed debs, with what apt offers for each.
 
-    `policies` is empty where there is no apt, or it has no lists.
+    `debs` are the packages that are compared with the distribution's advisories. `policies` is
+    empty if there is no apt, or apt has no lists.
     """
 
     def __init__(self, base: BaseRelease) -> None:
@@ -134,7 +135,10 @@ class InstalledDebs(Installed):
             )
 
     def _damage_doubt(self, name: str) -> Doubt:
-        """apt fetches a list again only if it is gone."""
+        """Returns the doubt about a damaged package list.
+
+        The cure deletes the list first, since apt fetches a list again only if it is gone.
+        """
         path = f"/{LISTS}/{name}"
         files = [
             path + each
@@ -255,7 +259,7 @@ class InstalledDebs(Installed):
         return package.version in self.own_versions(self._by_name[package.name], security=True)
 
     def remedy(self, package: Package, obstacle: Obstacle | None) -> Cure | None:
-        """Returns what gets the upgrade past a hold, a pin, a missing source or apt's caution."""
+        """Returns the cure for a hold, a pin, a missing source or a package kept back, if any."""
         target = self.target(package)
         if obstacle is Obstacle.NO_SECURITY_SOURCE and (doubt := self._security_doubt):
             return doubt.cure
@@ -273,7 +277,7 @@ class InstalledDebs(Installed):
         return self.cure(*pinned) if _VERSION.fullmatch(offers[0]) else None
 
     def own_versions(self, package: Package, *, security: bool = False) -> list[str]:
-        """Those in the distribution's own suites for this release, highest first."""
+        """Returns the package's versions in this release's official suites, highest first."""
         policy = self._policy(package)
         suites = self._security_suites if security else self._origins.own
         found = policy.versions_in(suites.__contains__)
@@ -285,7 +289,10 @@ class InstalledDebs(Installed):
         return [v for v in found if v in tested or v == policy.candidate or is_from_unstable]
 
     def obstacle(self, package: Package, fixed: str | None) -> Obstacle | None:
-        """With no `fixed` version to look for, any upgrade is taken to have the fix."""
+        """Returns what keeps apt from upgrading the package to the fix, or None if none is known.
+
+        With no `fixed` version to look for, any upgrade is taken to have the fix.
+        """
 
         def helps(version: str) -> bool:
             is_upgrade = compare(version, package.version) > 0
@@ -310,6 +317,7 @@ class InstalledDebs(Installed):
         return Obstacle.NOT_OFFERED if policy.offers else Obstacle.OBSOLETE
 
     def target(self, package: Package) -> str:
+        """Returns the package's name for apt's commands, with its architecture if foreign."""
         is_foreign = package.architecture in self._foreign
         return f"{package.name}:{package.architecture}" if is_foreign else package.name
 
@@ -317,7 +325,7 @@ class InstalledDebs(Installed):
         yield from filter(None, (self._repair, self._security_doubt, *self._list_failures))
         if not (self.kernels.images or self.kernels.others):
             yield CoverageNote(Problem("covers-no-kernel"))
-        # Without that suite the lists may be as new as they can be, so a refresh is no cure.
+        # Without the security suite, old lists may be the newest there are, so no refresh helps.
         if (dated := self._lists_from) and not self._origins.lacks_security:
             fix = self.cure(*self.usual_steps)
             problem = Problem("apt-lists-old", day=dated.date().isoformat(), command=fix.command)
@@ -331,7 +339,11 @@ class InstalledDebs(Installed):
 
     @cached_property
     def _repair(self) -> Doubt | None:
-        """dpkg can't configure a package that lacks a dependency, or that is half unpacked."""
+        """Returns a doubt if dpkg was interrupted or dependencies are unmet, with the repair.
+
+        The repair uses apt for a package that lacks a dependency or is half unpacked, since dpkg
+        can't configure such a package.
+        """
         is_unmet = self._simulation.result().has_unmet_dependencies
         needs_apt = is_unmet or any(p.needs_reinstall for p in self.described)
         # apt refuses to work until dpkg has emptied its journal.
@@ -344,7 +356,11 @@ class InstalledDebs(Installed):
 
     @cached_property
     def _security_doubt(self) -> Doubt | None:
-        """Debian folds its fixes into each point release, and Ubuntu copies them to -updates."""
+        """Returns a doubt if the security repository is not among apt's sources.
+
+        The doubt begins only once the other lists are old, since Debian folds its fixes into each
+        point release, and Ubuntu copies them to -updates.
+        """
         if self._list_failures or not self._origins.lacks_security:
             return None
         found = {each.component for each in self._origins.own}

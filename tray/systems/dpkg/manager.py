@@ -1,4 +1,4 @@
-"""dpkg and apt as a package manager."""
+"""Implements the PackageManager interface for dpkg and apt."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -52,8 +52,9 @@ class Apt(PackageManager["InstalledDebs"]):
     def is_busy(self) -> bool:
         """Returns whether dpkg or apt is changing its files right now.
 
-        Under another root, a lock that was taken in a container can't be seen, so a new journal is
-        enough. One that has stopped growing was left by a crash, or waits for the user's answer.
+        Under another root, a lock that was taken in a container can't be seen, so a recently
+        written journal is enough. A journal that has stopped growing was left by a crash, or dpkg
+        is waiting for the user's answer.
         """
         root = self.installation.root
         if was_just_written(*database.journal(root), seconds=_JOURNAL_ABANDONED_AFTER):
@@ -83,7 +84,11 @@ class Apt(PackageManager["InstalledDebs"]):
         return database.files_in(root, lists)
 
     def owned(self, paths: Collection[str]) -> set[str]:
-        """A package is usually named after its program, so those lists are read first."""
+        """Returns those of the paths that belong to an installed deb.
+
+        A package is usually named after its program, so the file lists of packages with a similar
+        name are read first.
+        """
         root, left = self.installation.root, set(paths)
         lists, likely = database.file_lists(root), {os.path.basename(path)[:4] for path in paths}
         for package in sorted(lists, key=lambda name: name[:4] not in likely):

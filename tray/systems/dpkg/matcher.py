@@ -1,4 +1,4 @@
-"""What matching Debian's and Ubuntu's data has in common."""
+"""Holds the matching logic that is the same for Debian's and Ubuntu's data."""
 
 import re
 from abc import abstractmethod
@@ -23,6 +23,8 @@ _KERNEL_SOURCE = re.compile(r"linux-(?:meta|signed|latest)\b")
 
 
 class DpkgMatcher(Matcher[Fix]):
+    """The base of Debian's and Ubuntu's matchers, which works out how apt can install a fix."""
+
     names_sources: bool  # whether its fixes are versions of source packages
 
     def __init__(self, base: BaseRelease, installed: InstalledDebs) -> None:
@@ -34,7 +36,11 @@ class DpkgMatcher(Matcher[Fix]):
     def successors(
         self, finding: Finding, named: Sequence[InstalledPackage]
     ) -> Sequence[InstalledPackage]:
-        """Each kernel has a name of its own, so it is the running one that follows it."""
+        """Returns the installed builds that `recheck` judges for this finding.
+
+        Each kernel has a package name of its own, so a finding about a kernel passes to the running
+        kernel, or to the newest if the running one is not known.
+        """
         kernels, running = self._apt.kernels, self._base.installation.kernel
         if not (finding.package.startswith("linux-image-") and is_kernel(finding.package)):
             return named
@@ -74,7 +80,7 @@ class DpkgMatcher(Matcher[Fix]):
     def _pending(self, package: Package, version: str) -> VulnerablePackage:
         exposure = self._exposure(package, version, is_binary_version=True)
         if exposure.obstacle is Obstacle.HELD and needs_pro(version) and not package.held:
-            # Pro pins its own suites.
+            # Ubuntu Pro pins its own suites, which only looks like a hold.
             exposure = exposure._replace(obstacle=Obstacle.NEEDS_SUBSCRIPTION, remedy=None)
         is_of_kernel = _KERNEL_SOURCE.match(package.source)
         return exposure._replace(source="linux") if is_of_kernel else exposure
@@ -142,11 +148,14 @@ class DpkgMatcher(Matcher[Fix]):
         return exposure._replace(obstacle=Obstacle.NO_METAPACKAGE, remedy=remedy)
 
     def _metapackage(self, release: str) -> str | None:
-        """The one that would bring newer kernels of that kind, if its name can be told."""
+        """Returns the name of the metapackage that brings newer kernels of this kind, if known."""
         return None
 
     def _is_numbered_as_fixes(self, package: Package) -> bool:
-        """A few of Debian's binary packages have a version of their own."""
+        """Whether the package's version can be compared with the fixed versions in the data.
+
+        A few of Debian's binary packages have a version that differs from their source's.
+        """
         version = _BINARY_REBUILD.sub("", package.version)
         return not self.names_sources or version == package.source_version
 
@@ -154,7 +163,10 @@ class DpkgMatcher(Matcher[Fix]):
     def _is_backport(self, version: str) -> bool: ...
 
     def _backports(self) -> Iterator[Unchecked]:
-        """Yields what another release has built. A vendor may number its builds in that way too."""
+        """Yields, as unchecked, the packages that are backports or come from another release.
+
+        Vendors' packages are left out, since a vendor may number its builds like backports.
+        """
         for package in self._apt.debs:
             described = self._apt.described[package]
             is_backport = self._is_backport(package.version) and not self._is_vendors(package)
@@ -169,7 +181,11 @@ class DpkgMatcher(Matcher[Fix]):
         return described.builder is BuildOrigin.OTHER and bool(described.origin)
 
     def _vendor_kernel(self, release: str | None) -> Unchecked:
-        """For the running `release`, or with none for a kernel that has a name of its own."""
+        """Returns the Unchecked for a kernel that the distribution has not built.
+
+        `release` names the kernel. With None, a vendor's kernel that has a package name of its own
+        is meant.
+        """
         image, others = self._apt.kernels.named(release or ""), self._apt.kernels.others
         own = next((each for each in others if release and release in each.name), None)
         package = image.package if image else own or (others[-1] if others else None)

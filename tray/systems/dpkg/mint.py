@@ -1,4 +1,4 @@
-"""Linux Mint's own automatic updates, which take the place of unattended-upgrades."""
+"""Reads the state of Linux Mint's automatic updates, which replace unattended-upgrades."""
 
 import os
 import re
@@ -38,11 +38,13 @@ def has_automation(root: Path) -> bool:
 
 
 def mint_updater(root: Path) -> "MintUpdater | None":
-    """Returns None unless the user has turned it on."""
+    """Returns Mint's automatic updater, or None unless the user has turned it on."""
     return MintUpdater(root) if os.path.exists(root / _SWITCH) else None
 
 
 class MintUpdater:
+    """Tells whether Mint's automatic updater runs, and which upgrades it would install."""
+
     def __init__(self, root: Path) -> None:
         lines = map(str.strip, optional_text(root, _OPTIONS).splitlines())
         self._options = [line for line in lines if not line.startswith("#")]

@@ -19,14 +19,21 @@ _VENDORS_VERSION = re.compile(r"^[^-]*$|~mt\d")  # the distributions add a revis
 
 
 class Origin(NamedTuple):
-    """`name` is empty if no repository has the build."""
+    """Says who built a package, and names where it comes from.
+
+    `name` is empty if no repository has the build.
+    """
 
     builder: BuildOrigin
     name: str = ""
 
 
 class Origins:
-    """`own` are the distribution's suites for this release, and `vendors` all of other makers."""
+    """Sorts apt's suites by who publishes them, to tell who built each package.
+
+    `own` are the distribution's suites for this release, and `vendors` are all suites of other
+    makers.
+    """
 
     def __init__(self, base: BaseRelease, policies: Mapping[str, Policy], installed: int) -> None:
         offered = {name: {*chain(*each.offers.values())} for name, each in policies.items()}
@@ -49,7 +56,10 @@ class Origins:
 
     @property
     def lacks_security(self) -> bool:
-        """Only these two are known to keep their security updates in a suite of their own."""
+        """Whether the distribution's security suite is missing from apt's lists.
+
+        Only Debian and Ubuntu are known to keep their security updates in a suite of their own.
+        """
         is_usual = not self._is_rolling and any(s.origin in ("Debian", "Ubuntu") for s in self.own)
         has_security = any(each.is_security and "ESM" not in each.origin for each in self.own)
         return is_usual and self.has_main_lists and not (has_security or self._has_security_list)
@@ -59,7 +69,10 @@ class Origins:
         return self._of_suites(policy.offers.get(package.version, ()))
 
     def of_unlisted(self, package: Package, policy: Policy, *, is_browser: bool) -> Origin:
-        """For a build that no repository offers. An old one belongs to whoever upgrades it."""
+        """Returns the origin of a build that no repository offers.
+
+        An outdated build is credited to the repository that offers its upgrade.
+        """
         newer = newer_versions(package, policy)
         version = policy.candidate if policy.candidate in newer else next(iter(newer), "")
         own = [suite for each in newer for suite in policy.offers[each] if suite in self.own]
@@ -84,18 +97,24 @@ class Origins:
         return Origin(BuildOrigin.UNKNOWN, suites[0].codename or suites[0].path) if suites else None
 
     def _looks_like_vendors(self, package: Package) -> bool:
-        """With no lists there is only the name and the version to go by, and only for browsers."""
+        """Guesses from its name and version whether the package is a vendor's own browser.
+
+        With no lists there is nothing else to go by, and this works only for browsers.
+        """
         if not _ALSO_DISTRIBUTED.match(package.source):
             return bool(product_of(package.name))
         is_vendors = _VENDORS_VERSION.search(package.version)
         return bool(is_vendors) and not self.is_debians_rebuilt(package)
 
     def is_debians_rebuilt(self, package: Package) -> bool:
-        """Whether Debian's data can be held against it. Debian has no package named firefox."""
+        """Whether the package is a rebuild of Debian's, so that Debian's data applies to it.
+
+        A package named firefox never counts, since Debian has none of that name.
+        """
         return self._is_on_debian and is_rebuild(package.version) and package.source != "firefox"
 
 
 def newer_versions(package: Package, policy: Policy) -> list[str]:
-    """Returns those that a repository offers above the installed one, highest first."""
+    """Returns the versions that a repository offers above the installed one, highest first."""
     above = takewhile(lambda version: version != package.version, policy.versions)
     return [version for version in above if version in policy.offers]

@@ -1,4 +1,4 @@
-"""Canonical's OVAL file of Ubuntu Security Notices.
+"""Reads Canonical's OVAL file of Ubuntu Security Notices.
 
 A definition lists tests. A test joins an object (package names, held in a variable) to a state
 (the fixed version). For a kernel, one test matches `uname -r` and the next compares its number.
@@ -25,7 +25,7 @@ from tray.systems.xml_records import local_name, records
 
 _TESTS = ("dpkginfo_test", "uname_test", "variable_test")
 _STATES = ("dpkginfo_state", "uname_state", "variable_state")
-_UNUSED = ("uname_object", "local_variable")  # named so that they are freed
+_UNUSED = ("uname_object", "local_variable")  # listed only so that their elements are freed
 _RECORDS = {"timestamp", "definition", "dpkginfo_object", "variable_object", "constant_variable"}
 _RECORDS |= {*_TESTS, *_STATES, *_UNUSED}
 _ID = re.compile(r"\bUSN-[0-9]+-[0-9]+\b")
@@ -67,7 +67,7 @@ class _Tests:
             self._names[key] = " ".join(value.text or "" for value in element)
 
     def fixes(self, criteria: list[tuple[str, str]]) -> tuple[list[Fix], bool]:
-        """Those that can be read, and whether there was a test of which nothing can be told."""
+        """Returns the fixes that the criteria name, and whether any test was not understood."""
         fixes, pattern, has_unknown = [], None, False
         for test, comment in criteria:
             try:
@@ -86,7 +86,10 @@ class _Tests:
         return fixes, has_unknown
 
     def _fixed_version(self, state: str, constants: list[str]) -> str | None:
-        """A test with no state asks only whether the package is installed, and so has no fix."""
+        """Returns the fixed version that a test's state gives.
+
+        A test with no state asks only whether the package is installed, so the result is None.
+        """
         operation, value = self._states.get(state, ("", ""))
         if operation == "greater than" and constants:  # older files turn a kernel's test round
             return constants[0].removeprefix("0:")
@@ -98,7 +101,7 @@ class _Tests:
 def read_oval(
     path: Path, codename: str, number: str, stats: DataFileStats
 ) -> Generator[AdvisoryEntry[Fix], None, dict[str, datetime]]:
-    """Returns the day of the last notice for each kernel pattern."""
+    """Yields the file's notices, then returns the day of the last one for each kernel pattern."""
     last_named: dict[str, datetime] = {}
     definitions, tests = [], _Tests()
     for name, element in records(path, "oval_definitions", _RECORDS):
@@ -131,7 +134,10 @@ def read_oval(
 
 
 def _definition(element: Element) -> _Definition | None:
-    """None for what is no USN: the check of the release, and notices about live patches."""
+    """Parses one definition, or returns None if it is not an Ubuntu Security Notice (USN).
+
+    The check of the release, and the notices about live patches, are not USNs.
+    """
     namespace = element.tag.removesuffix(local_name(element.tag))
 
     def text_of(name: str) -> str:
@@ -168,7 +174,10 @@ def _pro_service(comment: str, fixed: str | None) -> str:
 
 
 def _paragraphs(text: str) -> str:
-    """The file has no line breaks, but each flaw's paragraph ends with its CVEs in brackets."""
+    """Splits a notice's text into one paragraph for each flaw.
+
+    The file has no line breaks, but each flaw's paragraph ends with its CVEs in brackets.
+    """
     return re.sub(r"(\((?:CVE-[\d-]+,? ?)+\)) ", r"\1\n\n", " ".join(text.split()))
 
 
@@ -178,7 +187,7 @@ def _facts(definition: _Definition) -> Iterator[CveFact]:
 
 
 def _of_other_releases(text: str, number: str) -> set[str]:
-    """The CVEs whose paragraphs all say that they affect only other releases than this one."""
+    """Returns the CVEs whose paragraphs all say that they affect only other Ubuntu releases."""
     ours, others = set[str](), set[str]()
     for paragraph in text.split("\n\n"):
         named = re.findall(r"\b\d\d\.(?:04|10)\b", " ".join(_ONLY_AFFECTS.findall(paragraph)))

@@ -1,4 +1,4 @@
-"""Debian and Ubuntu as publishers: which release they speak for, and where their data is."""
+"""Defines the Debian and Ubuntu publishers: which release each covers, and where its data is."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Debian(Publisher):
 
     def data(self) -> list[Download]:
         base = self.managers[0].base
-        if base.rolling:  # which gets no advisories
+        if base.rolling:  # testing and unstable get no advisories
             suite = "sid" if base.rolling == UNSTABLE else base.codename
             return [Download(f"{_PER_RELEASE}/{suite}")]
         lists = f"{_LISTS}/DSA/list", f"{_LISTS}/DLA/list"

@@ -1,4 +1,4 @@
-"""Which release of Debian or Ubuntu a system is built on, and until when that is supported."""
+"""Finds which release of Debian or Ubuntu a system is built on, and when its support ends."""
 
 import json
 import re
@@ -19,7 +19,7 @@ from tray.systems.interface import Release
 DEBIAN, UBUNTU = "debian", "ubuntu"
 TESTING, UNSTABLE = "testing", "unstable"
 UNSTABLE_NAMES = (UNSTABLE, "sid")
-# It asks for the password itself.
+# do-release-upgrade asks for the password itself, so the step is not run as root.
 _RELEASE_UPGRADE = Cure(
     (Step(APT, Phase.SET_UP, ("do-release-upgrade",), False),), "do-release-upgrade"
 )
@@ -53,7 +53,7 @@ _DEVUAN = {
 
 @dataclass(frozen=True)
 class BaseRelease:
-    """The system's own release, or the one whose packages a descendant such as Mint uses.
+    """The release of Debian or Ubuntu that a system is, or that a derivative such as Mint uses.
 
     `rolling` is set on Debian's testing and unstable, which both have testing's codename.
     """
@@ -73,7 +73,10 @@ class BaseRelease:
         return parse_day(self._distro_info().get("eol") or self._known[1])
 
     def release(self, *, extended: bool) -> Release:
-        """With `extended`, Debian's long-term support or Ubuntu Pro counts."""
+        """Returns the Release, with its name and the day on which its support ends.
+
+        With `extended`, Debian's long-term support or Ubuntu Pro counts as support.
+        """
         if self.rolling:
             return Release(f"Debian {self.rolling}", APT, is_rolling=True)
         name, row = f"{self.distribution.title()} {self.number}", self._distro_info()
@@ -96,7 +99,10 @@ class BaseRelease:
 
 
 def base_release(installation: Installation) -> BaseRelease | None:
-    """Ubuntu comes first, since it also claims to be a descendant of Debian."""
+    """Returns the release of Debian or Ubuntu that the system is built on, or None.
+
+    Ubuntu is tried first, since it also claims to be a descendant of Debian.
+    """
     fields = installation.os_release
     own = fields.get("VERSION_CODENAME", "") if installation.id == UBUNTU else ""
     if re.fullmatch("[a-z]+", codename := fields.get("UBUNTU_CODENAME", own).lower()):
@@ -108,9 +114,10 @@ def base_release(installation: Installation) -> BaseRelease | None:
 
 
 def _rolling_release(installation: Installation) -> BaseRelease | None:
-    """Only apt's lists tell unstable from testing. A machine that has both counts as testing.
+    """Returns Debian's testing or unstable if the system runs one of them, or else None.
 
-    For some months before a release, both already have its version.
+    Only apt's lists tell unstable from testing, and a machine that has both counts as testing. For
+    some months before a release, both already have that release's version number.
     """
     codename = installation.os_release.get("VERSION_CODENAME", "").lower()
     if not re.fullmatch("[a-z]+", codename):
@@ -124,7 +131,7 @@ def _rolling_release(installation: Installation) -> BaseRelease | None:
 
 
 def is_in_long_term_support(root: Path, now: datetime) -> bool:
-    """From then on, Debian's advisories are DLAs."""
+    """Whether the system's Debian release is past regular support, so its advisories are DLAs."""
     base = base_release(Installation.at(root))
     start = (
         base.regular_end() if base and base.distribution == DEBIAN and not base.rolling else None
@@ -133,7 +140,10 @@ def is_in_long_term_support(root: Path, now: datetime) -> bool:
 
 
 def _debian_codename(installation: Installation) -> str:
-    """Empty also for a descendant that has no version, and so follows no release."""
+    """Returns the codename of the Debian release that the system is built on, or an empty string.
+
+    It is empty also for a derivative that has no version, and so follows no release.
+    """
     fields = installation.os_release
     if not installation.version or "UBUNTU_CODENAME" in fields:
         return ""
@@ -148,14 +158,14 @@ def _debian_codename(installation: Installation) -> str:
 
 
 def _distro_info(root: Path, distribution: str, codename: str) -> Mapping[str, str]:
-    """The release's row in the table of the distro-info-data package, if that is installed."""
+    """Returns the release's row in the distro-info-data package's table, if that is installed."""
     lines = optional_text(root, f"usr/share/distro-info/{distribution}.csv").splitlines()
     rows = (dict(zip(lines[0].split(","), line.split(","), strict=False)) for line in lines[1:])
     return next((row for row in rows if row.get("series") == codename), {})
 
 
 def pro_services_off(root: Path) -> tuple[str, ...] | None:
-    """None if the machine is not attached to Ubuntu Pro."""
+    """Returns the Ubuntu Pro services that are off, or None if the machine is not attached."""
     try:
         status = json.loads(optional_text(root, "var/lib/ubuntu-advantage/status.json"))
         off = tuple(s["name"] for s in status.get("services") or () if s["status"] != "enabled")

@@ -1,4 +1,4 @@
-"""The commands of apt and dpkg. None answers a question for the user."""
+"""Builds the steps that run apt and dpkg. No step answers a prompt on the user's behalf."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,10 @@ FIX_BROKEN = REFRESH, step(Phase.COMPLETE, "apt --fix-broken install")
 
 
 def upgrade_all(*, removes: bool) -> list[Step]:
-    """With `removes`, apt may ask to remove packages."""
+    """Returns the steps that refresh apt's lists and upgrade everything.
+
+    With `removes`, they use `full-upgrade`, which may ask to remove packages.
+    """
     usual, full = step(Phase.UPGRADE, "apt upgrade"), step(Phase.UPGRADE_MORE, "apt full-upgrade")
     return [REFRESH, full if removes else usual]
 

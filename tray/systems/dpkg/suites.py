@@ -1,4 +1,4 @@
-"""The suites that apt has lists of: which are the distribution's own, and how old those are."""
+"""Reads the suites that apt has lists of: which are the distribution's, and how old they are."""
 
 import re
 from collections.abc import Collection
@@ -22,7 +22,10 @@ _BACKPORTS = "Debian Backports"
 
 
 class Suite(NamedTuple):
-    """The fields of a Release file. `site` is the host, and `path` the name in sources.list."""
+    """One suite of an apt repository, described by the fields of its Release file.
+
+    `site` is the host, and `path` is the suite's name in sources.list.
+    """
 
     origin: str
     archive: str
@@ -38,11 +41,11 @@ class Suite(NamedTuple):
         return any(name.endswith("-security") for name in names)
 
     def is_for(self, codenames: Collection[str]) -> bool:
-        """Whether it has the release itself or its updates, and not backports or proposals."""
+        """Whether the suite has the release itself or its updates, not backports or proposals."""
         return self._fits(_OWN_POCKET, codenames)
 
     def has_builds_for(self, codenames: Collection[str]) -> bool:
-        """Whether its packages continue those of the release, as proposed updates do too."""
+        """Whether the suite's packages continue those of the release, as proposed updates do."""
         return self._fits(_POCKET_OF_RELEASE, codenames)
 
     def _fits(self, pattern: re.Pattern[str], codenames: Collection[str]) -> bool:
@@ -56,7 +59,7 @@ class Suite(NamedTuple):
 
 
 def suites_in(policy: str) -> dict[str, Suite]:
-    """From what `apt-cache policy` prints, by the words with which it names each list."""
+    """Parses the output of `apt-cache policy` into suites, keyed by how apt describes each list."""
     suites = {}
     for description, path, release, site in _PACKAGE_FILE.findall(policy):
         fields = dict(re.findall(r"(?:^|,)([a-z])=(.*?)(?=,[a-z]=|$)", release))
@@ -69,8 +72,9 @@ def suites_in(policy: str) -> dict[str, Suite]:
 def distribution_suites(suites: Collection[Suite], with_dpkg: Collection[Suite]) -> set[Suite]:
     """Returns the suites that the distribution publishes, for any of its releases.
 
-    A local mirror may name another origin, or none, and is known by offering dpkg. But so does
-    Raspberry Pi's repository, so another origin counts only where the usual one is absent.
+    A local mirror may name another origin, or none, and is recognised because it offers dpkg.
+    Raspberry Pi's repository offers dpkg too, so another origin counts only where the usual one is
+    absent.
     """
     has_usual = any(each.origin in _OWN_ORIGINS and not each.is_security for each in with_dpkg)
     mirrors = {(each.origin, each.site) for each in with_dpkg if not (each.origin and has_usual)}
@@ -84,7 +88,7 @@ def distribution_suites(suites: Collection[Suite], with_dpkg: Collection[Suite])
 
 
 def lists_date(root: Path, own: Collection[Suite], *, is_rolling: bool = False) -> datetime | None:
-    """When these suites were last known to be current.
+    """Returns when the lists of these suites were last known to be current.
 
     A release's main suite changes only every few months, so its date proves nothing. The others
     are signed anew every few days, and the oldest of them counts. On a rolling release it is the

@@ -1,4 +1,4 @@
-"""Debian's lists of the source packages whose security support has ended, or is limited.
+"""Reads Debian's lists of the source packages whose security support has ended, or is limited.
 
 The newer file has one line for each, and the last line that fits a package counts:
 
@@ -36,6 +36,8 @@ _LARGEST_LIST = 2**20
 
 
 class SupportRule(NamedTuple):
+    """One line of a support list: the state of the source packages that match `pattern`."""
+
     pattern: str
     state: str
     since: datetime | None
@@ -43,7 +45,10 @@ class SupportRule(NamedTuple):
 
 
 def installed_files(root: Path, release: str) -> dict[Path, str]:
-    """Each with the state of its lines that name none. Empty unless this release has a list."""
+    """Returns the support lists that are installed for this release, if there are any.
+
+    Each path maps to the state that applies to lines of that file that name no state.
+    """
     folder = root / FOLDER
     if (single := folder / f"security-support.deb{release}").is_file():
         return {single: ""}
@@ -57,7 +62,7 @@ def installed_rules(root: Path, release: str) -> list[SupportRule]:
 
 
 def downloaded_rules(path: Path) -> list[SupportRule]:
-    """Empty if the file is something else."""
+    """Returns the rules in a downloaded support list, or none if the file is something else."""
     with unpacked(path) as file:
         start = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
         is_advisories = start.startswith((b"[", b"VERSION "))

@@ -1,4 +1,4 @@
-"""The file that Debian's security tracker makes for one release, and that debsecan reads.
+"""Reads the file that Debian's security tracker makes for one release, and that debsecan uses.
 
 After `VERSION 1` come three sections, with an empty line between them:
 
@@ -62,6 +62,8 @@ class _Hit(NamedTuple):
 
 
 class InstalledVersions(Protocol):
+    """Tells the file's reader which versions are installed and offered, and judges each row."""
+
     def versions_of(self, subject: str) -> Collection[str]: ...
 
     def offered_versions(self, subject: str) -> frozenset[str]: ...
@@ -79,8 +81,8 @@ def read_tracker_file(
 ) -> Iterator[Record[Fix]]:
     """Yields what the file says about the installed packages.
 
-    The flaws come first, and few descriptions are needed. So those are read again once the rows are
-    known.
+    The file lists the flaws first, and few of their descriptions are needed. So that section is
+    read again once the rows are known.
     """
     names, hits, sections = list[str](), list[_Hit](), set[int]()
     offered = cache(installed.offered_versions)  # a package may have thousands of rows
@@ -117,7 +119,10 @@ def read_tracker_file(
 
 
 def _mention(package: str, rows: Iterable[str], flaws: Sequence[str]) -> Mention:
-    """The file mixes the fixes of all releases, so no fixed version is given."""
+    """Returns the Mention that links a package to the flaws in its rows.
+
+    The file mixes the fixes of all releases, so no fixed version is given.
+    """
     numbers = (row[:10].partition(",")[0] for row in rows)
     known = [flaws[n] for n in map(int, filter(str.isdecimal, numbers)) if n < len(flaws)]
     source = re.sub(r"^linux-[\d.]+$", "linux", package)
@@ -125,7 +130,7 @@ def _mention(package: str, rows: Iterable[str], flaws: Sequence[str]) -> Mention
 
 
 def _pieces(path: Path) -> Generator[tuple[int, str], None, None]:
-    """Whole lines, many at a time, with the number of their section."""
+    """Yields the file in blocks of whole lines, each with the number of its section."""
     with unpacked(path) as file, io.TextIOWrapper(file, "utf-8-sig", errors="replace") as text:
         if text.readline(_PIECE).strip() != "VERSION 1":
             raise UnreadableError(Problem("advisories-foreign"))
@@ -147,7 +152,10 @@ def _flaws_numbered(path: Path, numbers: Collection[int]) -> dict[int, str]:
 
 
 def _latest_day(years: Iterable[str], now: datetime) -> datetime:
-    """The file has no date, but it can't be newer than the year of its newest CVE."""
+    """Returns the latest day on which the file can have been made.
+
+    The file has no date, but it can't be newer than the year of its newest CVE.
+    """
     last = max(
         (int(year) for year in years if year and 0 < int(year) <= now.year), default=now.year
     )

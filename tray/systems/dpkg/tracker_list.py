@@ -1,4 +1,4 @@
-"""The DSA and DLA lists of Debian's security tracker.
+"""Reads the DSA and DLA lists of Debian's security tracker, whose entries look like this:
 
 [29 Mar 2023] DSA-5380-1 xorg-server - security update
     {CVE-2023-1393}
@@ -36,7 +36,7 @@ _NEVER_FIXED = (
 def read_list(
     path: Path, codename: str, stats: DataFileStats, is_installed: Callable[[str], object]
 ) -> Generator[AdvisoryEntry[Fix], None, datetime | None]:
-    """Returns the day on which the list last named this release."""
+    """Yields the list's advisories for this release, then returns the day of the latest."""
     stats.format, named_on = FileFormat(has_end_mark=False), list[datetime]()
     line = re.compile(rf"\n[ \t]++\[{re.escape(codename)}\][ \t]*+(?:-[ \t]++(\S++)[ \t]++(\S+))?")
     for position, block in enumerate(_blocks(path)):
@@ -58,7 +58,7 @@ def read_list(
 
 
 def _blocks(path: Path) -> Iterator[str]:
-    """Each entry, less its opening bracket."""
+    """Yields the text of each entry, without its opening bracket."""
     with unpacked(path) as file, io.TextIOWrapper(file, "utf-8-sig", errors="replace") as text:
         rest = text.read(2**16).lstrip()
         if rest and not rest.startswith("["):

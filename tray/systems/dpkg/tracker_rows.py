@@ -1,4 +1,4 @@
-"""What one row of Debian's per-release file means for an installed version. Pure.
+"""Decides, with no I/O, what one row of Debian's per-release file means for an installed version.
 
 A row's other versions mix the fixes of every release with the later versions of those releases.
 debsecan takes only the listed ones as fixed, so to it a newer version is vulnerable again. Here,
@@ -18,6 +18,11 @@ _KERNEL = re.compile(r"linux(?:-[\d.]+)?")
 
 
 class TrackerRow(NamedTuple):
+    """What Debian's per-release file says about one flaw in one package.
+
+    `unstable` is the version that fixed it in unstable, and `others` lists other fixed versions.
+    """
+
     package: str
     is_fixed_here: bool
     unstable: str
@@ -25,6 +30,8 @@ class TrackerRow(NamedTuple):
 
 
 class Judgement(NamedTuple):
+    """Says whether a version is vulnerable, and which version fixes it if that is known."""
+
     is_vulnerable: bool
     fixed: str | None = None
 
@@ -34,7 +41,11 @@ _SAFE = Judgement(False)
 
 @lru_cache(maxsize=4096)  # the rows of one package repeat the same few lists
 def judged(installed: str, row: TrackerRow, release: str, offered: frozenset[str]) -> Judgement:
-    """`offered` are the versions that apt has for this release. Raises ValueError."""
+    """Returns whether the installed version has the row's flaw, and which version fixes it.
+
+    `offered` are the versions that apt has for this release. Raises ValueError if a version can't
+    be ordered.
+    """
     unstable = [row.unstable] if row.unstable not in ("", _UNDETERMINED) else []
     if unstable and not lacks(installed, row.unstable):
         return _SAFE
@@ -58,9 +69,9 @@ def judged(installed: str, row: TrackerRow, release: str, offered: frozenset[str
 def judged_when_rolling(
     installed: str, row: TrackerRow, release: str, offered: frozenset[str], *, is_unstable: bool
 ) -> Judgement:
-    """Judges it on testing or unstable, where the row's flag says nothing.
+    """Judges the installed version on testing or unstable, where `is_fixed_here` says nothing.
 
-    Testing has a fix only once apt offers it, since it may stay in unstable for months.
+    Testing has a fix only once apt offers it, since the fix may stay in unstable for months.
     """
     if not judged(installed, row._replace(is_fixed_here=False), release, offered).is_vulnerable:
         return _SAFE
@@ -71,7 +82,10 @@ def judged_when_rolling(
 
 
 def _is_own(version: str, installed: str, package: str, release: str) -> bool:
-    """The kernel's versions have no mark, but no two releases share a series."""
+    """Whether a fixed version belongs to this release, going by a mark such as deb12.
+
+    The kernel's versions have no mark and go by their series, since no two releases share one.
+    """
     if mark := release_mark(version):
         return (mark[0], str(mark[1])) == ("deb", release)
     return bool(_KERNEL.fullmatch(package)) and _series(version) == _series(installed)
@@ -80,7 +94,7 @@ def _is_own(version: str, installed: str, package: str, release: str) -> bool:
 def _by_unmarked(
     installed: str, listed: list[str], unstable: list[str], offered: Collection[str]
 ) -> Judgement:
-    """This release has a fix, and no mark says which of the versions that is."""
+    """Judges a row where this release has a fix, but no mark such as deb12 shows which version."""
     above = [each for each in listed if lacks(installed, each)]
     within_reach = [v for v in above + unstable if any(not lacks(each, v) for each in offered)]
     if within_reach:
@@ -99,5 +113,5 @@ def _lowest(versions: Iterable[str]) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _series(version: str) -> str:
-    """The major and minor numbers, without the epoch, which a rebuild may have raised."""
+    """Returns the major and minor numbers, without the epoch, which a rebuild may have raised."""
     return str(_SERIES.findall(version.split(":", 1)[-1])[0])

@@ -130,6 +130,6 @@ class UbuntuMatcher(DpkgMatcher):
 
 
 def _number_of(release: str) -> str | None:
-    """6.8.0-40, of 6.8.0-40-generic."""
+    """Returns the number in a kernel release: 6.8.0-40 for 6.8.0-40-generic."""
     found = re.match(r"[0-9][0-9.]*-[0-9]+", release)
     return found[0] if found else None

@@ -1,4 +1,4 @@
-"""Which updates unattended-upgrades installs, and what keeps it from that."""
+"""Works out which updates unattended-upgrades installs, and what keeps it from doing so."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _SUCCEEDED = "var/lib/apt/periodic/upgrade-stamp"
 _KEPT_BACK = "var/lib/unattended-upgrades/kept-back"
 _TIMERS = ("apt-daily", "apt-daily-upgrade")
 _WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
-_LONGEST_PERIOD = 3  # days; a fix that may take longer is not left to it
+_LONGEST_PERIOD = 3  # days; an updater that runs less often is not relied on for a fix
 _OWN_SETTINGS = "/etc/apt/apt.conf.d/52unattended-upgrades-local"
 _WORD = re.compile(r"[\w-]+", re.ASCII)
 _DAYS = {"": 1, "d": 1, "h": 1 / 24, "m": 1 / 1440, "s": 1 / 86_400}
@@ -52,9 +52,10 @@ def unattended_stamp(root: Path) -> str:
 
 
 class UnattendedUpgrades:
-    """`dump` is what `apt-config dump` prints of the SETTINGS, or None if it could not be asked.
+    """Tells whether unattended-upgrades runs, and which upgrades it would install.
 
-    `own` are the distribution's suites for this release.
+    `dump` is what `apt-config dump` prints for SETTINGS, or None if apt could not be asked. `own`
+    are the distribution's suites for this release.
     """
 
     def __init__(self, base: BaseRelease, dump: str | None, own: Collection[Suite]) -> None:
@@ -73,7 +74,7 @@ class UnattendedUpgrades:
         self.state = Updater(APT, None) if is_unknown else self._state()
 
     def covers(self, package: Package, suites: Iterable[Suite]) -> bool:
-        """Whether it would install a newer version of the package from any of these suites."""
+        """Whether unattended-upgrades would upgrade the package from any of these suites."""
         only, never = (self._listed(f"package-{kind}list") for kind in ("white", "black"))
         try:
             is_barred = any(re.match(each, package.name) for each in never)
@@ -120,21 +121,25 @@ class UnattendedUpgrades:
         return own + [appending(APT, 'APT::Periodic::Enable "1";', _OWN_SETTINGS)] * is_disabled
 
     def _allowing(self, suite: Suite) -> Cure | None:
-        """Debian renames a release's suite as it ages, and Ubuntu keeps one code name for all."""
+        """Returns the cure that lets unattended-upgrades install from this security suite.
+
+        Debian's suite is matched by codename, since Debian renames a release's suite as it ages.
+        Ubuntu's is matched by archive, since all suites of a release share one codename.
+        """
         key, name = ("n", suite.codename) if "security" in suite.codename else ("a", suite.archive)
         line = f'Unattended-Upgrade::Origins-Pattern {{ "o={suite.origin},{key}={name}"; }};'
         is_plain = _WORD.fullmatch(suite.origin) and _WORD.fullmatch(name)
         return cure(self._root, appending(APT, line, _OWN_SETTINGS)) if is_plain else None
 
     def _longest_gap(self) -> int:
-        """Returns the days from one run to the next that Update-Days allows. It may name none."""
+        """Returns the most days between two runs that Update-Days allows, or 0 if it is unset."""
         listed = self._listed("update-days")
         days = [n for n, name in enumerate(_WEEKDAYS) if name in listed or str(n) in listed]
         gaps = (later - day for day, later in pairwise([*days, *(n + 7 for n in days[:1])]))
         return max(gaps, default=7) if listed else 0
 
     def _days(self, name: str) -> float:
-        """How often apt does that job, or zero if it never does."""
+        """Returns the days between runs of this periodic job of apt's, or 0 if it never runs."""
         value = "".join(self._settings[f"apt::periodic::{name}"]).replace("always", "1")
         found = re.fullmatch(r"(\d{1,6})([dhms]?)", value)
         return int(found[1]) * _DAYS[found[2]] if found else 0

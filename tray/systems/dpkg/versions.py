@@ -1,4 +1,4 @@
-"""Version order as dpkg has it, and whether an installed version lacks a fix.
+"""Orders versions as dpkg does, and tells whether an installed version lacks a fix.
 
 A descendant that rebuilds a package adds its own mark to the version, which can sort anywhere:
 Raspberry Pi's 2.36-9+rpt2+deb12u3 is above the fixed 2.36-9+deb12u7, and Mint's 119.0~linuxmint1
@@ -22,10 +22,10 @@ _UPSTREAM = re.compile(r"[0-9a-z.]*(?:~[0-9a-z.]+)?")
 
 
 class Fix(NamedTuple):
-    """`subject` is vulnerable below `version`, or at every version if that is None.
+    """Says that `subject` is vulnerable below `version`, or at every version if that is None.
 
     A subject is a source package on Debian, and a binary one on Ubuntu. `pro_service` is the part
-    of Ubuntu Pro that has the fix. With `only`, it concerns that one installed version.
+    of Ubuntu Pro that has the fix. If `only` is set, the fix concerns only that installed version.
     """
 
     subject: str
@@ -36,14 +36,20 @@ class Fix(NamedTuple):
 
 @lru_cache(maxsize=4096)  # the packages of one source all ask the same question
 def compare(one: str, other: str) -> int:
-    """Raises ValueError."""
+    """Compares two versions: negative if `one` is older, zero if equal, positive if newer.
+
+    Raises ValueError if they can't be ordered.
+    """
     from univers.debian import compare_versions  # a heavy library that few trays need
 
     return 0 if one == other else int(compare_versions(one, other))  # type: ignore[no-untyped-call]
 
 
 def release_mark(version: str) -> tuple[str, int] | None:
-    """Such as ("deb", 12). The last counts: +deb13u1~deb12u1 was rebuilt for Debian 12."""
+    """Returns the Debian release that a version is marked with, such as ("deb", 12), or None.
+
+    The last mark counts: +deb13u1~deb12u1 was rebuilt for Debian 12.
+    """
     marks = _RELEASE_MARK.findall(version)
     return (marks[-1][0], int(marks[-1][1])) if marks else None
 
@@ -57,13 +63,16 @@ def is_rebuild(version: str) -> bool:
 
 
 def original(version: str) -> str:
-    """The version that a rebuild was made from."""
+    """Returns the version that a derivative's rebuild was made from."""
     return _MARK.sub("", version)
 
 
 @lru_cache(maxsize=8192)
 def lacks(installed: str, fixed: str | None) -> bool:
-    """Raises ValueError if a version can't be ordered."""
+    """Whether the installed version lacks the fix in `fixed`. It always does if `fixed` is None.
+
+    Raises ValueError if a version can't be ordered.
+    """
     if fixed is None:
         return True
     if _FIPS.search(fixed) and not _FIPS.search(installed):
