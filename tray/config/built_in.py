@@ -21,10 +21,13 @@ SWITCHES = {
 
 
 def built_in_feeds(settings: Settings, known: Mapping[str, str]) -> list[Feed]:
-    """`known` has the address, or the root, of each feed that is stored."""
+    """Returns the built-in sources that are turned on and available on this machine.
+
+    `known` has the address, or the root, of each feed that is stored.
+    """
     root, kinds = settings.system_root, []
     for kind, is_present in _IS_PRESENT.items():
-        # One whose files vanish from under Portage must fail visibly, not disappear.
+        # A source whose files vanish while Portage remains must fail visibly, not disappear.
         was_present = known.get(kind) == str(root) and has_portage(root)
         if getattr(settings, SWITCHES[kind]) and (was_present or is_present(root)):
             kinds.append(kind)
@@ -42,7 +45,7 @@ def with_advisories(settings: Settings, watched: bool) -> Settings:
 
 
 def _free_name(kind: SourceKind, settings: Settings) -> str:
-    """A user's feed may have had the name first."""
+    """Returns an unused name for a built-in source, as a user's feed may have the usual one."""
     taken = {feed.name.casefold() for feed in settings.feeds}
     names = chain((kind.value, f"system-{kind}"), (f"system-{kind}-{n}" for n in count(2)))
     return next(name for name in names if name not in taken)

@@ -9,9 +9,10 @@ from tray.config.settings import Feed, Rule
 
 @dataclass(frozen=True)
 class ConfigChanges:
-    """Values go by attribute and are spelt as in the file; None removes a key.
+    """The options, feeds and rules to change in config.toml.
 
-    Feeds go by their old name. `rules`, if given, replaces them all.
+    Values are keyed by attribute and spelt as in the file; None removes a key. Feeds are keyed by
+    their old name. `rules`, if given, replaces all the rules.
     """
 
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -25,7 +26,7 @@ class ConfigChanges:
         return {old: values["name"] for old, values in self.edited.items() if "name" in values}
 
     def rules_after(self, current: Sequence[Rule]) -> tuple[Rule, ...]:
-        """A rule follows a feed that is renamed."""
+        """Returns the rules after this edit, with each renamed feed under its new name."""
         names = {old.casefold(): new for old, new in self.renamed.items()}
         return tuple(
             replace(rule, feeds=tuple(names.get(name.casefold(), name) for name in rule.feeds))

@@ -24,7 +24,10 @@ def save_changes(
     changes: ConfigChanges,
     parse: Callable[[str, Path], Settings] = parse_settings,
 ) -> Settings:
-    """Refuses to touch a broken file, or to write one."""
+    """Writes the changes to the config file, and returns the resulting settings.
+
+    Raises ConfigError instead of touching a broken file, or writing one.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with locked(path.parent):
@@ -64,7 +67,7 @@ def _edited(text: str, current: Settings, changes: ConfigChanges) -> str:
 
 
 def _edit_table(top: Any, sections: list[Section], name: str, values: dict[str, Any]) -> list[str]:
-    """Like the two below, returns the tables to put at the end of the file."""
+    """Sets values in the table `name`, and returns any table to append to the file."""
     if found := _sections_named(sections, name, {}):
         with found[0].edited() as table:
             _update(table, values)
@@ -79,7 +82,7 @@ def _edit_feeds(
     top: Any, sections: list[Section], feeds: Sequence[Feed], changes: ConfigChanges
 ) -> list[str]:
     added = [table_of(feed) for feed in changes.added]
-    # An unnamed feed's name follows from its address, and must outlive a change of that.
+    # An unnamed feed is named after its address, so write the name out if the address changes.
     edits = {
         name: {"name": name, **values} if "url" in values else values
         for name, values in changes.edited.items()
@@ -119,7 +122,10 @@ def _edit_list(
 def _edit_rules(
     top: Any, sections: list[Section], old: Sequence[Rule], new: Sequence[Rule]
 ) -> list[str]:
-    """A rule that stays keeps its lines and comments."""
+    """Turns the `old` rules into the `new`, and returns the tables to append to the file.
+
+    An unchanged rule keeps its lines and comments.
+    """
     blocks = _sections_named(sections, "rule", [{}])
     key = next(iter(blocks[0].header)) if blocks else "rule"
     if not blocks:

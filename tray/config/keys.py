@@ -27,11 +27,11 @@ class Page(Enum):
 
 @dataclass(frozen=True)
 class Key:
-    """`label` and `hint` are not yet translated.
+    """The declaration of one config key: its type of value, and how a dialog shows it.
 
-    A key of `[table]` is held in the attribute `table_name`. `relevant` is given the system root,
-    and says whether the dialog shows the key. A page shows its keys by rising `place`, and then
-    in the order of their declaration.
+    `label` and `hint` are not yet translated. A key of `[table]` is held in the attribute
+    `table_name`. `relevant` is given the system root, and says whether the dialog shows the key. A
+    page shows its keys by rising `place`, and then in the order of their declaration.
     """
 
     kind: ValueType
@@ -50,13 +50,13 @@ class Key:
 
 
 def key(default: T, kind: ValueType, page: Page, label: str, hint: str = "", **more: Any) -> T:
-    """A dataclass field that is also a config key."""
+    """Returns a dataclass field that is also a config key."""
     return field(default=default, metadata={Key: Key(kind, page, label, hint, **more)})
 
 
 @cache
 def keys_of(declaring: type[Any]) -> dict[str, Key]:
-    """By attribute, in the order of their declaration."""
+    """Returns the config keys of a dataclass by attribute, in the order of their declaration."""
     return {
         each.name: replace(each.metadata[Key], attribute=each.name, default=each.default)
         for each in fields(declaring)
@@ -78,5 +78,5 @@ def differences(old: T, new: T) -> dict[str, Any]:
 
 
 def table_of(values: object) -> dict[str, Any]:
-    """A feed or a rule as a table, with only what differs from the defaults."""
+    """Returns a feed or a rule as a TOML table, with only what differs from the defaults."""
     return differences(type(values)(), values)

@@ -39,7 +39,10 @@ class EditorKind(Enum):
 
 @dataclass(frozen=True)
 class ValueType:
-    """`read` raises BadValueError. `choices` have labels that are not yet translated."""
+    """How one type of config value is read, written back and edited.
+
+    `read` raises BadValueError. `choices` have labels that are not yet translated.
+    """
 
     read: Callable[[object], Any]
     write: Callable[[Any], Any] = str
@@ -47,12 +50,15 @@ class ValueType:
     choices: Mapping[Any, str] = field(default_factory=dict)
 
     def written(self, value: object) -> Any:
-        """The value as config.toml spells it; None if the key is to be left out."""
+        """Returns the value as config.toml spells it, or None if the key is to be left out."""
         return None if value is None else self.write(value)
 
 
 class QuietHours(NamedTuple):
-    """In local time. An `end` before the `start` is on the next day."""
+    """The daily span of quiet hours, in local time.
+
+    An `end` before the `start` is on the next day.
+    """
 
     start: time
     end: time

@@ -17,14 +17,20 @@ _LONGEST = 40
 
 
 def free_name(title: str, url: str, taken: Set[str]) -> str:
-    """A name that is easy to type, from the title or else the address. `taken` is case-folded."""
+    """Returns an unused name that is easy to type, made from the title or else the address.
+
+    `taken` holds the names in use, case-folded.
+    """
     base = _slug(without_secrets(title)) or _address_slug(url)
     names = (base if number == 1 else f"{base}-{number}" for number in count(1))
     return next(n for n in names if n.casefold() not in taken and n not in RESERVED_NAMES)
 
 
 def without_secrets(title: str) -> str:
-    """Some titles repeat the feed's address."""
+    """Returns the title without any word that holds a secret.
+
+    Some titles repeat the feed's address.
+    """
     return " ".join(word for word in title.split() if not has_secret(word))
 
 
@@ -49,7 +55,11 @@ def with_names(feeds: Sequence[Feed], earlier: Mapping[str, str]) -> tuple[Feed,
 
 
 def shown_name(feed: Feed, own_title: str) -> str:
-    """The feed's own title stands in for a name that we made up, and not for the user's choice."""
+    """Returns the name that a feed is shown under.
+
+    A title in the config comes first. The feed's own title replaces a generated name, but never a
+    name that the user chose.
+    """
     if feed.title or not own_title or feed.is_built_in:
         return one_line(feed.title, 60) or feed.name
     is_made_up = preset_named(feed.name) or any(

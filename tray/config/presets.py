@@ -18,7 +18,10 @@ from tray.systems.portage.layout import has_portage
 
 @dataclass(frozen=True)
 class Preset:
-    """`title` is not yet translated. One that `is_niche` concerns only users of Portage."""
+    """A ready-made feed that can be added by name.
+
+    `title` is not yet translated. A preset that `is_niche` concerns only users of Portage.
+    """
 
     title: str
     systems: tuple[str, ...]
@@ -28,7 +31,10 @@ class Preset:
     release_query: str = ""
 
     def on(self, root: Path) -> Self:
-        """A feed of the last ten notices for all releases would lose those for this one."""
+        """Returns the preset narrowed to the Ubuntu release under `root`, where its feed can be.
+
+        A feed of the last ten notices for all releases would lose the notices for this release.
+        """
         codename = os_release(root).get("UBUNTU_CODENAME") if self.release_query else None
         url = f"{self.feed.url}{self.release_query}{quote(codename or '', safe='')}"
         return replace(self, feed=replace(self.feed, url=url)) if codename else self
@@ -52,7 +58,10 @@ def presets() -> tuple[Preset, ...]:
 
 
 def presets_shown(root: Path) -> list[Preset]:
-    """Those worth listing on the system under `root`. Any other can still be added by name."""
+    """Returns the presets worth listing on the system under `root`.
+
+    Any other can still be added by name.
+    """
     return [
         preset.on(root)
         for preset in presets()
@@ -66,7 +75,10 @@ def preset_named(name: str) -> Preset | None:
 
 
 def presets_for(root: Path) -> list[Preset]:
-    """Those of the closest relative that has any: Ubuntu's on Mint, and not also Debian's."""
+    """Returns the presets of this distribution, or of its closest relative that has any.
+
+    Mint gets Ubuntu's, and not also Debian's.
+    """
     fields = os_release(root)
     for system in (fields.get("ID", ""), *fields.get("ID_LIKE", "").split()):
         if fitting := [preset.on(root) for preset in presets() if system in preset.systems]:

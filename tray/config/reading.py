@@ -26,7 +26,7 @@ def load_settings(path: Path) -> Settings:
 
 
 def read_config_text(path: Path) -> str | None:
-    """None if there is no file. Line endings are left as they are."""
+    """Returns the file's text with its line endings unchanged, or None if there is no file."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             text = file.read(_LARGEST_FILE + 1)
@@ -45,7 +45,7 @@ def read_config_text(path: Path) -> str | None:
 
 
 def has_feed_key(text: str) -> bool:
-    """`text` is valid TOML."""
+    """Returns whether the config has a `feed` key. `text` must be valid TOML."""
     return "feed" in map(canonical_key, tomllib.loads(text))
 
 
@@ -64,7 +64,7 @@ def parse_settings(text: str, path: Path) -> Settings:
 
 
 def settings_from(document: Mapping[str, Any]) -> Settings:
-    """Raises ConfigError that names the key."""
+    """Builds the settings from parsed TOML, or raises a ConfigError that names the bad key."""
     reader = _TableReader()
     top = _canonical(document)
     if "feeds" in top:  # ignoring it would silently watch the wrong feed
@@ -82,7 +82,7 @@ def settings_from(document: Mapping[str, Any]) -> Settings:
 
 
 def settings_table(settings: Settings) -> dict[str, Any]:
-    """What `settings_from` reads as these settings."""
+    """Returns the settings as a table that `settings_from` can read back."""
     document: dict[str, Any] = {}
     for attribute, value in differences(Settings(), settings).items():
         key = keys_of(Settings)[attribute]
@@ -96,7 +96,10 @@ def canonical_key(spelling: str) -> str:
 
 
 def _naming_invisible(problem: Problem, *values: object) -> Problem:
-    """Text that was pasted from a web page may hold a character that no editor shows."""
+    """Adds to the problem the name of any invisible character in the values.
+
+    Text that was pasted from a web page may hold a character that no editor shows.
+    """
     texts = (each for value in values for each in (value if isinstance(value, list) else [value]))
     character = invisible_in("".join(each for each in texts if isinstance(each, str)))
     return Problem("invisible", problem=problem, character=character) if character else problem
@@ -120,7 +123,10 @@ class _TableReader:
     def read(
         self, table: object, declaring: type, place: str = "", table_name: str = ""
     ) -> dict[str, Any]:
-        """The values by attribute. `place` goes in front of any problem."""
+        """Checks a table, and returns its values by attribute.
+
+        `place` names the table, and goes in front of any problem.
+        """
 
         def placed(problem: Problem) -> Problem:
             return problem.about(place) if place else problem
@@ -150,7 +156,10 @@ class _TableReader:
 
 
 def _comma_warning(name: str, value: str) -> Problem:
-    """It is no error, since a phrase may have a comma."""
+    """Returns a warning that a phrase with commas may have been meant as a list.
+
+    It is not an error, since a phrase may have a comma.
+    """
     words = json.dumps(
         [word.strip() for word in one_line(value, 100).split(",")], ensure_ascii=False
     )

@@ -22,12 +22,16 @@ _COMMAS = N_("Words, separated by commas")
 
 
 class Auth(StrEnum):
+    """How a feed's secret is sent to its server, if it has one."""
+
     NONE = "none"
     BEARER = "bearer"
     BASIC = "basic"
 
 
 class RuleEffect(StrEnum):
+    """What a rule does to the notices that it fits."""
+
     HIDE = "hide"
     SILENT = "silent"
     INFO = "info"
@@ -37,6 +41,8 @@ class RuleEffect(StrEnum):
 
 
 class Announce(StrEnum):
+    """Whether to notify only when the user must act, or also for automatic updates."""
+
     NEEDED = "needed"
     ALL = "all"
 
@@ -67,7 +73,7 @@ _EFFECT = one_of(
 
 
 def resolved_address(address: str, folder: Path) -> str:
-    """A relative path, or one that starts with ~, is made absolute."""
+    """Returns the address, made absolute if it is a relative path or starts with ~."""
     if not address or address.lower().startswith("file:") or local_path(address) is None:
         return address
     return str(folder / os.path.expanduser(address))
@@ -75,7 +81,10 @@ def resolved_address(address: str, folder: Path) -> str:
 
 @dataclass(frozen=True)
 class Feed:
-    """The order of the keys is part of the stored `settings_hash`, so new ones go at the end."""
+    """The settings of one feed, or of a built-in source.
+
+    The order of the keys is part of the stored `settings_hash`, so new keys go at the end.
+    """
 
     name: str = key("", kinds.NAME, Page.FEED, N_("&Name"), N_("From the feed's title"), place=-1)
     url: str = key(
@@ -127,7 +136,7 @@ class Feed:
         return self.kind is not SourceKind.WEB
 
     def is_in(self, group: str) -> bool:
-        """Or in a group below it."""
+        """Returns whether the feed is in this group, or in a group below it."""
         return f"{self.group}/".casefold().startswith(f"{group.strip('/')}/".casefold())
 
     def type_as(self, genre: FeedGenre) -> NoticeType:
@@ -141,6 +150,8 @@ class Feed:
 
 @dataclass(frozen=True)
 class Rule:
+    """A user's rule: which notices it fits, and what `then` happens to them."""
+
     feeds: tuple[str, ...] = key(
         (), WORDS, Page.RULE, N_("In these &feeds"), N_("With none ticked, in all feeds."), place=1
     )
@@ -164,6 +175,8 @@ def _has_own_advisories(root: Path) -> bool:
 
 @dataclass(frozen=True)
 class Settings:
+    """Everything that config.toml sets, and the warnings from reading it."""
+
     interval: timedelta = key(
         timedelta(hours=6),
         INTERVAL,

@@ -18,9 +18,10 @@ _HEADER = re.compile(r"^[ \t]*\[.*", re.MULTILINE)
 
 @dataclass(eq=False)
 class Section:
-    """`header` is the parsed header line, such as {"feed": [{}]}; it is empty for the top level.
+    """One table of a TOML file, kept as text.
 
-    `gap` is the blank lines and the comment that lead up to the next section.
+    `header` is the parsed header line, such as {"feed": [{}]}; it is empty for the top level. `gap`
+    is the blank lines and the comment that lead up to the next section.
     """
 
     header: dict[str, Any]
@@ -37,14 +38,17 @@ class Section:
         self.body = document.as_string()
 
     def remove(self) -> None:
-        """Keeps the comments that have a line to themselves."""
+        """Empties the section, except for the comments that have a line to themselves."""
         self.header = {}
         self.body = "".join(re.findall(r"(?m)^[ \t]*#.*\n", self.body))
         self.gap = self.gap if self.body else self.gap.lstrip("\n")
 
 
 def remove_table(sections: list[Section], table: Section) -> None:
-    """With its sub-tables, such as [feed.notes], which would else belong to the table before."""
+    """Removes a table together with its sub-tables, such as [feed.notes].
+
+    Left behind, a sub-table would belong to the table before.
+    """
     header = table.header
     for later in sections[sections.index(table) + 1 :]:
         if later.header == header:
@@ -55,7 +59,7 @@ def remove_table(sections: list[Section], table: Section) -> None:
 
 
 def split_sections(text: str) -> list[Section]:
-    """`text` is valid TOML."""
+    """Splits the text at each table header. `text` must be valid TOML."""
     sections, header, start = [], dict[str, Any](), 0
     for found in _HEADER.finditer(text):
         try:

@@ -1,4 +1,4 @@
-"""The one path by which a document's notices reach the store."""
+"""Stores the notices of a parsed feed. Every document reaches the store this way."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -25,6 +25,8 @@ from tray.store.records import DocumentFacts, FeedState, Http, PublishingRate
 
 
 class Counts(NamedTuple):
+    """How many notices a check added and updated, and whether it may have missed entries."""
+
     new: int = 0
     updated: int = 0
     has_gap: bool = False
@@ -61,7 +63,7 @@ def store_document(
     judge: Judge | None,
 ) -> tuple[FeedState, Counts]:
     intake, last, history, http = profile.store.intake, state.content, state.history, state.http
-    # A status page stays one while it lists no incident, and any feed while it is empty.
+    # A status page keeps its genre while it lists no incident, as does any feed while it is empty.
     if document.genre is FeedGenre.OTHER and (
         last.genre is FeedGenre.STATUS or not document.notices
     ):
@@ -80,7 +82,7 @@ def store_document(
         inherited=intake.inherited() if document.trusted_ids else {},
     )
     changes = _store_notices(profile, feed, document, context)
-    if changes.has_gap and last.body_hash:  # it has none just after its address was changed
+    if changes.has_gap and last.body_hash:  # no hash just after a change of address
         history = _note_gap(profile, feed, state)
     if document.extent is FeedExtent.WINDOW:
         history = with_dates(history, intake.recent_dates(feed.name, HISTORY))
@@ -109,7 +111,10 @@ def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> PublishingRate:
 
 
 def _with_frozen_validators(http: Http, result: FeedResult) -> Http:
-    """The feed has changed, so a validator that has not would hide its next change too."""
+    """Marks an ETag or Last-Modified as frozen if it stayed the same while the feed changed.
+
+    Sending such a validator would hide the feed's next change too.
+    """
     if result.validators is None:
         return http
     etag, modified = result.validators.etag, result.validators.last_modified

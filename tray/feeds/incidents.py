@@ -35,7 +35,10 @@ def paired_by_incident(
     known: Sequence[KnownEntry],
     pairs: dict[int, int],
 ) -> dict[int, int]:
-    """Corrects `pairs`: an update belongs to its incident, and an outage that returns is new."""
+    """Returns `pairs`, the matches of entries to stored entries, corrected for a status page.
+
+    An update is paired with its incident, and an outage that returns counts as new.
+    """
     pairs = {
         entry: stored
         for entry, stored in pairs.items()
@@ -68,7 +71,10 @@ def ends_by_leaving(stored: KnownEntry) -> bool:
 
 
 def unless_dug_up(notice: Notice, stored: KnownEntry, is_reworded: bool, now: datetime) -> Notice:
-    """An old entry whose state an earlier release could not read is no ongoing incident."""
+    """Returns the notice, without its incident if it is an old entry that only now reads as open.
+
+    An unchanged old entry that was stored with no state is not an ongoing incident.
+    """
     is_dug_up = notice.state is IncidentState.OPEN and not (stored.incident or is_reworded)
     return (
         replace(notice, incident=None)
@@ -78,7 +84,10 @@ def unless_dug_up(notice: Notice, stored: KnownEntry, is_reworded: bool, now: da
 
 
 def _unless_abandoned(notice: Notice, now: datetime) -> Notice:
-    """Where each update is an entry of its own, the closing one may never come."""
+    """Returns the notice, without its incident if that is unresolved and has long had no update.
+
+    Where each update is an entry of its own, the closing entry may never come.
+    """
     key = notice.incident.key if notice.incident else None
     is_awaited = key and key != notice.guid and not key.startswith(WHILE_LISTED)
     if is_awaited and not _is_resolved(notice) and _is_older(notice, _ABANDONED_AFTER, now):

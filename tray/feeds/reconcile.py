@@ -25,16 +25,18 @@ from tray.store.intake import KnownEntry, NoticeRow
 from tray.store.records import NoticeState
 from tray.store.revisions import UNJUDGED, revised, with_relevance
 
-# From a notice's rules and CVEs. None when it can't tell.
+# Tells from a notice's package rules and CVEs whether it applies here; None if that is unknown.
 Judge = Callable[[Sequence[PackageRule], Sequence[str]], Relevance | None]
 _FOR_EVERYONE = Relevance(True, None)
 
 
 @dataclass(frozen=True)
 class CheckContext:
-    """`match_leniently` and `same_body` say that 0.1.0 last read the feed, and that very body.
+    """What `reconcile` needs to know about a check, besides the document and the stored entries.
 
-    `inherited` has, by id, whether bentoo-tray had a notice as read and as announced.
+    `match_leniently` says that release 0.1.0 last read the feed, and `same_body` that it read this
+    very body. `inherited` says, by id, whether bentoo-tray had marked a notice as read and as
+    announced.
     """
 
     judge: Judge | None  # needed only for a notice that names packages
@@ -50,12 +52,15 @@ class CheckContext:
 
 @dataclass
 class Reconciliation:
-    """`has_gap` if the feed has moved on so far that entries may have passed through it unseen."""
+    """The changes that a fresh document makes to a feed's stored notices.
+
+    `has_gap` is true if the feed has moved on so far that entries may have come and gone unseen.
+    """
 
     new: list[NoticeRow] = field(default_factory=list)
     kept: list[NoticeRow] = field(default_factory=list)
     left: list[int] = field(default_factory=list)
-    resolved: list[KnownEntry] = field(default_factory=list)  # by leaving
+    resolved: list[KnownEntry] = field(default_factory=list)  # incidents that ended by leaving
     updated: int = 0
     has_gap: bool = False
 
@@ -67,7 +72,10 @@ def reconcile(
     known: Sequence[KnownEntry],
     context: CheckContext,
 ) -> Reconciliation:
-    """`entries` are the document's distinct ones."""
+    """Works out which entries are new, which are known, and which have left the feed.
+
+    `entries` are the document's entries without repeats.
+    """
     pairs = _pairs(document, [fingerprint for _, fingerprint in entries], known, context)
     is_status = document.genre is FeedGenre.STATUS
     if is_status:
@@ -99,7 +107,7 @@ def reconcile(
         result.updated += state.revision > stored.state.revision
         result.kept.append(NoticeRow(stored.id, notice, fingerprint, state, treatment, advisory))
     is_whole = document.extent is not FeedExtent.WINDOW
-    # A window that comes back empty is more likely broken than emptied, but for a status page.
+    # An empty feed of recent entries is more likely broken than emptied, unless it's a status page.
     if not context.expired and (entries or is_whole or is_status):
         present = set(pairs.values())
         result.left = [
@@ -164,7 +172,7 @@ def _is_reworded(
     stored: KnownEntry, notice: Notice, now: Fingerprint, context: CheckContext
 ) -> bool:
     is_reworded = (now.title, now.words) != (stored.fingerprint.title, stored.fingerprint.words)
-    if context.match_leniently:  # the words may differ by the reader alone, so the date must agree
+    if context.match_leniently:  # 0.1.0 read words differently, so require a later date too
         is_reworded &= bool(stored.updated and notice.updated and notice.updated > stored.updated)
     return is_reworded
 

@@ -22,7 +22,7 @@ _MOST_HALVINGS = 4
 
 
 def after_gap(history: PublishingRate, now: datetime) -> PublishingRate:
-    """Each gap halves the interval."""
+    """Records a gap, where entries may have been missed. Each gap halves the check interval."""
     return history._replace(gap_at=now, halvings=min(history.halvings + 1, _MOST_HALVINGS))
 
 
@@ -36,7 +36,10 @@ def has_recent_gap(history: PublishingRate, now: datetime) -> bool:
 
 
 def with_dates(history: PublishingRate, dates: Sequence[datetime]) -> PublishingRate:
-    """`dates` are newest first. A silence is unusual at three times the longest among them."""
+    """Records the date of the newest entry, and when the feed will count as stale.
+
+    `dates` are newest first. A silence is unusual at three times the longest one among them.
+    """
     if len(dates) < _FEWEST_DATES:
         return history._replace(newest_at=None, stale_after=None)
     longest = max(newer - older for newer, older in pairwise(dates))
@@ -58,9 +61,10 @@ _SHORTEST_AFTER_GAP = timedelta(minutes=5)
 
 @dataclass(frozen=True)
 class FeedResult(CheckResult):
-    """With no `document`, the notices have not changed.
+    """The outcome of checking a feed.
 
-    `body_hash` stands for what the document was made from, and comes back in the feed's state.
+    With no `document`, the notices have not changed. `body_hash` identifies what the document was
+    made from, and is kept in the feed's state.
     """
 
     document: Document | None = None
@@ -73,12 +77,15 @@ class FeedResult(CheckResult):
 
     @classmethod
     def of(cls, result: CheckResult) -> Self:
-        """For one that may be no more than a failure."""
+        """Converts a plain CheckResult, which may hold only a failure, to a FeedResult."""
         return cls(**vars(result))
 
 
 def pace_of(state: FeedState, interval: timedelta) -> CheckIntervals:
-    """A server's max-age lengthens the wait, unless waiting that long has cost us entries."""
+    """Returns how long to wait between checks of this feed.
+
+    A server's max-age lengthens the wait, unless entries have lately been missed.
+    """
     usual, halvings = CheckIntervals.around(interval), state.history.halvings
     pace = (
         CheckIntervals.around(max(interval / 2**halvings, _SHORTEST_AFTER_GAP))
@@ -107,7 +114,7 @@ def after_answer(state: FeedState, result: FeedResult, now: datetime) -> FeedSta
     if result.failure:
         return replace(state, http=http)
     http, stored = http._replace(max_age=result.max_age, https_guessed=False), state.content
-    # They must describe the body that is stored, which another process may have just replaced.
+    # Validators must describe the stored body, which another process may have just replaced.
     if result.validators and stored.body_hash and result.body_hash == stored.body_hash:
         http = http._replace(
             etag=result.validators.etag,
@@ -118,7 +125,10 @@ def after_answer(state: FeedState, result: FeedResult, now: datetime) -> FeedSta
 
 
 def unless_rolled_back(last: DocumentFacts, result: FeedResult) -> FeedResult:
-    """The address that served a refused document is not one to move to."""
+    """Returns the result, or a failure if the document's serial has fallen or disappeared.
+
+    The failure has no `moved_to`: a feed must not move to an address that served such a document.
+    """
     document = result.document
     if document is None or last.serial is None:
         return result

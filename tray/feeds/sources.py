@@ -43,6 +43,8 @@ from tray.systems.portage.news import read_news
 
 
 class NewsSource:
+    """Reads Portage's news on this machine as a feed."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
 
@@ -57,10 +59,16 @@ class NewsSource:
 
 
 class SecretStore(Protocol):
-    """A secret belongs to a feed's name and origin. Every method blocks, and raises SecretError."""
+    """Keeps the passwords and tokens of private feeds.
+
+    A secret belongs to a feed's name and origin. Every method blocks, and raises SecretError.
+    """
 
     def get(self, feed: Feed) -> str:
-        """Never prompts. The others act on the user's word, and may."""
+        """Returns the feed's secret, and never prompts.
+
+        The other methods run at the user's request, and may prompt.
+        """
 
     def set(self, feed: Feed, secret: str) -> None: ...
 
@@ -83,7 +91,10 @@ _LONGEST_TRUST = timedelta(days=1)  # then a request without validators shows if
 
 
 class WebSource:
-    """`secret_of` is asked only for a private feed, and raises SecretError."""
+    """Fetches and parses a feed, from the web or from a file.
+
+    `secret_of` is called only for a private feed, and raises SecretError.
+    """
 
     def __init__(self, feed: Feed, state: FeedState, secret_of: Callable[[Feed], str]) -> None:
         self._feed = feed
@@ -110,7 +121,7 @@ class WebSource:
             is_lasting = isinstance(error, FatalError) and not error.retry_after
         except UnreadableError as error:
             failed, is_lasting = unreadable(error), not error.retryable
-        # Only its configured address can say that it is gone.
+        # If the address that a feed moved to fails for good, try the configured address again.
         if state.http.moved_to and is_lasting:
             unmoved = state.http._replace(moved_to=None, etag=None, last_modified=None)
             return WebSource(self._feed, replace(state, http=unmoved), self._secret_of).read(
@@ -119,10 +130,13 @@ class WebSource:
         return failed
 
     def fetch_and_parse(self, request: CheckRequest) -> FeedResult:
-        """Raises SecretError, FetchError or UnreadableError."""
+        """Fetches the feed, and parses it if it has changed.
+
+        Raises SecretError, FetchError or UnreadableError.
+        """
         feed, state = self._feed, self._state
         is_private = feed.auth is not Auth.NONE and self.address()
-        # Asked for as http, a site that lacks https is told from one that is merely down.
+        # Given the http address, `fetch` can tell a site that lacks https from one that is down.
         url = feed.url.replace("https:", "http:", 1) if state.http.https_guessed else feed.url
         fetched = fetch(
             state.http.moved_to or url,
@@ -191,7 +205,7 @@ def _result_of(fetched: Fetched, state: FeedState, request: CheckRequest) -> Fee
 
 def _parsed(fetched: Fetched, request: CheckRequest) -> Document:
     answer = fetched.body, fetched.url, fetched.content_type
-    if len(fetched.body) > _LARGEST_PARSED_HERE:  # one step of that could hold up every thread
+    if len(fetched.body) > _LARGEST_PARSED_HERE:  # parsing it here could stall every thread
         return in_child(request.cancel, parse_feed, *answer)
     with _PARSING:
         return parse_feed(*answer)

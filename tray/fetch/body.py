@@ -29,6 +29,8 @@ class DamagedError(Exception):
 
 
 class WriteError(Exception):
+    """The body could not be written to its file."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
@@ -57,7 +59,10 @@ class _Stage(Protocol):
 
 
 class Body:
-    """One thread may `add` while another calls `close`; after that nothing is written."""
+    """Collects a body chunk by chunk, in memory or in the file `into`, up to `limit` bytes.
+
+    One thread may `add` while another calls `close`; after that nothing is written.
+    """
 
     def __init__(self, limit: int, into: BinaryIO | None = None, *, unpack: bool = False) -> None:
         self._limit = limit
@@ -73,7 +78,7 @@ class Body:
 
     @property
     def data(self) -> bytes:
-        """Empty if the body went to a file."""
+        """The bytes collected, which are empty if the body went to a file."""
         return self._memory.getvalue()
 
     def decode_as(self, content_encoding: str) -> None:
@@ -116,7 +121,7 @@ class _Output:
 
 
 class _Inflater:
-    """Our own, because urllib3's accepts a cut gzip stream silently.
+    """Decompresses gzip or deflate data. urllib3's decoder would silently accept a cut stream.
 
     `format_of` gets a stream's first two bytes, and gives zlib's `wbits`, or None for plain data.
     """
@@ -163,7 +168,7 @@ class _Inflater:
             self._stream = zlib.decompressobj(wbits)
 
     def _inflate(self, stream: "zlib._Decompress", chunk: bytes) -> bytes:
-        """Returns what comes after the stream's end."""
+        """Passes the inflated chunk to the next stage, and returns any bytes after the stream."""
         while not stream.eof:
             try:
                 piece = stream.decompress(chunk, min(_PIECE, self._room + 1))
@@ -188,7 +193,10 @@ def _gzip(start: bytes) -> int:
 
 
 def _deflate(start: bytes) -> int:
-    """The coding should have a zlib header (RFC 1950), but some servers leave it out."""
+    """Returns zlib's `wbits` for a body in the deflate coding.
+
+    The coding should have a zlib header (RFC 1950), but some servers leave it out.
+    """
     has_zlib_header = start[0] & 0x0F == zlib.DEFLATED and int.from_bytes(start) % 31 == 0
     return _GZIP_OR_ZLIB if has_zlib_header or start == _GZIP_MAGIC else _RAW_DEFLATE
 

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class CancelToken:
-    """Call `cancel` from any thread to end, at once, every fetch that was given this token."""
+    """Ends every fetch that was given this token, as soon as any thread calls `cancel`."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -32,7 +32,7 @@ class CancelToken:
         self._wake()
 
     def sleep(self, seconds: float) -> None:
-        """The wait between two attempts; returns early when cancelled."""
+        """Waits between two attempts, and returns early when cancelled."""
         self._wait(lambda: False, seconds)
 
     def _wait(self, finished: Callable[[], bool], seconds: float) -> None:
@@ -80,7 +80,10 @@ class BlockingStep:
             del result  # an error's traceback holds this frame, and would be held by it in turn
 
     def watch(self, connected: socket.socket) -> None:
-        """Keeps a duplicate, because TLS takes the original socket object over."""
+        """Registers a socket, to be shut down if the step is abandoned.
+
+        A duplicate is kept, because TLS takes the original socket object over.
+        """
         with self._lock:
             if self.abandoned:
                 connected.close()

@@ -179,7 +179,10 @@ class _Fetch:
         return Fetched(Outcome.OK, path.absolute().as_uri(), body.data)
 
     def _load_tls(self) -> "SSLContext":
-        """A step of its own, so that the slow imports and reading the CAs can be cancelled."""
+        """Returns the TLS context for this fetch.
+
+        Loading is a step of its own, so that the slow imports and reading the CAs can be cancelled.
+        """
         step = BlockingStep(self.cancel, self.deadline)
 
         def work() -> "SSLContext":
@@ -289,7 +292,10 @@ class _Fetch:
 
 
 def _ended_on_interim(exchange: Exchange, error: FetchError) -> bool:
-    """Whether a 1xx was the server's last word. One that keeps sending them has only timed out."""
+    """Returns whether a 1xx response was the last thing that the server sent.
+
+    A server that keeps sending 1xx responses has only timed out.
+    """
     if not exchange.interim_status:
         return False
     code = error.problem.code
@@ -297,7 +303,10 @@ def _ended_on_interim(exchange: Exchange, error: FetchError) -> bool:
 
 
 def _echoable(value: str | None) -> str | None:
-    """A validator that we could not send back would fail every later request."""
+    """Returns the validator, or None if it can't be sent back in a header.
+
+    Keeping such a value would fail every later request.
+    """
     return value if value and _HEADER_VALUE.fullmatch(value) else None
 
 

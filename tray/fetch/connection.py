@@ -11,7 +11,7 @@ from tray.fetch.private_api import FinalResponse
 
 
 class _Watched(HTTPSConnection):
-    """Shows its socket, new or reused, to the step that uses it."""
+    """A connection that registers its socket, new or reused, with the step that uses it."""
 
     response_class = FinalResponse
     _watched: socket.socket | None = None
@@ -22,7 +22,7 @@ class _Watched(HTTPSConnection):
 
     @sock.setter
     def sock(self, connected: Any) -> None:
-        """It is set as soon as it is connected, before any tunnel and the TLS handshake."""
+        """Registers a new socket, which is set on connecting, before any tunnel or handshake."""
         if connected and not self._watched:
             current_exchange.get().step.watch(connected)
         self._watched = connected
@@ -37,7 +37,7 @@ class _Watched(HTTPSConnection):
 
 @cache
 def watched(connection_class: type) -> Any:
-    """A pool's own class of connection, direct or SOCKS, with the above mixed in."""
+    """Returns a pool's connection class, direct or SOCKS, with `_Watched` mixed in."""
     if issubclass(connection_class, _Watched):
         return connection_class
     return type("WatchedConnection", (_Watched, connection_class), {})

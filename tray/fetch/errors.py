@@ -6,7 +6,10 @@ from tray.i18n.problem import Problem
 
 
 class FetchError(Trail, Exception):
-    """`url` has no secret in it, `reason` is `problem` in English, `retry_after` is in seconds."""
+    """The base of every error that a fetch raises.
+
+    `url` has no secret in it, `reason` is `problem` in English, and `retry_after` is in seconds.
+    """
 
     def __init__(self, url: str, reason: Problem | str, *, retry_after: float = 0) -> None:
         self.url = redact(url)

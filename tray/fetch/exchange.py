@@ -11,6 +11,8 @@ from tray.fetch.status import StatusAction, action_for
 
 @dataclass
 class Exchange:
+    """One HTTP request, and as much of its response as has arrived."""
+
     url: str
     step: BlockingStep
     body: Body

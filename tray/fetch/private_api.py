@@ -10,7 +10,10 @@ from tray.fetch.exchange import current_exchange
 
 
 class FinalResponse(http.client.HTTPResponse):
-    """http.client skips a 100 without a trace, and takes a 102 or 103 for the answer."""
+    """A response that reads past interim 1xx responses, and records them in the exchange.
+
+    By itself, http.client skips a 100 without a trace, and takes a 102 or 103 for the answer.
+    """
 
     def _read_status(self) -> tuple[str, int, str]:
         exchange = current_exchange.get()
@@ -25,6 +28,9 @@ class FinalResponse(http.client.HTTPResponse):
 
 
 def unverified_chain(connected: ssl.SSLSocket) -> list[dict[str, object]]:
-    """The public `get_unverified_chain` needs Python 3.13, and gives only undecoded bytes."""
+    """Returns the decoded certificates that the server sent.
+
+    The public `get_unverified_chain` needs Python 3.13, and gives only undecoded bytes.
+    """
     chain = connected._sslobj.get_unverified_chain() or []  # type: ignore[attr-defined]
     return [certificate.get_info() for certificate in chain]

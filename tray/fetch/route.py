@@ -14,7 +14,10 @@ _REFUSALS = {"connect-failed", "connection-dropped", "tls-failed"}
 
 
 class Route:
-    """`upgraded` says that `url` was given as plain http, so the site may have no https."""
+    """Tracks the redirects of one fetch, and refuses loops and too many hops.
+
+    `upgraded` says that `url` was given as plain http, so the site may have no https.
+    """
 
     def __init__(self, source: str, *, upgraded: bool) -> None:
         self.url = self._start = urldefrag(source).url
@@ -59,7 +62,10 @@ class Route:
 
 
 def as_no_https(error: FetchError) -> FetchError:
-    """For a failure to reach an upgraded address. A fault of our own network stays as it is."""
+    """Rewords a failure to reach an http address over https, to say that the site has no https.
+
+    A fault of the local network is returned unchanged.
+    """
     code = error.problem.code
     no_https = Problem("no-https", cause=error.problem)
     if code in _SILENCE:  # a firewall that drops the port looks the same as a slow network

@@ -6,6 +6,8 @@ from tray.i18n.problem import Problem
 
 
 class StatusAction(Enum):
+    """What a fetch does next on receiving an HTTP status."""
+
     PROCEED = "proceed"
     FOLLOW = "follow"
     RETRY = "retry"
@@ -78,7 +80,10 @@ STATUS_TABLE: dict[int, tuple[StatusAction, Problem | None]] = {
 
 
 def action_for(status: int) -> StatusAction:
-    """An unlisted code acts as the x00 of its class; one outside every class fails."""
+    """Returns what to do about an HTTP status.
+
+    An unlisted code acts as the x00 of its class, and a code outside every class fails.
+    """
     row = STATUS_TABLE.get(status) or STATUS_TABLE.get(status // 100 * 100)
     return row[0] if row else StatusAction.FAIL
 

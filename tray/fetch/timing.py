@@ -10,9 +10,10 @@ from email.utils import parsedate_to_datetime
 
 @dataclass(frozen=True)
 class RetryPolicy:
-    """After failure n, wait `period * n ** power` seconds, but at most `max_delay`.
+    """How often a failed fetch is retried, and how long it waits in between.
 
-    `limit` is the number of retries; None retries until the fetch's time is up.
+    After failure n it waits `period * n ** power` seconds, but at most `max_delay`. `limit` is the
+    number of retries; None retries until the fetch's time is up.
     """
 
     period: float = 0.05
@@ -36,7 +37,7 @@ _DIRECTIVE = re.compile(r'([\w-]+)(?:=("[^"]*"|[^\s,;]*))?')
 
 
 def retry_after_seconds(headers: Mapping[str, str], now: datetime) -> float:
-    """Absent, unparsable or past is zero.
+    """Returns the wait that Retry-After asks for, or zero if it is absent, unparsable or past.
 
     A date is measured from the response's own Date, so that neither clock has to be right.
     """
@@ -49,7 +50,7 @@ def retry_after_seconds(headers: Mapping[str, str], now: datetime) -> float:
 
 
 def seconds_fresh(headers: Mapping[str, str]) -> int | None:
-    """What is left of `max-age` (RFC 9111, 4.2); None if the server doesn't say."""
+    """Returns the seconds left of `max-age` (RFC 9111, 4.2), or None if the server doesn't say."""
     directives = _DIRECTIVE.findall(headers.get("Cache-Control", "").lower())
     # With a value, no-cache is about the headers that it names, and not the body.
     if ("no-cache", "") in directives or ("no-store", "") in directives:

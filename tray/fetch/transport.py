@@ -24,7 +24,10 @@ from tray.i18n.problem import Problem
 
 
 def proxies_for(origin: Origin) -> dict[str, str]:
-    """The `proxies` argument for requests. This scans the environment, so keep the answer."""
+    """Returns the `proxies` argument for requests.
+
+    This scans the environment, so keep the answer.
+    """
     named = get_environ_proxies(f"https://{origin}/")
     proxy = named.get("https") or named.get("all")
     if not proxy or _is_exempt_address(origin, named.get("no", "")):
@@ -39,7 +42,10 @@ def proxies_for(origin: Origin) -> dict[str, str]:
 
 
 def _is_exempt_address(origin: Origin, no_proxy: str) -> bool:
-    """The forms of no_proxy that requests doesn't read: an address with a port, an IPv6 network."""
+    """Returns whether no_proxy exempts the origin in a form that requests doesn't read.
+
+    Those forms are an address with a port, and an IPv6 network.
+    """
     for entry in map(str.strip, no_proxy.split(",")):
         with suppress(ValueError):
             if entry == str(origin) or (
@@ -53,7 +59,10 @@ _CHUNK = 64 * 1024
 
 
 class Transport(requests.Session):
-    """`begin` and `finish` block, and must run on the exchange's step."""
+    """A requests session that sends one HTTPS request at a time, and follows no redirect.
+
+    `begin` and `finish` block, and must run on the thread of the exchange's step.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,12 +73,12 @@ class Transport(requests.Session):
         self._proxies_by_origin: dict[Origin, dict[str, str]] = {}
 
     def get_redirect_target(self, resp: requests.Response) -> None:
-        """We follow redirects ourselves: requests would read their bodies with no size limit."""
+        """Stops requests from following redirects, whose bodies it reads with no size limit."""
 
     def begin(
         self, exchange: Exchange, origin: Origin, headers: Mapping[str, str], tls: ssl.SSLContext
     ) -> BaseHTTPResponse:
-        """Fills in the exchange up to its headers, and returns the body unread."""
+        """Sends the request, records the status and headers, and returns the body unread."""
         current_exchange.set(exchange)
         self._adapter.tls = tls
         try:
@@ -122,12 +131,12 @@ class _Adapter(HTTPAdapter):
         self._pools: set[HTTPConnectionPool] = set()
 
     def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
-        """The context is part of a pool's key, so no connection is reused under other CAs."""
+        """Adds the TLS context to a pool's key, so no connection is reused under other CAs."""
         host, settings = super().build_connection_pool_key_attributes(*args, **kwargs)
         return host, {**settings, "ssl_context": self.tls}
 
     def cert_verify(self, *args: Any, **kwargs: Any) -> None:
-        """The context does the checking. requests would add certifi's CAs to it here."""
+        """Does nothing: the TLS context verifies, and requests would add certifi's CAs to it."""
 
     def get_connection_with_tls_context(
         self, request: requests.PreparedRequest, verify: Any, proxies: Any = None, cert: Any = None
@@ -143,7 +152,10 @@ class _Adapter(HTTPAdapter):
         return pool
 
     def build_response(self, req: requests.PreparedRequest, resp: Any) -> requests.Response:
-        """Hides Content-Type meanwhile: requests 2.32 crashes on a `charset` with no value."""
+        """Builds the response while hiding Content-Type from requests.
+
+        requests 2.32 crashes on a `charset` with no value.
+        """
         content_type = resp.headers.pop("Content-Type", None)
         response = super().build_response(req, resp)
         if content_type is not None:
@@ -151,14 +163,17 @@ class _Adapter(HTTPAdapter):
         return response
 
     def proxy_headers(self, proxy: str) -> dict[str, str]:
-        """In UTF-8, like a feed's password; requests can only send Latin-1."""
+        """Returns the header with the proxy's login, in UTF-8 like a feed's password.
+
+        By itself, requests can only send Latin-1.
+        """
         address, login = split_userinfo(proxy)
         if not login:
             return {}
         return {"Proxy-Authorization": Credentials.basic(address, *login).authorization}
 
     def close(self) -> None:
-        """requests only forgets its pools, and leaves their sockets to the garbage collector."""
+        """Closes every pool. requests would leave their sockets to the garbage collector."""
         super().close()
         for pool in list(self._pools):
             pool.close()

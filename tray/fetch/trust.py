@@ -40,7 +40,10 @@ class _IncompleteChainError(ssl.SSLCertVerificationError):
 
 
 def tls_context(source: str, ca_file: str | None, step: BlockingStep) -> ssl.SSLContext:
-    """Trusts the system's CAs and `ca_file`. Loading is slow, so it is kept until they change."""
+    """Returns a TLS context that trusts the system's CAs and those in `ca_file`.
+
+    Loading is slow, so the context is cached until the CAs change.
+    """
     paths = ssl.get_default_verify_paths()
     try:
         extra_cas = None if ca_file is None else _read(source, ca_file, step)
@@ -89,7 +92,10 @@ def _load(extra_cas: bytes | None, system_stamp: object) -> ssl.SSLContext:
 
 
 class _ChainReadingSocket(ssl.SSLSocket):
-    """OpenSSL gives one error for a missing intermediate and a private CA. The chain says more."""
+    """A TLS socket that tells a missing intermediate certificate from a private CA.
+
+    OpenSSL gives one error for both, so the socket looks at the chain that the server sent.
+    """
 
     def do_handshake(self, block: bool = False) -> None:
         try:
@@ -100,6 +106,9 @@ class _ChainReadingSocket(ssl.SSLSocket):
             raise
 
     def _sent_only_a_link_to_its_issuer(self) -> bool:
-        """A public CA never signs with its root, and puts in that link for browsers to follow."""
+        """Returns whether the server sent a single certificate, with a link to its issuer.
+
+        A public CA never signs with its root, and puts in that link for browsers to follow.
+        """
         chain = unverified_chain(self)
         return len(chain) == 1 and "caIssuers" in chain[0]

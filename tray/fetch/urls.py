@@ -9,7 +9,7 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?=/)|(?:https?|file):", re.IGNORECASE)
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 # A password with a bare "/", "?" or "#" ends the authority early, leaving a port that is no number.
 _BROKEN_USERINFO = re.compile(r"(?<=//)[^/?#:@\[]*:(?!\d*(?:[/?#]|$)).*@")
-# An empty port, or a password that starts with one of those: not to be sent, and not to be shown.
+# An empty port, or a password that starts with "/", "?" or "#": neither sent as a login nor shown.
 _AMBIGUOUS_USERINFO = re.compile(r"[^/?#:@\[]*:[/?#].*@")
 _BEFORE_AUTHORITY = re.compile(r"\s*(?:feed:)?(?:[a-z][a-z0-9+.-]*:)?//", re.IGNORECASE)
 _SURELY_A_FILE = re.compile(r"/|\.\.?/|~/|file:", re.IGNORECASE)
@@ -20,6 +20,8 @@ _SECRET_NAME = re.compile(r"token|key|secret|pass|pwd|auth|sig|credential|sessio
 
 
 class Origin(NamedTuple):
+    """The host and port of an https address."""
+
     host: str
     port: int
 
@@ -29,7 +31,7 @@ class Origin(NamedTuple):
 
 
 def https_origin(url: str) -> Origin | None:
-    """The host and port of an absolute https URL; None for anything else."""
+    """Returns the host and port of an absolute https URL, or None for anything else."""
     try:
         parts = urlsplit(url)
         port = parts.port
@@ -44,7 +46,7 @@ def https_origin(url: str) -> Origin | None:
 
 
 def as_https(url: str) -> str:
-    """An `http:` or `feed:` address as https; any other unchanged.
+    """Returns an `http:` or `feed:` address as https, and any other unchanged.
 
     Port 80 becomes 443 and any other port stays, as when a browser upgrades (RFC 6797, 8.3).
     """
@@ -56,13 +58,13 @@ def as_https(url: str) -> str:
 
 
 def is_plain_http(url: str) -> bool:
-    """True for `http://`, and for a `feed:` address that stands for it."""
+    """Returns whether the address is `http://`, or a `feed:` address that stands for it."""
     prefix = _UPGRADABLE.match(url)
     return prefix is not None and (prefix[1] or "").lower() != "https"
 
 
 def local_path(source: str) -> Path | None:
-    """The file that a path or a `file:` URL names; None for any other kind of URL."""
+    """Returns the file that a path or a `file:` URL names, or None for any other kind of URL."""
     if not _SCHEME.match(source):
         return Path(source)
     found = re.fullmatch(r"file:(?://(?:localhost)?)?(/(?!/)[^?#]*).*", source, re.IGNORECASE)
@@ -74,7 +76,7 @@ def has_userinfo(url: str) -> bool:
 
 
 def split_userinfo(url: str) -> tuple[str, tuple[str, str] | None]:
-    """The URL without its user name and password, and those two if it had them."""
+    """Returns the URL without its user name and password, and that pair if it had one."""
     found = local_path(url) is None and _userinfo(url)
     if not found:
         return url, None
@@ -87,7 +89,7 @@ def without_userinfo(url: str) -> str:
 
 
 def redact(url: str) -> str:
-    """The URL less its user name, password and any parameter that is named like a secret."""
+    """Returns the URL without its login, and with any parameter named like a secret masked."""
     return _PARAMETER.sub(
         lambda found: f"{found[1]}=***" if _SECRET_NAME.search(found[1]) else found[0],
         _without_typed_userinfo(url),
@@ -95,12 +97,15 @@ def redact(url: str) -> str:
 
 
 def has_secret(url: str) -> bool:
-    """Whether it has a user name or password, or a parameter that is named like a secret."""
+    """Returns whether the URL has a user name, a password or a parameter named like a secret."""
     return redact(url) != url
 
 
 def _without_typed_userinfo(url: str) -> str:
-    """Also reads `me:pw@host/feed` as an address, although a fetch would take it for a path."""
+    """Removes the user name and password from an address as a person may have typed it.
+
+    It also reads `me:pw@host/feed` as an address, although a fetch would take that for a path.
+    """
     if prefix := _BEFORE_AUTHORITY.match(url):
         start, rest = prefix[0], url[prefix.end() :]
     elif _SURELY_A_FILE.match(url):

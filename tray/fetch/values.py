@@ -7,6 +7,8 @@ from typing import Self
 
 
 class Outcome(StrEnum):
+    """Whether a successful fetch brought a body, word that nothing changed, or no content."""
+
     OK = "ok"
     NOT_MODIFIED = "not-modified"
     NO_CONTENT = "no-content"
@@ -64,7 +66,10 @@ class Trail:
 
 @dataclass(frozen=True)
 class Fetched(Trail):
-    """A success. `url` is where the body came from; `moved_to` reports a permanent redirect."""
+    """The result of a successful fetch.
+
+    `url` is where the body came from, and `moved_to` is the target of a permanent redirect.
+    """
 
     outcome: Outcome
     url: str

@@ -26,7 +26,11 @@ REPOSITORY = "bentoo"
 
 
 def extend_document(document: Document, extension: object) -> Document:
-    """Without its serial and expiry date a stale copy could pass for current, so both must read."""
+    """Returns the document with its Bentoo serial and expiry date.
+
+    Raises UnreadableError if the serial is missing or either is unreadable, since a stale copy
+    could then pass for current.
+    """
     fields = extension if isinstance(extension, dict) else {}
     serial, expires = fields.get("serial"), fields.get("expires")
     if not (digits := re.fullmatch(r"([0-9]{1,18})(?:\.0)?", str(serial))):

@@ -58,7 +58,7 @@ _MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(_MONTHS, 1)
 
 
 def parse_date(text: str) -> datetime | None:
-    """None for anything unclear, such as 01/02/2026."""
+    """Returns the date in UTC, or None for anything unclear, such as 01/02/2026."""
     try:
         moment = (_standard(text) or _any_spelling(text)).astimezone(UTC)
     except (ValueError, KeyError, OverflowError):

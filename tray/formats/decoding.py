@@ -14,15 +14,17 @@ _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
 class Decoded(NamedTuple):
+    """The text of a document, and any warning that decoding garbled it."""
+
     text: str
     warnings: tuple[Problem, ...] = ()
 
 
 def decode(body: bytes, content_type: str | None = None) -> Decoded:
-    """Goes by the BOM or the declaration. The server's charset is often only a default.
+    """Decodes a document by its byte order mark or its XML declaration.
 
-    So w3lib is not given the header, which it would put first. The charset counts only for a
-    document that names none, and is not UTF-8.
+    The server's charset is often only a default, so w3lib is not given the header, which it would
+    put first. That charset counts only for a document that names none, and is not UTF-8.
     """
     header = Message()
     header["Content-Type"] = content_type or ""
@@ -32,7 +34,10 @@ def decode(body: bytes, content_type: str | None = None) -> Decoded:
 
 
 def _utf_8_or(served: str, body: bytes) -> str | None:
-    """Of these two, charset-normalizer names the one that fits the bytes, if either does."""
+    """Returns whichever of UTF-8 and the `served` charset fits the bytes, or None.
+
+    charset-normalizer decides, and is not asked if the body is ASCII or there is no other charset.
+    """
     if body.isascii() or (known := resolve_encoding(served)) in (None, "utf-8"):
         return None
     from charset_normalizer import from_bytes  # a large library that few feeds need
@@ -42,7 +47,10 @@ def _utf_8_or(served: str, body: bytes) -> str | None:
 
 
 def _garbling(body: bytes, text: str, encoding: str, served: str) -> Problem | None:
-    """One bad byte among good letters is no sign of another encoding."""
+    """Returns a warning if the text seems to have been decoded with the wrong encoding.
+
+    One bad byte among good letters is no sign of another encoding.
+    """
     if body.isascii():
         return None
     lost = text.count(_REPLACEMENT) - body.count(_REPLACEMENT.encode())

@@ -27,14 +27,17 @@ _SCHEMES = ("https:", "http:", "feed:", "file:", "/")
 
 
 class WebPageError(UnreadableError):
-    """`feeds` are the addresses to try in its place, the likeliest first."""
+    """The document is a web page, and not a feed.
+
+    `feeds` are the addresses to try in its place, the likeliest first.
+    """
 
     def __init__(self, feeds: list[str]) -> None:
         super().__init__(Problem("web-page"))
         self.feeds = feeds
 
     def __reduce__(self) -> tuple[type, tuple[list[str]]]:
-        """A large page is parsed in a child process, which sends this error back."""
+        """Makes the error picklable, since a large page is parsed in a child process."""
         return WebPageError, (self.feeds,)
 
 
@@ -47,7 +50,11 @@ class _Kind(IntEnum):
 
 
 def linked_feeds(html: str, url: str) -> list[str]:
-    """Those that the page advertises, comments last, and then links that look like a feed."""
+    """Returns the addresses of the feeds that a page links to, the likeliest first.
+
+    Advertised feeds come before links that only look like a feed. Within each kind, feeds of
+    comments come last.
+    """
     links: dict[_Kind, dict[str, None]] = {kind: {} for kind in _Kind}
     for kind, href in _links(_COMMENT.sub("", html)):
         if len(links[kind]) < _MOST_CANDIDATES:

@@ -24,7 +24,10 @@ _NOISE = re.compile(
 
 
 def stable_address(text: str) -> str:
-    """Without http: or https:, session ids and tracking parameters. Other text is left as it is."""
+    """Returns an address without http: or https:, session ids and tracking parameters.
+
+    Text that is not an address is left as it is.
+    """
     if scheme := _SCHEME.match(text):
         text = text[scheme.end() :]
     if not text.startswith("//") or not ("=" in text or "?" in text):
@@ -40,7 +43,10 @@ _SCHEME = re.compile(r"^https?:", re.IGNORECASE)
 
 
 class Fingerprint(NamedTuple):
-    """`title` and `words` are digests; any may be empty."""
+    """The parts of an entry that it is recognised by in a later check.
+
+    `title` and `words` are digests of its title and text. Any part may be empty.
+    """
 
     guid: str
     link: str
@@ -54,9 +60,10 @@ class Fingerprint(NamedTuple):
 
 
 class StoredEntry(NamedTuple):
-    """A stored entry; `listed` if it was in the feed when that last had any entries.
+    """A stored entry, as the matching sees it.
 
-    `is_inexact` if release 0.1.0 made its fingerprint, as that read some entries differently.
+    It is `listed` if it was in the feed when the feed last had any entries. It `is_inexact` if
+    release 0.1.0, which read some entries differently, made its fingerprint.
     """
 
     fingerprint: Fingerprint
@@ -65,7 +72,7 @@ class StoredEntry(NamedTuple):
 
 
 def fingerprint_of(notice: Notice, *, by_guid: bool = False) -> Fingerprint:
-    """With `by_guid` the id is trusted, and so is kept exactly."""
+    """Returns a notice's fingerprint. With `by_guid` the id is trusted, and so is kept exactly."""
     return Fingerprint(
         notice.guid if by_guid else stable_address(notice.guid),
         stable_address(_SCHEME.sub("", notice.url or "")),
@@ -76,7 +83,7 @@ def fingerprint_of(notice: Notice, *, by_guid: bool = False) -> Fingerprint:
 
 
 def upgraded(fingerprint: Fingerprint, *, by_guid: bool = False) -> Fingerprint:
-    """A fingerprint that 0.1.0 stored, with the guid and link as `fingerprint_of` gives them."""
+    """Converts the guid and link that release 0.1.0 stored to the form `fingerprint_of` gives."""
     guid = fingerprint.guid if by_guid else stable_address(fingerprint.guid)
     return fingerprint._replace(guid=guid, link=stable_address(fingerprint.link))
 
@@ -86,7 +93,7 @@ def digest(text: str) -> str:
 
 
 def _digest_words(text: str) -> str:
-    """Blind to spacing, and to the bullets that stand for list markup."""
+    """Returns a digest of the text that ignores spacing, and the bullets that stand for lists."""
     words = text.replace(" ", "").replace("\n", "")
     if not words.isprintable():  # other kinds of space
         words = "".join(words.split())

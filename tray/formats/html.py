@@ -54,20 +54,26 @@ def html_to_text(html: str) -> str:
 
 
 def looks_like_html(text: str) -> bool:
-    """For a field that may hold either: it needs an entity or a closing tag, and no odd tag."""
+    """Returns whether a field that may hold HTML or plain text holds HTML.
+
+    It must have an entity or a closing tag, and no unknown tag.
+    """
     if "</" not in text and not ("&" in text and _ENTITY.search(text)):
         return False
     return all(tag["name"].lower() in _BREAKS for tag in TAG.finditer(text))
 
 
 def attributes_of(tag: str) -> dict[str, str]:
-    """By their names in lower case. Values need no quotes, and the first of a name counts."""
+    """Returns a tag's attributes, by their names in lower case.
+
+    Values need no quotes. Where a name is repeated, the first value counts.
+    """
     found = reversed(_ATTRIBUTE.findall(tag))
     return {name.lower(): decode_entities("".join(value)) for name, *value in found}
 
 
 def decode_entities(text: str) -> str:
-    """Only those closed by a semicolon, so that `?a=1&copy=2` stays as it is."""
+    """Decodes the HTML entities that end in a semicolon, so that `?a=1&copy=2` stays as it is."""
     return _ENTITY.sub(lambda entity: _character(entity[0]), text) if "&" in text else text
 
 
@@ -75,12 +81,15 @@ _character = lru_cache(maxsize=256)(unescape)
 
 
 def _unless_closed(hidden: re.Match[str]) -> str:
-    """What is never closed is no script or comment, but text about one: "XSS through <script>"."""
+    """Returns nothing for a script, comment or the like, but keeps one that is never closed.
+
+    An unclosed one is text about markup, such as "XSS through <script>".
+    """
     return hidden[0] if hidden.lastgroup in ("open_comment", "open_element") else ""
 
 
 def _markup_to_text(html: str) -> str | None:
-    """None if it has no markup."""
+    """Returns the HTML as plain text, or None if it has no markup."""
     html = html.replace(_NEWLINE, "").replace(_SPACE, "").replace(_TAB, "")
     parts = iter(_TAG_WITH_PARTS.split(html))
     pieces = [decode_entities(next(parts))]
@@ -112,7 +121,10 @@ def _markup_to_text(html: str) -> str | None:
 
 
 def _folded(text: str) -> str:
-    """With one space for each run of white space. Most text is so already, and that is quick."""
+    """Returns the text with one space for each run of white space.
+
+    Most text is like that already, and takes a quick path.
+    """
     if "  " not in text and text.replace(_NEWLINE, "").isprintable():
         return text.strip(" ")
     return " ".join(text.split())

@@ -32,10 +32,10 @@ __all__ = [
 
 
 class MatchStep(NamedTuple):
-    """Pairs an entry with a stored one that has the `same` parts of its fingerprint.
+    """One test that pairs an entry with a stored entry by parts of their fingerprints.
 
-    It `needs` those parts not to be empty. Exactly one entry and one stored entry must have its
-    `unique` parts. With `listed`, the stored entry must be listed.
+    The parts in `same` must be equal, and those in `needs` must not be empty. Exactly one entry and
+    one stored entry must have the `unique` parts. With `listed`, the stored entry must be listed.
     """
 
     same: tuple[str, ...]
@@ -74,6 +74,8 @@ _STEPS_WITH_GUIDS = (
 
 
 class TakenIds(Protocol):
+    """The public ids that are in use in one feed."""
+
     def __contains__(self, notice_id: str, /) -> bool: ...
 
     def add(self, notice_id: str, /) -> None: ...
@@ -89,7 +91,10 @@ def distinct(notices: Iterable[Notice], *, by_guid: bool) -> list[tuple[Notice, 
 
 
 def public_id(notice: Notice, fingerprint: Fingerprint, taken: TakenIds) -> str:
-    """The publisher's guid, or an id that no other notice of the feed has; adds it to `taken`."""
+    """Returns an id that no other notice of the feed has, and adds it to `taken`.
+
+    The id is the publisher's guid, if there is one and it is free.
+    """
     choice = notice.guid or digest("\n".join((fingerprint.link, fingerprint.label)))
     while choice in taken:
         choice = f"{notice.guid}#{digest(repr((choice, notice.guid, *fingerprint[1:])))}"
@@ -98,7 +103,7 @@ def public_id(notice: Notice, fingerprint: Fingerprint, taken: TakenIds) -> str:
 
 
 def lookup_keys(fingerprint: Fingerprint) -> tuple[int, int]:
-    """Two signed 64-bit hashes, to index stored entries by.
+    """Returns two signed 64-bit hashes, to index stored entries by.
 
     A stored entry that is not listed can affect a match only if it shares its first or its second
     key with an entry. The first serves the steps that compare guids, and the second RENUMBERED.
@@ -155,7 +160,10 @@ def _no_guid_survives(entries: Sequence[Fingerprint], known: Sequence[StoredEntr
 def _several_return_under_new_guids(
     entries: Sequence[Fingerprint], known: Sequence[StoredEntry]
 ) -> bool:
-    """One entry back under a new guid and a new date is as likely to be a recurrence."""
+    """Returns whether more than one listed entry is back with the same link and title or text.
+
+    A single entry that is back under a new guid and a new date is as likely to be a recurrence.
+    """
     listed = [stored.fingerprint for stored in known if stored.listed]
     before = {(fingerprint.link, fingerprint.label) for fingerprint in listed}
     returning = sum((entry.link, entry.label) in before for entry in entries)
@@ -179,7 +187,7 @@ def _title_clue(fingerprint: Fingerprint) -> str:
 
 
 def _time_clue(fingerprint: Fingerprint) -> str:
-    """A day with no time is shared by too many entries."""
+    """Returns the entry's date, or nothing if it has no time: too many entries share a day."""
     return "" if "T00:00:00" in fingerprint.date else fingerprint.date
 
 
@@ -213,7 +221,10 @@ class _Pairing:
                 self.pairs[index] = remaining.pop()
 
     def take_misread(self, clue: Callable[[Fingerprint], str]) -> None:
-        """Pairs by one part that only they share, unless the others contradict it."""
+        """Pairs an entry with one that 0.1.0 stored, if only those two share the `clue`.
+
+        The rest of their fingerprints must not contradict the pairing.
+        """
         unique = self._unique(clue, [stored for stored in self._known if stored.listed]) - {""}
         candidates = {
             clue(self._known[index].fingerprint): index
@@ -240,7 +251,7 @@ class _Pairing:
     def _unique(
         self, key: Callable[[Fingerprint], Hashable], known: Iterable[StoredEntry]
     ) -> set[Hashable]:
-        """The keys that exactly one entry and exactly one of `known` have."""
+        """Returns the keys that exactly one entry and exactly one of `known` have."""
         now, before = Counter(map(key, self._entries)), Counter(key(k.fingerprint) for k in known)
         return {value for value, count in now.items() if count == before[value] == 1}
 

@@ -30,7 +30,10 @@ _UPDATE = re.compile(
 
 
 def dated_updates(notice: Notice, _feed_title: str) -> Incident | None:
-    """None unless the text starts as such a list, so a post that quotes an update has no state."""
+    """Returns the incident's state from its list of dated updates, or None.
+
+    The text must start as such a list, so a post that only quotes an update has no state.
+    """
     text = notice.text
     is_planned, header, first = text.startswith(_BANNER), _HEADER.match(text), _UPDATE.match(text)
     if not (is_planned or header or first):

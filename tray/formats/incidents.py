@@ -26,7 +26,10 @@ _RESOLVED_TITLE = re.compile(r"(?i)(?:\[resolved\]|\(resolved\)|resolved ?[-–:
 
 
 def _incident_io(notice: Notice, _feed_title: str) -> Incident | None:
-    """Checkly words it alike, with an entry for each update under the incident's id."""
+    """Reads the state from the "Status:" line that incident.io puts first.
+
+    Checkly words it alike, with an entry for each update under the incident's id.
+    """
     found = _STATUS_LINE.match(notice.text)
     return Incident(STATES[found[1].lower()], notice.guid or None) if found else None
 
@@ -41,7 +44,10 @@ def _google(notice: Notice, _feed_title: str) -> Incident | None:
 
 
 def _aws(notice: Notice, _feed_title: str) -> Incident | None:
-    """An id names the service, the region and the time of the update."""
+    """Reads the state from the title of an AWS entry.
+
+    The entry's id names the service, the region and the time of the update.
+    """
     if not (found := _AWS_TITLE.match(notice.title)):
         return None
     service = _AWS_ID.fullmatch(notice.guid)
@@ -59,7 +65,7 @@ def _uptime_kuma(notice: Notice, _feed_title: str) -> Incident | None:
 
 
 def _better_stack(notice: Notice, feed_title: str) -> Incident | None:
-    """Only its monitors tell a state. A report that a person wrote has none."""
+    """Reads the state from a Better Stack monitor's entry. A person's report has no state."""
     found = _BETTER_STACK_TITLE.fullmatch(notice.title)
     if found and (feed_title.startswith("Status updates") or notice.text.rstrip(".") == found[0]):
         return Incident(_RESOLVED if found[2] else _OPEN, found[1])
@@ -74,13 +80,19 @@ def _azure(notice: Notice, feed_title: str) -> Incident | None:
 
 
 def _any_status_page(notice: Notice, feed_title: str) -> Incident | None:
-    """Some pages tell only the end of an incident, by putting a word in front of its title."""
+    """Recognises a resolved incident by a word such as "[Resolved]" in front of its title.
+
+    Some pages tell only the end of an incident, in this way.
+    """
     is_over = "status" in feed_title.lower() and _RESOLVED_TITLE.match(notice.title)
     return Incident(_RESOLVED) if is_over else None
 
 
 def cstate_incidents(channel: Element) -> dict[str, Incident]:
-    """By guid. cState translates its "[Resolved]", but always gives the end time as a category."""
+    """Returns the incidents of a cState feed by guid, and nothing for any other feed.
+
+    cState translates its "[Resolved]", but always gives the end time as a category.
+    """
     if "cstate" not in channel.findtext("generator", "").lower():
         return {}
     incidents = {}
@@ -113,6 +125,6 @@ def with_incident(notice: Notice, feed_title: str) -> Notice:
 
 
 def without_state(title: str) -> str:
-    """For where we name the state ourselves."""
+    """Returns the title without a prefix like "[Resolved]", for callers that name the state."""
     found = _GOOGLE_TITLE.match(title) or _AWS_TITLE.match(title) or _RESOLVED_TITLE.match(title)
     return title[found.end() :] if found else title

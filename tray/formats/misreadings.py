@@ -1,7 +1,7 @@
-"""Whether a fingerprint that release 0.1.0 stored could be its misreading of an entry.
+"""Tells whether a fingerprint that release 0.1.0 stored could be its misreading of an entry.
 
-It could garble the encoding, take a title or link from a nested element, miss a date, and join a
-guid to the feed's base address.
+That release could garble the encoding, take a title or link from a nested element, miss a date, and
+join a guid to the feed's base address.
 """
 
 import re
@@ -14,12 +14,15 @@ _NEVER_GARBLE = re.compile("[\u0300-\u2012\u2123-\U0010ffff]")
 
 
 def ascii_outline(text: str) -> str:
-    """What is left of a guid or link in any encoding."""
+    """Returns a guid or link with "?" for each run of non-ASCII, which encodings disagree on."""
     return _NOT_ASCII.sub("?", text)
 
 
 def could_be_misreading(entry: Fingerprint, stored: Fingerprint) -> bool:
-    """False when the fingerprints contradict each other: a miss is worse than a repeat."""
+    """Returns whether `stored` could be a misreading of `entry`.
+
+    It is false when they contradict each other, since missing a notice is worse than repeating one.
+    """
     same_guid = _survives(entry.guid, stored.guid) or _was_joined_to_base(entry.guid, stored.guid)
     same_link = _survives(entry.link, stored.link)
     same_wording = _equal(entry.title, stored.title) or _equal(entry.words, stored.words)
@@ -37,7 +40,7 @@ def _equal(now: str, stored: str) -> bool:
 
 
 def _survives(now: str, stored: str) -> bool:
-    """The same, but for a garbled encoding."""
+    """Returns whether two values are the same, apart from a garbled encoding, and not empty."""
     if now == stored:
         return bool(now)
     return ascii_outline(now) == ascii_outline(stored) and not _NEVER_GARBLE.search(stored)

@@ -1,4 +1,4 @@
-"""What every format does with the fields of an entry."""
+"""Cleans the fields of an entry and builds its notice, in the same way for every format."""
 
 import re
 from datetime import datetime
@@ -53,7 +53,7 @@ class NoticeBuilder:
         published: str,
         updated: str,
     ) -> Notice | None:
-        """None, with a warning, for an entry with nothing to show."""
+        """Builds an entry's notice, or warns and returns None if the entry has nothing to show."""
         guid = (guid if guid.isprintable() else printable(guid)).strip()
         whole_title, summary = _clean(title), _clean(summary).strip()
         title, url = _as_line(whole_title), absolute(link, self.base)
@@ -85,12 +85,12 @@ class NoticeBuilder:
 
 
 def item_name(name: str | int) -> str:
-    """How a warning refers to an entry, given its id, title or position."""
+    """Returns how a warning refers to an entry, given the entry's id, title or position."""
     return one_line(str(name), 80)
 
 
 def absolute(link: str, base: str) -> str | None:
-    """None for a link that is empty, malformed or too long."""
+    """Resolves a link against `base`. Returns None if the link is empty, malformed or too long."""
     if len(link) <= _LONGEST_LINK and _PLAIN_LINK.fullmatch(link):
         return link
     link = "".join(printable(link).strip().replace(" ", "%20").split())

@@ -16,9 +16,10 @@ _LONGEST_GROUP = 300
 
 
 class Outline(NamedTuple):
-    """`url` is as written, and empty for an outline that is neither a feed nor a folder.
+    """One item of an OPML list, which is usually a feed.
 
-    `group` is the path of its folders, joined with "/".
+    `url` is as written, and empty for an outline that is neither a feed nor a folder. `group` is
+    the path of its folders, joined with "/".
     """
 
     title: str
@@ -71,7 +72,10 @@ def write_opml(outlines: Iterable[Outline]) -> bytes:
 
 
 def _folder_names(group: str) -> list[str]:
-    """A group such as "CI / CD" would not come back the same from two folders, so it is one."""
+    """Splits a group into the names of its nested folders.
+
+    A group such as "CI / CD" stays one folder, since two would not be read back the same.
+    """
     names = group.split("/")
     if all(name and name == name.strip() for name in names):
         return names

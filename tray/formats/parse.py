@@ -41,7 +41,10 @@ _SAMPLE = 50
 
 
 def with_genre(document: Document) -> Document:
-    """Also gives each entry of a status page its incident."""
+    """Returns the document marked as a status page or a feed of releases, if it is either.
+
+    Each entry of a status page also gets its incident.
+    """
     notices = tuple(with_incident(notice, document.title) for notice in document.notices)
     sample, genre = notices[:_SAMPLE], document.genre
     if _STATUS_TITLE.search(document.title) or any(notice.incident for notice in notices):

@@ -42,18 +42,21 @@ _ADVISORY = (
 
 
 def is_prerelease(title: str, url: str | None = None) -> bool:
-    """By its title, or by the tag that its address names."""
+    """Returns whether an entry is a prerelease, by its title or by the tag in its address."""
     return any(map(_names_prerelease, (title, release_tag(url))))
 
 
 def release_tag(url: str | None) -> str:
-    """Empty unless it is the address of a release on GitHub, GitLab or Forgejo."""
+    """Returns the tag in the address of a release on GitHub, GitLab or Forgejo, or else ""."""
     found = re.search(r"/(?:releases/tag|-/tags|-/releases)/([^?#]+)", url or "")
     return unquote(found[1]) if found else ""
 
 
 def _names_prerelease(name: str) -> bool:
-    """Judged by the first version in it: "2.0.0, the same as 2.0.0-rc.2" is a release."""
+    """Returns whether a title or tag names a prerelease.
+
+    The first version in it decides: "2.0.0, the same as 2.0.0-rc.2" is a release.
+    """
     if re.match(_PRERELEASE_PREFIX, name, re.IGNORECASE):
         return True
     version = re.search(f"{_VERSION}|{_MAJOR_ALONE}", name, re.IGNORECASE)
@@ -61,7 +64,7 @@ def _names_prerelease(name: str) -> bool:
 
 
 def short_title(feed_title: str) -> str:
-    """Without the words that a host puts in the title of every feed."""
+    """Returns a feed's title without the words that its host puts in the title of every feed."""
     title = " ".join(feed_title.split())
     for pattern in _BOILERPLATE:
         if found := re.fullmatch(pattern, title, re.IGNORECASE):
@@ -70,9 +73,10 @@ def short_title(feed_title: str) -> str:
 
 
 def advisory_key(title_or_id: str) -> str | None:
-    """The id of the Debian, Ubuntu or Gentoo advisory that the text starts with, in one spelling.
+    """Returns the id of the Debian, Ubuntu or Gentoo advisory that the text starts with, or None.
 
-    Debian's feed leaves out the "-1" of a first revision, and Portage leaves out "GLSA".
+    The id has one spelling, although Debian's feed leaves out the "-1" of a first revision, and
+    Portage leaves out "GLSA".
     """
     found = re.match(_ADVISORY, title_or_id, re.IGNORECASE | re.ASCII)
     if not found:

@@ -13,7 +13,10 @@ _LONGEST_BASE = 512  # every link may repeat it, so a longer one would multiply 
 
 
 class EntryReader:
-    """Only an entry's own children are its fields: the `title` of its `image` is not."""
+    """Reads the title, description and entries of a parsed XML feed.
+
+    Only an entry's own children are its fields: the `title` of its `image` is not.
+    """
 
     def __init__(self, root: Element, mapping: Mapping, builder: NoticeBuilder) -> None:
         self._root = root
@@ -37,7 +40,10 @@ class EntryReader:
         return self._text(fields.get("summary", fields.get("text")))
 
     def notices(self) -> list[Notice | None]:
-        """One for each entry; None where it was skipped. Empties the entries, to save memory."""
+        """Returns a notice for each entry, or None where the entry was skipped.
+
+        It empties the entries' elements as it goes, to save memory.
+        """
         notices: list[Notice | None] = []
         pending = [(self._root, self._builder.base)]
         while pending:  # in the document's order, wherever the publisher put them
@@ -53,7 +59,7 @@ class EntryReader:
         return notices
 
     def _fields(self, entry: Element) -> tuple[dict[str, Element], list[Element]]:
-        """The preferred element for each field, and the links."""
+        """Returns the preferred element for each field of an entry, and the entry's links."""
         places = self._places
         fields: dict[str, Element] = {}
         links = []
@@ -89,7 +95,7 @@ class EntryReader:
 
 
 def _page_link(links: list[Element], base: str) -> str:
-    """The first link to the entry as a web page, or else to it in another form."""
+    """Returns the first link to the entry as a web page, or else the first in another form."""
     other_form = ""
     for link in links:
         if link.keys():

@@ -61,7 +61,10 @@ def parse_xml_feed(body: bytes, url: str, content_type: str | None) -> Document:
 
 
 def _root_after_other_text(prolog: str, markup: str) -> re.Match[str] | None:
-    """A script's warnings may come first. A page or a document that only quotes a feed is none."""
+    """Finds the root tag of a feed that other text precedes, such as a script's warnings.
+
+    Returns None for a web page, or for a document that only quotes a feed.
+    """
     root = _ROOT.search(markup)
     if root is None or _PAGE_START.search(prolog + markup[: root.start()]):
         return None
@@ -70,7 +73,7 @@ def _root_after_other_text(prolog: str, markup: str) -> re.Match[str] | None:
 
 
 def _whole_element(start: re.Match[str], markup: str) -> str:
-    """The root, without whatever follows it."""
+    """Returns the markup of the root element, without whatever follows it."""
     if start[0].endswith("/>"):
         return start[0]
     ends = re.compile(rf"</{re.escape(start[1])}\s*+>", re.IGNORECASE).finditer(markup, start.end())
@@ -81,7 +84,7 @@ def _whole_element(start: re.Match[str], markup: str) -> str:
 
 
 def _tree(prolog: str, markup: str) -> tuple[Element, bool]:
-    """The root, and whether its tags were in order."""
+    """Parses the markup, and returns its root and whether its tags were balanced."""
     try:
         return xmltree.read_tree(prolog, markup), True
     except xmltree.NotWellFormedError as error:

@@ -25,7 +25,7 @@ _PREFIXES = {
 
 
 def usual_names(root: Element) -> dict[str, str]:
-    """For each tag in the document, its name in lower case with its namespace's usual prefix.
+    """Maps each tag in the document to its name in lower case, with its namespace's usual prefix.
 
     A prefix's first declaration holds throughout, and one never declared is taken as written.
     """
@@ -48,7 +48,7 @@ def usual_names(root: Element) -> dict[str, str]:
 
 
 def attribute(element: Element, name: str, default: str = "") -> str:
-    """Whatever the letter case of its name."""
+    """Returns the value of an attribute, whatever the letter case of its name."""
     for key, value in element.items():
         if key.lower() == name:
             return value.strip()
@@ -62,7 +62,10 @@ def bare_text(element: Element | None) -> str:
 
 
 def plain_text(element: Element, kind: str) -> str:
-    """`kind` is text, html, xhtml or unknown, and holds unless the element gives its own type."""
+    """Returns an element's content as plain text.
+
+    `kind` is text, html, xhtml or unknown, and holds unless the element gives its own type.
+    """
     text = element.text or ""
     if element.keys():
         kind = _declared_kind(element) or kind
@@ -94,7 +97,10 @@ def _from_base64(text: str) -> str:
 
 
 def _inner_html(parent: Element, *, is_escaped: bool) -> Iterator[str]:
-    """In a field meant for HTML, the text between real tags is itself HTML, and stays as it is."""
+    """Yields an element's content as HTML, piece by piece.
+
+    In a field meant for HTML, the text between real tags is itself HTML, and stays as it is.
+    """
     pending: list[Element | str] = []
 
     def push_content(element: Element) -> None:

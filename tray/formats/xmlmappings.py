@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 
 class Mapping(NamedTuple):
+    """The names of the elements that hold each field of an entry, in one format."""
+
     fields: dict[str, str]
     title_kind: str  # what a title holds when it doesn't say: see `xmlfields.plain_text`
 
     def places(self) -> dict[str, tuple[str, int]]:
-        """For each element's name, its field and its rank there."""
+        """Maps each element's name to the field that it fills, and its rank of preference there."""
         return {
             name: (field, rank)
             for field, own in self.fields.items()

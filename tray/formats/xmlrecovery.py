@@ -25,9 +25,10 @@ _CONTAINERS = (*_ENTRIES, "channel", "feed", "rss", "rdf")
 
 
 def with_sections_closed(markup: str) -> str:
-    """A field that was cut before its `]]>` would run on to the next one, in a later entry.
+    """Closes each CDATA section that was cut off before its `]]>`.
 
-    That is well-formed, so it is told by a section that holds the start of another.
+    Such a section would run on into a later entry. That is still well-formed XML, so it is
+    recognised by a section that holds the start of another.
     """
     pieces, done, position, end = [], 0, 0, -1
     while (start := markup.find(_SECTION, position)) >= 0:
@@ -47,7 +48,10 @@ def with_sections_closed(markup: str) -> str:
 
 
 def balanced(mended: str) -> str:
-    """`mended` is the root element after `mend`. Raises UnreadableError."""
+    """Rewrites the markup so that every tag is closed, or raises UnreadableError.
+
+    `mended` is the root element as `xmltree.mend` returns it.
+    """
     _, root, *pieces = _TOKEN.split(mended)
     if len(pieces) < 3 or not pieces[-2].startswith("</"):  # a comment or CDATA has no end
         raise UnreadableError(Problem("xml-too-damaged"))

@@ -41,7 +41,7 @@ def without_forbidden(text: str) -> str:
 
 
 def split_prolog(text: str) -> tuple[str, str]:
-    """What comes before the first element, and the rest."""
+    """Splits the text into what comes before the first element, and the rest."""
     root = next((found for found in _PROLOG.finditer(text) if found[0] == "<"), None)
     return (text[: root.start()], text[root.start() :]) if root else (text, "")
 
@@ -90,7 +90,7 @@ _CROWDED_TAG = re.compile(rf"<[^\s<>]++(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES + 1}}}+
 
 
 class NotWellFormedError(Exception):
-    """Mending the text was not enough. `line` counts from the root element."""
+    """The XML can't be parsed even after mending. `line` counts from the root element."""
 
     def __init__(self, mended: str, line: int) -> None:
         super().__init__(line)
@@ -99,7 +99,10 @@ class NotWellFormedError(Exception):
 
 
 def read_tree(prolog: str, markup: str) -> Element:
-    """Raises NotWellFormedError, or UnreadableError past a limit."""
+    """Parses the markup, mending it if need be, and returns the root element.
+
+    Raises NotWellFormedError, or UnreadableError if the markup exceeds a limit.
+    """
     if _CROWDED_TAG.search(markup):  # expat's time grows faster than a tag's attributes
         raise UnreadableError(Problem("xml-too-many-attributes", limit=MAX_ATTRIBUTES))
     try:
@@ -113,7 +116,10 @@ def read_tree(prolog: str, markup: str) -> Element:
 
 
 def parse(markup: str) -> Element:
-    """`markup` starts at its root element. Raises ExpatError, or UnreadableError if too deep."""
+    """Parses markup that starts at its root element, and returns that element.
+
+    Raises ExpatError, or UnreadableError if it is nested too deeply.
+    """
     builder, parser = TreeBuilder(), expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler = builder.start

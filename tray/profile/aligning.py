@@ -70,7 +70,11 @@ def defaults_of(feed: Feed, genre: FeedGenre) -> Defaults:
 
 
 def after_edit(state: FeedState, url: str) -> FeedState:
-    """Any edit may be the cure for a failure. A new URL also voids what the old one told us."""
+    """Returns a feed's state after an edit of its settings.
+
+    A failing feed becomes due, since any edit may be the cure. A new URL also discards what was
+    learnt from the old URL.
+    """
     if url != state.url:
         # A name that is used again may be for another feed, whose history is no news.
         established = state.content.established and not state.retired_at
@@ -82,13 +86,16 @@ def after_edit(state: FeedState, url: str) -> FeedState:
 
 
 def forgotten(state: FeedState) -> FeedState:
-    """Less all that checks have found, but for what its stored notices still need."""
+    """Returns the state without what checks have found, except what stored notices still need."""
     content = DocumentFacts(state.content.title, match_leniently=state.content.match_leniently)
     return FeedState(state.name, state.url, state.kind, content=content)
 
 
 def retire(store: Store, state: FeedState, now: datetime) -> None:
-    """Its notices are hidden, and kept for a while. Its findings go at once."""
+    """Marks a feed as no longer in the config.
+
+    Its notices are hidden, and kept for a while. Its findings are deleted at once.
+    """
     forget_findings(store, state.name)
     store.feeds.save(replace(state, retired_at=now))
 
@@ -100,7 +107,7 @@ def forget_findings(store: Store, name: str) -> None:
 
 
 def _follow_renames(store: Store, wanted: Mapping[str, Feed]) -> None:
-    """A feed that is renamed by hand is known by its kind and its address."""
+    """Renames the stored feeds that were renamed in the file, matching by kind and address."""
 
     def is_claimed(state: FeedState) -> bool:
         return state.name in wanted and wanted[state.name].kind is state.kind

@@ -21,7 +21,10 @@ _ACCEPTED = {"dpkg": ("apt", "libpretend"), "portage": ("portage", "media-libs/l
 
 
 class Demo:
-    """Its made-up machine has Portage if the one under `real_root` does, and otherwise dpkg."""
+    """A temporary profile with made-up feeds and a made-up machine.
+
+    That machine has Portage if the one under `real_root` does, and otherwise dpkg.
+    """
 
     LATER_MS = 10_000
 
@@ -52,7 +55,7 @@ class Demo:
         write_atomically(root / "run/reboot-required", b"")
 
     def _add_browser(self) -> None:
-        """As a Snap, which Mozilla's advisories judge on any system."""
+        """Adds a made-up Firefox as a Snap, which Mozilla's advisories cover on any system."""
         folder, name = self.paths.config.parent, "mfsa2099-01.yml"
         _write_dated(_DATA / "snap.yaml", folder / "root/snap/firefox/current/meta/snap.yaml")
         _write_dated(_DATA / name, folder / name)

@@ -21,7 +21,10 @@ _QUICK_TO_VERIFY = 2 * 2**20
 
 
 def open_store(paths: Paths, *, timeout: float = 60, repair: bool = False) -> Store:
-    """On the very first run, also takes over from bentoo-tray. Raises UserError."""
+    """Opens the user's store, repairing it if it is damaged, or raises UserError.
+
+    On the very first run, it also takes over from bentoo-tray.
+    """
     # Asked first, since another process may mark the very store that this one is about to make.
     had_store = os.path.exists(paths.store_marker)
     store = Store(paths.state, timeout=timeout, repair=repair)
@@ -40,7 +43,7 @@ def open_store(paths: Paths, *, timeout: float = 60, repair: bool = False) -> St
 
 
 def verify_now_and_then(store: Store, *, always: bool = False) -> None:
-    """That reads the whole file, so it is done only once a day."""
+    """Checks the store for damage: once a day unless `always`, since it reads the whole file."""
     today = str(int(time.time() // 86_400))
     if always or store.values.get(_VERIFIED) != today:
         store.verify()

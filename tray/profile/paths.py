@@ -10,6 +10,8 @@ import platformdirs
 
 @dataclass(frozen=True)
 class Paths:
+    """The locations of one user's config, store and locks."""
+
     home: Path
     config_home: Path
     state_home: Path
@@ -37,25 +39,28 @@ class Paths:
         return self.state_home / "notice-tray/state.sqlite3"
 
     def copies_of(self, kind: str) -> Path:
-        """The last good copies of the files that a built-in source downloads."""
+        """Returns the folder with the last good copies of a built-in source's downloads."""
         return self.state.with_name(str(kind))
 
     @property
     def announcing_lock(self) -> Path:
-        """Held while a notification is on its way, so that two notifiers can't both send it."""
+        """The lock held while a notification is sent, so that two notifiers can't both send it."""
         return self.state.with_name("announcing.lock")
 
     @property
     def hook_lock(self) -> Path:
-        """Held while the `on_notice` program runs."""
+        """The lock held while the `on_notice` program runs."""
         return self.state.with_name("hook.lock")
 
     @property
     def checking_lock(self) -> Path:
-        """Held by the `check` command, so that a notifier can wait for its whole batch."""
+        """The lock held by the `check` command, so that a notifier can wait for its whole batch."""
         return self.state.with_name("checking.lock")
 
     @property
     def store_marker(self) -> Path:
-        """Says that there has been a store. It lies elsewhere, to outlive the store's folder."""
+        """The file that records that there has been a store.
+
+        It lies outside the store's folder, so as to outlive that folder.
+        """
         return self.data_home / f"notice-tray/had-store-{zlib.crc32(bytes(self.state)):08x}"

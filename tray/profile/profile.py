@@ -35,7 +35,10 @@ _IMPLIED_FEED = "implied feed"  # set by the store's migration to format 4
 
 
 def write_out_implied_feed(paths: Paths, store: Store) -> None:
-    """Before 0.4.0, a config with no `feed` key meant Bentoo's. After a ConfigError, try again."""
+    """Adds Bentoo's feed to a config that relied on getting it by default.
+
+    Before 0.4.0, a config with no `feed` key meant that feed. After a ConfigError, call this again.
+    """
     if not (preset := preset_named(store.values.get(_IMPLIED_FEED) or "")):
         return
     from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
@@ -60,7 +63,10 @@ def wall_clock() -> datetime:
 
 @dataclass
 class Profile:
-    """`feeds` are those in the settings, with paths made absolute, and the built-in ones."""
+    """One user's settings and store, and the operations that keep the two in step.
+
+    `feeds` holds the feeds in the settings, with paths made absolute, and the built-in sources.
+    """
 
     paths: Paths
     store: Store
@@ -73,7 +79,7 @@ class Profile:
     _paired: tuple[object, object] = (None, None)  # the feeds and states behind `_pairs`
 
     def read_settings(self) -> Settings:
-        """Raises ConfigError."""
+        """Reads the config file without adopting its settings. Raises ConfigError."""
         write_out_implied_feed(self.paths, self.store)
         return self._parse(read_config_text(self.paths.config) or "", self.paths.config)
 
@@ -102,14 +108,18 @@ class Profile:
 
     @property
     def is_out_of_step(self) -> bool:
-        """A built-in source has come or gone, or another process has retired one of our feeds."""
+        """Whether the settings need adopting again.
+
+        They do if a built-in source has come or gone, or another process has retired a feed.
+        """
         built_in = self._built_in_for(self.settings)
         return built_in != self._built_in or len(self.states()) != len(self.feeds)
 
     def save(self, changes: ConfigChanges) -> Settings:
-        """Raises UserError. A renamed feed keeps its notices.
+        """Writes the changes to the config, and adopts the new settings.
 
-        Of a removed feed only the unread ones are kept, hidden, in case it is added again.
+        Raises UserError. A renamed feed keeps its notices. A removed feed keeps only its unread
+        notices, hidden, in case it is added again.
         """
         from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
 
@@ -126,7 +136,7 @@ class Profile:
         return settings
 
     def feed_named(self, name: str) -> Feed:
-        """By its name, or else by what it is shown as."""
+        """Returns the feed with this name, or else the one shown under it. Raises UserError."""
         folded = name.strip().casefold()
         fitting = [feed for feed in self.feeds.values() if feed.name.casefold() == folded] or [
             feed
@@ -141,7 +151,7 @@ class Profile:
         return fitting[0]
 
     def names_for(self, wanted: str) -> list[str]:
-        """The feed of that name, or else those with that title or in that group."""
+        """Returns the name of the feed so named, or else of those with that title or group."""
         folded = wanted.strip().casefold()
         fitting = [name for name in self.feeds if name.casefold() == folded] or [
             feed.name
@@ -152,7 +162,10 @@ class Profile:
         return fitting or [self.feed_named(wanted).name]
 
     def states(self) -> list[tuple[Feed, FeedState]]:
-        """The same list for as long as nothing in it changes."""
+        """Returns each active feed with its stored state.
+
+        The same list object is returned for as long as nothing in it changes.
+        """
         stored = self.store.feeds.all()
         if self._paired[0] is not self.feeds or self._paired[1] is not stored:
             self._paired = self.feeds, stored
@@ -164,7 +177,7 @@ class Profile:
         return self._pairs
 
     def checks(self) -> list[tuple[Feed, FeedState | MachineSourceState]]:
-        """Each source with the state of its checks, whichever table has that."""
+        """Returns each source with the state of its checks, from whichever table holds it."""
         of_machine = self.store.machine_sources.all()
         return [(feed, of_machine.get(feed.name, state)) for feed, state in self.states()]
 

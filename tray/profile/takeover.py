@@ -28,7 +28,10 @@ _SHORTEST_INTERVAL = timedelta(hours=1)
 
 
 def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
-    """An account for the user of what was and wasn't carried over; empty if there was nothing."""
+    """Imports bentoo-tray's settings and state, and returns a report for the user.
+
+    The report says what was and wasn't carried over, and is empty if there was nothing.
+    """
     account: list[Problem] = []
     options: dict[str, Any] = {}
     state = paths.state_home / "bentoo-notices/state.json"
@@ -53,7 +56,7 @@ def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
 
 
 def has_monitors(paths: Paths) -> bool:
-    """Whether bentoo-tray's config turns on any of its system monitors, which we don't have."""
+    """Returns whether bentoo-tray's config turns on a system monitor, which notice-tray lacks."""
     try:
         section = _tray_section(config) if (config := _config_of(paths)) else None
     except ConfigError:
@@ -62,7 +65,10 @@ def has_monitors(paths: Paths) -> bool:
 
 
 def _is_on(monitors: object) -> bool:
-    """A monitor that has settings counts as on, unless one of them is `enabled: false`."""
+    """Returns whether the `monitors` setting turns any monitor on.
+
+    A monitor that has settings counts as on, unless one of them is `enabled: false`.
+    """
     if not isinstance(monitors, dict):
         return bool(monitors)
     parts = (

@@ -38,7 +38,10 @@ def treatment_of(
     url: str | None = None,
     state: str | None = None,
 ) -> RuleOutcome:
-    """The feed's own filters come first. Then the first rule that fits decides."""
+    """Returns whether a notice is hidden, silenced or given another severity.
+
+    The feed's own filters come first. Then the first rule that fits decides.
+    """
     words = NoticeText(title, text)
     if not feed.prereleases and is_prerelease(title, url):
         return RuleOutcome(Problem("prerelease"))
@@ -90,7 +93,10 @@ def _has(content: str, phrase: str, *, stars: bool = True) -> bool:
 
 @lru_cache(maxsize=2048)
 def _compiled(phrase: str, stars: bool) -> tuple[str, re.Pattern[str]]:
-    """Also gives a part that any match holds, since looking for that is far quicker."""
+    """Returns the longest literal part of a phrase, and the pattern that matches the phrase.
+
+    Every match holds that part, and looking for it first is far quicker.
+    """
     parts = _folded(phrase).split("*") if stars else [_folded(phrase)]
     first, *middle = map(re.escape, parts)
     last = middle.pop() if middle else None

@@ -17,7 +17,7 @@ UNREAD = f"NOT read AND snoozed_until IS NULL AND {APPLIES} AND {SHOWN}"
 UNANNOUNCED = f"announced < revision AND {UNREAD}"
 OF_MACHINE = "+feed IN (SELECT name FROM feeds WHERE kind IN ('glsa', 'advisories'))"
 ONGOING = "state = 'open' AND left_at IS NULL AND +feed IN (SELECT name FROM feeds WHERE enabled)"
-# Of an open incident that we no longer hear of, we can't say how it stands.
+# An open incident has no known state once it has left its feed, or the feed is disabled.
 STATE = f"iif(state = 'open' AND NOT ({ONGOING}), NULL, state)"
 _MOST_SEARCH_WORDS = 16
 

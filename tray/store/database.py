@@ -53,9 +53,10 @@ def store_errors(path: Path) -> Iterator[None]:
 
 
 class Database:
-    """For use on one thread. Each commit wakes whoever watches the file.
+    """A connection to the store's file, for use on one thread.
 
-    It refuses to write once a later release has taken the file past `writes_format`.
+    Each commit wakes whoever watches the file. Writing is refused once a later release has upgraded
+    the file past `writes_format`.
     """
 
     def __init__(self, path: Path, connection: sqlite3.Connection, writes_format: int = 0) -> None:
@@ -68,24 +69,24 @@ class Database:
 
     @classmethod
     def read_only(cls, path: Path) -> Self:
-        """For another process than the one that has the store open."""
+        """Opens the file for reading, in a process other than the one that has the store open."""
         with store_errors(path):
             return cls(path, sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True))
 
     @property
     def replaced(self) -> bool:
-        """Another process set the file aside, or the user deleted or emptied it."""
+        """Whether another process has set the file aside, or the user has deleted or emptied it."""
         found = stamp(self.path)
         return found is None or found[0] != self._inode or not found[1]
 
     @property
     def epoch(self) -> tuple[int, int]:
-        """Changes when anything but our own commits may have changed the data."""
+        """A value that changes when anything but our own commits may have changed the data."""
         return self.rows("PRAGMA data_version")[0][0], self._own_epoch
 
     @property
     def generation(self) -> tuple[int, ...]:
-        """Changes whenever the data may have."""
+        """A value that changes whenever the data may have changed, by our own writes too."""
         return *self.epoch, self._connection.total_changes
 
     def begin_epoch(self) -> None:
@@ -123,7 +124,10 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Takes the write lock first, so that what is read inside stays true. May be nested."""
+        """Runs the block in a transaction, which may be nested.
+
+        It takes the write lock first, so that what is read inside stays true.
+        """
         if self._connection.in_transaction:
             yield
             return
@@ -150,6 +154,6 @@ class Database:
             raise damaged(self.path)
 
     def wake_watchers(self) -> None:
-        """A commit changes only the log beside the file, so watchers need this to hear of it."""
+        """Touches the file so that watchers notice a commit, which changes only SQLite's log."""
         with suppress(OSError):
             os.utime(self.path)

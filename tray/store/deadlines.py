@@ -12,6 +12,8 @@ _HOST = "host "
 
 
 class Deadlines:
+    """Stores when a pause, a lifting of the quiet hours, and each server's Retry-After end."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -35,7 +37,7 @@ class Deadlines:
         return _QUIET_LIFTED in self._running(now)
 
     def retry_afters(self, now: datetime) -> dict[str, datetime]:
-        """For each host that must not be contacted yet, when it may be."""
+        """Returns each host that must not be contacted yet, with the time when it may be."""
         running = self._running(now).items()
         return {name.removeprefix(_HOST): end for name, end in running if name.startswith(_HOST)}
 

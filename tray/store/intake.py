@@ -1,4 +1,4 @@
-"""Notices as a check meets them: recognised, written, judged and withdrawn."""
+"""The side of the notices table that a check uses: to recognise, write and withdraw entries."""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
@@ -26,7 +26,10 @@ from tray.store.records import NoticeState, RuleOutcome
 
 
 class KnownEntry(NamedTuple):
-    """`listed` if it was in the feed when that last had any entries."""
+    """A stored notice, with what a check needs to recognise it and see what has changed.
+
+    It is `listed` if it was in the feed when the feed last had any entries.
+    """
 
     ref: int
     id: str
@@ -83,7 +86,7 @@ _INSERT = f"""
     INSERT INTO notices ({", ".join(_CONTENT)}, feed, id, dated)
     VALUES ({", ".join("?" * (len(_CONTENT) + 3))})
 """
-# One that is to be announced again moves to the top of the list, and wakes if it is snoozed.
+# A notice that is to be announced again moves to the top of the list, and wakes if it is snoozed.
 _ON_REVISION = """dated = iif(revision < ?1, ?2, dated),
     snoozed_until = iif(revision < ?1, NULL, snoozed_until)"""
 _UPDATE = (
@@ -99,7 +102,7 @@ _NAMED = "SELECT ref FROM notices WHERE feed = :feed AND id IN (SELECT value FRO
 
 
 class StoredIds:
-    """The public ids in one feed, with those given out since."""
+    """The public ids in use in one feed: those stored, and those added to this object."""
 
     def __init__(self, database: Database, feed: str) -> None:
         self._database = database
@@ -118,11 +121,16 @@ class StoredIds:
 
 
 class Intake:
+    """Reads and writes notices on behalf of checks and scans."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def known_like(self, feed: str, fingerprint: Iterable[Fingerprint]) -> list[KnownEntry]:
-        """The listed entries, and of those that have left only the ones that may now return."""
+        """Returns the stored entries that these fingerprints could match.
+
+        Those are all the listed entries, and any that has left the feed but shares a lookup key.
+        """
         keys = [lookup_keys(each) for each in fingerprint]
         refs = f"""{_LISTED}
             UNION ALL SELECT ref FROM notices WHERE id_key IN (SELECT value FROM json_each(:ids))
@@ -136,14 +144,20 @@ class Intake:
         return self._known(refs, {"feed": feed, "ids": to_json(ids)})
 
     def shown(self, feed: str, ids: Sequence[str]) -> dict[str, Severity]:
-        """How urgently a notification has shown each of these, if one has and no other is due."""
+        """Returns, by id, the severity with which a notification showed each of these notices.
+
+        A notice is left out if it was never shown, or is due to be announced again.
+        """
         query = f"""SELECT id, shown_as FROM notices
             WHERE ref IN ({_NAMED}) AND shown_as NOTNULL AND announced = revision"""
         parameters = {"feed": feed, "ids": to_json(ids)}
         return dict(self._database.stream(query, parameters, lambda r: (r[0], Severity(r[1]))))
 
     def pass_on_shown(self, feed: str, followers: Iterable[tuple[str, str]]) -> None:
-        """Each pair is a notice, and the one whose notification has spoken for it too."""
+        """Marks notices as shown, because the notification of another notice covered them.
+
+        Each pair is the id of a notice, and the id of the notice that covered it.
+        """
         self._database.write_each(
             """UPDATE notices SET (shown_as, shown_at) = (
                 SELECT shown_as, shown_at FROM notices WHERE feed = ?1 AND id = ?3)
@@ -176,7 +190,7 @@ class Intake:
         self.mark_left((ref for (ref,) in listed), now, withdrawn=True)
 
     def recent_dates(self, feed: str, count: int) -> list[datetime]:
-        """The distinct dates of its newest entries, newest first."""
+        """Returns the distinct dates of a feed's newest entries, newest first."""
         query = """SELECT DISTINCT dated FROM (
             SELECT dated FROM notices WHERE feed = ? ORDER BY dated DESC LIMIT ?) ORDER BY 1 DESC"""
         dates = self._database.stream(query, (feed, count), lambda r: columns.from_seconds(r[0]))
@@ -188,12 +202,12 @@ class Intake:
         return [name for (name,) in self._database.rows(query)]
 
     def exploited_cves(self) -> set[str]:
-        """Those that the notices in force know to be exploited."""
+        """Returns the CVEs that are marked as exploited in any notice that is not withdrawn."""
         query = "SELECT exploited FROM notices WHERE exploited != '' AND NOT withdrawn"
         return {cve for (cves,) in self._database.rows(query) for cve in cves.split()}
 
     def conditional(self, feed: str) -> list[ConditionalNotice]:
-        """The notices in force that depend on what is installed."""
+        """Returns a feed's notices that depend on what is installed, and are not withdrawn."""
         query = f"""SELECT {CONDITIONAL_COLUMNS} FROM notices INDEXED BY notices_conditional
             WHERE feed = ? AND affects IS NOT NULL AND NOT withdrawn"""
         return list(self._database.stream(query, (feed,), conditional_of))
@@ -211,7 +225,10 @@ class Intake:
         *,
         quietly: bool,
     ) -> None:
-        """Follows a change of settings. `quietly`, what comes back into view does not pop up."""
+        """Applies changed filters, rules and defaults to a feed's stored notices.
+
+        With `quietly`, a notice that comes back into view brings no notification.
+        """
         query = """SELECT ref, title, text, url, own_type, own_severity, exploited, state,
             left_out, silent, urgent, type, severity FROM notices WHERE feed = ?"""
         changed = []
@@ -236,7 +253,7 @@ class Intake:
         )
 
     def resolve(self, entries: Sequence[KnownEntry], now: datetime) -> None:
-        """For incidents that have ended by leaving their feed."""
+        """Marks incidents that ended by leaving their feed as resolved, and due to be announced."""
         states = {
             each.ref: each.state._replace(read=False, cause=AnnounceReason.RESOLVED)
             for each in entries
@@ -296,14 +313,17 @@ def _state_row(state: NoticeState) -> tuple[Any, ...]:
 
 
 def _heard(treatment: RuleOutcome, exploited: object) -> RuleOutcome:
-    """No rule or filter hides or silences a flaw that is being exploited on this machine."""
+    """Returns the outcome, neither hidden nor silenced if a flaw on this machine is exploited."""
     return treatment._replace(left_out=None, silent=False) if exploited else treatment
 
 
 def _severity(
     exploited: object, state: str | None, ruled: Severity | None, own: Severity
 ) -> Severity:
-    """No rule makes an exploited flaw less grave. `own` is the entry's, or else its feed's."""
+    """Returns a notice's severity after the rules.
+
+    An exploited flaw is always critical. `own` is the entry's severity, or else its feed's.
+    """
     least = Severity.WARNING if state == IncidentState.OPEN else Severity.INFO
     return Severity.CRITICAL if exploited else ruled or max(own, least)
 

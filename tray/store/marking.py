@@ -17,7 +17,7 @@ _CHOSEN = "(SELECT value FROM json_each(:refs))"
 _WITH_DUPLICATES = f"""ref IN (SELECT value FROM json_each(:refs)
     UNION SELECT ref FROM notices WHERE duplicate_of IN {_CHOSEN}
     UNION SELECT duplicate_of FROM notices WHERE ref IN {_CHOSEN})"""
-# One that does not apply yet is still announced when it comes to.
+# A notice that does not apply yet stays unannounced, so it is announced once it does apply.
 _SEEN = f"announced = iif({APPLIES}, revision, announced), deferred = 0"
 _DONE_WITH = f"(read OR NOT ({APPLIES}))"
 
@@ -29,21 +29,28 @@ class Mark(StrEnum):
 
 
 class UndoRecord(NamedTuple):
+    """A marking that can be undone: its kind, and how many notices it covered."""
+
     mark: Mark
     notices: int
 
 
 class Marking:
+    """Changes whether notices are read, snoozed or announced, and deletes finished ones."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def read(self, notices: Iterable[StoredNotice]) -> int:
-        """Only the revision that was shown: one that has been revised since stays unread."""
+        """Marks notices as read, and returns how many.
+
+        A notice that has been revised since it was shown stays unread.
+        """
         with self._database.transaction():
             return self._read(self._unrevised(notices))
 
     def read_all(self, selection: Selection | None = None) -> int:
-        """Every unread notice that the selection lists, whatever its limit."""
+        """Marks every unread notice in the selection as read, whatever the selection's limit."""
         selection = selection or Selection()
         where, parameters = conditions_of(selection)
         unread = "NOT read" if selection.snoozed_only else UNREAD
@@ -52,7 +59,7 @@ class Marking:
             return self._read([ref for (ref,) in self._database.rows(query, parameters)])
 
     def unread(self, notices: Iterable[StoredNotice]) -> int:
-        """Brings no notification."""
+        """Marks notices as unread, without bringing a new notification."""
         refs = [notice.ref for notice in notices]
         return self._mark(Mark.UNREAD, refs, f"read = 0, snoozed_until = NULL, {_SEEN}")
 
@@ -89,7 +96,7 @@ class Marking:
         return next(self._database.stream(query, (), lambda r: UndoRecord(Mark(r[0]), r[1])), None)
 
     def undo(self) -> UndoRecord | None:
-        """Takes the last marking back, but not from a notice that has been revised since."""
+        """Undoes the last marking and returns it. A notice revised since then is left alone."""
         with self._database.transaction():
             undone = self.last()
             query = """SELECT value FROM json_each((SELECT earlier FROM markings
@@ -105,7 +112,7 @@ class Marking:
         return undone
 
     def announced(self, notices: Iterable[StoredNotice]) -> None:
-        """Only the revision that was shown: a later one remains to be announced."""
+        """Records that these revisions were announced. A later revision remains to be announced."""
         self._database.write_each(
             """UPDATE notices SET announced = max(announced, min(revision, :revision)), deferred = 0
             WHERE ref = :ref OR duplicate_of = :ref
@@ -114,7 +121,10 @@ class Marking:
         )
 
     def accepted(self, notices: Iterable[tuple[str, str]]) -> None:
-        """Each is a feed and an id. The user has decided on them, so they need no attention."""
+        """Marks notices as read because the user has accepted their risk.
+
+        Each notice is given as its feed and its id.
+        """
         self._database.write_each(
             f"""UPDATE notices SET read = 1, snoozed_until = NULL, {_SEEN}
             WHERE feed = ? AND id = ? AND NOT read""",
@@ -122,14 +132,17 @@ class Marking:
         )
 
     def leave_to_updater(self, refs: Iterable[int]) -> None:
-        """They are filed as read, until `take_from_updater`."""
+        """Marks notices as read and left to the automatic updater, until `take_from_updater`."""
         self._database.write_each(
             f"UPDATE notices SET left_to_updater = 1, read = 1, {_SEEN} WHERE ref = ?",
             [(ref,) for ref in refs],
         )
 
     def take_from_updater(self, refs: Iterable[int], now: datetime) -> None:
-        """They become news, unless they already are for another reason."""
+        """Makes notices that were left to the updater unread, and due to be announced.
+
+        They are announced as new, unless they are already due for another reason.
+        """
         self._database.write_each(
             """UPDATE notices SET left_to_updater = 0, read = 0, dated = ?, revision = revision + 1,
                 cause = iif(announced < revision, cause, ?) WHERE ref = ?""",
@@ -137,14 +150,17 @@ class Marking:
         )
 
     def machine_seen(self) -> None:
-        """This machine shows all that its advisories tell. One still to be announced is left."""
+        """Marks the machine's advisories as read, since the page This machine shows all they say.
+
+        An advisory that is still to be announced stays unread.
+        """
         self._database.write(
             f"""UPDATE notices SET read = 1
             WHERE {UNREAD} AND announced >= revision AND {OF_MACHINE}"""
         )
 
     def shown(self, notices: Iterable[StoredNotice], now: datetime) -> None:
-        """A notification has shown them, which being muted or read does not amount to."""
+        """Records that a notification showed these notices. Being muted or read does not count."""
         self._database.write_each(
             "UPDATE notices SET shown_as = ?, shown_at = ? WHERE ref = ?",
             ((notice.urgency, now.timestamp(), notice.ref) for notice in notices),
@@ -197,5 +213,8 @@ class Marking:
 
 
 def _to_json_by_row(rows: list[tuple[object, ...]]) -> str:
-    """One call for 50,000 rows would hold Python's lock, and so the GUI thread, for its length."""
+    """Encodes the rows as a JSON list, one row at a time.
+
+    One call for 50,000 rows would hold Python's global lock, and so stall the GUI thread.
+    """
     return f"[{','.join(map(to_json, rows))}]"

@@ -12,12 +12,16 @@ ABOUT_MACHINE = "machine: "  # begins the name of a message that leads to This m
 
 
 class Message(NamedTuple):
+    """A notification that stands for no notice. `name` identifies it in the outbox."""
+
     name: str
     title: Problem
     lines: tuple[Problem, ...] = ()
 
 
 class KeyValues:
+    """Stores small strings by name."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -37,7 +41,7 @@ class KeyValues:
 
 
 class Outbox:
-    """Notifications that stand for no notice."""
+    """The queue of notifications that stand for no notice."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -46,11 +50,11 @@ class Outbox:
         self._insert("INSERT OR IGNORE", message)
 
     def tell(self, message: Message) -> None:
-        """Also if one of that name has been delivered before."""
+        """Queues a message, even if one with that name has been delivered before."""
         self._insert("REPLACE", message)
 
     def has(self, name: str) -> bool:
-        """Delivered or not."""
+        """Returns whether a message with this name was ever queued, delivered or not."""
         return bool(self._database.rows("SELECT 1 FROM messages WHERE name = ?", (name,)))
 
     def undelivered(self) -> list[Message]:

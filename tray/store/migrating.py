@@ -12,7 +12,7 @@ from tray.store.schema import STEPS
 
 
 def migrate(connection: sqlite3.Connection, path: Path, target: int | None = None) -> None:
-    """Runs the steps in one transaction.
+    """Upgrades the store to the format `target`, or else the newest, in one transaction.
 
     Foreign keys are off meanwhile, or a step that rebuilds a table would delete every row that
     refers to it. They are checked afterwards instead.
@@ -29,7 +29,7 @@ def migrate(connection: sqlite3.Connection, path: Path, target: int | None = Non
 
 
 def keep_copy(connection: sqlite3.Connection, path: Path) -> None:
-    """The release that wrote the store can open the copy."""
+    """Copies the store before a migration, so the release that wrote it can still open the copy."""
     copy = path.with_name(f"{path.name}.format-{format_of(connection)}")
     unfinished = copy.with_name(f"{copy.name}.partial")
     unfinished.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Finds notices, as the user meets them."""
+"""Finds notices for the lists, counts and notifications that the user sees."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -39,6 +39,8 @@ _WITHDRAWN = Problem("withdrawn")
 
 
 class Notices:
+    """The read-only queries on stored notices."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -62,14 +64,14 @@ class Notices:
         return among("notices NOT INDEXED")
 
     def stream(self, selection: Selection) -> Iterator[StoredNotice]:
-        """All that fit, one at a time."""
+        """Yields every notice that fits the selection, one at a time and whatever its limit."""
         return self._where(*conditions_of(selection), _order(selection))
 
     def horizon(self, now: datetime) -> StorePosition:
         return StorePosition(self._database.rows("SELECT max(ref) FROM notices")[0][0] or 0, now)
 
     def get(self, ref: int) -> StoredNotice | None:
-        """For one that is hidden as a duplicate, the notice that is shown in its place."""
+        """Returns the notice with this ref or, for a hidden duplicate, the one that is shown."""
         shown = "ref = (SELECT coalesce(duplicate_of, ref) FROM notices WHERE ref = ?)"
         return next(self._where(f"{shown} AND {SHOWN}", (ref,)), None)
 
@@ -81,13 +83,13 @@ class Notices:
         return str(rows[0][0]) if rows else ""
 
     def words(self) -> Iterator[tuple[Any, ...]]:
-        """The ref, feed, title, text and state of each notice, newest first."""
+        """Yields the ref, feed, title, text and state of each notice, newest first."""
         columns = "ref, feed, title, text, state"
         query = f"SELECT {columns} FROM notices WHERE {SHOWN} ORDER BY {_NEWEST_FIRST}"
         return self._database.stream(query, (), tuple)
 
     def count_unread(self) -> tuple[int, int, int]:
-        """How many in all, how many of those are critical, and how many this machine's."""
+        """Returns the numbers of unread notices: all, the critical, and this machine's."""
         query = f"""SELECT count(*), total(severity = 'critical' AND state IS NOT 'resolved'),
             total({OF_MACHINE}) FROM notices WHERE {UNREAD}"""
         ((count, critical, of_machine),) = self._database.rows(query)
@@ -103,22 +105,25 @@ class Notices:
         return list(self._where(UNANNOUNCED))
 
     def left_to_updater(self) -> dict[int, list[str]]:
-        """The source packages of each, by its ref."""
+        """Returns the source packages of each notice that is left to the updater, by its ref."""
         query = "SELECT ref, packages FROM notices WHERE left_to_updater AND NOT withdrawn"
         return {ref: (packages or "").splitlines() for ref, packages in self._database.rows(query)}
 
     def unheard_of(self, feed: str, ids: Iterable[str]) -> set[str]:
-        """Those of these ids that the updater was to see to, or that a rule kept quiet."""
+        """Returns those of the ids whose notices were left to the updater, silenced or hidden."""
         query = """SELECT id FROM notices WHERE feed = ? AND id IN (SELECT value FROM json_each(?))
             AND (left_to_updater OR silent OR left_out NOTNULL)"""
         return {name for (name,) in self._database.rows(query, (feed, to_json(list(ids))))}
 
     def about_packages(self) -> Iterator[StoredNotice]:
-        """Those in force, read or not."""
+        """Returns the notices that apply to installed packages, whether read or not."""
         return self._where(f"packages NOTNULL AND {APPLIES} AND {SHOWN}")
 
     def told_elsewhere(self, notices: Iterable[StoredNotice], now: datetime) -> set[int]:
-        """The refs of those whose advisory another feed has just shown, and no less urgently."""
+        """Returns the refs of the notices whose advisory another feed has recently shown.
+
+        The other feed's notification must have been at least as urgent.
+        """
         query = "SELECT shown_as FROM notices WHERE advisory = ? AND +feed != ? AND shown_at > ?"
         since = (now - _NEWS_LASTS).timestamp()
         return {

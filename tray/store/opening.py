@@ -24,7 +24,11 @@ _PRAGMAS = (
 
 
 class OpenedStore(NamedTuple):
-    """`set_aside` is where a damaged file now is, and `rescued` how many notices it gave up."""
+    """The connection to the store's file, and what happened while opening it.
+
+    `set_aside` is where a damaged file was moved to, and `rescued` is how many notices were
+    recovered from it.
+    """
 
     connection: sqlite3.Connection
     is_new: bool = False
@@ -33,7 +37,11 @@ class OpenedStore(NamedTuple):
 
 
 def open_file(path: Path, timeout: float, *, repair: bool) -> OpenedStore:
-    """Waits up to `timeout` seconds, now and later, for another process to finish writing."""
+    """Opens the store's file, creating, migrating or rebuilding it as needed.
+
+    The connection waits up to `timeout` seconds, now and later, for another process to finish
+    writing.
+    """
     with store_errors(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(path.parent):  # one process at a time creates, migrates or replaces it
@@ -58,7 +66,7 @@ def _connect(path: Path, timeout: float) -> OpenedStore:
 
 
 def _prepare(connection: sqlite3.Connection, path: Path) -> int:
-    """Returns the format that it found."""
+    """Sets the connection up, migrates an older file, and returns the format that it found."""
     found = format_of(connection)
     if found > len(STEPS):
         raise StoreError(Problem("store-too-new", path=str(path)))
@@ -76,7 +84,10 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> int:
 
 
 def _replace_damaged(path: Path) -> tuple[Path, int | None]:
-    """The new file is whole before the damaged one is moved."""
+    """Rebuilds a damaged store, and returns the old file's new path and the notices rescued.
+
+    The new file is complete before the damaged one is moved.
+    """
     rebuilt = path.with_name(f"{path.name}.rebuilt")
     rebuilt.unlink(missing_ok=True)
     rebuilt.touch(0o600)

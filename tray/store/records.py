@@ -49,7 +49,7 @@ class DocumentFacts(NamedTuple):
 
 
 class PublishingRate(NamedTuple):
-    """How often the feed publishes. `feeds/gaps.py` writes it."""
+    """How often the feed publishes, and whether entries were missed. `feeds/results.py` sets it."""
 
     gap_at: datetime | None = None  # when it last had no entry that we knew
     halvings: int = 0  # how many times gaps have halved its interval
@@ -59,7 +59,10 @@ class PublishingRate(NamedTuple):
 
 @dataclass(frozen=True)
 class FeedState(CheckState):
-    """The plain fields follow the settings."""
+    """Everything that is stored about a feed, apart from its notices.
+
+    The plain fields follow the settings. `http`, `content` and `history` come from checks.
+    """
 
     url: str
     kind: SourceKind = SourceKind.WEB
@@ -150,11 +153,13 @@ class StoredNotice:
 
     @property
     def urgency(self) -> Severity:
-        """An incident that is over is calm, however grave it was."""
+        """The severity to notify with, which is INFO for a resolved incident however grave."""
         return Severity.INFO if self.state is IncidentState.RESOLVED else self.severity
 
 
 class Order(StrEnum):
+    """What a list of notices is sorted by."""
+
     DATE = "date"
     SEVERITY = "severity"
     FEED = "feed"
@@ -194,7 +199,7 @@ class Selection:
 
 
 class Pause(NamedTuple):
-    """A `total` one holds critical security notices too."""
+    """A pause of notifications. A `total` pause holds back critical security notices too."""
 
     until: datetime
     total: bool = False

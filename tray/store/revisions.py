@@ -8,10 +8,11 @@ UNJUDGED = NoticeState(False, 1, 0, AnnounceReason.NEW, Relevance(False, Problem
 
 
 def with_relevance(state: NoticeState, now: Relevance | None, kind: NoticeType) -> NoticeState:
-    """One that was filed away while it did not apply becomes unread when it comes to.
+    """Returns a notice's state after a new judgement of whether it applies to this machine.
 
-    One about security is news each time that it comes to apply, and for each flaw that comes to be
-    exploited.
+    A notice that was filed away while it did not apply becomes unread once it does. A security
+    notice is announced again each time that it comes to apply, and for each flaw that comes to be
+    exploited. If `now` is None, nothing changes.
     """
     if now is None:
         return state
@@ -29,7 +30,10 @@ def with_relevance(state: NoticeState, now: Relevance | None, kind: NoticeType) 
 
 
 def revised(state: NoticeState, cause: AnnounceReason) -> NoticeState:
-    """To a user who has never seen it, a changed notice is still a new one."""
+    """Returns the state as unread and due to be announced again, for this `cause`.
+
+    A notice that the user has never seen keeps its earlier cause, since it is still new to them.
+    """
     is_unseen = not state.read and not state.announced and cause is not AnnounceReason.RESOLVED
     return state._replace(
         read=False, revision=state.revision + 1, cause=state.cause if is_unseen else cause

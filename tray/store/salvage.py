@@ -40,7 +40,10 @@ _READERS: list[tuple[str, str, Callable[[Sequence[Any]], object]]] = [
 
 
 def rebuild(damaged: Path, target: Path) -> int | None:
-    """The number of notices that `target` has in the end; None if no feed could be read."""
+    """Copies what is readable in the `damaged` store into a new store at `target`.
+
+    Returns the number of notices rescued, or None if no feed could be read.
+    """
     with (
         closing(sqlite3.connect(f"{damaged.absolute().as_uri()}?mode=ro", uri=True)) as old,
         closing(sqlite3.connect(target, isolation_level=None)) as new,
@@ -83,7 +86,7 @@ def _copy(old: sqlite3.Connection, new: sqlite3.Connection, table: str) -> None:
 
 
 def _readable_rows(old: sqlite3.Connection, table: str, names: list[str]) -> Iterator[list[Any]]:
-    """Goes on behind a damaged page, one row number at a time."""
+    """Yields the rows of a table that can be read, passing a damaged page one row at a time."""
     query = f"SELECT rowid, {', '.join(names)} FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1"
     position, skips = 0, 0
     while skips < _MOST_SKIPS:
@@ -113,7 +116,7 @@ def _drop_unreadable(store: sqlite3.Connection) -> None:
 
 
 def _start_afresh(store: sqlite3.Connection) -> None:
-    """Has every feed read in full, and the packages scanned, which brings back what was lost."""
+    """Makes the next checks read every feed in full and scan the packages, to restore lost data."""
     lost = "SELECT DISTINCT feed FROM notices WHERE feed NOT IN (SELECT name FROM feeds)"
     for (name,) in store.execute(lost).fetchall():
         kind = next((kind for kind in SourceKind if kind == name), SourceKind.WEB)

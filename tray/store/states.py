@@ -1,4 +1,4 @@
-"""The state of each feed, and in a table of its own that of each of the machine's sources."""
+"""Stores the state of each feed and, in a table of its own, of each of the machine's sources."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -17,10 +17,11 @@ State = TypeVar("State", bound=CheckState)
 
 
 class StateTable(Generic[State]):
-    """Keeps them in memory, so that one check costs the same however many feeds there are.
+    """A table of the states of feeds, or of the machine's sources, by name.
 
-    A state that has not changed is always the same object. So is what `all` gives, as long as no
-    state has changed. Each field of a named tuple inside a state is a column of that name.
+    The states are kept in memory, so that one check costs the same however many feeds there are. A
+    state that has not changed is always the same object. So is the mapping from `all`, as long as
+    no state has changed. Each field of a named tuple inside a state is a column of that name.
     """
 
     def __init__(self, database: Database, table: str, kind: type[State]) -> None:
@@ -49,12 +50,12 @@ class StateTable(Generic[State]):
             self._states = self._states | {state.name: state}
 
     def rename(self, old: str, new: str) -> None:
-        """Replaces any that has the new name."""
+        """Renames a state, replacing any state that already has the new name."""
         self.delete(new)
         self._change(f"UPDATE {self._table} SET name = ? WHERE name = ?", new, old)
 
     def delete(self, name: str) -> None:
-        """Whatever refers to it goes too, such as a feed's notices."""
+        """Deletes a state and whatever refers to it, such as a feed's notices."""
         self._change(f"DELETE FROM {self._table} WHERE name = ?", name)
 
     def forget_retired(self, before: datetime) -> None:
@@ -74,7 +75,10 @@ def columns_of(kind: type) -> str:
 
 
 def saving(table: str, kind: type) -> str:
-    """The statement that writes a row. SQL's REPLACE would delete what refers to the old one."""
+    """Returns the SQL that inserts or updates a row.
+
+    SQL's REPLACE would delete whatever refers to the old row.
+    """
     names = columns_of(kind).split(", ")
     return f"""INSERT INTO {table} ({columns_of(kind)}) VALUES ({", ".join("?" * len(names))})
         ON CONFLICT (name) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in names[1:])}"""
@@ -98,7 +102,7 @@ def state_of(kind: type[State], row: Sequence[Any]) -> State:
 
 
 def _layout(kind: type) -> list[tuple[str, tuple[str, ...]]]:
-    """Each field, and the fields inside it if it is a named tuple."""
+    """Returns the name of each field, with the names inside it if it is a named tuple."""
     return [(each.name, getattr(each.type, "_fields", ())) for each in fields(kind)]
 
 

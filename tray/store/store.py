@@ -21,7 +21,11 @@ from tray.store.states import StateTable
 
 
 class Store(Database):
-    """Every method of every part may raise StoreError. `opened` says how the file was found."""
+    """The open store, with an attribute for each of its parts, such as `notices` and `findings`.
+
+    Every method of every part may raise StoreError. `opened` says what happened on opening the
+    file.
+    """
 
     def __init__(self, path: Path, *, timeout: float = 60, repair: bool = False) -> None:
         self.opened = open_file(path, timeout, repair=repair)
@@ -44,7 +48,7 @@ class Store(Database):
         self.hook_queue = HookQueue(self)
 
     def state_of(self, name: str) -> FeedState | MachineSourceState | None:
-        """The state of the checks of a source, whichever table has it."""
+        """Returns the state of a source's checks, from whichever table holds it."""
         return self.machine_sources.get(name) or self.feeds.get(name)
 
     def save_state(self, state: FeedState | MachineSourceState) -> None:

@@ -15,7 +15,10 @@ from tray.systems.detection import offer
 
 
 def offer_words(settings: Settings) -> str:
-    """Names the system, and the site that would be contacted."""
+    """Returns the text that offers advisories, naming the system and the site to be contacted.
+
+    On an unsupported system, the text says why there are none.
+    """
     offered = offer(settings.system_root)
     if offered.unsupported:
         words = offered.unsupported.words
@@ -38,7 +41,7 @@ def offer_words(settings: Settings) -> str:
 
 
 def catalog_words(settings: Settings) -> str:
-    """Names the site that would be contacted."""
+    """Returns the text that explains CISA's catalog, and names the site to be contacted."""
     url = settings.advisories_exploited_url
     site = _("{site}, or from its mirror at {mirror} if that refuses").format(
         site=_site(KEV_URL), mirror=_site(KEV_MIRROR)
@@ -50,7 +53,7 @@ def catalog_words(settings: Settings) -> str:
 
 
 def mozilla_words(settings: Settings) -> str:
-    """Names the site that would be contacted, and what that reveals."""
+    """Returns the text that names the site of Mozilla's advisories, and what that site learns."""
     if offer(settings.system_root).mirror is None:
         pattern = _(
             "If Firefox or Thunderbird is installed as a Snap, a Flatpak or Mozilla's own package,"
@@ -70,7 +73,7 @@ def _site(url: str) -> str:
 
 
 def superseded_feed(settings: Settings) -> Feed | None:
-    """The watched feed, if any, that announces all of this distribution's advisories."""
+    """Returns the watched feed, if any, that announces all of this distribution's advisories."""
     preset = preset_named(offer(settings.system_root).replaces_preset or "")
     return watched_preset(settings, preset) if preset else None
 
@@ -83,15 +86,17 @@ def watched_preset(settings: Settings, preset: Preset) -> Feed | None:
 
 
 class Suggestion(NamedTuple):
+    """A preset to offer to the user, and whether it is ticked at first."""
+
     preset: Preset
     ticked: bool
 
 
 def suggestions(root: Path) -> list[Suggestion]:
-    """The system's own presets, ticked, and those of others with the same package manager.
+    """Returns the system's own presets, ticked, and those of others with its package manager.
 
-    A security feed repeats the machine's advisories and adds those that don't apply, so it is
-    ticked only where there are none.
+    A security feed repeats the machine's advisories and adds some that don't apply, so it is ticked
+    only on a system whose advisories can't be watched.
     """
     own, has_advisories = presets_for(root), not offer(root).unsupported
     ticked = [p for p in own if not (has_advisories and p.feed.type is NoticeType.SECURITY)]

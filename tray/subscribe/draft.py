@@ -18,7 +18,11 @@ _SHOWN = 200
 
 
 class Preview(NamedTuple):
-    """`newest` are the first few of the `total`. `taken` also fit, but an earlier rule decides."""
+    """The stored notices that a new rule would catch.
+
+    `newest` are the first few of the `total`. `taken` counts further notices that fit, but that an
+    earlier rule decides.
+    """
 
     total: int
     newest: list[StoredNotice]
@@ -40,10 +44,11 @@ def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> Preview:
 
 @dataclass(frozen=True)
 class DraftFeed:
-    """A feed in a draft. `saved` is the feed as the config has it; None for an added one.
+    """A feed in a draft.
 
-    `https_guessed` if its address was given as http. `first_result` is what its trial read.
-    With `has_fixed_size` the user has just chosen its `max_size`, so a trial may not raise that.
+    `saved` is the feed as the config has it, or None for an added feed. `https_guessed` is true if
+    its address was given as http. `first_result` is what its trial read. With `has_fixed_size` the
+    user has just chosen its `max_size`, so a trial may not raise the limit.
     """
 
     feed: Feed
@@ -55,7 +60,10 @@ class DraftFeed:
 
     @property
     def keeps_secret(self) -> bool:
-        """A secret belongs to one origin, and never follows an edit to another."""
+        """Whether the saved feed's secret still serves the edited feed.
+
+        A secret belongs to one origin, and never follows an edit to another.
+        """
         return bool(
             self.saved
             and Auth.NONE not in (self.saved.auth, self.feed.auth)
@@ -82,13 +90,19 @@ class Draft:
         return other
 
     def feeds_besides(self, row: DraftFeed | None) -> list[Feed]:
-        """With the old names of renamed feeds, which stay taken until the draft is saved."""
+        """Returns the draft's feeds other than `row`, to check a name or an address against.
+
+        It includes the old names of renamed feeds, which stay taken until the draft is saved.
+        """
         others = [other for other in self.rows if other != row]
         old_names = [Feed(other.saved.name, "") for other in others if other.saved]
         return [other.feed for other in others] + old_names
 
     def put(self, old: DraftFeed | None, new: DraftFeed) -> int:
-        """Adds `new`, or makes the edit from `old` to it on that feed as it is now."""
+        """Adds `new`, or applies the edit from `old` to `new` to that feed as it is now.
+
+        Returns the feed's position.
+        """
         for position, row in enumerate(self.rows):
             if old and row.feed.name == old.feed.name:
                 feed = replace(row.feed, **_edits(old.feed, new.feed))
@@ -135,7 +149,10 @@ class Draft:
         return self.changes != ConfigChanges() or any(row.secret for row in self.rows)
 
     def watch_advisories(self, instead_of: str | None = None) -> None:
-        """`instead_of` names a feed that announces every advisory, and is removed."""
+        """Turns this machine's advisories on in the draft.
+
+        `instead_of` names a feed to remove, because it announces every advisory.
+        """
         self.options = with_advisories(self.options, True)
         self.rows = [row for row in self.rows if row.feed.name != instead_of]
 

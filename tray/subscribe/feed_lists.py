@@ -23,6 +23,8 @@ _LARGEST_OPML = 4 * 2**20
 
 @dataclass(frozen=True)
 class Import:
+    """The feeds to add from an OPML file, and the reason for each entry that was skipped."""
+
     rows: list[DraftFeed]
     skipped: list[Problem]
 
@@ -38,7 +40,10 @@ class Import:
 
 
 def import_opml(source: str, existing: Sequence[Feed]) -> Import:
-    """Makes no request for the feeds: each gets its quiet first check later."""
+    """Reads an OPML file or address, and returns the feeds to add.
+
+    Raises UserError. It makes no request for the feeds: each gets its quiet first check later.
+    """
     try:
         outlines = read_opml(fetch(source, max_size=_LARGEST_OPML, unpack=True, upgrade=True).body)
     except FetchError as error:
@@ -65,7 +70,7 @@ def import_opml(source: str, existing: Sequence[Feed]) -> Import:
 
 
 def export_opml(feeds: Sequence[Feed]) -> tuple[bytes, list[Problem]]:
-    """Also warns of each address that holds a secret."""
+    """Returns the feeds as OPML, and a warning for each address that holds a secret."""
 
     def outline(feed: Feed) -> Outline:
         url = Path(feed.url).as_uri() if os.path.isabs(feed.url) else feed.url

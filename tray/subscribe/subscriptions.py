@@ -31,19 +31,27 @@ class OnProfile(Protocol):
 
 
 class SavedSettings(NamedTuple):
+    """The settings after a save, and a warning if an unused secret could not be deleted."""
+
     settings: Settings
     warning: Problem | None = None
 
 
 class Subscriptions:
-    """Every method blocks, on the network or the keyring, and raises UserError."""
+    """Tries out, saves and removes feeds, together with their secrets.
+
+    Every method blocks, on the network or the keyring, and raises UserError.
+    """
 
     def __init__(self, on_profile: OnProfile, secrets: SecretStore) -> None:
         self._on_profile = on_profile
         self._secrets = secrets
 
     def try_out(self, row: DraftFeed, cancel: CancelToken | None = None) -> Trial:
-        """Honours and records a Retry-After, as a check does."""
+        """Fetches a feed on trial, without adding it.
+
+        It honours and records a Retry-After, as a check does.
+        """
         folder, now = self._on_profile(lambda p: (p.paths.config.parent, p.clock()))
         self._on_profile(partial(_honour_retry_after, url=row.feed.url))
         secret = row.secret
@@ -65,7 +73,7 @@ class Subscriptions:
         return replace(trial, row=row, has_raised_size=is_too_large)
 
     def save(self, draft: Draft) -> SavedSettings:
-        """Secrets go first, so that no feed is checked without its own."""
+        """Saves a draft, secrets first, so that no feed is checked without its secret."""
         try:
             self._store_secrets(draft.rows)
         except SecretError as error:
@@ -79,7 +87,7 @@ class Subscriptions:
         return self.save(draft)
 
     def remove(self, feed: Feed) -> SavedSettings:
-        """A built-in source is turned off."""
+        """Removes a feed and its secret, or turns a built-in source off."""
         options = {SWITCHES[feed.kind]: False} if feed.is_built_in else {}
         settings = self._on_profile(lambda p: p.save(ConfigChanges(options, removed=[feed.name])))
         self._on_profile(follow_settings)
@@ -114,7 +122,10 @@ class Subscriptions:
 
 
 def accepted(row: DraftFeed, trial: Trial | None, others: Sequence[Feed]) -> DraftFeed:
-    """Named, and with what its trial read, so that adding it costs one request in all."""
+    """Returns the row ready to add, with a name and with what its trial read.
+
+    Adding it thus costs one request in all. Raises UserError for a duplicate feed or a bad name.
+    """
     result = trial.result if trial and trial.result.document else None
     if not row.saved or row.saved.url != row.feed.url:
         refuse_duplicate([row.feed.url, result.moved_to if result else None], others)
@@ -130,7 +141,10 @@ def _honour_retry_after(profile: Profile, url: str) -> None:
 
 
 def _apply(profile: Profile, draft: Draft) -> Settings:
-    """One transaction, so that a running tray never finds a new feed due and asks for it again."""
+    """Saves the draft's changes, and stores what the trials of its new feeds read.
+
+    It is one transaction, so that a running tray never finds a new feed due and fetches it again.
+    """
     with profile.store.transaction():
         settings = profile.save(draft.changes)
         follow_settings(profile)

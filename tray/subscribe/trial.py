@@ -31,7 +31,10 @@ _FILE_NAME = re.compile(r"[^/:]*\.(?:json|xml|rss|atom|rdf|html?)(?:\.gz)?")
 
 
 def row_from(typed: str, root: Path) -> DraftFeed:
-    """A feed, perhaps unnamed, for a preset's name or an address; with any password in that."""
+    """Turns a typed preset name, address or path into a draft feed, which may be unnamed.
+
+    A password in the address becomes the row's secret.
+    """
     typed = typed.strip()
     if preset := preset_named(typed):
         return DraftFeed(preset.on(root).feed)
@@ -53,7 +56,7 @@ def row_from(typed: str, root: Path) -> DraftFeed:
 
 
 def address_key(url: str) -> object:
-    """Equal for two spellings of one address."""
+    """Returns a value that is equal for two spellings of one address."""
     url = as_https(url)
     if path := local_path(url):
         return os.path.normpath(path)
@@ -83,7 +86,10 @@ def named(feed: Feed, title: str, others: Iterable[Feed]) -> Feed:
 
 @dataclass(frozen=True)
 class Trial:
-    """`row` has the address that was read in the end, which a web page may have pointed to."""
+    """The outcome of trying a feed out.
+
+    `row` has the address that was read in the end, which a web page may have pointed to.
+    """
 
     row: DraftFeed
     result: FeedResult
@@ -92,7 +98,7 @@ class Trial:
 
     @property
     def size_words(self) -> str | None:
-        """Says that the feed's `max_size` was raised, if it was."""
+        """A sentence saying that the feed's `max_size` was raised, or None if it was not."""
         words = _("This feed is large, so its max_size is now {size}.")
         return (
             words.format(size=format_size(self.row.feed.max_size)) if self.has_raised_size else None
@@ -100,7 +106,7 @@ class Trial:
 
     @property
     def error(self) -> UserError | None:
-        """Why there is no document."""
+        """The reason why the trial read no document, or None if it read one."""
         if self.result.document:
             return None
         if failure := self.result.failure:
@@ -114,7 +120,7 @@ def size_limit_for(size: int) -> int:
 
 
 def try_feed(row: DraftFeed, secret: str | None, now: datetime, cancel: CancelToken) -> Trial:
-    """One request for a feed. For a page, one more for each feed it links, until one reads."""
+    """Reads a feed once. Given a web page, it tries each linked feed until one can be read."""
     with Session() as session:
 
         def read(candidate: DraftFeed) -> tuple[FeedResult, WebPageError | None]:

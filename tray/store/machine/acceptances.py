@@ -18,7 +18,7 @@ class Acceptances:
         self._database = database
 
     def all(self) -> list[Acceptance]:
-        """Those in force."""
+        """Returns the acceptances that have not lapsed, newest first."""
         return self._where("NOT lapsed")
 
     def next_end(self) -> datetime | None:
@@ -26,7 +26,10 @@ class Acceptances:
         return next(self._database.stream(query, (), lambda row: from_seconds(row[0])))
 
     def out_of_step(self, now: datetime) -> list[Acceptance]:
-        """Those whose end has come, and those that lapsed while the clock was ahead."""
+        """Returns the acceptances whose `lapsed` flag disagrees with the clock.
+
+        Either their end has just come, or they lapsed while the clock was ahead.
+        """
         return self._where("lapsed != (until <= ?)", now.timestamp())
 
     def follow(self, now: datetime) -> None:
@@ -34,7 +37,7 @@ class Acceptances:
         self._database.write(query, (now.timestamp(),))
 
     def save(self, acceptance: Acceptance) -> None:
-        """In place of an earlier one of that name and manager."""
+        """Stores an acceptance, replacing any earlier one with the same name and manager."""
         *words, since, until, covered = acceptance
         row = *words, to_seconds(since), to_seconds(until), to_json(sorted(covered))
         self._database.write(f"REPLACE INTO acceptances ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", row)

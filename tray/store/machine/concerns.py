@@ -13,6 +13,8 @@ COLUMNS = "key, since, told, tell_at"
 
 
 class Tellings:
+    """Stores when each concern was first seen, and when the user was last told of it."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -20,7 +22,7 @@ class Tellings:
         return dict(self._database.stream(f"SELECT {COLUMNS} FROM concerns", (), telling_of))
 
     def add(self, tellings: Mapping[str, ConcernTimes]) -> None:
-        """Leaves a row that another process has just added."""
+        """Stores the times of new concerns, keeping any row that another process has just added."""
         rows = ((key, *map(to_seconds, each)) for key, each in tellings.items())
         self._database.write_each("INSERT OR IGNORE INTO concerns VALUES (?, ?, ?, ?)", rows)
 

@@ -28,6 +28,8 @@ _GIVEN = "(SELECT value FROM json_each(?2))"
 
 
 class Findings:
+    """Reads and writes the flaws that scans have found in the installed packages."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -50,7 +52,7 @@ class Findings:
         return {each.key: each for each in found}
 
     def around(self, feed: str, ids: Iterable[str], sources: Iterable[str]) -> Iterator[Finding]:
-        """Those of these advisories, and those of these source packages."""
+        """Returns a feed's findings that belong to any of these advisories or source packages."""
         condition = f"""feed = ?1
             AND (advisory IN {_GIVEN} OR source IN (SELECT value FROM json_each(?3)))"""
         return self._where(condition, (feed, to_json(list(ids)), to_json(list(sources))))
@@ -67,7 +69,7 @@ class Findings:
         return self._where(f"cve IN {_GIVEN}", (None, to_json(list(cves))))
 
     def named(self, name: str) -> Iterator[Finding]:
-        """Those of a package, a source package or a CVE."""
+        """Returns the findings of the package, source package or CVE with this name."""
         return self._where("? IN (package, source, cve)", (name,))
 
     def advisory_ids(self) -> list[str]:
@@ -84,7 +86,7 @@ class Findings:
         return {source for (source,) in self._database.rows(query, (None, to_json(list(packages))))}
 
     def sources_with(self, word: str) -> set[str]:
-        """Those that have it in a name, a description, an advisory's id or a CVE."""
+        """Returns the source packages with `word` in a name, description, advisory id or CVE."""
         query = """SELECT DISTINCT source FROM findings
             WHERE instr(lower(source || ' ' || package || ' ' || advisory || ' ' || cve), ?1)
             OR package IN (SELECT package FROM package_facts
@@ -96,7 +98,7 @@ class Findings:
         return {fact.cve: fact for fact in self._database.stream(query, (feed,), fact_of)}
 
     def facts(self, cves: Iterable[str]) -> Iterator[CveFact]:
-        """A CVE has one from each feed that knows of it."""
+        """Returns the facts about these CVEs, one record from each feed that knows the CVE."""
         query = f"SELECT {FACT_COLUMNS} FROM cve_facts WHERE cve IN {_GIVEN}"
         return self._database.stream(query, (None, to_json(list(cves))), fact_of)
 
@@ -148,7 +150,7 @@ class Findings:
     def _replace(
         self, table: str, columns: Sequence[str], rows: Iterable[tuple[Any, ...]], key_length: int
     ) -> None:
-        """The first columns are the key.
+        """Writes rows, replacing any with the same key, which is the first `key_length` columns.
 
         SQL's REPLACE takes over twice as long here: with foreign keys, it journals every row.
         """
@@ -175,7 +177,7 @@ def finding_of(row: Sequence[Any]) -> Finding:
     return finding._replace(remedy=_remedy_of(row[_REMEDY])) if row[_REMEDY] else finding
 
 
-@lru_cache(maxsize=8)  # all of a package's findings have the same
+@lru_cache(maxsize=8)  # all of a package's findings have the same remedy
 def _remedy_of(text: str) -> Cure:
     return decode(text, Cure)
 

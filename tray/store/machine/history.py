@@ -9,9 +9,10 @@ from tray.store.database import Database
 
 
 class InstalledFix(NamedTuple):
-    """`date` is when a scan saw it. `new` is None if the package was removed.
+    """An upgrade or removal of a package that ended some of its flaws.
 
-    `cves` are the flaws that ended. With `has_flaws_left`, it still needed another update then.
+    `date` is when a scan saw the change. `new` is None if the package was removed. `cves` are the
+    flaws that ended. With `has_flaws_left`, the package still needed another update at that time.
     """
 
     date: datetime
@@ -26,7 +27,7 @@ class InstalledFix(NamedTuple):
 
     @property
     def outcome(self) -> str:
-        """The values appear in JSON."""
+        """The result as one word. These words appear in the JSON output."""
         return "removed" if not self.new else "partly-fixed" if self.has_flaws_left else "fixed"
 
 
@@ -38,7 +39,7 @@ class FixHistory:
         self._database = database
 
     def newest_first(self, word: str = "", limit: int = -1) -> list[InstalledFix]:
-        """Those with that `word` in a name or a CVE."""
+        """Returns the fixes that have `word` in a name or a CVE, newest first."""
         query = f"""SELECT {COLUMNS} FROM history
             WHERE instr(lower(package || ' ' || source || ' ' || title || ' ' || cves), ?)
             ORDER BY date DESC, source, package LIMIT ?"""

@@ -12,7 +12,10 @@ _QUICKEST = 1
 
 
 class PackedInventory(NamedTuple):
-    """The child packs it, so that the tray stores it without unpacking it."""
+    """A scan's inventory and its index of advisories, both compressed.
+
+    The scan's child process packs them, so that the tray can store them without unpacking.
+    """
 
     entries: bytes
     mentions: bytes
@@ -24,6 +27,8 @@ class PackedInventory(NamedTuple):
 
 
 class Inventories:
+    """Stores the packed inventory from the last scan of each of the machine's sources."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -12,9 +12,10 @@ from tray.store.database import Database
 
 
 class FixedPackage(NamedTuple):
-    """`source` is the name that it is told by, or None if no finding has ended just now.
+    """A package whose flaws were fixed, and whether the user has been `told`.
 
-    One that `is_quiet` is not announced, since the user never heard that it needed the fix.
+    `source` is the name that it is announced under, or None if no finding has ended just now. A
+    package that `is_quiet` is not announced, since the user never heard that it needed the fix.
     """
 
     manager: str
@@ -41,11 +42,14 @@ class FixedPackages:
 
 
 T = TypeVar("T")
-MADE_BY = "summaries made by"  # the memo without which they are rebuilt
+MADE_BY = "summaries made by"  # without this memo, the summaries are rebuilt
 
 
 class PackageSummary(NamedTuple):
-    """`quiet_until` and `overdue_at` are in Unix seconds. The latter is None if it has no fix."""
+    """The cached summary of one affected package's findings.
+
+    `quiet_until` and `overdue_at` are in Unix seconds. `overdue_at` is None if there is no fix.
+    """
 
     manager: str
     source: str
@@ -62,11 +66,12 @@ class PackageSummary(NamedTuple):
 
 
 class PackageCounts(NamedTuple):
-    """All count source packages, as the user sees them, but for `binaries`.
+    """The numbers of affected packages, by what they need.
 
-    The `quiet` ones are left to the updater, the first of them until `quiet_until`. `overdue_at` is
-    when the first fix becomes overdue. Both are in Unix seconds. The `staged` ones are installed
-    at the next boot.
+    All but `binaries` count source packages, as the user sees them. The `quiet` packages are left
+    to the updater, the first of them until `quiet_until`. `overdue_at` is when the first fix
+    becomes overdue. Both times are in Unix seconds. The `staged` packages are installed at the next
+    boot.
     """
 
     affected: int = 0
@@ -85,6 +90,8 @@ class PackageCounts(NamedTuple):
 
 
 class Summaries:
+    """Reads and writes the cached summaries of the affected packages."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._counted: tuple[object, PackageCounts] = None, PackageCounts()
@@ -93,13 +100,13 @@ class Summaries:
         return self._database.stream("SELECT package FROM summaries", (), lambda r: decode(r[0]))
 
     def counts(self) -> PackageCounts:
-        """Remembered, since the idle tray asks at every tick."""
+        """Returns the package counts, which are cached since the idle tray asks at every tick."""
         if self._counted[0] != (generation := self._database.generation):
             self._counted = generation, self._count()
         return self._counted[1]
 
     def needing_user(self, now: datetime) -> set[str]:
-        """The open source packages that neither the updater nor a restart alone will see to."""
+        """Returns the open source packages that neither the updater nor a mere restart fixes."""
         query = """SELECT DISTINCT source FROM summaries
             WHERE section = 'open' AND NOT only_restart AND coalesce(quiet_until, 0) <= ?"""
         return {source for (source,) in self._database.rows(query, (now.timestamp(),))}
@@ -126,13 +133,13 @@ class Summaries:
         return PackageCounts(*sections.get("open", ()))._replace(accepted=accepted, unfixed=unfixed)
 
     def wholly_accepted(self) -> set[tuple[str, str]]:
-        """The source packages that have something accepted, and nothing open."""
+        """Returns each (manager, source package) that has accepted findings, and none open."""
         query = """SELECT manager, source FROM summaries WHERE section = 'accepted'
             EXCEPT SELECT manager, source FROM summaries WHERE section = 'open'"""
         return set(self._database.rows(query))
 
     def replace(self, sources: Collection[str] | None, summaries: Iterable[PackageSummary]) -> None:
-        """Those of these source packages, or with None all of them."""
+        """Replaces the summaries of these source packages, or of all if `sources` is None."""
         self._database.write(
             "DELETE FROM summaries WHERE ?1 IS NULL OR source IN (SELECT value FROM json_each(?1))",
             (None if sources is None else to_json(list(sources)),),

@@ -143,7 +143,10 @@ def _as_problem(sentence: str | None) -> str | None:
 
 
 def _upgraded_marks(text: str) -> str:
-    """Like `_lookup_key`, it leaves a damaged row to be mended when it is next read."""
+    """Converts a stored fingerprint to the new form.
+
+    Like `_lookup_key`, it leaves a damaged row to be mended when the row is next read.
+    """
     with suppress(*UNDECODABLE):
         return to_json(upgraded(decode(text, Fingerprint)))
     return text

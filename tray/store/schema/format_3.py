@@ -1,6 +1,6 @@
-"""Format 3: tables of its own for the machine, in place of the notices' exposures.
+"""Format 3: the machine gets tables of its own, in place of the notices' `exposures` column.
 
-The evidence that it makes has no stamps, so the verdict is not known until a new scan.
+The migrated record of the last scan has no stamps, so the verdict is unknown until a new scan.
 """
 
 SCRIPT = """

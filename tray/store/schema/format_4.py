@@ -1,6 +1,6 @@
 """Format 4: the machine's sources leave the feeds' rows, and findings name their package manager.
 
-The evidence that it makes has no stamps, so the verdict is not known until a new scan.
+The migrated record of the last scan has no stamps, so the verdict is unknown until a new scan.
 """
 
 import json
@@ -169,12 +169,15 @@ def migrate(connection: sqlite3.Connection) -> None:
         return "portage" if "/" in package else "apt" if is_apt else "rpm"
 
     def first_origin(feed: str) -> str:
-        """0.2.0 did not note which file a finding came from."""
+        """Returns a likely origin for a finding, as 0.2.0 did not note which file it came from."""
         own = next(iter(origins), "updates")
         return {"glsa": "gentoo", "advisories": own}.get(kinds.get(feed, ""), "feed")
 
     def with_managers(name: str, covered: str) -> str:
-        """Like the other functions, it leaves a damaged row to be mended when it is next read."""
+        """Adds the package manager to each flaw that an acceptance covers.
+
+        Like the other functions, it leaves a damaged row to be mended when the row is next read.
+        """
         with suppress(*UNDECODABLE):
             flaws = _with_reasons(name, json.loads(covered), _parsed(evidence).get("unjudged", ()))
             return json.dumps([[manager_of(flaw[0]), *flaw] for flaw in flaws])
@@ -192,7 +195,7 @@ def without_stamps(evidence: str | None) -> str | None:
 
 
 def _with_reasons(name: str, flaws: list[Any], unjudged: list[Any]) -> Iterator[list[Any]]:
-    """An acceptance of "not judged" now names the reason that the user saw."""
+    """Yields the accepted flaws, replacing each "not judged" with the reason that the user saw."""
     yield from (flaw for flaw in flaws if flaw[1] != "not judged")
     sources = {flaw[0] for flaw in flaws if flaw[1] == "not judged"}
     for package, source, text in unjudged:
@@ -202,7 +205,10 @@ def _with_reasons(name: str, flaws: list[Any], unjudged: list[Any]) -> Iterator[
 
 
 def _upgraded_index(path: Path) -> list[str]:
-    """The origins of the kept files. Those of 0.2.0 become new downloads, for a scan to accept."""
+    """Upgrades the index of downloaded files, and returns the origins of those files.
+
+    The files that 0.2.0 kept become new downloads, for a scan to accept.
+    """
     try:
         index = json.loads(path.read_bytes())
         if "downloads" not in index:

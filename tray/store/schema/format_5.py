@@ -1,7 +1,7 @@
 """Format 5: scans leave an inventory, publishers have ids, and one table follows the concerns.
 
-The evidence that it makes has no stamps, so the verdict is not known until a new scan. It keeps
-what that scan needs to tell nothing again.
+The migrated record of the last scan has no stamps, so the verdict is unknown until a new scan. The
+record keeps what that scan needs to avoid announcing anything twice.
 """
 
 import json
@@ -84,7 +84,10 @@ def is_ubuntu(evidence: str | None) -> bool:
 
 
 def with_coverage(evidence: str | None) -> str | None:
-    """The first updater was the distribution's, and the date of the lists was its."""
+    """Converts the stored evidence to format 5, or returns None if it is unreadable.
+
+    The date of the package lists goes to the first updater, which was the distribution's.
+    """
     with suppress(*UNDECODABLE):
         old = json.loads(evidence or "")
         gaps = old.get("gaps", {})
