@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
 # Installs notice-tray under $DESTDIR$PREFIX (default /usr/local), in a private virtual
 # environment with the locked dependencies. --data-only leaves the program to a package manager.
-#   usage: [DESTDIR=DIR] [PREFIX=DIR] packaging/install.sh [--data-only]
+# --uninstall removes what was installed, and none of the user's settings or notices.
+#   usage: [DESTDIR=DIR] [PREFIX=DIR] packaging/install.sh [--data-only | --uninstall]
 set -eu
 # shellcheck source=packaging/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
 prefix=${PREFIX:-/usr/local}
 target=${DESTDIR:-}$prefix
-if [[ $* != "" && $* != --data-only || ! $prefix =~ ^/[[:alnum:]_./+-]*$ ]]; then
-  say "usage: install.sh [--data-only], with an absolute PREFIX that has no space or quote"
+mode=$*
+if [[ ! $mode =~ ^(|--data-only|--uninstall)$ || ! $prefix =~ ^/[[:alnum:]_./+-]*$ ]]; then
+  say "usage: install.sh [--data-only | --uninstall], with an absolute PREFIX with no space or quote"
   exit 2
 fi
 umask 022
@@ -28,9 +30,14 @@ install_program() {
     install -D -m 755 /dev/stdin "$target/bin/notice-tray"
 }
 
-put() { install -D -m 644 "$1" "$target/$2"; }
+put() {
+  if [[ $mode == --uninstall ]]; then rm -f "$target/$2"; else install -D -m 644 "$1" "$target/$2"; fi
+}
 
-[[ $* == --data-only ]] || install_program
+case $mode in
+"") install_program ;;
+--uninstall) rm -rf "$target/lib/notice-tray" "$target/bin/notice-tray" ;;
+esac
 for icon in icons/hicolor/*/apps/*; do put "$icon" "share/$icon"; done
 put notice-tray.desktop share/applications/notice-tray.desktop
 put app.notice_tray.NoticeTray.metainfo.xml share/metainfo/app.notice_tray.NoticeTray.metainfo.xml
@@ -43,4 +50,4 @@ case $prefix in */.local) units=share ;; *) units=lib ;; esac
 for unit in notice-tray.service notice-tray-watch.service; do
   sed "s|=/usr/bin/|=$prefix/bin/|" "$unit" | put /dev/stdin "$units/systemd/user/$unit"
 done
-say "installed under $target"
+if [[ $mode == --uninstall ]]; then say "removed from $target"; else say "installed under $target"; fi

@@ -3,6 +3,22 @@
     usage: python packaging/translations.py [NEW_LANGUAGE]
 
 Needs GNU gettext. All that it writes is committed, so building the product does not.
+
+To translate:
+
+1. For a new language, run this script with its code, such as `fr`.
+2. Edit resources/locale/fr/LC_MESSAGES/notice-tray.po.
+3. Run this script with no argument, which updates and compiles every catalog.
+4. Look at it with `LANGUAGE=fr packaging/run.sh demo`, and run `packaging/test.sh tests/language`.
+
+Keep each placeholder, such as {name} or {count:number}, exactly and in every plural form, though it
+may move. Keep commands, options and config keys too. `&` marks the letter for Alt: keep one, on a
+letter that nothing else on that page uses. A message that starts in lower case is shown after a
+name, or inside another message.
+
+In the code, wrap a message in `_` or `counted`, or in `N_` or `Nn_` if it is declared before it is
+shown. The tests fail on a message that is untranslated or fuzzy, loses a placeholder, or outgrows a
+small screen.
 """
 
 import ast

@@ -26,6 +26,7 @@ def ubuntu(home, paths, server):
     )
     run("check")
     assert run("accept", "curl", "--reason", REASON, "--for", "30d").returncode == 0
+    return root
 
 
 def test_an_acceptance_leaves_the_packages_and_the_exit_code():
@@ -68,6 +69,14 @@ def test_the_table_has_each_finding_and_no_formula(home):
         ("accepted", "curl", "CVE-2026-2000", "8-1"),
     } < found
     assert rows[-1]["reason"] == "'" + REASON.replace(";", ";'")
+
+
+def test_the_table_gives_the_command_that_lifts_a_hold(home, ubuntu):
+    ubuntu.install("libssl3", "1-1", status="hold ok installed")
+    run("report", home / "r.csv")
+    with (home / "r.csv").open(newline="") as file:
+        (row,) = (each for each in csv.DictReader(file) if each["package"] == "libssl3")
+    assert row["command"].startswith("sudo apt-mark unhold libssl3; ")
 
 
 def test_the_page_loads_nothing_and_keeps_text_as_text(home):

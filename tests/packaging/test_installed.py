@@ -79,6 +79,9 @@ def test_the_install_script_stages_under_destdir_what_runs_under_prefix(
     path = {"PATH": f"{prefix}/bin:/usr/bin:/bin"}
     assert subprocess.check_output(["bash", "-c", script], env=os.environ | path) == b"status\n"
 
+    install(ROOT / "packaging/install.sh", "--uninstall", PREFIX=str(prefix))
+    assert [each for each in prefix.rglob("*") if not each.is_dir()] == []
+
 
 def test_the_deb_carries_only_the_libraries_that_debian_lacks(tmp_path):
     install(ROOT / "packaging/deb/build.sh", tmp_path)

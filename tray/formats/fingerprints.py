@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tray.formats.html import BULLET
 from tray.model.notices import Notice
 
-_SCHEME = re.compile(r"https?:(?=//)", re.IGNORECASE)
+_SCHEME = re.compile(r"^https?:", re.IGNORECASE)
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*+", re.IGNORECASE)
 _NOISE = re.compile(
     r"(?:(?:utm|mtm|pk|piwik|hsa)_\w++|wt[_.]z?mc(?:_id)?|at_(?:medium|campaign)|xtor"
@@ -37,9 +37,6 @@ def stable_address(text: str) -> str:
     query = "&".join(part for part in query.split("&") if part and not _NOISE.match(part))
     fragment = "" if _NOISE.match(fragment) else fragment
     return _PATH_SESSION.sub("", path) + (query and f"?{query}") + (fragment and f"#{fragment}")
-
-
-_SCHEME = re.compile(r"^https?:", re.IGNORECASE)
 
 
 class Fingerprint(NamedTuple):

@@ -1,4 +1,12 @@
-"""Decides which entries of a feed are ones we already know. docs/identity.md has examples."""
+"""Decides which entries of a feed are ones we already know. docs/identity.md has examples.
+
+Each entry's fingerprint has its guid, its link, its date, and digests of its title and text that
+ignore markup and spacing. Entries are paired with stored ones by the steps below, and whatever is
+left is new. The Bentoo feed and Portage have reliable ids, and are matched by those alone.
+
+Release 0.1.0 could garble an entry's encoding or miss its date. Such an entry is still recognised,
+unless the feed has changed and no part of its fingerprint survives.
+"""
 
 import hashlib
 from collections import Counter, defaultdict

@@ -86,11 +86,12 @@ def _findings(report: Report, package: AffectedPackage) -> Iterator[Json]:
     for advisory, _threat, _cves, findings in report.findings_of.groups(package):
         for finding in findings:
             fact = next(iter(report.findings_of.cves([finding])), None) or CveFact("")
+            remedy = finding.remedy.command if finding.remedy else None
             yield row | {
                 "row": package.section,
                 "fixed": finding.fixed,
                 "obstacle": finding.obstacle,
-                "command": command if finding.target else finding.remedy,
+                "command": command if finding.target else remedy,
                 "cve": finding.cve,
                 "advisory": finding.advisory,
                 "title": advisory.title if advisory else fact.description,

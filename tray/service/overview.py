@@ -160,7 +160,7 @@ def _of_store(profile: Profile) -> Overview:
     )
 
 
-class ChangedPart(Enum):
+class StatusTopic(Enum):
     """The part of the interface that a status line is about."""
 
     NOTICES = auto()
@@ -173,7 +173,7 @@ class StatusLine(NamedTuple):
     """One line of the status summary. `subject` and `feed` say where to find out more."""
 
     text: str
-    subject: ChangedPart
+    subject: StatusTopic
     feed: str | None = None
 
 
@@ -195,20 +195,20 @@ def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
     lines = []
     if overview.unread_news or not overview.unread:  # the machine's own line tells of the rest
         unread = unread_words(overview.unread_news) if overview.unread else _("No unread notices")
-        lines.append(StatusLine(unread, ChangedPart.NOTICES))
+        lines.append(StatusLine(unread, StatusTopic.NOTICES))
     if overview.machine.is_watched or overview.danger is not Danger.NONE:
         words = f"{_('This machine')}: {verdict_words(overview.machine)}"
-        lines.append(StatusLine(words, ChangedPart.MACHINE))
+        lines.append(StatusLine(words, StatusTopic.MACHINE))
         besides = (each for each in concerns_of(overview.machine) if each.kind in _BESIDES_VERDICT)
         lines += (
-            StatusLine(title, ChangedPart.MACHINE)
+            StatusLine(title, StatusTopic.MACHINE)
             for title in dict.fromkeys(map(concern_title, besides))
         )
     if paused := pause_words(overview, now):
         lines.append(
-            StatusLine(paused, ChangedPart.NOTICES if overview.pause else ChangedPart.SETTINGS)
+            StatusLine(paused, StatusTopic.NOTICES if overview.pause else StatusTopic.SETTINGS)
         )
-    lines += [StatusLine(problem.words, ChangedPart.HEALTH) for problem in overview.problems]
+    lines += [StatusLine(problem.words, StatusTopic.HEALTH) for problem in overview.problems]
     return [*lines, *_health_lines(overview, now)]
 
 
@@ -224,18 +224,18 @@ def _health_lines(overview: Overview, now: datetime) -> Iterator[StatusLine]:
     shown = feeds if is_alone else unwell[: _MOST_FEEDS - (len(unwell) > _MOST_FEEDS)]
     for feed in shown:
         name = _("This machine's advisories") if feed.kind.lists_advisories else feed.label
-        yield StatusLine(f"{name}: {health_words(feed, now)}", ChangedPart.HEALTH, feed.name)
+        yield StatusLine(f"{name}: {health_words(feed, now)}", StatusTopic.HEALTH, feed.name)
     if (more := len(unwell) - len(shown)) > 0:
         words = counted(
             "{count} more feed can't be checked", "{count} more feeds can't be checked", more
         )
-        yield StatusLine(words, ChangedPart.HEALTH)
+        yield StatusLine(words, StatusTopic.HEALTH)
     if not (shown or overview.problems) and overview.settings:
         words = counted(
             "Checking works for {count} feed", "Checking works for all {count} feeds", len(feeds)
         )
-        nothing = StatusLine(_("No feeds are being watched"), ChangedPart.SETTINGS)
-        yield (StatusLine(words, ChangedPart.HEALTH) if feeds else nothing)
+        nothing = StatusLine(_("No feeds are being watched"), StatusTopic.SETTINGS)
+        yield (StatusLine(words, StatusTopic.HEALTH) if feeds else nothing)
 
 
 def tooltip_lines(overview: Overview, now: datetime) -> list[str]:

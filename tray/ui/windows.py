@@ -16,7 +16,7 @@ from tray.desktop.menu_hosts import MenuHost
 from tray.i18n.language import chosen
 from tray.machine.status import Danger
 from tray.profile.profile import wall_clock
-from tray.service.overview import ChangedPart, StatusLine
+from tray.service.overview import StatusTopic, StatusLine
 from tray.store.records import StoredNotice
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon
@@ -58,11 +58,11 @@ class Windows(QObject):
             self._show_notice(notice)
 
     def explain(self, line: StatusLine) -> None:
-        if line.subject is ChangedPart.MACHINE:
+        if line.subject is StatusTopic.MACHINE:
             self.show_machine()
-        elif line.subject is ChangedPart.HEALTH:
+        elif line.subject is StatusTopic.HEALTH:
             self.show_health(line.feed)
-        elif line.subject is ChangedPart.NOTICES:
+        elif line.subject is StatusTopic.NOTICES:
             self.show_notices(unread_only=bool(self._backend.overview.unread))
         elif self._backend.paths.config.exists():
             self.show_settings()

@@ -1,6 +1,10 @@
 """The store's format. Step n takes `PRAGMA user_version` from n - 1 to n.
 
-A released step is never edited: a change of format is a new step.
+A released step is never edited: a change of format is a new step here, and a new fixture in
+`tests/fixtures/format-N`. The fingerprints in `formats/fingerprints.py` are part of the format.
+
+The old file is copied first. All steps then run in one transaction with foreign keys off, since
+rebuilding `feeds` would otherwise delete every notice.
 """
 
 import sqlite3

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from glob import glob
+from glob import escape, glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -68,7 +68,7 @@ def apt_stamp(root: Path) -> str:
     Looking at the lists' folder is enough, since apt replaces a list by renaming.
     """
     settings = [f"{root}/etc/apt/{name}" for name in _SETTINGS]
-    parts = sorted(path for name in settings for path in glob(f"{name}.d/*"))
+    parts = sorted(path for name in settings for path in glob(f"{escape(name)}.d/*"))
     return joint_stamp([root / LISTS, *settings, *parts])
 
 

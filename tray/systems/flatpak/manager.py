@@ -98,7 +98,7 @@ class InstalledFlatpaks(Installed):
         )
 
     def _update(self, app: Deployment) -> BrowserUpdate:
-        listing = self._listings[app.place, app.remote]
+        listing = self._listings.get((app.place, app.remote))
         if app.remote not in app.place.remotes() or (listing and app.ref not in listing.offers):
             return BrowserUpdate(obstacle=Obstacle.NO_REPOSITORY)
         is_masked = bool(app.place.masks_of(app.ref))

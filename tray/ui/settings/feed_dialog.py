@@ -90,7 +90,6 @@ class FeedDialog(QDialog):
         self._insisting = _("Save anyway") if row else _("Add anyway")
         self.setWindowTitle(_("Edit feed") if row else _("Add feed"))
 
-        root = (backend.overview.settings or Settings()).system_root
         self.pages = FeedForm(self.row, others, root)
         self.form = self.pages.form
         self.problem = ProblemLabel()

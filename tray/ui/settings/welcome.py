@@ -26,7 +26,7 @@ from tray.ui.backend import Backend
 from tray.ui.settings.form import Buttons, ScrollingPage, fit
 from tray.ui.widgets import PlainLabel, ProblemLabel, column, letters
 
-_WIDTH = 64
+_WIDTH = 68
 
 
 class TakeoverDialog(QDialog):
@@ -73,9 +73,6 @@ class TakeoverDialog(QDialog):
             fit(self, _WIDTH)
         else:
             self.accept()
-
-
-_WIDTH = 68
 
 
 class WelcomeDialog(QDialog):
