@@ -5,6 +5,7 @@ import select
 import shutil
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import PySide6
@@ -270,6 +271,13 @@ def test_a_library_that_will_not_load_is_named_in_one_line(desktop, home, monkey
     result = run_installed()
     assert (result.returncode, result.stderr.count("\n"), library in result.stderr) == (1, 1, True)
     assert library in run_installed("doctor").stdout
+
+
+def test_doctor_loads_qt_when_the_program_is_in_a_private_folder(desktop):
+    desktop.start_x()
+    start = f"import sys; sys.path[:0] = {sys.path!r}; from tray.__main__ import main; main()"
+    done = run_installed("-I", "-c", start, "doctor", command=os.path.realpath(sys.executable))
+    assert "all load" in done.stdout
 
 
 def test_doctor_passes_a_whole_desktop(desktop, paths):

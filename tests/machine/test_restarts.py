@@ -107,6 +107,7 @@ def test_the_systems_reboot_flag_is_honoured(rig, debian, library):
         "vulnerable",
     )
     assert rig.verdict != "clear"
+    assert rig.machine.coverage.counts().unchecked == 0
     flag.unlink()
     assert rig.overview.danger == "none"
     assert rig.verdict == "clear"

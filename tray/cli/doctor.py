@@ -76,6 +76,7 @@ def _libraries() -> Diagnosis:
     # In another process, since loading Qt can abort.
     probe = [sys.executable, "-P", "-m", "tray.desktop.display"]
     environment = os.environ | {"LANGUAGE": chosen()}  # "en" when the output is JSON
+    environment["PYTHONPATH"] = os.pathsep.join(sys.path)  # a package has a private folder
     result = subprocess.run(probe, capture_output=True, text=True, check=False, env=environment)
     crashed = _("they crash on loading: install notice-tray again") if result.returncode else None
     return _judged(_("Qt libraries"), result.stdout or crashed, _("all load"))

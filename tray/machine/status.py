@@ -227,8 +227,9 @@ def current_status(profile: Profile, stored: MachineStatus) -> MachineStatus:
     if advice := restarts.problem:
         in_use = sorted({package for each in restarts.old_code for package in each.packages})
         doubts += (Doubt(advice, package=package) for package in in_use)
-        if needs_reboot and not (in_use or is_old_kernel):  # the system asks, and does not say why
-            doubts.append(Doubt(advice))
+        if needs_reboot and not (in_use or is_old_kernel):
+            # The system's flag rules out an all-clear, but leaves every installed package checked.
+            doubts.append(Doubt(advice, package="(reboot flag)"))
     return replace(
         stored.with_coverage(stored.coverage.at(now).with_doubts(doubts)),
         root=root,

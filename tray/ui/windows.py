@@ -16,7 +16,7 @@ from tray.desktop.menu_hosts import MenuHost
 from tray.i18n.language import chosen
 from tray.machine.status import Danger
 from tray.profile.profile import wall_clock
-from tray.service.overview import StatusTopic, StatusLine
+from tray.service.overview import StatusLine, StatusTopic
 from tray.store.records import StoredNotice
 from tray.ui.backend import Backend
 from tray.ui.icons import bundled_icon

@@ -13,7 +13,6 @@ from tray.machine.status import MachineStatus
 from tray.machine.status_words import (
     basis_words,
     coverage_lines,
-    exploited_words,
     other_problems,
     routine_lines,
     sentence_case,
@@ -45,7 +44,7 @@ def overview_passages(status: MachineStatus, *, has_rows: bool) -> Iterator[Pass
     if status.is_watched:
         yield Passage(_("What this covers"), is_bold=True)
         yield from _lines([basis_words(status, status.now)])
-        lines = filter(None, (exploited_words(status), *coverage_lines(status)))
+        lines = coverage_lines(status)
         yield from _lines(f"• {line}" for line in lines)
     if len(problems := other_problems(status)) > MOST_ROWS:
         yield Passage("\n\n" + _("All that needs you"), is_bold=True)
