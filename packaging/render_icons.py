@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
-from tray.machine.status import Danger
-from tray.model.notices import Attention, Health
+from tray.machine.status import DangerLevel
+from tray.model.notices import AttentionLevel, Health
 from tray.ui.icons import UNWATCHED, IconState, bundled_icon, state_image
 
 ROOT = Path(__file__).parent.parent
@@ -15,13 +15,13 @@ for size in (48, 128):
     path = ROOT / f"packaging/icons/hicolor/{size}x{size}/apps/notice-tray.png"
     bundled_icon("notice-tray").pixmap(size).save(str(path))
 
-states = {attention: IconState(attention) for attention in (*Attention, UNWATCHED)}
+states = {attention: IconState(attention) for attention in (*AttentionLevel, UNWATCHED)}
 for health in (Health.WAITING, Health.RETRYING, Health.FAILED):
     states[health] = IconState(health=health)
-for danger in (Danger.UNKNOWN, Danger.VULNERABLE, Danger.EXPLOITED):
+for danger in (DangerLevel.UNKNOWN, DangerLevel.VULNERABLE, DangerLevel.EXPLOITED):
     states[danger] = IconState(danger=danger)
 states["incident"] = IconState(has_incident=True)
 states["paused"] = IconState(paused=True)
-states["combined"] = IconState(Attention.UNREAD, Health.RETRYING, True, Danger.VULNERABLE)
+states["combined"] = IconState(AttentionLevel.UNREAD, Health.RETRYING, True, DangerLevel.VULNERABLE)
 for name, state in states.items():
     state_image(state, 32).save(str(ROOT / f"docs/images/icon-{name}.png"))

@@ -16,7 +16,7 @@ from shiboken6 import getAllValidWrappers
 from tests.benchmarks.bench import report, resident_mib
 from tray.base.files import write_atomically
 from tray.service import scheduler
-from tray.store.records import Order
+from tray.store.records import NoticeOrder
 from tray.ui import app
 from tray.ui.launch import run_tray
 from tray.ui.machine.tree import Column
@@ -81,7 +81,7 @@ def large_store(controller):
 
     for search in ("crafted", "entry 999 feed7", "zebra", ""):
         yield from timed(f"search {search!r}", partial(page.filters.search.setText, search), loaded)
-    for order in (*list(Order)[1:], Order.DATE):
+    for order in (*list(NoticeOrder)[1:], NoticeOrder.DATE):
         yield from timed(f"sort by {order}", partial(page.columns.sort_by, order), loaded)
     for _ in range(8):
         page.list.scrollToBottom()

@@ -14,14 +14,14 @@ from tests.support.documents import rss
 from tray.base.errors import ConfigError
 from tray.config.changes import ConfigChanges
 from tray.config.editing import save_changes
-from tray.config.keys import Page, key, keys_of, table_of
+from tray.config.keys import SettingsPage, key, keys_of, table_of
 from tray.config.kinds import SIZE, ValueType
 from tray.config.presets import presets_for, presets_shown
 from tray.config.reading import load_settings, settings_from, settings_table
 from tray.config.settings import Auth, Feed, Rule, RuleEffect, Settings
 from tray.config.units import format_duration, parse_duration
 from tray.model.notices import NoticeType, Severity
-from tray.subscribe.draft import Draft, DraftFeed
+from tray.subscribe.draft import DraftFeed, SettingsDraft
 from tray.subscribe.trial import row_from
 
 COMMENTED = """\
@@ -250,7 +250,7 @@ def test_a_symlinked_config_stays_a_link_with_its_mode(config, tmp_path):
 
 def test_a_draft_keeps_its_edits_and_those_made_meanwhile():
     one, two, three = (Feed(name, name) for name in "123")
-    draft = Draft(Settings(feeds=(one, two)))
+    draft = SettingsDraft(Settings(feeds=(one, two)))
     draft.put(draft.rows[0], DraftFeed(replace(one, notify=False), one))
     del draft.rows[1]
     draft.rebase(Settings(feeds=(replace(one, enabled=False), two, three)))
@@ -298,8 +298,8 @@ def test_removing_a_feed_takes_its_sub_tables(config):
 def test_a_value_is_written_by_its_keys_kind():
     @dataclass(frozen=True)
     class Limits:
-        count: int = key(1, ValueType(int, int), Page.GENERAL, "Count")
-        size: int = key(1, SIZE, Page.GENERAL, "Size")
+        count: int = key(1, ValueType(int, int), SettingsPage.GENERAL, "Count")
+        size: int = key(1, SIZE, SettingsPage.GENERAL, "Size")
 
     assert table_of(Limits(2048, 2048)) == {"count": 2048, "size": "2KiB"}
 

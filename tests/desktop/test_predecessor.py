@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tray.base.errors import UserError
-from tray.desktop.predecessor import Predecessor
+from tray.desktop.predecessor import BentooTrayAutostart
 from tray.profile.opening import FIRST_RUN, TAKEOVER_DUE, open_store
 
 ENTRY = b"# mine\n[Desktop Entry]\nName=Caf\xe9\nExec=bentoo-tray\n\n[Desktop Action x]\nName=X\n"
@@ -14,7 +14,7 @@ WANTED = "graphical-session.target.wants/bentoo-tray.service"
 
 @pytest.fixture
 def old(home):
-    return Predecessor(home / "config", [home / "xdg"], home / "units")
+    return BentooTrayAutostart(home / "config", [home / "xdg"], home / "units")
 
 
 def put(path, content):

@@ -4,7 +4,7 @@ from tests.support.updaters import stand_ins
 from tray.base.errors import UserError
 from tray.desktop import leaving
 from tray.desktop.updating import desktop_updater, open_terminal
-from tray.model.restarts import Restart
+from tray.model.restarts import RestartScope
 
 COMMAND = "sudo apt update; sudo dnf upgrade --setopt=disable_excludes='*'"
 
@@ -56,7 +56,7 @@ def test_the_users_own_terminal_comes_first_whatever_it_is(home, monkeypatch, ch
 
 
 @pytest.mark.parametrize(
-    ("restart", "option"), [(Restart.SESSION, "--logout"), (Restart.COMPUTER, "--reboot")]
+    ("restart", "option"), [(RestartScope.SESSION, "--logout"), (RestartScope.COMPUTER, "--reboot")]
 )
 def test_the_desktops_own_dialog_is_opened(home, monkeypatch, restart, option):
     ran = stand_ins(home, monkeypatch)

@@ -9,14 +9,14 @@ from tray.model import schedule
 from tray.model.checks import Failure, FailureKind, Schedule
 from tray.model.notices import Health
 from tray.model.schedule import CheckIntervals
-from tray.store.records import FeedState, Http, PublishingRate
+from tray.store.records import FeedState, HttpState, PublishingRate
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 INTERVAL = 10 * HOUR
 
 
 def state(**fields):
-    groups = {"schedule": Schedule, "http": Http, "history": PublishingRate}
+    groups = {"schedule": Schedule, "http": HttpState, "history": PublishingRate}
     parts = {
         name: group(**{key: value for key, value in fields.items() if key in group._fields})
         for name, group in groups.items()

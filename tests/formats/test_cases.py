@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tray.formats.fingerprints import StoredEntry, fingerprint_of
+from tray.formats.fingerprints import StoredFingerprint, fingerprint_of
 from tray.formats.identity import match
 from tray.formats.opml import Outline, read_opml
 from tray.formats.parse import parse_feed
@@ -54,7 +54,9 @@ def test_a_scripts_warning_before_the_feed_is_skipped_and_reported():
 @pytest.mark.parametrize("pair", ["session-ids", "guid-scheme"])
 def test_noise_in_addresses_makes_nothing_new(pair):
     before, after = (list(map(fingerprint_of, read(f"{pair}-{n}.rss").notices)) for n in (1, 2))
-    assert match(after, [StoredEntry(m, True) for m in before]) == {n: n for n in range(len(after))}
+    assert match(after, [StoredFingerprint(m, True) for m in before]) == {
+        n: n for n in range(len(after))
+    }
 
 
 def test_opml_addresses_come_as_written_and_a_commented_one_is_left_out():

@@ -11,7 +11,7 @@ from tray.base.errors import UnreadableError
 from tray.base.text import printable
 from tray.formats.opml import read_opml
 from tray.formats.parse import parse_feed
-from tray.model.notices import DuplicateRole, FeedExtent
+from tray.model.notices import DuplicateRole, FeedCompleteness
 from tray.systems.interface import AdvisoryEntry, DataFileStats
 from tray.systems.portage.glsa import read_advisories
 
@@ -143,7 +143,10 @@ def test_spellings_of_a_serial(serial):
 
 def test_the_bentoo_feed_is_the_whole_set_under_trusted_ids():
     document = parse_feed(bentoo(), URL)
-    assert (document.extent, document.duplicate_role) == (FeedExtent.WHOLE, DuplicateRole.LEADS)
+    assert (document.extent, document.duplicate_role) == (
+        FeedCompleteness.WHOLE,
+        DuplicateRole.LEADS,
+    )
     assert document.trusted_ids
 
 

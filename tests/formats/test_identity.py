@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tray.formats.fingerprints import StoredEntry, fingerprint_of
+from tray.formats.fingerprints import StoredFingerprint, fingerprint_of
 from tray.formats.identity import distinct, match, public_id
 from tray.model.notices import Notice
 
@@ -31,7 +31,8 @@ def redated(notice):
 def new_in(after, before, shuffle, gone=()):
     after = shuffle.sample(after, len(after))
     known = [
-        StoredEntry(fingerprint_of(n), n not in gone) for n in shuffle.sample(before, len(before))
+        StoredFingerprint(fingerprint_of(n), n not in gone)
+        for n in shuffle.sample(before, len(before))
     ]
     fresh = distinct(after, by_guid=False)
     pairs = match([fingerprint for _, fingerprint in fresh], known)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tray.formats import identity
 from tray.formats.fingerprints import (
     Fingerprint,
-    StoredEntry,
+    StoredFingerprint,
     fingerprint_of,
     stable_address,
     upgraded,
@@ -44,10 +44,12 @@ def fingerprint(letters):
     ],
 )
 def test_each_step_pairs_what_its_name_says(step, stored, fits, misses):
-    pairing = identity._Pairing([fingerprint(fits)], [StoredEntry(fingerprint(stored), True)])
+    pairing = identity._Pairing([fingerprint(fits)], [StoredFingerprint(fingerprint(stored), True)])
     pairing.take(getattr(identity, step))
     assert pairing.pairs == {0: 0}
-    pairing = identity._Pairing([fingerprint(misses)], [StoredEntry(fingerprint(stored), True)])
+    pairing = identity._Pairing(
+        [fingerprint(misses)], [StoredFingerprint(fingerprint(stored), True)]
+    )
     pairing.take(getattr(identity, step))
     assert pairing.pairs == {}
 
@@ -71,8 +73,8 @@ def test_each_step_pairs_what_its_name_says(step, stored, fits, misses):
     ],
 )
 def test_the_conditions_of_the_steps(entries, listed, gone, pairs):
-    known = [StoredEntry(fingerprint(m), True) for m in listed.split()]
-    known += [StoredEntry(fingerprint(m), False) for m in gone.split()]
+    known = [StoredFingerprint(fingerprint(m), True) for m in listed.split()]
+    known += [StoredFingerprint(fingerprint(m), False) for m in gone.split()]
     assert match(list(map(fingerprint, entries.split())), known) == pairs
 
 
@@ -109,14 +111,14 @@ def test_trusted_ids_are_never_merged():
     notices = [Notice(f"{scheme}://x/1", "Same") for scheme in ("http", "https")]
     entries = [m for _, m in distinct(notices, by_guid=True)]
     assert [m.guid for m in entries] == ["http://x/1", "https://x/1"]
-    assert match_by_guid(entries, [StoredEntry(entries[1], True)]) == {1: 0}
+    assert match_by_guid(entries, [StoredFingerprint(entries[1], True)]) == {1: 0}
 
 
 @pytest.mark.parametrize("by_guid", [True, False])
 def test_a_trusted_id_is_found_after_an_upgrade(by_guid):
     entry = fingerprint_of(Notice("https://x/1", "Title"), by_guid=True)
     stored = upgraded(entry, by_guid=by_guid)
-    assert match_by_guid([entry], [StoredEntry(stored, True, True)]) == {0: 0}
+    assert match_by_guid([entry], [StoredFingerprint(stored, True, True)]) == {0: 0}
     assert lookup_keys(stored)[0] == lookup_keys(entry)[0]
 
 
@@ -135,7 +137,7 @@ def near_misses(random):
             for field in random.choices(Fingerprint._fields, k=2)
         }
         stored = random.choice(entries)._replace(**changes)
-        known.append(StoredEntry(stored, random.random() < 0.4, random.random() < 0.3))
+        known.append(StoredFingerprint(stored, random.random() < 0.4, random.random() < 0.3))
     return entries, known, random.random() < 0.2
 
 
@@ -177,9 +179,9 @@ def test_the_stored_keys_have_not_changed():
 )
 def test_what_the_old_reader_misread_is_not_new(stored, entry):
     entries = [Fingerprint("new", "//x/new", "new", "new", LATER), Fingerprint(*entry)]
-    assert match(entries, [StoredEntry(Fingerprint(*stored), True, True)]) == {1: 0}
-    assert match(entries, [StoredEntry(Fingerprint(*stored), True)]) == {}
-    assert match(entries, [StoredEntry(Fingerprint(*stored), False, True)]) == {}
+    assert match(entries, [StoredFingerprint(Fingerprint(*stored), True, True)]) == {1: 0}
+    assert match(entries, [StoredFingerprint(Fingerprint(*stored), True)]) == {}
+    assert match(entries, [StoredFingerprint(Fingerprint(*stored), False, True)]) == {}
 
 
 @pytest.mark.parametrize(
@@ -195,12 +197,12 @@ def test_what_the_old_reader_misread_is_not_new(stored, entry):
     ids=["guid", "non-Latin guid", "link", "date", "only the day agrees", "reused guid"],
 )
 def test_an_entry_that_replaces_one_of_the_old_readers_is_new(stored, entry):
-    assert match([Fingerprint(*entry)], [StoredEntry(Fingerprint(*stored), True, True)]) == {}
+    assert match([Fingerprint(*entry)], [StoredFingerprint(Fingerprint(*stored), True, True)]) == {}
 
 
 def test_in_the_same_body_what_is_left_pairs_in_order():
     entries = list(map(fingerprint, ["--a--", "--b--", "--c--"]))
-    known = [StoredEntry(fingerprint(m), True, True) for m in ("--C--", "--b--", "--A--")]
-    known.append(StoredEntry(fingerprint("--Z--"), False, True))
+    known = [StoredFingerprint(fingerprint(m), True, True) for m in ("--C--", "--b--", "--A--")]
+    known.append(StoredFingerprint(fingerprint("--Z--"), False, True))
     assert match(entries, known) == {1: 1}
     assert match(entries, known, same_body=True) == {0: 2, 1: 1, 2: 0}

@@ -7,7 +7,7 @@ import pytest
 from tests.support.distros import catalog, dsa, tracker_file, tracker_list
 from tray.base.errors import UserError
 from tray.machine import accepting
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 from tray.service.machine_status import follow_the_clock
 
 CVE = "CVE-2026-1000"
@@ -37,14 +37,14 @@ def test_it_leaves_the_counts_and_the_icon_and_survives_a_restart(rig, accept, n
     accept(name)
     rig.restart()
     assert (rig.verdict, rig.overview.danger, rig.overview.attention) == ("clear", "none", "none")
-    assert names(rig, Section.ACCEPTED) == ["libssl3", "openssl"]
+    assert names(rig, PackageSection.ACCEPTED) == ["libssl3", "openssl"]
     accepting.unaccept(rig.service.profile(), name)
-    assert (rig.verdict, names(rig, Section.ACCEPTED)) == ("affected", [])
+    assert (rig.verdict, names(rig, PackageSection.ACCEPTED)) == ("affected", [])
 
 
 def test_one_binary_can_be_accepted_alone(rig, accept):
     accept("libssl3")
-    assert (names(rig, Section.OPEN), rig.fix.split()[-1]) == (["openssl"], "openssl")
+    assert (names(rig, PackageSection.OPEN), rig.fix.split()[-1]) == (["openssl"], "openssl")
     assert len(rig.unread) == 1
 
 
@@ -74,7 +74,7 @@ def test_a_new_flaw_brings_the_package_back(rig, server, accept):
 def test_a_fix_that_was_not_there_then_brings_it_back(rig, server, debian, name):
     rig.watch(server.serve(tracker_file(("openssl", CVE, "S ? ", "", ""))))
     accepting.accept(rig.service.profile(), name, "there is no fix", None)
-    assert names(rig, Section.ACCEPTED) == ["libssl3"]
+    assert names(rig, PackageSection.ACCEPTED) == ["libssl3"]
     server.serve(tracker_file(("openssl", CVE, "S ?F", "", "3.0.2-1")))
     rig.check()
     assert (rig.verdict, rig.popups()) == ("affected", ["openssl needs a security update"])
@@ -115,7 +115,7 @@ def test_a_package_that_is_not_judged_can_be_accepted(rig, server, debian):
     rig.watch(server.serve(tracker_list(dsa("DSA-100-1", {"tool": "1-2"}))))
     assert rig.verdict == ["unjudged-backport"]
     accepting.accept(rig.service.profile(), "tool", "we follow upstream", None)
-    assert (rig.verdict, names(rig, Section.ACCEPTED)) == ("clear", ["tool"])
+    assert (rig.verdict, names(rig, PackageSection.ACCEPTED)) == ("clear", ["tool"])
 
 
 @pytest.mark.parametrize(

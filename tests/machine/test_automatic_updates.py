@@ -31,9 +31,9 @@ from tests.support.updaters import (
     turn_on_unattended_upgrades,
 )
 from tray.machine import accepting, telling, updates
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 from tray.machine.status_words import automatic_words, headline
-from tray.model.findings import Updater
+from tray.model.findings import AutoUpdaterState
 
 EXPLOITED = "Update sudo now: attackers are known to use this flaw"
 STALLED = "Automatic updates have stopped working"
@@ -57,7 +57,7 @@ def test_a_fortnight_with_automatic_updates(days, rig):
 def test_a_fix_that_is_still_missing_after_three_days_is_told_and_then_each_week(days, rig):
     days.start()
     days.advise("a1")
-    (source,) = rig.machine.sources(Section.OPEN)
+    (source,) = rig.machine.sources(PackageSection.OPEN)
     assert (
         automatic_words(rig.machine, source, rig.now + timedelta(days=1))
         == "Installs by itself; automatic updates last ran yesterday"
@@ -375,7 +375,7 @@ def test_an_exploited_flaw_that_the_catalog_does_not_describe_is_named_by_its_cv
 
 @pytest.mark.parametrize(("days_ago", "is_stalled"), [(19, False), (21, True)])
 def test_an_updater_that_runs_rarely_has_stopped_only_after_two_periods(days_ago, is_stalled):
-    updater = Updater("apt", True, START - timedelta(days=days_ago), days=10)
+    updater = AutoUpdaterState("apt", True, START - timedelta(days=days_ago), days=10)
     assert bool(updates.stall_of(updater, START)) == is_stalled
 
 

@@ -9,13 +9,13 @@ import pytest
 from tests.support.rig import START
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
-from tray.machine.installed import ReadOnce
+from tray.machine.installed import InstalledPackagesCache
 from tray.machine.matching import PublisherComparison
 from tray.model.findings import NO_ADVISORY, EndReason, FindingsSnapshot
 from tray.systems.interface import (
     AdvisoryEntry,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
     Matcher,
     VulnerablePackage,
 )
@@ -23,7 +23,7 @@ from tray.systems.interface import (
 CVE = "CVE-2026-1000"
 
 
-class Foos(Installed):
+class Foos(InstalledPackages):
     def __init__(self, version, is_whole):
         self._foo = InstalledPackage("m", "foo", version, "foo", is_whole=is_whole)
 
@@ -67,7 +67,7 @@ def comparison_of(installed, earlier=None, *, is_whole=True, is_readable=True, m
         id="m", compare=lambda a, b: int(a) - int(b), read=read, has_shared_files=False
     )
     publisher = SimpleNamespace(id="p", managers=[manager], matcher=lambda _: matcher(installed))
-    once = ReadOnce(Path(), START)
+    once = InstalledPackagesCache(Path(), START)
     once.readable([manager])
     return PublisherComparison(
         "feed", publisher, once, earlier.found if earlier else FindingsSnapshot()

@@ -19,7 +19,7 @@ from tests.support.distros import (
 from tests.support.rig import START
 from tray.base.errors import UserError
 from tray.machine import accepting
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 
 DAY = timedelta(days=1)
 
@@ -77,7 +77,7 @@ def test_only_an_upgrade_that_is_held_can_be_accepted_and_only_that_version(rig,
     rig.wait(seconds=40)
     assert rig.verdict == ["upgrades-held"]
     accept(rig, "openssl")
-    assert (rig.verdict, len(rig.machine.sources(Section.ACCEPTED))) == ("clear", 1)
+    assert (rig.verdict, len(rig.machine.sources(PackageSection.ACCEPTED))) == ("clear", 1)
     debian.offer("bookworm", {"libssl3": "3.0.3-1"})
     rig.wait(seconds=40)
     assert rig.verdict == ["upgrades-held"]

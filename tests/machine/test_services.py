@@ -11,7 +11,7 @@ import pytest
 from tests.support.commands import run_json
 from tests.support.distros import dsa, tracker_list
 from tray.machine import accepting
-from tray.model.restarts import OldCode, Restart, Restarts
+from tray.model.restarts import OldCode, PendingRestarts, RestartScope
 
 
 @pytest.fixture
@@ -81,13 +81,22 @@ def running(*needs):
 @pytest.mark.parametrize(
     ("restarts", "advice"),
     [
-        (Restarts(), None),
-        (Restarts(running(*[Restart.PROGRAMS] * 3)), Restart.PROGRAMS),
-        (Restarts(running(*[Restart.PROGRAMS] * 4)), Restart.SESSION),
-        (Restarts(running(Restart.PROGRAMS, Restart.SESSION)), Restart.SESSION),
-        (Restarts(running(Restart.PROGRAMS), running(Restart.SERVICES)), Restart.SERVICES),
-        (Restarts(running(Restart.SESSION), running(Restart.SERVICES)), Restart.COMPUTER),
-        (Restarts(running(Restart.PROGRAMS), needs_reboot=True), Restart.COMPUTER),
+        (PendingRestarts(), None),
+        (PendingRestarts(running(*[RestartScope.PROGRAMS] * 3)), RestartScope.PROGRAMS),
+        (PendingRestarts(running(*[RestartScope.PROGRAMS] * 4)), RestartScope.SESSION),
+        (
+            PendingRestarts(running(RestartScope.PROGRAMS, RestartScope.SESSION)),
+            RestartScope.SESSION,
+        ),
+        (
+            PendingRestarts(running(RestartScope.PROGRAMS), running(RestartScope.SERVICES)),
+            RestartScope.SERVICES,
+        ),
+        (
+            PendingRestarts(running(RestartScope.SESSION), running(RestartScope.SERVICES)),
+            RestartScope.COMPUTER,
+        ),
+        (PendingRestarts(running(RestartScope.PROGRAMS), needs_reboot=True), RestartScope.COMPUTER),
     ],
 )
 def test_the_advice_is_the_least_that_is_enough(restarts, advice):

@@ -8,7 +8,7 @@ from tests.support import jars
 from tests.support.distros import dsa, tracker_list
 from tray.base.errors import UserError
 from tray.machine import accepting
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 from tray.machine.plan import command_for
 from tray.systems import detection
 
@@ -23,7 +23,7 @@ def _both(rig, debian, server, monkeypatch):
     rig.watch(server.serve(tracker_list(dsa("DSA-1-1", {"curl": "8-1"}))))
 
 
-def rows(rig, section=Section.OPEN):
+def rows(rig, section=PackageSection.OPEN):
     return sorted((each.manager, each.name, each.fixed) for each in rig.machine.packages(section))
 
 

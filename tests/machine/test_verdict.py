@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 
 from tests.support.rig import START as NOW
 from tray.i18n.problem import Problem
-from tray.machine.inputs import CurrentStamps, data_stamp
+from tray.machine.inputs import ScanInputStamps, data_stamp
 from tray.machine.verdict import VerdictInputs, VerdictState, current_doubts, verdict
-from tray.model.findings import Evidence, Updater
+from tray.model.findings import AutoUpdaterState, ScanEvidence
 from tray.model.inventory import (
     Coverage,
     Doubt,
     InventoryCount,
     InventoryStatus,
-    Unchecked,
+    UncheckedPackage,
     WaitingUpgrade,
 )
 from tray.model.plans import Cure
@@ -34,10 +34,10 @@ def inputs(*, current=NOW, newest=NOW, lists_from=NOW, until=NOW):
     """An all-clear, as long as each date is recent enough."""
     files = [DataFile(name, name, Path(name), name, current) for name in ("a", "b")]
     release = Release("Debian", "apt", until)
-    stamps = CurrentStamps(release, "machine", "packages", False, {"distribution": files})
+    stamps = ScanInputStamps(release, "machine", "packages", False, {"distribution": files})
     coverage = Coverage((CHECKED,), (Doubt(OLD_LISTS, "apt", since=lists_from + 14 * DAY + TICK),))
-    updaters = (Updater("apt", False, lists_from=lists_from),)
-    evidence = Evidence(*stamps.stamps, {"a": newest, "b": NOW}, coverage, updaters)
+    updaters = (AutoUpdaterState("apt", False, lists_from=lists_from),)
+    evidence = ScanEvidence(*stamps.stamps, {"a": newest, "b": NOW}, coverage, updaters)
     return VerdictInputs(stamps, evidence)
 
 
@@ -89,7 +89,7 @@ LOSSES = {
     "apt-failed": coverage(doubts=(Doubt(Problem("apt-failed", cause="-"), is_failure=True),)),
     "not-compared": coverage(tallies=(CHECKED._replace(status=InventoryStatus.UNCHECKED),)),
     "unjudged-kernel": coverage(
-        unchecked=(Unchecked("apt", "k", "k", Problem("unjudged-kernel", package="k")),)
+        unchecked=(UncheckedPackage("apt", "k", "k", Problem("unjudged-kernel", package="k")),)
     ),
     "upgrades-waiting": coverage(
         waiting=(WaitingUpgrade("apt", "curl", "curl", "2", Cure((), "upgrade")),)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.documents import rss
 from tests.support.rig import write_config
-from tray.base.files import Claim
+from tray.base.files import FileLock
 from tray.service.scheduler import GATHER_SECONDS, LULL_SECONDS, Scheduler
 
 NAMES = "abcde"
@@ -49,7 +49,7 @@ def test_a_check_that_stalls_holds_the_others_notices_only_for_a_lull(rig, sched
 
 @pytest.mark.parametrize("command_ends", [True, False])
 def test_a_check_command_is_waited_for_but_not_for_ever(rig, scheduler, command_ends):
-    command = Claim(rig.paths.checking_lock)
+    command = FileLock(rig.paths.checking_lock)
     assert command.take(shared=True)
     for name in NAMES:
         rig.service.check_now([name])

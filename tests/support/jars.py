@@ -13,12 +13,12 @@ from tray.base.errors import UnreadableError
 from tray.base.files import joint_stamp
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.systems.interface import (
     AdvisoryEntry,
     DataFile,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
     Matcher,
     PackageManager,
     Publisher,
@@ -27,7 +27,7 @@ from tray.systems.interface import (
 
 
 @dataclass
-class InstalledJars(Installed):
+class InstalledJars(InstalledPackages):
     versions: dict
 
     @property
@@ -48,7 +48,7 @@ class Jars(PackageManager):
         return len(other) - len(one)
 
     def upgrade_steps(self, targets, *, only):
-        return [Step("jar", Phase.UPGRADE, ("jar", "refill", *targets), needs_root=False)]
+        return [Step("jar", StepPhase.UPGRADE, ("jar", "refill", *targets), needs_root=False)]
 
     def read(self, now):
         if not (text := (self.root / "jars.json").read_text()):

@@ -13,14 +13,14 @@ from tray.base.files import write_atomically
 from tray.fetch import CancelToken
 from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 from tray.machine.plan import command_for, usual_command
 from tray.machine.verdict import VerdictState
 from tray.profile.paths import Paths
 from tray.service.machine import machine_of
 from tray.service.service import Service
 from tray.service.sources import Network
-from tray.store.records import Pause, Selection
+from tray.store.records import NoticeFilter, Pause
 
 START = datetime(2026, 12, 1, 12, tzinfo=UTC)
 
@@ -178,7 +178,7 @@ class Rig:
         return titles
 
     def notices(self, **selection):
-        return self.store.notices.select(Selection(**selection))
+        return self.store.notices.select(NoticeFilter(**selection))
 
     def watch(self, *urls, feeds=(), **options):
         """Turns this machine's advisories on."""
@@ -191,7 +191,7 @@ class Rig:
 
     @property
     def packages(self):
-        return self.machine.packages(Section.OPEN)
+        return self.machine.packages(PackageSection.OPEN)
 
     @property
     def fix(self):

@@ -6,14 +6,14 @@ from unittest import mock
 import pytest
 
 from tray.machine.changes import changes
-from tray.machine.installed import ReadOnce
+from tray.machine.installed import InstalledPackagesCache
 from tray.machine.matching import PublisherComparison, difference_of
 from tray.machine.notices import notice_of, relevance_of
 from tray.machine.recording import RecordedScan
 from tray.model.findings import Finding, FindingsSnapshot
-from tray.model.inventory import Unchecked
+from tray.model.inventory import UncheckedPackage
 from tray.systems import installation
-from tray.systems.detection import Managers, publishers
+from tray.systems.detection import PackageManagers, publishers
 from tray.systems.installation import Kernel
 from tray.systems.interface import DataFileStats, ScanSummary, VulnerablePackage
 
@@ -28,7 +28,7 @@ def scan(home):
             publisher = publishers(machine.root)[0]
         (home / "advisories").write_bytes(data.encode() if isinstance(data, str) else data)
         read, stats, path = (
-            ReadOnce(home / "root", datetime.now(UTC)),
+            InstalledPackagesCache(home / "root", datetime.now(UTC)),
             DataFileStats(datetime.now(UTC)),
             home / "advisories",
         )
@@ -39,8 +39,10 @@ def scan(home):
         run.findings, run.unreadable = difference.findings, result.unreadable
         caveats = [*comparison.matcher.caveats(ScanSummary({path: stats}, (), None))]
         caveats += [each for installed in read.installed.values() for each in installed.caveats()]
-        run.unjudged = [(c.package, c.problem.code) for c in caveats if isinstance(c, Unchecked)]
-        managers = Managers(machine.root)
+        run.unjudged = [
+            (c.package, c.problem.code) for c in caveats if isinstance(c, UncheckedPackage)
+        ]
+        managers = PackageManagers(machine.root)
         advisories = {each.id: each for each in difference.advisories}
         recorded = RecordedScan(
             list(changes((), difference, (), managers.highest)), advisories, set()

@@ -6,7 +6,7 @@ import pytest
 from tests.support.distros import DebianRoot, Root, upgrade_command
 from tests.support.documents import advisory, fixed_in
 from tray.i18n.problem import Problem
-from tray.systems.detection import AdvisoriesOffer, Managers, offer, publishers
+from tray.systems.detection import AdvisoriesOffer, PackageManagers, offer, publishers
 from tray.systems.installation import os_release
 from tray.systems.portage.layout import has_advisories, has_portage
 
@@ -122,7 +122,9 @@ def test_the_command_on_gentoo(portage):
 )
 def test_highest_goes_by_the_managers_order(portage, fields, manager, versions):
     portage.install("dev-libs/foo-1")
-    assert Managers(system(portage.root, fields).root).highest(manager, versions) == versions[1]
+    assert (
+        PackageManagers(system(portage.root, fields).root).highest(manager, versions) == versions[1]
+    )
 
 
 def test_glsa_is_there_with_a_tree_or_with_portages_settings(portage, home):

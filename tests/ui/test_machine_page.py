@@ -10,9 +10,9 @@ from tests.support.documents import advisory, fixed_in
 from tests.support.updaters import stand_ins
 from tray.base.files import write_atomically
 from tray.desktop import updating
-from tray.desktop.instance import Command
+from tray.desktop.instance import TrayCommand
 from tray.machine import status
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 from tray.machine.plan import usual_command
 from tray.profile.demo import Demo
 from tray.ui.machine import fix_box, summary
@@ -234,7 +234,9 @@ def test_the_demo_fills_the_page_in_the_machines_manner_and_has_an_incident(app,
         )
         counts, rules = page.machine.counts, app.overview.settings.rules
         assert (counts.exploited, counts.accepted, rules) == (1, 1, ())
-        assert "Firefox (Snap)" in [each.title for each in page.machine.packages(Section.OPEN)]
+        assert "Firefox (Snap)" in [
+            each.title for each in page.machine.packages(PackageSection.OPEN)
+        ]
         demo.go_on()
         app.backend.check_now()
         app.until(lambda: page.machine.last_fixed and "Restart" in page.summary.concerns.text())
@@ -273,7 +275,7 @@ def test_the_dialog_shows_the_end_before_it_is_saved(app, page):
 def test_a_new_window_opens_on_the_machine_if_something_is_to_do_there(app, page):
     app.windows.close_all()
     app.until(lambda: not app.windows.open)
-    app.controller.obey(Command.SHOW_NOTICES, "")
+    app.controller.obey(TrayCommand.SHOW_NOTICES, "")
     assert app.window(NoticesWindow).machine.isVisible()
 
 

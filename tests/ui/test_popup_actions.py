@@ -10,7 +10,7 @@ from tests.support.server import Reply
 from tray.announce import screen
 from tray.desktop.bus import Bus
 from tray.profile.profile import wall_clock
-from tray.store.records import Selection
+from tray.store.records import NoticeFilter
 from tray.ui.notices.window import NoticesWindow
 
 
@@ -77,7 +77,7 @@ def test_on_gnome_a_burst_takes_two_places_and_the_summary_marks_what_it_holds(a
     assert shown[-1]["title"] == "test: 9 critical notices"
     app.notifications.act(2, "mark-read")
     app.until(lambda: app.notifications.closed == [2])
-    (left,) = app.stored(lambda store: store.notices.select(Selection(unread_only=True)))
+    (left,) = app.stored(lambda store: store.notices.select(NoticeFilter(unread_only=True)))
     assert shown[0]["title"] == f"test: {left.title}"
 
 

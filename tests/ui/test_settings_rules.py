@@ -5,7 +5,7 @@ import pytest
 from tests.support.dialogs import apply, child, feed_dialog, fill, open_settings, saved
 from tests.support.documents import rss
 from tray.config.settings import Rule, RuleEffect
-from tray.store.records import Selection
+from tray.store.records import NoticeFilter
 from tray.ui.notices.window import NoticesWindow
 from tray.ui.settings.rule_dialog import RuleDialog
 
@@ -38,7 +38,7 @@ def caught(editor):
 
 def listed(app, owner):
     answers = []
-    app.backend.select(owner, Selection(), answers.append)
+    app.backend.select(owner, NoticeFilter(), answers.append)
     return {notice.title: notice for notice in app.until(lambda: answers)[0]}
 
 

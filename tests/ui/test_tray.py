@@ -8,7 +8,7 @@ from tests.support.commands import run
 from tests.support.documents import advisory, below, bentoo, fixed_in, item
 from tests.support.rig import write_config
 from tests.support.server import Reply, stall
-from tray.model.notices import Attention, Health, Severity
+from tray.model.notices import AttentionLevel, Health, Severity
 from tray.service import runner, scheduler
 from tray.systems.portage import glsa
 from tray.ui.icons import UNWATCHED, IconState, state_image
@@ -29,11 +29,13 @@ def test_every_state_differs_from_every_other_in_light_and_shade_alone(qapp, siz
     healths = [health for health in Health if health is not Health.PENDING]
     shades = {}
     dangers = [
-        (attention, "ok", False, d) for attention in Attention for d in ("unknown", "vulnerable")
+        (attention, "ok", False, d)
+        for attention in AttentionLevel
+        for d in ("unknown", "vulnerable")
     ]
     others = [*dangers, (UNWATCHED,), ("critical", "ok", False, "exploited")]
     others += [(attention, "ok", False, "none", True) for attention in ("none", "critical")]
-    for state in [*product(Attention, healths, (False, True)), *others]:
+    for state in [*product(AttentionLevel, healths, (False, True)), *others]:
         image = state_image(IconState(*state, is_monochrome=is_monochrome), size)
         colours = [image.pixelColor(x, y) for x in range(size) for y in range(size)]
         assert not (is_monochrome and any(colour.saturation() for colour in colours))

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 from tests.support.documents import bentoo, item, rss
 from tests.support.rig import write_config
-from tray.store.records import Order, Selection
+from tray.store.records import NoticeFilter, NoticeOrder
 from tray.ui.notices.list_page import PAGE
 from tray.ui.notices.window import NoticesWindow
 from tray.ui.pause_dialog import LengthDialog
@@ -50,7 +50,7 @@ def window(app, feeds):
     app.start(*feeds, rule=RULES)
     app.until(lambda: app.overview.unread == 4)
     window = reopened(app)
-    window.notices.columns.sort_by(Order.TITLE)
+    window.notices.columns.sort_by(NoticeOrder.TITLE)
     shows(app, window, "Alpha", "beta", "gamma", "outage")
     window.notices.list.select_row(0)
     return window
@@ -129,7 +129,7 @@ def test_next_unread_reaches_one_behind_pages_of_read_ones(app, window, server, 
     server.serve(rss(*(f"bulk{n}" for n in range(PAGE + 30)), INCIDENT), path="/status")
     app.backend.check_now()
     app.until(lambda: app.overview.unread == PAGE + 34)
-    app.backend.mark_all_read(Selection(search="bulk"))
+    app.backend.mark_all_read(NoticeFilter(search="bulk"))
     app.until(lambda: app.overview.unread == 4 and unread(window) == ["Alpha", "beta"])
     window.notices.list.select_row(1)
     press("n")

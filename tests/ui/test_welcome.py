@@ -6,7 +6,7 @@ from tests.support.dialogs import make_system, saved, shown_words
 from tests.support.documents import rss
 from tests.support.server import Reply, stall
 from tray.desktop.launchers import autostart_entry
-from tray.desktop.predecessor import Predecessor
+from tray.desktop.predecessor import BentooTrayAutostart
 from tray.systems.detection import offer
 from tray.ui.settings.welcome import TakeoverDialog, WelcomeDialog
 
@@ -127,5 +127,5 @@ def test_it_takes_the_place_of_bentoo_tray_only_on_a_yes(app, qtbot, agrees):
     qtbot.addWidget(dialog)
     assert "in its place" in dialog.question.text()
     (dialog.buttons.ok if agrees else dialog.buttons.cancel).click()
-    assert Predecessor.of_user(app.paths.config_home).starts_at_login != agrees
+    assert BentooTrayAutostart.of_user(app.paths.config_home).starts_at_login != agrees
     assert autostart_entry(app.paths.config_home).is_on == agrees

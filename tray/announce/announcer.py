@@ -17,8 +17,8 @@ from tray.announce.machine_popups import MachineView, upgrade_popup
 from tray.announce.policy import plan_announcements, plan_concerns
 from tray.announce.popups import Popup, message_popup, trouble_popup
 from tray.announce.quiet import pause_in_force
-from tray.announce.screen import Delivery, Notifier, Screen
-from tray.base.files import Claim
+from tray.announce.screen import Delivery, NotificationQueue, Notifier
+from tray.base.files import FileLock
 from tray.base.loop import Loop
 from tray.i18n.problem import several
 from tray.machine.concerns import candidates
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 _BACKOFF_AFTER_SILENCE = timedelta(minutes=5)
 
 
-class Views(NamedTuple):
+class StatusGetters(NamedTuple):
     """Functions that give the status of the feeds and of the machine.
 
     The service supplies them, since working them out needs both the feeds and the machine.
@@ -57,12 +57,12 @@ class Announcer:
         self,
         notifier: Notifier,
         loop: Loop,
-        claim: Claim,
+        claim: FileLock,
         clock: Clock,
         moved_on: Callable[[], None],
-        views: Views,
+        views: StatusGetters,
     ) -> None:
-        self.screen = Screen(notifier, loop)
+        self.screen = NotificationQueue(notifier, loop)
         self._notifier = notifier
         self._claim = claim
         self._clock = clock

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from tray.base.files import Claim
+from tray.base.files import FileLock
 from tray.base.loop import Loop
 from tray.i18n.problem import Problem
 from tray.profile.profile import Profile
@@ -31,7 +31,7 @@ class Hook:
     """
 
     def __init__(
-        self, loop: Loop, claim: Claim, change: Callable[[Callable[[Profile], object]], None]
+        self, loop: Loop, claim: FileLock, change: Callable[[Callable[[Profile], object]], None]
     ) -> None:
         self._loop = loop
         self._claim = claim

@@ -7,12 +7,12 @@ to do, with no source in front, and the body opens with the package that the tit
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from tray.announce.popups import Popup, Topic, first_lines, needs_update_words
+from tray.announce.popups import Popup, PopupTopic, first_lines, needs_update_words
 from tray.base.text import one_line
 from tray.i18n.language import _, counted
 from tray.machine.concerns import concerns_of
 from tray.machine.package_words import next_steps, why_words
-from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
+from tray.machine.packages import NOT_JUDGED, PackageSection, SourcePackage
 from tray.machine.plan import command_for, usual_command
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import (
@@ -47,7 +47,9 @@ class MachineView:
         """Returns the source packages with open flaws, worst first, limited to `names` if given."""
         wanted = None if names is None else set(names)
         affected = (
-            each for each in self.status.sources(Section.OPEN) if each.threat is not NOT_JUDGED
+            each
+            for each in self.status.sources(PackageSection.OPEN)
+            if each.threat is not NOT_JUDGED
         )
         return [each for each in affected if wanted is None or each.name in wanted]
 
@@ -63,7 +65,7 @@ class MachineView:
         return tuple(each for each in concerns_of(self.status) if each.kind in kinds)
 
 
-def package_popup(topic: Topic, machine: MachineView) -> Popup:
+def package_popup(topic: PopupTopic, machine: MachineView) -> Popup:
     """Returns one notification for all advisories on a package, or on packages that share them."""
     sources, names = machine.sources(topic.packages), machine.titles(topic.packages)
     title = needs_update_words(names)

@@ -11,7 +11,7 @@ from tray.announce.machine_popups import (
     package_popup,
     packages_popup,
 )
-from tray.announce.popups import Popup, Topic, summary_popup, topic_popup
+from tray.announce.popups import Popup, PopupTopic, summary_popup, topic_popup
 from tray.config.settings import Feed, Settings
 from tray.machine.summaries import is_overdue
 from tray.model.concerns import Concern, ConcernKind
@@ -24,7 +24,7 @@ _PACKAGE_NEWS = (AnnounceReason.NEW, AnnounceReason.REOPENED, AnnounceReason.FIX
 
 
 @dataclass(frozen=True)
-class Plan:
+class NotificationPlan:
     """Lists the notifications to show, and the notices that get none now.
 
     `silenced` notices stay unread, but will never pop up. `deferred` ones wait until a pause ends.
@@ -42,13 +42,13 @@ def plan_announcements(
     pause: Pause | None = None,
     told_elsewhere: Container[int] = (),
     machine: MachineView | None = None,
-) -> Plan:
+) -> NotificationPlan:
     """Decides which pending notices pop up, which are silenced and which wait out a pause.
 
     `pending` is newest first. `told_elsewhere` has the refs of the notices whose advisory the user
     has already been told of.
     """
-    plan, machine = Plan(), machine or MachineView()
+    plan, machine = NotificationPlan(), machine or MachineView()
     pending = [each for each in pending if each.feed in feeds and feeds[each.feed].enabled]
     audible: list[StoredNotice] = []
     for notice in pending:
@@ -168,7 +168,7 @@ def _repeats(
     return repeats
 
 
-def _topics(notices: Sequence[StoredNotice], feeds: Mapping[str, Feed]) -> Iterator[Topic]:
+def _topics(notices: Sequence[StoredNotice], feeds: Mapping[str, Feed]) -> Iterator[PopupTopic]:
     """Groups notices into topics, each of which gets at most one notification.
 
     Advisories that share a package, directly or through other advisories, are one topic.
@@ -178,13 +178,13 @@ def _topics(notices: Sequence[StoredNotice], feeds: Mapping[str, Feed]) -> Itera
         packages = set(notice.packages)
         is_news = notice.cause in _PACKAGE_NEWS and feeds[notice.feed].kind.lists_advisories
         if not (packages and is_news):
-            yield Topic((notice,))
+            yield PopupTopic((notice,))
             continue
         joined = [group for group in by_package if group[0] & packages]
         by_package = [group for group in by_package if not group[0] & packages]
         earlier = [each for _, members in joined for each in members]
         by_package.append((packages.union(*(names for names, _ in joined)), [*earlier, notice]))
-    yield from (Topic(tuple(members), tuple(sorted(names))) for names, members in by_package)
+    yield from (PopupTopic(tuple(members), tuple(sorted(names))) for names, members in by_package)
 
 
 def _gets_through(notices: Sequence[StoredNotice], pause: Pause | None) -> bool:
@@ -196,21 +196,21 @@ def _gets_through(notices: Sequence[StoredNotice], pause: Pause | None) -> bool:
     )
 
 
-def _batch(topics: Sequence[Topic], machine: MachineView) -> Iterator[Popup]:
+def _batch(topics: Sequence[PopupTopic], machine: MachineView) -> Iterator[Popup]:
     """Yields the notifications for these topics, with a summary where there are too many.
 
     An open incident always has its own notification. So has its end, unless a pause held that back.
     """
 
-    def single(topic: Topic) -> Popup:
+    def single(topic: PopupTopic) -> Popup:
         return package_popup(topic, machine) if topic.packages else topic_popup(topic)
 
-    def summary(group: Sequence[Topic]) -> Popup:
+    def summary(group: Sequence[PopupTopic]) -> Popup:
         if all(topic.packages for topic in group):
             return packages_popup([notice for topic in group for notice in topic.notices], machine)
         return summary_popup(group)
 
-    incidents, deferred, critical, ordinary = (list[Topic]() for _ in range(4))
+    incidents, deferred, critical, ordinary = (list[PopupTopic]() for _ in range(4))
     for topic in sorted(topics, key=lambda topic: topic.urgency, reverse=True):
         first, has_waited = topic.notices[0], any(notice.deferred for notice in topic.notices)
         if first.state is IncidentState.OPEN or (

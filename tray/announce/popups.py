@@ -11,7 +11,7 @@ from tray.model.concerns import Concern
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, listed
 from tray.model.notices import AnnounceReason, IncidentState, Severity
-from tray.model.restarts import Restart
+from tray.model.restarts import RestartScope
 from tray.store.memos import ABOUT_MACHINE, Message
 from tray.store.records import StoredNotice
 
@@ -43,7 +43,7 @@ class Popup:
     source: str = ""
     folded: tuple["Popup", ...] = ()
     can_update: bool = False
-    restart: Restart | None = None
+    restart: RestartScope | None = None
     concerns: tuple[Concern, ...] = ()
     is_muted: bool = False
 
@@ -77,7 +77,7 @@ class Popup:
 
 
 @dataclass(frozen=True)
-class Topic:
+class PopupTopic:
     """The subject of one notification: a notice, or all the advisories on some `packages`."""
 
     notices: tuple[StoredNotice, ...]
@@ -123,13 +123,13 @@ def headline(notice: StoredNotice) -> str:
     )
 
 
-def topic_popup(topic: Topic) -> Popup:
+def topic_popup(topic: PopupTopic) -> Popup:
     first = topic.notices[0]
     body = f"{first.summary}\n{one_line(first.reason.words) if first.reason else ''}".strip()
     return Popup(topic.headline, body, topic.urgency, topic.notices, source=first.shown_source)
 
 
-def summary_popup(topics: Sequence[Topic], *, after_others: bool = False) -> Popup:
+def summary_popup(topics: Sequence[PopupTopic], *, after_others: bool = False) -> Popup:
     """Returns one notification that counts and lists several topics.
 
     `after_others` means that other critical notices have just been shown one by one.

@@ -16,7 +16,7 @@ from tray.base.loop import Loop
 NEW = 0  # in place of an id: it replaces nothing
 
 
-class Placement(NamedTuple):
+class PopupToSend(NamedTuple):
     """A notification to send, and the id of the one that it replaces, or `NEW`."""
 
     popup: Popup
@@ -25,7 +25,7 @@ class Placement(NamedTuple):
 
 def place(
     popup: Popup, on_screen: Mapping[int, Popup], slots: int | None, read: Container[int] = ()
-) -> Placement:
+) -> PopupToSend:
     """Decides whether a notification gets a slot of its own, replaces one, or is merged into one.
 
     `on_screen` is by id, oldest first. `read` has the refs that a summary can now leave out.
@@ -35,21 +35,21 @@ def place(
     """
     for popup_id, shown in on_screen.items():
         if popup.notices and shown.subject == popup.subject:
-            return Placement(popup, popup_id)
+            return PopupToSend(popup, popup_id)
     if slots is None:
-        return Placement(popup, NEW)
+        return PopupToSend(popup, NEW)
     grave = [each for each, shown in on_screen.items() if shown.is_grave]
     if popup.is_grave and len(grave) >= slots - 1:
         hosts = grave
     elif len(on_screen) < slots:
-        return Placement(popup, NEW)
+        return PopupToSend(popup, NEW)
     else:
         hosts = [each for each in on_screen if each not in grave] or grave
         news = [each for each in hosts if on_screen[each].notices and not on_screen[each].folded]
         if popup.is_ongoing and news:  # replace the oldest news, which stays unread in the menu
-            return Placement(popup, news[0])
+            return PopupToSend(popup, news[0])
     host = max(reversed(hosts), key=lambda each: _fitness_as_host(on_screen[each]))
-    return Placement(folded_popup(popup, on_screen[host], read), host)
+    return PopupToSend(folded_popup(popup, on_screen[host], read), host)
 
 
 def _fitness_as_host(shown: Popup) -> tuple[bool, int]:
@@ -87,7 +87,7 @@ class Delivery:
     read: Container[int] = ()
 
 
-class Screen:
+class NotificationQueue:
     """Queues our notifications for the server, and keeps those on screen in `shown`, by id.
 
     `slots` is how many of ours the server keeps, or None if it has no limit.

@@ -29,7 +29,7 @@ def locked(folder: Path, timeout: float = 10) -> Iterator[None]:
         os.close(descriptor)
 
 
-class Claim:
+class FileLock:
     """A file lock that is taken without waiting. It ends with the process at the latest."""
 
     def __init__(self, path: Path) -> None:
@@ -58,7 +58,7 @@ class Claim:
     def is_taken(self) -> bool:
         if not self._path.exists():
             return False
-        probe = Claim(self._path)
+        probe = FileLock(self._path)
         try:
             return not probe.take()
         finally:

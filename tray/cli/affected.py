@@ -16,7 +16,7 @@ from tray.i18n.language import _, day
 from tray.machine import accepting
 from tray.machine.listing import with_only_exploited
 from tray.machine.package_words import acceptance_words
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 from tray.machine.plan import chosen_command
 from tray.machine.why import WhyState
 from tray.machine.why_words import answer_lines, history_rows
@@ -44,7 +44,7 @@ def affected(exploited: bool, unfixed: bool, exit_code: bool, as_json: bool) -> 
     profile = open_profile()
     machine, findings_of = machine_in_full(profile, bring_up_to_date(profile))
     if not unfixed:
-        machine = replace(machine, sections={**machine.sections, Section.UNFIXED: ()})
+        machine = replace(machine, sections={**machine.sections, PackageSection.UNFIXED: ()})
     if exploited:
         machine = with_only_exploited(machine)
     if as_json:

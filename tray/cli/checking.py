@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from tray.base.files import Claim
+from tray.base.files import FileLock
 from tray.cli.context import complete_feed_name, json_option, open_keyring, open_profile
 from tray.cli.output import (
     EXIT_FAILED,
@@ -70,7 +70,7 @@ def _run_checks(
     It holds a lock meanwhile, so a running tray waits and then announces everything as one batch.
     """
     reports: dict[str, CheckReport] = {}
-    keyring, claim = open_keyring(), Claim(profile.paths.checking_lock)
+    keyring, claim = open_keyring(), FileLock(profile.paths.checking_lock)
     for _attempt in range(_LOCK_ATTEMPTS):
         if claim.take(shared=True):
             break

@@ -33,7 +33,7 @@ from tray.service.machine import named_status_of
 from tray.service.machine_status import follow_the_clock
 
 
-class Level(StrEnum):
+class DiagnosisLevel(StrEnum):
     OK = "ok"
     NOTE = "note"
     PROBLEM = "problem"
@@ -43,7 +43,7 @@ class Diagnosis(NamedTuple):
     """The result of one check, which is one line of the output."""
 
     name: str
-    level: Level
+    level: DiagnosisLevel
     detail: str
 
 
@@ -57,13 +57,25 @@ def doctor(as_json: bool) -> int:
     if as_json:
         print_json([diagnosis._asdict() for diagnosis in diagnoses])
     else:
-        levels = {Level.OK: _("ok"), Level.NOTE: _("note"), Level.PROBLEM: _("problem")}
+        levels = {
+            DiagnosisLevel.OK: _("ok"),
+            DiagnosisLevel.NOTE: _("note"),
+            DiagnosisLevel.PROBLEM: _("problem"),
+        }
         print_table([(levels[level], name, detail) for name, level, detail in diagnoses])
-    return EXIT_FAILED if any(diagnosis.level is Level.PROBLEM for diagnosis in diagnoses) else 0
+    return (
+        EXIT_FAILED
+        if any(diagnosis.level is DiagnosisLevel.PROBLEM for diagnosis in diagnoses)
+        else 0
+    )
 
 
 def _judged(name: str, problem: str | None, fine: str) -> Diagnosis:
-    return Diagnosis(name, Level.PROBLEM, problem) if problem else Diagnosis(name, Level.OK, fine)
+    return (
+        Diagnosis(name, DiagnosisLevel.PROBLEM, problem)
+        if problem
+        else Diagnosis(name, DiagnosisLevel.OK, fine)
+    )
 
 
 def _display() -> Diagnosis:
@@ -88,14 +100,16 @@ def _services() -> Iterator[Diagnosis]:
     yield _judged(_("session bus"), None if bus else advice, _("connected"))
     if bus is None:
         for name in (host, server):
-            yield Diagnosis(name, Level.NOTE, _("unknown until the session bus works"))
+            yield Diagnosis(name, DiagnosisLevel.NOTE, _("unknown until the session bus works"))
         return
     with bus:
         if instance.has_owner(bus, instance.WATCHER_NAME):
-            yield Diagnosis(host, Level.OK, _("found"))
+            yield Diagnosis(host, DiagnosisLevel.OK, _("found"))
         else:
             advice = Problem("no-tray-advice").words
-            yield Diagnosis(host, Level.NOTE, _("none found. {advice}").format(advice=advice))
+            yield Diagnosis(
+                host, DiagnosisLevel.NOTE, _("none found. {advice}").format(advice=advice)
+            )
         has_server = instance.is_available(bus, instance.NOTIFICATIONS_NAME)
         advice = _("none found: install and start one, such as dunst or mako")
         yield _judged(server, None if has_server else advice, _("found"))
@@ -105,15 +119,17 @@ def _keyring(settings: Settings) -> Diagnosis:
     name = _("keyring")
     try:
         if not open_keyring().is_locked():
-            return Diagnosis(name, Level.OK, _("unlocked"))
+            return Diagnosis(name, DiagnosisLevel.OK, _("unlocked"))
         problem = _("locked: choose Unlock in the tray's menu")
     except UserError as error:
         advice = _("{problem}: start one, such as gnome-keyring, KWallet or KeePassXC")
         problem = advice.format(problem=error.problem.words)
     if any(feed.enabled and feed.auth is not Auth.NONE for feed in settings.feeds):
-        return Diagnosis(name, Level.PROBLEM, problem)
+        return Diagnosis(name, DiagnosisLevel.PROBLEM, problem)
     return Diagnosis(
-        name, Level.NOTE, _("{problem} (only private feeds need it)").format(problem=problem)
+        name,
+        DiagnosisLevel.NOTE,
+        _("{problem} (only private feeds need it)").format(problem=problem),
     )
 
 
@@ -129,11 +145,11 @@ def _profile(paths: Paths) -> tuple[Settings, list[Diagnosis]]:
             store.write("DELETE FROM memos WHERE name IS NULL")  # fails if it is read-only
             profile = Profile(paths, store)
             settings, config = _config(paths, profile.read_settings)
-            diagnoses = [config, Diagnosis(_("store"), Level.OK, str(paths.state))]
+            diagnoses = [config, Diagnosis(_("store"), DiagnosisLevel.OK, str(paths.state))]
             if aside := store.opened.set_aside:
                 detail = _("was damaged, and is set aside as {path}").format(path=aside)
-                diagnoses[1] = Diagnosis(_("store"), Level.NOTE, detail)
-            if config.level is not Level.PROBLEM:
+                diagnoses[1] = Diagnosis(_("store"), DiagnosisLevel.NOTE, detail)
+            if config.level is not DiagnosisLevel.PROBLEM:
                 profile.adopt(settings)
                 follow_settings(profile)
                 follow_the_clock(profile)
@@ -159,7 +175,9 @@ def _config(paths: Paths, read: Callable[[], Settings]) -> tuple[Settings, Diagn
     count = len(settings.feeds)
     feeds = counted("{count} feed", "{count} feeds", count)
     detail = "; ".join([f"{paths.config}: {feeds}", *(each.words for each in settings.warnings)])
-    return settings, Diagnosis(_("config"), Level.NOTE if settings.warnings else Level.OK, detail)
+    return settings, Diagnosis(
+        _("config"), DiagnosisLevel.NOTE if settings.warnings else DiagnosisLevel.OK, detail
+    )
 
 
 def _machine(profile: Profile) -> Iterator[Diagnosis]:
@@ -172,7 +190,7 @@ def _machine(profile: Profile) -> Iterator[Diagnosis]:
     ]
     notes = dict.fromkeys((*machine.warnings, *(each.problem for each in concerns)))
     words = [each.words for each in notes if each not in (fault.problem for fault in faults)]
-    level = Level.NOTE if machine.is_watched and words else Level.OK
+    level = DiagnosisLevel.NOTE if machine.is_watched and words else DiagnosisLevel.OK
     basis = basis_words(machine, profile.clock())
     yield Diagnosis(_("advisories"), level, "; ".join(filter(None, (basis, *words))))
     for fault in faults:
@@ -181,7 +199,9 @@ def _machine(profile: Profile) -> Iterator[Diagnosis]:
         is_named = command in fault.problem.words
         advice = "{problem}" if is_named else _("{problem}. To mend that, run: {command}")
         yield Diagnosis(
-            name, Level.PROBLEM, advice.format(problem=fault.problem.words, command=command)
+            name,
+            DiagnosisLevel.PROBLEM,
+            advice.format(problem=fault.problem.words, command=command),
         )
     updater = machine.updater
     if (
@@ -190,7 +210,7 @@ def _machine(profile: Profile) -> Iterator[Diagnosis]:
         and ConcernKind.UPDATER not in (f.kind for f in faults)
     ):
         fine = _("on") if updater.is_on else _("off, so you are told of every fix")
-        yield Diagnosis(_("automatic updates"), Level.OK, fine)
+        yield Diagnosis(_("automatic updates"), DiagnosisLevel.OK, fine)
 
 
 def _hook(profile: Profile) -> Iterator[Diagnosis]:
@@ -204,7 +224,7 @@ def _hook(profile: Profile) -> Iterator[Diagnosis]:
 def _autostart(paths: Paths) -> Diagnosis:
     entry = autostart_entry(paths.config_home)
     if entry.is_on and entry.is_current:
-        return Diagnosis(_("autostart"), Level.OK, _("on"))
+        return Diagnosis(_("autostart"), DiagnosisLevel.OK, _("on"))
     state = _("starts another command") if entry.is_on else _("off")
     advice = _("{state}: run `notice-tray autostart on`").format(state=state)
-    return Diagnosis(_("autostart"), Level.NOTE, advice)
+    return Diagnosis(_("autostart"), DiagnosisLevel.NOTE, advice)

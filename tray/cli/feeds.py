@@ -28,7 +28,7 @@ from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.subscribe import feed_lists
 from tray.subscribe.advisories import mozilla_words, offer_words, superseded_feed
-from tray.subscribe.draft import Draft
+from tray.subscribe.draft import SettingsDraft
 from tray.subscribe.subscriptions import Subscriptions, accepted
 from tray.subscribe.trial import named, row_from
 from tray.systems.detection import offer
@@ -163,7 +163,7 @@ def edit(feed_name: str, **options: Any) -> None:
     if all(value is None or value is False for value in options.values()):
         raise click.UsageError(_("give an option that says what to change"))
     profile = open_profile()
-    draft, name = Draft(profile.settings), profile.feed_named(feed_name).name
+    draft, name = SettingsDraft(profile.settings), profile.feed_named(feed_name).name
     if not (old := next((row for row in draft.rows if row.feed.name == name), None)):
         raise UserError(Problem("feed-is-built-in", name=name))
     feed = named(_with_options(old.feed, options), "", draft.feeds_besides(old))
@@ -175,7 +175,7 @@ def edit(feed_name: str, **options: Any) -> None:
 
 
 def _add_advisories(profile: Profile) -> None:
-    offered, draft = offer(profile.settings.system_root), Draft(profile.settings)
+    offered, draft = offer(profile.settings.system_root), SettingsDraft(profile.settings)
     if offered.unsupported:
         raise UserError(offered.unsupported)
     old = superseded_feed(profile.settings)

@@ -8,7 +8,7 @@ from tray.machine.listing import FindingsByPackage
 from tray.machine.package_words import (
     notes_of,
 )
-from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, summed_up
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, PackageSection, summed_up
 from tray.machine.plan import command_for, command_of
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import coverage_lines
@@ -19,19 +19,19 @@ from tray.store.machine.history import InstalledFix
 
 
 def machine_json(machine: MachineStatus, findings_of: FindingsByPackage) -> Json:
-    listed = machine.packages(Section.OPEN) + machine.packages(Section.UNFIXED)
+    listed = machine.packages(PackageSection.OPEN) + machine.packages(PackageSection.UNFIXED)
     restarts = machine.restarts
     return {
         "system": machine.system or None,
         "data_from": timestamp(machine.data_from),
         "known": not machine.verdict.doubts,
         "warnings": list(map(str, machine.warnings)),
-        "fix": command_for(machine, machine.packages(Section.OPEN)),
+        "fix": command_for(machine, machine.packages(PackageSection.OPEN)),
         "packages": [_package(same, findings_of) for same in _by_binary(listed)],
         "accepted": [
             _package([each], findings_of)
             | {"reason": each.decision.reason, "until": timestamp(each.decision.until)}
-            for each in machine.packages(Section.ACCEPTED)
+            for each in machine.packages(PackageSection.ACCEPTED)
             if each.decision
         ],
         "waiting": [

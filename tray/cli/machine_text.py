@@ -17,7 +17,7 @@ from tray.machine.package_words import (
     version_lines,
     why_words,
 )
-from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
+from tray.machine.packages import NOT_JUDGED, PackageSection, SourcePackage
 from tray.machine.plan import command_for, usual_command
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import automatic_words
@@ -35,9 +35,9 @@ def machine_lines(
     machine: MachineStatus, findings_of: FindingsByPackage, now: datetime, *, only_exploited: bool
 ) -> Iterator[str]:
     headings = {
-        Section.OPEN: "",
-        Section.UNFIXED: _("With no fix and no advisory yet:"),
-        Section.ACCEPTED: _("Accepted:"),
+        PackageSection.OPEN: "",
+        PackageSection.UNFIXED: _("With no fix and no advisory yet:"),
+        PackageSection.ACCEPTED: _("Accepted:"),
     }
     for section, heading in headings.items():
         if sources := machine.sources(section):
@@ -49,7 +49,7 @@ def machine_lines(
         yield from (_("Routine updates:"), *(f"  {line}" for line in routine), "")
     for line in filter(None, _summary(machine, now, only_exploited)):
         yield from _wrapped(line, later="  ")
-    named = command_for(machine, machine.packages(Section.OPEN))
+    named = command_for(machine, machine.packages(PackageSection.OPEN))
     if command := named if only_exploited else usual_command(machine):
         yield _("To apply the fixes, run:")
         yield _for_shell(command, "  ")
@@ -62,7 +62,7 @@ def machine_lines(
 def _source_lines(
     source: SourcePackage, findings_of: FindingsByPackage, machine: MachineStatus, now: datetime
 ) -> Iterator[str]:
-    is_to_do = source.binaries[0].section is Section.OPEN
+    is_to_do = source.binaries[0].section is PackageSection.OPEN
     severity = "?" if source.threat is NOT_JUDGED else lower_case_label(source.threat.severity)
     yield from _wrapped(f"{source.title}: {why_words(source.binaries)}", f"{severity:9} ", _INDENT)
     advisories = [
@@ -102,7 +102,7 @@ def _summary(machine: MachineStatus, now: datetime, only_exploited: bool) -> Ite
     yield from status_words.warning_lines(machine)
     if only_exploited:
         yield status_words.headline(machine) if machine.is_only_restart else None
-        yield _exploited_verdict(machine.verdict.state, len(machine.sources(Section.OPEN)))
+        yield _exploited_verdict(machine.verdict.state, len(machine.sources(PackageSection.OPEN)))
     else:
         yield _exploited_names(machine)
         yield status_words.headline(machine)
@@ -110,7 +110,7 @@ def _summary(machine: MachineStatus, now: datetime, only_exploited: bool) -> Ite
 
 def _exploited_names(machine: MachineStatus) -> str | None:
     if names := [
-        each.title for each in machine.sources(Section.OPEN) if each.threat.exploited_since
+        each.title for each in machine.sources(PackageSection.OPEN) if each.threat.exploited_since
     ]:
         return _("Attackers are known to use a flaw in {names}. Start there.").format(
             names=listed(names)

@@ -12,16 +12,16 @@ from tray.cli.context import open_keyring
 from tray.cli.output import say
 from tray.config.presets import preset_named
 from tray.i18n.language import _, day
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 from tray.machine.status import MachineStatus
 from tray.model.labels import listed
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.profile.profile import Profile
 from tray.service.runner import check_and_wait
 from tray.service.statuses import feed_statuses
-from tray.store.records import Selection, StoredNotice
+from tray.store.records import NoticeFilter, StoredNotice
 from tray.subscribe.advisories import watched_preset
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 
 _WORD = re.compile(r"[a-z0-9][a-z0-9@._+-]*[a-z0-9+]")
 _VERSION = re.compile(r"-\d.*")
@@ -38,7 +38,9 @@ def show_news(
     With `is_repeat`, only what is still unread is shown.
     """
     release = status.release
-    own = [s for s in steps if release and s.manager == release.manager and s.phase > Phase.SET_UP]
+    own = [
+        s for s in steps if release and s.manager == release.manager and s.phase > StepPhase.SET_UP
+    ]
     if not (own and release and (preset := preset_named(release.news))):
         return True
     if not (feed := watched_preset(profile.settings, preset)):
@@ -49,7 +51,7 @@ def show_news(
     problem = next(each.problem for each in feed_statuses(profile) if each.name == feed.name)
     if problem:
         say(_("Warning: the news could not be checked: {problem}").format(problem=problem.words))
-    since = Managers(status.root).last_upgrade(release.manager)
+    since = PackageManagers(status.root).last_upgrade(release.manager)
     items = _items(profile, status, feed.name, since, only_unread=is_repeat)
     for notice, names in items.items():
         say("\n".join(_lines(profile, notice, names)))
@@ -80,9 +82,13 @@ def _items(
     entries = profile.store.inventories.entries()
     installed = {name for each in entries for name in (each.name, each.source)}
     waiting = {name for each in status.waiting for name in (each.package, each.source)}
-    waiting |= {name for each in status.packages(Section.OPEN) for name in (each.name, each.source)}
+    waiting |= {
+        name for each in status.packages(PackageSection.OPEN) for name in (each.name, each.source)
+    }
     items = {}
-    for notice in profile.store.notices.select(Selection(feeds=(feed,), unread_only=only_unread)):
+    for notice in profile.store.notices.select(
+        NoticeFilter(feeds=(feed,), unread_only=only_unread)
+    ):
         names = packages_named(notice.title, installed)
         is_recent = not since or notice.dated >= since
         if is_recent or (not notice.read and not waiting.isdisjoint(names)):

@@ -19,7 +19,7 @@ from tray.model.notices import Severity
 from tray.profile.profile import Profile
 from tray.service.details import facts, relevance, with_summary
 from tray.store.as_json import stored_json, timestamp
-from tray.store.records import Selection, StoredNotice
+from tray.store.records import NoticeFilter, StoredNotice
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -46,8 +46,8 @@ def _filters(command: Command) -> Command:
 
 def _selection(
     profile: Profile, feeds: Sequence[str], severity: str | None, search: str | None
-) -> Selection:
-    return Selection(
+) -> NoticeFilter:
+    return NoticeFilter(
         feeds=tuple(name for wanted in feeds for name in profile.names_for(wanted)) or None,
         severity=Severity(severity or Severity.INFO),
         search=printable(search or ""),

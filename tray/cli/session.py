@@ -59,15 +59,15 @@ def resume(as_json: bool) -> None:
 
 @click.command(help=_("Open the settings, starting the tray if need be."))
 def settings() -> int:
-    if instance.send_to_running(instance.Command.SHOW_SETTINGS):
+    if instance.send_to_running(instance.TrayCommand.SHOW_SETTINGS):
         return 0
-    return run_tray(instance.Command.SHOW_SETTINGS)
+    return run_tray(instance.TrayCommand.SHOW_SETTINGS)
 
 
 @click.command("quit", help=_("Stop the tray."))
 @json_option
 def quit_command(as_json: bool) -> None:
-    was_running = instance.send_to_running(instance.Command.QUIT)
+    was_running = instance.send_to_running(instance.TrayCommand.QUIT)
     words = _("Stopped the tray.") if was_running else _("The tray is not running.")
     answer(as_json, {"was_running": was_running}, words)
 

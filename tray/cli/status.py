@@ -14,7 +14,7 @@ from tray.cli.output import (
 )
 from tray.i18n.language import _, number
 from tray.i18n.problem import Problem
-from tray.machine.status import Danger
+from tray.machine.status import DangerLevel
 from tray.machine.status_words import verdict_words
 from tray.model.checks import CheckReport
 from tray.model.health import FeedStatus, health_detail
@@ -66,7 +66,7 @@ def print_status(
         rows.append(status_row(feed, reports.get(feed.name)))
         rows += [("", "", warning.words) for warning in feed.cautions]
     print_table(rows or [(_("No feeds are being watched. Add one with `notice-tray add`."),)])
-    exposed = None if overview.danger is Danger.NONE else verdict_words(overview.machine)
+    exposed = None if overview.danger is DangerLevel.NONE else verdict_words(overview.machine)
     unread = (
         unread_words(overview.unread_news) if overview.unread_news or not overview.unread else None
     )

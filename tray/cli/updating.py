@@ -18,13 +18,13 @@ from tray.cli.steps import run_steps, show_steps
 from tray.desktop.launchers import own_command
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
-from tray.machine.packages import NOT_JUDGED, Section
-from tray.machine.plan import OptionalSteps, always_asks, plan_for
+from tray.machine.packages import NOT_JUDGED, PackageSection
+from tray.machine.plan import StepsNeedingConsent, always_asks, plan_for
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import headline, old_code_words, sentence_case, warning_lines
 from tray.model.findings import Obstacle
 from tray.model.labels import listed
-from tray.model.plans import Phase, Step, in_order
+from tray.model.plans import Step, StepPhase, in_order
 from tray.profile.profile import Profile
 from tray.service.machine import machine_of
 from tray.service.runner import check_and_wait
@@ -98,7 +98,9 @@ def _ask_mirror(profile: Profile) -> None:
 
 
 def _refuse_unknown(names: Sequence[str], status: MachineStatus) -> None:
-    known = {name for each in status.packages(Section.OPEN) for name in (each.name, each.source)}
+    known = {
+        name for each in status.packages(PackageSection.OPEN) for name in (each.name, each.source)
+    }
     known |= {name for each in status.waiting for name in (each.package, each.source)}
     if unknown := [name for name in names if name not in known]:
         raise UserError(Problem("nothing-to-update", name=listed(unknown)))
@@ -122,18 +124,18 @@ def _next_round(
     steps = [
         each
         for each in planned
-        if each.phase is not Phase.REFRESH and _names(each).isdisjoint(tried)
+        if each.phase is not StepPhase.REFRESH and _names(each).isdisjoint(tried)
     ]
     # A refresh runs once even with no other step, and again before a later round's upgrade.
     managers = {each.manager for each in steps}
     steps += (
         s
         for s in planned
-        if s.phase is Phase.REFRESH and (s.manager in managers or _names(s).isdisjoint(tried))
+        if s.phase is StepPhase.REFRESH and (s.manager in managers or _names(s).isdisjoint(tried))
     )
     asked = set[str]()
-    for choice in sorted(choices, key=lambda each: each.steps[0].phase is Phase.RESTART):
-        name, is_restart = encode(choice.steps), choice.steps[0].phase is Phase.RESTART
+    for choice in sorted(choices, key=lambda each: each.steps[0].phase is StepPhase.RESTART):
+        name, is_restart = encode(choice.steps), choice.steps[0].phase is StepPhase.RESTART
         if name not in tried and name not in asked and not (is_restart and steps):
             asked.add(name)
             steps += choice.steps if _is_chosen(choice, wanted) else ()
@@ -148,7 +150,7 @@ def _names(step: Step) -> set[str]:
     return {f"{step.manager} {step.phase.name}", " ".join(step.arguments[:_WORDS_OF_COMMAND])}
 
 
-def _is_chosen(choice: OptionalSteps, wanted: Collection[str]) -> bool:
+def _is_chosen(choice: StepsNeedingConsent, wanted: Collection[str]) -> bool:
     words = f"{sentence_case(choice.problem)}."
     if not (always_asks(choice) or choice.names.isdisjoint(wanted)):
         say(words)
@@ -161,7 +163,7 @@ def _is_chosen(choice: OptionalSteps, wanted: Collection[str]) -> bool:
 
 def _warn_of_lock(status: MachineStatus, steps: Sequence[Step]) -> None:
     """Names what holds the package manager's lock, since the steps would wait for it."""
-    waiting = {s.manager for s in steps} - {s.manager for s in steps if s.phase is Phase.STOP}
+    waiting = {s.manager for s in steps} - {s.manager for s in steps if s.phase is StepPhase.STOP}
     if holders := [each for each in status.lock_holders if each.manager in waiting and each.name]:
         words = _(
             "{programs} has locked the package manager, so this may wait or fail. If you have"
@@ -190,10 +192,10 @@ def _outcome(
     _steps, choices = plan_for(status, ())
     if choices and not sys.stdin.isatty():
         yield _("Some steps need your yes. Run `notice-tray update` in a terminal to be asked.")
-    for each in (each for each in status.packages(Section.OPEN) if each.stands_alone):
+    for each in (each for each in status.packages(PackageSection.OPEN) if each.stands_alone):
         command = shlex.join(["notice-tray", "update", each.name])
         yield _("{name} is updated only by: {command}").format(name=each.title, command=command)
-    packages = status.packages(Section.OPEN)
+    packages = status.packages(PackageSection.OPEN)
     if missing := [each.name for each in packages if Obstacle.NOT_OFFERED in each.obstacles]:
         words = _("Your package lists don't have the fix for {names} yet. Try again later.")
         yield words.format(names=listed(missing, 8))
@@ -201,7 +203,9 @@ def _outcome(
         f for f in profile.store.history.newest_first() if f.date.timestamp() >= progress.began
     )
     fixed = list(dict.fromkeys(f.title or f.source for f in recent if f.outcome == "fixed"))
-    left = [each.title for each in status.sources(Section.OPEN) if each.threat is not NOT_JUDGED]
+    left = [
+        each.title for each in status.sources(PackageSection.OPEN) if each.threat is not NOT_JUDGED
+    ]
     parts = [_("Fixed: {names}.").format(names=listed(fixed, 8))] * bool(fixed)
     parts += [_("Left: {names}.").format(names=listed(left, 8))] * bool(left)
     parts.append(f"{headline(status)}.")

@@ -13,8 +13,8 @@ import click
 from tray.base.errors import DamagedStoreError, StoreError
 from tray.base.loop import Loop, PlainLoop, catch_stop_signals
 from tray.base.text import one_line
-from tray.machine.status import Danger
-from tray.model.notices import Attention, Health
+from tray.machine.status import DangerLevel
+from tray.model.notices import AttentionLevel, Health
 from tray.profile.paths import Paths
 from tray.profile.profile import wall_clock
 from tray.service.file_watch import SETTLE_SECONDS, TICK_SECONDS, FileWatch
@@ -91,12 +91,12 @@ def waybar_json(overview: Overview, now: datetime) -> Json:
 def _state(overview: Overview) -> str:
     """Returns the bar's CSS class, which is the first of these states that applies."""
     states: dict[str, object] = {
-        Danger.EXPLOITED: overview.danger is Danger.EXPLOITED,
-        "critical": overview.attention is Attention.CRITICAL,
+        DangerLevel.EXPLOITED: overview.danger is DangerLevel.EXPLOITED,
+        "critical": overview.attention is AttentionLevel.CRITICAL,
         overview.health: overview.health > Health.PENDING,
         "incident": overview.incidents,
         "paused": overview.is_paused,
         "unread": overview.unread,
     }
-    calmest = "ok" if overview.danger is Danger.NONE else overview.danger
+    calmest = "ok" if overview.danger is DangerLevel.NONE else overview.danger
     return str(next((state for state, holds in states.items() if holds), calmest))

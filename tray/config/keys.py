@@ -13,7 +13,7 @@ from tray.i18n.language import N_
 T = TypeVar("T")
 
 
-class Page(Enum):
+class SettingsPage(Enum):
     """Where a dialog shows a key. The value is the tab's title, not yet translated."""
 
     GENERAL = N_("&General")
@@ -35,7 +35,7 @@ class Key:
     """
 
     kind: ValueType
-    page: Page
+    page: SettingsPage
     label: str
     hint: str = ""
     table: str = ""
@@ -49,7 +49,9 @@ class Key:
         return self.attribute.removeprefix(f"{self.table}_")
 
 
-def key(default: T, kind: ValueType, page: Page, label: str, hint: str = "", **more: Any) -> T:
+def key(
+    default: T, kind: ValueType, page: SettingsPage, label: str, hint: str = "", **more: Any
+) -> T:
     """Returns a dataclass field that is also a config key."""
     return field(default=default, metadata={Key: Key(kind, page, label, hint, **more)})
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from tray.config import kinds
-from tray.config.keys import Page, key
+from tray.config.keys import SettingsPage, key
 from tray.config.kinds import FLAG, INTERVAL, TEXT, WORDS, QuietHours, labelled, one_of, some_of
 from tray.fetch.urls import local_path
 from tray.i18n.language import N_
@@ -40,7 +40,7 @@ class RuleEffect(StrEnum):
     URGENT = "urgent"
 
 
-class Announce(StrEnum):
+class AnnounceMode(StrEnum):
     """Whether to notify only when the user must act, or also for automatic updates."""
 
     NEEDED = "needed"
@@ -48,7 +48,10 @@ class Announce(StrEnum):
 
 
 _ANNOUNCE = one_of(
-    {Announce.NEEDED: N_("Only when I am needed"), Announce.ALL: N_("Also for automatic updates")}
+    {
+        AnnounceMode.NEEDED: N_("Only when I am needed"),
+        AnnounceMode.ALL: N_("Also for automatic updates"),
+    }
 )
 _AUTH = one_of({Auth.NONE: N_("None"), Auth.BEARER: N_("Token"), Auth.BASIC: N_("Password")})
 _TYPE = one_of(labelled(reversed(NoticeType)))
@@ -86,44 +89,54 @@ class Feed:
     The order of the keys is part of the stored `settings_hash`, so new keys go at the end.
     """
 
-    name: str = key("", kinds.NAME, Page.FEED, N_("&Name"), N_("From the feed's title"), place=-1)
+    name: str = key(
+        "", kinds.NAME, SettingsPage.FEED, N_("&Name"), N_("From the feed's title"), place=-1
+    )
     url: str = key(
         "",
         kinds.ADDRESS,
-        Page.FEED,
+        SettingsPage.FEED,
         N_("&Address"),
         N_("A feed, a page that links one, or a file"),
         place=-2,
     )
     interval: timedelta | None = key(
-        None, INTERVAL, Page.FEED, N_("&Check every"), N_("The general interval")
+        None, INTERVAL, SettingsPage.FEED, N_("&Check every"), N_("The general interval")
     )
     severity: Severity = key(
-        Severity.INFO, one_of(labelled(Severity)), Page.NOTICES, N_("&Severity")
+        Severity.INFO, one_of(labelled(Severity)), SettingsPage.NOTICES, N_("&Severity")
     )
-    type: NoticeType | None = key(None, _TYPE, Page.NOTICES, N_("T&ype"))
-    announce_updates: bool | None = key(None, _UPDATES, Page.NOTICES, N_("Announce changed &words"))
-    include: tuple[str, ...] = key((), WORDS, Page.NOTICES, N_("Only w&ith"), _COMMAS)
-    exclude: tuple[str, ...] = key((), WORDS, Page.NOTICES, N_("Ne&ver with"), _COMMAS)
-    max_size: int = key(2**20, kinds.SIZE, Page.ACCESS, N_("Largest si&ze"), place=1)
-    auth: Auth = key(Auth.NONE, _AUTH, Page.ACCESS, N_("A&uthentication"), place=-2)
-    username: str = key("", TEXT, Page.ACCESS, N_("Use&r name"), place=-2)
+    type: NoticeType | None = key(None, _TYPE, SettingsPage.NOTICES, N_("T&ype"))
+    announce_updates: bool | None = key(
+        None, _UPDATES, SettingsPage.NOTICES, N_("Announce changed &words")
+    )
+    include: tuple[str, ...] = key((), WORDS, SettingsPage.NOTICES, N_("Only w&ith"), _COMMAS)
+    exclude: tuple[str, ...] = key((), WORDS, SettingsPage.NOTICES, N_("Ne&ver with"), _COMMAS)
+    max_size: int = key(2**20, kinds.SIZE, SettingsPage.ACCESS, N_("Largest si&ze"), place=1)
+    auth: Auth = key(Auth.NONE, _AUTH, SettingsPage.ACCESS, N_("A&uthentication"), place=-2)
+    username: str = key("", TEXT, SettingsPage.ACCESS, N_("Use&r name"), place=-2)
     notify: bool = key(
-        True, FLAG, Page.NOTICES, N_("Show a notification for each new ent&ry"), place=1
+        True, FLAG, SettingsPage.NOTICES, N_("Show a notification for each new ent&ry"), place=1
     )
-    enabled: bool = key(True, FLAG, Page.FEED, N_("C&heck this feed"))
-    title: str = key("", TEXT, Page.FEED, N_("&Shown as"), N_("The feed's own title"), place=-1)
-    group: str = key("", TEXT, Page.FEED, N_("&Group"), N_("None"), place=-1)
+    enabled: bool = key(True, FLAG, SettingsPage.FEED, N_("C&heck this feed"))
+    title: str = key(
+        "", TEXT, SettingsPage.FEED, N_("&Shown as"), N_("The feed's own title"), place=-1
+    )
+    group: str = key("", TEXT, SettingsPage.FEED, N_("&Group"), N_("None"), place=-1)
     ca_file: str = key(
-        "", TEXT, Page.ACCESS, N_("&Private CA"), N_("A PEM file, trusted for this feed alone")
+        "",
+        TEXT,
+        SettingsPage.ACCESS,
+        N_("&Private CA"),
+        N_("A PEM file, trusted for this feed alone"),
     )
     prereleases: bool = key(
-        True, FLAG, Page.NOTICES, N_("Keep alphas, &betas and release candidates"), place=2
+        True, FLAG, SettingsPage.NOTICES, N_("Keep alphas, &betas and release candidates"), place=2
     )
     user_agent: str = key(
         "",
         kinds.HEADER,
-        Page.ACCESS,
+        SettingsPage.ACCESS,
         N_("User a&gent"),
         N_("For a site that admits only browsers"),
         place=2,
@@ -153,16 +166,23 @@ class Rule:
     """A user's rule: which notices it fits, and what `then` happens to them."""
 
     feeds: tuple[str, ...] = key(
-        (), WORDS, Page.RULE, N_("In these &feeds"), N_("With none ticked, in all feeds."), place=1
+        (),
+        WORDS,
+        SettingsPage.RULE,
+        N_("In these &feeds"),
+        N_("With none ticked, in all feeds."),
+        place=1,
     )
-    title: tuple[str, ...] = key((), WORDS, Page.RULE, N_("&Title has any of"), _COMMAS)
-    text: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Te&xt has any of"), _COMMAS)
-    then: RuleEffect | None = key(None, _EFFECT, Page.RULE, N_("T&hen"), place=2)
-    groups: tuple[str, ...] = key((), WORDS, Page.RULE, N_("Or in these &groups"), _COMMAS, place=1)
+    title: tuple[str, ...] = key((), WORDS, SettingsPage.RULE, N_("&Title has any of"), _COMMAS)
+    text: tuple[str, ...] = key((), WORDS, SettingsPage.RULE, N_("Te&xt has any of"), _COMMAS)
+    then: RuleEffect | None = key(None, _EFFECT, SettingsPage.RULE, N_("T&hen"), place=2)
+    groups: tuple[str, ...] = key(
+        (), WORDS, SettingsPage.RULE, N_("Or in these &groups"), _COMMAS, place=1
+    )
     states: tuple[IncidentState, ...] = key(
         (),
         some_of(labelled(IncidentState)),
-        Page.RULE,
+        SettingsPage.RULE,
         N_("Only &incidents that are"),
         N_("With none ticked, any notice."),
         place=1,
@@ -180,41 +200,48 @@ class Settings:
     interval: timedelta = key(
         timedelta(hours=6),
         INTERVAL,
-        Page.GENERAL,
+        SettingsPage.GENERAL,
         N_("Check feeds &every"),
         N_("Such as 30m, 6h or 1d"),
     )
     mute: tuple[NoticeType, ...] = key(
         (),
         kinds.MUTED_TYPES,
-        Page.NOTIFICATIONS,
+        SettingsPage.NOTIFICATIONS,
         "",
         N_("Muted notices are still listed. Security is never muted."),
     )
     downgrade_critical: bool = key(
-        False, FLAG, Page.NOTIFICATIONS, N_("Send critical notices at normal &urgency")
+        False, FLAG, SettingsPage.NOTIFICATIONS, N_("Send critical notices at normal &urgency")
     )
     quiet_hours: QuietHours | None = key(
-        None, kinds.QUIET_HOURS, Page.NOTIFICATIONS, N_("&Quiet hours"), N_("Such as 22:00-07:00")
+        None,
+        kinds.QUIET_HOURS,
+        SettingsPage.NOTIFICATIONS,
+        N_("&Quiet hours"),
+        N_("Such as 22:00-07:00"),
     )
     on_notice: tuple[str, ...] = key(
         (),
         kinds.COMMAND,
-        Page.NOTIFICATIONS,
+        SettingsPage.NOTIFICATIONS,
         N_("Also run this &program"),
         N_("It gets each notice as JSON on its standard input"),
     )
     skip_metered: bool = key(
-        True, FLAG, Page.GENERAL, N_("Hold scheduled checks on a metered &connection")
+        True, FLAG, SettingsPage.GENERAL, N_("Hold scheduled checks on a metered &connection")
     )
     hide_idle_icon: bool = key(
-        False, FLAG, Page.GENERAL, N_("Show the &icon only when something is unread or wrong")
+        False,
+        FLAG,
+        SettingsPage.GENERAL,
+        N_("Show the &icon only when something is unread or wrong"),
     )
-    monochrome_icon: bool = key(False, FLAG, Page.GENERAL, N_("Use a m&onochrome icon"))
+    monochrome_icon: bool = key(False, FLAG, SettingsPage.GENERAL, N_("Use a m&onochrome icon"))
     advisories_enabled: bool = key(
         False,
         FLAG,
-        Page.MACHINE,
+        SettingsPage.MACHINE,
         N_("&Watch the security advisories for the installed packages"),
         table="advisories",
         relevant=_has_own_advisories,
@@ -222,7 +249,7 @@ class Settings:
     advisories_urls: tuple[str, ...] = key(
         (),
         kinds.ADDRESSES,
-        Page.MACHINE,
+        SettingsPage.MACHINE,
         N_("Mirror or fi&les"),
         N_("The distribution's own addresses"),
         table="advisories",
@@ -231,7 +258,7 @@ class Settings:
     advisories_exploited: bool = key(
         False,
         FLAG,
-        Page.MACHINE,
+        SettingsPage.MACHINE,
         N_("Put flaws that are known to be e&xploited first"),
         N_("The catalog is fetched from cisa.gov once a day."),
         table="advisories",
@@ -239,18 +266,18 @@ class Settings:
     advisories_exploited_url: str = key(
         "",
         kinds.ADDRESS_OR_NONE,
-        Page.MACHINE,
+        SettingsPage.MACHINE,
         N_("&Catalog mirror"),
         N_("CISA's own address"),
         table="advisories",
     )
-    advisories_announce: Announce = key(
-        Announce.NEEDED, _ANNOUNCE, Page.MACHINE, N_("Notif&y"), table="advisories"
+    advisories_announce: AnnounceMode = key(
+        AnnounceMode.NEEDED, _ANNOUNCE, SettingsPage.MACHINE, N_("Notif&y"), table="advisories"
     )
     advisories_mozilla_url: str = key(
         "",
         kinds.ADDRESS_OR_NONE,
-        Page.MACHINE,
+        SettingsPage.MACHINE,
         N_("Mo&zilla mirror"),
         N_("Mozilla's own archive, at github.com"),
         table="advisories",
@@ -258,7 +285,7 @@ class Settings:
     gentoo_news: bool = key(
         True,
         FLAG,
-        Page.MACHINE,
+        SettingsPage.MACHINE,
         N_("Show unread &Portage news"),
         table="gentoo",
         relevant=has_portage,
@@ -266,12 +293,12 @@ class Settings:
     gentoo_glsa: bool = key(
         True,
         FLAG,
-        Page.MACHINE,
+        SettingsPage.MACHINE,
         N_("Show &security advisories that affect this system"),
         table="gentoo",
         relevant=has_portage,
     )
-    system_root: Path = key(Path("/"), kinds.ROOT, Page.MACHINE, N_("System roo&t"))
+    system_root: Path = key(Path("/"), kinds.ROOT, SettingsPage.MACHINE, N_("System roo&t"))
     feeds: tuple[Feed, ...] = ()
     rules: tuple[Rule, ...] = ()
     warnings: tuple[Problem, ...] = field(default=(), compare=False)

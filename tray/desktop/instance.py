@@ -17,7 +17,7 @@ _TIMEOUT = 5
 _PRIMARY_OWNER = 1
 
 
-class Command(StrEnum):
+class TrayCommand(StrEnum):
     """The methods of a running tray. Each takes an activation token, which may be empty."""
 
     SHOW_NOTICES = "ShowNotices"
@@ -51,7 +51,7 @@ def is_available(connection: DBusConnection, name: str) -> bool:
     return name in activatable or has_owner(connection, name)
 
 
-def send(connection: DBusConnection, name: str, command: Command) -> bool:
+def send(connection: DBusConnection, name: str, command: TrayCommand) -> bool:
     """Sends a command to the tray that owns `name`, and returns whether that tray took it."""
     address = DBusAddress(ADDRESS_PATH, name, TRAY_NAME)
     # Older launchers, such as GNOME 43's, give the token only under its name on X11.
@@ -64,7 +64,7 @@ def send(connection: DBusConnection, name: str, command: Command) -> bool:
     return bool(reply.header.message_type is MessageType.method_return)
 
 
-def send_to_running(command: Command) -> bool:
+def send_to_running(command: TrayCommand) -> bool:
     connection = connect()
     if connection is None:
         return False

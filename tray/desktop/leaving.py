@@ -9,7 +9,7 @@ from tray.desktop import instance
 from tray.desktop.links import start_program, with_token
 from tray.desktop.updating import desktop_names
 from tray.i18n.problem import Problem
-from tray.model.restarts import Restart
+from tray.model.restarts import RestartScope
 
 # For each desktop, the command for logging out, and the one for restarting.
 _COMMANDS = {
@@ -25,13 +25,15 @@ _PLASMA_SECONDS = 20
 
 
 def has_dialog() -> bool:
-    return "KDE" in desktop_names() or bool(_command(Restart.COMPUTER))
+    return "KDE" in desktop_names() or bool(_command(RestartScope.COMPUTER))
 
 
-def open_dialog(restart: Restart, token: str = "") -> None:
+def open_dialog(restart: RestartScope, token: str = "") -> None:
     """Opens the dialog for logging out or restarting. Blocks briefly, and may raise UserError."""
     if "KDE" in desktop_names():
-        is_open = _ask_plasma("promptReboot" if restart is Restart.COMPUTER else "promptLogout")
+        is_open = _ask_plasma(
+            "promptReboot" if restart is RestartScope.COMPUTER else "promptLogout"
+        )
     else:
         command = _command(restart)
         is_open = bool(command) and start_program(command, with_token(token), _VERDICT_SECONDS)
@@ -39,9 +41,9 @@ def open_dialog(restart: Restart, token: str = "") -> None:
         raise UserError(Problem("no-logout-dialog"))
 
 
-def _command(restart: Restart) -> list[str]:
+def _command(restart: RestartScope) -> list[str]:
     own = (_COMMANDS[name] for name in desktop_names() if name in _COMMANDS)
-    commands = (each[restart is Restart.COMPUTER].split() for each in own)
+    commands = (each[restart is RestartScope.COMPUTER].split() for each in own)
     return next((each for each in commands if shutil.which(each[0])), [])
 
 

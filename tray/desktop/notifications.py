@@ -22,7 +22,7 @@ from tray.desktop.instance import NOTIFICATIONS_NAME
 from tray.i18n.language import _
 from tray.model.concerns import ConcernKind
 from tray.model.notices import Severity
-from tray.model.restarts import Restart
+from tray.model.restarts import RestartScope
 
 log = logging.getLogger(__name__)
 OPEN, MARK_READ, SNOOZE = "default", "mark-read", "snooze"
@@ -163,7 +163,11 @@ def _actions(popup: Popup) -> list[str]:
     actions = (
         (OPEN, _("Open"), popup.notices or popup.feeds or popup.is_about_packages),
         (UPDATE, _("Update now") if lead.is_about_findings else _("Fix now"), popup.can_update),
-        (RESTART, _("Log out…") if popup.restart is Restart.SESSION else _("Restart…"), has_dialog),
+        (
+            RESTART,
+            _("Log out…") if popup.restart is RestartScope.SESSION else _("Restart…"),
+            has_dialog,
+        ),
         (TOMORROW, _("Tomorrow"), is_to_do),
         (MARK_READ, _("Mark as read"), popup.notices and not (is_to_do and is_acting)),
         (SNOOZE, _("Snooze 1 hour"), popup.notices and not (is_to_do or is_acting)),

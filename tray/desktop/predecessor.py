@@ -20,7 +20,7 @@ _MAIN_GROUP = re.compile(rb"\[Desktop Entry\][ \t]*(\r?\n)")
 
 
 @dataclass(frozen=True)
-class Predecessor:
+class BentooTrayAutostart:
     """The autostart entries and systemd user units that start bentoo-tray at login.
 
     A file in the user's `config_home` overrides one of the same name in the system's folders.

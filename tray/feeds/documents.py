@@ -17,14 +17,14 @@ from tray.feeds.results import (
 )
 from tray.formats import identity
 from tray.i18n.problem import Problem, first_warnings
-from tray.model.notices import Document, FeedExtent, FeedGenre
+from tray.model.notices import Document, FeedCompleteness, FeedGenre
 from tray.profile.aligning import defaults_of, treat_again
 from tray.profile.profile import Profile
 from tray.store.memos import Message
-from tray.store.records import DocumentFacts, FeedState, Http, PublishingRate
+from tray.store.records import DocumentFacts, FeedState, HttpState, PublishingRate
 
 
-class Counts(NamedTuple):
+class CheckCounts(NamedTuple):
     """How many notices a check added and updated, and whether it may have missed entries."""
 
     new: int = 0
@@ -34,7 +34,7 @@ class Counts(NamedTuple):
 
 def _store_notices(
     profile: Profile, feed: Feed, document: Document, context: CheckContext
-) -> Counts:
+) -> CheckCounts:
     intake, now = profile.store.intake, profile.clock()
     notices, defaults = document.notices, defaults_of(feed, document.genre)
     updates = latest_updates(notices, now) if document.genre is FeedGenre.STATUS else notices
@@ -50,8 +50,8 @@ def _store_notices(
     intake.resolve(found.resolved, now)
     if found.resolved:  # a rule may depend on the state
         treat_again(profile.store, feed, profile.settings, quietly=False)
-    intake.mark_left(found.left, now, withdrawn=document.extent is not FeedExtent.WINDOW)
-    return Counts(len(found.new), found.updated, found.has_gap)
+    intake.mark_left(found.left, now, withdrawn=document.extent is not FeedCompleteness.WINDOW)
+    return CheckCounts(len(found.new), found.updated, found.has_gap)
 
 
 def store_document(
@@ -61,7 +61,7 @@ def store_document(
     document: Document,
     result: FeedResult,
     judge: Judge | None,
-) -> tuple[FeedState, Counts]:
+) -> tuple[FeedState, CheckCounts]:
     intake, last, history, http = profile.store.intake, state.content, state.history, state.http
     # A status page keeps its genre while it lists no incident, as does any feed while it is empty.
     if document.genre is FeedGenre.OTHER and (
@@ -84,7 +84,7 @@ def store_document(
     changes = _store_notices(profile, feed, document, context)
     if changes.has_gap and last.body_hash:  # no hash just after a change of address
         history = _note_gap(profile, feed, state)
-    if document.extent is FeedExtent.WINDOW:
+    if document.extent is FeedCompleteness.WINDOW:
         history = with_dates(history, intake.recent_dates(feed.name, HISTORY))
     if (changes.new or changes.updated) and result.body_hash != last.body_hash:
         http = _with_frozen_validators(http, result)
@@ -110,7 +110,7 @@ def _note_gap(profile: Profile, feed: Feed, state: FeedState) -> PublishingRate:
     return after_gap(state.history, profile.clock())
 
 
-def _with_frozen_validators(http: Http, result: FeedResult) -> Http:
+def _with_frozen_validators(http: HttpState, result: FeedResult) -> HttpState:
     """Marks an ETag or Last-Modified as frozen if it stayed the same while the feed changed.
 
     Sending such a validator would hide the feed's next change too.

@@ -12,7 +12,7 @@ from tray.formats.titles import advisory_key
 from tray.model.notices import (
     AnnounceReason,
     Document,
-    FeedExtent,
+    FeedCompleteness,
     FeedGenre,
     IncidentState,
     Notice,
@@ -106,7 +106,7 @@ def reconcile(
             state = state if state.revision > stored.state.revision else revised(state, cause)
         result.updated += state.revision > stored.state.revision
         result.kept.append(NoticeRow(stored.id, notice, fingerprint, state, treatment, advisory))
-    is_whole = document.extent is not FeedExtent.WINDOW
+    is_whole = document.extent is not FeedCompleteness.WINDOW
     # An empty feed of recent entries is more likely broken than emptied, unless it's a status page.
     if not context.expired and (entries or is_whole or is_status):
         present = set(pairs.values())
@@ -137,7 +137,7 @@ def _pairs(
     context: CheckContext,
 ) -> dict[int, int]:
     stored = [
-        identity.StoredEntry(each.fingerprint, each.listed, context.match_leniently)
+        identity.StoredFingerprint(each.fingerprint, each.listed, context.match_leniently)
         for each in known
     ]
     if document.trusted_ids:

@@ -37,7 +37,7 @@ from tray.model.checks import (
     unreadable,
 )
 from tray.model.notices import Document
-from tray.store.records import FeedState, Http
+from tray.store.records import FeedState, HttpState
 from tray.systems.portage.layout import news_stamp
 from tray.systems.portage.news import read_news
 
@@ -167,7 +167,7 @@ def fetch_failure(error: FetchError) -> CheckResult:
     return unreachable(error)
 
 
-def _validators_to_send(http: Http, now: datetime) -> Validators:
+def _validators_to_send(http: HttpState, now: datetime) -> Validators:
     if not http.body_seen_at or abs(now - http.body_seen_at) >= _LONGEST_TRUST:
         return Validators()
     return Validators(

@@ -12,7 +12,7 @@ from tray.i18n.problem import Problem
 from tray.model.notices import (
     Document,
     DuplicateRole,
-    FeedExtent,
+    FeedCompleteness,
     Notice,
     NoticeType,
     PackageRule,
@@ -40,7 +40,7 @@ def extend_document(document: Document, extension: object) -> Document:
         raise UnreadableError(Problem("expiry-unclear", date=one_line(str(expires), 40)))
     return replace(
         document,
-        extent=FeedExtent.WHOLE,
+        extent=FeedCompleteness.WHOLE,
         trusted_ids=True,
         duplicate_role=DuplicateRole.LEADS,
         serial=int(digits[1]),

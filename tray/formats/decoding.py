@@ -13,14 +13,14 @@ _REPLACEMENT = "\ufffd"
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
-class Decoded(NamedTuple):
+class DecodedText(NamedTuple):
     """The text of a document, and any warning that decoding garbled it."""
 
     text: str
     warnings: tuple[Problem, ...] = ()
 
 
-def decode(body: bytes, content_type: str | None = None) -> Decoded:
+def decode(body: bytes, content_type: str | None = None) -> DecodedText:
     """Decodes a document by its byte order mark or its XML declaration.
 
     The server's charset is often only a default, so w3lib is not given the header, which it would
@@ -30,7 +30,7 @@ def decode(body: bytes, content_type: str | None = None) -> Decoded:
     header["Content-Type"] = content_type or ""
     served = header.get_content_charset("")
     encoding, text = html_to_unicode(None, body, auto_detect_fun=partial(_utf_8_or, served))
-    return Decoded(text, tuple(filter(None, [_garbling(body, text, encoding, served)])))
+    return DecodedText(text, tuple(filter(None, [_garbling(body, text, encoding, served)])))
 
 
 def _utf_8_or(served: str, body: bytes) -> str | None:

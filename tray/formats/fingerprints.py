@@ -56,7 +56,7 @@ class Fingerprint(NamedTuple):
         return self.title or self.words
 
 
-class StoredEntry(NamedTuple):
+class StoredFingerprint(NamedTuple):
     """A stored entry, as the matching sees it.
 
     It is `listed` if it was in the feed when the feed last had any entries. It `is_inexact` if

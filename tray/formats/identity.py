@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol
 
 from tray.formats.fingerprints import (
     Fingerprint,
-    StoredEntry,
+    StoredFingerprint,
     digest,
     fingerprint_of,
     stable_address,
@@ -27,7 +27,7 @@ from tray.model.notices import Notice
 
 __all__ = [
     "Fingerprint",
-    "StoredEntry",
+    "StoredFingerprint",
     "TakenIds",
     "distinct",
     "fingerprint_of",
@@ -120,7 +120,9 @@ def lookup_keys(fingerprint: Fingerprint) -> tuple[int, int]:
     return _hash64(anchor), _hash64("\n".join(fingerprint[1:]))
 
 
-def match_by_guid(entries: Sequence[Fingerprint], known: Sequence[StoredEntry]) -> dict[int, int]:
+def match_by_guid(
+    entries: Sequence[Fingerprint], known: Sequence[StoredFingerprint]
+) -> dict[int, int]:
     positions = {stored.fingerprint.guid: index for index, stored in enumerate(known)}
     pairs = {index: positions[e.guid] for index, e in enumerate(entries) if e.guid in positions}
     # An upgrade that did not know the ids to be trusted has shortened those that are addresses.
@@ -136,7 +138,7 @@ def match_by_guid(entries: Sequence[Fingerprint], known: Sequence[StoredEntry]) 
 
 
 def match(
-    entries: Sequence[Fingerprint], known: Sequence[StoredEntry], same_body: bool = False
+    entries: Sequence[Fingerprint], known: Sequence[StoredFingerprint], same_body: bool = False
 ) -> dict[int, int]:
     """Pairs positions in `entries` with positions in `known`, surest evidence first.
 
@@ -159,14 +161,14 @@ def match(
     return pairing.pairs
 
 
-def _no_guid_survives(entries: Sequence[Fingerprint], known: Sequence[StoredEntry]) -> bool:
+def _no_guid_survives(entries: Sequence[Fingerprint], known: Sequence[StoredFingerprint]) -> bool:
     return {e.guid for e in entries if e.guid}.isdisjoint(
         stored.fingerprint.guid for stored in known
     )
 
 
 def _several_return_under_new_guids(
-    entries: Sequence[Fingerprint], known: Sequence[StoredEntry]
+    entries: Sequence[Fingerprint], known: Sequence[StoredFingerprint]
 ) -> bool:
     """Returns whether more than one listed entry is back with the same link and title or text.
 
@@ -200,7 +202,7 @@ def _time_clue(fingerprint: Fingerprint) -> str:
 
 
 class _Pairing:
-    def __init__(self, entries: Sequence[Fingerprint], known: Sequence[StoredEntry]) -> None:
+    def __init__(self, entries: Sequence[Fingerprint], known: Sequence[StoredFingerprint]) -> None:
         self.pairs: dict[int, int] = {}
         self._entries = entries
         self._known = known
@@ -257,7 +259,7 @@ class _Pairing:
         return [index for index in range(len(self._known)) if index not in taken]
 
     def _unique(
-        self, key: Callable[[Fingerprint], Hashable], known: Iterable[StoredEntry]
+        self, key: Callable[[Fingerprint], Hashable], known: Iterable[StoredFingerprint]
     ) -> set[Hashable]:
         """Returns the keys that exactly one entry and exactly one of `known` have."""
         now, before = Counter(map(key, self._entries)), Counter(key(k.fingerprint) for k in known)

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from tray.base.text import is_web_link
 from tray.formats.notice_builder import NoticeBuilder, absolute
 from tray.formats.xmlfields import attribute, bare_text, plain_text, usual_names
-from tray.formats.xmlmappings import KINDS, Mapping
+from tray.formats.xmlmappings import KINDS, EntryElements
 from tray.model.notices import Notice
 
 _ALTERNATE = ("", "alternate", "http://www.iana.org/assignments/relation/alternate")
@@ -18,7 +18,7 @@ class EntryReader:
     Only an entry's own children are its fields: the `title` of its `image` is not.
     """
 
-    def __init__(self, root: Element, mapping: Mapping, builder: NoticeBuilder) -> None:
+    def __init__(self, root: Element, mapping: EntryElements, builder: NoticeBuilder) -> None:
         self._root = root
         self._builder = builder
         self._names = usual_names(root)

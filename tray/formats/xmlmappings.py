@@ -7,7 +7,7 @@ borrowed ones follow a format's own.
 from typing import NamedTuple
 
 
-class Mapping(NamedTuple):
+class EntryElements(NamedTuple):
     """The names of the elements that hold each field of an entry, in one format."""
 
     fields: dict[str, str]
@@ -22,7 +22,7 @@ class Mapping(NamedTuple):
         }
 
 
-RSS = Mapping(
+RSS = EntryElements(
     {
         "guid": "guid",
         "title": "title",
@@ -33,7 +33,7 @@ RSS = Mapping(
     },
     title_kind="unknown",
 )
-RDF = Mapping(
+RDF = EntryElements(
     {
         "guid": "",  # the item's rdf:about
         "title": "title",
@@ -44,7 +44,7 @@ RDF = Mapping(
     },
     title_kind="unknown",
 )
-ATOM = Mapping(
+ATOM = EntryElements(
     {
         "guid": "id",
         "title": "title",

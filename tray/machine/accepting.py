@@ -14,12 +14,12 @@ from tray.machine.packages import BLANKETS
 from tray.machine.restarts import last_seen
 from tray.machine.summaries import context_of, refresh_summaries
 from tray.model.concerns import ConcernKind
-from tray.model.findings import Acceptance, AcceptedFlaw, Evidence
-from tray.model.inventory import Coverage, PackageDoubt, Unchecked, WaitingUpgrade
+from tray.model.findings import Acceptance, AcceptedFlaw, ScanEvidence
+from tray.model.inventory import Coverage, PackageDoubt, UncheckedPackage, WaitingUpgrade
 from tray.model.restarts import OldCode
 from tray.profile.profile import Profile
 from tray.store.memos import ABOUT_MACHINE, Message
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 
 LONGEST_REASON = 1000
 _RESTART = "restart"  # stands for the manager, where a service or a program is accepted
@@ -99,7 +99,7 @@ def follow_ends(profile: Profile) -> None:
             store.tellings.mark_told([ConcernKind.FIX], profile.clock())
 
 
-def all_evidence(profile: Profile) -> list[Evidence]:
+def all_evidence(profile: Profile) -> list[ScanEvidence]:
     states = profile.store.machine_sources.all().values()
     return [state.evidence for state in states if state.evidence]
 
@@ -123,7 +123,7 @@ def acceptance_of(
     now = _covering(doubt)
     for acceptance in acceptances:
         for then in (flaw for flaw in acceptance.covered if flaw[:3] == now[:3]):
-            highest = Managers(profile.settings.system_root).highest
+            highest = PackageManagers(profile.settings.system_root).highest
             if (highest(doubt.manager, (now.version, then.version)) or "") == now.version:
                 return acceptance
     return None
@@ -158,11 +158,11 @@ def _is_acceptable(doubt: PackageDoubt) -> bool:
 
     An upgrade that nothing holds back, and that has no known flaw, should simply be installed.
     """
-    return isinstance(doubt, Unchecked) or doubt.has_finding or not doubt.command
+    return isinstance(doubt, UncheckedPackage) or doubt.has_finding or not doubt.command
 
 
 def _covering(doubt: PackageDoubt) -> AcceptedFlaw:
-    if isinstance(doubt, Unchecked):
+    if isinstance(doubt, UncheckedPackage):
         return AcceptedFlaw(doubt.manager, doubt.source, doubt.reason, version=doubt.installed)
     if doubt.is_routine and not doubt.cure:  # not by version: a new one comes every few days
         return AcceptedFlaw(doubt.manager, doubt.source, "routine upgrades", has_fix=True)

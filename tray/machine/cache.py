@@ -230,7 +230,7 @@ class DataCache:
         return self.folder / f"lost-{origin}"
 
     def _load(self) -> None:
-        """Reads the index. A damaged one counts as empty, which costs a download and a scan."""
+        """Reads the index of the kept downloads. If it is damaged, all are downloaded again."""
         try:
             self._saved = (self.folder / "index.json").read_bytes() if self._origins else b""
             saved = decode(self._saved, _Index).downloads

@@ -9,8 +9,8 @@ from tray.machine.updates import stall_concern
 from tray.machine.verdict import ROUTINE, waiting_doubts
 from tray.model.concerns import DAILY, MONTHLY, WEEKLY, Concern, ConcernKind
 from tray.model.inventory import Doubt
-from tray.model.plans import CHECK_AGAIN, Cure, Phase, Step
-from tray.model.restarts import Restart
+from tray.model.plans import CHECK_AGAIN, Cure, Step, StepPhase
+from tray.model.restarts import RestartScope
 from tray.systems.becoming_root import cure
 from tray.systems.services import restart_step
 
@@ -80,7 +80,7 @@ def _restart(status: MachineStatus) -> Iterator[Concern]:
     restarts = status.restarts
     if problem := restarts.problem:
         step = restart_step(each.name for each in restarts.services)
-        fix = cure(status.root, step) if restarts.advice is Restart.SERVICES else None
+        fix = cure(status.root, step) if restarts.advice is RestartScope.SERVICES else None
         yield Concern(ConcernKind.RESTART, "", problem, fix, again=WEEKLY)
 
 
@@ -112,7 +112,7 @@ def _busy(status: MachineStatus) -> Iterator[Concern]:
         # An update that is ended half way has to be finished afterwards.
         repairs = (each.cure for each in status.repairs if each.manager == manager)
         repair = [step for each in filter(None, repairs) for step in each.steps]
-        kill = Step(manager, Phase.STOP, ("kill", *pids))
+        kill = Step(manager, StepPhase.STOP, ("kill", *pids))
         stop = cure(status.root, kill, *repair) if pids else None
         program = f"{own[0].name} ({own[0].pid})" if own[0].name else manager
         problem = Problem("manager-stuck", program=program)
@@ -179,9 +179,9 @@ def _routine(subject: str, doubt: Doubt, now: datetime) -> Concern:
 
 
 def _lasting(kind: ConcernKind, subject: str, problem: Problem, fix: Cure | None) -> Concern:
-    """Returns a concern that is announced after three days, and then monthly if it is curable.
+    """Returns a concern that is announced once it has lasted three days, and then monthly.
 
-    A problem with no `fix` may still be curable by hand, such as by mending a file or a clock.
+    It is announced only once if it has no `fix` and is among those that the user can't mend.
     """
     can_be_cured = fix or problem.code not in _INCURABLE
     return Concern(kind, subject, problem, fix, _DOUBT_PATIENCE, MONTHLY if can_be_cured else None)

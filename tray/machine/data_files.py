@@ -17,7 +17,7 @@ T = TypeVar("T")
 Parse = Callable[[DataFile, Path, DataFileStats], MatchResult]
 
 
-class ReadFile(NamedTuple):
+class ParsedDataFile(NamedTuple):
     """A data file that a scan has read, with what it says about this machine."""
 
     path: Path
@@ -29,7 +29,7 @@ class ReadFile(NamedTuple):
         return [each for each in self.result.others if isinstance(each, kind)]
 
 
-class DataFiles:
+class DataFileReader:
     """Reads one publisher's or package manager's files on creation, and holds the results.
 
     `read` and `refused` are keyed by origin. `failures` are the problems with local files, as
@@ -40,7 +40,7 @@ class DataFiles:
         self, files: Sequence[DataFile], parse: Parse, cache: CacheContents, now: datetime
     ) -> None:
         self.files = {file.origin: file for file in files}
-        self.read: dict[str, ReadFile] = {}
+        self.read: dict[str, ParsedDataFile] = {}
         self.refused: dict[str, Problem] = {}
         self.failures: list[Problem] = []
         self._parse, self._folder, self._now = parse, cache.folder, now
@@ -57,7 +57,7 @@ class DataFiles:
                 self.failures.append(error.problem.about(file.name))
 
     def _read_downloads(self) -> None:
-        entries, arrivals = self._entries, dict[str, ReadFile]()
+        entries, arrivals = self._entries, dict[str, ParsedDataFile]()
         for origin, entry in entries.items():
             try:
                 if entry.arrival:
@@ -81,13 +81,13 @@ class DataFiles:
             if file := arrival or self._read_kept(origin):
                 self.read[origin] = file
 
-    def _read_kept(self, origin: str) -> ReadFile | None:
+    def _read_kept(self, origin: str) -> ParsedDataFile | None:
         try:
             return self._read_copy(origin, kept) if (kept := self._entries[origin].kept) else None
         except UnreadableError:
             return None
 
-    def _read_copy(self, origin: str, copy: CachedFile) -> ReadFile:
+    def _read_copy(self, origin: str, copy: CachedFile) -> ParsedDataFile:
         with (path := path_of(self._folder, copy)).open("rb") as opened:
             if hashlib.file_digest(opened, "sha256").hexdigest() != copy.digest:
                 raise UnreadableError(Problem("advisories-damaged"))
@@ -100,6 +100,6 @@ class DataFiles:
             file.stats.newest = min(copy.contents.newest or self._now, self._now)
         return file
 
-    def _read(self, origin: str, path: Path, stamp: str) -> ReadFile:
+    def _read(self, origin: str, path: Path, stamp: str) -> ParsedDataFile:
         stats = DataFileStats(self._now)
-        return ReadFile(path, stamp, self._parse(self.files[origin], path, stats), stats)
+        return ParsedDataFile(path, stamp, self._parse(self.files[origin], path, stats), stats)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tray.base.files import digest, joint_stamp
 from tray.i18n.problem import Problem
 from tray.machine.replacing import DataFileSummary
-from tray.model.findings import Evidence
+from tray.model.findings import ScanEvidence
 from tray.systems.interface import DataFile, Release
 
 
@@ -23,10 +23,10 @@ class LockHolder(NamedTuple):
 
 
 @dataclass(frozen=True)
-class CurrentStamps:
+class ScanInputStamps:
     """A summary of the machine and its data files as they are now, cheap to work out often.
 
-    `machine` and `packages_stamp` are as in the Evidence. `files` are keyed by publisher, and the
+    `machine` and `packages_stamp` are as in ScanEvidence. `files` are keyed by publisher, and the
     package `lists` by package manager.
     """
 
@@ -54,7 +54,7 @@ class CurrentStamps:
         data = data_stamp({file.origin: file.stamp for file in self.all_files})
         return self.machine, self.packages_stamp, data
 
-    def is_judged_by(self, evidence: Evidence) -> bool:
+    def is_judged_by(self, evidence: ScanEvidence) -> bool:
         """Whether the scan behind `evidence` read exactly the current packages and data files."""
         return self.stamps == (evidence.machine, evidence.packages_stamp, evidence.data_stamp)
 

@@ -19,11 +19,11 @@ from tray.model.findings import (
     PackageKey,
 )
 from tray.systems.installation import boot_time
-from tray.systems.interface import Installed, InstalledPackage, InstalledT, PackageManager
+from tray.systems.interface import InstalledPackage, InstalledPackages, InstalledT, PackageManager
 from tray.systems.updaters import has_desktop_notifier
 
 
-class ReadOnce:
+class InstalledPackagesCache:
     """Reads each package manager's installed packages at most once in a scan.
 
     `installed` has the results and `failures` the errors, both keyed by manager. `lists` has each
@@ -34,7 +34,7 @@ class ReadOnce:
         self, root: Path, now: datetime, lists: Mapping[str, Mapping[str, object]] | None = None
     ) -> None:
         self.root, self._now, self._lists = root, now, lists or {}
-        self.installed: dict[str, Installed] = {}
+        self.installed: dict[str, InstalledPackages] = {}
         self.failures: dict[str, UnreadableError] = {}
         self._system_managers: set[str] = set()
 
@@ -43,7 +43,7 @@ class ReadOnce:
             raise self.failures[manager.id]
         return cast(InstalledT, self.installed[manager.id])
 
-    def readable(self, managers: Iterable[PackageManager[Any]]) -> list[Installed]:
+    def readable(self, managers: Iterable[PackageManager[Any]]) -> list[InstalledPackages]:
         wanted = {manager.id: manager for manager in managers}
         self._system_managers |= {name for name in wanted if wanted[name].has_shared_files}
         for name in [n for n in wanted if n not in self.installed and n not in self.failures]:

@@ -12,7 +12,7 @@ from tray.model.inventory import (
     InventoryCount,
     InventoryEntry,
     InventoryStatus,
-    Unchecked,
+    UncheckedPackage,
     WaitingUpgrade,
 )
 from tray.systems.interface import BuildOrigin, Caveat, CoverageNote, InstalledPackage
@@ -34,7 +34,7 @@ def take_inventory(
     judges: Sequence[PublisherCoverage],
     caveats: Sequence[Caveat],
 ) -> tuple[list[InventoryEntry], Coverage]:
-    unchecked = [each for each in caveats if isinstance(each, Unchecked)]
+    unchecked = [each for each in caveats if isinstance(each, UncheckedPackage)]
     waiting = [each for each in caveats if isinstance(each, WaitingUpgrade)]
     remarks = {each.package: each.problem for each in caveats if isinstance(each, CoverageNote)}
     doubted = {(each.manager, each.package) for each in unchecked}

@@ -10,13 +10,13 @@ from tray.i18n.problem import Problem
 from tray.machine.accepting import package_doubts
 from tray.machine.packages import (
     NOT_JUDGED,
+    AcceptanceSummary,
     AffectedPackage,
     AssessedPackage,
     AssessmentContext,
-    Decision,
-    Section,
+    PackageSection,
     SourcePackage,
-    Threat,
+    ThreatRank,
     assess,
     threat_of,
     worst_first,
@@ -25,7 +25,7 @@ from tray.machine.status import MachineStatus
 from tray.machine.summaries import cached_packages, context_of, unless_late
 from tray.machine.verdict import Verdict
 from tray.model.findings import Acceptance, Advisory, CveFact, Finding
-from tray.model.inventory import InventoryStatus, PackageDoubt, Unchecked, WaitingUpgrade
+from tray.model.inventory import InventoryStatus, PackageDoubt, UncheckedPackage, WaitingUpgrade
 from tray.profile.profile import Profile
 
 _MOST_WORDS = 8
@@ -38,7 +38,7 @@ class AdvisoryGroup(NamedTuple):
     """
 
     advisory: Advisory | None
-    threat: Threat
+    threat: ThreatRank
     cves: list[CveFact]
     findings: list[Finding]
 
@@ -54,7 +54,7 @@ class PackageDetails(NamedTuple):
 class FindingsByPackage(NamedTuple):
     """The findings of each package that is listed."""
 
-    findings: Mapping[tuple[str, str, str, Section], list[Finding]]
+    findings: Mapping[tuple[str, str, str, PackageSection], list[Finding]]
     known: AssessmentContext
 
     def of(self, *packages: AffectedPackage) -> list[Finding]:
@@ -91,10 +91,10 @@ def with_packages(
     listed += [
         row for row in _doubt_rows(status) if (row.manager, row.name, row.section) not in names
     ]
-    groups = defaultdict[tuple[Section, str, str], list[AffectedPackage]](list)
+    groups = defaultdict[tuple[PackageSection, str, str], list[AffectedPackage]](list)
     for package in worst_first(listed):
         groups[package.section, package.manager, package.source].append(package)
-    sections = {section: list[SourcePackage]() for section in Section}
+    sections = {section: list[SourcePackage]() for section in PackageSection}
     for (section, _manager, name), binaries in groups.items():
         sections[section].append(SourcePackage(name, tuple(binaries)))
     return replace(status, sections=sections)
@@ -130,10 +130,14 @@ def with_only_exploited(status: MachineStatus) -> MachineStatus:
     catalog, doubts = status.catalog, status.verdict.doubts
     if not catalog.dated or catalog.is_old:
         doubts += catalog.problems or (Problem("catalog-off"),)
-    behind = [s for s in status.sources(Section.OPEN) if any(b.hides_flaws for b in s.binaries)]
+    behind = [
+        s for s in status.sources(PackageSection.OPEN) if any(b.hides_flaws for b in s.binaries)
+    ]
     if behind:
         doubts += (Problem("flaws-unnamed", names=one_line(", ".join(s.title for s in behind))),)
-    return replace(status, verdict=Verdict(bool(sections[Section.OPEN]), doubts), sections=sections)
+    return replace(
+        status, verdict=Verdict(bool(sections[PackageSection.OPEN]), doubts), sections=sections
+    )
 
 
 def _exploited(sources: Iterable[SourcePackage]) -> list[SourcePackage]:
@@ -151,7 +155,7 @@ def details_of(profile: Profile, packages: Sequence[AffectedPackage]) -> Package
     names = {(each.manager, name) for each in packages for name in (each.name, each.source)}
     names |= {("", name) for name in SourcePackage("", tuple(packages)).blankets}
     names |= {("", fact.cve) for group in groups for fact in group.cves}
-    unchecked = (each for each in package_doubts(profile) if isinstance(each, Unchecked))
+    unchecked = (each for each in package_doubts(profile) if isinstance(each, UncheckedPackage))
     problems = [each.problem for each in unchecked if (each.manager, each.package) in names]
     entries = profile.store.inventories.entries()
     problems += [e.remark for e in entries if e.remark and (e.manager, e.name) in names]
@@ -172,7 +176,7 @@ def sources_matching(profile: Profile, search: str) -> set[str]:
 
 
 def _names_of(doubt: PackageDoubt) -> str:
-    return f"{doubt.source} {doubt.package} {doubt.title if isinstance(doubt, Unchecked) else ''}"
+    return f"{doubt.source} {doubt.package} {doubt.title if isinstance(doubt, UncheckedPackage) else ''}"
 
 
 def _doubt_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
@@ -182,17 +186,19 @@ def _doubt_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
     """
     for doubt in status.coverage.package_doubts:
         row = AffectedPackage(
-            doubt.manager, doubt.package, "", doubt.source, Section.OPEN, NOT_JUDGED, 0
+            doubt.manager, doubt.package, "", doubt.source, PackageSection.OPEN, NOT_JUDGED, 0
         )
         row = (
             row._replace(title=doubt.title, has_ended=doubt.has_ended)
-            if isinstance(doubt, Unchecked)
+            if isinstance(doubt, UncheckedPackage)
             else row
         )
         if not (acceptance := status.accepted.get(doubt)):
-            yield from [row] if isinstance(doubt, Unchecked) else ()
+            yield from [row] if isinstance(doubt, UncheckedPackage) else ()
         elif not (isinstance(doubt, WaitingUpgrade) and doubt.has_finding):
-            yield row._replace(section=Section.ACCEPTED, decision=Decision.of(acceptance))
+            yield row._replace(
+                section=PackageSection.ACCEPTED, decision=AcceptanceSummary.of(acceptance)
+            )
 
 
 def _by_package(assessed: Iterable[AssessedPackage], known: AssessmentContext) -> FindingsByPackage:

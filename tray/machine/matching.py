@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from tray.i18n.problem import Problem
-from tray.machine.installed import ReadOnce
+from tray.machine.installed import InstalledPackagesCache
 from tray.machine.mentions import line_of
 from tray.model.findings import (
     NO_ADVISORY,
@@ -19,12 +19,12 @@ from tray.model.findings import (
     FindingsSnapshot,
     PackageKey,
 )
-from tray.model.inventory import Unchecked
+from tray.model.inventory import UncheckedPackage
 from tray.systems.interface import (
     AdvisoryEntry,
+    AdvisoryMention,
     BuildOrigin,
     InstalledPackage,
-    Mention,
     NamedPackage,
     ParsedExtract,
     Publisher,
@@ -58,7 +58,11 @@ class PublisherComparison:
     """
 
     def __init__(
-        self, feed: str, publisher: Publisher, read: ReadOnce, earlier: FindingsSnapshot
+        self,
+        feed: str,
+        publisher: Publisher,
+        read: InstalledPackagesCache,
+        earlier: FindingsSnapshot,
     ) -> None:
         """Sets up the publisher's matcher. Raises UnreadableError."""
         self.matcher = publisher.matcher(read)
@@ -81,7 +85,7 @@ class PublisherComparison:
         for record in records:
             if isinstance(record, AdvisoryEntry):
                 self._match(record, result)
-            elif isinstance(record, Mention):
+            elif isinstance(record, AdvisoryMention):
                 result.mentions.append(line_of(self._publisher, *record))
             else:
                 result.others.append(record)
@@ -115,7 +119,7 @@ class PublisherComparison:
             if ending := self._ending(old, result, named, is_in_use):
                 self.ended[old] = ending
 
-    def discount_fixes(self, unchecked: Iterable[Unchecked]) -> None:
+    def discount_fixes(self, unchecked: Iterable[UncheckedPackage]) -> None:
         """Changes FIXED to REPLACED for unchecked packages, which are not known to be fixed."""
         doubted = {(each.manager, each.source) for each in unchecked}
         for old, ending in self.ended.items():

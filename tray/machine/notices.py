@@ -19,7 +19,7 @@ from tray.profile.treatment import treatment_of
 from tray.store.intake import KnownEntry, NoticeRow
 from tray.store.records import NoticeState
 from tray.store.revisions import UNJUDGED, revised, with_relevance
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 from tray.systems.interface import VulnerablePackage
 
 _MOST_NAMED = 5
@@ -40,7 +40,7 @@ def write_notices(
     intake, now, managers = (
         profile.store.intake,
         profile.clock(),
-        Managers(profile.settings.system_root),
+        PackageManagers(profile.settings.system_root),
     )
     changes = {change.notice_id: change for change in recorded.changes}
     known = {e.id: e for e in intake.known_by_id(feed.name, [*changes], listed_too=is_whole)}
@@ -73,7 +73,9 @@ def write_notices(
 
 
 def relevance_of(
-    hits: Iterable[VulnerablePackage | Finding], managers: Managers, exploited: Iterable[str] = ()
+    hits: Iterable[VulnerablePackage | Finding],
+    managers: PackageManagers,
+    exploited: Iterable[str] = (),
 ) -> Relevance:
     packages = defaultdict[tuple[str, str, str], list[VulnerablePackage | Finding]](list)
     for hit in hits:
@@ -110,7 +112,7 @@ def _unless_told(state: NoticeState, notice: Notice, shown_as: Severity | None) 
     return state._replace(announced=state.revision) if is_told else state
 
 
-def notice_of(change: NoticeChange, recorded: RecordedScan, managers: Managers) -> Notice:
+def notice_of(change: NoticeChange, recorded: RecordedScan, managers: PackageManagers) -> Notice:
     advisory = recorded.advisories.get(change.notice_id) or _stand_in(change, managers)
     return Notice(
         guid=change.notice_id,
@@ -126,7 +128,7 @@ def notice_of(change: NoticeChange, recorded: RecordedScan, managers: Managers) 
     )
 
 
-def _stand_in(change: NoticeChange, managers: Managers) -> Advisory:
+def _stand_in(change: NoticeChange, managers: PackageManagers) -> Advisory:
     """Returns a substitute advisory for findings that have none, or whose advisory is lost."""
     findings, name = change.now or change.before, change.notice_id
     cves = tuple(sorted({each.cve for each in findings if each.cve.startswith("CVE-")}))
@@ -135,7 +137,7 @@ def _stand_in(change: NoticeChange, managers: Managers) -> Advisory:
     return words._replace(title=words.title if name.startswith(UPDATE) else name, cves=cves)
 
 
-def _reason(hits: list[VulnerablePackage | Finding], managers: Managers) -> Problem:
+def _reason(hits: list[VulnerablePackage | Finding], managers: PackageManagers) -> Problem:
     fixed = managers.highest(hits[0].manager, (hit.fixed for hit in hits))
     hit = next(hit for hit in hits if hit.fixed == fixed)
     facts = {"package": hit.package, "installed": hit.installed}

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from tray.base.text import one_line
-from tray.model.restarts import OldCode, Restart, Restarts
+from tray.model.restarts import OldCode, PendingRestarts, RestartScope
 from tray.store.machine.packages import FixedPackage
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 from tray.systems.services import files_replaced_since_start, running_services
 
 # dpkg and rpm give a file a name of their own while they replace it.
@@ -28,7 +28,7 @@ _SESSION_PROGRAM = re.compile(
 )
 
 
-def find_old_code(root: Path, packages: Collection[FixedPackage]) -> Restarts:
+def find_old_code(root: Path, packages: Collection[FixedPackage]) -> PendingRestarts:
     """Returns the programs and services that still use replaced files of these `packages`.
 
     Other deleted files, such as a JIT compiler's or a memfd, never count.
@@ -47,7 +47,7 @@ def find_old_code(root: Path, packages: Collection[FixedPackage]) -> Restarts:
     for process, paths in processes:
         if owners := owners_of(paths):
             by_name[process.name].append(process._replace(packages=owners))
-    return Restarts(
+    return PendingRestarts(
         tuple(_as_one(by_name[name]) for name in sorted(by_name)),
         tuple(
             OldCode(each.name, (each.pid,), owners, each.needs)
@@ -81,7 +81,7 @@ def _with_deleted_files(root: Path) -> Iterator[tuple[OldCode, set[str]]]:
                 name = one_line((folder / "comm").read_text(errors="replace"))
                 group = (folder / "cgroup").read_text(errors="replace")
                 is_of_session = _OF_SESSION.search(group) or _SESSION_PROGRAM.fullmatch(name)
-                needs = Restart.SESSION if is_of_session else Restart.PROGRAMS
+                needs = RestartScope.SESSION if is_of_session else RestartScope.PROGRAMS
                 yield OldCode(name, (int(pid),), (), needs), set(map(os.fsdecode, paths))
 
 
@@ -89,7 +89,7 @@ def _owners(
     root: Path, packages: Collection[FixedPackage]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Returns two maps from file to package: by real path, and by that path with no versions."""
-    managers = Managers(root)
+    managers = PackageManagers(root)
     real_folder = cache(os.path.realpath)  # /lib may be a link to /usr/lib
     exact = {
         os.path.join(real_folder(f"{root}/{folder}"), name): package

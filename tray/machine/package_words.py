@@ -8,10 +8,10 @@ from tray.machine.packages import (
     BLANKETS,
     HARMLESS,
     NOT_JUDGED,
+    AcceptanceSummary,
     AffectedPackage,
-    Decision,
     SourcePackage,
-    Threat,
+    ThreatRank,
 )
 from tray.model.findings import AutomaticInstall, CveFact, Obstacle
 from tray.model.inventory import InventoryEntry
@@ -48,14 +48,14 @@ OBSTACLE_WORDS = OBSTACLES | {
 }
 
 
-def severity_words(threat: Threat) -> str:
+def severity_words(threat: ThreatRank) -> str:
     return _("Unknown") if threat is NOT_JUDGED else label(threat.severity)
 
 
 def why_words(packages: Sequence[AffectedPackage]) -> str:
-    """Returns a phrase on how bad the flaws are, going by the first package, which is the worst.
+    """Returns the text of the Why column, such as "rated high; advisory of 1 January 2027".
 
-    The reasons come in the order in which they count for the ranking.
+    It describes the first package, which is the worst, and names the weightiest fact first.
     """
     threat = packages[0].threat
     if threat is NOT_JUDGED:
@@ -78,7 +78,7 @@ def why_words(packages: Sequence[AffectedPackage]) -> str:
     return "; ".join(parts) or _("security update available")
 
 
-def threat_words(threat: Threat) -> list[str]:
+def threat_words(threat: ThreatRank) -> list[str]:
     fact = CveFact("", "", threat.score, "", threat.is_remote, threat.exploited_since)
     return fact_words(fact, threat.rating)
 
@@ -153,7 +153,7 @@ def source_notes(source: SourcePackage) -> str:
     return ", ".join(notes)
 
 
-def decision_words(decision: Decision) -> str:
+def decision_words(decision: AcceptanceSummary) -> str:
     if not decision.until:
         return decision.reason
     until = day(decision.until.astimezone())

@@ -30,7 +30,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 BLANKETS = {words.accept_as: obstacle for obstacle, words in OBSTACLES.items() if words.accept_as}
 
 
-class Section(StrEnum):
+class PackageSection(StrEnum):
     """The part of the list that an affected package appears in."""
 
     OPEN = "open"
@@ -38,7 +38,7 @@ class Section(StrEnum):
     UNFIXED = "unfixed"  # flaws with neither a fix nor an advisory
 
 
-class Threat(NamedTuple):
+class ThreatRank(NamedTuple):
     """How dangerous a set of flaws is, going by the worst of them.
 
     `newest` is the date of the latest advisory, and `year` is the year of the latest CVE.
@@ -62,11 +62,11 @@ class Threat(NamedTuple):
         return is_exploited, self.severity, self.rank, self.score or 0, year, self.newest or _NEVER
 
 
-HARMLESS = Threat(Severity.INFO, rank=-1)  # of a package that only shares the kernel's source
-NOT_JUDGED = Threat(Severity.INFO, rank=-2)
+HARMLESS = ThreatRank(Severity.INFO, rank=-1)  # of a package that only shares the kernel's source
+NOT_JUDGED = ThreatRank(Severity.INFO, rank=-2)
 
 
-class Decision(NamedTuple):
+class AcceptanceSummary(NamedTuple):
     """The name, reason and end of an acceptance, without the list of what it covers."""
 
     name: str
@@ -75,7 +75,7 @@ class Decision(NamedTuple):
     until: datetime | None
 
     @classmethod
-    def of(cls, acceptance: Acceptance) -> "Decision":
+    def of(cls, acceptance: Acceptance) -> "AcceptanceSummary":
         return cls(acceptance.name, acceptance.manager, acceptance.reason, acceptance.until)
 
 
@@ -90,14 +90,14 @@ class AffectedPackage(NamedTuple):
     name: str
     installed: str
     source: str
-    section: Section
-    threat: Threat
+    section: PackageSection
+    threat: ThreatRank
     flaws: int
     fixed: str | None = None
     targets: tuple[str, ...] = ()
     obstacles: tuple[Obstacle, ...] = ()
     has_unfixed_flaw: bool = False
-    decision: Decision | None = None
+    decision: AcceptanceSummary | None = None
     remedies: tuple[Cure, ...] = ()
     title: str = ""
     description: str = ""
@@ -105,7 +105,7 @@ class AffectedPackage(NamedTuple):
     since: datetime | None = None
     has_fix: bool = False
     is_kernel_tool: bool = False
-    has_ended: bool = False  # as for an Unchecked
+    has_ended: bool = False  # as for an UncheckedPackage
     hides_flaws: bool = False  # as for any of its findings
     has_notifier: bool = False
     is_late: bool = False  # the updater should have installed its fix by now
@@ -168,7 +168,7 @@ class SourcePackage(NamedTuple):
         return [name for name, obstacle in BLANKETS.items() if obstacle in self.obstacles]
 
     @property
-    def threat(self) -> Threat:
+    def threat(self) -> ThreatRank:
         return self.binaries[0].threat
 
     @property
@@ -230,7 +230,7 @@ def assess(findings: Iterable[Finding], known: AssessmentContext) -> Iterator[As
 
 
 def summed_up(
-    findings: Sequence[Finding], section: Section, known: AssessmentContext
+    findings: Sequence[Finding], section: PackageSection, known: AssessmentContext
 ) -> AffectedPackage:
     first, obstacles = findings[0], {each.obstacle for each in findings}
     if not any(each.has_fix for each in findings) and Obstacle.OBSOLETE not in obstacles:
@@ -261,7 +261,7 @@ def summed_up(
     )
 
 
-def threat_of(findings: Sequence[Finding], known: AssessmentContext) -> Threat:
+def threat_of(findings: Sequence[Finding], known: AssessmentContext) -> ThreatRank:
     if not (findings := [each for each in findings if not each.is_kernel_tool]):
         return HARMLESS
     kinds = {(each.rating, each.obstacle): each for each in findings}.values()
@@ -272,7 +272,7 @@ def threat_of(findings: Sequence[Finding], known: AssessmentContext) -> Threat:
     top = max(facts, key=lambda fact: (fact.score or 0, fact.is_remote), default=CveFact(""))
     advisories = map(known.advisories.get, {(each.feed, each.advisory) for each in findings})
     year = max((cve[4:8] for cve in cves if cve.startswith("CVE-")), default="0")
-    return Threat(
+    return ThreatRank(
         Severity.CRITICAL if since else worst.severity,
         worst.rank,
         worst.known_rating,
@@ -294,7 +294,7 @@ def worst_first(packages: Iterable[AffectedPackage]) -> list[AffectedPackage]:
 
 def _sections(
     findings: list[Finding], known: AssessmentContext
-) -> Iterator[tuple[Section, Decision | None, list[Finding]]]:
+) -> Iterator[tuple[PackageSection, AcceptanceSummary | None, list[Finding]]]:
     """Divides one package's findings among the open, accepted and unfixed sections.
 
     An accepted CVE moves to the accepted section by itself. An accepted package moves as a whole,
@@ -314,11 +314,11 @@ def _sections(
             told, unfixed = [], unfixed if told else []
             break
     if told:
-        yield Section.OPEN, None, told
+        yield PackageSection.OPEN, None, told
     if accepted:
-        yield Section.ACCEPTED, Decision.of(decisions[0]), accepted
+        yield PackageSection.ACCEPTED, AcceptanceSummary.of(decisions[0]), accepted
     if unfixed:
-        yield Section.UNFIXED, None, unfixed
+        yield PackageSection.UNFIXED, None, unfixed
 
 
 def _leaves_by_itself(finding: Finding, acceptance: Acceptance, known: AssessmentContext) -> bool:

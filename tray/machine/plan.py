@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from tray.i18n.problem import Problem, several
 from tray.machine.concerns import concerns_of
-from tray.machine.packages import AffectedPackage, Section
+from tray.machine.packages import AffectedPackage, PackageSection
 from tray.machine.status import MachineStatus
 from tray.model.concerns import Concern, ConcernKind
 from tray.model.findings import Obstacle
-from tray.model.plans import Phase, Step, in_order
+from tray.model.plans import Step, StepPhase, in_order
 from tray.systems.becoming_root import cure
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 
 
-class OptionalSteps(NamedTuple):
+class StepsNeedingConsent(NamedTuple):
     """Steps that run only if the user agrees to them.
 
     They lift a hold, change more than an upgrade does, or stop or restart something. `names` are
@@ -48,14 +48,18 @@ def command_of(status: MachineStatus, concern: Concern) -> str | None:
     if concern.cure:
         return concern.cure.command
     if concern.kind in (ConcernKind.EXPLOITED, ConcernKind.FIX, ConcernKind.UNFINISHED):
-        return usual_command(status) or chosen_command(status, status.packages(Section.OPEN))
+        return usual_command(status) or chosen_command(status, status.packages(PackageSection.OPEN))
     return None
 
 
 def usual_steps(status: MachineStatus) -> list[Step]:
     waiting = (step for each in status.waiting if each.cure for step in each.cure.steps)
     repairs = (step for each in status.repairs if each.cure for step in each.cure.steps)
-    return [*repairs, *steps_for(status, status.packages(Section.OPEN), only=False), *waiting]
+    return [
+        *repairs,
+        *steps_for(status, status.packages(PackageSection.OPEN), only=False),
+        *waiting,
+    ]
 
 
 def steps_for(
@@ -66,7 +70,7 @@ def steps_for(
     A package manager that was interrupted is repaired first, or it would refuse to work.
     """
     targets = {(each.manager, target) for each in packages for target in each.targets}
-    steps = Managers(status.root).upgrade_steps(targets, only=only)
+    steps = PackageManagers(status.root).upgrade_steps(targets, only=only)
     managers = {each.manager for each in packages}
     repairs = (each.cure for each in status.repairs if each.manager in managers)
     return [*(step for each in filter(None, repairs) for step in each.steps), *steps]
@@ -74,13 +78,15 @@ def steps_for(
 
 def plan_for(
     status: MachineStatus, names: Collection[str]
-) -> tuple[list[Step], list[OptionalSteps]]:
+) -> tuple[list[Step], list[StepsNeedingConsent]]:
     """Returns the steps that run without asking, and the optional ones that need the user's yes.
 
     `names` are packages, source packages and the keys of concerns. With no names, the plan covers
     everything but a new release, which is too big a step to be offered in passing.
     """
-    packages = [p for p in status.packages(Section.OPEN) if not names or _names_of(p) & {*names}]
+    packages = [
+        p for p in status.packages(PackageSection.OPEN) if not names or _names_of(p) & {*names}
+    ]
     steps = steps_for(status, packages) if names else usual_steps(status)
     steps += (
         s
@@ -94,13 +100,15 @@ def plan_for(
         is_wanted = own & {*names} if names else concern.kind is not ConcernKind.RELEASE_END
         if concern.cure and (is_wanted or _disturbs(concern.cure.steps)):
             if concern.cure.needs_choice:
-                choices.append(OptionalSteps(concern.problem, concern.cure.steps, frozenset(own)))
+                choices.append(
+                    StepsNeedingConsent(concern.problem, concern.cure.steps, frozenset(own))
+                )
             else:
                 steps += concern.cure.steps
     return steps, choices
 
 
-def always_asks(choice: OptionalSteps) -> bool:
+def always_asks(choice: StepsNeedingConsent) -> bool:
     """Whether the user must confirm these steps even after naming them on the command line.
 
     Nothing is stopped or restarted without asking.
@@ -109,7 +117,7 @@ def always_asks(choice: OptionalSteps) -> bool:
 
 
 def _disturbs(steps: Iterable[Step]) -> bool:
-    return any(step.phase in (Phase.STOP, Phase.RESTART) for step in steps)
+    return any(step.phase in (StepPhase.STOP, StepPhase.RESTART) for step in steps)
 
 
 def _packages_of(status: MachineStatus, concern: Concern) -> set[str]:
@@ -117,16 +125,16 @@ def _packages_of(status: MachineStatus, concern: Concern) -> set[str]:
     return {name for each in own for name in (each.package, each.source)}
 
 
-def _lifting(packages: Iterable[AffectedPackage]) -> Iterator[OptionalSteps]:
+def _lifting(packages: Iterable[AffectedPackage]) -> Iterator[StepsNeedingConsent]:
     """Yields one choice for each source package, since apt upgrades its binaries together."""
-    by_source: dict[tuple[str, str], OptionalSteps] = {}
+    by_source: dict[tuple[str, str], StepsNeedingConsent] = {}
     for each in packages:
         if steps := [s for r in each.remedies for s in r.steps]:
             code = "lifting-hold" if Obstacle.HELD in each.obstacles else "needs-setting-up"
             code = "step-of-its-own" if each.stands_alone else code
             cautions = (caution for remedy in each.remedies for caution in remedy.cautions)
             words = Problem(code, package=each.title or each.source)
-            first = OptionalSteps(several((words, *cautions)) or words, ())
+            first = StepsNeedingConsent(several((words, *cautions)) or words, ())
             known = by_source.get((each.manager, each.source), first)
             by_source[each.manager, each.source] = known._replace(
                 steps=in_order((*known.steps, *steps)), names=known.names | _names_of(each)

@@ -10,7 +10,7 @@ from tray.profile.profile import Profile
 from tray.store.machine.history import InstalledFix
 from tray.store.machine.packages import FixedPackage
 from tray.store.store import Store
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 
 LAST_FIXED = "last fixed"
 
@@ -47,7 +47,7 @@ def record(
     sources = {each.source for each in touched}
     described = findings.sources_of(each.package for each in difference.packages)
     earlier = list(findings.around(feed, ids, sources) if known_origins else findings.of_feed(feed))
-    highest = Managers(profile.settings.system_root).highest
+    highest = PackageManagers(profile.settings.system_root).highest
     ends_acceptance = _ends_acceptance(store)
     found = list(changes(earlier, difference, known_origins, highest, exploited, ends_acceptance))
     advisories = findings.advisories(feed, (change.notice_id for change in found)) | reworded
@@ -132,7 +132,10 @@ def _note_fixes(
     by_package = defaultdict[PackageKey, list[_Fix]](list)
     for fix in fixes:
         by_package[fix.finding.package_key].append(fix)
-    exploited, highest = store.findings.exploited(), Managers(profile.settings.system_root).highest
+    exploited, highest = (
+        store.findings.exploited(),
+        PackageManagers(profile.settings.system_root).highest,
+    )
     ids = {fix.finding.notice_id(exploited) or "" for fix in fixes}
     unheard_of = store.notices.unheard_of(feed, ids)
     for key, own in by_package.items():

@@ -10,7 +10,7 @@ from tray.base.codec import UNDECODABLE, decode, encode
 from tray.base.loop import Loop
 from tray.i18n.problem import Problem
 from tray.machine.old_code import find_old_code
-from tray.model.restarts import Restarts
+from tray.model.restarts import PendingRestarts
 from tray.profile.profile import Profile
 from tray.store.machine.packages import FixedPackage
 from tray.store.memos import ABOUT_MACHINE, Message
@@ -22,11 +22,11 @@ _OLD_CODE = "old code"
 _REBOOT_FLAGS = ("run/reboot-required", "var/run/reboot-required", "run/reboot-needed")
 
 
-def last_seen(store: Store) -> Restarts:
+def last_seen(store: Store) -> PendingRestarts:
     try:
-        return decode(store.values.get(_OLD_CODE) or "[]", Restarts)
+        return decode(store.values.get(_OLD_CODE) or "[]", PendingRestarts)
     except UNDECODABLE:  # the next search for old code replaces the stored value
-        return Restarts()
+        return PendingRestarts()
 
 
 def look_now(profile: Profile) -> None:
@@ -34,7 +34,7 @@ def look_now(profile: Profile) -> None:
         record_look(profile, fixed, find_old_code(profile.settings.system_root, fixed))
 
 
-def record_look(profile: Profile, fixed: Sequence[FixedPackage], found: Restarts) -> None:
+def record_look(profile: Profile, fixed: Sequence[FixedPackage], found: PendingRestarts) -> None:
     store = profile.store
     with store.transaction():
         if store.fixed_packages.all() != fixed:  # this result is outdated; a new search is due
@@ -48,7 +48,7 @@ def record_look(profile: Profile, fixed: Sequence[FixedPackage], found: Restarts
         )
 
 
-def _tell(store: Store, fixed: Sequence[FixedPackage], found: Restarts) -> None:
+def _tell(store: Store, fixed: Sequence[FixedPackage], found: PendingRestarts) -> None:
     """Queues the message that says which packages were fixed, or that the restarts are done.
 
     One message stands for all that has happened since the last was shown. A fix for a flaw that the
@@ -90,7 +90,7 @@ class RestartWatch:
             look = partial(find_old_code, profile.settings.system_root, fixed)
             self._loop.in_background(look, partial(self._seen, fixed))
 
-    def _seen(self, fixed: list[FixedPackage], found: Restarts) -> None:
+    def _seen(self, fixed: list[FixedPackage], found: PendingRestarts) -> None:
         self._is_looking = False
         self._change(partial(record_look, fixed=fixed, found=found))
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem, first_warnings
-from tray.machine.data_files import DataFiles
-from tray.machine.inputs import CacheContents, CurrentStamps, data_stamp, path_of
-from tray.machine.installed import ReadOnce
+from tray.machine.data_files import DataFileReader
+from tray.machine.inputs import CacheContents, ScanInputStamps, data_stamp, path_of
+from tray.machine.installed import InstalledPackagesCache
 from tray.machine.inventory import PublisherCoverage, take_inventory
 from tray.machine.matching import PACKAGE_MANAGER, MatchResult, PublisherComparison, difference_of
 from tray.machine.replacing import DataFileSummary
-from tray.model.findings import CveFact, Evidence, FindingsDiff
-from tray.model.inventory import Coverage, Doubt, Unchecked
+from tray.model.findings import CveFact, FindingsDiff, ScanEvidence
+from tray.model.inventory import Coverage, Doubt, UncheckedPackage
 from tray.store.database import Database
 from tray.store.machine.findings import Findings
 from tray.store.machine.inventories import Inventories, PackedInventory
@@ -44,7 +44,7 @@ class ScanOutput:
     """
 
     difference: FindingsDiff
-    evidence: Evidence
+    evidence: ScanEvidence
     inventory: PackedInventory | None
     exploited: Sequence[CveFact]
     contents: Mapping[str, DataFileSummary]
@@ -54,10 +54,10 @@ class ScanOutput:
 
 def scan(
     name: str,
-    last: Evidence | None,
+    last: ScanEvidence | None,
     store: Path,
     publishers: Sequence[Publisher],
-    current: CurrentStamps,
+    current: ScanInputStamps,
     cache: CacheContents,
     now: datetime,
 ) -> ScanOutput:
@@ -71,10 +71,12 @@ def scan(
     fingerprint, readers = current.fingerprint(), list[_Reader]()
     managers = {manager.id: manager for each in publishers for manager in each.managers}
     lists = {
-        manager: DataFiles(files, partial(_read_list, managers[manager]), cache, now)
+        manager: DataFileReader(files, partial(_read_list, managers[manager]), cache, now)
         for manager, files in current.lists.items()
     }
-    read = ReadOnce(current.root, now, {manager: _parsed(own) for manager, own in lists.items()})
+    read = InstalledPackagesCache(
+        current.root, now, {manager: _parsed(own) for manager, own in lists.items()}
+    )
     for publisher in publishers:
         if read.readable(publisher.managers) or publisher.kind:
             comparison = PublisherComparison(name, publisher, read, earlier)
@@ -98,7 +100,7 @@ def scan(
     # A program that could not be looked for this time may still need its data.
     wanted.update(last.wanted if last and read.failures else ())
     index = "".join(chain(*(file.result.mentions for file in files.values())))
-    evidence = Evidence(
+    evidence = ScanEvidence(
         current.machine,
         current.packages_stamp,
         data_stamp(stamps | {origin: file.stamp for origin, file in files.items()}),
@@ -133,11 +135,11 @@ def _read_list(manager: Manager, file: DataFile, path: Path, stats: DataFileStat
     return MatchResult(package_list=manager.read_list(file.list_name, path, stats))
 
 
-def _parsed(lists: DataFiles) -> dict[str, object]:
+def _parsed(lists: DataFileReader) -> dict[str, object]:
     return {lists.files[o].list_name: file.result.package_list for o, file in lists.read.items()}
 
 
-def _caveats_of_managers(read: ReadOnce) -> Iterator[Caveat]:
+def _caveats_of_managers(read: InstalledPackagesCache) -> Iterator[Caveat]:
     for manager, error in read.failures.items():
         yield Doubt(error.problem, manager, is_failure=True)
     for manager, installed in read.installed.items():
@@ -158,7 +160,7 @@ class _Reader:
     ) -> None:
         self.publisher, self.comparison, self.matcher = publisher, comparison, comparison.matcher
         self.files, self.cache, self.now = files, cache, now
-        self.data = DataFiles(files, self._parse, cache, now)
+        self.data = DataFileReader(files, self._parse, cache, now)
         self.read = self.data.read
 
     @property
@@ -181,7 +183,7 @@ class _Reader:
     def run(
         self,
         packages: Sequence[InstalledPackage],
-        last: Evidence | None,
+        last: ScanEvidence | None,
         failing: Container[str],
         *,
         is_same: bool,
@@ -196,7 +198,7 @@ class _Reader:
             ScanSummary(used, self.comparison.found.findings.values(), last)
         )
         caveats += map(Doubt, (*self._hits_in_refused_files(), *self._coverage_doubts(packages)))
-        unchecked = tuple(each for each in caveats if isinstance(each, Unchecked))
+        unchecked = tuple(each for each in caveats if isinstance(each, UncheckedPackage))
         self.comparison.discount_fixes(Coverage(unchecked=unchecked).at(self.now).unchecked)
         own = self.publisher.id
         return [c._replace(publisher=own) if isinstance(c, Doubt) else c for c in caveats]

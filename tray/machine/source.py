@@ -10,7 +10,7 @@ from tray.fetch import NEVER_RETRY
 from tray.fetch.urls import local_path
 from tray.i18n.problem import Problem, several
 from tray.machine.cache import DataCache
-from tray.machine.inputs import CacheContents, CurrentStamps
+from tray.machine.inputs import CacheContents, ScanInputStamps
 from tray.machine.scan import ScanOutput, scan
 from tray.machine.target import ScanTarget
 from tray.model.checks import CheckRequest, CheckResult, Failure, FailureKind, unreadable
@@ -122,7 +122,7 @@ class MachineSource:
             self._result, failure=failure, retry_after=downloaded.retry_after, stamp=stamp
         )
 
-    def _is_judged(self, current: CurrentStamps) -> bool:
+    def _is_judged(self, current: ScanInputStamps) -> bool:
         if self._result.scan:
             return current.is_judged_by(self._result.scan.evidence)
         evidence = self._state.evidence

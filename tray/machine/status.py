@@ -11,7 +11,7 @@ from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.machine.accepting import acceptance_of, all_evidence, is_restart_accepted, stored_coverage
 from tray.machine.inputs import LockHolder
-from tray.machine.packages import AffectedPackage, Section, SourcePackage
+from tray.machine.packages import AffectedPackage, PackageSection, SourcePackage
 from tray.machine.recording import LAST_FIXED
 from tray.machine.replacing import FRESH_FOR
 from tray.machine.restarts import asks_for_reboot, last_seen
@@ -27,17 +27,17 @@ from tray.machine.verdict import (
     verdict,
 )
 from tray.model.concerns import ConcernTimes
-from tray.model.findings import Acceptance, Updater
+from tray.model.findings import Acceptance, AutoUpdaterState
 from tray.model.inventory import (
     Coverage,
     Doubt,
     InventoryEntry,
     PackageDoubt,
-    Unchecked,
+    UncheckedPackage,
     WaitingUpgrade,
 )
 from tray.model.notices import SourceKind
-from tray.model.restarts import REBOOT, Restart, Restarts
+from tray.model.restarts import REBOOT, PendingRestarts, RestartScope
 from tray.profile.profile import Profile, wall_clock
 from tray.store.machine.packages import PackageCounts
 from tray.store.records import MachineSourceState
@@ -46,7 +46,7 @@ from tray.systems.installation import is_this_machine
 from tray.systems.interface import Release
 
 
-class Danger(StrEnum):
+class DangerLevel(StrEnum):
     """The level of danger that the icon shows. The values are also classes for waybar."""
 
     NONE = "none"
@@ -79,9 +79,9 @@ class MachineStatus:
     counts: PackageCounts = field(default_factory=PackageCounts)
     coverage: Coverage = field(default_factory=Coverage)
     accepted: Mapping[PackageDoubt, Acceptance] = field(default_factory=dict)
-    updaters: tuple[Updater, ...] = ()
+    updaters: tuple[AutoUpdaterState, ...] = ()
     notes: tuple[Problem, ...] = ()
-    restarts: Restarts = field(default_factory=Restarts)
+    restarts: PendingRestarts = field(default_factory=PendingRestarts)
     accepted_restarts: Sequence[str] = ()
     tellings: Mapping[str, ConcernTimes] = field(default_factory=dict)
     is_looking: bool = False  # a fix is yet to be followed by a search for old code
@@ -91,7 +91,7 @@ class MachineStatus:
     root: Path = Path("/")
     is_watched: bool = False
     system: str = ""
-    updater: Updater | None = None  # that of the distribution's own packages
+    updater: AutoUpdaterState | None = None  # that of the distribution's own packages
     data_from: datetime | None = None
     catalog: ExploitCatalogState = field(default_factory=ExploitCatalogState)
     now: datetime = field(default_factory=wall_clock, compare=False)
@@ -100,7 +100,7 @@ class MachineStatus:
     stalls: Mapping[str, Problem] = field(default_factory=dict)  # of updaters, by package manager
     is_left_to_updater: bool = False  # every affected package is left to automatic updates
 
-    sections: Mapping[Section, Sequence[SourcePackage]] = field(default_factory=dict)
+    sections: Mapping[PackageSection, Sequence[SourcePackage]] = field(default_factory=dict)
     not_covered: Sequence[InventoryEntry] = ()
 
     @property
@@ -109,7 +109,7 @@ class MachineStatus:
         return tuple(dict.fromkeys((*self.verdict.doubts, *self.catalog.problems, *faults)))
 
     @property
-    def unchecked(self) -> list[Unchecked]:
+    def unchecked(self) -> list[UncheckedPackage]:
         """The packages that can't be checked, and that the user has not accepted."""
         return [each for each in self.coverage.unchecked if each not in self.accepted]
 
@@ -150,10 +150,12 @@ class MachineStatus:
         return bool(counts.staged) and counts.staged + counts.only_restart >= counts.affected
 
     @property
-    def restart_dialog(self) -> Restart | None:
+    def restart_dialog(self) -> RestartScope | None:
         """Returns which of the desktop's dialogs the user needs, if any."""
-        needed = Restart.COMPUTER if self.counts.staged else self.restarts.advice
-        is_offered = needed in (Restart.SESSION, Restart.COMPUTER) and is_this_machine(self.root)
+        needed = RestartScope.COMPUTER if self.counts.staged else self.restarts.advice
+        is_offered = needed in (RestartScope.SESSION, RestartScope.COMPUTER) and is_this_machine(
+            self.root
+        )
         return needed if is_offered else None
 
     @property
@@ -173,10 +175,10 @@ class MachineStatus:
         listed = (each for each in self.coverage.waiting if each.has_finding)
         return {*self.accepted, *(listed if self.counts.affected else ())}
 
-    def sources(self, section: Section) -> Sequence[SourcePackage]:
+    def sources(self, section: PackageSection) -> Sequence[SourcePackage]:
         return self.sections.get(section, ())
 
-    def packages(self, section: Section) -> list[AffectedPackage]:
+    def packages(self, section: PackageSection) -> list[AffectedPackage]:
         return [binary for source in self.sources(section) for binary in source.binaries]
 
 
@@ -193,7 +195,7 @@ def stored_status(profile: Profile) -> MachineStatus:
         accepted={each: by for each in doubts if (by := acceptance_of(profile, each, acceptances))},
         updaters=tuple(updater for each in evidence for updater in each.updaters),
         notes=tuple(note for each in evidence for note in each.notes),
-        restarts=Restarts(programs, services),
+        restarts=PendingRestarts(programs, services),
         accepted_restarts=[each.name for each in settled],
         tellings=store.tellings.all(),
         is_looking=not all(each.told for each in store.fixed_packages.all()),

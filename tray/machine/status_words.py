@@ -9,14 +9,14 @@ from tray.i18n.language import N_, Nn_, _, counted, day
 from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
 from tray.machine.package_words import OBSTACLE_WORDS
-from tray.machine.packages import NOT_JUDGED, Section, SourcePackage
+from tray.machine.packages import NOT_JUDGED, PackageSection, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.verdict import ROUTINE, VerdictState
 from tray.model.concerns import Concern, ConcernKind
 from tray.model.findings import AutomaticInstall, Obstacle
 from tray.model.inventory import WaitingUpgrade
 from tray.model.labels import at_time, day_words, listed, on_day
-from tray.model.restarts import Restart, Restarts
+from tray.model.restarts import PendingRestarts, RestartScope
 
 _COVERED = ("covers-mirror", "covers-firmware", "covers-mozilla", "covers-browsers")
 _NEEDS: dict[str, tuple[str, str]] = {
@@ -55,7 +55,9 @@ def with_exploited(words: str, count: int) -> str:
 
 def headline(status: MachineStatus) -> str:
     """Returns the verdict, and how many of the affected packages need each kind of action."""
-    sources = [each for each in status.sources(Section.OPEN) if each.threat is not NOT_JUDGED]
+    sources = [
+        each for each in status.sources(PackageSection.OPEN) if each.threat is not NOT_JUDGED
+    ]
     needs = Counter(map(_need_of, sources))
     parts = [counted(*_NEEDS[need], needs[need]) for need in _NEEDS if needs[need]]
     return (
@@ -174,12 +176,12 @@ def sentence_case(problem: Problem) -> str:
     return words if words.startswith(names) else words[:1].upper() + words[1:]
 
 
-def old_code_words(restarts: Restarts) -> str | None:
+def old_code_words(restarts: PendingRestarts) -> str | None:
     """Returns a sentence that names what still runs old code, or None if none is needed.
 
     It explains the advice to log out or reboot, which itself names no program.
     """
-    if (restarts.advice or Restart.PROGRAMS) < Restart.SESSION or not restarts.old_code:
+    if (restarts.advice or RestartScope.PROGRAMS) < RestartScope.SESSION or not restarts.old_code:
         return None
     names = listed([each.name for each in restarts.old_code], 8)
     return _("The old code may still be running in {names}.").format(names=names)

@@ -9,7 +9,7 @@ from tray.machine.recording import record
 from tray.machine.scan import ScanOutput
 from tray.machine.summaries import refresh_summaries
 from tray.machine.updates import leave_to_updater
-from tray.model.findings import CveFact, Evidence, FindingsDiff
+from tray.model.findings import CveFact, FindingsDiff, ScanEvidence
 from tray.profile.profile import Profile
 from tray.store.machine.packages import FixedPackage
 from tray.store.records import MachineSourceState
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def store_scan(
-    profile: Profile, state: MachineSourceState, began_with: Evidence | None, scan: ScanOutput
+    profile: Profile, state: MachineSourceState, began_with: ScanEvidence | None, scan: ScanOutput
 ) -> tuple[MachineSourceState, NoticeCounts]:
     if state.evidence != began_with:  # another process was quicker, so our scan is out of date
         return replace(state, local=state.local._replace(stamp=None)), NoticeCounts()

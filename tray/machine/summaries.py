@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from tray.base.codec import decode, encode
-from tray.config.settings import Announce
+from tray.config.settings import AnnounceMode
 from tray.machine.packages import (
     AffectedPackage,
     AssessmentContext,
-    Section,
+    PackageSection,
     SourcePackage,
     assess,
     merged,
@@ -21,7 +21,7 @@ from tray.profile.profile import Profile
 from tray.store.columns import to_seconds
 from tray.store.machine.packages import PackageSummary
 from tray.store.store import Store
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 
 STALLED = "stalled updaters"  # the stored value that lists those updaters' package managers
 LEFT_TO_UPDATER = timedelta(days=3)
@@ -35,20 +35,20 @@ def context_of(profile: Profile, findings: Collection[Finding]) -> AssessmentCon
 def refresh_summaries(profile: Profile, sources: Collection[str] | None) -> None:
     """Rebuilds the stored summaries of these source packages, or of all if `sources` is None."""
     store, summaries = profile.store, list[PackageSummary]()
-    notices = defaultdict[Section, set[tuple[str, str]]](set)
+    notices = defaultdict[PackageSection, set[tuple[str, str]]](set)
     outdated = store.findings.sources() if sources is None else set(sources)
     for package, told_by in _assess(profile, outdated):
         summaries.append(_summary(package, profile.settings.advisories_announce))
         notices[package.section] |= told_by
     store.summaries.replace(sources, summaries)
-    if accepted := notices[Section.ACCEPTED]:
+    if accepted := notices[PackageSection.ACCEPTED]:
         # An advisory may also hit another source package, which is not accepted.
         around = (store.findings.around(feed, [name], ()) for feed, name in accepted)
         others = {each.source for found in around for each in found} - outdated
         for package, told_by in _assess(profile, others):
-            if package.section is Section.OPEN:
-                notices[Section.OPEN] |= told_by
-        store.marking.accepted(accepted - notices[Section.OPEN])
+            if package.section is PackageSection.OPEN:
+                notices[PackageSection.OPEN] |= told_by
+        store.marking.accepted(accepted - notices[PackageSection.OPEN])
 
 
 def cached_packages(store: Store) -> list[AffectedPackage]:
@@ -72,7 +72,7 @@ def _assess(
 
 def _general_knowledge(profile: Profile) -> AssessmentContext:
     """Returns the part of the AssessmentContext that is the same for all findings."""
-    highest = Managers(profile.settings.system_root).highest
+    highest = PackageManagers(profile.settings.system_root).highest
     stalled = (profile.store.values.get(STALLED) or "").split()
     return AssessmentContext({}, {}, frozenset(), profile.store.acceptances.all(), highest, stalled)
 
@@ -94,7 +94,7 @@ def _with_details(
     )
 
 
-def is_overdue(source: SourcePackage, announce: Announce, now: datetime, *, soon: bool) -> bool:
+def is_overdue(source: SourcePackage, announce: AnnounceMode, now: datetime, *, soon: bool) -> bool:
     """Whether a fix for this source package has needed the user for a week or more.
 
     With `soon`, a fix that has needed the user for less than a week counts too.
@@ -114,13 +114,13 @@ def unless_late(package: AffectedPackage, now: datetime) -> AffectedPackage:
     return package._replace(automatic=None, is_late=True) if is_late else package
 
 
-def _needs_user_from(package: AffectedPackage, announce: Announce) -> datetime | None:
+def _needs_user_from(package: AffectedPackage, announce: AnnounceMode) -> datetime | None:
     has_help = package.automatic or package.is_late or package.has_notifier
-    is_quiet = has_help and announce is Announce.NEEDED and not package.threat.exploited_since
+    is_quiet = has_help and announce is AnnounceMode.NEEDED and not package.threat.exploited_since
     return package.since + LEFT_TO_UPDATER if package.since and is_quiet else package.since
 
 
-def _summary(package: AffectedPackage, announce: Announce) -> PackageSummary:
+def _summary(package: AffectedPackage, announce: AnnounceMode) -> PackageSummary:
     told_at = _needs_user_from(package, announce)
     is_quiet = told_at != package.since
     overdue_at = told_at + OVERDUE_AFTER if told_at and package.has_fix else None

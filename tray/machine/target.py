@@ -13,7 +13,7 @@ from tray.base.text import one_line
 from tray.config.settings import Settings, resolved_address
 from tray.i18n.problem import Problem
 from tray.machine.cache import DataCache
-from tray.machine.inputs import CurrentStamps, LockHolder
+from tray.machine.inputs import LockHolder, ScanInputStamps
 from tray.model.notices import SourceKind
 from tray.profile.profile import Profile
 from tray.store.records import MachineSourceState
@@ -69,7 +69,7 @@ class ScanTarget:
         lists = (manager.package_lists() for manager in _managers_of(found))
         return DataCache(self.folder, [*chain(*lists, *map(self._data_of, found))])
 
-    def current(self, cache: DataCache | None = None) -> CurrentStamps:
+    def current(self, cache: DataCache | None = None) -> ScanInputStamps:
         found = self.publishers()
         managers = _managers_of(found)
         data = {each.id: self._data_of(each) for each in found}
@@ -78,7 +78,7 @@ class ScanTarget:
         release = found[0].release() if found[0].kind else _unsupported_release(self.root)
         # A new release of ours may judge differently, and the cures name the tool that gives root.
         stamp = digest(__version__, root_tools(self.root)[0], [m.stamp() for m in managers])
-        return CurrentStamps(
+        return ScanInputStamps(
             release,
             f"{self.root} {release.name if release else ''}",
             stamp,

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from tray.config.settings import Announce
+from tray.config.settings import AnnounceMode
 from tray.i18n.problem import Problem
 from tray.machine.accepting import all_evidence
 from tray.machine.summaries import STALLED, refresh_summaries
 from tray.model.concerns import MONTHLY, Concern, ConcernKind
-from tray.model.findings import Updater
+from tray.model.findings import AutoUpdaterState
 from tray.profile.profile import Profile
 from tray.systems.installation import is_this_machine
 
@@ -19,7 +19,7 @@ _TIME_TO_CATCH_UP = timedelta(days=1)
 _ANNOUNCE = "summaries announce"
 
 
-def stall_of(updater: Updater, now: datetime) -> Problem | None:
+def stall_of(updater: AutoUpdaterState, now: datetime) -> Problem | None:
     """Returns why an updater that is on can't be relied on."""
     patience = max(STALLED_AFTER, timedelta(days=updater.days * 2))
     last, command = updater.last_run or updater.on_since, updater.status_command
@@ -31,7 +31,7 @@ def stall_of(updater: Updater, now: datetime) -> Problem | None:
     return None
 
 
-def stalls(updaters: Iterable[Updater], now: datetime) -> dict[str, Problem]:
+def stalls(updaters: Iterable[AutoUpdaterState], now: datetime) -> dict[str, Problem]:
     """Returns why each stalled updater can't be relied on, keyed by package manager."""
     return {each.manager: stall for each in updaters if (stall := stall_of(each, now))}
 
@@ -46,7 +46,7 @@ def follow_updaters(profile: Profile) -> None:
     was_stalled = (store.values.get(STALLED) or "").split()
     if (
         sorted(stalled) != was_stalled
-        or (store.values.get(_ANNOUNCE) or Announce.NEEDED) != announce
+        or (store.values.get(_ANNOUNCE) or AnnounceMode.NEEDED) != announce
     ):
         with store.transaction():
             store.values.set(STALLED, " ".join(sorted(stalled)))
@@ -75,7 +75,7 @@ def _late_notices(profile: Profile) -> list[int]:
     return [ref for ref, packages in left.items() if needing_user.intersection(packages)]
 
 
-def stall_concern(updater: Updater, stall: Problem, root: Path) -> Concern:
+def stall_concern(updater: AutoUpdaterState, stall: Problem, root: Path) -> Concern:
     """Returns the concern about a stalled updater, which first gets a day to catch up.
 
     The updater of another root is not started along with this computer, and so gets no such time.

@@ -12,10 +12,10 @@ from datetime import datetime
 from enum import Enum, auto
 
 from tray.i18n.problem import Problem
-from tray.machine.inputs import CurrentStamps
+from tray.machine.inputs import ScanInputStamps
 from tray.machine.replacing import CURRENT_FOR, FRESH_FOR
-from tray.model.findings import Evidence
-from tray.model.inventory import Coverage, Doubt, PackageDoubt, Unchecked, WaitingUpgrade
+from tray.model.findings import ScanEvidence
+from tray.model.inventory import Coverage, Doubt, PackageDoubt, UncheckedPackage, WaitingUpgrade
 from tray.model.plans import CHECK_AGAIN
 from tray.systems.interface import CLOCK_SLACK, ROLLING_LISTS_LAST, DataFile
 
@@ -36,8 +36,8 @@ class VerdictState(Enum):
 class VerdictInputs:
     """One advisory source's inputs to the verdict, with its last download's and scan's problem."""
 
-    current: CurrentStamps
-    evidence: Evidence | None
+    current: ScanInputStamps
+    evidence: ScanEvidence | None
     download_problem: Problem | None = None
     scan_problem: Problem | None = None
 
@@ -75,7 +75,7 @@ def verdict(is_affected: bool, coverage: Coverage, set_aside: Container[PackageD
     """
     own = [each for each in coverage.package_doubts if each not in set_aside]
     doubts = [doubt.problem for doubt in coverage.doubts]
-    doubts += unchecked_doubts([each for each in own if isinstance(each, Unchecked)])
+    doubts += unchecked_doubts([each for each in own if isinstance(each, UncheckedPackage)])
     doubts += (d.problem for d in waiting_doubts([e for e in own if isinstance(e, WaitingUpgrade)]))
     doubts += coverage.unexplained()
     if not (doubts or coverage.tallies):
@@ -118,7 +118,7 @@ def current_doubts(inputs: VerdictInputs, now: datetime) -> Iterator[Doubt]:
 
 
 def _release_doubts(
-    current: CurrentStamps, files: Sequence[DataFile], now: datetime
+    current: ScanInputStamps, files: Sequence[DataFile], now: datetime
 ) -> Iterator[Problem]:
     release = current.release
     if release and release.doubt:
@@ -150,7 +150,7 @@ def _file_doubts(
         yield from _age_doubts(file, dates[file.origin], now)
 
 
-def unchecked_doubts(packages: Sequence[Unchecked]) -> list[Problem]:
+def unchecked_doubts(packages: Sequence[UncheckedPackage]) -> list[Problem]:
     packages = list({package.problem: package for package in packages}.values())
     if len(packages) <= _MOST_UNCHECKED:
         return [package.problem for package in packages]

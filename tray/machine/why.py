@@ -11,13 +11,13 @@ from typing import NamedTuple
 from tray.i18n.problem import Problem
 from tray.machine import mentions
 from tray.machine.accepting import spelt
-from tray.machine.packages import AffectedPackage, Section, assess, summed_up
+from tray.machine.packages import AffectedPackage, PackageSection, assess, summed_up
 from tray.machine.summaries import cached_packages, context_of
 from tray.model.findings import Finding
 from tray.model.inventory import Coverage, InventoryEntry, InventoryStatus
 from tray.profile.profile import Profile
 from tray.systems.browsers.names import may_share_flaws, program_of
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 from tray.systems.interface import STILL_OPEN, NamedPackage
 
 
@@ -71,9 +71,9 @@ class WhyAnswer(NamedTuple):
 
 
 _STANCES = {
-    Section.OPEN: WhyState.AFFECTED,
-    Section.ACCEPTED: WhyState.ACCEPTED,
-    Section.UNFIXED: WhyState.UNFIXED,
+    PackageSection.OPEN: WhyState.AFFECTED,
+    PackageSection.ACCEPTED: WhyState.ACCEPTED,
+    PackageSection.UNFIXED: WhyState.UNFIXED,
 }
 # The publishers that name a package in their advisories, each with the versions that fix it.
 _Mentioned = dict[str, set[str | None]]
@@ -134,7 +134,7 @@ def _about_flaw(
     subjects = [*mentions.subjects_of(index, name)] or [*mentions.subjects_named(index, name)]
     concerned = _concerned(entries, subjects or _fixed_earlier(profile, entries, name))
     behind = {(each.manager, each.name) for each in cached_packages(store) if each.hides_flaws}
-    highest = Managers(profile.settings.system_root).highest
+    highest = PackageManagers(profile.settings.system_root).highest
     for entry in _others(concerned, stances):
         stance, title = _stance_of(entry, coverage), entry.title or entry.name
         versions = concerned[entry].get(entry.publisher, {STILL_OPEN})
@@ -219,7 +219,7 @@ def _fixed_earlier(
     """
     fixes = profile.store.history.newest_first(name)
     new = {(fix.manager, fix.package): fix.new for fix in fixes if fix.new and name in fix.cves}
-    highest = Managers(profile.settings.system_root).highest
+    highest = PackageManagers(profile.settings.system_root).highest
     return [
         (entry.publisher, NamedPackage(entry.name, fixed))
         for entry in entries

@@ -235,7 +235,7 @@ class FindingsSnapshot:
     packages: dict[PackageKey, PackageFact] = field(default_factory=dict)
 
 
-class Updater(NamedTuple):
+class AutoUpdaterState(NamedTuple):
     """The state of a package manager's automatic updates. `is_on` is None if it is not known.
 
     The updater runs every `days` days, and was turned on at `on_since`. `status_command` shows why
@@ -257,7 +257,7 @@ class Updater(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ScanEvidence:
     """What the last scan read, and how far that covers the machine.
 
     `machine` names the root and its release. `dates` has the newest entry or timestamp of each file
@@ -272,7 +272,7 @@ class Evidence:
     data_stamp: str
     dates: Mapping[str, datetime | None]
     coverage: Coverage = field(default_factory=Coverage)
-    updaters: tuple[Updater, ...] = ()
+    updaters: tuple[AutoUpdaterState, ...] = ()
     notes: tuple[Problem, ...] = ()
     wanted: tuple[str, ...] = ()
     warnings: tuple[Problem, ...] = ()

@@ -91,7 +91,7 @@ class Doubt(NamedTuple):
         return is_named and self.publisher in ("", package.publisher)
 
 
-class Unchecked(NamedTuple):
+class UncheckedPackage(NamedTuple):
     """A doubt about one installed package, from `since` on if given. The user can accept it."""
 
     manager: str
@@ -146,7 +146,7 @@ class WaitingUpgrade(NamedTuple):
         return Problem(code, count=1, names=self.source, command=self.command)
 
 
-PackageDoubt = Unchecked | WaitingUpgrade
+PackageDoubt = UncheckedPackage | WaitingUpgrade
 
 
 class InventoryCounts(NamedTuple):
@@ -167,7 +167,7 @@ class Coverage:
 
     tallies: tuple[InventoryCount, ...] = ()
     doubts: tuple[Doubt, ...] = ()
-    unchecked: tuple[Unchecked, ...] = ()
+    unchecked: tuple[UncheckedPackage, ...] = ()
     waiting: tuple[WaitingUpgrade, ...] = ()
 
     @property

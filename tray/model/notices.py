@@ -56,7 +56,7 @@ class Health(_Ranked):
     FAILED = "failed"
 
 
-class Attention(_Ranked):
+class AttentionLevel(_Ranked):
     """How strongly the notices call for the user's attention."""
 
     NONE = "none"
@@ -191,7 +191,7 @@ class Notice:
         return self.incident.state if self.incident else None
 
 
-class FeedExtent(StrEnum):
+class FeedCompleteness(StrEnum):
     """Whether a document lists only the recent entries, or all that are in force."""
 
     WINDOW = "window"  # the recent entries: one that is missing has only scrolled out
@@ -221,7 +221,7 @@ class Document:
     title: str
     notices: tuple[Notice, ...]
     warnings: tuple[Problem, ...] = ()
-    extent: FeedExtent = FeedExtent.WINDOW
+    extent: FeedCompleteness = FeedCompleteness.WINDOW
     trusted_ids: bool = False
     ids_name_advisories: bool = False
     has_history: bool = True

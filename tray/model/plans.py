@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tray.i18n.problem import Problem
 
 
-class Phase(IntEnum):
+class StepPhase(IntEnum):
     """The order in which the steps of one package manager run."""
 
     STOP = auto()  # ends a package manager that is stuck, if the user agrees
@@ -25,7 +25,7 @@ class Step(NamedTuple):
     """One command in a plan. A step that fails does not stop the next."""
 
     manager: str
-    phase: Phase
+    phase: StepPhase
     arguments: tuple[str, ...]
     needs_root: bool = True
 
@@ -43,18 +43,23 @@ class Cure(NamedTuple):
 
     @property
     def stands_alone(self) -> bool:
-        return any(step.phase is Phase.ALONE for step in self.steps)
+        return any(step.phase is StepPhase.ALONE for step in self.steps)
 
     @property
     def needs_choice(self) -> bool:
-        return any(step.phase in (Phase.STOP, Phase.SET_UP, Phase.RESTART) for step in self.steps)
+        return any(
+            step.phase in (StepPhase.STOP, StepPhase.SET_UP, StepPhase.RESTART)
+            for step in self.steps
+        )
 
     @property
     def is_repair(self) -> bool:
-        return any(step.phase in (Phase.REPAIR, Phase.COMPLETE) for step in self.steps)
+        return any(step.phase in (StepPhase.REPAIR, StepPhase.COMPLETE) for step in self.steps)
 
 
-CHECK_AGAIN = Cure((Step("", Phase.REFRESH, ("notice-tray", "check"), False),), "notice-tray check")
+CHECK_AGAIN = Cure(
+    (Step("", StepPhase.REFRESH, ("notice-tray", "check"), False),), "notice-tray check"
+)
 
 
 def in_order(steps: Iterable[Step]) -> tuple[Step, ...]:
@@ -67,6 +72,7 @@ def in_order(steps: Iterable[Step]) -> tuple[Step, ...]:
     distinct = {step.arguments: step for step in sorted(given, key=lambda s: s.phase)}.values()
     return tuple(
         sorted(
-            distinct, key=lambda s: (s.phase is Phase.RESTART, managers.index(s.manager), s.phase)
+            distinct,
+            key=lambda s: (s.phase is StepPhase.RESTART, managers.index(s.manager), s.phase),
         )
     )

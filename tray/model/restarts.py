@@ -11,7 +11,7 @@ _MOST_PROGRAMS = 3  # with more, logging out is less trouble
 _MOST_NAMED = 8
 
 
-class Restart(IntEnum):
+class RestartScope(IntEnum):
     """What has to be restarted, from the least trouble to the most."""
 
     PROGRAMS = auto()
@@ -26,10 +26,10 @@ class OldCode(NamedTuple):
     name: str
     pids: tuple[int, ...]
     packages: tuple[str, ...]
-    needs: Restart = Restart.PROGRAMS
+    needs: RestartScope = RestartScope.PROGRAMS
 
 
-class Restarts(NamedTuple):
+class PendingRestarts(NamedTuple):
     """The programs and services that still run old code, and whether a reboot is needed.
 
     With `needs_reboot`, a new kernel is waiting, or the system itself asks for a restart.
@@ -44,21 +44,21 @@ class Restarts(NamedTuple):
         return *self.services, *self.programs
 
     @property
-    def advice(self) -> Restart | None:
+    def advice(self) -> RestartScope | None:
         needs = {each.needs for each in self.old_code}
         if len(self.programs) > _MOST_PROGRAMS:
-            needs.add(Restart.SESSION)
-        if self.needs_reboot or needs >= {Restart.SERVICES, Restart.SESSION}:
-            return Restart.COMPUTER
+            needs.add(RestartScope.SESSION)
+        if self.needs_reboot or needs >= {RestartScope.SERVICES, RestartScope.SESSION}:
+            return RestartScope.COMPUTER
         return max(needs, default=None)
 
     @property
     def problem(self) -> Problem | None:
         """Returns the advice as a sentence."""
         names = [each.name for each in self.old_code]
-        if self.advice in (Restart.PROGRAMS, Restart.SERVICES):
+        if self.advice in (RestartScope.PROGRAMS, RestartScope.SERVICES):
             code = "restart-services" if self.services else "restart-programs"
             return Problem(code, count=len(names), names=listed(names, _MOST_NAMED))
-        if self.advice is Restart.SESSION:
+        if self.advice is RestartScope.SESSION:
             return Problem("restart-session")
         return REBOOT if self.advice else None

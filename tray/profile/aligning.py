@@ -13,7 +13,7 @@ from tray.config.settings import Feed, Settings
 from tray.model.notices import FeedGenre, Health
 from tray.profile.treatment import treatment_of
 from tray.store.duplicates import join_duplicates
-from tray.store.intake import Defaults
+from tray.store.intake import NoticeDefaults
 from tray.store.machine.packages import MADE_BY
 from tray.store.records import DocumentFacts, FeedState
 from tray.store.store import Store
@@ -65,8 +65,8 @@ def treat_again(store: Store, feed: Feed, settings: Settings, *, quietly: bool) 
     store.intake.treat_again(defaults, treat, quietly=quietly)
 
 
-def defaults_of(feed: Feed, genre: FeedGenre) -> Defaults:
-    return Defaults(feed.name, feed.type_as(genre), feed.severity)
+def defaults_of(feed: Feed, genre: FeedGenre) -> NoticeDefaults:
+    return NoticeDefaults(feed.name, feed.type_as(genre), feed.severity)
 
 
 def after_edit(state: FeedState, url: str) -> FeedState:

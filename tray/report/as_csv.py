@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from tray.base.text import one_line
-from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, PackageSection
 from tray.machine.plan import command_for, usual_command
 from tray.model.findings import CveFact
 from tray.report import Report
@@ -55,7 +55,7 @@ def _rows(report: Report) -> Iterator[Json]:
     yield from [{"row": "reboot"}] * status.restarts.needs_reboot
     for name, _pids, packages, _needs in status.restarts.old_code:
         yield {"row": "restart", "package": " ".join(packages), "note": name}
-    for section in Section:
+    for section in PackageSection:
         for package in machine.packages(section):
             yield from _findings(report, package)
     for each in machine.not_covered:

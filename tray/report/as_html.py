@@ -11,7 +11,7 @@ from tray.base.text import is_web_link, one_line, printable
 from tray.i18n.language import _, chosen, day, time_of_day
 from tray.machine import package_words, status_words
 from tray.machine.listing import AdvisoryGroup
-from tray.machine.packages import Decision, Section, SourcePackage
+from tray.machine.packages import AcceptanceSummary, PackageSection, SourcePackage
 from tray.machine.plan import usual_command
 from tray.report import Report
 
@@ -32,9 +32,9 @@ def text(report: Report) -> str:
     _summary(body, report)
     _acceptances(body, report)
     headings = {
-        Section.OPEN: _("To do"),
-        Section.ACCEPTED: _("Accepted"),
-        Section.UNFIXED: _("No fix yet"),
+        PackageSection.OPEN: _("To do"),
+        PackageSection.ACCEPTED: _("Accepted"),
+        PackageSection.UNFIXED: _("No fix yet"),
     }
     for section, heading in headings.items():
         if sources := report.machine.sources(section):
@@ -68,7 +68,7 @@ def _acceptances(body: Element, report: Report) -> None:
         _add(body, "h2", _("Acceptances"))
         table = _table(body, _("Accepted"), _("Date"), _("Reason"))
         for each in acceptances:
-            reason = package_words.decision_words(Decision.of(each))
+            reason = package_words.decision_words(AcceptanceSummary.of(each))
             _row(table, "td", (each.name, day(each.since.astimezone()), reason))
 
 
@@ -95,7 +95,7 @@ def _source(section: Element, source: SourcePackage, report: Report) -> None:
         _add(section, "p", " · ".join(filter(None, parts)), "binary")
     if source.automatic:
         _add(section, "p", package_words.next_step_label(source))
-    elif source.binaries[0].section is Section.OPEN:
+    elif source.binaries[0].section is PackageSection.OPEN:
         _add(section, "p", " ".join(package_words.next_steps(source)), "problem")
     if groups := report.findings_of.groups(*source.binaries):
         table = _table(section, _("Advisory"), _("Fixed in"), _("Flaws"))

@@ -13,18 +13,18 @@ from tray.formats.incidents import without_state
 from tray.i18n.language import _, counted
 from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
-from tray.machine.status import Danger, MachineStatus, stored_status
+from tray.machine.status import DangerLevel, MachineStatus, stored_status
 from tray.machine.status_words import concern_title, verdict_words
 from tray.machine.verdict import ROUTINE
 from tray.model.concerns import ConcernKind
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import and_more, label, until_time
-from tray.model.notices import Attention, Health
+from tray.model.notices import AttentionLevel, Health
 from tray.profile.profile import Profile
 from tray.service.machine_status import status_of
 from tray.service.statuses import StatusCache
 from tray.store.marking import UndoRecord
-from tray.store.records import Pause, Selection, StoredNotice
+from tray.store.records import NoticeFilter, Pause, StoredNotice
 
 MENU_NOTICES = 10
 _MOST_FEEDS = 3
@@ -49,7 +49,7 @@ class Overview:
     feeds: tuple[FeedStatus, ...] = ()
     unread: int = 0
     unread_advisories: int = 0
-    attention: Attention = Attention.NONE
+    attention: AttentionLevel = AttentionLevel.NONE
     newest: tuple[StoredNotice, ...] = ()
     incidents: tuple[StoredNotice, ...] = ()
     machine: MachineStatus = field(default_factory=MachineStatus)
@@ -78,7 +78,7 @@ class Overview:
         return bool(self.pause or self.quiet_until)
 
     @property
-    def danger(self) -> Danger:
+    def danger(self) -> DangerLevel:
         """Returns the level of danger that the icon shows for this machine.
 
         A doubt that the running check is about to settle is ignored, so the icon does not flicker.
@@ -86,21 +86,21 @@ class Overview:
         machine, doubts = self.machine, {doubt.code for doubt in self.machine.verdict.doubts}
         kinds = {each.kind for each in concerns_of(machine)}
         if ConcernKind.EXPLOITED in kinds:
-            return Danger.EXPLOITED
+            return DangerLevel.EXPLOITED
         if kinds & {ConcernKind.FIX, ConcernKind.RESTART}:
-            return Danger.VULNERABLE
+            return DangerLevel.VULNERABLE
         if kinds & {ConcernKind.UNFINISHED, ConcernKind.BUSY, ConcernKind.UPDATER}:
-            return Danger.UNKNOWN
+            return DangerLevel.UNKNOWN
         doubts -= set() if ConcernKind.ROUTINE in kinds else set(ROUTINE)
         under_way = (feed for feed in self.feeds if feed.name in self.checking)
         if doubts and any(feed.kind.lists_advisories for feed in under_way):
             doubts -= {"scan-pending", "advisories-unread"}
-        return Danger.UNKNOWN if machine.is_watched and doubts else Danger.NONE
+        return DangerLevel.UNKNOWN if machine.is_watched and doubts else DangerLevel.NONE
 
     @property
     def is_idle(self) -> bool:
         """Whether there are feeds, but nothing to see and nothing wrong."""
-        has_news = self.unread or self.incidents or self.danger is not Danger.NONE
+        has_news = self.unread or self.incidents or self.danger is not DangerLevel.NONE
         return bool(self.feeds) and not has_news and self.health <= Health.PENDING
 
 
@@ -141,14 +141,14 @@ def _of_store(profile: Profile) -> Overview:
     store = profile.store
     wakes = (store.marking.next_wake(), store.acceptances.next_end())
     unread, critical, of_machine = store.notices.count_unread()
-    attention = Attention.UNREAD if unread else Attention.NONE
+    attention = AttentionLevel.UNREAD if unread else AttentionLevel.NONE
     return Overview(
         unread=unread,
         unread_advisories=of_machine,
-        attention=Attention.CRITICAL if critical else attention,
+        attention=AttentionLevel.CRITICAL if critical else attention,
         newest=tuple(
             store.notices.select(
-                Selection(unread_only=True, limit=MENU_NOTICES, without_machine=True)
+                NoticeFilter(unread_only=True, limit=MENU_NOTICES, without_machine=True)
             )
         ),
         incidents=tuple(
@@ -196,7 +196,7 @@ def status_lines(overview: Overview, now: datetime) -> list[StatusLine]:
     if overview.unread_news or not overview.unread:  # the machine's own line tells of the rest
         unread = unread_words(overview.unread_news) if overview.unread else _("No unread notices")
         lines.append(StatusLine(unread, StatusTopic.NOTICES))
-    if overview.machine.is_watched or overview.danger is not Danger.NONE:
+    if overview.machine.is_watched or overview.danger is not DangerLevel.NONE:
         words = f"{_('This machine')}: {verdict_words(overview.machine)}"
         lines.append(StatusLine(words, StatusTopic.MACHINE))
         besides = (each for each in concerns_of(overview.machine) if each.kind in _BESIDES_VERDICT)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
-from tray.machine.installed import ReadOnce
+from tray.machine.installed import InstalledPackagesCache
 from tray.machine.matching import PublisherComparison, difference_of
 from tray.machine.notices import relevance_of
 from tray.machine.recording import record
@@ -15,9 +15,9 @@ from tray.model.findings import FindingsSnapshot
 from tray.model.notices import NoticeType, PackageRule, Relevance
 from tray.profile.aligning import treat_again
 from tray.profile.profile import Profile
-from tray.store.intake import ConditionalNotice
+from tray.store.intake import PackageDependentNotice
 from tray.store.revisions import with_relevance
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 from tray.systems.installation import Installation
 from tray.systems.interface import AdvisoryEntry
 from tray.systems.portage.gentoo import Overlay, Portage
@@ -46,8 +46,8 @@ class PackageJudge:
         return Portage(Installation.at(self._installed.root))
 
     @cached_property
-    def _managers(self) -> Managers:
-        return Managers(self._installed.root, self._portage)
+    def _managers(self) -> PackageManagers:
+        return PackageManagers(self._installed.root, self._portage)
 
     def __call__(self, rules: Sequence[PackageRule], cves: Sequence[str]) -> Relevance | None:
         try:
@@ -74,13 +74,13 @@ class PackageJudge:
             self._record_findings(name, notices, earlier)
 
     def _record_findings(
-        self, name: str, notices: Sequence[ConditionalNotice], earlier: FindingsSnapshot
+        self, name: str, notices: Sequence[PackageDependentNotice], earlier: FindingsSnapshot
     ) -> None:
         gentoo = Overlay((self._portage,))
         comparison = PublisherComparison(
             name,
             gentoo,
-            ReadOnce(self._profile.settings.system_root, self._profile.clock()),
+            InstalledPackagesCache(self._profile.settings.system_root, self._profile.clock()),
             earlier,
         )
         security = (notice for notice in notices if notice.type is NoticeType.SECURITY)

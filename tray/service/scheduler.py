@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 
 from tray.announce.screen import Notifier
-from tray.base.files import Claim
+from tray.base.files import FileLock
 from tray.base.loop import Loop, Timer
 from tray.feeds.sources import SecretStore
 from tray.profile.paths import Paths
@@ -41,7 +41,7 @@ class Scheduler:
         self._show = show
         self._clock = clock
         self._shown: tuple[Overview, date] | None = None
-        self._command = Claim(paths.checking_lock)
+        self._command = FileLock(paths.checking_lock)
         self._tick = loop.timer(self.start)
         self._view = loop.timer(self._publish)
         self._lull = loop.timer(self._announce)

@@ -9,12 +9,12 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TypeVar
 
-from tray.announce.announcer import Announcer, Views
+from tray.announce.announcer import Announcer, StatusGetters
 from tray.announce.hook import Hook
 from tray.announce.screen import Notifier
 from tray.base import program
 from tray.base.errors import DamagedStoreError, StoreError
-from tray.base.files import Claim
+from tray.base.files import FileLock
 from tray.base.loop import Loop
 from tray.feeds.sources import SecretStore
 from tray.i18n.language import _
@@ -58,11 +58,14 @@ class Service:
         random: Callable[[], float] = random.random,
     ) -> None:
         self._overviews = OverviewCache()
-        claim, views = Claim(paths.announcing_lock), Views(feed_statuses, self._overviews.machine)
+        claim, views = (
+            FileLock(paths.announcing_lock),
+            StatusGetters(feed_statuses, self._overviews.machine),
+        )
         self.announcer = Announcer(notifier, loop, claim, clock, self._continue_batch, views)
         self.runner = CheckRunner(self.profile, secrets, loop, self._finished, self._result_lost)
         self._live = LiveProfile(paths, clock, random)
-        self._hook = Hook(loop, Claim(paths.hook_lock), self.change)
+        self._hook = Hook(loop, FileLock(paths.hook_lock), self.change)
         self.restarts = RestartWatch(loop, self.change)
         self._outage = StoreOutage(self._tell_of_outage)
         self._changed = changed

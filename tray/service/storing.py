@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from tray.feeds.documents import Counts, store_document
+from tray.feeds.documents import CheckCounts, store_document
 from tray.feeds.results import FeedResult, after_answer, expiry_problem, unless_rolled_back
 from tray.i18n.problem import Problem
 from tray.machine.source import ScanResult
@@ -51,14 +51,14 @@ def store_result(profile: Profile, check: StartedCheck, result: CheckResult) -> 
         if not (state := _unless_edited(profile, check)):
             return CheckReport(name)
         stamp = check.stamp if result.stamp is None else result.stamp
-        state, counts = replace(state, local=state.local._replace(stamp=stamp)), Counts()
+        state, counts = replace(state, local=state.local._replace(stamp=stamp)), CheckCounts()
         if isinstance(state, FeedState):
             state, result, counts = _store_feed(profile, state, FeedResult.of(result))
         elif isinstance(result, ScanResult) and result.scan:
             assert isinstance(check.state, MachineSourceState)
             was_exploited = store.findings.exploited() if result.scan.exploited else None
             state, written = store_scan(profile, state, check.state.evidence, result.scan)
-            counts = Counts(written.new, written.updated)
+            counts = CheckCounts(written.new, written.updated)
             if was_exploited is not None:
                 judge_if_exploits_changed(profile, was_exploited)
             state = schedule.made_due(state) if result.needs_download else state
@@ -131,8 +131,8 @@ def _unless_edited(profile: Profile, check: StartedCheck) -> AnyState | None:
 
 def _store_feed(
     profile: Profile, state: FeedState, result: FeedResult
-) -> tuple[FeedState, CheckResult, Counts]:
-    counts, now = Counts(), profile.clock()
+) -> tuple[FeedState, CheckResult, CheckCounts]:
+    counts, now = CheckCounts(), profile.clock()
     result = unless_rolled_back(state.content, result)
     judge = package_judge(profile) if names_packages(profile, state.name, result.document) else None
     if document := result.document:

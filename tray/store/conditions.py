@@ -8,7 +8,7 @@ from typing import Any
 
 from tray.model.notices import Severity
 from tray.store.columns import to_json
-from tray.store.records import Selection
+from tray.store.records import NoticeFilter
 
 APPLIES = "matches AND NOT withdrawn AND left_out IS NULL"
 WATCHED = "+feed NOT IN (SELECT name FROM feeds WHERE retired_at IS NOT NULL)"
@@ -22,7 +22,7 @@ STATE = f"iif(state = 'open' AND NOT ({ONGOING}), NULL, state)"
 _MOST_SEARCH_WORDS = 16
 
 
-def conditions_of(selection: Selection) -> tuple[str, dict[str, Any]]:
+def conditions_of(selection: NoticeFilter) -> tuple[str, dict[str, Any]]:
     parameters: dict[str, Any] = {"state": selection.state, "feeds": to_json(selection.feeds)}
     severities = ", ".join(f"'{each}'" for each in Severity if each >= selection.severity)
     optional = {

@@ -42,7 +42,7 @@ class KnownEntry(NamedTuple):
     incident_key: str | None = None
 
 
-class ConditionalNotice(NamedTuple):
+class PackageDependentNotice(NamedTuple):
     """A notice that applies only if one of its `rules` matches an installed package."""
 
     ref: int
@@ -66,7 +66,7 @@ class NoticeRow(NamedTuple):
     advisory: str | None
 
 
-class Defaults(NamedTuple):
+class NoticeDefaults(NamedTuple):
     """What a feed's settings give the entries that carry none of their own."""
 
     feed: str
@@ -120,7 +120,7 @@ class StoredIds:
         self._given.add(notice_id)
 
 
-class Intake:
+class NoticeWriter:
     """Reads and writes notices on behalf of checks and scans."""
 
     def __init__(self, database: Database) -> None:
@@ -168,13 +168,13 @@ class Intake:
     def taken_ids(self, feed: str) -> StoredIds:
         return StoredIds(self._database, feed)
 
-    def insert(self, defaults: Defaults, entries: Iterable[NoticeRow], now: datetime) -> None:
+    def insert(self, defaults: NoticeDefaults, entries: Iterable[NoticeRow], now: datetime) -> None:
         rows = (
             (*_row(defaults, e), min(e.notice.published or now, now).timestamp()) for e in entries
         )
         self._database.write_each(_INSERT, rows)
 
-    def update(self, defaults: Defaults, entries: Iterable[NoticeRow], now: datetime) -> None:
+    def update(self, defaults: NoticeDefaults, entries: Iterable[NoticeRow], now: datetime) -> None:
         self._database.write_each(
             _UPDATE, ((e.state.revision, now.timestamp(), *_row(defaults, e)) for e in entries)
         )
@@ -206,7 +206,7 @@ class Intake:
         query = "SELECT exploited FROM notices WHERE exploited != '' AND NOT withdrawn"
         return {cve for (cves,) in self._database.rows(query) for cve in cves.split()}
 
-    def conditional(self, feed: str) -> list[ConditionalNotice]:
+    def conditional(self, feed: str) -> list[PackageDependentNotice]:
         """Returns a feed's notices that depend on what is installed, and are not withdrawn."""
         query = f"""SELECT {CONDITIONAL_COLUMNS} FROM notices INDEXED BY notices_conditional
             WHERE feed = ? AND affects IS NOT NULL AND NOT withdrawn"""
@@ -220,7 +220,7 @@ class Intake:
 
     def treat_again(
         self,
-        defaults: Defaults,
+        defaults: NoticeDefaults,
         treat: Callable[[str, str, str | None, str | None], RuleOutcome],
         *,
         quietly: bool,
@@ -246,7 +246,7 @@ class Intake:
             changed,
         )
 
-    def retype(self, defaults: Defaults) -> None:
+    def retype(self, defaults: NoticeDefaults) -> None:
         self._database.write(
             "UPDATE notices SET type = ? WHERE feed = ? AND own_type IS NULL",
             (defaults.type, defaults.feed),
@@ -276,10 +276,10 @@ class Intake:
         return list(self._database.stream(f"{query} ORDER BY ref", parameters, known_entry_of))
 
 
-def conditional_of(row: Sequence[Any]) -> ConditionalNotice:
+def conditional_of(row: Sequence[Any]) -> PackageDependentNotice:
     ref, affects, kind, *rest = row
     state, advisory = _state(*rest[: len(_STATE)]), advisory_of(rest[len(_STATE) :])
-    return ConditionalNotice(
+    return PackageDependentNotice(
         ref, decode(affects or "[]", list[PackageRule]), NoticeType(kind), state, advisory
     )
 
@@ -328,7 +328,7 @@ def _severity(
     return Severity.CRITICAL if exploited else ruled or max(own, least)
 
 
-def _row(defaults: Defaults, entry: NoticeRow) -> tuple[Any, ...]:
+def _row(defaults: NoticeDefaults, entry: NoticeRow) -> tuple[Any, ...]:
     notice, treatment = entry.notice, _heard(entry.treatment, entry.state.relevance.exploited)
     own_severity = notice.severity or defaults.severity
     return (

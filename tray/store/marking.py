@@ -10,7 +10,7 @@ from tray.model.notices import AnnounceReason
 from tray.store.columns import from_seconds, to_json
 from tray.store.conditions import APPLIES, OF_MACHINE, UNREAD, conditions_of
 from tray.store.database import Database
-from tray.store.records import Selection, StoredNotice
+from tray.store.records import NoticeFilter, StoredNotice
 
 _MOST_UNDOS = 20
 _CHOSEN = "(SELECT value FROM json_each(:refs))"
@@ -35,7 +35,7 @@ class UndoRecord(NamedTuple):
     notices: int
 
 
-class Marking:
+class NoticeMarker:
     """Changes whether notices are read, snoozed or announced, and deletes finished ones."""
 
     def __init__(self, database: Database) -> None:
@@ -49,9 +49,9 @@ class Marking:
         with self._database.transaction():
             return self._read(self._unrevised(notices))
 
-    def read_all(self, selection: Selection | None = None) -> int:
+    def read_all(self, selection: NoticeFilter | None = None) -> int:
         """Marks every unread notice in the selection as read, whatever the selection's limit."""
-        selection = selection or Selection()
+        selection = selection or NoticeFilter()
         where, parameters = conditions_of(selection)
         unread = "NOT read" if selection.snoozed_only else UNREAD
         with self._database.transaction():

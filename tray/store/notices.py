@@ -18,7 +18,7 @@ from tray.store.conditions import (
     conditions_of,
 )
 from tray.store.database import Database, Parameters
-from tray.store.records import Order, Selection, StoredNotice, StorePosition
+from tray.store.records import NoticeFilter, NoticeOrder, StoredNotice, StorePosition
 
 _LABEL = "(SELECT label FROM feeds WHERE name = feed)"
 NOTICE_COLUMNS = f"""
@@ -29,10 +29,12 @@ NOTICE_COLUMNS = f"""
 """
 _NEWEST_FIRST = "dated DESC, ref DESC"
 _ORDERS = {
-    Order.SEVERITY: "CASE severity WHEN 'critical' THEN 2 WHEN 'warning' THEN 1 ELSE 0 END",
-    Order.FEED: f"{_LABEL} COLLATE NOCASE",
-    Order.TITLE: "title COLLATE NOCASE",
-    Order.STATE: "CASE state WHEN 'open' THEN 3 WHEN 'scheduled' THEN 2 ELSE state NOTNULL END",
+    NoticeOrder.SEVERITY: "CASE severity WHEN 'critical' THEN 2 WHEN 'warning' THEN 1 ELSE 0 END",
+    NoticeOrder.FEED: f"{_LABEL} COLLATE NOCASE",
+    NoticeOrder.TITLE: "title COLLATE NOCASE",
+    NoticeOrder.STATE: (
+        "CASE state WHEN 'open' THEN 3 WHEN 'scheduled' THEN 2 ELSE state NOTNULL END"
+    ),
 }
 _NEWS_LASTS = timedelta(days=7)
 _WITHDRAWN = Problem("withdrawn")
@@ -44,7 +46,7 @@ class Notices:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def select(self, selection: Selection) -> list[StoredNotice]:
+    def select(self, selection: NoticeFilter) -> list[StoredNotice]:
         where, parameters = conditions_of(selection)
         order = _order(selection)
 
@@ -63,7 +65,7 @@ class Notices:
                 return newest
         return among("notices NOT INDEXED")
 
-    def stream(self, selection: Selection) -> Iterator[StoredNotice]:
+    def stream(self, selection: NoticeFilter) -> Iterator[StoredNotice]:
         """Yields every notice that fits the selection, one at a time and whatever its limit."""
         return self._where(*conditions_of(selection), _order(selection))
 
@@ -151,8 +153,8 @@ class Notices:
         return self._database.stream(query, parameters, notice_of)
 
 
-def _order(selection: Selection) -> str:
-    if selection.order is Order.DATE:
+def _order(selection: NoticeFilter) -> str:
+    if selection.order is NoticeOrder.DATE:
         return _NEWEST_FIRST if selection.descending else "dated, ref"
     return f"{_ORDERS[selection.order]} {'DESC' * selection.descending}, {_NEWEST_FIRST}"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tray.i18n.problem import Problem
 from tray.model.checks import CheckState
-from tray.model.findings import Evidence
+from tray.model.findings import ScanEvidence
 from tray.model.labels import feed_label
 from tray.model.notices import (
     AnnounceReason,
@@ -21,7 +21,7 @@ from tray.model.notices import (
 )
 
 
-class Http(NamedTuple):
+class HttpState(NamedTuple):
     """What the server's answers mean for the next request."""
 
     etag: str | None = None
@@ -69,7 +69,7 @@ class FeedState(CheckState):
     enabled: bool = True
     retired_at: datetime | None = None  # when it left the config; its notices are then hidden
     label: str = ""  # what it is shown as
-    http: Http = Http()
+    http: HttpState = HttpState()
     content: DocumentFacts = DocumentFacts()
     history: PublishingRate = PublishingRate()
 
@@ -84,7 +84,7 @@ class MachineSourceState(CheckState):
 
     kind: SourceKind
     root: str
-    evidence: Evidence | None = None
+    evidence: ScanEvidence | None = None
 
 
 class NoticeState(NamedTuple):
@@ -157,7 +157,7 @@ class StoredNotice:
         return Severity.INFO if self.state is IncidentState.RESOLVED else self.severity
 
 
-class Order(StrEnum):
+class NoticeOrder(StrEnum):
     """What a list of notices is sorted by."""
 
     DATE = "date"
@@ -175,7 +175,7 @@ class StorePosition(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Selection:
+class NoticeFilter:
     """Which notices to list.
 
     Every word of `search` must be in the title, id, text, CVEs or feed's name. `severity` is the
@@ -190,7 +190,7 @@ class Selection:
     severity: Severity = Severity.INFO
     state: IncidentState | None = None
     search: str = ""
-    order: Order = Order.DATE
+    order: NoticeOrder = NoticeOrder.DATE
     descending: bool = True
     limit: int | None = None
     hidden_only: bool = False

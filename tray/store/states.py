@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from tray.base.codec import convert, encode
 from tray.i18n.problem import Problem
 from tray.model.checks import CheckState
-from tray.model.findings import Evidence
+from tray.model.findings import ScanEvidence
 from tray.store.columns import encode_problems
 from tray.store.database import Database
 
@@ -114,6 +114,6 @@ def _cell(value: object) -> object:
             return value.to_json()
         case tuple():
             return encode_problems(value)
-        case Evidence():
+        case ScanEvidence():
             return encode(value)
     return value

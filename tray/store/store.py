@@ -4,14 +4,14 @@ from pathlib import Path
 
 from tray.store.database import Database
 from tray.store.deadlines import Deadlines
-from tray.store.intake import Intake
+from tray.store.intake import NoticeWriter
 from tray.store.machine.acceptances import Acceptances
-from tray.store.machine.concerns import Tellings
+from tray.store.machine.concerns import ConcernTimesTable
 from tray.store.machine.findings import Findings
 from tray.store.machine.history import FixHistory
 from tray.store.machine.inventories import Inventories
-from tray.store.machine.packages import FixedPackages, Summaries
-from tray.store.marking import Marking
+from tray.store.machine.packages import FixedPackages, PackageSummaries
+from tray.store.marking import NoticeMarker
 from tray.store.memos import HookQueue, KeyValues, Outbox
 from tray.store.notices import Notices
 from tray.store.opening import open_file
@@ -35,13 +35,13 @@ class Store(Database):
         self.findings = Findings(self)
         self.inventories = Inventories(self)
         self.acceptances = Acceptances(self)
-        self.summaries = Summaries(self)
+        self.summaries = PackageSummaries(self)
         self.fixed_packages = FixedPackages(self)
-        self.tellings = Tellings(self)
+        self.tellings = ConcernTimesTable(self)
         self.history = FixHistory(self)
-        self.intake = Intake(self)
+        self.intake = NoticeWriter(self)
         self.notices = Notices(self)
-        self.marking = Marking(self)
+        self.marking = NoticeMarker(self)
         self.deadlines = Deadlines(self)
         self.values = KeyValues(self)
         self.outbox = Outbox(self)

@@ -85,14 +85,14 @@ def watched_preset(settings: Settings, preset: Preset) -> Feed | None:
     return next(same, next((f for f in settings.feeds if f.name == preset.feed.name), None))
 
 
-class Suggestion(NamedTuple):
+class SuggestedPreset(NamedTuple):
     """A preset to offer to the user, and whether it is ticked at first."""
 
     preset: Preset
     ticked: bool
 
 
-def suggestions(root: Path) -> list[Suggestion]:
+def suggestions(root: Path) -> list[SuggestedPreset]:
     """Returns the system's own presets, ticked, and those of others with its package manager.
 
     A security feed repeats the machine's advisories and adds some that don't apply, so it is ticked
@@ -100,4 +100,4 @@ def suggestions(root: Path) -> list[Suggestion]:
     """
     own, has_advisories = presets_for(root), not offer(root).unsupported
     ticked = [p for p in own if not (has_advisories and p.feed.type is NoticeType.SECURITY)]
-    return [Suggestion(p, p in ticked) for p in presets_shown(root) if p in own or p.is_niche]
+    return [SuggestedPreset(p, p in ticked) for p in presets_shown(root) if p in own or p.is_niche]

@@ -17,7 +17,7 @@ from tray.store.records import StoredNotice
 _SHOWN = 200
 
 
-class Preview(NamedTuple):
+class RulePreview(NamedTuple):
     """The stored notices that a new rule would catch.
 
     `newest` are the first few of the `total`. `taken` counts further notices that fit, but that an
@@ -29,7 +29,7 @@ class Preview(NamedTuple):
     taken: int
 
 
-def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> Preview:
+def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> RulePreview:
     caught, taken = [], 0
     for ref, name, title, text, state in profile.store.notices.words():
         feed = profile.feeds.get(name) or Feed(name)
@@ -39,7 +39,7 @@ def preview(profile: Profile, rule: Rule, earlier: Sequence[Rule]) -> Preview:
             else:
                 caught.append(ref)
     newest = filter(None, map(profile.store.notices.get, caught[:_SHOWN]))
-    return Preview(len(caught), list(newest), taken)
+    return RulePreview(len(caught), list(newest), taken)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class DraftFeed:
         )
 
 
-class Draft:
+class SettingsDraft:
     """The user's unsaved edits, which survive a change made to the config meanwhile.
 
     `options` holds the wanted values of everything but the feeds, the rules included.
@@ -84,8 +84,8 @@ class Draft:
         self.base = self.options = base
         self.rows = [DraftFeed(feed, feed) for feed in base.feeds]
 
-    def copy(self) -> "Draft":
-        other = Draft(self.base)
+    def copy(self) -> "SettingsDraft":
+        other = SettingsDraft(self.base)
         other.options, other.rows = self.options, list(self.rows)
         return other
 

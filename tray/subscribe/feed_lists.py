@@ -22,7 +22,7 @@ _LARGEST_OPML = 4 * 2**20
 
 
 @dataclass(frozen=True)
-class Import:
+class OpmlImport:
     """The feeds to add from an OPML file, and the reason for each entry that was skipped."""
 
     rows: list[DraftFeed]
@@ -39,7 +39,7 @@ class Import:
         )
 
 
-def import_opml(source: str, existing: Sequence[Feed]) -> Import:
+def import_opml(source: str, existing: Sequence[Feed]) -> OpmlImport:
     """Reads an OPML file or address, and returns the feeds to add.
 
     Raises UserError. It makes no request for the feeds: each gets its quiet first check later.
@@ -53,7 +53,7 @@ def import_opml(source: str, existing: Sequence[Feed]) -> Import:
     is_local = local_path(as_https(source)) is not None
     watched = {address_key(feed.url): feed.name for feed in existing}
     taken = {feed.name.casefold() for feed in existing}
-    result = Import([], [])
+    result = OpmlImport([], [])
     for outline in outlines:
         url = as_https(outline.url)
         # Programs write the address where they have no title.

@@ -19,8 +19,8 @@ from tray.model.labels import until_time
 from tray.model.schedule import made_due
 from tray.profile.profile import Profile
 from tray.service.storing import StartedCheck, note_retry_after, store_result
-from tray.subscribe.draft import Draft, DraftFeed
-from tray.subscribe.trial import Trial, named, refuse_duplicate, size_limit_for, try_feed
+from tray.subscribe.draft import DraftFeed, SettingsDraft
+from tray.subscribe.trial import FeedTrial, named, refuse_duplicate, size_limit_for, try_feed
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ class Subscriptions:
         self._on_profile = on_profile
         self._secrets = secrets
 
-    def try_out(self, row: DraftFeed, cancel: CancelToken | None = None) -> Trial:
+    def try_out(self, row: DraftFeed, cancel: CancelToken | None = None) -> FeedTrial:
         """Fetches a feed on trial, without adding it.
 
         It honours and records a Retry-After, as a check does.
@@ -72,7 +72,7 @@ class Subscriptions:
         row = replace(row, feed=replace(row.feed, max_size=limit))
         return replace(trial, row=row, has_raised_size=is_too_large)
 
-    def save(self, draft: Draft) -> SavedSettings:
+    def save(self, draft: SettingsDraft) -> SavedSettings:
         """Saves a draft, secrets first, so that no feed is checked without its secret."""
         try:
             self._store_secrets(draft.rows)
@@ -82,7 +82,7 @@ class Subscriptions:
         return SavedSettings(settings, self._delete_unused_secrets(draft.rows, draft.removed))
 
     def add(self, rows: Sequence[DraftFeed]) -> SavedSettings:
-        draft = Draft(self._on_profile(lambda profile: profile.settings))
+        draft = SettingsDraft(self._on_profile(lambda profile: profile.settings))
         draft.rows += rows
         return self.save(draft)
 
@@ -121,7 +121,7 @@ class Subscriptions:
         return None
 
 
-def accepted(row: DraftFeed, trial: Trial | None, others: Sequence[Feed]) -> DraftFeed:
+def accepted(row: DraftFeed, trial: FeedTrial | None, others: Sequence[Feed]) -> DraftFeed:
     """Returns the row ready to add, with a name and with what its trial read.
 
     Adding it thus costs one request in all. Raises UserError for a duplicate feed or a bad name.
@@ -140,7 +140,7 @@ def _honour_retry_after(profile: Profile, url: str) -> None:
         raise UserError(Problem("host-on-hold", until=until_time(until, now)), retryable=True)
 
 
-def _apply(profile: Profile, draft: Draft) -> Settings:
+def _apply(profile: Profile, draft: SettingsDraft) -> Settings:
     """Saves the draft's changes, and stores what the trials of its new feeds read.
 
     It is one transaction, so that a running tray never finds a new feed due and fetches it again.

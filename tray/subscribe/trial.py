@@ -23,7 +23,7 @@ from tray.formats.discovery import WebPageError
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
 from tray.model.checks import CheckRequest, Failure, FailureKind, unreadable
-from tray.store.records import FeedState, Http
+from tray.store.records import FeedState, HttpState
 from tray.subscribe.draft import DraftFeed
 
 _HOST = re.compile(r"[^/]*@|(?:[\w-]+\.)+[\w-]+(?::\d+)?(?:[/?]|$)|[\w-]+(?::\d+(?:/|$)|/.*\?)")
@@ -85,7 +85,7 @@ def named(feed: Feed, title: str, others: Iterable[Feed]) -> Feed:
 
 
 @dataclass(frozen=True)
-class Trial:
+class FeedTrial:
     """The outcome of trying a feed out.
 
     `row` has the address that was read in the end, which a web page may have pointed to.
@@ -119,13 +119,15 @@ def size_limit_for(size: int) -> int:
     return min(math.ceil(2 * size / 2**20) * 2**20, LARGEST_SIZE)
 
 
-def try_feed(row: DraftFeed, secret: str | None, now: datetime, cancel: CancelToken) -> Trial:
+def try_feed(row: DraftFeed, secret: str | None, now: datetime, cancel: CancelToken) -> FeedTrial:
     """Reads a feed once. Given a web page, it tries each linked feed until one can be read."""
     with Session() as session:
 
         def read(candidate: DraftFeed) -> tuple[FeedResult, WebPageError | None]:
             feed = candidate.feed if secret else replace(candidate.feed, auth=Auth.NONE)
-            state = FeedState(feed.name, feed.url, http=Http(https_guessed=candidate.https_guessed))
+            state = FeedState(
+                feed.name, feed.url, http=HttpState(https_guessed=candidate.https_guessed)
+            )
             source = WebSource(feed, state, lambda _: secret or "")
             try:
                 return source.fetch_and_parse(CheckRequest(now, session, cancel)), None
@@ -137,14 +139,14 @@ def try_feed(row: DraftFeed, secret: str | None, now: datetime, cancel: CancelTo
 
         result, page = read(row)
         if page is None:
-            return Trial(row, result)
+            return FeedTrial(row, result)
         trials = []
         for linked in _linked_feeds(row, page):
-            trials.append(Trial(linked, read(linked)[0], is_from_page=True))
+            trials.append(FeedTrial(linked, read(linked)[0], is_from_page=True))
             if trials[-1].result.document or trials[-1].result.retry_after:
                 return trials[-1]
         nothing = FeedResult(Failure(FailureKind.FATAL, Problem("no-feed-linked")))
-        return trials[0] if trials else Trial(row, nothing)
+        return trials[0] if trials else FeedTrial(row, nothing)
 
 
 def _linked_feeds(row: DraftFeed, page: WebPageError) -> list[DraftFeed]:

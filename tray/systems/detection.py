@@ -132,7 +132,7 @@ def _advisory_source(found: Iterable[Publisher], root: Path) -> SourceKind:
     return SourceKind.GLSA if not has_own and has_advisories(root) else SourceKind.ADVISORIES
 
 
-class Managers:
+class PackageManagers:
     """Sends each question to the package manager whose id a finding carries."""
 
     def __init__(self, root: Path, *more: Manager) -> None:

@@ -24,19 +24,19 @@ from tray.model.findings import (
     NO_ADVISORY,
     Advisory,
     AutomaticInstall,
+    AutoUpdaterState,
     CveFact,
-    Evidence,
     Finding,
     Obstacle,
-    Updater,
+    ScanEvidence,
 )
-from tray.model.inventory import Doubt, Unchecked, WaitingUpgrade
+from tray.model.inventory import Doubt, UncheckedPackage, WaitingUpgrade
 from tray.model.notices import SourceKind
 from tray.model.plans import CHECK_AGAIN, Cure, Step
 
 F = TypeVar("F")  # how a publisher says which versions are vulnerable
-InstalledT = TypeVar("InstalledT", bound="Installed")
-InstalledT_co = TypeVar("InstalledT_co", bound="Installed", covariant=True)
+InstalledT = TypeVar("InstalledT", bound="InstalledPackages")
+InstalledT_co = TypeVar("InstalledT_co", bound="InstalledPackages", covariant=True)
 
 CLOCK_SLACK = timedelta(days=2)
 LISTS_LAST = timedelta(days=14)  # how long a package manager's own lists count as current
@@ -76,8 +76,10 @@ class InstalledPackage(NamedTuple):
 
     def unchecked(
         self, problem: Problem, since: datetime | None = None, cure: Cure | None = None
-    ) -> Unchecked:
-        return Unchecked(self.manager, self.name, self.source, problem, "", since, self.title, cure)
+    ) -> UncheckedPackage:
+        return UncheckedPackage(
+            self.manager, self.name, self.source, problem, "", since, self.title, cure
+        )
 
 
 class BrowserUpdate(NamedTuple):
@@ -112,13 +114,13 @@ class CoverageNote(NamedTuple):
 
 
 # What a package manager or a publisher has to say, apart from findings.
-Caveat = Doubt | Unchecked | WaitingUpgrade | CoverageNote
+Caveat = Doubt | UncheckedPackage | WaitingUpgrade | CoverageNote
 
 
-class Installed(ABC):
+class InstalledPackages(ABC):
     """A snapshot of what one package manager has installed."""
 
-    updater: Updater | None = None
+    updater: AutoUpdaterState | None = None
 
     @property
     @abstractmethod
@@ -233,7 +235,7 @@ class ReadInstalled(Protocol):
     def __call__(self, manager: PackageManager[InstalledT], /) -> InstalledT:
         """Returns what this manager has installed. Raises UnreadableError."""
 
-    def readable(self, managers: Iterable[PackageManager[Any]]) -> list[Installed]:
+    def readable(self, managers: Iterable[PackageManager[Any]]) -> list[InstalledPackages]:
         """Returns what each manager has installed, leaving out those that can't be read.
 
         Each manager that is left out becomes a doubt of the scan.
@@ -398,7 +400,7 @@ class NamedPackage(NamedTuple):
     is_source: bool = False
 
 
-class Mention(NamedTuple):
+class AdvisoryMention(NamedTuple):
     """Records that these advisories and CVEs concern these packages, for the `why` command."""
 
     names: Sequence[str]
@@ -412,7 +414,7 @@ class ParsedExtract(NamedTuple):
 
 
 # What a data file yields. A CveFact here needs no finding, and a Problem is a warning.
-Record = AdvisoryEntry[F] | Mention | CveFact | ParsedExtract | Problem
+Record = AdvisoryEntry[F] | AdvisoryMention | CveFact | ParsedExtract | Problem
 
 
 class VulnerablePackage(NamedTuple):
@@ -480,7 +482,7 @@ class ScanSummary(NamedTuple):
 
     files: Mapping[Path, DataFileStats]
     findings: Collection[Finding]
-    earlier: Evidence | None
+    earlier: ScanEvidence | None
 
 
 class Matcher(ABC, Generic[F]):

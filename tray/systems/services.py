@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tray.model.plans import Phase, Step
-from tray.model.restarts import Restart
+from tray.model.plans import Step, StepPhase
+from tray.model.restarts import RestartScope
 from tray.systems.installation import answer_of, boot_time, optional_text
 
 RESTART_SERVICES = ("systemctl", "restart")
@@ -31,7 +31,7 @@ class Service(NamedTuple):
     name: str
     pid: int
     program: str
-    needs: Restart
+    needs: RestartScope
 
 
 def running_services(root: Path) -> list[Service]:
@@ -49,7 +49,7 @@ def running_services(root: Path) -> list[Service]:
         if _NAME.fullmatch(name) and pid.isdecimal() and fields.get("Transient") != "yes":
             program = "".join(re.findall(r"path=(\S+)", fields.get("ExecStart", ""))[:1])
             is_fixed = fields.get("RefuseManualStop") == "yes"
-            needs = Restart.COMPUTER if is_fixed else _needs(name, root)
+            needs = RestartScope.COMPUTER if is_fixed else _needs(name, root)
             services.append(Service(name, int(pid), program, needs))
     return sorted(services)
 
@@ -74,14 +74,14 @@ def files_replaced_since_start(service: Service) -> list[str]:
 
 
 def restart_step(names: Iterable[str]) -> Step:
-    return Step("systemd", Phase.RESTART, (*RESTART_SERVICES, *filter(_NAME.fullmatch, names)))
+    return Step("systemd", StepPhase.RESTART, (*RESTART_SERVICES, *filter(_NAME.fullmatch, names)))
 
 
-def _needs(name: str, root: Path) -> Restart:
+def _needs(name: str, root: Path) -> RestartScope:
     if name == f"user@{os.getuid()}":
         outlives_logout = os.path.exists(root / "var/lib/systemd/linger" / getpass.getuser())
-        return Restart.COMPUTER if outlives_logout else Restart.SESSION
-    return Restart.COMPUTER if _VITAL.fullmatch(name) else Restart.SERVICES
+        return RestartScope.COMPUTER if outlives_logout else RestartScope.SESSION
+    return RestartScope.COMPUTER if _VITAL.fullmatch(name) else RestartScope.SERVICES
 
 
 def _with_libraries(programs: Iterable[str]) -> Iterator[str]:

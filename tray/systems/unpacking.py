@@ -17,7 +17,7 @@ from tray.systems.installation import unreadable_file
 MAX_UNPACKED = 512 * 2**20
 
 
-class Unpacked(io.RawIOBase):
+class UnpackedStream(io.RawIOBase):
     """A stream of unpacked bytes that raises UnreadableError on any damage, or past its limit."""
 
     def __init__(self, stream: io.BufferedIOBase, damage: tuple[type[Exception], ...]) -> None:
@@ -57,32 +57,32 @@ class _Zlib(io.BufferedIOBase):
         return b""
 
 
-def _zlib(file: io.BufferedReader) -> Unpacked:
-    return Unpacked(_Zlib(file), (OSError, EOFError, zlib.error))
+def _zlib(file: io.BufferedReader) -> UnpackedStream:
+    return UnpackedStream(_Zlib(file), (OSError, EOFError, zlib.error))
 
 
-def _zstd(file: io.BufferedReader) -> Unpacked:
+def _zstd(file: io.BufferedReader) -> UnpackedStream:
     from tray.systems import zstandard  # a large library that few files need
 
-    return Unpacked(zstandard.open_frames(file), zstandard.DAMAGE)
+    return UnpackedStream(zstandard.open_frames(file), zstandard.DAMAGE)
 
 
-def _gzip(file: io.BufferedReader) -> Unpacked:
-    return Unpacked(gzip.GzipFile(fileobj=file), (OSError, EOFError, zlib.error))
+def _gzip(file: io.BufferedReader) -> UnpackedStream:
+    return UnpackedStream(gzip.GzipFile(fileobj=file), (OSError, EOFError, zlib.error))
 
 
-def _xz(file: io.BufferedReader) -> Unpacked:
-    return Unpacked(lzma.LZMAFile(file), (OSError, EOFError, lzma.LZMAError))
+def _xz(file: io.BufferedReader) -> UnpackedStream:
+    return UnpackedStream(lzma.LZMAFile(file), (OSError, EOFError, lzma.LZMAError))
 
 
-_OPENERS: dict[bytes, Callable[[io.BufferedReader], Unpacked]] = {
+_OPENERS: dict[bytes, Callable[[io.BufferedReader], UnpackedStream]] = {
     b"\x1f\x8b": _gzip,
     **dict.fromkeys((b"x\x01", b"x^", b"x\x9c", b"x\xda"), _zlib),
-    b"BZh": lambda file: Unpacked(bz2.BZ2File(file), (OSError, EOFError)),
+    b"BZh": lambda file: UnpackedStream(bz2.BZ2File(file), (OSError, EOFError)),
     b"\xfd7zXZ": _xz,
     b"\x28\xb5\x2f\xfd": _zstd,
     b"\0ZCK1": _zstd,
-    b"": lambda file: Unpacked(file, (OSError,)),
+    b"": lambda file: UnpackedStream(file, (OSError,)),
 }
 
 

@@ -13,7 +13,7 @@ import platformdirs
 from tray.base.files import digest, joint_stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.systems.fields import modified
 from tray.systems.installation import is_this_machine, optional_text
 
@@ -72,13 +72,13 @@ def timer_steps(manager: str, root: Path, *timers: str) -> list[Step]:
     units = [f"{timer}.{kind}" for timer in timers for kind in ("timer", "service")]
     masked = [unit for unit in units if _is_masked(root, unit)]
     commands = [("unmask", *masked)] * bool(masked) + [("enable", "--now", *units[::2])]
-    return [Step(manager, Phase.SET_UP, ("systemctl", *each)) for each in commands]
+    return [Step(manager, StepPhase.SET_UP, ("systemctl", *each)) for each in commands]
 
 
 def appending(manager: str, line: str, file: str) -> Step:
     """Returns the step that adds a line to one of the system's settings."""
     script = f"echo {shlex.quote(line)} >> {shlex.quote(file)}"
-    return Step(manager, Phase.SET_UP, ("sh", "-c", script))
+    return Step(manager, StepPhase.SET_UP, ("sh", "-c", script))
 
 
 def has_desktop_notifier(root: Path) -> bool:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from tray.base.program import start_again
 from tray.desktop.bus import Bus
 from tray.desktop.display import missing_library, unreachable_display
-from tray.desktop.instance import TRAY_NAME, Command
+from tray.desktop.instance import TRAY_NAME, TrayCommand
 from tray.desktop.login import AT_LOGIN
 from tray.i18n.language import _, keep_system_errors_in_english
 from tray.ui.exits import EXIT_NO_BUS, START_AGAIN, exit_at_once, refuse
@@ -34,7 +34,7 @@ class Launch(NamedTuple):
     connection: DBusConnection
     has_watcher: bool
     signals: int
-    command: Command | None
+    command: TrayCommand | None
     demo: "Demo | None"
 
 
@@ -69,9 +69,9 @@ class _Tray(QObject):
         self._early = [(launch.command, "")] if launch.command else []
         self._bus = bus = Bus(launch.connection, self)
         self._icon = TrayIcon(bus, launch.has_watcher)
-        self._icon.clicked.connect(partial(self._obey, Command.SHOW_NOTICES, ""))
+        self._icon.clicked.connect(partial(self._obey, TrayCommand.SHOW_NOTICES, ""))
         bus.lost.connect(self._bus_lost)
-        for command in Command:
+        for command in TrayCommand:
             bus.serve(TRAY_NAME, command, "s", partial(self._obey, command))
         signals = QSocketNotifier(launch.signals, QSocketNotifier.Type.Read, self)
         signals.activated.connect(lambda: QApplication.exit(0))
@@ -104,8 +104,8 @@ class _Tray(QObject):
         for command, token in self._early:
             self._controller.obey(command, token)
 
-    def _obey(self, command: Command, token: str) -> None:
-        if command is Command.QUIT:
+    def _obey(self, command: TrayCommand, token: str) -> None:
+        if command is TrayCommand.QUIT:
             QApplication.exit(0)
         elif self._controller:
             self._controller.obey(command, token)

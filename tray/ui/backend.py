@@ -26,7 +26,7 @@ from tray.machine.status import MachineStatus
 from tray.machine.telling import remind_tomorrow
 from tray.machine.why import WhyAnswer
 from tray.model.concerns import Concern
-from tray.model.restarts import Restart
+from tray.model.restarts import RestartScope
 from tray.profile.paths import Paths
 from tray.profile.profile import Profile
 from tray.service.machine import answer_of, machine_of
@@ -35,10 +35,10 @@ from tray.service.service import Service
 from tray.service.sources import Network
 from tray.store.machine.history import InstalledFix
 from tray.store.memos import Message
-from tray.store.records import Pause, Selection, StoredNotice, StorePosition
-from tray.subscribe.draft import Draft, DraftFeed, Preview, preview
+from tray.store.records import NoticeFilter, Pause, StoredNotice, StorePosition
+from tray.subscribe.draft import DraftFeed, RulePreview, SettingsDraft, preview
 from tray.subscribe.subscriptions import SavedSettings, Subscriptions
-from tray.subscribe.trial import Trial
+from tray.subscribe.trial import FeedTrial
 from tray.ui.host import ServiceHost
 from tray.ui.worker import Mailbox, Worker
 
@@ -113,7 +113,7 @@ class Backend(QObject):
         shown = list(notices)
         self._change(lambda profile: profile.store.marking.unread(shown))
 
-    def mark_all_read(self, selection: Selection | None = None) -> None:
+    def mark_all_read(self, selection: NoticeFilter | None = None) -> None:
         self._change(lambda profile: profile.store.marking.read_all(selection))
 
     def snooze(self, notices: Iterable[StoredNotice], until: Until) -> None:
@@ -139,7 +139,7 @@ class Backend(QObject):
         self.open_link(notice.url or "", token, [notice])
 
     def select(
-        self, owner: QObject, selection: Selection, then: Callable[[list[StoredNotice]], None]
+        self, owner: QObject, selection: NoticeFilter, then: Callable[[list[StoredNotice]], None]
     ) -> None:
         nothing: list[StoredNotice] = []
         self._ask(owner, lambda profile: profile.store.notices.select(selection), nothing, then)
@@ -201,7 +201,7 @@ class Backend(QObject):
     def _open_update(self, arguments: Sequence[str], token: str) -> None:
         self.in_background(self, partial(open_update, arguments, token), self._say_if_failed)
 
-    def open_restart_dialog(self, restart: Restart, token: str = "") -> None:
+    def open_restart_dialog(self, restart: RestartScope, token: str = "") -> None:
         def opened(error: UserError | None) -> None:
             if error:
                 self.say(_("Nothing was restarted"), error.problem.words)
@@ -228,14 +228,14 @@ class Backend(QObject):
         owner: QObject,
         row: DraftFeed,
         cancel: CancelToken,
-        then: Callable[[Trial | UserError], None],
+        then: Callable[[FeedTrial | UserError], None],
     ) -> None:
         """Fetches a feed as a test, and gives `then` the outcome, unless it was cancelled."""
         work = partial(self._subscriptions.try_out, row, cancel)
         self.in_background(owner, work, lambda result: None if cancel.cancelled else then(result))
 
     def save(
-        self, owner: QObject, draft: Draft, then: Callable[[Settings | UserError], None]
+        self, owner: QObject, draft: SettingsDraft, then: Callable[[Settings | UserError], None]
     ) -> None:
         """Saves the draft as it is now, also if `owner` closes meanwhile."""
         answer = self._answer(owner, then)
@@ -248,9 +248,13 @@ class Backend(QObject):
         self.in_background(self, partial(self._subscriptions.save, draft.copy()), saved)
 
     def preview_rule(
-        self, owner: QObject, rule: Rule, earlier: Sequence[Rule], then: Callable[[Preview], None]
+        self,
+        owner: QObject,
+        rule: Rule,
+        earlier: Sequence[Rule],
+        then: Callable[[RulePreview], None],
     ) -> None:
-        self._ask(owner, lambda p: preview(p, rule, earlier), Preview(0, [], 0), then)
+        self._ask(owner, lambda p: preview(p, rule, earlier), RulePreview(0, [], 0), then)
 
     def in_background(
         self, owner: QObject, work: Callable[[], T], then: Callable[[T | UserError], None]

@@ -15,7 +15,7 @@ from tray.announce.popups import Popup
 from tray.base.logs import log_fault, start_logging
 from tray.desktop.appearance import Appearance
 from tray.desktop.bus import Bus
-from tray.desktop.instance import Command
+from tray.desktop.instance import TrayCommand
 from tray.desktop.launchers import provide_window_icon
 from tray.desktop.network import NetworkMonitor
 from tray.desktop.notifications import (
@@ -76,9 +76,9 @@ class Controller(QObject):
             provide = partial(provide_window_icon, self.backend.paths.data_home)
             self.backend.in_background(self, provide, lambda _: None)
 
-    def obey(self, command: Command, token: str) -> None:
+    def obey(self, command: TrayCommand, token: str) -> None:
         self.windows.activation_token = token
-        if command is Command.SHOW_SETTINGS:
+        if command is TrayCommand.SHOW_SETTINGS:
             self.windows.show_settings()
         else:
             self.windows.show_window()

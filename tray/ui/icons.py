@@ -14,7 +14,7 @@ from PySide6.QtSvg import QSvgRenderer
 from tray import RESOURCES
 
 SIZES = (16, 22, 24, 32, 48, 64)
-UNWATCHED = "unwatched"  # in place of an Attention, while no feed is watched
+UNWATCHED = "unwatched"  # in place of an AttentionLevel, while no feed is watched
 _MARKED = ("unknown", "vulnerable", "paused", "waiting", "retrying", "failed")
 _ALARM_RED = "#e5332a"
 _MIDDLE_GREY = 3 * 128

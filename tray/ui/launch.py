@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tray.base.loop import catch_stop_signals
 from tray.desktop import instance
 from tray.desktop.display import library_advice
-from tray.desktop.instance import Command
+from tray.desktop.instance import TrayCommand
 from tray.i18n.language import _
 from tray.ui.exits import EXIT_NO_BUS, refuse
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def run_tray(
-    command: Command | None = None, demo: "Demo | None" = None, *, at_login: bool = False
+    command: TrayCommand | None = None, demo: "Demo | None" = None, *, at_login: bool = False
 ) -> int:
     """Runs the tray, or hands the command to the one that is running. Returns an exit code.
 
@@ -36,7 +36,7 @@ def run_tray(
     if not instance.claim(connection, name):
         if not command and (at_login or _is_started_by_login()):
             return 0
-        if instance.send(connection, name, command or Command.SHOW_NOTICES):
+        if instance.send(connection, name, command or TrayCommand.SHOW_NOTICES):
             return 0
         if not instance.claim(connection, name):  # it may have been on its way out
             return refuse(_("it is already running, but does not answer"))

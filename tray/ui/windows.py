@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 from tray.base.text import is_web_link
 from tray.desktop.menu_hosts import MenuHost
 from tray.i18n.language import chosen
-from tray.machine.status import Danger
+from tray.machine.status import DangerLevel
 from tray.profile.profile import wall_clock
 from tray.service.overview import StatusLine, StatusTopic
 from tray.store.records import StoredNotice
@@ -75,7 +75,7 @@ class Windows(QObject):
 
         is_new = NoticesWindow not in self.open
         window = self._notices()
-        if is_new and self._backend.overview.danger is not Danger.NONE:
+        if is_new and self._backend.overview.danger is not DangerLevel.NONE:
             window.show_machine()
 
     def show_notices(self, *, unread_only: bool = False) -> None:

@@ -10,7 +10,7 @@ from tests.support.arch import ArchRoot, desc
 from tests.support.rig import START
 from tray.systems.pacman.database import installed_packages, read_list
 from tray.systems.pacman.settings import read_settings
-from tray.systems.pacman.upgrades import Upgrades
+from tray.systems.pacman.upgrades import UpgradeFinder
 
 VERSIONS = ("1.0-1", "1.0-1.1", "1.0-2", "1.0rc1-1", "1.0.a-1", "1.10-1", "1:0.9-1", "r10.abc-1")
 GROUPS = ["base"] * 9 + ["frozen"]
@@ -42,7 +42,7 @@ def generated(root, chance, *, with_replacements):
 def our_offers(root):
     settings = read_settings(root)
     lists = {n: read_list(settings.database / f"sync/{n}.db", START) for n in REPOSITORIES}
-    offers = map(Upgrades(settings, lists).offer, installed_packages(settings.database))
+    offers = map(UpgradeFinder(settings, lists).offer, installed_packages(settings.database))
     return [each for each in offers if each and each.is_upgrade]
 
 

@@ -7,7 +7,7 @@ from tray.base.errors import UnreadableError
 from tray.machine.notices import relevance_of
 from tray.model.findings import Finding
 from tray.model.notices import PackageRule, VersionRange
-from tray.systems.detection import Managers
+from tray.systems.detection import PackageManagers
 from tray.systems.installation import Installation
 from tray.systems.interface import AdvisoryEntry, DataFileStats, VulnerablePackage
 from tray.systems.portage.gentoo import Gentoo, Portage
@@ -30,7 +30,7 @@ def exposures(portage, ranges, **fields):
 
 
 def relevance(portage, ranges, **fields):
-    return relevance_of(exposures(portage, ranges, **fields), Managers(portage.root))
+    return relevance_of(exposures(portage, ranges, **fields), PackageManagers(portage.root))
 
 
 def vulnerable(relation, version, slot="*"):

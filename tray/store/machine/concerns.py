@@ -12,7 +12,7 @@ from tray.store.database import Database
 COLUMNS = "key, since, told, tell_at"
 
 
-class Tellings:
+class ConcernTimesTable:
     """Stores when each concern was first seen, and when the user was last told of it."""
 
     def __init__(self, database: Database) -> None:

@@ -89,7 +89,7 @@ class PackageCounts(NamedTuple):
     unfixed: int = 0
 
 
-class Summaries:
+class PackageSummaries:
     """Reads and writes the cached summaries of the affected packages."""
 
     def __init__(self, database: Database) -> None:

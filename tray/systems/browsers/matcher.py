@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
-from tray.model.inventory import Unchecked
+from tray.model.inventory import UncheckedPackage
 from tray.systems.browsers.names import product_of
 from tray.systems.interface import (
     BrowserUpdate,
@@ -49,7 +49,7 @@ class Browser(NamedTuple):
         )
 
 
-def old_browser(package: InstalledPackage, built: datetime | None) -> Iterator[Unchecked]:
+def old_browser(package: InstalledPackage, built: datetime | None) -> Iterator[UncheckedPackage]:
     """Yields a doubt about the distribution's own browser, which begins once the build is old.
 
     The distribution's advisories for a browser may come years late.
@@ -83,7 +83,7 @@ class BrowserMatcher(Matcher[F]):
         wanted = finding.manager, finding.package
         return [b for b in self.browsers if (b.package.manager, b.package.name) == wanted]
 
-    def without_repository(self) -> Iterator[Unchecked]:
+    def without_repository(self) -> Iterator[UncheckedPackage]:
         for each in self.browsers:
             if each.update.obstacle is Obstacle.NO_REPOSITORY:
                 yield each.package.unchecked(Problem("browser-no-repository", package=each.title))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory, CveFact, Finding, Obstacle
-from tray.model.inventory import Unchecked, WaitingUpgrade
+from tray.model.inventory import UncheckedPackage, WaitingUpgrade
 from tray.model.plans import CHECK_AGAIN
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.matcher import Browser, BrowserMatcher
@@ -131,7 +131,7 @@ class MozillaMatcher(BrowserMatcher[FixedIn]):
             names = ", ".join(each.title for each in self.browsers)
             yield CoverageNote(Problem("covers-mozilla", names=names))
 
-    def _unchecked(self, browser: Browser, scan: ScanSummary) -> Iterator[Unchecked]:
+    def _unchecked(self, browser: Browser, scan: ScanSummary) -> Iterator[UncheckedPackage]:
         package, build = browser.package, _build_of(browser)
         newest = max(filter(None, (stats.newest for stats in scan.files.values())), default=None)
         if build is None:

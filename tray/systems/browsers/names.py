@@ -10,7 +10,7 @@ from typing import NamedTuple
 CHROMIUM, FIREFOX, THUNDERBIRD = "chromium", "firefox", "thunderbird"
 
 
-class Product(NamedTuple):
+class KnownBrowser(NamedTuple):
     """A known browser, or Thunderbird. `engine` is the program whose flaws it shares."""
 
     title: str
@@ -26,19 +26,18 @@ _CHANNEL = (
     r"|daily|release|esr\d*|bin|browser|freeworld|mozilla-build))*"
 )
 _PRODUCTS = {
-    r"(?:mozilla|org\.mozilla\.)?firefox": Product("Firefox", FIREFOX),
-    r"(?:mozilla|org\.mozilla\.|net\.thunderbird\.)?thunderbird": Product(
+    r"(?:mozilla|org\.mozilla\.)?firefox": KnownBrowser("Firefox", FIREFOX),
+    r"(?:mozilla|org\.mozilla\.|net\.thunderbird\.)?thunderbird": KnownBrowser(
         "Thunderbird", THUNDERBIRD
     ),
-    r"google-chrome|com\.google\.chrome": Product("Google Chrome", CHROMIUM),
-    r"(?:org\.chromium\.|(?:io\.github\.ungoogled_software\.)?ungoogled[-_])?chromium": Product(
-        "Chromium", CHROMIUM
-    ),
-    r"microsoft-edge|com\.microsoft\.edge": Product("Microsoft Edge", CHROMIUM),
-    r"(?:com\.)?brave": Product("Brave", CHROMIUM),
-    r"(?:com\.vivaldi\.)?vivaldi": Product("Vivaldi", CHROMIUM),
-    r"(?:com\.opera\.)?opera": Product("Opera", CHROMIUM),
-    r"(?:io\.gitlab\.)?librewolf(?:-community)?": Product("LibreWolf", FIREFOX),
+    r"google-chrome|com\.google\.chrome": KnownBrowser("Google Chrome", CHROMIUM),
+    r"(?:org\.chromium\.|(?:io\.github\.ungoogled_software\.)?ungoogled[-_])?"
+    r"chromium": KnownBrowser("Chromium", CHROMIUM),
+    r"microsoft-edge|com\.microsoft\.edge": KnownBrowser("Microsoft Edge", CHROMIUM),
+    r"(?:com\.)?brave": KnownBrowser("Brave", CHROMIUM),
+    r"(?:com\.vivaldi\.)?vivaldi": KnownBrowser("Vivaldi", CHROMIUM),
+    r"(?:com\.opera\.)?opera": KnownBrowser("Opera", CHROMIUM),
+    r"(?:io\.gitlab\.)?librewolf(?:-community)?": KnownBrowser("LibreWolf", FIREFOX),
 }
 # A category may come before the name, and the name of a Snap's instance after it.
 _NAME = re.compile(
@@ -47,7 +46,7 @@ _NAME = re.compile(
 
 
 @lru_cache(maxsize=64)
-def product_of(package: str) -> Product | None:
+def product_of(package: str) -> KnownBrowser | None:
     found = _NAME.fullmatch(package)
     return list(_PRODUCTS.values())[found.lastindex - 1] if found and found.lastindex else None
 

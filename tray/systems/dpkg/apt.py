@@ -50,7 +50,7 @@ class Policy:
         return [version for version, suites in self.offers.items() if any(map(is_wanted, suites))]
 
 
-class Simulation(NamedTuple):
+class SimulatedUpgrade(NamedTuple):
     """The outcome of a simulated upgrade.
 
     `kept_back` names the packages that the upgrade leaves out. `blocking_holds` names the held
@@ -116,7 +116,7 @@ def simulate_upgrade(
     *,
     removes: bool,
     is_interrupted: bool,
-) -> Simulation:
+) -> SimulatedUpgrade:
     """Asks what the machine's usual upgrade would do with the `waiting` packages.
 
     With `removes`, that upgrade may remove packages, as `full-upgrade` does.
@@ -125,10 +125,10 @@ def simulate_upgrade(
     try:
         plan = ask(*_SIMULATE, *upgrade) if waiting else ""
     except UnreadableError:
-        return Simulation(frozenset(), _has_unmet_dependencies(ask))
+        return SimulatedUpgrade(frozenset(), _has_unmet_dependencies(ask))
     kept_back = waiting - set(_UPGRADED.findall(plan))
     is_unmet = is_interrupted and _has_unmet_dependencies(ask)
-    return Simulation(kept_back, is_unmet, _blocking_holds(ask, kept_back - held, held))
+    return SimulatedUpgrade(kept_back, is_unmet, _blocking_holds(ask, kept_back - held, held))
 
 
 def _blocking_holds(ask: Ask, kept_back: AbstractSet[str], held: AbstractSet[str]) -> list[str]:

@@ -136,7 +136,7 @@ def _package(fields: dict[str, str], path: Path) -> Package | None:
     )
 
 
-class Image(NamedTuple):
+class KernelImage(NamedTuple):
     """An installed kernel: its release, as `uname -r` prints it, and its package."""
 
     release: str
@@ -174,21 +174,21 @@ class Kernels:
     """Sorts the installed kernel packages into images, metapackages and vendors' kernels."""
 
     def __init__(self, packages: Iterable[Package]) -> None:
-        self.images: list[Image] = []
+        self.images: list[KernelImage] = []
         self._metapackages: list[Package] = []  # such as linux-image-amd64
         self.others: list[Package] = []  # vendors' kernels, with names of their own
         for package in packages:
             if _OTHER_IMAGE.fullmatch(package.name):
                 self.others.append(package)
             elif found := _IMAGE.fullmatch(package.name):
-                self.images.append(Image(found[1], package))
+                self.images.append(KernelImage(found[1], package))
             elif package.name.startswith("linux-image-"):
                 self._metapackages.append(package)
 
-    def named(self, release: str) -> Image | None:
+    def named(self, release: str) -> KernelImage | None:
         return next((image for image in self.images if image.release == release), None)
 
-    def newest(self) -> Image | None:
+    def newest(self) -> KernelImage | None:
         best = next(iter(self.images), None)
         for image in self.images:
             with suppress(ValueError):  # a kernel built by hand may have any version
@@ -196,7 +196,7 @@ class Kernels:
                     best = image
         return best
 
-    def alike(self, release: str) -> list[Image]:
+    def alike(self, release: str) -> list[KernelImage]:
         """Returns the fully installed images of this flavour, which a restart could switch to."""
         return [
             i for i in self.images if i.package.settled and flavour(i.release) == flavour(release)

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding
-from tray.model.inventory import Doubt, Unchecked
+from tray.model.inventory import Doubt, UncheckedPackage
 from tray.systems.dpkg import APT, tracker_file
-from tray.systems.dpkg.database import Image, Package, flavour, is_kernel
+from tray.systems.dpkg.database import KernelImage, Package, flavour, is_kernel
 from tray.systems.dpkg.installed import InstalledDebs
 from tray.systems.dpkg.matcher import DpkgMatcher
 from tray.systems.dpkg.releases import UNSTABLE, BaseRelease
 from tray.systems.dpkg.support import SupportRule, downloaded_rules, installed_rules, unsupported
 from tray.systems.dpkg.tracker_file import BINARY
 from tray.systems.dpkg.tracker_list import read_list
-from tray.systems.dpkg.tracker_rows import Judgement, TrackerRow, judged, judged_when_rolling
+from tray.systems.dpkg.tracker_rows import TrackerRow, VersionVerdict, judged, judged_when_rolling
 from tray.systems.dpkg.versions import Fix, is_rebuild, lacks, release_mark
 from tray.systems.installation import Installation
 from tray.systems.interface import (
@@ -55,7 +55,7 @@ class DebianMatcher(DpkgMatcher):
             if not is_kernel(package.name):
                 self._by_subject[package.source].append((package, package.source_version))
                 self._by_subject[BINARY + package.name].append((package, package.version))
-        self._unchecked: list[Unchecked] = []
+        self._unchecked: list[UncheckedPackage] = []
         self._kernel = self._judged_kernel(base.installation)
         # The tracker's rows can't tell a backport from a version that this release once had.
         self._versions = {
@@ -96,7 +96,7 @@ class DebianMatcher(DpkgMatcher):
                 found.update(self._apt.own_versions(metapackage))
         return frozenset(found)
 
-    def judge(self, version: str, row: TrackerRow, offered: frozenset[str]) -> Judgement:
+    def judge(self, version: str, row: TrackerRow, offered: frozenset[str]) -> VersionVerdict:
         if not (rolling := self._base.rolling):
             return judged(version, row, self._number, offered)
         is_unstable = rolling == UNSTABLE
@@ -207,7 +207,9 @@ class DebianMatcher(DpkgMatcher):
             self._unchecked.append(self._vendor_kernel(release))
         elif problem := self._series_problem(kernel):
             self._unchecked.append(
-                Unchecked(APT, f"linux-image-{kernel.release}", "linux", problem, kernel.version)
+                UncheckedPackage(
+                    APT, f"linux-image-{kernel.release}", "linux", problem, kernel.version
+                )
             )
         else:
             return kernel
@@ -226,7 +228,7 @@ class DebianMatcher(DpkgMatcher):
         return None if is_covered else Problem("unjudged-kernel-series", package=name)
 
 
-def _source_of(image: Image) -> str:
+def _source_of(image: KernelImage) -> str:
     """Returns the source package under which Debian's data lists this kernel image.
 
     linux-signed-amd64 is built from linux, and linux-signed-6.1-amd64 from linux-6.1.

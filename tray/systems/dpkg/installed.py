@@ -12,7 +12,7 @@ from tray.base.loop import run_on_thread
 from tray.i18n.problem import Problem
 from tray.model.findings import AutomaticInstall, Finding, Obstacle
 from tray.model.inventory import Doubt
-from tray.model.plans import Cure, Phase, Step
+from tray.model.plans import Cure, Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import build_date, declares_browser
 from tray.systems.browsers.names import product_of, title_of
@@ -33,8 +33,8 @@ from tray.systems.interface import (
     BuildOrigin,
     Caveat,
     CoverageNote,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
 )
 from tray.systems.updaters import offline_failure, prepared_versions
 
@@ -44,7 +44,7 @@ _INSTALLS_SNAP = re.compile(r":1snap\d")
 _VERSION = re.compile(r"[\w.+~:-]+", re.ASCII)
 
 
-class InstalledDebs(Installed):
+class InstalledDebs(InstalledPackages):
     """A snapshot of the installed debs, with what apt offers for each.
 
     `debs` are the packages that are compared with the distribution's advisories. `policies` is
@@ -126,7 +126,7 @@ class InstalledDebs(Installed):
 
     def _simulate(
         self, session: ExitStack, ask: apt.Ask, waiting: set[str], debs: list[Package]
-    ) -> apt.Simulation:
+    ) -> apt.SimulatedUpgrade:
         """Simulates the upgrade, and then closes the `session` that `ask` belongs to."""
         held = {self.target(package) for package in debs if package.held}
         with session:
@@ -145,7 +145,7 @@ class InstalledDebs(Installed):
             for each in apt.LIST_ENDINGS
             if (self._root / LISTS / (name + each)).exists()
         ]
-        removal = [steps.step(Phase.REFRESH, "rm", *files)] if files else []
+        removal = [steps.step(StepPhase.REFRESH, "rm", *files)] if files else []
         fix = self.cure(*removal, *self.usual_steps)
         return Doubt(
             Problem("apt-list-damaged", file=name, command=fix.command), is_failure=True, cure=fix
@@ -265,15 +265,15 @@ class InstalledDebs(Installed):
             return doubt.cure
         if obstacle is Obstacle.KEPT_BACK:
             holds = list(filter(PACKAGE_NAME.fullmatch, self._simulation.result().blocking_holds))
-            lifting = [steps.step(Phase.SET_UP, "apt-mark unhold", *holds)] if holds else []
+            lifting = [steps.step(StepPhase.SET_UP, "apt-mark unhold", *holds)] if holds else []
             return self.cure(*lifting, *steps.upgrade_all(removes=True))
         if obstacle is not Obstacle.HELD or not PACKAGE_NAME.fullmatch(target):
             return None
         if package.held:
-            unhold = steps.step(Phase.SET_UP, "apt-mark unhold", target)
-            return self.cure(unhold, *steps.upgrade_only([target], Phase.UPGRADE_MORE))
+            unhold = steps.step(StepPhase.SET_UP, "apt-mark unhold", target)
+            return self.cure(unhold, *steps.upgrade_only([target], StepPhase.UPGRADE_MORE))
         offers = self.own_versions(package) or list(self.policies[target].offers)
-        pinned = steps.upgrade_only([f"{target}={offers[0]}"], Phase.UPGRADE_MORE)
+        pinned = steps.upgrade_only([f"{target}={offers[0]}"], StepPhase.UPGRADE_MORE)
         return self.cure(*pinned) if _VERSION.fullmatch(offers[0]) else None
 
     def own_versions(self, package: Package, *, security: bool = False) -> list[str]:

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
-from tray.model.inventory import Unchecked, WaitingUpgrade
-from tray.model.plans import Phase
+from tray.model.inventory import UncheckedPackage, WaitingUpgrade
+from tray.model.plans import StepPhase
 from tray.systems.dpkg import APT, steps
 from tray.systems.dpkg.database import PACKAGE_NAME, Package, is_kernel, is_kernel_tool
 from tray.systems.dpkg.installed import InstalledDebs
@@ -142,7 +142,7 @@ class DpkgMatcher(Matcher[Fix]):
         if image and self._apt.has_main_lists and not self._apt.obstacle(image.package, fixed):
             return exposure._replace(target=name)  # the fix keeps the package's name
         metapackage = self._metapackage(release)
-        install = steps.step(Phase.UPGRADE_MORE, "apt install", metapackage or "")
+        install = steps.step(StepPhase.UPGRADE_MORE, "apt install", metapackage or "")
         is_named = metapackage and PACKAGE_NAME.fullmatch(metapackage)
         remedy = self._apt.cure(steps.REFRESH, install) if is_named else None
         return exposure._replace(obstacle=Obstacle.NO_METAPACKAGE, remedy=remedy)
@@ -162,7 +162,7 @@ class DpkgMatcher(Matcher[Fix]):
     @abstractmethod
     def _is_backport(self, version: str) -> bool: ...
 
-    def _backports(self) -> Iterator[Unchecked]:
+    def _backports(self) -> Iterator[UncheckedPackage]:
         """Yields, as unchecked, the packages that are backports or come from another release.
 
         Vendors' packages are left out, since a vendor may number its builds like backports.
@@ -174,14 +174,14 @@ class DpkgMatcher(Matcher[Fix]):
             is_of_other_release = is_backport or described.builder is BuildOrigin.UNKNOWN
             if is_of_other_release and not (is_of_kernel or described.is_browser):
                 problem = Problem("unjudged-backport", package=package.source)
-                yield Unchecked(APT, package.name, package.source, problem, package.version)
+                yield UncheckedPackage(APT, package.name, package.source, problem, package.version)
 
     def _is_vendors(self, package: Package) -> bool:
         described = self._apt.described[package]
         return described.builder is BuildOrigin.OTHER and bool(described.origin)
 
-    def _vendor_kernel(self, release: str | None) -> Unchecked:
-        """Returns the Unchecked for a kernel that the distribution has not built.
+    def _vendor_kernel(self, release: str | None) -> UncheckedPackage:
+        """Returns the doubt about a kernel that the distribution has not built.
 
         `release` names the kernel. With None, a vendor's kernel that has a package name of its own
         is meant.
@@ -191,7 +191,7 @@ class DpkgMatcher(Matcher[Fix]):
         package = image.package if image else own or (others[-1] if others else None)
         name = package.name if package else f"linux-image-{release}"
         problem = Problem("unjudged-kernel", package=name)
-        return Unchecked(APT, name, "linux", problem, package.version if package else "")
+        return UncheckedPackage(APT, name, "linux", problem, package.version if package else "")
 
 
 def _fixes_by_package(findings: Iterable[Finding]) -> defaultdict[str, set[str]]:

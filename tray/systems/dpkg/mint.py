@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tray.base.files import digest
 from tray.i18n.problem import Problem
-from tray.model.findings import Updater
-from tray.model.plans import Phase
+from tray.model.findings import AutoUpdaterState
+from tray.model.plans import StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.dpkg import APT
 from tray.systems.dpkg.database import Package, is_of_kernel
@@ -25,7 +25,7 @@ _BLACKLIST = "etc/mintupdate.blacklist"
 _OPTIONS = "etc/mintupdate-automatic-upgrades.conf"
 _LOG = "var/log/mintupdate.log"
 _MAINS = "sys/class/power_supply/AC/online"  # the only supply that Mint looks at
-TURN_ON = step(Phase.SET_UP, "mintupdate-automation upgrade enable")
+TURN_ON = step(StepPhase.SET_UP, "mintupdate-automation upgrade enable")
 
 
 def mint_stamp(root: Path) -> str:
@@ -56,9 +56,9 @@ class MintUpdater:
         self._gives_up = _is_on_battery(root) or "Power supply not connected" in last_line
         since, run = (
             enabled_since(root, _TIMER),
-            step(Phase.UPGRADE, "systemctl start", f"{_TIMER}.service"),
+            step(StepPhase.UPGRADE, "systemctl start", f"{_TIMER}.service"),
         )
-        self.state = Updater(
+        self.state = AutoUpdaterState(
             APT,
             bool(since),
             last_start(root, _TIMER),

@@ -9,7 +9,7 @@ from glob import glob
 from pathlib import Path
 
 from tray.i18n.problem import Problem
-from tray.model.plans import Cure, Phase, Step
+from tray.model.plans import Cure, Step, StepPhase
 from tray.systems.dpkg import APT
 from tray.systems.dpkg.suites import LISTS
 from tray.systems.fields import parse_day
@@ -21,7 +21,7 @@ TESTING, UNSTABLE = "testing", "unstable"
 UNSTABLE_NAMES = (UNSTABLE, "sid")
 # do-release-upgrade asks for the password itself, so the step is not run as root.
 _RELEASE_UPGRADE = Cure(
-    (Step(APT, Phase.SET_UP, ("do-release-upgrade",), False),), "do-release-upgrade"
+    (Step(APT, StepPhase.SET_UP, ("do-release-upgrade",), False),), "do-release-upgrade"
 )
 _DEBIAN = {  # the number, the end of regular support, and the end of long-term support
     "stretch": ("9", "2020-07-06", "2022-06-30"),

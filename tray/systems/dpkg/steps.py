@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.systems.dpkg import APT
 from tray.systems.dpkg.releases import UBUNTU, BaseRelease
 from tray.systems.updaters import appending
 
 
-def step(phase: Phase, command: str, *names: str) -> Step:
+def step(phase: StepPhase, command: str, *names: str) -> Step:
     return Step(APT, phase, (*command.split(), *names))
 
 
-REFRESH = step(Phase.REFRESH, "apt update")
-CONFIGURE = step(Phase.REPAIR, "dpkg --configure -a")
-FIX_BROKEN = REFRESH, step(Phase.COMPLETE, "apt --fix-broken install")
+REFRESH = step(StepPhase.REFRESH, "apt update")
+CONFIGURE = step(StepPhase.REPAIR, "dpkg --configure -a")
+FIX_BROKEN = REFRESH, step(StepPhase.COMPLETE, "apt --fix-broken install")
 
 
 def upgrade_all(*, removes: bool) -> list[Step]:
@@ -22,11 +22,14 @@ def upgrade_all(*, removes: bool) -> list[Step]:
 
     With `removes`, they use `full-upgrade`, which may ask to remove packages.
     """
-    usual, full = step(Phase.UPGRADE, "apt upgrade"), step(Phase.UPGRADE_MORE, "apt full-upgrade")
+    usual, full = (
+        step(StepPhase.UPGRADE, "apt upgrade"),
+        step(StepPhase.UPGRADE_MORE, "apt full-upgrade"),
+    )
     return [REFRESH, full if removes else usual]
 
 
-def upgrade_only(names: Sequence[str], phase: Phase = Phase.UPGRADE) -> list[Step]:
+def upgrade_only(names: Sequence[str], phase: StepPhase = StepPhase.UPGRADE) -> list[Step]:
     # Without --mark-auto, apt would count each as installed by hand, and never remove it.
     return [REFRESH, step(phase, "apt install --mark-auto --only-upgrade", *names)]
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.model.inventory import Unchecked
+from tray.model.inventory import UncheckedPackage
 from tray.systems.dpkg import APT
 from tray.systems.dpkg.database import Package
 from tray.systems.fields import parse_day
@@ -76,7 +76,7 @@ def unsupported(packages: Iterable[Package], rules: Sequence[SupportRule]) -> It
         rule = next((each for each in reversed(rules) if _fits(each, package.source)), None)
         if rule and rule.state == _ENDED:
             problem = Problem("support-ended", package=package.source, why=rule.reason)
-            yield Unchecked(APT, package.name, package.source, problem, since=rule.since)
+            yield UncheckedPackage(APT, package.name, package.source, problem, since=rule.since)
         elif rule and rule.state == _LIMITED:
             problem = Problem("support-limited", package=package.source, why=rule.reason)
             yield CoverageNote(problem, package.name)

@@ -26,13 +26,13 @@ from tray.base.errors import UnreadableError
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, CveFact
-from tray.systems.dpkg.tracker_rows import Judgement, TrackerRow
+from tray.systems.dpkg.tracker_rows import TrackerRow, VersionVerdict
 from tray.systems.dpkg.versions import Fix
 from tray.systems.interface import (
     AdvisoryEntry,
+    AdvisoryMention,
     DataFileStats,
     FileFormat,
-    Mention,
     NamedPackage,
     Record,
 )
@@ -68,7 +68,7 @@ class InstalledVersions(Protocol):
 
     def offered_versions(self, subject: str) -> frozenset[str]: ...
 
-    def judge(self, version: str, row: TrackerRow, offered: frozenset[str]) -> Judgement: ...
+    def judge(self, version: str, row: TrackerRow, offered: frozenset[str]) -> VersionVerdict: ...
 
 
 def is_tracker_file(path: Path) -> bool:
@@ -118,15 +118,15 @@ def read_tracker_file(
         )
 
 
-def _mention(package: str, rows: Iterable[str], flaws: Sequence[str]) -> Mention:
-    """Returns the Mention that links a package to the flaws in its rows.
+def _mention(package: str, rows: Iterable[str], flaws: Sequence[str]) -> AdvisoryMention:
+    """Returns the record that links a package to the flaws in its rows.
 
     The file mixes the fixes of all releases, so no fixed version is given.
     """
     numbers = (row[:10].partition(",")[0] for row in rows)
     known = [flaws[n] for n in map(int, filter(str.isdecimal, numbers)) if n < len(flaws)]
     source = re.sub(r"^linux-[\d.]+$", "linux", package)
-    return Mention(known, [NamedPackage(source, is_source=True)])
+    return AdvisoryMention(known, [NamedPackage(source, is_source=True)])
 
 
 def _pieces(path: Path) -> Generator[tuple[int, str], None, None]:

@@ -29,18 +29,20 @@ class TrackerRow(NamedTuple):
     others: str
 
 
-class Judgement(NamedTuple):
+class VersionVerdict(NamedTuple):
     """Says whether a version is vulnerable, and which version fixes it if that is known."""
 
     is_vulnerable: bool
     fixed: str | None = None
 
 
-_SAFE = Judgement(False)
+_SAFE = VersionVerdict(False)
 
 
 @lru_cache(maxsize=4096)  # the rows of one package repeat the same few lists
-def judged(installed: str, row: TrackerRow, release: str, offered: frozenset[str]) -> Judgement:
+def judged(
+    installed: str, row: TrackerRow, release: str, offered: frozenset[str]
+) -> VersionVerdict:
     """Returns whether the installed version has the row's flaw, and which version fixes it.
 
     `offered` are the versions that apt has for this release. Raises ValueError if a version can't
@@ -58,17 +60,19 @@ def judged(installed: str, row: TrackerRow, release: str, offered: frozenset[str
     if own:
         # Two releases may have begun with the same version, and only the other be unaffected.
         is_safe = is_listed and _NEVER_AFFECTED not in words
-        return _SAFE if is_safe else Judgement(True, _lowest(own) if row.is_fixed_here else None)
+        return (
+            _SAFE if is_safe else VersionVerdict(True, _lowest(own) if row.is_fixed_here else None)
+        )
     if is_listed:
         return _SAFE
     if not row.is_fixed_here or _UNDETERMINED in words:
-        return Judgement(True)
+        return VersionVerdict(True)
     return _by_unmarked(installed, [v for v in listed if not release_mark(v)], unstable, offered)
 
 
 def judged_when_rolling(
     installed: str, row: TrackerRow, release: str, offered: frozenset[str], *, is_unstable: bool
-) -> Judgement:
+) -> VersionVerdict:
     """Judges the installed version on testing or unstable, where `is_fixed_here` says nothing.
 
     Testing has a fix only once apt offers it, since the fix may stay in unstable for months.
@@ -78,7 +82,7 @@ def judged_when_rolling(
     unstable = [row.unstable] if row.unstable not in ("", _UNDETERMINED) else []
     own = [each for each in row.others.split() if release_mark(each) and each in offered]
     fixes = [v for v in unstable if is_unstable or any(not lacks(each, v) for each in offered)]
-    return Judgement(True, _lowest(fixes + [each for each in own if lacks(installed, each)]))
+    return VersionVerdict(True, _lowest(fixes + [each for each in own if lacks(installed, each)]))
 
 
 def _is_own(version: str, installed: str, package: str, release: str) -> bool:
@@ -93,18 +97,18 @@ def _is_own(version: str, installed: str, package: str, release: str) -> bool:
 
 def _by_unmarked(
     installed: str, listed: list[str], unstable: list[str], offered: Collection[str]
-) -> Judgement:
+) -> VersionVerdict:
     """Judges a row where this release has a fix, but no mark such as deb12 shows which version."""
     above = [each for each in listed if lacks(installed, each)]
     within_reach = [v for v in above + unstable if any(not lacks(each, v) for each in offered)]
     if within_reach:
-        return Judgement(True, _lowest(within_reach))
+        return VersionVerdict(True, _lowest(within_reach))
     alike = [each for each in listed if _series(each) == _series(installed)]
     alike_above = [each for each in alike if each in above]
     # With nothing newer in apt's lists, the versions above are those of later releases.
     if len(alike_above) < len(alike) and (offered or not alike_above):
         return _SAFE
-    return Judgement(True, _lowest(alike_above or above + unstable))
+    return VersionVerdict(True, _lowest(alike_above or above + unstable))
 
 
 def _lowest(versions: Iterable[str]) -> str | None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
-from tray.model.inventory import Unchecked
-from tray.model.plans import Phase
+from tray.model.inventory import UncheckedPackage
+from tray.model.plans import StepPhase
 from tray.systems.dpkg import APT
 from tray.systems.dpkg.database import RUNNING, Package, is_kernel
 from tray.systems.dpkg.installed import InstalledDebs
@@ -95,7 +95,7 @@ class UbuntuMatcher(DpkgMatcher):
             return exposure._replace(target=None, obstacle=Obstacle.NEEDS_SUBSCRIPTION, remedy=None)
         if service in self._pro_off:
             remedy = self._apt.cure(
-                step(Phase.SET_UP, "pro enable", service), *self._apt.usual_steps
+                step(StepPhase.SET_UP, "pro enable", service), *self._apt.usual_steps
             )
             return exposure._replace(target=None, obstacle=Obstacle.SUBSCRIPTION_OFF, remedy=remedy)
         return exposure
@@ -115,7 +115,7 @@ class UbuntuMatcher(DpkgMatcher):
     def _is_running(self, subject: str) -> bool:
         return bool(re.search(subject.removeprefix(RUNNING), self._release))
 
-    def _unchecked_kernels(self, files: Iterable[Path]) -> Iterator[Unchecked]:
+    def _unchecked_kernels(self, files: Iterable[Path]) -> Iterator[UncheckedPackage]:
         named = [pair for path in files for pair in self._last_named[path].items()]
         if not self._release:
             yield from [self._vendor_kernel(None)] if self._apt.kernels.others else ()
@@ -126,7 +126,7 @@ class UbuntuMatcher(DpkgMatcher):
             if last is None or max(day for _, day in named) - last > _LONGEST_SILENCE:
                 name = f"linux-image-{self._release}"
                 problem = Problem("unjudged-kernel-series", package=name)
-                yield Unchecked(APT, name, "linux", problem, _number_of(self._release) or "")
+                yield UncheckedPackage(APT, name, "linux", problem, _number_of(self._release) or "")
 
 
 def _number_of(release: str) -> str | None:

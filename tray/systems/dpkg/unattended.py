@@ -10,8 +10,8 @@ from pathlib import Path
 from string import Template
 
 from tray.i18n.problem import Problem
-from tray.model.findings import Updater
-from tray.model.plans import Cure, Phase, Step
+from tray.model.findings import AutoUpdaterState
+from tray.model.plans import Cure, Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.dpkg import APT, mint
 from tray.systems.dpkg.database import Package
@@ -71,7 +71,7 @@ class UnattendedUpgrades:
         self._kept_back = optional_text(self._root, _KEPT_BACK).split()
         self._security = sorted(s for s in own if s.is_security and "ESM" not in s.origin)
         is_unknown = is_installed(self._root) and dump is None
-        self.state = Updater(APT, None) if is_unknown else self._state()
+        self.state = AutoUpdaterState(APT, None) if is_unknown else self._state()
 
     def covers(self, package: Package, suites: Iterable[Suite]) -> bool:
         """Whether unattended-upgrades would upgrade the package from any of these suites."""
@@ -89,22 +89,24 @@ class UnattendedUpgrades:
     def _allows(self, suites: Iterable[Suite]) -> bool:
         return any(_fits(suite, pattern) for suite in suites for pattern in self._patterns())
 
-    def _state(self) -> Updater:
+    def _state(self) -> AutoUpdaterState:
         root, timers = self._root, timer_steps(APT, self._root, *_TIMERS)
         days = [self._days(name) for name in ("update-package-lists", "unattended-upgrade")]
         is_disabled = self._settings["apt::periodic::enable"] == ["0"]
         if is_disabled or not (is_installed(root) and all(days)):
-            return Updater(APT, False, cure=cure(root, *self._turning_on(is_disabled), *timers))
+            return AutoUpdaterState(
+                APT, False, cure=cure(root, *self._turning_on(is_disabled), *timers)
+            )
         since = {timer: enabled_since(root, timer) for timer in _TIMERS}
         if not os.path.isdir(root / "etc/systemd"):  # cron may run it, and leaves no sign of that
-            return Updater(APT, None)
+            return AutoUpdaterState(APT, None)
         if off := [timer for timer in _TIMERS if not since[timer]]:
             fault = Problem("updater-timer-off", timer=f"{off[0]}.timer")
-            return Updater(APT, False, fault=fault, cure=cure(root, *timers))
-        debug = cure(root, step(Phase.REFRESH, "unattended-upgrade --dry-run --debug")).command
-        run = step(Phase.UPGRADE, "systemctl start apt-daily-upgrade.service")
+            return AutoUpdaterState(APT, False, fault=fault, cure=cure(root, *timers))
+        debug = cure(root, step(StepPhase.REFRESH, "unattended-upgrade --dry-run --debug")).command
+        run = step(StepPhase.UPGRADE, "systemctl start apt-daily-upgrade.service")
         period, last_run = max(*days, self._longest_gap()), modified(root / _SUCCEEDED)
-        state = Updater(APT, True, last_run, since[_TIMERS[-1]], period, debug)
+        state = AutoUpdaterState(APT, True, last_run, since[_TIMERS[-1]], period, debug)
         if not self._security or self._allows(self._security):
             return state._replace(cure=cure(root, *timers, REFRESH, run))
         return state._replace(
@@ -114,10 +116,10 @@ class UnattendedUpgrades:
     def _turning_on(self, is_disabled: bool) -> list[Step]:
         if mint.has_automation(self._root):
             return [mint.TURN_ON]
-        own = [step(Phase.SET_UP, "apt install unattended-upgrades")] * (
+        own = [step(StepPhase.SET_UP, "apt install unattended-upgrades")] * (
             not is_installed(self._root)
         )
-        own.append(step(Phase.SET_UP, "dpkg-reconfigure --priority=low unattended-upgrades"))
+        own.append(step(StepPhase.SET_UP, "dpkg-reconfigure --priority=low unattended-upgrades"))
         return own + [appending(APT, 'APT::Periodic::Enable "1";', _OWN_SETTINGS)] * is_disabled
 
     def _allowing(self, suite: Suite) -> Cure | None:

@@ -11,7 +11,7 @@ from tray.base.files import joint_stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
 from tray.model.findings import Obstacle
-from tray.model.plans import Cure, Phase, Step
+from tray.model.plans import Cure, Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import plausible_build
 from tray.systems.browsers.names import title_of
@@ -29,8 +29,8 @@ from tray.systems.interface import (
     BuildOrigin,
     Caveat,
     CoverageNote,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
     PackageManager,
 )
 
@@ -38,7 +38,7 @@ FLATPAK = "flatpak"
 _SHORT_COMMIT = 12
 
 
-class InstalledFlatpaks(Installed):
+class InstalledFlatpaks(InstalledPackages):
     """The installed applications and runtimes, with what their remotes' cached lists offer."""
 
     def __init__(self, root: Path, places: Sequence[FlatpakInstallation]) -> None:
@@ -67,7 +67,7 @@ class InstalledFlatpaks(Installed):
         yield from [CoverageNote(Problem("covers-flatpaks", count=len(apps)))] if apps else ()
         for each, package in self._packages.items():
             if not package.is_whole:
-                repair = cure(self._root, _step(Phase.REPAIR, each.place, "repair"))
+                repair = cure(self._root, _step(StepPhase.REPAIR, each.place, "repair"))
                 problem = Problem("flatpak-damaged", package=package.title, command=repair.command)
                 yield package.unchecked(problem, cure=repair)
             elif each.is_app and (ending := self._ending(each, package.title)):
@@ -77,8 +77,8 @@ class InstalledFlatpaks(Installed):
     def _updating(self, app: Deployment) -> Cure:
         """Returns the steps that lift each mask on the application, and then update it."""
         masks = app.place.masks_of(app.ref)
-        lifts = (_step(Phase.SET_UP, app.place, "mask", "--remove", each) for each in masks)
-        return cure(self._root, *lifts, _update(app.id)._replace(phase=Phase.UPGRADE_MORE))
+        lifts = (_step(StepPhase.SET_UP, app.place, "mask", "--remove", each) for each in masks)
+        return cure(self._root, *lifts, _update(app.id)._replace(phase=StepPhase.UPGRADE_MORE))
 
     def _package(self, each: Deployment) -> InstalledPackage:
         is_browser, listing = each.is_browser(), self._listings.get((each.place, each.remote))
@@ -183,10 +183,10 @@ def _update(*names: str) -> Step:
 
     The command covers every installation, and asks for a password itself where one is needed.
     """
-    return Step(FLATPAK, Phase.UPGRADE, ("flatpak", "update", *names), needs_root=False)
+    return Step(FLATPAK, StepPhase.UPGRADE, ("flatpak", "update", *names), needs_root=False)
 
 
-def _step(phase: Phase, place: FlatpakInstallation, command: str, *arguments: str) -> Step:
+def _step(phase: StepPhase, place: FlatpakInstallation, command: str, *arguments: str) -> Step:
     return Step(
         FLATPAK, phase, ("flatpak", command, place.option, *arguments), place.option != USERS
     )

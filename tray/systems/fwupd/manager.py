@@ -16,7 +16,7 @@ from tray.base.files import digest, joint_stamp
 from tray.i18n.problem import Problem
 from tray.model.findings import AutomaticInstall, Finding
 from tray.model.inventory import Doubt
-from tray.model.plans import CHECK_AGAIN, Cure, Phase, Step
+from tray.model.plans import CHECK_AGAIN, Cure, Step, StepPhase
 from tray.model.schedule import DAY
 from tray.systems.becoming_root import cure
 from tray.systems.fields import compare_numbers
@@ -29,8 +29,8 @@ from tray.systems.interface import (
     Caveat,
     CoverageNote,
     DataFileStats,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
     PackageManager,
     ServiceQuery,
 )
@@ -41,7 +41,7 @@ _REMEMBERED_FOR = timedelta(days=30)  # a device with a flaw that is unplugged, 
 _DEVICE_ID = re.compile(r"[0-9a-f]{40}")
 
 
-class InstalledFirmware(Installed):
+class InstalledFirmware(InstalledPackages):
     """The devices that fwupd has reported, as packages. `devices` has them by package name."""
 
     def __init__(self, root: Path, answer: FwupdReply) -> None:
@@ -87,7 +87,7 @@ class InstalledFirmware(Installed):
             Problem("firmware-restart"): device.needs_restart,
             Problem("firmware-recovery-key"): device.affects_encryption,
         }
-        step = Step(FWUPD, Phase.ALONE, ("fwupdmgr", "update", device.id), needs_root=False)
+        step = Step(FWUPD, StepPhase.ALONE, ("fwupdmgr", "update", device.id), needs_root=False)
         return cure(self._root, step)._replace(cautions=tuple(c for c in cautions if cautions[c]))
 
     def automatic(self, finding: Finding) -> AutomaticInstall | None:

@@ -19,8 +19,8 @@ from tray.systems.interface import (
     BrowserUpdate,
     BuildOrigin,
     Caveat,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
     PackageManager,
 )
 from tray.systems.manual.launchers import APPLICATION_INI, name_of, programs
@@ -33,7 +33,7 @@ _PREVIEW = re.compile(
 )
 
 
-class InstalledByHand(Installed):
+class InstalledByHand(InstalledPackages):
     """The browsers that no package manager owns. It can't be told whether they have updates."""
 
     def __init__(self, packages: Sequence[InstalledPackage]) -> None:
@@ -54,7 +54,7 @@ class InstalledByHand(Installed):
 
 
 @dataclass(frozen=True)
-class Manual(PackageManager[InstalledByHand]):
+class ManualInstalls(PackageManager[InstalledByHand]):
     """A stand-in package manager for browsers that were installed by hand.
 
     `programs` are only candidates: `read` drops those that one of the `others` owns.
@@ -84,7 +84,9 @@ class Manual(PackageManager[InstalledByHand]):
         return []
 
 
-def with_unowned_programs(root: Path, others: Sequence[PackageManager[Any]]) -> Manual | None:
+def with_unowned_programs(
+    root: Path, others: Sequence[PackageManager[Any]]
+) -> ManualInstalls | None:
     """Returns the manager for programs that may be installed by hand, or None if there are none.
 
     If no known package manager can say who owns a program in a system folder such as /usr, the
@@ -97,7 +99,7 @@ def with_unowned_programs(root: Path, others: Sequence[PackageManager[Any]]) -> 
         if not _SANDBOXED.match(path := _inside(root, program))
         if can_tell or not _PACKAGED.match(path)
     )
-    return Manual(root, found, tuple(others)) if found else None
+    return ManualInstalls(root, found, tuple(others)) if found else None
 
 
 def _inside(root: Path, program: Path) -> str:

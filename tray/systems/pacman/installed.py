@@ -9,7 +9,7 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Obstacle
 from tray.model.inventory import Doubt
 from tray.model.labels import listed
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.model.restarts import REBOOT
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.names import product_of, title_of
@@ -20,8 +20,8 @@ from tray.systems.interface import (
     Caveat,
     CoverageNote,
     DataFile,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
 )
 from tray.systems.pacman import PACMAN, mirrors
 from tray.systems.pacman.database import (
@@ -35,16 +35,16 @@ from tray.systems.pacman.log import last_runs
 from tray.systems.pacman.ownership import declared_browsers
 from tray.systems.pacman.settings import Settings
 from tray.systems.pacman.system_copies import SystemCopies
-from tray.systems.pacman.upgrades import RepositoryBuild, Upgrades, compare
+from tray.systems.pacman.upgrades import RepositoryBuild, UpgradeFinder, compare
 
 # Upgrading some packages and not the others can break the system, so this is the only upgrade.
-UPGRADE = Step(PACMAN, Phase.UPGRADE, ("pacman", "-Syu"))
+UPGRADE = Step(PACMAN, StepPhase.UPGRADE, ("pacman", "-Syu"))
 # How old the newest build on a working mirror can be. Manjaro holds its updates back by design.
 _LONGEST_LAG, _MANJAROS_LONGEST_LAG = timedelta(days=14), timedelta(days=45)
 _MODULES = "/usr/lib/modules/"
 
 
-class InstalledWithPacman(Installed):
+class InstalledWithPacman(InstalledPackages):
     """The packages that pacman has installed, compared with the repositories' lists.
 
     `local` has the packages by name, and `offers` the build that pacman would pick for each.
@@ -65,7 +65,7 @@ class InstalledWithPacman(Installed):
         self._lag = _MANJAROS_LONGEST_LAG if "manjaro" in family else _LONGEST_LAG
         self._all = installed_packages(settings.database)
         self.local = {each.name: each for each in self._all}
-        self._upgrades = Upgrades(settings, self._lists)
+        self._upgrades = UpgradeFinder(settings, self._lists)
         self.offers = {name: self._upgrades.offer(each) for name, each in self.local.items()}
         sources = list(mirrors.package_lists(self._root, settings))
         unfetched = [e for e in sources if isinstance(e, DataFile) and not e.required_for_clear]
@@ -159,7 +159,7 @@ class InstalledWithPacman(Installed):
         yield from self._running_kernel()
         yield from self._lagging_mirrors()
         if names := self._copies.left_behind(self._all):
-            fix = cure(self._root, UPGRADE._replace(phase=Phase.COMPLETE))
+            fix = cure(self._root, UPGRADE._replace(phase=StepPhase.COMPLETE))
             problem = Problem("partial-upgrade", names=listed(names), command=fix.command)
             yield Doubt(problem, cure=fix)
         for name in (name for name, offer in self.offers.items() if offer and offer.is_held):
@@ -168,7 +168,7 @@ class InstalledWithPacman(Installed):
     def _half_installed(self) -> Iterator[Caveat]:
         database = self._settings.database
         if (database / LOCK).exists() and not lock_holders(self._root, database):
-            fix = cure(self._root, Step(PACMAN, Phase.STOP, ("rm", str(database / LOCK))))
+            fix = cure(self._root, Step(PACMAN, StepPhase.STOP, ("rm", str(database / LOCK))))
             yield Doubt(Problem("pacman-lock-left", command=fix.command), cure=fix)
         for package in (each for each in self._packages if not each.is_whole):
             yield package.unchecked(Problem("pacman-entry-damaged", package=package.name))

@@ -13,7 +13,7 @@ from tray.systems.pacman.database import Package, PackageList, read_list
 from tray.systems.pacman.log import LastRuns
 from tray.systems.pacman.mirrors import system_copy
 from tray.systems.pacman.settings import Settings
-from tray.systems.pacman.upgrades import Upgrades, compare
+from tray.systems.pacman.upgrades import UpgradeFinder, compare
 
 
 class SystemCopies:
@@ -33,10 +33,10 @@ class SystemCopies:
                 with suppress(UnreadableError):
                     self._lists[name] = read_list(path, now)
         # Where a copy was not read, our list still says which repository a package comes from.
-        self._upgrades = Upgrades(settings, {**ours, **self._lists})
+        self._upgrades = UpgradeFinder(settings, {**ours, **self._lists})
 
     def newest_lists(self) -> dict[str, PackageList]:
-        """Returns our list of each repository, or pacman's copy where that has a newer build."""
+        """Returns each repository's list as we fetched it, or pacman's copy if that is newer."""
         newer = {
             name: theirs
             for name, theirs in self._lists.items()

@@ -23,6 +23,7 @@ from tray.systems.fields import described
 from tray.systems.interface import (
     STILL_OPEN,
     AdvisoryEntry,
+    AdvisoryMention,
     BuildOrigin,
     Caveat,
     DataFileStats,
@@ -30,7 +31,6 @@ from tray.systems.interface import (
     FileFormat,
     InstalledPackage,
     Matcher,
-    Mention,
     NamedPackage,
     Publisher,
     ReadInstalled,
@@ -119,7 +119,7 @@ class ArchMatcher(Matcher[Fix]):
                 yield AdvisoryEntry(group.id, fixes, partial(_described, group), group.cves)
             elif group.status != "Not affected":
                 subjects = [NamedPackage(name, STILL_OPEN) for name in group.packages]
-                yield Mention((group.id, *group.cves), subjects)
+                yield AdvisoryMention((group.id, *group.cves), subjects)
 
     def exposures(self, fix: Fix) -> list[VulnerablePackage]:
         package = self._installed.local.get(fix.package)

@@ -30,7 +30,7 @@ class RepositoryBuild(NamedTuple):
         return self.is_upgrade and not self.is_held
 
 
-class Upgrades:
+class UpgradeFinder:
     """Finds the build that pacman would pick for each installed package.
 
     `lists` are by repository. A repository with no list is passed over.

@@ -15,7 +15,7 @@ from tray.base.files import Stamp, joint_stamp, stamp
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, Finding
 from tray.model.notices import PackageRule, SourceKind, VersionRange
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.fields import modified, parse_named_day
 from tray.systems.installation import Installation, optional_text, unreadable_file
@@ -82,7 +82,7 @@ class Portage(PackageManager[InstalledEbuilds]):
         """
         atoms = list(filter(_TARGET.fullmatch, targets))
         command = "emerge", "--ask", "--oneshot", "--update", *atoms
-        return [Step(PORTAGE, Phase.UPGRADE, command)] if atoms else []
+        return [Step(PORTAGE, StepPhase.UPGRADE, command)] if atoms else []
 
     def files_of(self, package: str) -> Iterator[str]:
         database = PackageDatabase(self.installation.root)

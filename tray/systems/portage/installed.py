@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from tray.i18n.problem import Problem
-from tray.model.findings import Obstacle, Updater
+from tray.model.findings import AutoUpdaterState, Obstacle
 from tray.model.inventory import Doubt
 from tray.model.notices import PackageRule, VersionRange
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import declares_browser
 from tray.systems.browsers.matcher import old_browser
@@ -21,8 +21,8 @@ from tray.systems.interface import (
     BrowserUpdate,
     BuildOrigin,
     Caveat,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
     VulnerablePackage,
 )
 from tray.systems.portage import PORTAGE
@@ -43,18 +43,18 @@ _KERNEL_ARCHES = {
 _FIXING = (">=", "~>=", "=", ">", "~>")
 
 
-SYNC = Step(PORTAGE, Phase.REFRESH, ("emerge", "--sync"))
+SYNC = Step(PORTAGE, StepPhase.REFRESH, ("emerge", "--sync"))
 _MAIN_REPOSITORY = "gentoo"
 _SYNC_MARKS = (".git/FETCH_HEAD", "metadata/timestamp.chk", ".")
 
 
-class InstalledEbuilds(Installed):
+class InstalledEbuilds(InstalledPackages):
     """The packages that Portage has installed, each read only when it is asked about.
 
     Its methods raise UnreadableError if the database can't be read.
     """
 
-    updater = Updater(PORTAGE, None)
+    updater = AutoUpdaterState(PORTAGE, None)
 
     def __init__(self, root: Path) -> None:
         self.root = root

@@ -8,7 +8,7 @@ from pathlib import Path
 from tray.base.errors import UnreadableError
 from tray.base.text import one_line, printable
 from tray.i18n.problem import Problem
-from tray.model.notices import Document, DuplicateRole, FeedExtent, Notice, NoticeType
+from tray.model.notices import Document, DuplicateRole, FeedCompleteness, Notice, NoticeType
 from tray.systems.fields import parse_day
 from tray.systems.installation import unreadable_file
 from tray.systems.portage.repositories import Repositories
@@ -54,7 +54,7 @@ def read_news(root: Path) -> Document:
         "Portage news",
         tuple(notices.values()),
         tuple(warnings),
-        extent=FeedExtent.WHOLE,
+        extent=FeedCompleteness.WHOLE,
         trusted_ids=True,
         has_history=False,
         duplicate_role=DuplicateRole.FOLLOWS,

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tray.i18n.problem import Problem
-from tray.model.findings import Updater
-from tray.model.plans import Phase
+from tray.model.findings import AutoUpdaterState
+from tray.model.plans import StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.rpm.families import step
 from tray.systems.rpm.settings import is_on, sections, words
@@ -42,7 +42,7 @@ class DnfUpdater:
         has_dnf5 = os.path.exists(root / "usr/bin/dnf5")
         turn_on = [
             step(
-                Phase.SET_UP,
+                StepPhase.SET_UP,
                 "dnf install",
                 "dnf5-plugin-automatic" if has_dnf5 else "dnf-automatic",
             )
@@ -50,16 +50,18 @@ class DnfUpdater:
         if has_dnf5 and not is_applying:
             turn_on += [appending(manager, line, f"/{_FILES[-1]}") for line in _APPLYING]
         usual = "dnf5-automatic" if has_dnf5 else _ALWAYS_INSTALLS
-        off = Updater(manager, False, cure=cure(root, *turn_on, *timer_steps(manager, root, usual)))
+        off = AutoUpdaterState(
+            manager, False, cure=cure(root, *turn_on, *timer_steps(manager, root, usual))
+        )
         if is_applying:  # which is not the default, so somebody meant it to run
             off = off._replace(fault=Problem("updater-timer-off", timer=f"{usual}.timer"))
-        self.state = off if has_dnf else Updater(manager, None)
+        self.state = off if has_dnf else AutoUpdaterState(manager, None)
         for timer in timers if has_dnf else ():
             if since := enabled_since(root, timer):
                 command = f"systemctl status {timer}.service"
-                run = step(Phase.UPGRADE, "systemctl start", f"{timer}.service")
+                run = step(StepPhase.UPGRADE, "systemctl start", f"{timer}.service")
                 restart = cure(root, *timer_steps(manager, root, timer), run)
-                self.state = Updater(
+                self.state = AutoUpdaterState(
                     manager, True, last_start(root, timer), since, 1, command, cure=restart
                 )
                 break

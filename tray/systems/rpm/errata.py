@@ -16,7 +16,7 @@ from tray.i18n.problem import Problem
 from tray.model.findings import Finding, Obstacle
 from tray.model.inventory import Doubt, WaitingUpgrade
 from tray.model.notices import SourceKind
-from tray.model.plans import Cure, Phase
+from tray.model.plans import Cure, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.fields import parse_day
 from tray.systems.interface import (
@@ -193,7 +193,7 @@ class ErrataMatcher(Matcher[RpmFix]):
             repair = "dnf reinstall {names}" if has_dnf5 else self._rpm.family.repair
             fix = cure(
                 self._rpm.installation.root,
-                step(Phase.REPAIR, repair.format(names=" ".join(names))),
+                step(StepPhase.REPAIR, repair.format(names=" ".join(names))),
             )
             problem = Problem(
                 "rpm-duplicates", names=one_line(", ".join(names)), command=fix.command

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.systems.installation import Installation
 from tray.systems.rpm import RPM
 from tray.systems.rpm.database import RpmPackage
@@ -18,7 +18,7 @@ class RequiredRepository(NamedTuple):
     supplies: Callable[[RpmPackage], bool]
 
 
-class Family(NamedTuple):
+class DistributionFamily(NamedTuple):
     """The commands, repositories and releases of a group of related rpm distributions.
 
     Releases numbered below `oldest` ended long ago. `ends` has the end of support for releases
@@ -38,13 +38,13 @@ class Family(NamedTuple):
     lists_only_latest: bool = False
     is_suse: bool = False
 
-    def upgrade_steps(self, *names: str, phase: Phase = Phase.UPGRADE) -> list[Step]:
+    def upgrade_steps(self, *names: str, phase: StepPhase = StepPhase.UPGRADE) -> list[Step]:
         """Returns the steps of an upgrade. Only zypper needs a separate refresh first."""
-        refresh = [step(Phase.REFRESH, self.refresh)] if self.is_suse else []
+        refresh = [step(StepPhase.REFRESH, self.refresh)] if self.is_suse else []
         return [*refresh, step(phase, self.upgrade, *names)]
 
 
-def step(phase: Phase, command: str, *names: str) -> Step:
+def step(phase: StepPhase, command: str, *names: str) -> Step:
     """Returns a step for the command. It needs root, except that rpm-ostree asks for it itself."""
     return Step(RPM, phase, (*command.split(), *names), not command.startswith("rpm-ostree"))
 
@@ -67,7 +67,7 @@ def _is_of_sle(package: RpmPackage) -> bool:
 
 _ANYWHERE = r"(?:.*[-_])?(?:{})(?:[-_].*)?".format
 _SLE_UPDATES = r".*(?:sle-update|update-sle)"
-_FEDORA = Family(
+_FEDORA = DistributionFamily(
     "dnf makecache",
     "dnf upgrade --refresh --setopt=skip_if_unavailable=1",
     "dnf remove --duplicates",
@@ -88,7 +88,7 @@ _RED_HAT = _FEDORA._replace(
     ),
     lists_only_latest=False,
 )
-_SUSE = Family(
+_SUSE = DistributionFamily(
     "zypper refresh",
     "zypper update",
     "zypper install --force {names}",
@@ -120,7 +120,7 @@ def major_release(installation: Installation) -> str:
     return platform[1] if platform else installation.version.partition(".")[0]
 
 
-def family_of(installation: Installation) -> Family | None:
+def family_of(installation: Installation) -> DistributionFamily | None:
     """Returns the system's family, or None if it is unknown or publishes no errata.
 
     CentOS Stream and the rolling openSUSEs publish none.

@@ -13,8 +13,8 @@ from pathlib import Path
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.model.findings import AutomaticInstall, Finding, Obstacle
-from tray.model.inventory import Unchecked
-from tray.model.plans import Cure, Phase, Step
+from tray.model.inventory import UncheckedPackage
+from tray.model.plans import Cure, Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import plausible_build
 from tray.systems.browsers.matcher import old_browser
@@ -27,15 +27,15 @@ from tray.systems.interface import (
     Caveat,
     CoverageNote,
     DataFile,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
     VulnerablePackage,
 )
 from tray.systems.rpm import RPM
 from tray.systems.rpm.automatic import DnfUpdater
 from tray.systems.rpm.caches import BUILT_FOR, PackageList, package_list
 from tray.systems.rpm.database import RpmPackage, browsers_among, packages
-from tray.systems.rpm.families import Family, major_release, step
+from tray.systems.rpm.families import DistributionFamily, major_release, step
 from tray.systems.rpm.fixes import RpmFix, compare, missing_fix
 from tray.systems.rpm.holds import Holds
 from tray.systems.rpm.settings import Settings, settings_of, words
@@ -56,7 +56,7 @@ _ADD_ON = re.compile(r"^(?:crb|powertools|codeready-builder.*|highavailability|r
 _VENDOR_KERNEL = re.compile(r"kernel-(?:ml|lt|cachyos|xanmod|surface)\b")
 
 
-class InstalledRpms(Installed):
+class InstalledRpms(InstalledPackages):
     """The installed rpm packages, with the updates and obstacles that are known for them.
 
     `holds` is None where rpm-ostree does the upgrading. `errata` are the distribution's own files.
@@ -66,7 +66,7 @@ class InstalledRpms(Installed):
         self,
         installation: Installation,
         holds: Holds | None,
-        family: Family,
+        family: DistributionFamily,
         errata: Sequence[DataFile],
     ) -> None:
         self._root, self._holds, self._family = installation.root, holds, family
@@ -189,7 +189,7 @@ class InstalledRpms(Installed):
 
     def update_of(self, package: InstalledPackage) -> BrowserUpdate:
         own, lists = self.builds[package.name][0], self._lists_with(package.name)
-        refresh = cure(self._root, step(Phase.REFRESH, self._family.refresh))
+        refresh = cure(self._root, step(StepPhase.REFRESH, self._family.refresh))
         unread = BrowserUpdate(doubt=Problem("no-lists", command=refresh.command), cure=refresh)
         if not (newest := self._newest_offer(package.name)):
             is_gone = all(self._vendor_lists.values())
@@ -219,14 +219,14 @@ class InstalledRpms(Installed):
         if not (self._holds and PACKAGE_NAME.fullmatch(name)):
             return None
         if self._family.is_suse:
-            lift.append(step(Phase.SET_UP, "zypper removelock", name))
+            lift.append(step(StepPhase.SET_UP, "zypper removelock", name))
         elif self._holds.has_version_lock(name):
-            lift.append(step(Phase.SET_UP, "dnf versionlock delete", name))
+            lift.append(step(StepPhase.SET_UP, "dnf versionlock delete", name))
         elif os.path.exists(self._root / "usr/bin/dnf5"):
             options.append("--setopt=disable_excludes=*")
         else:
             options.append("--disableexcludes=all")
-        upgrade = self._family.upgrade_steps(name, *options, phase=Phase.UPGRADE_MORE)
+        upgrade = self._family.upgrade_steps(name, *options, phase=StepPhase.UPGRADE_MORE)
         return cure(self._root, *lift, *upgrade)
 
     def duplicates(self, settings: Settings) -> list[str]:
@@ -257,9 +257,11 @@ class InstalledRpms(Installed):
             yield CoverageNote(Problem("covers-no-kernel"))
         elif vendors or not judged:
             name, version = min(vendors, default=(f"kernel-{self._running}", ""))
-            yield Unchecked(RPM, name, "kernel", Problem("unjudged-kernel", package=name), version)
+            yield UncheckedPackage(
+                RPM, name, "kernel", Problem("unjudged-kernel", package=name), version
+            )
 
-    def _of_disabled_repositories(self) -> Iterator[Unchecked]:
+    def _of_disabled_repositories(self) -> Iterator[UncheckedPackage]:
         """Yields the packages from a disabled add-on repository, as unchecked.
 
         `dnf --enablerepo=crb install` leaves packages whose errata are never fetched again.
@@ -270,8 +272,8 @@ class InstalledRpms(Installed):
                 package_list(self._root, name),
                 Problem("repository-missing", repository=name),
             )
-            enable = step(Phase.SET_UP, "dnf config-manager --set-enabled", name)
-            fix = cure(self._root, enable, step(Phase.REFRESH, self._family.refresh))
+            enable = step(StepPhase.SET_UP, "dnf config-manager --set-enabled", name)
+            fix = cure(self._root, enable, step(StepPhase.REFRESH, self._family.refresh))
             for package in self.described.values() if listed else ():
                 if (
                     listed

@@ -8,14 +8,14 @@ from datetime import datetime
 from pathlib import Path
 
 from tray.base.files import stamp
-from tray.model.plans import Phase, Step
+from tray.model.plans import Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.installation import Installation, lock_holders, optional_text, was_just_written
 from tray.systems.interface import DataFile, PackageManager
 from tray.systems.rpm import RPM, database, fixes
 from tray.systems.rpm.automatic import automatic_stamp
 from tray.systems.rpm.caches import cached_files, caches_stamp
-from tray.systems.rpm.families import Family, major_release, step
+from tray.systems.rpm.families import DistributionFamily, major_release, step
 from tray.systems.rpm.holds import Holds, holds_stamp
 from tray.systems.rpm.installed import PACKAGE_NAME, STAGED, InstalledRpms
 from tray.systems.rpm.settings import settings_of
@@ -28,7 +28,7 @@ _READ_ONLY_ROOT = re.compile(r"(?m)^[^#\s]+\s+/\s+\S+\s+(?:\S+,)?ro\b")
 @dataclass(frozen=True)
 class Rpm(PackageManager[InstalledRpms]):
     installation: Installation
-    family: Family
+    family: DistributionFamily
 
     id = RPM
     has_shared_files = True
@@ -69,9 +69,9 @@ class Rpm(PackageManager[InstalledRpms]):
         if not (names := list(filter(PACKAGE_NAME.fullmatch, targets))):
             return []
         if self.is_atomic:
-            return [step(Phase.UPGRADE, "rpm-ostree upgrade")]
+            return [step(StepPhase.UPGRADE, "rpm-ostree upgrade")]
         if self._is_transactional:
-            return [step(Phase.UPGRADE, "transactional-update up")]
+            return [step(StepPhase.UPGRADE, "transactional-update up")]
         return self.family.upgrade_steps(*names if only else ())
 
     def files_of(self, package: str) -> list[str]:
@@ -92,7 +92,7 @@ class Rpm(PackageManager[InstalledRpms]):
         # A relative names its repositories after itself.
         own = *self.family.own, rf"(?:{name}.*[-_])?updates?", rf"{name}(?:linux)?"
         command = "rpm-ostree refresh-md" if self.is_atomic else self.family.refresh
-        refresh = cure(root, step(Phase.REFRESH, command))
+        refresh = cure(root, step(StepPhase.REFRESH, command))
         return cached_files(root, settings_of(root), major_release(self.installation), own, refresh)
 
     @property

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from tray.base.files import joint_stamp
 from tray.base.text import one_line
 from tray.i18n.problem import Problem
-from tray.model.findings import AutomaticInstall, Finding, Obstacle, Updater
-from tray.model.plans import Cure, Phase, Step
+from tray.model.findings import AutomaticInstall, AutoUpdaterState, Finding, Obstacle
+from tray.model.plans import Cure, Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import build_date, declares_browser
 from tray.systems.browsers.names import product_of, title_of
@@ -25,8 +25,8 @@ from tray.systems.interface import (
     BuildOrigin,
     Caveat,
     CoverageNote,
-    Installed,
     InstalledPackage,
+    InstalledPackages,
     PackageManager,
 )
 from tray.systems.snap import FOLDERS
@@ -51,7 +51,7 @@ class _Refreshing(NamedTuple):
     is_held: bool = False
 
 
-class InstalledSnaps(Installed):
+class InstalledSnaps(InstalledPackages):
     """The installed Snaps, and what snapd says about refreshing them.
 
     snapd is asked only if one of them is a browser, since it tells nothing of the others' updates.
@@ -63,7 +63,7 @@ class InstalledSnaps(Installed):
         has_browser = any(package.is_browser for package in self._packages)
         self._snapd = _ask_snapd(root / _SOCKET, now) if has_browser else None
         if snapd := self._snapd:
-            self.updater = Updater(
+            self.updater = AutoUpdaterState(
                 SNAP,
                 not snapd.is_held,
                 snapd.last_run,
@@ -120,7 +120,9 @@ class InstalledSnaps(Installed):
     def caveats(self) -> Iterator[Caveat]:
         yield CoverageNote(Problem("covers-snaps", count=len(self._packages)))
         for package in (each for each in self._packages if not each.is_whole):
-            enable = cure(self._root, Step(SNAP, Phase.SET_UP, ("snap", "enable", package.name)))
+            enable = cure(
+                self._root, Step(SNAP, StepPhase.SET_UP, ("snap", "enable", package.name))
+            )
             problem = Problem("snap-unreadable", package=package.title, command=enable.command)
             yield package.unchecked(problem, cure=enable)
 
@@ -129,8 +131,8 @@ class InstalledSnaps(Installed):
 
         `lifting` names the Snaps whose hold is lifted first. An empty list lifts the general hold.
         """
-        lift = Step(SNAP, Phase.SET_UP, (*_REFRESH, "--unhold", *(lifting or ())))
-        refresh = Step(SNAP, Phase.UPGRADE_MORE, (*_REFRESH, *arguments))
+        lift = Step(SNAP, StepPhase.SET_UP, (*_REFRESH, "--unhold", *(lifting or ())))
+        refresh = Step(SNAP, StepPhase.UPGRADE_MORE, (*_REFRESH, *arguments))
         return cure(self._root, refresh) if lifting is None else cure(self._root, lift, refresh)
 
     def _package(self, name: str) -> InstalledPackage:
@@ -206,7 +208,7 @@ class Snap(PackageManager[InstalledSnaps]):
 
     def upgrade_steps(self, targets: Sequence[str], *, only: bool) -> list[Step]:
         names = list(filter(_NAME.fullmatch, targets))
-        return [Step(SNAP, Phase.UPGRADE, (*_REFRESH, *names))] if names else []
+        return [Step(SNAP, StepPhase.UPGRADE, (*_REFRESH, *names))] if names else []
 
     def read(self, now: datetime) -> InstalledSnaps:
         return InstalledSnaps(self.root, self.folders, now)

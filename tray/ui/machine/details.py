@@ -8,7 +8,7 @@ from tray.base.text import one_line
 from tray.i18n.language import _, day
 from tray.machine import package_words
 from tray.machine.listing import AdvisoryGroup, PackageDetails
-from tray.machine.packages import Decision, SourcePackage
+from tray.machine.packages import AcceptanceSummary, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import (
     basis_words,
@@ -106,7 +106,9 @@ def package_passages(
         else _("Accepted as {name}, which does not cover the flaws below: {reason}")
     )
     yield from _lines(
-        pattern.format(name=each.name, reason=package_words.decision_words(Decision.of(each)))
+        pattern.format(
+            name=each.name, reason=package_words.decision_words(AcceptanceSummary.of(each))
+        )
         for each in details.acceptances
     )
     groups = details.groups[:_MOST_GROUPS]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QPlainTextEdit, QToolButton, QWidget
 
 from tray.desktop.updating import desktop_updater
 from tray.i18n.language import _, counted
-from tray.machine.packages import Section, SourcePackage
+from tray.machine.packages import PackageSection, SourcePackage
 from tray.machine.plan import chosen_command, usual_command
 from tray.machine.status import MachineStatus
 from tray.systems.installation import is_this_machine
@@ -66,7 +66,7 @@ class FixBox(QWidget):
         usual = usual_command(machine)
         binaries = [binary for source in selected for binary in source.binaries]
         command = (
-            chosen_command(machine, binaries or machine.packages(Section.OPEN))
+            chosen_command(machine, binaries or machine.packages(PackageSection.OPEN))
             if binaries or not usual
             else usual
         )

@@ -18,7 +18,7 @@ from tray.base.text import cves_in
 from tray.i18n.language import _, number
 from tray.machine.accepting import unaccept
 from tray.machine.listing import PackageDetails
-from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage
+from tray.machine.packages import NOT_JUDGED, AffectedPackage, PackageSection, SourcePackage
 from tray.machine.status import MachineStatus
 from tray.machine.status_words import automatic_words
 from tray.machine.why import WhyAnswer
@@ -44,7 +44,7 @@ from tray.ui.settings.form import open_over
 from tray.ui.widgets import button, column, letters, row, split
 
 _MOST_CHOICES = 200
-_NOT_COVERED_TAB, _HISTORY_TAB = len(Section), len(Section) + 1
+_NOT_COVERED_TAB, _HISTORY_TAB = len(PackageSection), len(PackageSection) + 1
 _TYPING_PAUSE_MS = 400
 
 
@@ -87,9 +87,9 @@ class MachinePage(QWidget):
         self._add_actions()
 
     @property
-    def section(self) -> Section | None:
+    def section(self) -> PackageSection | None:
         """The section of the current tab, or None for "Not covered" and "History"."""
-        return [*Section, None, None][self.sections.currentIndex()]
+        return [*PackageSection, None, None][self.sections.currentIndex()]
 
     def show_overview(self, overview: Overview) -> None:
         """Reloads the machine's status if the overview shows that it may have changed.
@@ -111,7 +111,7 @@ class MachinePage(QWidget):
             self._backend.machine_shown()
 
     def _lay_out(self) -> None:
-        for _section in Section:
+        for _section in PackageSection:
             self.sections.addTab("")
         self.sections.addTab("")
         self.sections.addTab(_("History"))
@@ -184,7 +184,7 @@ class MachinePage(QWidget):
             )
         ]
 
-    def _listed(self, section: Section | None) -> list[SourcePackage]:
+    def _listed(self, section: PackageSection | None) -> list[SourcePackage]:
         sources = self.machine.sources(section) if self.machine and section else ()
         return [each for each in sources if self._matching is None or each.name in self._matching]
 
@@ -193,8 +193,8 @@ class MachinePage(QWidget):
         if self.section and not machine.sources(self.section):  # its tab is about to be hidden
             self.sections.setCurrentIndex(0)
         names = (_("To do"), _("Accepted"), _("No fix yet"))
-        for position, (section, name) in enumerate(zip(Section, names, strict=True)):
-            is_counted = section is not Section.OPEN
+        for position, (section, name) in enumerate(zip(PackageSection, names, strict=True)):
+            is_counted = section is not PackageSection.OPEN
             count = sum(is_counted or s.threat is not NOT_JUDGED for s in self._listed(section))
             self.sections.setTabText(position, f"{name} ({number(count)})")
             self.sections.setTabVisible(position, not position or bool(machine.sources(section)))
@@ -203,21 +203,21 @@ class MachinePage(QWidget):
         )
         self.sections.setTabVisible(_NOT_COVERED_TAB, bool(machine.not_covered))
         self.sections.updateGeometry()  # which showing a tab does not do
-        has_content = machine.is_watched or any(map(machine.sources, Section))
+        has_content = machine.is_watched or any(map(machine.sources, PackageSection))
         for each in (self.sections, self.search, self.export_button, self.details):
             each.setVisible(has_content)
         was_hidden = self.list.isHidden()
         self.list.setVisible(bool(self.section and machine.sources(self.section)))
         if was_hidden and self.list.isVisible():
             self.list.setFocus()
-        self.list.show_sources(self.section or Section.OPEN, self._listed(self.section))
+        self.list.show_sources(self.section or PackageSection.OPEN, self._listed(self.section))
         self.list.set_empty_text(_("No package in this list matches the search."))
         self._show_selected()
 
     def _show_selected(self) -> None:
         machine, selected = self.machine or MachineStatus(), self.list.selected()
         has_rows = bool(self.section and machine.sources(self.section))
-        is_accepted = self.section is Section.ACCEPTED
+        is_accepted = self.section is PackageSection.ACCEPTED
         for each, is_shown in (
             (self.accept_button, not is_accepted),
             (self.unaccept_button, is_accepted),

@@ -13,12 +13,12 @@ from tray.desktop import leaving
 from tray.i18n.language import _
 from tray.machine import status_words
 from tray.machine.concerns import concerns_of
-from tray.machine.packages import Section
+from tray.machine.packages import PackageSection
 from tray.machine.status import MachineStatus
 from tray.model.concerns import ConcernKind
-from tray.model.restarts import Restart
+from tray.model.restarts import RestartScope
 from tray.subscribe.advisories import catalog_words
-from tray.subscribe.draft import Draft
+from tray.subscribe.draft import SettingsDraft
 from tray.systems.installation import is_this_machine
 from tray.ui.backend import Backend
 from tray.ui.machine.concerns import ConcernList
@@ -103,14 +103,14 @@ class Summary(QWidget):
         if status.can_update and not status.is_staged:
             return _("&Update now"), backend.update_now
         if dialog and leaving.has_dialog():
-            label = _("Log out…") if dialog is Restart.SESSION else _("Restart…")
+            label = _("Log out…") if dialog is RestartScope.SESSION else _("Restart…")
             return label, lambda: backend.open_restart_dialog(dialog)
         restarts = [
             each for each in concerns_of(status) if each.kind is ConcernKind.RESTART and each.cure
         ]
         if restarts and status.is_only_restart and is_this_machine(status.root):
             return _("Restart the services…"), lambda: backend.update_now(concern=restarts[0])
-        for alone in (each for each in status.packages(Section.OPEN) if each.stands_alone):
+        for alone in (each for each in status.packages(PackageSection.OPEN) if each.stands_alone):
             label = _("Update {name}…").format(name=alone.title.replace("&", "&&"))
             return label, partial(backend.update_now, [alone.name])
         if status.is_only_unchecked:
@@ -145,7 +145,7 @@ class Summary(QWidget):
         self._recalled("yes")
 
     def _turn_catalog_on(self) -> None:
-        draft = Draft(self._backend.overview.settings or Settings())
+        draft = SettingsDraft(self._backend.overview.settings or Settings())
         draft.options = replace(draft.options, advisories_exploited=True)
         self._backend.save(self, draft, self.show_outcome)
 

@@ -10,7 +10,13 @@ from PySide6.QtWidgets import QAbstractItemView
 
 from tray.i18n.language import _
 from tray.machine import package_words
-from tray.machine.packages import NOT_JUDGED, AffectedPackage, Section, SourcePackage, Threat
+from tray.machine.packages import (
+    NOT_JUDGED,
+    AffectedPackage,
+    PackageSection,
+    SourcePackage,
+    ThreatRank,
+)
 from tray.ui.icons import bundled_icon
 from tray.ui.widgets import ListView, letters, plain_tooltip
 
@@ -71,9 +77,9 @@ class PackageTree(ListView):
         self.collapsed.connect(lambda index: self._opened.discard(self.rows[index.row()].name))
         self.selectionModel().selectionChanged.connect(self.selection_changed)
 
-    def show_sources(self, section: Section, sources: Sequence[SourcePackage]) -> None:
+    def show_sources(self, section: PackageSection, sources: Sequence[SourcePackage]) -> None:
         """Shows these packages, keeping the selection, expanded rows and scroll position."""
-        self._set_headings(_("Reason") if section is Section.ACCEPTED else _("Next step"))
+        self._set_headings(_("Reason") if section is PackageSection.ACCEPTED else _("Next step"))
         if sources != self._sources:
             self._sources = sources
             self._fill()
@@ -208,7 +214,7 @@ def _last_cell(binaries: Sequence[AffectedPackage]) -> str:
     return package_words.next_step_label(SourcePackage("", tuple(binaries)))
 
 
-def _icon_name(threat: Threat) -> str:
+def _icon_name(threat: ThreatRank) -> str:
     if threat is NOT_JUDGED:
         return "pending"
     return "exploited" if threat.exploited_since else threat.severity

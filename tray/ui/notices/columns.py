@@ -9,23 +9,23 @@ from PySide6.QtWidgets import QHeaderView, QMenu
 
 from tray.i18n.language import N_, _, counted
 from tray.model.labels import label, until_time
-from tray.store.records import Order, StoredNotice
+from tray.store.records import NoticeOrder, StoredNotice
 from tray.ui.table import Line
 from tray.ui.widgets import letters
 
 # Each column's heading, and its width in letters.
 _COLUMNS = {
-    Order.SEVERITY: (N_("Severity"), 14),
-    Order.FEED: (N_("Feed"), 20),
-    Order.TITLE: (N_("Title"), 0),
-    Order.STATE: (N_("State"), 12),
-    Order.DATE: (N_("Age"), 12),
+    NoticeOrder.SEVERITY: (N_("Severity"), 14),
+    NoticeOrder.FEED: (N_("Feed"), 20),
+    NoticeOrder.TITLE: (N_("Title"), 0),
+    NoticeOrder.STATE: (N_("State"), 12),
+    NoticeOrder.DATE: (N_("Age"), 12),
 }
 _ORDERS = list(_COLUMNS)
 _WIDEST = 1000
 _LEAST_TITLE = 26
 # A tiling desktop can make the window narrow. These then give way to the title, in this order.
-_DISPENSABLE = (Order.DATE, Order.STATE, Order.FEED)
+_DISPENSABLE = (NoticeOrder.DATE, NoticeOrder.STATE, NoticeOrder.FEED)
 
 
 def headings() -> list[str]:
@@ -77,9 +77,9 @@ class Columns(QObject):
 
     def __init__(self, header: QHeaderView) -> None:
         super().__init__(header)
-        self.order, self.descending = Order.DATE, True
+        self.order, self.descending = NoticeOrder.DATE, True
         self._header = header
-        self._hidden: set[Order] = set()
+        self._hidden: set[NoticeOrder] = set()
         self._widths = {order: letters(header, width) for order, (_h, width) in _COLUMNS.items()}
         self._has_states = False
         self.sort_menu = QMenu(_("Sort &by"), header)
@@ -88,9 +88,11 @@ class Columns(QObject):
             self.sort_menu.addAction(heading, partial(self.sort_by, order)).setCheckable(True)
             shown = self.shown_menu.addAction(heading, partial(self._toggle, order))
             shown.setCheckable(True)
-            shown.setEnabled(order is not Order.TITLE)
+            shown.setEnabled(order is not NoticeOrder.TITLE)
         header.setStretchLastSection(False)
-        header.setSectionResizeMode(_ORDERS.index(Order.TITLE), QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(
+            _ORDERS.index(NoticeOrder.TITLE), QHeaderView.ResizeMode.Stretch
+        )
         header.setSectionsClickable(True)
         header.setFirstSectionMovable(True)
         header.setSortIndicatorShown(True)
@@ -101,9 +103,9 @@ class Columns(QObject):
         header.geometriesChanged.connect(self._apply)
         self.restore({})
 
-    def sort_by(self, order: Order) -> None:
+    def sort_by(self, order: NoticeOrder) -> None:
         """Sorts by a column: newest, worst or A first. Choosing it again reverses the order."""
-        is_alphabetical = order in (Order.FEED, Order.TITLE)
+        is_alphabetical = order in (NoticeOrder.FEED, NoticeOrder.TITLE)
         self.descending = not (self.descending if order is self.order else is_alphabetical)
         self.order = order
         self._apply()
@@ -127,25 +129,27 @@ class Columns(QObject):
     def restore(self, saved: Mapping[str, object]) -> None:
         """Restores the layout that `saved` returned, ignoring any value that is not valid."""
 
-        def orders(names: object) -> list[Order]:
-            return [Order(n) for n in names if n in _ORDERS] if isinstance(names, list) else []
+        def orders(names: object) -> list[NoticeOrder]:
+            return (
+                [NoticeOrder(n) for n in names if n in _ORDERS] if isinstance(names, list) else []
+            )
 
-        self.order = next(iter(orders([saved.get("sort")])), Order.DATE)
+        self.order = next(iter(orders([saved.get("sort")])), NoticeOrder.DATE)
         self.descending = saved.get("descending") is not False
-        self._hidden = set(orders(saved.get("hidden"))) - {Order.TITLE}
+        self._hidden = set(orders(saved.get("hidden"))) - {NoticeOrder.TITLE}
         for place, order in enumerate(dict.fromkeys(orders(saved.get("places")))):
             self._header.moveSection(self._header.visualIndex(_ORDERS.index(order)), place)
         for section, order in enumerate(_ORDERS):
             width = saved.get(f"{order} width")
             if isinstance(width, int) and 0 < width <= _WIDEST:
                 self._widths[order] = width
-            if order is not Order.TITLE:
+            if order is not NoticeOrder.TITLE:
                 self._header.resizeSection(section, self._widths[order])
         self._apply()
 
     def _apply(self) -> None:
         # The date column shows an age, so with the newest first its values rise.
-        rises = self.descending == (self.order is Order.DATE)
+        rises = self.descending == (self.order is NoticeOrder.DATE)
         arrow = Qt.SortOrder.AscendingOrder if rises else Qt.SortOrder.DescendingOrder
         self._header.setSortIndicator(_ORDERS.index(self.order), arrow)
         shown = self._fitting()
@@ -154,17 +158,17 @@ class Columns(QObject):
             self.sort_menu.actions()[section].setChecked(order is self.order)
             self.shown_menu.actions()[section].setChecked(order not in self._hidden)
 
-    def _fitting(self) -> set[Order]:
+    def _fitting(self) -> set[NoticeOrder]:
         shown = set(_ORDERS) - self._hidden
-        if not self._has_states and self.order is not Order.STATE:
-            shown.discard(Order.STATE)
+        if not self._has_states and self.order is not NoticeOrder.STATE:
+            shown.discard(NoticeOrder.STATE)
         for order in _DISPENSABLE if self._header.isVisible() else ():
             needed = _LEAST_TITLE + sum(_COLUMNS[each][1] for each in shown)
             if letters(self._header, needed) > self._header.width():
                 shown.discard(order)
         return shown
 
-    def _toggle(self, order: Order) -> None:
+    def _toggle(self, order: NoticeOrder) -> None:
         self._hidden ^= {order}
         self._apply()
 

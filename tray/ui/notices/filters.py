@@ -11,7 +11,7 @@ from tray.i18n.language import _
 from tray.model.health import FeedStatus
 from tray.model.labels import label
 from tray.model.notices import IncidentState, Severity
-from tray.store.records import Selection
+from tray.store.records import NoticeFilter
 from tray.ui.widgets import button, column, letters, row
 
 Choices = Iterable[tuple[str, str]]  # values and their words; the value "" means no filter
@@ -49,7 +49,7 @@ class FilterBox(QComboBox):
 
 
 class FilterBar(QWidget):
-    """Holds the search box and the filters, and turns them into a `Selection`.
+    """Holds the search box and the filters, and turns them into a `NoticeFilter`.
 
     `preferred` is what the user last chose, even while `set_aside` shows something else.
     """
@@ -93,10 +93,10 @@ class FilterBar(QWidget):
     def values(self) -> dict[str, str]:
         return {name: choice.value for name, choice in self._choices.items()}
 
-    def selection(self) -> Selection:
+    def selection(self) -> NoticeFilter:
         view, source = self.view.value, self.feed.value
         names = (f.name for f in self._feeds if source in (f"feed:{f.name}", f"group:{f.group}"))
-        return Selection(
+        return NoticeFilter(
             unread_only=view == UNREAD,
             snoozed_only=view == SNOOZED,
             hidden_only=view == HIDDEN,

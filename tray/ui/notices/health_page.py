@@ -17,7 +17,7 @@ from tray.model.labels import at_time, label
 from tray.model.notices import Health, SourceKind
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
-from tray.subscribe.draft import Draft
+from tray.subscribe.draft import SettingsDraft
 from tray.ui.backend import Backend
 from tray.ui.linked_text import LinkedText
 from tray.ui.passages import Passage
@@ -94,7 +94,7 @@ class HealthPage(QWidget):
             self._backend.check_now([feed.name])
 
     def _raise_size_limit(self) -> None:
-        feed, draft = self._selected(), Draft(self._backend.overview.settings or Settings())
+        feed, draft = self._selected(), SettingsDraft(self._backend.overview.settings or Settings())
         for old in [each for each in draft.rows if feed and each.feed.name == feed.name]:
             draft.put(old, replace(old, feed=replace(old.feed, max_size=LARGEST_SIZE)))
         self._backend.save(self, draft, self._saved)

@@ -11,7 +11,7 @@ from tray.i18n.language import _
 from tray.model.notices import Health
 from tray.profile.profile import wall_clock
 from tray.service.overview import Overview
-from tray.store.records import Selection, StoredNotice, StorePosition
+from tray.store.records import NoticeFilter, StoredNotice, StorePosition
 from tray.ui.backend import Backend
 from tray.ui.notices.columns import Columns, headings, is_unread, line_of
 from tray.ui.notices.detail import DetailPane
@@ -35,10 +35,10 @@ class Listing(QObject):
     def __init__(self, backend: Backend, parent: QObject) -> None:
         super().__init__(parent)
         self.notices: list[StoredNotice] = []
-        self.shown: Selection | None = None
+        self.shown: NoticeFilter | None = None
         self.loading = False
         self._backend = backend
-        self._wanted: Selection | None = None
+        self._wanted: NoticeFilter | None = None
         self._horizon: StorePosition | None = None
         self._is_outdated = False
 
@@ -46,7 +46,7 @@ class Listing(QObject):
     def has_more(self) -> bool:
         return bool(self.shown and len(self.notices) == self.shown.limit)
 
-    def select(self, selection: Selection) -> None:
+    def select(self, selection: NoticeFilter) -> None:
         self._wanted = replace(selection, limit=PAGE)
         self.reload()
 
@@ -66,7 +66,7 @@ class Listing(QObject):
     def _note_horizon(self, horizon: StorePosition | None) -> None:
         self._horizon = horizon
 
-    def _take(self, selection: Selection, notices: list[StoredNotice]) -> None:
+    def _take(self, selection: NoticeFilter, notices: list[StoredNotice]) -> None:
         self.loading = False
         self.notices = notices
         self.shown = replace(selection, horizon=self._horizon) if self._horizon else None

@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
 from tray.i18n.language import _
-from tray.machine.status import Danger
+from tray.machine.status import DangerLevel
 from tray.model.notices import Health
 from tray.service.overview import Overview
 from tray.store.records import StoredNotice
@@ -21,7 +21,7 @@ from tray.ui.widgets import ProblemLabel, button, column, row
 
 _SIZE = "notices window size"
 _LIST = "notices window list"
-_DANGER_ICONS = {Danger.VULNERABLE: "warning", Danger.EXPLOITED: "exploited"}
+_DANGER_ICONS = {DangerLevel.VULNERABLE: "warning", DangerLevel.EXPLOITED: "exploited"}
 
 
 class NoticesWindow(QWidget):

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from tray.base.errors import UserError
-from tray.config.keys import Key, Page, keys_of
+from tray.config.keys import Key, SettingsPage, keys_of
 from tray.config.kinds import FLAG
 from tray.config.settings import Feed, Settings
 from tray.desktop.launchers import autostart_entry
@@ -15,7 +15,7 @@ from tray.i18n.language import N_, _
 from tray.model.notices import SourceKind
 from tray.service.overview import Overview
 from tray.subscribe.advisories import mozilla_words, offer_words, superseded_feed
-from tray.subscribe.draft import Draft
+from tray.subscribe.draft import SettingsDraft
 from tray.systems.detection import offer
 from tray.ui.backend import Backend
 from tray.ui.settings.feeds_page import FeedsPage
@@ -30,7 +30,7 @@ class AdvisoriesOffer(QWidget):
 
     switched = Signal()
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: SettingsDraft) -> None:
         super().__init__()
         self._draft = draft
         self._shown: Settings | None = None
@@ -75,7 +75,7 @@ class AdvisoriesOffer(QWidget):
             self.switched.emit()
 
 
-_AUTOSTART = Key(FLAG, Page.GENERAL, N_("Start at &login"), attribute="autostart")
+_AUTOSTART = Key(FLAG, SettingsPage.GENERAL, N_("Start at &login"), attribute="autostart")
 
 
 class SettingsDialog(QDialog):
@@ -85,7 +85,7 @@ class SettingsDialog(QDialog):
         super().__init__()
         self._backend = backend
         self._autostart = autostart_entry(backend.paths.config_home)
-        self._draft = Draft(backend.overview.settings or Settings())
+        self._draft = SettingsDraft(backend.overview.settings or Settings())
         self._keys = keys_of(Settings)
         self._saving = False
         self.setWindowTitle(_("Settings – notice-tray"))
@@ -129,17 +129,17 @@ class SettingsDialog(QDialog):
             self.feeds.edit(name)
 
     def show_machine_page(self) -> None:
-        self.tabs.setCurrentWidget(self._pages[Page.MACHINE])
+        self.tabs.setCurrentWidget(self._pages[SettingsPage.MACHINE])
 
-    def _add_page(self, page: Page) -> ScrollingPage:
+    def _add_page(self, page: SettingsPage) -> ScrollingPage:
         layout = form_layout()
-        if page is Page.MACHINE:
+        if page is SettingsPage.MACHINE:
             layout.addRow(self.advisories)
         self.form.lay_out(page, layout)
-        if page is Page.GENERAL:
+        if page is SettingsPage.GENERAL:
             where = _("These settings are kept in {path}").format(path=self._backend.paths.config)
             layout.addRow(PlainLabel(f"\n{where}", selectable=True))
-        elif page is Page.NOTIFICATIONS:
+        elif page is SettingsPage.NOTIFICATIONS:
             layout.addRow(row(self.test_button, None))
             layout.addRow(self.test_result)
         made = ScrollingPage(column(layout, None))

@@ -16,7 +16,7 @@ from tray.i18n.language import N_, _, counted
 from tray.model.notices import Document
 from tray.subscribe.draft import DraftFeed
 from tray.subscribe.subscriptions import accepted
-from tray.subscribe.trial import Trial, refuse_duplicate
+from tray.subscribe.trial import FeedTrial, refuse_duplicate
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_form import FeedForm
 from tray.ui.settings.fields import field_for
@@ -84,7 +84,7 @@ class FeedDialog(QDialog):
         self._cancel = CancelToken()
         root = (backend.overview.settings or Settings()).system_root
         self._needs_no_test = {self.row.feed.url, *(p.on(root).feed.url for p in presets())}
-        self._passed = Trial(row, row.first_result) if row and row.first_result else None
+        self._passed = FeedTrial(row, row.first_result) if row and row.first_result else None
         self._has_failed = False
         self._verb = _("OK") if row else _("Add")
         self._insisting = _("Save anyway") if row else _("Add anyway")
@@ -151,7 +151,7 @@ class FeedDialog(QDialog):
         self.ok_button.setEnabled(not testing)
         self.pages.outcome.setPlainText(_("Testing…") if testing else "")
 
-    def _tested(self, then_submit: bool, trial: Trial | UserError) -> None:
+    def _tested(self, then_submit: bool, trial: FeedTrial | UserError) -> None:
         self._set_testing(False)
         if isinstance(trial, UserError):
             self._failed(trial)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from tray.base.errors import UserError
-from tray.config.keys import Key, Page, keys_of
+from tray.config.keys import Key, SettingsPage, keys_of
 from tray.config.kinds import ValueType
 from tray.config.presets import presets_shown
 from tray.config.settings import Auth, Feed
@@ -28,7 +28,7 @@ from tray.ui.settings.form import Form, ScrollingPage, form_layout
 
 _SECRET = Key(
     ValueType(str),
-    Page.ACCESS,
+    SettingsPage.ACCESS,
     N_("Pass&word or token"),
     N_("Kept only in the system keyring"),
     place=-1,
@@ -58,10 +58,10 @@ class FeedForm(QTabWidget):
         self.setAccessibleName(_("Feed settings"))
         for page in self.form.pages:
             layout = form_layout()
-            if page is Page.FEED:
+            if page is SettingsPage.FEED:
                 self._add_presets(layout, others)
             self.form.lay_out(page, layout)
-            if page is Page.FEED:
+            if page is SettingsPage.FEED:
                 self._add_outcome(layout)
             self.addTab(ScrollingPage(layout), _(page.value))
         for attribute, key in self._keys.items():

@@ -19,8 +19,8 @@ from tray.i18n.problem import Problem, system_error_words
 from tray.model.health import FeedStatus
 from tray.model.labels import label
 from tray.model.notices import Health
-from tray.subscribe.draft import Draft, DraftFeed
-from tray.subscribe.feed_lists import Import, export_opml, import_opml
+from tray.subscribe.draft import DraftFeed, SettingsDraft
+from tray.subscribe.feed_lists import OpmlImport, export_opml, import_opml
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_dialog import BatchDialog, FeedDialog
 from tray.ui.settings.form import ScrollingPage, open_over
@@ -34,7 +34,7 @@ _GROUP_COLUMN = 1
 class FeedsPage(ScrollingPage):
     edited = Signal()
 
-    def __init__(self, backend: Backend, draft: Draft) -> None:
+    def __init__(self, backend: Backend, draft: SettingsDraft) -> None:
         layout = column()
         super().__init__(layout)
         self._backend = backend
@@ -182,7 +182,7 @@ class FeedsPage(ScrollingPage):
         dialog.fileSelected.connect(chosen)
         open_over(dialog)
 
-    def _imported(self, result: Import | UserError) -> None:
+    def _imported(self, result: OpmlImport | UserError) -> None:
         if isinstance(result, UserError):
             self._tell(result.problem.words)
         else:

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from tray.base.errors import BadValueError
-from tray.config.keys import Page
+from tray.config.keys import SettingsPage
 from tray.i18n.language import _
 from tray.ui.settings.fields import Field
 from tray.ui.widgets import ProblemLabel, column, letters
@@ -114,11 +114,11 @@ class Form(QObject):
             field.edited.connect(partial(self._edited, attribute))
 
     @property
-    def pages(self) -> list[Page]:
+    def pages(self) -> list[SettingsPage]:
         used = {field.key.page for field in self.fields.values()}
-        return [page for page in Page if page in used]
+        return [page for page in SettingsPage if page in used]
 
-    def lay_out(self, page: Page, layout: QFormLayout) -> None:
+    def lay_out(self, page: SettingsPage, layout: QFormLayout) -> None:
         for attribute, field in self.fields.items():
             if field.key.page is not page:
                 continue

@@ -8,7 +8,7 @@ from tray.base.errors import UserError
 from tray.config.settings import Settings
 from tray.i18n.language import _
 from tray.store.records import StoredNotice
-from tray.subscribe.draft import Draft
+from tray.subscribe.draft import SettingsDraft
 from tray.ui.backend import Backend
 from tray.ui.settings.feed_dialog import FeedDialog
 from tray.ui.settings.rule_dialog import NEW_RULE, RuleDialog
@@ -20,7 +20,7 @@ class QuickAddDialog(FeedDialog):
         super().__init__(backend, self._settings.feeds, None, None)
 
     def deliver(self) -> None:
-        draft = Draft(self._settings)
+        draft = SettingsDraft(self._settings)
         draft.rows.append(self.row)
         self.ok_button.setEnabled(False)
         self._backend.save(self, draft, self._saved)
@@ -42,7 +42,7 @@ class QuickRuleDialog(RuleDialog):
         super().__init__(backend, rule, _settings(backend).rules, labels, parent)
 
     def deliver(self) -> None:
-        draft = Draft(_settings(self._backend))
+        draft = SettingsDraft(_settings(self._backend))
         draft.options = replace(draft.options, rules=(*draft.options.rules, self.rule))
         self.buttons.ok.setEnabled(False)
         self._backend.save(self, draft, self._saved)

@@ -7,10 +7,10 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QWidget
 
-from tray.config.keys import Page, keys_of
+from tray.config.keys import SettingsPage, keys_of
 from tray.config.settings import Rule, RuleEffect
 from tray.i18n.language import _, counted
-from tray.subscribe.draft import Preview
+from tray.subscribe.draft import RulePreview
 from tray.ui.backend import Backend
 from tray.ui.settings.fields import NamesField, field_for
 from tray.ui.settings.form import Buttons, Form, ScrollingPage, fit, form_layout
@@ -63,7 +63,7 @@ class RuleDialog(QDialog):
                 )
             )
         )
-        self.form.lay_out(Page.RULE, fields)
+        self.form.lay_out(SettingsPage.RULE, fields)
         page = column(fields, self.summary)
         page.addWidget(self.list, stretch=1)
         self.setLayout(column(ScrollingPage(page), self.problem, self.buttons))
@@ -89,7 +89,7 @@ class RuleDialog(QDialog):
             self._is_asking, rule = True, self._typed()
             self._backend.preview_rule(self, rule, self._earlier, partial(self._answered, rule))
 
-    def _answered(self, rule: Rule, preview: Preview) -> None:
+    def _answered(self, rule: Rule, preview: RulePreview) -> None:
         self._is_asking = False
         if rule != self._typed():
             self._pause.start()
@@ -116,7 +116,7 @@ class RuleDialog(QDialog):
         self.accept()
 
 
-def _summary(preview: Preview) -> str:
+def _summary(preview: RulePreview) -> str:
     caught = counted(
         "It would catch {count} stored notice.",
         "It would catch {count} stored notices.",

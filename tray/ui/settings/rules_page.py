@@ -10,7 +10,7 @@ from tray.config.settings import Rule
 from tray.i18n.language import _, number
 from tray.model.labels import label
 from tray.model.notices import SourceKind
-from tray.subscribe.draft import Draft
+from tray.subscribe.draft import SettingsDraft
 from tray.ui.backend import Backend
 from tray.ui.settings.form import ScrollingPage, open_over
 from tray.ui.settings.rule_dialog import NEW_RULE, RuleDialog
@@ -21,7 +21,7 @@ from tray.ui.widgets import ListView, PlainLabel, button, column, letters, row
 class RulesPage(ScrollingPage):
     edited = Signal()
 
-    def __init__(self, backend: Backend, draft: Draft) -> None:
+    def __init__(self, backend: Backend, draft: SettingsDraft) -> None:
         layout = column(PlainLabel(_("The first rule that fits a notice decides.")))
         super().__init__(layout)
         self._backend = backend

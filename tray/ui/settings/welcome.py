@@ -10,7 +10,7 @@ from tray.config.built_in import with_advisories
 from tray.config.presets import Preset
 from tray.config.settings import Feed, Settings
 from tray.desktop.launchers import autostart_entry
-from tray.desktop.predecessor import Predecessor
+from tray.desktop.predecessor import BentooTrayAutostart
 from tray.fetch import CancelToken
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
@@ -18,9 +18,9 @@ from tray.model.notices import NoticeType
 from tray.profile.opening import FIRST_RUN
 from tray.profile.takeover import has_monitors
 from tray.subscribe.advisories import catalog_words, mozilla_words, offer_words, suggestions
-from tray.subscribe.draft import Draft, DraftFeed
+from tray.subscribe.draft import DraftFeed, SettingsDraft
 from tray.subscribe.subscriptions import accepted
-from tray.subscribe.trial import Trial, address_key, row_from
+from tray.subscribe.trial import FeedTrial, address_key, row_from
 from tray.systems.detection import offer
 from tray.ui.backend import Backend
 from tray.ui.settings.form import Buttons, ScrollingPage, fit
@@ -35,7 +35,7 @@ class TakeoverDialog(QDialog):
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._autostart = autostart_entry(backend.paths.config_home)
-        self._predecessor = Predecessor.of_user(backend.paths.config_home)
+        self._predecessor = BentooTrayAutostart.of_user(backend.paths.config_home)
         self.setWindowTitle(_("Moving from bentoo-tray"))
         if self._predecessor.starts_at_login:
             self.question = PlainLabel(
@@ -156,7 +156,7 @@ class WelcomeDialog(QDialog):
 
     def _answer(self) -> None:
         self._set_busy(True)
-        draft = Draft(self._settings)
+        draft = SettingsDraft(self._settings)
         if self._has_advisories:
             wants_catalog = self.advisories.isChecked() and self.exploited.isChecked()
             options = replace(draft.options, advisories_exploited=wants_catalog)
@@ -175,7 +175,7 @@ class WelcomeDialog(QDialog):
         else:
             self._save(draft)
 
-    def _tried(self, draft: Draft, trial: Trial | UserError) -> None:
+    def _tried(self, draft: SettingsDraft, trial: FeedTrial | UserError) -> None:
         if isinstance(trial, UserError):
             self._failed(trial)
             return
@@ -191,7 +191,7 @@ class WelcomeDialog(QDialog):
         else:
             self._save(draft)
 
-    def _save(self, draft: Draft) -> None:
+    def _save(self, draft: SettingsDraft) -> None:
         try:
             if self.autostart.isChecked() != self._autostart.is_on:
                 self._autostart.turn(self.autostart.isChecked())
@@ -233,9 +233,9 @@ def _box(label: str, ticked: bool) -> QCheckBox:
     return box
 
 
-def _watches(draft: Draft, feed: Feed) -> bool:
+def _watches(draft: SettingsDraft, feed: Feed) -> bool:
     return any(address_key(each.feed.url) == address_key(feed.url) for each in draft.rows)
 
 
-def _add(draft: Draft, row: DraftFeed, trial: Trial | None) -> None:
+def _add(draft: SettingsDraft, row: DraftFeed, trial: FeedTrial | None) -> None:
     draft.rows.append(accepted(row, trial, draft.feeds_besides(None)))
