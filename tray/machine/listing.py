@@ -176,7 +176,8 @@ def sources_matching(profile: Profile, search: str) -> set[str]:
 
 
 def _names_of(doubt: PackageDoubt) -> str:
-    return f"{doubt.source} {doubt.package} {doubt.title if isinstance(doubt, UncheckedPackage) else ''}"
+    title = doubt.title if isinstance(doubt, UncheckedPackage) else ""
+    return f"{doubt.source} {doubt.package} {title}"
 
 
 def _doubt_rows(status: MachineStatus) -> Iterator[AffectedPackage]:
