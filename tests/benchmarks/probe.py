@@ -126,7 +126,7 @@ def machine_page(controller):
 
     yield from timed("writing the other rows", lambda: None, is_filled)
     yield from timed("sort by package", partial(tree.sort_by, Column.PACKAGE), is_filled)
-    yield from timed("selecting all", tree.selectAll, page.fix.all_button.isVisible)
+    yield from timed("selecting all", tree.selectAll, lambda: not page.fix.all_button.isHidden())
     search = partial(page.search.setText, "CVE-2026-10007")
     yield from timed("search for a CVE", search, lambda: len(tree.rows) == 1)
 

@@ -341,3 +341,21 @@ def test_an_empty_group_removes_its_key(paths, server):
     run("add", server.serve(rss("a")), "--name", "a", "--group", "Work")
     run("edit", "a", "--group", "")
     assert "group" not in paths.config.read_text()
+
+
+def test_an_empty_size_removes_its_key(paths, server):
+    run("add", server.serve(rss("a")), "--name", "a", "--max-size", "2MiB")
+    assert run("edit", "a", "--max-size", "").returncode == 0
+    assert "max_size" not in paths.config.read_text()
+
+
+def test_a_feed_over_the_ceiling_is_not_told_to_raise_its_limit(home):
+    (home / "huge.xml").write_bytes(rss({"description": "a" * 2**24}))
+    assert "16 MiB, which can't be raised" in run("add", home / "huge.xml").stderr
+
+
+def test_fetch_can_try_the_user_agent_that_a_403_suggests(server):
+    url = server.serve(Reply(403), rss("a"))
+    assert "--user-agent" in run("fetch", url).stderr
+    assert run("fetch", url, "--user-agent", "Browser/1").returncode == 0
+    assert server.requests[-1].headers["User-Agent"] == "Browser/1"

@@ -101,3 +101,12 @@ def test_a_packages_entry_starts_it_until_the_user_turns_that_off(home, paths):
     system.write_text("[Desktop Entry]\nExec=/usr/bin/notice-tray --at-login\n")
     states = [run_installed("autostart", each).stdout for each in ("status", "off", "status", "on")]
     assert states == ["on\n", "off\n", "off\n", "on\n"]
+
+
+def test_turning_a_packages_entry_on_again_leaves_no_copy(home, paths):
+    system = home / "system-config/autostart/notice-tray.desktop"
+    system.parent.mkdir(parents=True)
+    system.write_text(f"[Desktop Entry]\nExec={COMMAND} --at-login\n")
+    run_installed("autostart", "off")
+    assert run_installed("autostart", "on").stdout == "on\n"
+    assert list((paths.config_home / "autostart").iterdir()) == []

@@ -96,6 +96,11 @@ def test_the_usual_xml_slips_change_nothing(text, save):
         ("Café", "utf-8", None, "nonsense"),
         ("Привет", "utf-8", "utf-8", "ISO-8859-1"),
         ("Привет", "koi8-r", "koi8-r", "utf-8"),
+        ("Привет", "koi8-r", "koi8-r", "ISO-8859-1"),
+        ("セキュリティ", "iso-2022-jp", None, "iso-2022-jp"),
+        ("Привет", "utf-16le", None, "utf-16le"),
+        ("Plain", "ascii", None, "utf-16le"),
+        ("Plain", "ascii", None, "hex"),
     ],
 )
 def test_the_servers_charset_counts_only_where_nothing_else_tells(
@@ -110,15 +115,24 @@ def test_the_servers_charset_counts_only_where_nothing_else_tells(
 @pytest.mark.parametrize(
     ("encoding", "declaration", "served", "cause"),
     [
-        ("gbk", "utf-8", "gbk", "declares utf-8, which it is not, and its server says gbk"),
+        ("gbk", "utf-8", "gbk", "read as utf-8, but its server says gbk"),
+        ("gbk", "iso-8859-1", "gbk", "read as cp1252, but its server says gbk"),
         ("gbk", "utf-8", "", "not valid utf-8, and names no other"),
-        ("utf-8", "iso-8859-1", "", "its bytes look like UTF-8"),
+        ("utf-8", "iso-8859-1", "", "looks like UTF-8"),
     ],
 )
 def test_a_declaration_that_the_bytes_contradict_is_a_warning(encoding, declaration, served, cause):
     text = f'<?xml version="1.0" encoding="{declaration}"?>{rss("服务器维护通知").decode()}'
     (warning,) = parse_feed(text.encode(encoding), URL, f"text/xml; charset={served}").warnings
     assert cause in str(warning)
+
+
+@pytest.mark.parametrize("served", ["iso-8859-1", "windows-1251"])
+@pytest.mark.parametrize("title", ["Größe für März", "Привет, обновление"])
+def test_undeclared_utf_8_with_a_bad_byte_is_read_right_or_has_a_warning(title, served):
+    body = rss({"title": title, "description": "cut"}).replace(b"cut", b"cut\xc3 ")
+    document = parse_feed(body, URL, f"text/xml; charset={served}")
+    assert document.notices[0].title == title or "looks like UTF-8" in str(document.warnings[0])
 
 
 def test_an_untitled_entry_gets_a_title_from_its_text_and_an_empty_one_is_skipped():

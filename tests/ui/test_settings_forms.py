@@ -122,7 +122,7 @@ def test_probe(app, server):
     app.start(server.serve(rss()))
     dialog = open_settings(app)
     editor = feed_dialog(dialog, dialog.feeds.edit_button)
-    assert "Colour:" in shown_words(editor)
+    assert "Hue:" in shown_words(editor)
     fill(editor, colour="red")
     editor.ok_button.click()
     assert "Chime" in shown_words(dialog)
@@ -140,8 +140,8 @@ def test_a_new_key_needs_only_its_declaration(request, tmp_path):
     declarations = tmp_path / "tray/config/settings.py"
     text = declarations.read_text()
     for before, line in {
-        "    kind: SourceKind =": '    colour: str = key("", TEXT, Page.NOTICES, "Colour")\n',
-        "    rules: tuple[": '    chime: bool = key(False, FLAG, Page.GENERAL, "Chime")\n',
+        "    kind: SourceKind =": '    colour: str = key("", TEXT, SettingsPage.NOTICES, "Hue")\n',
+        "    rules: tuple[": '    chime: bool = key(False, FLAG, SettingsPage.GENERAL, "Chime")\n',
     }.items():
         text = text.replace(before, line + before)
     declarations.write_text(text)

@@ -66,7 +66,10 @@ _OPTIONS = (
         "--username", metavar="U", type=read_with(kinds.TEXT.read), help=_("Ask for U's password.")
     ),
     click.option(
-        "--max-size", metavar="SIZE", type=read_with(kinds.SIZE.read), help=_("Instead of 1MiB.")
+        "--max-size",
+        metavar="SIZE",
+        type=read_with(lambda text: kinds.SIZE.read(text or "1MiB")),
+        help=_("Instead of 1MiB."),
     ),
     click.option("--ca-file", metavar="FILE", help=_("Also trust this CA, for this feed alone.")),
     click.option(

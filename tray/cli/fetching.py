@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from http import HTTPStatus
 
 import click
 
@@ -15,7 +16,7 @@ from tray.cli.output import (
     print_table,
     say,
 )
-from tray.config.kinds import SIZE
+from tray.config.kinds import HEADER, SIZE
 from tray.feeds.results import expiry_problem
 from tray.fetch import (
     Fetched,
@@ -56,9 +57,21 @@ def _seconds(text: str) -> float:
 @click.option(
     "--max-size", metavar="SIZE", type=read_with(SIZE.read), default="1MiB", help="[1MiB]"
 )
+@click.option(
+    "--user-agent",
+    metavar="TEXT",
+    type=read_with(HEADER.read),
+    help=_("Send this User-Agent, to a site that admits only browsers."),
+)
 @json_option
 def fetch_command(
-    source: str, etag: str | None, timeout: float, retries: int, max_size: int, as_json: bool
+    source: str,
+    etag: str | None,
+    timeout: float,
+    retries: int,
+    max_size: int,
+    user_agent: str | None,
+    as_json: bool,
 ) -> int:
     result: Json = {"url": redact(source), "outcome": "fail", "status": None, "bytes": 0}
     result |= {"attempts": 0, "etag": None, "retry_after": None, "error": None}
@@ -71,6 +84,7 @@ def fetch_command(
             timeout=timeout,
             max_size=max_size,
             unpack=True,
+            user_agent=user_agent or None,
         )
         result |= _trail(fetched) | {"etag": fetched.validators.etag}
         result |= _parsed(fetched) | {"outcome": fetched.outcome}
@@ -78,6 +92,8 @@ def fetch_command(
         words = error.problem.about(error.url).words
         if isinstance(error, TooLargeError):
             words = _("{problem}; raise it with --max-size or max_size").format(problem=words)
+        elif error.status == HTTPStatus.FORBIDDEN:
+            words = _("{problem}; try --user-agent, or a feed's user_agent").format(problem=words)
         outcome = "retry" if isinstance(error, RetryableError) else "fail"
         result |= _trail(error) | {"outcome": outcome, "error": words}
         result["retry_after"] = math.ceil(error.retry_after)

@@ -64,6 +64,10 @@ class DesktopEntry:
                 for path in filter(None, (self.path, self.icon)):
                     path.unlink(missing_ok=True)
                 return
+            if self.system_entry and self._text() == _HIDING_ENTRY:
+                self.path.unlink()
+            if self.system_entry and self.is_on and self.is_current:
+                return  # a copy in the user's folder would outlive the package
             if self.icon:
                 write_atomically(self.icon, bundled_icon.read_bytes())
             write_atomically(self.path, self._switched_on().encode(errors="surrogateescape"))

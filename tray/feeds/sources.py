@@ -12,6 +12,7 @@ from typing import Protocol
 
 from tray.base.child import in_child
 from tray.base.errors import SecretError, UnreadableError
+from tray.config.kinds import LARGEST_SIZE
 from tray.config.settings import Auth, Feed
 from tray.feeds.results import FeedResult
 from tray.fetch import (
@@ -157,9 +158,9 @@ class WebSource:
 
 def fetch_failure(error: FetchError) -> CheckResult:
     if isinstance(error, TooLargeError):
-        return CheckResult(
-            Failure(FailureKind.FATAL, Problem("feed-too-large", problem=error.problem))
-        )
+        can_grow = error.problem != Problem("too-large", limit=LARGEST_SIZE)
+        code = "feed-too-large" if can_grow else "feed-at-ceiling"
+        return CheckResult(Failure(FailureKind.FATAL, Problem(code, problem=error.problem)))
     if error.status == HTTPStatus.FORBIDDEN and error.problem.code == "http-status":
         return unreachable(
             error, Problem("http-status", status=403, meaning=Problem("feed-denied"))

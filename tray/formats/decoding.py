@@ -10,6 +10,7 @@ from w3lib.encoding import html_to_unicode, resolve_encoding
 from tray.i18n.problem import Problem
 
 _REPLACEMENT = "\ufffd"
+_SERVER_DEFAULTS = ("utf-8", "cp1252")  # w3lib reads ISO-8859-1 and ASCII as cp1252
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
@@ -36,9 +37,10 @@ def decode(body: bytes, content_type: str | None = None) -> DecodedText:
 def _utf_8_or(served: str, body: bytes) -> str | None:
     """Returns whichever of UTF-8 and the `served` charset fits the bytes, or None.
 
-    charset-normalizer decides, and is not asked if the body is ASCII or there is no other charset.
+    charset-normalizer decides, and is not asked if both would give the same text.
     """
-    if body.isascii() or (known := resolve_encoding(served)) in (None, "utf-8"):
+    known = resolve_encoding(served)
+    if known in (None, "utf-8") or (known in _SERVER_DEFAULTS and body.isascii()):
         return None
     from charset_normalizer import from_bytes  # a large library that few feeds need
 
@@ -53,10 +55,16 @@ def _garbling(body: bytes, text: str, encoding: str, served: str) -> Problem | N
     """
     if body.isascii():
         return None
+    names = {"encoding": encoding, "served": served}
+    known = resolve_encoding(served)
+    other = known if known != resolve_encoding(encoding) else None
     lost = text.count(_REPLACEMENT) - body.count(_REPLACEMENT.encode())
     if lost > 0 and lost >= len(_NOT_ASCII.findall(text)) - lost:
-        is_other = resolve_encoding(served) not in (None, encoding)
-        code = "encoding-disputed" if is_other else "encoding-unknown"
-        return Problem(code, encoding=encoding, served=served)
-    is_utf_8 = not encoding.startswith("utf") and body.decode(errors="ignore").encode() == body
-    return Problem("encoding-is-utf-8", encoding=encoding) if is_utf_8 else None
+        return Problem("encoding-disputed" if other else "encoding-unknown", **names)
+    if encoding.startswith("utf"):
+        return None
+    as_utf_8 = _NOT_ASCII.findall(body.decode(errors="replace"))
+    if as_utf_8.count(_REPLACEMENT) * 3 < len(as_utf_8):
+        return Problem("encoding-is-utf-8", encoding=encoding)
+    # Any bytes are valid in a single-byte encoding, so only the server's word can contradict one.
+    return Problem("encoding-disputed", **names) if other not in (None, *_SERVER_DEFAULTS) else None

@@ -7,6 +7,7 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "offline": N_("the computer is offline"),
     "metered": N_("the connection is metered"),
     "feed-too-large": N_("{problem}; raise the feed's max_size (up to 16MiB)"),
+    "feed-at-ceiling": N_("{problem}, which can't be raised; look for a shorter feed on that site"),
     "feed-denied": N_("access denied; if the site admits only browsers, set the feed's user_agent"),
     "feed-expired": N_("the feed expired on {day:date}"),
     "serial-lost": N_("refused as a rollback: the feed has lost its serial"),

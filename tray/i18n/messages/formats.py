@@ -7,11 +7,10 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
         "some letters are lost: the feed is not valid {encoding}, and names no other encoding"
     ),
     "encoding-disputed": N_(
-        "some letters are lost: the feed declares {encoding}, which it is not, and its server says"
-        " {served}"
+        "some letters may be wrong: the feed was read as {encoding}, but its server says {served}"
     ),
     "encoding-is-utf-8": N_(
-        "some letters may be wrong: the feed declares {encoding}, but its bytes look like UTF-8"
+        "some letters may be wrong: the feed was read as {encoding}, but looks like UTF-8"
     ),
     # The document can't be read.
     "answer-empty": N_("the answer is empty, not a feed"),

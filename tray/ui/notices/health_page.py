@@ -11,7 +11,6 @@ from tray.base.text import one_line
 from tray.config.kinds import LARGEST_SIZE
 from tray.config.settings import Settings
 from tray.i18n.language import _
-from tray.i18n.problem import Problem
 from tray.model.health import FeedStatus, health_words
 from tray.model.labels import at_time, label
 from tray.model.notices import Health, SourceKind
@@ -115,8 +114,7 @@ class HealthPage(QWidget):
 
 
 def _can_raise_size_limit(feed: FeedStatus) -> bool:
-    at_most = Problem("feed-too-large", problem=Problem("too-large", limit=LARGEST_SIZE))
-    return bool(feed.problem and feed.problem.code == at_most.code and feed.problem != at_most)
+    return bool(feed.problem and feed.problem.code == "feed-too-large")
 
 
 def _trouble(feed: FeedStatus) -> tuple[bool, Health, bool]:
