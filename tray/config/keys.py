@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tray.config.kinds import ValueType
+from tray.config.kinds import SIZE, ValueType
 from tray.i18n.language import N_
 
 T = TypeVar("T")
@@ -66,14 +66,19 @@ def keys_of(declaring: type[Any]) -> dict[str, Key]:
     }
 
 
+def _is_unset(declared: Key, value: object) -> bool:
+    """Other defaults are written out, since they may have to override a preset's value."""
+    return bool(value == declared.default and (value == "" or declared.kind is SIZE))
+
+
 def differences(old: T, new: T) -> dict[str, Any]:
     """Returns the values of `new` that differ, by attribute, as config.toml spells them.
 
-    A text that has become empty, as it is by default, gives None, which removes its key.
+    A value that is no longer set gives None, which removes its key.
     """
     declaring: type = type(new)
     return {
-        attribute: None if value == declared.default == "" else declared.kind.written(value)
+        attribute: None if _is_unset(declared, value) else declared.kind.written(value)
         for attribute, declared in keys_of(declaring).items()
         if getattr(old, attribute) != (value := getattr(new, attribute))
     }
