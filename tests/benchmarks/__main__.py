@@ -1,4 +1,15 @@
-"""Runs the benchmarks, on loopback only: python -m tests.benchmarks [NAME...]"""
+"""Runs the benchmarks, on loopback only: python -m tests.benchmarks [NAME...]
+
+docs/performance.md has the main targets. These are the others:
+
+    idle     at most 5 wake-ups a minute
+    stored   ten times the notices take at most 1.5 times as long, and so do ten times the `feeds`
+    list     at most 150 MiB
+    stalled  16 silent hosts delay a healthy feed's notification by at most 5 seconds
+    hostile  time grows in proportion to the size
+    soak     at most 5 MiB of growth, and no more descriptors, threads or QObjects
+    apps     40 Flatpaks and 15 Snaps add at most 0.3 seconds and 2 MiB, and no wake-ups
+"""
 
 import os
 import sys

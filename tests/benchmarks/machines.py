@@ -1,6 +1,9 @@
 """Machines with their advisory files, and the commands that ask the native tools about them.
 
-They are generated, unless BENCHMARK_DISTROS names real ones, laid out as docs/performance.md says.
+They are generated, unless BENCHMARK_DISTROS names a folder of real ones. That has `bookworm/`,
+`debian/`, `ubuntu/` and `rpm/`. Each holds a machine as `root.tar.xz` (Debian 12, Debian 10, noble
+and Fedora), and its advisories: `tracker-2026-12`, `DSA-list.xz` and `DLA-list.xz`,
+`*.oval.xml.bz2`, and `fedora-*-updateinfo.xml.xz`.
 """
 
 import bz2
