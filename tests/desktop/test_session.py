@@ -65,7 +65,7 @@ def test_a_click_and_a_second_launch_open_the_window_of_the_first(desktop, paths
     assert (first.poll(), len(desktop.tray_items())) == (None, 1)
 
 
-def test_with_no_tray_it_welcomes_once_advises_and_still_opens_its_window(desktop):
+def test_with_no_tray_it_welcomes_until_answered_advises_and_opens_its_window(desktop):
     desktop.start_x()
     desktop.start_dunst()
     first = desktop.start_tray()
@@ -74,10 +74,11 @@ def test_with_no_tray_it_welcomes_once_advises_and_still_opens_its_window(deskto
     assert "AppIndicator" in desktop.notifications()[0]["body"]
     run_installed("quit")
     first.wait(10)
+    eventually(lambda: not windows())
     desktop.start_tray()
-    eventually(lambda: desktop.has_owner(TRAY_NAME))
+    eventually(lambda: windows() == ["Welcome"])
     assert run_installed().returncode == 0
-    eventually(lambda: windows() == ["Notices"])
+    eventually(lambda: windows() == ["Notices", "Welcome"])
 
 
 def test_a_notice_waits_for_a_server_and_ids_die_with_theirs(desktop, paths, server):

@@ -7,6 +7,7 @@ from tests.support.documents import rss
 from tests.support.server import Reply, stall
 from tray.desktop.launchers import autostart_entry
 from tray.desktop.predecessor import BentooTrayAutostart
+from tray.profile.opening import FIRST_RUN
 from tray.systems.detection import offer
 from tray.ui.settings.welcome import TakeoverDialog, WelcomeDialog
 
@@ -97,6 +98,13 @@ def test_a_fresh_start_watches_nothing_and_closing_saves_nothing(app, server):
     assert app.overview.settings.feeds == ()
     assert not app.paths.config.exists()
     assert not autostart_entry(app.paths.config_home).is_on
+
+
+def test_not_now_is_an_answer_so_the_welcome_does_not_come_back(app):
+    app.start(configured=False)
+    app.window(WelcomeDialog).buttons.rejected.emit()
+    app.until(lambda: app.stored(lambda store: store.values.get(FIRST_RUN)) == "done")
+    assert not app.paths.config.exists()
 
 
 def test_an_address_that_fails_is_explained_and_can_be_corrected(app, welcome_on, server):
