@@ -73,6 +73,46 @@ def test_a_deleted_file_of_no_fixed_package_is_no_alarm(rig, debian, library):
         assert (programs(rig), rig.popups()) == ([], [FIXED])
 
 
+def test_a_removed_package_is_no_all_clear_while_its_code_runs(rig, debian, library):
+    install_library(debian, "libssl4", "4-1", "openssl4", "usr/lib/libssl.so.4")
+    with program_using(library):
+        debian.remove("libssl3")
+        library.unlink()
+        rig.wait(seconds=40)
+        assert rig.popups() == ["Restart browser: it still runs the old code"]
+        assert rig.verdict != "clear"
+    rig.wait(seconds=40)
+    assert rig.verdict == "clear"
+
+
+def test_a_library_that_comes_back_in_a_package_of_another_name_is_recognised(rig, debian, library):
+    with program_using(library) as browser:
+        debian.remove("libssl3")
+        install_library(debian, "libssl3t64", "3.0.2-1", "openssl")
+        rig.wait(seconds=40)
+        assert programs(rig) == [("browser", (browser.pid,), ("libssl3t64",))]
+
+
+@pytest.mark.parametrize(
+    ("name", "successor"),
+    [
+        ("usr/lib/libother.so.1", "usr/lib/libother.so.1"),
+        ("usr/lib/libother.so.1.1", "usr/lib/libother.so.1"),
+        ("usr/local/lib/libown.so", None),
+        ("tmp/jit", None),
+    ],
+)
+def test_a_removed_package_is_not_blamed_for_other_files(rig, debian, library, name, successor):
+    with program_using(other := debian.write(name, "code")):
+        other.unlink()
+        if successor:
+            debian.write(successor, "new code")
+        debian.remove("libssl3")
+        library.unlink()
+        rig.wait(seconds=40)
+        assert rig.verdict == "clear"
+
+
 def test_it_looks_only_after_an_upgrade_and_then_slowly(rig, debian, library, monkeypatch):
     looks, look = [], restarts.find_old_code
     monkeypatch.setattr(restarts, "find_old_code", lambda *a: looks.append(a) or look(*a))

@@ -161,6 +161,9 @@ class PackageManagers:
     def last_upgrade(self, manager: str) -> datetime | None:
         return self._by_id[manager].last_upgrade() if manager in self._by_id else None
 
+    def has_shared_files(self, manager: str) -> bool:
+        return manager in self._by_id and self._by_id[manager].has_shared_files
+
     def files_of(self, manager: str, package: str) -> Iterable[str]:
         return self._by_id[manager].files_of(package) if manager in self._by_id else ()
 
