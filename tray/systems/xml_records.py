@@ -1,10 +1,12 @@
 """Reads a large XML file within limits, one record at a time."""
 
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, NoReturn, cast
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from xml.parsers import expat
 
 from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
@@ -31,13 +33,10 @@ def records(path: Path, root: str, names: Container[str]) -> Iterator[tuple[str,
 
 def _records(file: BinaryIO, root: str, names: Container[str]) -> Iterator[tuple[str, Element]]:
     parser: XMLPullParser[Element] = XMLPullParser()
-    name, pending = "", 0
+    pending = 0
     chunk = file.read(_CHUNK).lstrip()
-    if root.encode() not in chunk.replace(b"\0", b""):
-        raise UnreadableError(Problem("advisories-foreign"))
-    if b"<!ENTITY" in chunk:  # no publisher declares any, and they can expand past every limit
-        raise UnreadableError(Problem("advisories-foreign"))
     try:
+        _check_start(chunk, root)
         while True:
             parser.feed(chunk)
             if not chunk:
@@ -55,5 +54,21 @@ def _records(file: BinaryIO, root: str, names: Container[str]) -> Iterator[tuple
             chunk = file.read(_CHUNK)
     except (ParseError, ValueError, LookupError) as error:
         raise UnreadableError(Problem("advisories-damaged")) from error
-    if name != root:
+
+
+def _check_start(start: bytes, root: str) -> None:
+    """Raises UnreadableError unless the `root` element opens here, with no entity before it.
+
+    No publisher declares an entity, and one can expand past every limit.
+    """
+
+    def refuse(*_declaration: object) -> NoReturn:
         raise UnreadableError(Problem("advisories-foreign"))
+
+    parser, names = expat.ParserCreate(), list[str]()
+    parser.EntityDeclHandler = refuse
+    parser.StartElementHandler = lambda name, _attributes: names.append(name.rpartition(":")[2])
+    with suppress(expat.ExpatError):  # damage further on is reported when it is reached
+        parser.Parse(start)
+    if names[:1] != [root]:
+        refuse()

@@ -124,8 +124,13 @@ def test_a_test_of_an_unknown_kind_is_a_doubt(ubuntu, scan):
         (updateinfo(), "advisories-foreign"),
         (b"<html>oval_definitions</html>", "advisories-foreign"),
         (b'<!DOCTYPE a [<!ENTITY b "c">]>' + FOO, "advisories-foreign"),
+        (
+            b"<!--oval_definitions" + b" " * 2**16 + b'--><!DOCTYPE a [<!ENTITY b "c">]>' + FOO,
+            "advisories-foreign",
+        ),
+        (('<!DOCTYPE a [<!ENTITY b "c">]>' + FOO.decode()).encode("utf-16"), "advisories-foreign"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_file_that_is_not_whole_or_not_ours_is_refused(ubuntu, scan, data, code):
     with pytest.raises(UnreadableError) as caught:
