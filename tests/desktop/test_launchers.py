@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -6,6 +7,11 @@ import pytest
 from tests.support.commands import COMMAND, run_installed
 from tests.support.waiting import eventually
 from tray.desktop.launchers import autostart_entry, launcher_entry, provide_window_icon
+
+
+@pytest.fixture(autouse=True)
+def _no_package_of_this_machine(home, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_DIRS", str(home / "system"))
 
 
 def test_autostart_writes_a_valid_entry_that_starts_an_awkward_path(home, paths):
@@ -81,10 +87,7 @@ def test_only_a_launcher_is_asked_for_an_activation_token(home):
         assert "Gentoo" not in entry.path.read_text()
 
 
-def test_an_unlisted_entry_gives_windows_their_icon_until_a_real_one_is_installed(
-    home, monkeypatch
-):
-    monkeypatch.setenv("XDG_DATA_DIRS", str(home / "system"))
+def test_an_unlisted_entry_gives_windows_their_icon_until_a_real_one_is_installed(home):
     provide_window_icon(home / "data")
     (entry,) = (home / "data/applications").iterdir()
     assert subprocess.check_output(["desktop-file-validate", entry]) == b""
@@ -110,3 +113,25 @@ def test_turning_a_packages_entry_on_again_leaves_no_copy(home, paths):
     run_installed("autostart", "off")
     assert run_installed("autostart", "on").stdout == "on\n"
     assert list((paths.config_home / "autostart").iterdir()) == []
+
+
+def test_a_packages_launcher_is_on_until_the_user_hides_it(home):
+    system = home / "system/applications/notice-tray.desktop"
+    system.parent.mkdir(parents=True)
+    system.write_text(f"[Desktop Entry]\nExec={COMMAND}\n")
+    states = [run_installed("launcher", each).stdout for each in ("status", "off", "status", "on")]
+    assert states == ["on\n", "off\n", "off\n", "on\n"]
+    assert list((home / "data/applications").iterdir()) == []
+
+
+def test_doctor_counts_the_systemd_unit_as_a_start_at_login(home, paths):
+    def level():
+        found = json.loads(run_installed("doctor", "--json").stdout)
+        return next(each["level"] for each in found if each["name"] == "autostart")
+
+    link = paths.config_home / "systemd/user/graphical-session.target.wants/notice-tray.service"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(unit := home / "notice-tray.service")
+    assert level() == "note"  # the unit has been uninstalled
+    unit.touch()
+    assert level() == "ok"

@@ -19,7 +19,7 @@ from tray.config.reading import load_settings
 from tray.config.settings import Auth, Settings
 from tray.desktop import instance
 from tray.desktop.display import unreachable_display
-from tray.desktop.launchers import autostart_entry
+from tray.desktop.launchers import autostart_entry, has_enabled_unit
 from tray.i18n.language import _, chosen, counted
 from tray.i18n.problem import Problem
 from tray.machine.concerns import concerns_of
@@ -223,7 +223,7 @@ def _hook(profile: Profile) -> Iterator[Diagnosis]:
 
 def _autostart(paths: Paths) -> Diagnosis:
     entry = autostart_entry(paths.config_home)
-    if entry.is_on and entry.is_current:
+    if (entry.is_on and entry.is_current) or has_enabled_unit(paths.config_home):
         return Diagnosis(_("autostart"), DiagnosisLevel.OK, _("on"))
     state = _("starts another command") if entry.is_on else _("off")
     advice = _("{state}: run `notice-tray autostart on`").format(state=state)

@@ -109,7 +109,20 @@ def autostart_entry(config_home: Path) -> DesktopEntry:
 
 def launcher_entry(data_home: Path) -> DesktopEntry:
     icon = data_home / "icons/hicolor/scalable/apps/notice-tray.svg"
-    return DesktopEntry(data_home / "applications" / _FILE, icon)
+    return DesktopEntry(data_home / "applications" / _FILE, icon, False, _system_launcher())
+
+
+def _system_launcher() -> Path | None:
+    folders = platformdirs.site_data_dir(multipath=True).split(os.pathsep)
+    return next(filter(os.path.exists, (Path(f, "applications", _FILE) for f in folders)), None)
+
+
+def has_enabled_unit(config_home: Path) -> bool:
+    """Returns whether systemd starts the tray at login, in place of a desktop entry."""
+    folders = config_home / "systemd/user", Path("/etc/systemd/user")
+    return any(
+        link.exists() for each in folders for link in each.glob("*.wants/notice-tray.service")
+    )
 
 
 def provide_window_icon(data_home: Path) -> None:
@@ -119,12 +132,11 @@ def provide_window_icon(data_home: Path) -> None:
     own, so that it never hides an entry that is installed later.
     """
     entry = data_home / "applications/app.notice_tray.Windows.desktop"
-    folders = (str(data_home), *platformdirs.site_data_dir(multipath=True).split(os.pathsep))
     text = _WINDOW_ENTRY.format(
         command=exec_value(own_command()), icon=RESOURCES / "icons/notice-tray.svg"
     )
     with suppress(OSError):  # the windows then have the desktop's plain icon
-        if any(Path(folder, "applications", _FILE).exists() for folder in folders):
+        if (data_home / "applications" / _FILE).exists() or _system_launcher():
             entry.unlink(missing_ok=True)
         elif not entry.exists() or entry.read_bytes() != os.fsencode(text):
             write_atomically(entry, os.fsencode(text))
