@@ -1,5 +1,6 @@
 """`notice-tray update`, with stand-ins as the only programs that can change anything."""
 
+import fcntl
 import os
 import shutil
 
@@ -8,6 +9,7 @@ import pytest
 from tests.support import commands
 from tests.support.distros import DebianRoot, dsa, tracker_list
 from tests.support.rig import write_config
+from tests.support.updaters import SECURITY
 from tray.cli import steps, updating
 
 APT = """#!/bin/sh
@@ -93,3 +95,28 @@ def test_another_root_is_never_updated(debian, update, monkeypatch):
     monkeypatch.setattr(updating, "is_this_machine", lambda _root: False)
     result, ran = update()
     assert (result.returncode, ran, "only this machine" in result.stderr) == (1, [], True)
+
+
+def test_a_fix_that_the_lists_do_not_have_yet_is_named(debian, update, home):
+    debian.offer("bookworm", {"libssl3": "3.0.1-1"}, Origin="Debian")
+    debian.offer("bookworm-security", {"libssl3": "3.0.1-1", "dpkg": None}, **SECURITY)
+    shutil.copy(debian.root / "var/lib/dpkg/status", home / "fixed")  # so nothing is installed
+    for program in ("apt-cache", "apt-get", "apt-config"):
+        (home / "bin" / program).symlink_to(f"/usr/bin/{program}")
+    assert "don't have the fix for libssl3 yet" in update()[0].stdout
+
+
+def test_the_program_that_holds_the_lock_is_named_before_a_step_waits(debian, monkeypatch):
+    def stop_after_the_first_round(*_arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "execv", stop_after_the_first_round)
+    with debian.write("var/lib/dpkg/lock-frontend", "").open("w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        assert "has locked the package manager" in commands.run("update").stdout
+
+
+def test_it_says_when_automatic_updates_are_still_off_after_their_step(debian, update):
+    result, ran = update("--automatic")
+    assert "unattended-upgrades" in "".join(ran)
+    assert "Automatic updates are still off" in result.stdout

@@ -1,5 +1,6 @@
 """Each concern is told when its time has come, again at its own pace, and no more once it ends."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -11,7 +12,9 @@ from tests.support.programs import install_library, program_using
 from tests.support.rig import START
 from tests.support.updaters import DEBIANS_ORIGINS, SECURITY
 from tray.machine import installed, source, telling
+from tray.machine.concerns import concerns_of
 from tray.machine.status_words import basis_words, headline
+from tray.model.concerns import ConcernKind
 
 STUCK = "The package manager is stuck"
 UNFINISHED = "An update failed, or was left half done"
@@ -38,6 +41,17 @@ def test_a_lock_that_is_held_for_an_hour_is_told_daily_until_it_ends(days, rig, 
         assert rig.popups() == [STUCK]
     rig.wait(minutes=1)
     assert (rig.concerns, rig.screen.open, told_on(days, 2)) == ([], {}, {})
+
+
+def test_ending_a_stuck_dpkg_is_followed_by_its_repair(days, rig, debian, dpkg_at_work):
+    days.start()
+    debian.install("a2", "2-1", status="install ok half-configured")
+    rig.wait(minutes=1)
+    with dpkg_at_work():
+        rig.wait(minutes=1)
+        rig.wait(hours=1)
+        (stuck,) = (each for each in concerns_of(rig.machine) if each.kind is ConcernKind.BUSY)
+        assert re.fullmatch(r"sudo kill \d+; sudo dpkg --configure -a", stuck.cure.command)
 
 
 def test_a_half_configured_package_is_told_at_once_and_weekly(days, rig, debian):

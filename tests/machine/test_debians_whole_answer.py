@@ -10,6 +10,7 @@ from tests.support.commands import run, run_json
 from tests.support.distros import dsa, tracker_file, tracker_list
 from tests.support.rig import START, write_config
 from tests.support.server import Reply
+from tray.machine.status_words import headline, warning_lines
 
 ADVISED = ("openssl", "CVE-2026-1000", "S ?F", "", "3.0.2-1")
 QUIET = ("openssl", "CVE-2026-2000", "S ?F", "", "3.0.3-1")
@@ -215,6 +216,17 @@ def test_the_step_for_a_kept_back_fix_lifts_only_the_hold_that_is_in_its_way(rig
     assert rig.findings[0].remedy.command == (
         "sudo apt-mark unhold needed; sudo apt update; sudo apt full-upgrade"
     )
+
+
+def test_nothing_can_be_updated_now_while_apt_cannot_read_its_sources(rig, debian, publish):
+    debian.offer("bookworm", {"libssl3": "3.0.2-1"})
+    broken = debian.write("etc/apt/sources.list.d/typo.list", "dbe https://mirror.example/ x main")
+    rig.watch(*publish(advisories=[OPENSSL]))
+    assert headline(rig.machine).endswith("1 needs another step first")
+    assert "typo.list" in "".join(warning_lines(rig.machine))
+    broken.unlink()
+    rig.wait(minutes=1)
+    assert headline(rig.machine).endswith("1 can be updated now")
 
 
 def test_an_apt_that_fails_is_a_doubt_and_is_asked_again(rig, debian, publish, home, monkeypatch):

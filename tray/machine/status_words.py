@@ -58,7 +58,9 @@ def headline(status: MachineStatus) -> str:
     sources = [
         each for each in status.sources(PackageSection.OPEN) if each.threat is not NOT_JUDGED
     ]
-    needs = Counter(map(_need_of, sources))
+    # A package manager that fails in a way that we can't repair would fail to update, too.
+    broken = {each.manager for each in status.coverage.doubts if each.is_failure and not each.cure}
+    needs = Counter("more" if each.manager in broken else _need_of(each) for each in sources)
     parts = [counted(*_NEEDS[need], needs[need]) for need in _NEEDS if needs[need]]
     return (
         f"{_verdict(status)}: {'; '.join(parts)}"

@@ -24,6 +24,7 @@ _SETTINGS = ("sources.list", "preferences", "apt.conf")
 _VERSION = re.compile(r" (?:\*\*\*|   ) (\S+) +-?\d+(?: \(phased \d+%\))?")
 LIST_ENDINGS = ("", ".lz4", ".gz", ".xz", ".zst", ".bz2", ".lzma")
 _UPGRADED = re.compile(r"(?m)^Inst (\S+) \[")
+_WARNING = re.compile(r"(?m)^[WN]: .*")  # such lines could crowd out the error
 _CHANGED = re.compile(r"(?m)^(?:Inst|Remv) (\S+) ")
 # A phased update is still installed when it is asked for by name.
 _SIMULATE = ("apt-get", "--simulate", "-o", "APT::Get::Always-Include-Phased-Updates=true")
@@ -96,7 +97,7 @@ def asking_apt(root: Path, architectures: Sequence[str]) -> Iterator[Ask]:
         def ask(program: str, *arguments: str) -> str:
             answer = answer_of([program, "-c", f"{folder}/last.conf", *arguments], environment)
             if answer is None or answer.returncode:
-                cause = one_line(answer.stderr, 200) if answer else "-"
+                cause = one_line(_WARNING.sub("", answer.stderr), 200) if answer else "-"
                 raise UnreadableError(Problem("apt-failed", cause=cause), retryable=True)
             return answer.stdout
 
