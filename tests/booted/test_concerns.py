@@ -175,6 +175,21 @@ def test_sshd_that_was_not_restarted_after_its_fix(guest):
     assert_that_its_step_ends(guest, "restart", "Restart ssh")
 
 
+def test_a_program_that_was_removed_while_it_runs(guest):
+    program = {"usr/bin/doomed": (guest.folder / "usr/bin/sleep").read_bytes()}
+    guest.root(f"dpkg -i {guest.deb('doomed', guest.version(), files=program)}")
+    guest.advise("doomed", guest.version())
+    guest.root("systemd-run -q --collect --unit=doomed --uid=owner doomed 600")
+    try:
+        guest.user("notice-tray check")
+        guest.root("apt-get remove -y doomed")
+        assert "Restart doomed" in guest.told()
+        assert guest.exit_code() == 1
+    finally:
+        guest.root("systemctl stop doomed")
+    assert_quiet(guest)
+
+
 def test_a_fix_to_libssl_needs_the_computer_restarted_since_logind_uses_it(guest):
     ours, theirs = services_after_a_fix_to(guest, "libssl3t64")
     assert {"ssh", "systemd-logind"} <= ours & theirs

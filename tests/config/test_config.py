@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.distros import DebianRoot, Root, UbuntuRoot
 from tests.support.documents import rss
 from tray.base.errors import ConfigError
-from tray.config.changes import ConfigChanges
+from tray.config.changes import ConfigEdits
 from tray.config.editing import save_changes
 from tray.config.keys import SettingsPage, key, keys_of, table_of
 from tray.config.kinds import SIZE, ValueType
@@ -153,7 +153,7 @@ def test_a_broken_config_names_its_place_and_is_never_overwritten(config, text, 
     path = config(text)
     before = path.read_bytes()
     with pytest.raises(ConfigError) as caught:
-        save_changes(path, ConfigChanges(added=[NEW]))
+        save_changes(path, ConfigEdits(added=[NEW]))
     assert str(caught.value).startswith(f"{path}: ")
     assert words in str(caught.value)
     assert "hunter2" not in str(caught.value)
@@ -182,7 +182,7 @@ def test_a_config_that_was_never_good_watches_nothing(rig):
 def test_an_edit_changes_only_its_own_lines(config, newline):
     path = config(COMMENTED.replace("\n", newline))
     save_changes(
-        path, ConfigChanges({"interval": "3h", "gentoo_news": True}, edited={"one": {"name": "1"}})
+        path, ConfigEdits({"interval": "3h", "gentoo_news": True}, edited={"one": {"name": "1"}})
     )
     wanted = COMMENTED.replace("2h", "3h").replace("false", "true").replace('"one"', '"1"')
     assert path.read_bytes().decode() == wanted.replace("\n", newline)
@@ -190,14 +190,14 @@ def test_an_edit_changes_only_its_own_lines(config, newline):
 
 def test_a_new_key_goes_with_its_own_table(config):
     path = config(COMMENTED.replace("= 1", '= [\n[1],\n"""\n[[feed]]\n"""]'))
-    save_changes(path, ConfigChanges({"mute": ["news"]}, edited={"one": {"notify": False}}))
+    save_changes(path, ConfigEdits({"mute": ["news"]}, edited={"one": {"notify": False}}))
     assert 'mute = ["news"]\n\n# about one\n[[feed]]' in path.read_text()
     assert "notify = false\n\n# about two\n[[feed]]" in path.read_text()
 
 
 def test_an_added_feed_does_not_take_the_next_tables_comment(config):
     path = config(COMMENTED)
-    assert save_changes(path, ConfigChanges(added=[NEW])).feeds[-1] == NEW
+    assert save_changes(path, ConfigEdits(added=[NEW])).feeds[-1] == NEW
     assert "# about gentoo\n[gentoo]" in path.read_text()
 
 
@@ -211,7 +211,7 @@ def test_an_added_feed_does_not_take_the_next_tables_comment(config):
 )
 def test_removing_a_feed_keeps_the_comments_around_it(config, removed, kept):
     path = config(COMMENTED)
-    settings = save_changes(path, ConfigChanges(removed=removed))
+    settings = save_changes(path, ConfigEdits(removed=removed))
     assert {feed.name for feed in settings.feeds} == {"one", "two"} - set(removed)
     for text in ["# my settings\n", "# often", "future_key", *kept]:
         assert text in path.read_text()
@@ -232,18 +232,18 @@ def test_removing_a_feed_keeps_the_comments_around_it(config, removed, kept):
 )
 def test_feeds_can_be_added_and_removed_in_any_layout(config, text, names):
     path = config(text)
-    added = save_changes(path, ConfigChanges({"interval": "1h", "gentoo_glsa": False}, [NEW]))
+    added = save_changes(path, ConfigEdits({"interval": "1h", "gentoo_glsa": False}, [NEW]))
     assert [feed.name for feed in added.feeds] == [*names, "new"]
     assert (added.interval, added.gentoo_glsa, added.warnings) == (timedelta(hours=1), False, ())
     assert text.partition("#")[2].split("\n")[0] in path.read_text()
-    assert save_changes(path, ConfigChanges(removed=[*names, "new"])) == replace(added, feeds=())
+    assert save_changes(path, ConfigEdits(removed=[*names, "new"])) == replace(added, feeds=())
 
 
 def test_a_symlinked_config_stays_a_link_with_its_mode(config, tmp_path):
     target, link = config(COMMENTED), tmp_path / "link.toml"
     target.chmod(0o640)
     link.symlink_to(target)
-    save_changes(link, ConfigChanges(added=[NEW]))
+    save_changes(link, ConfigEdits(added=[NEW]))
     assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o640)
     assert NEW in load_settings(target).feeds
 
@@ -255,7 +255,7 @@ def test_a_draft_keeps_its_edits_and_those_made_meanwhile():
     del draft.rows[1]
     draft.rebase(Settings(feeds=(replace(one, enabled=False), two, three)))
     assert [row.feed for row in draft.rows] == [replace(one, notify=False, enabled=False), three]
-    assert draft.changes == ConfigChanges(edited={"1": {"notify": False}}, removed=("2",))
+    assert draft.changes == ConfigEdits(edited={"1": {"notify": False}}, removed=("2",))
 
 
 @pytest.mark.parametrize(
@@ -289,7 +289,7 @@ def test_removing_a_feed_takes_its_sub_tables(config):
     path = config(
         COMMENTED.replace("\n# about gentoo", f"{notes}\n# about gentoo") + "[feed.late]\n"
     )
-    save_changes(path, ConfigChanges(removed=["two"]))
+    save_changes(path, ConfigEdits(removed=["two"]))
     assert tomllib.loads(path.read_text())["feed"] == [
         {"name": "one", "url": "https://one.example/", "colour": "red"}
     ]
@@ -311,7 +311,7 @@ RULES = [Rule(title=(letter,), then=RuleEffect.HIDE) for letter in "abcde"]
 def test_rules_are_saved_in_any_order_and_a_rule_that_stays_keeps_its_comment(config, old, new):
     tables = (f'[[Rule]]\ntitle = "{r.title[0]}"  # why {r.title[0]}\nthen = "hide"\n' for r in old)
     path = config(COMMENTED + "".join(tables))
-    assert save_changes(path, ConfigChanges(rules=new)).rules == tuple(new)
+    assert save_changes(path, ConfigEdits(rules=new)).rules == tuple(new)
     assert path.read_text().startswith(COMMENTED)
     if [rule for rule in old if rule in new] == [rule for rule in new if rule in old]:
         for letter in (rule.title[0] for rule in new if rule in old):
@@ -320,7 +320,7 @@ def test_rules_are_saved_in_any_order_and_a_rule_that_stays_keeps_its_comment(co
 
 def test_a_rule_follows_a_renamed_feed(config):
     path = config(f'{COMMENTED}[[rule]]\nfeeds = ["ONE", "two"]\nthen = "silent"')
-    (rule,) = save_changes(path, ConfigChanges(edited={"one": {"name": "1"}})).rules
+    (rule,) = save_changes(path, ConfigEdits(edited={"one": {"name": "1"}})).rules
     assert rule.feeds == ("1", "two")
 
 

@@ -24,7 +24,7 @@ from tests.ui.test_settings_forms import ROOM, every_dialog
 from tray import RESOURCES
 from tray.i18n import language
 from tray.ui.machine.accept_dialog import AcceptDialog
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.notices.window import MainWindow
 from tray.ui.pause_dialog import LengthDialog, PauseDialog
 
 LANGUAGES = sorted(path.name for path in (RESOURCES / "locale").iterdir() if path.is_dir())
@@ -38,7 +38,7 @@ def every_window(app, qapp, server, portage, speak):  # noqa: F811
         app.start(url, {"name": "debian-security", "enabled": False})
         app.until(lambda: app.overview.unread)
         app.windows.show_notices()
-        window = app.window(NoticesWindow)
+        window = app.window(MainWindow)
         app.until(lambda: window.notices.listing.shown)
         window.notices.list.select_row(0)
         yield window

@@ -11,7 +11,7 @@ from tray.base.errors import UnreadableError
 from tray.i18n.problem import Problem
 from tray.machine.installed import InstalledPackagesCache
 from tray.machine.matching import PublisherComparison
-from tray.model.findings import NO_ADVISORY, EndReason, FindingsSnapshot
+from tray.model.findings import NO_ADVISORY, FindingEndReason, FindingsSnapshot
 from tray.systems.interface import (
     AdvisoryEntry,
     InstalledPackage,
@@ -110,19 +110,19 @@ def test_what_cannot_be_read_is_counted_and_is_not_taken_as_covered(odd):
 @pytest.mark.parametrize(
     ("installed", "files", "more", "ending"),
     [
-        ("2", {"file": [entry("A", "2")]}, {}, EndReason.FIXED),
-        ("2", {}, {}, EndReason.FIXED),
-        ("1", {"file": [entry("A", "1")]}, {}, EndReason.CORRECTED),
+        ("2", {"file": [entry("A", "2")]}, {}, FindingEndReason.FIXED),
+        ("2", {}, {}, FindingEndReason.FIXED),
+        ("1", {"file": [entry("A", "1")]}, {}, FindingEndReason.CORRECTED),
         ("1", {"file": []}, {}, None),
         ("1", {}, {}, None),
         ("1", {}, {"origins": ()}, None),
         ("1", {"file": [entry("A")]}, {}, None),
-        ("", {"file": [entry("A", "2")]}, {}, EndReason.REMOVED),
-        ("2", {"file": [entry("A", "2")]}, {"matcher": Silent}, EndReason.REPLACED),
+        ("", {"file": [entry("A", "2")]}, {}, FindingEndReason.REMOVED),
+        ("2", {"file": [entry("A", "2")]}, {"matcher": Silent}, FindingEndReason.REPLACED),
         ("1", {"file": [entry("A", "1"), entry("A")]}, {}, None),
-        ("1", {"other": []}, {"origins": ["other"]}, EndReason.WITHDRAWN),
-        ("1", {"file": []}, {"origins": None}, EndReason.WITHDRAWN),
-        ("can't be ordered", {"file": [entry("A", "2")]}, {}, EndReason.REPLACED),
+        ("1", {"other": []}, {"origins": ["other"]}, FindingEndReason.WITHDRAWN),
+        ("1", {"file": []}, {"origins": None}, FindingEndReason.WITHDRAWN),
+        ("can't be ordered", {"file": [entry("A", "2")]}, {}, FindingEndReason.REPLACED),
     ],
 )
 def test_why_a_finding_ends_or_that_it_stays(installed, files, more, ending):

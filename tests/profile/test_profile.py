@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.documents import rss
 from tray.base.errors import ConfigError
-from tray.config.changes import ConfigChanges
+from tray.config.changes import ConfigEdits
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_unnamed_feeds_keep_their_names_and_notices_however_they_are_ordered(rig
     rig.restart()
     rig.check()
     assert (owners(rig), rig.popups()) == (before, [])
-    rig.service.profile().save(ConfigChanges(removed=[before["a"][0]]))
+    rig.service.profile().save(ConfigEdits(removed=[before["a"][0]]))
     assert owners(rig) == {"b": before["b"]}
 
 
@@ -54,13 +54,13 @@ def test_a_config_that_has_become_empty_is_broken_and_not_the_default_feed(rig, 
     assert [feed.name for feed in rig.overview.feeds] == ["test"]
     assert str(rig.overview.problems[0]).startswith("config.toml: has become empty")
     with pytest.raises(ConfigError):
-        rig.service.profile().save(ConfigChanges({"interval": "1h"}))
+        rig.service.profile().save(ConfigEdits({"interval": "1h"}))
 
 
 def test_no_config_watches_nothing_also_after_another_setting_is_saved(rig):
     rig.restart()
     assert (rig.overview.feeds, rig.paths.config.exists()) == ((), False)
-    assert rig.service.profile().save(ConfigChanges({"interval": "1h"})).feeds == ()
+    assert rig.service.profile().save(ConfigEdits({"interval": "1h"})).feeds == ()
 
 
 def test_a_rule_for_a_feed_that_is_not_watched_brings_a_warning(rig, server):

@@ -10,7 +10,7 @@ from tray.desktop import instance
 from tray.desktop.bus import Bus
 from tray.store.store import Store
 from tray.ui.controller import Controller
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.notices.window import MainWindow
 from tray.ui.tray_icon import TrayIcon
 from tray.ui.worker import Worker
 
@@ -113,9 +113,9 @@ def pages(monkeypatch):
     asked = []
 
     def note(name):
-        show = getattr(NoticesWindow, name)
+        show = getattr(MainWindow, name)
         monkeypatch.setattr(
-            NoticesWindow, name, lambda self, *a: (asked.append((name, *a)), show(self, *a))
+            MainWindow, name, lambda self, *a: (asked.append((name, *a)), show(self, *a))
         )
 
     for name in ("show_machine", "show_health", "show_unread", "show_notice"):

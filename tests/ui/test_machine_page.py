@@ -18,14 +18,14 @@ from tray.profile.demo import Demo
 from tray.ui.machine import fix_box, summary
 from tray.ui.machine.accept_dialog import AcceptDialog
 from tray.ui.machine.tree import Column
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.notices.window import MainWindow
 
 Key = Qt.Key
 
 
 def opened(app):
     app.windows.show_machine()
-    window = app.window(NoticesWindow)
+    window = app.window(MainWindow)
     app.until(lambda: window.machine.machine)
     return window
 
@@ -276,7 +276,7 @@ def test_a_new_window_opens_on_the_machine_if_something_is_to_do_there(app, page
     app.windows.close_all()
     app.until(lambda: not app.windows.open)
     app.controller.obey(TrayCommand.SHOW_NOTICES, "")
-    assert app.window(NoticesWindow).machine.isVisible()
+    assert app.window(MainWindow).machine.isVisible()
 
 
 def test_what_cannot_be_checked_is_accepted_from_the_headline(app, home, server):

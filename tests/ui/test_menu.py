@@ -15,7 +15,7 @@ from tray.profile.profile import wall_clock
 from tray.ui import controller
 from tray.ui.icons import UNWATCHED
 from tray.ui.menu import MOST_LINES
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.notices.window import MainWindow
 from tray.ui.pause_dialog import PauseDialog
 from tray.ui.settings.welcome import TakeoverDialog, WelcomeDialog
 
@@ -103,7 +103,7 @@ def test_with_no_tray_the_window_has_the_commands_and_quit(app, server, monkeypa
     monkeypatch.setattr(QApplication, "exit", exits.append)
     app.start(server.serve(bentoo(item("flaw", "security"))))
     app.windows.show_notices()
-    menu = app.window(NoticesWindow).commands
+    menu = app.window(MainWindow).commands
     choose("Pause for 1 hour")
     app.until(lambda: app.overview.pause)
     choose("Resume")

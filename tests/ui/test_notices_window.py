@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPalette
 from tests.support.documents import below, bentoo, item, rss
 from tests.support.server import Reply
 from tray.ui.notices.list_page import PAGE
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.notices.window import MainWindow
 
 FEED = bentoo(
     item("<b>flaw</b>", "security", "critical", below("2"), content_text="<img src=x>\n\nUpgrade."),
@@ -24,7 +24,7 @@ def window(app, server, portage, qtbot):
     }
     app.start(server.serve(FEED), other)
     app.choose("Notices…")
-    opened = app.window(NoticesWindow)
+    opened = app.window(MainWindow)
     app.until(lambda: opened.isActiveWindow() and opened.notices.notices)
     return opened
 
@@ -114,14 +114,14 @@ def test_it_remembers_its_size(app, window):
     window.close()
     app.until(lambda: not app.windows.open)
     app.choose("Notices…")
-    app.until(lambda: app.window(NoticesWindow).size() == size)
+    app.until(lambda: app.window(MainWindow).size() == size)
 
 
 def test_with_no_feeds_it_says_what_to_do(app):
     app.start()
     app.choose("Notices…")
     assert "Add one in Settings" in app.until(
-        lambda: app.window(NoticesWindow).notices.list.empty_text
+        lambda: app.window(MainWindow).notices.list.empty_text
     )
 
 

@@ -11,7 +11,7 @@ from tray.announce import screen
 from tray.desktop.bus import Bus
 from tray.profile.profile import wall_clock
 from tray.store.records import NoticeFilter
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.notices.window import MainWindow
 
 
 def test_snooze_puts_a_notice_away_for_an_hour(app, server):
@@ -61,7 +61,7 @@ def test_a_notice_stays_unread_until_its_window_comes_to_the_front(app, server, 
     with monkeypatch.context() as compositor:
         compositor.setattr(QWindow, "isActive", lambda _: False)
         app.notifications.act(1, "default")
-        window = app.window(NoticesWindow)
+        window = app.window(MainWindow)
         app.choose("Pause for 1 hour")
         app.until(lambda: app.overview.pause)  # so any marking would have been made by now
         assert app.overview.unread == 1

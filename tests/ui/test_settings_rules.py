@@ -6,7 +6,7 @@ from tests.support.dialogs import apply, child, feed_dialog, fill, open_settings
 from tests.support.documents import rss
 from tray.config.settings import Rule, RuleEffect
 from tray.store.records import NoticeFilter
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.notices.window import MainWindow
 from tray.ui.settings.rule_dialog import RuleDialog
 
 OUTAGES = Rule(title=("outage",), then=RuleEffect.CRITICAL)
@@ -77,7 +77,7 @@ def test_typing_makes_one_query_at_a_time_and_skips_what_is_out_of_date(app, dia
 def test_a_rule_made_from_a_notice_takes_one_dialog_and_hides_it(app, dialog):
     notice = listed(app, dialog)["Maintenance, planned"]
     app.windows.show_notices()
-    window = app.window(NoticesWindow)
+    window = app.window(MainWindow)
     window.rule_wanted.emit(notice)
     editor = child(window, RuleDialog)
     assert app.until(lambda: caught(editor)) == ["Maintenance, planned"]

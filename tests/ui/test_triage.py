@@ -14,7 +14,7 @@ from tests.support.documents import bentoo, item, rss
 from tests.support.rig import write_config
 from tray.store.records import NoticeFilter, NoticeOrder
 from tray.ui.notices.list_page import PAGE
-from tray.ui.notices.window import NoticesWindow
+from tray.ui.notices.window import MainWindow
 from tray.ui.pause_dialog import LengthDialog
 
 CTRL = Qt.KeyboardModifier.ControlModifier
@@ -34,7 +34,7 @@ def reopened(app):
         window.close()
     app.until(lambda: not app.windows.open)
     app.windows.show_notices()
-    window = app.window(NoticesWindow)
+    window = app.window(MainWindow)
     app.until(lambda: window.isActiveWindow() and window.notices.listing.shown)
     return window
 

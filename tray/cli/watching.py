@@ -30,7 +30,7 @@ from tray.store.records import StoredNotice
 _ONLY_ID = 1  # a printed line can't be closed or replaced, so all share one id
 
 
-class Printer:
+class PrintingNotifier:
     """A notifier that prints. It does so on a background thread, since a full pipe blocks."""
 
     def __init__(self, loop: Loop, *, as_json: bool) -> None:
@@ -71,7 +71,7 @@ def watch(as_json: bool) -> None:
     latest = deque[Overview](maxlen=1)
     with closing(PlainLoop()) as loop:
         loop.when_readable(catch_stop_signals(), lambda: stops.append(True))
-        printer = Printer(loop, as_json=as_json)
+        printer = PrintingNotifier(loop, as_json=as_json)
         scheduler = Scheduler(
             Paths.of_user(), loop, printer, open_keyring(), Network(), latest.append
         )

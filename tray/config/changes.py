@@ -8,7 +8,7 @@ from tray.config.settings import Feed, Rule
 
 
 @dataclass(frozen=True)
-class ConfigChanges:
+class ConfigEdits:
     """The options, feeds and rules to change in config.toml.
 
     Values are keyed by attribute and spelt as in the file; None removes a key. Feeds are keyed by

@@ -11,7 +11,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from tray.base.errors import ConfigError
 from tray.base.files import locked, write_atomically
-from tray.config.changes import ConfigChanges
+from tray.config.changes import ConfigEdits
 from tray.config.keys import keys_of, table_of
 from tray.config.reading import TABLES, canonical_key, parse_settings, read_config_text
 from tray.config.settings import Feed, Rule, Settings
@@ -21,7 +21,7 @@ from tray.i18n.problem import Problem
 
 def save_changes(
     path: Path,
-    changes: ConfigChanges,
+    changes: ConfigEdits,
     parse: Callable[[str, Path], Settings] = parse_settings,
 ) -> Settings:
     """Writes the changes to the config file, and returns the resulting settings.
@@ -46,7 +46,7 @@ def save_changes(
     return settings
 
 
-def _edited(text: str, current: Settings, changes: ConfigChanges) -> str:
+def _edited(text: str, current: Settings, changes: ConfigEdits) -> str:
     sections = split_sections(text)
     appended: list[str] = []
     options: dict[str, dict[str, Any]] = {table: {} for table in ("", *TABLES)}
@@ -79,7 +79,7 @@ def _edit_table(top: Any, sections: list[Section], name: str, values: dict[str, 
 
 
 def _edit_feeds(
-    top: Any, sections: list[Section], feeds: Sequence[Feed], changes: ConfigChanges
+    top: Any, sections: list[Section], feeds: Sequence[Feed], changes: ConfigEdits
 ) -> list[str]:
     added = [table_of(feed) for feed in changes.added]
     # An unnamed feed is named after its address, so write the name out if the address changes.

@@ -10,6 +10,7 @@ from tray.formats import identity
 from tray.formats.fingerprints import Fingerprint
 from tray.formats.titles import advisory_key
 from tray.model.notices import (
+    AffectedVersions,
     AnnounceReason,
     Document,
     FeedCompleteness,
@@ -17,7 +18,6 @@ from tray.model.notices import (
     IncidentState,
     Notice,
     NoticeType,
-    PackageRule,
     Relevance,
 )
 from tray.profile.treatment import treatment_of
@@ -26,7 +26,7 @@ from tray.store.records import NoticeState
 from tray.store.revisions import UNJUDGED, revised, with_relevance
 
 # Tells from a notice's package rules and CVEs whether it applies here; None if that is unknown.
-Judge = Callable[[Sequence[PackageRule], Sequence[str]], Relevance | None]
+Judge = Callable[[Sequence[AffectedVersions], Sequence[str]], Relevance | None]
 _FOR_EVERYONE = Relevance(True, None)
 
 

@@ -30,10 +30,10 @@ from tray.fetch.urls import as_https, https_origin
 from tray.formats.parse import parse_feed
 from tray.i18n.problem import Problem
 from tray.model.checks import (
-    CheckRequest,
     CheckResult,
     Failure,
     FailureKind,
+    SourceCheckInput,
     unreachable,
     unreadable,
 )
@@ -55,7 +55,7 @@ class NewsSource:
     def stamp(self) -> str:
         return news_stamp(self._root)
 
-    def read(self, request: CheckRequest) -> CheckResult:
+    def read(self, request: SourceCheckInput) -> CheckResult:
         return FeedResult(document=read_news(self._root))
 
 
@@ -109,7 +109,7 @@ class WebSource:
     def stamp(self) -> None:
         return None
 
-    def read(self, request: CheckRequest) -> CheckResult:
+    def read(self, request: SourceCheckInput) -> CheckResult:
         state = self._state
         try:
             return self.fetch_and_parse(request)
@@ -130,7 +130,7 @@ class WebSource:
             )
         return failed
 
-    def fetch_and_parse(self, request: CheckRequest) -> FeedResult:
+    def fetch_and_parse(self, request: SourceCheckInput) -> FeedResult:
         """Fetches the feed, and parses it if it has changed.
 
         Raises SecretError, FetchError or UnreadableError.
@@ -177,7 +177,7 @@ def _validators_to_send(http: HttpState, now: datetime) -> Validators:
     )
 
 
-def _result_of(fetched: Fetched, state: FeedState, request: CheckRequest) -> FeedResult:
+def _result_of(fetched: Fetched, state: FeedState, request: SourceCheckInput) -> FeedResult:
     unchanged = FeedResult(max_age=fetched.max_age, moved_to=state.http.moved_to)
     if fetched.outcome is Outcome.NO_CONTENT:
         return unchanged
@@ -204,7 +204,7 @@ def _result_of(fetched: Fetched, state: FeedState, request: CheckRequest) -> Fee
     )
 
 
-def _parsed(fetched: Fetched, request: CheckRequest) -> Document:
+def _parsed(fetched: Fetched, request: SourceCheckInput) -> Document:
     answer = fetched.body, fetched.url, fetched.content_type
     if len(fetched.body) > _LARGEST_PARSED_HERE:  # parsing it here could stall every thread
         return in_child(request.cancel, parse_feed, *answer)

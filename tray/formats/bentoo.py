@@ -10,12 +10,12 @@ from tray.formats.dates import parse_date
 from tray.formats.notice_builder import NoticeBuilder, item_name
 from tray.i18n.problem import Problem
 from tray.model.notices import (
+    AffectedVersions,
     Document,
     DuplicateRole,
     FeedCompleteness,
     Notice,
     NoticeType,
-    PackageRule,
     Severity,
     VersionRange,
 )
@@ -76,7 +76,7 @@ def _objects(value: object) -> list[dict[str, Any]]:
     return value
 
 
-def _rule(entry: dict[str, Any]) -> PackageRule:
+def _rule(entry: dict[str, Any]) -> AffectedVersions:
     package, slot = _word(entry, "cp"), _word(entry, "slot")
     if not PACKAGE_NAME.fullmatch(package):
         raise UnreadableError(Problem("affects-bad-package"))
@@ -84,7 +84,7 @@ def _rule(entry: dict[str, Any]) -> PackageRule:
     if not all(relation in COMPARISONS and is_version(bound) for relation, bound in bounds):
         raise UnreadableError(Problem("affects-bad-range"))
     versions = VersionRange(slot.partition("/")[0], bounds)
-    return PackageRule(package, (versions,), repository=REPOSITORY)
+    return AffectedVersions(package, (versions,), repository=REPOSITORY)
 
 
 def _word(entry: dict[str, Any], key: str) -> str:

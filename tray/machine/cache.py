@@ -21,7 +21,7 @@ from tray.i18n.problem import Problem
 from tray.machine.downloading import address_of, fetch_into, lags_behind
 from tray.machine.inputs import CachedFile, CacheEntry, path_of
 from tray.machine.replacing import DataFileSummary
-from tray.model.checks import CheckRequest, CheckResult, Failure, FailureKind, unreachable
+from tray.model.checks import CheckResult, Failure, FailureKind, SourceCheckInput, unreachable
 from tray.model.schedule import DAY
 from tray.systems.fields import modified
 from tray.systems.interface import Data, DataFile, Download, ServiceQuery, extract_of
@@ -100,7 +100,7 @@ class DataCache:
             self._save()
 
     def refresh(
-        self, request: CheckRequest, retry: RetryPolicy | None, *, only_on_demand: bool
+        self, request: SourceCheckInput, retry: RetryPolicy | None, *, only_on_demand: bool
     ) -> CheckResult:
         """Downloads what is due, and gives the first failure, if any."""
         result = CheckResult()
@@ -164,7 +164,7 @@ class DataCache:
         entry.kept, entry.refusal, entry.refused_since = copy, None, None
         self._loss_mark(origin).unlink(missing_ok=True)
 
-    def _is_due(self, origin: str, request: CheckRequest, *, may_ask: bool) -> bool:
+    def _is_due(self, origin: str, request: SourceCheckInput, *, may_ask: bool) -> bool:
         entry = self.entries[origin]
         if entry.arrival:  # a bad download must not take the place of one that may be good
             return False
@@ -189,7 +189,7 @@ class DataCache:
             return None
         return now if now != self.entries[origin].seen else None
 
-    def _ask_if_due(self, origin: str, request: CheckRequest) -> None:
+    def _ask_if_due(self, origin: str, request: SourceCheckInput) -> None:
         entry, question, now = self.entries[origin], self._questions[origin], request.now
         last = entry.arrival or entry.kept
         is_of_today = last and timedelta() <= now - last.current < DAY
@@ -201,7 +201,7 @@ class DataCache:
             write_atomically(self.path_of(copy), answer, 0o600)
             entry.arrival = copy
 
-    def _download(self, origin: str, request: CheckRequest, retry: RetryPolicy | None) -> None:
+    def _download(self, origin: str, request: SourceCheckInput, retry: RetryPolicy | None) -> None:
         entry, download = self.entries[origin], self.downloads[origin]
         kept, now, path = entry.kept, request.now, local_path(download.url)
         entry.seen, address = repr(stamp(path)) if path else "", address_of(download)

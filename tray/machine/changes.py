@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
-from tray.model.findings import UPDATE, EndReason, Finding, FindingsDiff
+from tray.model.findings import UPDATE, Finding, FindingEndReason, FindingsDiff
 from tray.model.notices import AnnounceReason
 
 # Gives the highest of some versions, in the order of the package manager that it is given.
 Highest = Callable[[str, Iterable[str | None]], str | None]
 
 
-class ExploitedCves(NamedTuple):
+class ExploitedCvesChange(NamedTuple):
     """The CVEs that were known to be exploited, and those that are now."""
 
     before: Set[str]
     now: Set[str]
 
 
-NONE_EXPLOITED = ExploitedCves(frozenset(), frozenset())
+NONE_EXPLOITED = ExploitedCvesChange(frozenset(), frozenset())
 
 
 class NoticeChange(NamedTuple):
@@ -42,7 +42,7 @@ def changes(
     difference: FindingsDiff,
     known_origins: Collection[str],
     highest: Highest,
-    exploited: ExploitedCves = NONE_EXPLOITED,
+    exploited: ExploitedCvesChange = NONE_EXPLOITED,
     ends_acceptance: Callable[[Finding], bool] = lambda _finding: False,
 ) -> Iterator[NoticeChange]:
     """Yields a NoticeChange for each notice that a difference in the findings affects.
@@ -67,8 +67,8 @@ def changes(
         if known_origins and not (name in reworded or cves or set(old) != set(new)):
             continue
         if not new:
-            endings = {difference.ended.get(each, EndReason.WITHDRAWN) for each in old}
-            yield NoticeChange(name, old, new, is_withdrawn=endings == {EndReason.WITHDRAWN})
+            endings = {difference.ended.get(each, FindingEndReason.WITHDRAWN) for each in old}
+            yield NoticeChange(name, old, new, is_withdrawn=endings == {FindingEndReason.WITHDRAWN})
         elif cves & exploited.now and not old:
             yield NoticeChange(name, old, new, AnnounceReason.EXPLOITED)
         elif not news:

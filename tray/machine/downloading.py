@@ -10,7 +10,7 @@ from typing import BinaryIO
 from tray.base.files import digest
 from tray.fetch import NEVER_RETRY, Fetched, FetchError, Outcome, RetryPolicy, Validators, fetch
 from tray.machine.inputs import CachedFile
-from tray.model.checks import CheckRequest
+from tray.model.checks import SourceCheckInput
 from tray.model.schedule import DAY
 from tray.systems.interface import Download
 
@@ -30,7 +30,7 @@ def fetch_into(
     file: BinaryIO,
     download: Download,
     known: CachedFile | None,
-    request: CheckRequest,
+    request: SourceCheckInput,
     retry: RetryPolicy | None,
 ) -> Fetched:
     """Downloads a data file into `file`, trying its own address and then each mirror.
@@ -72,7 +72,7 @@ def fetch_into(
 
 
 def lags_behind(fetched: Fetched, known: CachedFile, now: datetime) -> bool:
-    """Whether a mirror has given an older file than ours, and still has its day to catch up."""
+    """Whether a mirror's file is older than our copy, which was confirmed in the last 24 hours."""
     with suppress(TypeError, ValueError):
         dates = fetched.validators.last_modified, known.last_modified
         theirs, ours = (parsedate_to_datetime(each or "") for each in dates)

@@ -13,8 +13,8 @@ from tray.model.findings import (
     NO_ADVISORY,
     Advisory,
     CveFact,
-    EndReason,
     Finding,
+    FindingEndReason,
     FindingsDiff,
     FindingsSnapshot,
     PackageKey,
@@ -68,7 +68,7 @@ class PublisherComparison:
         self.matcher = publisher.matcher(read)
         self.installed: dict[PackageKey, str] = {}
         self.found = FindingsSnapshot()
-        self.ended: dict[Finding, EndReason] = {}
+        self.ended: dict[Finding, FindingEndReason] = {}
         self.has_second_witness = False
         self._feed, self._publisher, self._read = feed, publisher.id, read
         self._managers = {manager.id: manager for manager in publisher.managers}
@@ -123,8 +123,8 @@ class PublisherComparison:
         """Changes FIXED to REPLACED for unchecked packages, which are not known to be fixed."""
         doubted = {(each.manager, each.source) for each in unchecked}
         for old, ending in self.ended.items():
-            if ending is EndReason.FIXED and (old.manager, old.source) in doubted:
-                self.ended[old] = EndReason.REPLACED
+            if ending is FindingEndReason.FIXED and (old.manager, old.source) in doubted:
+                self.ended[old] = FindingEndReason.REPLACED
 
     def _match(self, entry: AdvisoryEntry[Any], result: MatchResult) -> None:
         exposures, subjects, is_readable = (
@@ -156,12 +156,12 @@ class PublisherComparison:
 
     def _ending(
         self, old: Finding, result: MatchResult | None, named: set[str], is_in_use: bool
-    ) -> EndReason | None:
+    ) -> FindingEndReason | None:
         """Returns why a finding that the data no longer gives is over, or None if it stands."""
         if old.manager in self._read.failures or not self._is_whole(old):
             return None
         if old.manager not in self._managers:
-            return EndReason.WITHDRAWN
+            return FindingEndReason.WITHDRAWN
         try:
             exposures = self.matcher.recheck(old)
         except ValueError:  # a version that can't be ordered
@@ -173,16 +173,16 @@ class PublisherComparison:
             old.advisory in named and (result or not is_in_use) if old.advisory else result
         )
         if is_answered and not is_unreadable:
-            return EndReason.CORRECTED
+            return FindingEndReason.CORRECTED
         if not is_in_use:
-            return EndReason.WITHDRAWN
+            return FindingEndReason.WITHDRAWN
         # A missing advisory does not prove that it was retracted.
         stand_in = NO_ADVISORY._replace(id=old.advisory, rating=old.rating)
         self._add(stand_in, (old.cve,), exposures, old.origin)
         # It may go on with another installed version, and so under another key.
-        return None if old.key in self.found.findings else EndReason.CORRECTED
+        return None if old.key in self.found.findings else FindingEndReason.CORRECTED
 
-    def _ending_by_change(self, old: Finding, *, is_judged: bool) -> EndReason | None:
+    def _ending_by_change(self, old: Finding, *, is_judged: bool) -> FindingEndReason | None:
         """Returns how a change of the installed package ended a finding, or None if it stands.
 
         Only removal or another build ends a finding, and only a build that was checked has fixed
@@ -190,13 +190,13 @@ class PublisherComparison:
         """
         builds = self.matcher.successors(old, self._read.named(old.manager, old.package))
         if not builds:
-            return EndReason.REMOVED
+            return FindingEndReason.REMOVED
         if any(each.version == old.installed or not each.is_whole for each in builds):
             return None
         if not (is_judged and all(self._can_fix(old, each) for each in builds)):
-            return EndReason.REPLACED
+            return FindingEndReason.REPLACED
         self.installed[old.package_key] = builds[0].version
-        return EndReason.FIXED
+        return FindingEndReason.FIXED
 
     def _can_fix(self, old: Finding, build: InstalledPackage) -> bool:
         """Whether installing `build` can count as the fix of the finding.
@@ -291,7 +291,9 @@ def difference_of(
     """
     now, installed = FindingsSnapshot(), dict[PackageKey, str]()
     ended = {
-        f: EndReason.WITHDRAWN for f in earlier.findings.values() if f.publisher not in publishers
+        f: FindingEndReason.WITHDRAWN
+        for f in earlier.findings.values()
+        if f.publisher not in publishers
     }
     for each in comparisons:
         now.findings.update(each.found.findings)

@@ -4,8 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from tray.machine.changes import ExploitedCves, NoticeChange, changes
-from tray.model.findings import Advisory, EndReason, Finding, FindingsDiff, Obstacle, PackageKey
+from tray.machine.changes import ExploitedCvesChange, NoticeChange, changes
+from tray.model.findings import (
+    Advisory,
+    Finding,
+    FindingEndReason,
+    FindingsDiff,
+    Obstacle,
+    PackageKey,
+)
 from tray.profile.profile import Profile
 from tray.store.machine.history import InstalledFix
 from tray.store.machine.packages import FixedPackage
@@ -39,7 +46,7 @@ def record(
     """
     feed, store, findings = difference.feed, profile.store, profile.store.findings
     now = findings.exploited()
-    exploited = ExploitedCves(now if was_exploited is None else was_exploited, now)
+    exploited = ExploitedCvesChange(now if was_exploited is None else was_exploited, now)
     turned = {*exploited.before} ^ now | {fact.cve for fact in difference.facts}
     touched = (*difference.findings, *difference.ended, *findings.of_cves(turned))
     reworded = {advisory.id: advisory for advisory in difference.advisories}
@@ -60,7 +67,10 @@ def record(
 
 
 def _ends_acceptance(store: Store) -> Callable[[Finding], bool]:
-    """Returns a test for a flaw that no acceptance covers, in a package that had nothing open."""
+    """Returns a function that says whether a finding brings an accepted package back to the list.
+
+    It does if the user had accepted all of the package's findings, and this flaw is not among them.
+    """
     covered = {c[:3] for each in store.acceptances.all() for c in each.covered}
     settled = store.summaries.wholly_accepted() if covered else set()
     return lambda f: (
@@ -72,7 +82,7 @@ class _Fix(NamedTuple):
     """A finding that a change of its package has ended, and how."""
 
     finding: Finding
-    ending: EndReason
+    ending: FindingEndReason
     new_version: str | None = None
     only_finishes: bool = False
 
@@ -83,7 +93,10 @@ class _Fix(NamedTuple):
         A restart does not: it only finishes a kernel's fix, which was counted when it was
         installed.
         """
-        return self.ending in (EndReason.FIXED, EndReason.REMOVED) and not self.only_finishes
+        return (
+            self.ending in (FindingEndReason.FIXED, FindingEndReason.REMOVED)
+            and not self.only_finishes
+        )
 
 
 def _fixes(
@@ -91,7 +104,11 @@ def _fixes(
 ) -> Iterator[_Fix]:
     going_on = {(each.manager, each.source, each.flaw) for each in difference.findings}
     for old, ending in difference.ended.items():
-        is_changed = ending in (EndReason.FIXED, EndReason.REMOVED, EndReason.REPLACED)
+        is_changed = ending in (
+            FindingEndReason.FIXED,
+            FindingEndReason.REMOVED,
+            FindingEndReason.REPLACED,
+        )
         if (
             is_changed
             and old.notice_id(exploited)
@@ -102,7 +119,7 @@ def _fixes(
     not_yet = {(f.source, f.flaw) for f in earlier if f.obstacle is not Obstacle.NEEDS_RESTART}
     for new in difference.findings:
         if new.obstacle is Obstacle.NEEDS_RESTART and (new.source, new.flaw) in not_yet:
-            yield _Fix(new, EndReason.FIXED, new.fixed)
+            yield _Fix(new, FindingEndReason.FIXED, new.fixed)
 
 
 def _still_flawed(
@@ -142,7 +159,7 @@ def _note_fixes(
         manager, package, installed = key
         source, title = own[0].finding.source, facts[key].title if key in facts else ""
         has_flaws_left = (manager, source) in still_flawed
-        is_fixed = not has_flaws_left and all(fix.ending is EndReason.FIXED for fix in own)
+        is_fixed = not has_flaws_left and all(fix.ending is FindingEndReason.FIXED for fix in own)
         is_heard_of = any(fix.finding.notice_id(exploited) not in unheard_of for fix in own)
         counted = [fix for fix in own if fix.is_history]
         told_as = (title or source) if counted and is_fixed else None
@@ -154,5 +171,5 @@ def _note_fixes(
             new = highest(manager, (fix.new_version for fix in counted))
             names = manager, package, source, title
             store.history.add([InstalledFix(now, *names, installed, new, named, has_flaws_left)])
-    if any(fix.ending is EndReason.FIXED for fix in fixes):
+    if any(fix.ending is FindingEndReason.FIXED for fix in fixes):
         store.values.set(LAST_FIXED, now.isoformat())

@@ -13,7 +13,7 @@ from tray.machine.cache import DataCache
 from tray.machine.inputs import CacheContents, ScanInputStamps
 from tray.machine.scan import ScanOutput, scan
 from tray.machine.target import ScanTarget
-from tray.model.checks import CheckRequest, CheckResult, Failure, FailureKind, unreadable
+from tray.model.checks import CheckResult, Failure, FailureKind, SourceCheckInput, unreadable
 from tray.profile.profile import Profile
 from tray.store.records import MachineSourceState
 from tray.systems.interface import DataFile
@@ -54,7 +54,7 @@ class MachineSource:
             return digest(error.problem)
         return None if current.is_busy else digest(current.stamps)
 
-    def read(self, request: CheckRequest) -> CheckResult:
+    def read(self, request: SourceCheckInput) -> CheckResult:
         """Downloads the data that is due, and scans if the data or the packages have changed.
 
         Only a scan can tell that a program needs more data, which then takes a second round.
@@ -86,7 +86,7 @@ class MachineSource:
     def _on_demand_files(self) -> list[DataFile]:
         return [file for file in self._target.current().all_files if file.on_demand]
 
-    def _read(self, request: CheckRequest, *, only_on_demand: bool = False) -> ScanResult:
+    def _read(self, request: SourceCheckInput, *, only_on_demand: bool = False) -> ScanResult:
         cache = self._target.cache()  # it raises before any request if there is nothing to judge
         try:
             with cache.opened():
@@ -100,7 +100,7 @@ class MachineSource:
         )
 
     def _check(
-        self, cache: DataCache, request: CheckRequest, *, only_on_demand: bool
+        self, cache: DataCache, request: SourceCheckInput, *, only_on_demand: bool
     ) -> ScanResult:
         if any(entry.arrival for entry in cache.entries.values()):
             self._scan(cache, request)  # first, since an address with an arrival is not asked again
@@ -130,7 +130,7 @@ class MachineSource:
             return False
         return evidence.fingerprint == current.fingerprint()
 
-    def _scan(self, cache: DataCache, request: CheckRequest) -> None:
+    def _scan(self, cache: DataCache, request: SourceCheckInput) -> None:
         """Runs a scan in a child process, and applies its outcome to the cache and the result.
 
         Nothing is judged while a package manager is at work, and the verdict says so.

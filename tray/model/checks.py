@@ -84,7 +84,7 @@ class RetryAfter:
 
 
 @dataclass(frozen=True)
-class CheckRequest:
+class SourceCheckInput:
     """What a source is given to run one check.
 
     With `local_only`, files on this machine have changed, and no server may be asked. With `asked`,
@@ -140,7 +140,7 @@ class Source(Protocol):
         Returns None if the source depends on no local files, or while they are being changed.
         """
 
-    def read(self, request: CheckRequest) -> CheckResult:
+    def read(self, request: SourceCheckInput) -> CheckResult:
         """Runs the check and returns its result. May raise UserError.
 
         It blocks, can run on any thread, and writes nothing to the store.

@@ -280,7 +280,7 @@ class ScanEvidence:
     recent_fixes: tuple[PackageKey, ...] = ()
 
 
-class EndReason(Enum):
+class FindingEndReason(Enum):
     """Why a finding is gone."""
 
     FIXED = auto()  # a build that the publisher's data covers is fully installed, and has the fix
@@ -299,7 +299,7 @@ class FindingsDiff:
 
     feed: str
     findings: Sequence[Finding] = ()
-    ended: Mapping[Finding, EndReason] = field(default_factory=dict)
+    ended: Mapping[Finding, FindingEndReason] = field(default_factory=dict)
     advisories: Sequence[Advisory] = ()
     facts: Sequence[CveFact] = ()
     packages: Sequence[PackageFact] = ()

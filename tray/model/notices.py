@@ -124,7 +124,7 @@ class VersionRange(NamedTuple):
     bounds: tuple[tuple[str, str], ...]
 
 
-class PackageRule(NamedTuple):
+class AffectedVersions(NamedTuple):
     """A rule for which versions of a package a notice affects.
 
     It matches a version that is in some vulnerable range and in no unaffected one.
@@ -181,7 +181,7 @@ class Notice:
     severity: Severity | None = None
     published: datetime | None = None
     updated: datetime | None = None
-    affects: tuple[PackageRule, ...] | None = None
+    affects: tuple[AffectedVersions, ...] | None = None
     titled: bool = True
     cves: tuple[str, ...] = ()
     incident: Incident | None = None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tray.base.errors import ConfigError, UserError
 from tray.config.built_in import built_in_feeds
-from tray.config.changes import ConfigChanges
+from tray.config.changes import ConfigEdits
 from tray.config.naming import with_names
 from tray.config.presets import preset_named
 from tray.config.reading import (
@@ -47,7 +47,7 @@ def write_out_implied_feed(paths: Paths, store: Store) -> None:
     parse_settings(text, paths.config)
     if not has_feed_key(text):
         try:
-            save_changes(paths.config, ConfigChanges(added=[preset.feed]))
+            save_changes(paths.config, ConfigEdits(added=[preset.feed]))
         except ConfigError as error:
             raise ConfigError(Problem("implied-feed-unsaved", problem=error.problem)) from None
     store.values.set(_IMPLIED_FEED, "")
@@ -115,7 +115,7 @@ class Profile:
         built_in = self._built_in_for(self.settings)
         return built_in != self._built_in or len(self.states()) != len(self.feeds)
 
-    def save(self, changes: ConfigChanges) -> Settings:
+    def save(self, changes: ConfigEdits) -> Settings:
         """Writes the changes to the config, and adopts the new settings.
 
         Raises UserError. A renamed feed keeps its notices. A removed feed keeps only its unread

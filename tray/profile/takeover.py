@@ -9,7 +9,7 @@ from typing import Any
 
 from tray.base.errors import BadValueError, ConfigError
 from tray.base.text import printable
-from tray.config.changes import ConfigChanges
+from tray.config.changes import ConfigEdits
 from tray.config.keys import keys_of
 from tray.config.kinds import ADDRESS, MUTED_TYPES
 from tray.config.settings import Feed, Settings
@@ -51,7 +51,7 @@ def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
     if account:
         from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
 
-        save_changes(paths.config, ConfigChanges(options, added=[feed]))
+        save_changes(paths.config, ConfigEdits(options, added=[feed]))
     return tuple(account)
 
 

@@ -12,7 +12,7 @@ from tray.machine.recording import record
 from tray.machine.summaries import refresh_summaries
 from tray.model.checks import Failure, FailureKind
 from tray.model.findings import FindingsSnapshot
-from tray.model.notices import NoticeType, PackageRule, Relevance
+from tray.model.notices import AffectedVersions, NoticeType, Relevance
 from tray.profile.aligning import treat_again
 from tray.profile.profile import Profile
 from tray.store.intake import PackageDependentNotice
@@ -49,7 +49,7 @@ class PackageJudge:
     def _managers(self) -> PackageManagers:
         return PackageManagers(self._installed.root, self._portage)
 
-    def __call__(self, rules: Sequence[PackageRule], cves: Sequence[str]) -> Relevance | None:
+    def __call__(self, rules: Sequence[AffectedVersions], cves: Sequence[str]) -> Relevance | None:
         try:
             hits = [hit for rule in rules for hit in self._installed.exposures(rule)]
             facts = self._profile.store.findings.facts(cves) if hits else ()

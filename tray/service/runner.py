@@ -17,7 +17,14 @@ from tray.base.logs import log_fault
 from tray.base.loop import Loop, PlainLoop
 from tray.feeds.sources import SecretStore
 from tray.fetch import CancelToken, Session
-from tray.model.checks import CheckReport, CheckRequest, CheckResult, Source, host_of, unreadable
+from tray.model.checks import (
+    CheckReport,
+    CheckResult,
+    Source,
+    SourceCheckInput,
+    host_of,
+    unreadable,
+)
 from tray.model.schedule import DAY
 from tray.profile.profile import Profile
 from tray.service.sources import source_of
@@ -150,7 +157,7 @@ class CheckRunner:
         if until := waits.get(host_of(address) or ""):
             return CheckReport(name, retry_after=until)
         check = StartedCheck(state, address, source.stamp(), local_only)
-        request = CheckRequest(now, self._running[host].session, self.cancel, local_only, asked)
+        request = SourceCheckInput(now, self._running[host].session, self.cancel, local_only, asked)
         self._loop.in_background(
             partial(_read, name, source, request), partial(self._end, host, check, now)
         )
@@ -199,7 +206,7 @@ class CheckRunner:
             self._finished(report)
 
 
-def _read(name: str, source: Source, request: CheckRequest) -> CheckResult | StoreError:
+def _read(name: str, source: Source, request: SourceCheckInput) -> CheckResult | StoreError:
     """Reads a source, and returns any error instead of raising it, so only this feed fails."""
     try:
         return source.read(request)

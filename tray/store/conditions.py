@@ -48,7 +48,11 @@ def conditions_of(selection: NoticeFilter) -> tuple[str, dict[str, Any]]:
 
 
 def _containing(word: str, parameters: dict[str, Any]) -> str:
-    """LIKE ignores the case of ASCII letters only, so others are tried in their usual cases."""
+    """Returns the SQL condition that a notice contains the word, and adds its `parameters`.
+
+    LIKE ignores the case of ASCII letters only, so a word such as "Über" is also tried in lower,
+    upper and title case.
+    """
     spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.title()}
     tests = []
     for spelling in spellings:

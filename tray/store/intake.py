@@ -9,11 +9,11 @@ from tray.formats.fingerprints import Fingerprint
 from tray.formats.identity import lookup_keys
 from tray.model.findings import Advisory
 from tray.model.notices import (
+    AffectedVersions,
     AnnounceReason,
     IncidentState,
     Notice,
     NoticeType,
-    PackageRule,
     Relevance,
     Severity,
 )
@@ -46,7 +46,7 @@ class PackageDependentNotice(NamedTuple):
     """A notice that applies only if one of its `rules` matches an installed package."""
 
     ref: int
-    rules: list[PackageRule]
+    rules: list[AffectedVersions]
     type: NoticeType
     state: NoticeState
     advisory: Advisory
@@ -280,7 +280,7 @@ def conditional_of(row: Sequence[Any]) -> PackageDependentNotice:
     ref, affects, kind, *rest = row
     state, advisory = _state(*rest[: len(_STATE)]), advisory_of(rest[len(_STATE) :])
     return PackageDependentNotice(
-        ref, decode(affects or "[]", list[PackageRule]), NoticeType(kind), state, advisory
+        ref, decode(affects or "[]", list[AffectedVersions]), NoticeType(kind), state, advisory
     )
 
 

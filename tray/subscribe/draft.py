@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tray.config.built_in import with_advisories
-from tray.config.changes import ConfigChanges
+from tray.config.changes import ConfigEdits
 from tray.config.keys import differences
 from tray.config.settings import Auth, Feed, Rule, Settings
 from tray.feeds.results import FeedResult
@@ -131,8 +131,8 @@ class SettingsDraft:
         self.base, self.rows = settings, rows + [row for row in self.rows if not row.saved]
 
     @property
-    def changes(self) -> ConfigChanges:
-        return ConfigChanges(
+    def changes(self) -> ConfigEdits:
+        return ConfigEdits(
             options=differences(self.base, self.options),
             added=tuple(row.feed for row in self.rows if not row.saved),
             edited={
@@ -146,7 +146,7 @@ class SettingsDraft:
 
     @property
     def is_changed(self) -> bool:
-        return self.changes != ConfigChanges() or any(row.secret for row in self.rows)
+        return self.changes != ConfigEdits() or any(row.secret for row in self.rows)
 
     def watch_advisories(self, instead_of: str | None = None) -> None:
         """Turns this machine's advisories on in the draft.

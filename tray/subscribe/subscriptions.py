@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from tray.base.errors import SecretError, UserError
 from tray.config.built_in import SWITCHES
-from tray.config.changes import ConfigChanges
+from tray.config.changes import ConfigEdits
 from tray.config.kinds import LARGEST_SIZE
 from tray.config.settings import Auth, Feed, Settings
 from tray.feeds.sources import SecretStore
@@ -89,7 +89,7 @@ class Subscriptions:
     def remove(self, feed: Feed) -> SavedSettings:
         """Removes a feed and its secret, or turns a built-in source off."""
         options = {SWITCHES[feed.kind]: False} if feed.is_built_in else {}
-        settings = self._on_profile(lambda p: p.save(ConfigChanges(options, removed=[feed.name])))
+        settings = self._on_profile(lambda p: p.save(ConfigEdits(options, removed=[feed.name])))
         self._on_profile(follow_settings)
         return SavedSettings(settings, self._delete_unused_secrets([], [feed]))
 

@@ -22,7 +22,7 @@ from tray.fetch.urls import as_https, https_origin, local_path, split_userinfo
 from tray.formats.discovery import WebPageError
 from tray.i18n.language import _
 from tray.i18n.problem import Problem
-from tray.model.checks import CheckRequest, Failure, FailureKind, unreadable
+from tray.model.checks import Failure, FailureKind, SourceCheckInput, unreadable
 from tray.store.records import FeedState, HttpState
 from tray.subscribe.draft import DraftFeed
 
@@ -130,7 +130,7 @@ def try_feed(row: DraftFeed, secret: str | None, now: datetime, cancel: CancelTo
             )
             source = WebSource(feed, state, lambda _: secret or "")
             try:
-                return source.fetch_and_parse(CheckRequest(now, session, cancel)), None
+                return source.fetch_and_parse(SourceCheckInput(now, session, cancel)), None
             except FetchError as error:
                 return FeedResult.of(fetch_failure(error)), None
             except UnreadableError as error:

@@ -24,7 +24,7 @@ from tray.ui.menu import window_items
 from tray.ui.tray_icon import every_item, fill_menu
 
 if TYPE_CHECKING:
-    from tray.ui.notices.window import NoticesWindow
+    from tray.ui.notices.window import MainWindow
     from tray.ui.settings.dialog import SettingsDialog
 
 Window = TypeVar("Window", bound=QWidget)
@@ -71,9 +71,9 @@ class Windows(QObject):
 
     def show_window(self) -> None:
         """Shows the main window. A new one opens on This machine if there is work to do there."""
-        from tray.ui.notices.window import NoticesWindow
+        from tray.ui.notices.window import MainWindow
 
-        is_new = NoticesWindow not in self.open
+        is_new = MainWindow not in self.open
         window = self._notices()
         if is_new and self._backend.overview.danger is not DangerLevel.NONE:
             window.show_machine()
@@ -121,11 +121,11 @@ class Windows(QObject):
 
         return self._present(SettingsDialog)
 
-    def _notices(self) -> "NoticesWindow":
-        from tray.ui.notices.window import NoticesWindow
+    def _notices(self) -> "MainWindow":
+        from tray.ui.notices.window import MainWindow
 
         self._unseen = None
-        return self._present(NoticesWindow, self._connect)
+        return self._present(MainWindow, self._connect)
 
     def _show_notice(self, notice: StoredNotice) -> None:
         window = self._notices()
@@ -133,7 +133,7 @@ class Windows(QObject):
         self._unseen = notice
         self._read_if_seen(window)
 
-    def _connect(self, window: "NoticesWindow") -> None:
+    def _connect(self, window: "MainWindow") -> None:
         window.settings_wanted.connect(self.show_settings)
         window.edit_feed_wanted.connect(lambda name: self._settings().edit_feed(name))
         window.rule_wanted.connect(self._make_rule)

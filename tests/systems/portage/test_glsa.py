@@ -6,7 +6,7 @@ from tests.support.documents import advisory, fixed_in
 from tray.base.errors import UnreadableError
 from tray.machine.notices import relevance_of
 from tray.model.findings import Finding
-from tray.model.notices import PackageRule, VersionRange
+from tray.model.notices import AffectedVersions, VersionRange
 from tray.systems.detection import PackageManagers
 from tray.systems.installation import Installation
 from tray.systems.interface import AdvisoryEntry, DataFileStats, VulnerablePackage
@@ -152,6 +152,6 @@ def test_each_slot_has_its_own_fix_and_one_with_none_is_not_in_the_command(porta
 
 def test_a_rule_of_the_bentoo_feed_is_fixed_where_its_range_ends(portage):
     portage.install("dev-libs/foo-1")
-    rule = PackageRule("dev-libs/foo", (VersionRange("", (("<", "2"),)),), repository="bentoo")
+    rule = AffectedVersions("dev-libs/foo", (VersionRange("", (("<", "2"),)),), repository="bentoo")
     (exposure,) = InstalledEbuilds(portage.root).exposures(rule)
     assert (exposure.fixed, exposure.target) == ("2", "dev-libs/foo")

@@ -51,7 +51,7 @@ SCRIPT = """
         updated REAL,
         dated REAL NOT NULL,
         marks TEXT NOT NULL,  -- JSON, as feeds.identity.Marks
-        affects TEXT,  -- JSON, as a list of model.PackageRule
+        affects TEXT,  -- JSON, as a list of model.AffectedVersions
         url TEXT,
         title TEXT NOT NULL,
         summary TEXT NOT NULL,

@@ -195,7 +195,11 @@ def without_stamps(evidence: str | None) -> str | None:
 
 
 def _with_reasons(name: str, flaws: list[Any], unjudged: list[Any]) -> Iterator[list[Any]]:
-    """Yields the accepted flaws, replacing each "not judged" with the reason that the user saw."""
+    """Yields an acceptance's flaws in format 4.
+
+    Format 3 stored the flaw "not judged" for a package that could not be checked. That becomes the
+    reason why it could not be, so that another reason ends the acceptance.
+    """
     yield from (flaw for flaw in flaws if flaw[1] != "not judged")
     sources = {flaw[0] for flaw in flaws if flaw[1] == "not judged"}
     for package, source, text in unjudged:

@@ -45,7 +45,7 @@ class Suite(NamedTuple):
         return self._fits(_OWN_POCKET, codenames)
 
     def has_builds_for(self, codenames: Collection[str]) -> bool:
-        """Whether the suite's packages continue those of the release, as proposed updates do."""
+        """Whether the suite belongs to one of these releases, as trixie-proposed-updates does."""
         return self._fits(_POCKET_OF_RELEASE, codenames)
 
     def _fits(self, pattern: re.Pattern[str], codenames: Collection[str]) -> bool:

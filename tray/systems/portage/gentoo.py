@@ -14,7 +14,7 @@ from tray.base.errors import UnreadableError
 from tray.base.files import Stamp, joint_stamp, stamp
 from tray.i18n.problem import Problem
 from tray.model.findings import NO_ADVISORY, Finding
-from tray.model.notices import PackageRule, SourceKind, VersionRange
+from tray.model.notices import AffectedVersions, SourceKind, VersionRange
 from tray.model.plans import Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.fields import modified, parse_named_day
@@ -132,13 +132,13 @@ class Gentoo(Publisher):
         return PortageMatcher(read(self.managers[0]))
 
 
-class PortageMatcher(Matcher[PackageRule]):
+class PortageMatcher(Matcher[AffectedVersions]):
     """Matches the package rules in advisories against the installed ebuilds."""
 
     def __init__(self, installed: InstalledEbuilds) -> None:
         self._installed = installed
 
-    def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[PackageRule]]:
+    def records(self, path: Path, stats: DataFileStats) -> Iterator[Record[AffectedVersions]]:
         """Yields the advisories in the GLSA folder, and any warnings about repos.conf.
 
         An advisory that the user has told Portage to count as fixed matches no package.
@@ -163,19 +163,19 @@ class PortageMatcher(Matcher[PackageRule]):
         slot = (finding.target or "").partition(":")[2]
         return self._installed.in_slot(finding.package, slot) if slot else named
 
-    def exposures(self, fix: PackageRule) -> list[VulnerablePackage]:
+    def exposures(self, fix: AffectedVersions) -> list[VulnerablePackage]:
         return self._installed.exposures(fix)
 
     def recheck(self, finding: Finding) -> list[VulnerablePackage]:
         package, fixed = finding.package, finding.fixed
         bounds = ((">=", finding.installed), ("<", fixed) if fixed else ("=", finding.installed))
-        found = self.exposures(PackageRule(package, (VersionRange("", bounds),)))
+        found = self.exposures(AffectedVersions(package, (VersionRange("", bounds),)))
         return [
             each._replace(fixed=fixed, target=finding.target, obstacle=finding.obstacle)
             for each in found
         ]
 
-    def subjects(self, fix: PackageRule) -> list[NamedPackage]:
+    def subjects(self, fix: AffectedVersions) -> list[NamedPackage]:
         return [NamedPackage(fix.package)]
 
 

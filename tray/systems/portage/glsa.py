@@ -8,7 +8,7 @@ from tray.base.errors import UnreadableError
 from tray.base.text import cves_in, one_line, printable
 from tray.i18n.problem import Problem
 from tray.model.findings import Advisory
-from tray.model.notices import PackageRule, VersionRange
+from tray.model.notices import AffectedVersions, VersionRange
 from tray.systems.fields import parse_day
 from tray.systems.installation import unreadable_file
 from tray.systems.interface import AdvisoryEntry, DataFileStats, Record
@@ -21,7 +21,7 @@ _RELATIONS = _COMPARISONS | {f"r{name}": f"~{sign}" for name, sign in _COMPARISO
 
 def read_advisories(
     files: Mapping[str, str], stats: DataFileStats
-) -> Iterator[Record[PackageRule]]:
+) -> Iterator[Record[AffectedVersions]]:
     """Yields an entry for each advisory in `files`, which maps ids to paths.
 
     A file that can't be read also yields a warning, and does not stop the others.
@@ -74,12 +74,12 @@ def _cves(root: Element) -> tuple[str, ...]:
     return () if references is None else cves_in("\n".join(references.itertext()))
 
 
-def _rule(package: Element) -> PackageRule:
+def _rule(package: Element) -> AffectedVersions:
     name = package.get("name", "").strip()
     if not PACKAGE_NAME.fullmatch(name):
         raise UnreadableError(Problem("glsa-bad-package", name=repr(one_line(name, 80))))
     arches = package.get("arch", "*").split()
-    return PackageRule(
+    return AffectedVersions(
         name,
         tuple(map(_range, package.findall("vulnerable"))),
         tuple(map(_range, package.findall("unaffected"))),

@@ -9,7 +9,7 @@ from pathlib import Path
 from tray.i18n.problem import Problem
 from tray.model.findings import AutoUpdaterState, Obstacle
 from tray.model.inventory import Doubt
-from tray.model.notices import PackageRule, VersionRange
+from tray.model.notices import AffectedVersions, VersionRange
 from tray.model.plans import Step, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.browsers.declarations import declares_browser
@@ -142,14 +142,14 @@ class InstalledEbuilds(InstalledPackages):
         releases = (each for each in versions if is_version(each) and "9999" not in each)
         return max(releases, key=parse_version, default=None)
 
-    def exposures(self, fix: PackageRule) -> list[VulnerablePackage]:
+    def exposures(self, fix: AffectedVersions) -> list[VulnerablePackage]:
         if fix.arches and self.arch not in fix.arches:
             return []
         versions = self._packages.versions_of(fix.package)
         return [_exposure(fix, each) for each in versions if _is_affected(each, fix)]
 
 
-def _is_affected(installed: Ebuild, rule: PackageRule) -> bool:
+def _is_affected(installed: Ebuild, rule: AffectedVersions) -> bool:
     return (
         rule.repository in ("", installed.repository)
         and any(_within(installed, versions) for versions in rule.vulnerable)
@@ -165,7 +165,7 @@ def _within(installed: Ebuild, versions: VersionRange) -> bool:
     )
 
 
-def _exposure(rule: PackageRule, installed: Ebuild) -> VulnerablePackage:
+def _exposure(rule: AffectedVersions, installed: Ebuild) -> VulnerablePackage:
     """Describes an affected package, with the version that fixes it if one is known.
 
     That is the nearest unaffected version above the installed one, in its slot if there is one.
@@ -191,7 +191,7 @@ def _exposure(rule: PackageRule, installed: Ebuild) -> VulnerablePackage:
     return exposure
 
 
-def _end_of_ranges(rule: PackageRule, installed: Ebuild) -> tuple[str, str] | None:
+def _end_of_ranges(rule: AffectedVersions, installed: Ebuild) -> tuple[str, str] | None:
     """Returns the upper bound of the vulnerable range, as a relation and a version, or None.
 
     The Bentoo feed names no unaffected versions: its fix is where the vulnerable ones end. In a

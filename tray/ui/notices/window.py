@@ -24,7 +24,7 @@ _LIST = "notices window list"
 _DANGER_ICONS = {DangerLevel.VULNERABLE: "warning", DangerLevel.EXPLOITED: "exploited"}
 
 
-class NoticesWindow(QWidget):
+class MainWindow(QWidget):
     """The main window, with the tabs Notices, This machine and Feed health.
 
     Whoever opens it fills the `commands` menu, which serves desktops that have no tray.

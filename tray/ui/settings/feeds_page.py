@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QHeaderView
 
 from tray.base.errors import UserError
 from tray.base.files import write_atomically
-from tray.config.changes import ConfigChanges
+from tray.config.changes import ConfigEdits
 from tray.config.settings import Feed
 from tray.fetch.urls import redact
 from tray.i18n.language import _, counted
@@ -141,7 +141,7 @@ class FeedsPage(ScrollingPage):
     def _put(self, old: DraftFeed | None, new: DraftFeed) -> None:
         position = self._draft.put(old, new)
         if old and not old.saved:  # saving makes rules follow only a feed that had been saved
-            renaming = ConfigChanges(edited={old.feed.name: {"name": new.feed.name}})
+            renaming = ConfigEdits(edited={old.feed.name: {"name": new.feed.name}})
             options = self._draft.options
             self._draft.options = replace(options, rules=renaming.rules_after(options.rules))
         self._changed("")
