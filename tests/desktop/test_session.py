@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import PySide6
 import pytest
 
 import tray
@@ -260,10 +259,6 @@ def test_no_display_is_one_line(desktop, monkeypatch, display, words):
     assert (result.returncode, result.stderr.count("\n"), words in result.stderr) == (1, 1, True)
 
 
-@pytest.mark.skipif(
-    not Path(PySide6.__file__).with_name("Qt").exists(),
-    reason="a distribution's Qt has its libraries as dependencies",
-)
 @pytest.mark.parametrize("library", ["libxcb-icccm.so.4", "libEGL.so.1"])
 def test_a_library_that_will_not_load_is_named_in_one_line(desktop, home, monkeypatch, library):
     desktop.start_x()

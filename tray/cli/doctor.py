@@ -86,7 +86,7 @@ def _display() -> Diagnosis:
 
 def _libraries() -> Diagnosis:
     # In another process, since loading Qt can abort.
-    probe = [sys.executable, "-P", "-m", "tray.desktop.display"]
+    probe = [sys.executable, "-P", "-m", "tray.desktop.qt_libraries"]
     environment = os.environ | {"LANGUAGE": chosen()}  # "en" when the output is JSON
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)  # a package has a private folder
     result = subprocess.run(probe, capture_output=True, text=True, check=False, env=environment)

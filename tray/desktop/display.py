@@ -1,10 +1,7 @@
-"""Explains, in one line, why Qt can't open a window. Run as a module, it prints that line."""
+"""Explains, in one line, why Qt can't open a window."""
 
-import ctypes
 import os
 import socket
-from importlib.util import find_spec
-from pathlib import Path
 
 from tray.i18n.language import _
 
@@ -26,30 +23,8 @@ def unreachable_display() -> str | None:
     return _("the display {name} does not answer").format(name=wayland or x11) if sockets else None
 
 
-def missing_library() -> str | None:
-    """Returns advice if Qt or a library that it needs is missing, or None.
-
-    Qt's own hint always blames libxcb-cursor0, so this asks the loader, which names the real one.
-    """
-    qt = find_spec("PySide6")
-    if qt is None or qt.origin is None:
-        return _("PySide6 is not installed: install notice-tray again")
-    plugins = Path(qt.origin).parent / "Qt/plugins/platforms"
-    platform = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
-    try:
-        for plugin in plugins.glob(f"libq{platform}*.so"):
-            ctypes.CDLL(str(plugin))
-    except OSError as error:
-        return library_advice(error)
-    return None
-
-
 def library_advice(error: Exception) -> str:
     library = str(error).partition(": ")[0]
     return _("Qt can't load {library}: install the system package that provides it").format(
         library=library
     )
-
-
-if __name__ == "__main__":
-    print(missing_library() or "", end="")

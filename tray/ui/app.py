@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QApplication
 
 from tray.base.program import start_again
 from tray.desktop.bus import Bus
-from tray.desktop.display import missing_library, unreachable_display
+from tray.desktop.display import unreachable_display
 from tray.desktop.instance import TRAY_NAME, TrayCommand
 from tray.desktop.login import AT_LOGIN
+from tray.desktop.qt_libraries import missing_library
 from tray.i18n.language import _, keep_system_errors_in_english
 from tray.ui.exits import EXIT_NO_BUS, START_AGAIN, exit_at_once, refuse
 from tray.ui.tray_icon import TrayIcon
