@@ -52,6 +52,8 @@ SAVINGS = {
 XML_SAVINGS = {
     "latin-1": declared("iso-8859-1"),
     "gb18030": declared("gb18030"),
+    "utf-16le with no bom": declared("utf-16le"),
+    "utf-16be with no bom": declared("utf-16be"),
     "blank before declaration": lambda text: b"\r\n\n" + declared("utf-8")(text),
     "bom and blank": lambda text: b"\xef\xbb\xbf\n" + declared("utf-8")(text),
     "bare ampersand": lambda text: text.replace("&amp;", "&").encode(),
@@ -101,6 +103,10 @@ def test_the_usual_xml_slips_change_nothing(text, save):
         ("Привет", "utf-16le", None, "utf-16le"),
         ("Plain", "ascii", None, "utf-16le"),
         ("Plain", "ascii", None, "hex"),
+        ("Привет", "utf-16be", "utf-16", "utf-8"),
+        ("Привет", "utf-8", "utf-16", "ISO-8859-1"),
+        ("Привет", "koi8-r", "utf-16", "koi8-r"),
+        ("Þjóðaröryggisráð: hääyöaie, atualização", "latin-1", None, "ISO-8859-1"),
     ],
 )
 def test_the_servers_charset_counts_only_where_nothing_else_tells(
@@ -125,6 +131,22 @@ def test_a_declaration_that_the_bytes_contradict_is_a_warning(encoding, declarat
     text = f'<?xml version="1.0" encoding="{declaration}"?>{rss("服务器维护通知").decode()}'
     (warning,) = parse_feed(text.encode(encoding), URL, f"text/xml; charset={served}").warnings
     assert cause in str(warning)
+
+
+@pytest.mark.parametrize("name", ["utf-16", "UTF-32", "cp037", "hex", "idna", "punycode"])
+def test_a_declaration_that_could_not_be_written_in_its_own_encoding_is_ignored(name):
+    body = f'<?xml version="1.0" encoding="{name}"?>{RSS}'.encode()
+    assert_is_the_sample(parse_feed(body, URL))
+
+
+@pytest.mark.parametrize("declaration", ["", '<?xml version="1.0" encoding="iso-8859-1"?>'])
+@pytest.mark.parametrize(
+    ("title", "encoding"), [("Привет", "cp1251"), ("Ενημέρωση", "cp1253"), ("服务器维护", "gbk")]
+)
+def test_another_script_that_is_labelled_latin_1_is_a_warning(title, encoding, declaration):
+    body = (declaration + rss(title).decode()).encode(encoding)
+    (warning,) = parse_feed(body, URL, "text/xml; charset=ISO-8859-1").warnings
+    assert "read as cp1252, but looks like another script" in str(warning)
 
 
 @pytest.mark.parametrize("served", ["iso-8859-1", "windows-1251"])

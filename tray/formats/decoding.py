@@ -1,17 +1,19 @@
 """Turns the bytes of an XML document into text, and notices when that has garbled it."""
 
 import re
+from contextlib import suppress
 from email.message import Message
-from functools import partial
+from json import detect_encoding
 from typing import NamedTuple
 
-from w3lib.encoding import html_to_unicode, resolve_encoding
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, resolve_encoding
 
 from tray.i18n.problem import Problem
 
 _REPLACEMENT = "\ufffd"
 _SERVER_DEFAULTS = ("utf-8", "cp1252")  # w3lib reads ISO-8859-1 and ASCII as cp1252
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_ACCENTS_IN_A_ROW = re.compile(r"[À-ÿ]{5}")  # Words in Western languages have fewer.
 
 
 class DecodedText(NamedTuple):
@@ -30,22 +32,35 @@ def decode(body: bytes, content_type: str | None = None) -> DecodedText:
     header = Message()
     header["Content-Type"] = content_type or ""
     served = header.get_content_charset("")
-    encoding, text = html_to_unicode(None, body, auto_detect_fun=partial(_utf_8_or, served))
+    charset = _declared(body) or _utf_or(served, body)
+    encoding, text = html_to_unicode(f"text/xml; charset={charset}", body)
     return DecodedText(text, tuple(filter(None, [_garbling(body, text, encoding, served)])))
 
 
-def _utf_8_or(served: str, body: bytes) -> str | None:
-    """Returns whichever of UTF-8 and the `served` charset fits the bytes, or None.
+def _declared(body: bytes) -> str | None:
+    """Returns the encoding that the document declares, unless the declaration is not written in it.
+
+    Programs on .NET often declare UTF-16 and then send UTF-8.
+    """
+    declared = html_body_declared_encoding(body)
+    with suppress(LookupError, UnicodeError):  # Python also has codecs that are not for text.
+        if declared and b"<?xml".decode(declared, "replace") == "<?xml":
+            return declared
+    return None
+
+
+def _utf_or(served: str, body: bytes) -> str:
+    """Returns whichever of a Unicode encoding and the `served` charset fits the bytes.
 
     charset-normalizer decides, and is not asked if both would give the same text.
     """
-    known = resolve_encoding(served)
-    if known in (None, "utf-8") or (known in _SERVER_DEFAULTS and body.isascii()):
-        return None
+    utf, known = detect_encoding(body), resolve_encoding(served)
+    if utf != "utf-8" or known in (None, utf) or (known in _SERVER_DEFAULTS and body.isascii()):
+        return utf
     from charset_normalizer import from_bytes  # a large library that few feeds need
 
     best = from_bytes(body, cp_isolation=["utf_8", known], threshold=1).best()
-    return best.encoding if best else None
+    return best.encoding if best else utf
 
 
 def _garbling(body: bytes, text: str, encoding: str, served: str) -> Problem | None:
@@ -66,5 +81,9 @@ def _garbling(body: bytes, text: str, encoding: str, served: str) -> Problem | N
     as_utf_8 = _NOT_ASCII.findall(body.decode(errors="replace"))
     if as_utf_8.count(_REPLACEMENT) * 3 < len(as_utf_8):
         return Problem("encoding-is-utf-8", encoding=encoding)
-    # Any bytes are valid in a single-byte encoding, so only the server's word can contradict one.
-    return Problem("encoding-disputed", **names) if other not in (None, *_SERVER_DEFAULTS) else None
+    # Any bytes are valid in a single-byte encoding, so only the server or the words can tell.
+    if other not in (None, *_SERVER_DEFAULTS):
+        return Problem("encoding-disputed", **names)
+    if encoding == "cp1252" and _ACCENTS_IN_A_ROW.search(text):
+        return Problem("encoding-other-script", encoding=encoding)
+    return None

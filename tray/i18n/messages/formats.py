@@ -12,6 +12,9 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     "encoding-is-utf-8": N_(
         "some letters may be wrong: the feed was read as {encoding}, but looks like UTF-8"
     ),
+    "encoding-other-script": N_(
+        "some letters may be wrong: the feed was read as {encoding}, but looks like another script"
+    ),
     # The document can't be read.
     "answer-empty": N_("the answer is empty, not a feed"),
     "web-page": N_("a web page, not a feed: a sign-in portal?"),
