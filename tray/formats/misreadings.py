@@ -9,8 +9,8 @@ import re
 from tray.formats.fingerprints import Fingerprint
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
-# A garbled feed was read as Windows-1252 or Latin-2, which have none of these.
-_NEVER_GARBLE = re.compile("[\u0300-\u2012\u2123-\U0010ffff]")
+# A garbled feed was read as Windows-1252 or Latin-2, which have nothing outside these ranges.
+_NEVER_GARBLE = re.compile(r"[^\0-\u02ff\u2013-\u2122]")
 
 
 def ascii_outline(text: str) -> str:
