@@ -106,17 +106,24 @@ def test_a_config_of_our_own_means_no_takeover(rig, old):
     assert (rig.overview.settings.interval, rig.popups()) == (timedelta(hours=6), [])
 
 
+OFF = "{enabled: false}"
+THREE_OFF = f"disk: {OFF}, memory: {OFF}, cpu: {OFF}"
+
+
 @pytest.mark.parametrize(
-    ("monitors", "is_any_on"),
+    ("config", "is_any_on"),
     [
-        ("{disk: {enabled: true}, memory: {enabled: false}}", True),
-        ("{disk: {warn_at: 90}}", True),
-        ("{disk: {enabled: false, warn_at: 90}}", False),
-        ("{enabled: false, disk: {warn_at: 90}}", False),
-        ("", False),
+        (None, True),
+        ("tray: {interval: 2h}", True),
+        ("tray: [", True),
+        ("tray: {monitors: {enabled: false, disk: 5}}", True),
+        ("tray: {monitors: false}", True),
+        (f"tray: {{monitors: {{{THREE_OFF}}}}}", True),
+        (f"tray: {{monitors: {{{THREE_OFF}, network: {OFF}}}}}", False),
     ],
 )
-def test_whether_taking_its_place_stops_a_monitor(paths, monitors, is_any_on):
-    (paths.config_home / "bentoo").mkdir(parents=True)
-    (paths.config_home / "bentoo/config.yaml").write_text(f"tray:\n  monitors: {monitors}\n")
-    assert has_monitors(paths) == is_any_on
+def test_its_monitors_are_on_until_each_is_turned_off(rig, old, config, is_any_on):
+    old(config, '{"format": 2}')
+    assert has_monitors(rig.paths) == is_any_on
+    rig.restart()
+    assert ("Its monitors" in rig.screen.shown[-1].body) == is_any_on

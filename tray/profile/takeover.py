@@ -22,7 +22,8 @@ from tray.store.records import DocumentFacts, FeedState, Pause
 from tray.store.store import Store
 
 _OPTIONS = ("interval", "mute", "downgrade_critical", "skip_metered")
-# These two are bentoo-tray's own.
+# These three are bentoo-tray's own.
+_MONITORS = ("disk", "memory", "cpu", "network")
 _FEED_URL = "https://obentoo.org/notices.json"
 _SHORTEST_INTERVAL = timedelta(hours=1)
 
@@ -48,6 +49,8 @@ def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
             account += _carry_state(_state(state), feed, store)
         except ValueError:
             account.append(Problem("takeover-state-damaged", path=str(state)))
+    if account and has_monitors(paths):
+        account.append(Problem("takeover-monitors"))
     if account:
         from tray.config.editing import save_changes  # tomlkit, which an idle tray never needs
 
@@ -56,25 +59,20 @@ def take_over(paths: Paths, store: Store) -> tuple[Problem, ...]:
 
 
 def has_monitors(paths: Paths) -> bool:
-    """Returns whether bentoo-tray's config turns on a system monitor, which notice-tray lacks."""
+    """Returns whether bentoo-tray runs a system monitor, which notice-tray lacks.
+
+    Each of its monitors is on unless the config turns that one off.
+    """
     try:
         section = _tray_section(config) if (config := _config_of(paths)) else None
     except ConfigError:
-        return False
-    return _is_on((section or {}).get("monitors"))
+        return True
+    monitors = (section or {}).get("monitors")
+    return not isinstance(monitors, dict) or not all(_is_off(monitors.get(m)) for m in _MONITORS)
 
 
-def _is_on(monitors: object) -> bool:
-    """Returns whether the `monitors` setting turns any monitor on.
-
-    A monitor that has settings counts as on, unless one of them is `enabled: false`.
-    """
-    if not isinstance(monitors, dict):
-        return bool(monitors)
-    parts = (
-        each.get("enabled", True) if isinstance(each, dict) else each for each in monitors.values()
-    )
-    return bool(monitors.get("enabled", any(parts)))
+def _is_off(monitor: object) -> bool:
+    return isinstance(monitor, dict) and monitor.get("enabled") is False
 
 
 def _config_of(paths: Paths) -> Path | None:
@@ -122,8 +120,6 @@ def _carry_settings(
         except BadValueError as error:
             account.append(Problem("takeover-bad-value", key=key, rule=error.problem))
     account.insert(0, Problem("takeover-settings", path=str(target)))
-    if "monitors" in section:
-        account.append(Problem("takeover-monitors"))
     return options
 
 
