@@ -337,6 +337,12 @@ def test_the_servers_charset_reaches_the_reader(paths, server):
     assert run_json("fetch", url)["notices"][0]["title"] == "Tīkla"
 
 
+@pytest.mark.parametrize("command", ["check", "status"])
+def test_a_garbled_feed_is_not_shown_as_just_ok(paths, server, command):
+    run("add", server.serve(rss("Привет").decode().encode("koi8-r")))
+    assert "some letters are lost" in run(command).stdout
+
+
 def test_an_empty_group_removes_its_key(paths, server):
     run("add", server.serve(rss("a")), "--name", "a", "--group", "Work")
     run("edit", "a", "--group", "")

@@ -103,6 +103,9 @@ def test_the_usual_xml_slips_change_nothing(text, save):
         ("Привет", "utf-16le", None, "utf-16le"),
         ("Plain", "ascii", None, "utf-16le"),
         ("Plain", "ascii", None, "hex"),
+        ("תקלה", "iso-8859-8", "ISO-8859-8-I", "ISO-8859-1"),
+        ("服务器维护通知", "gbk", None, "x-gbk"),
+        ("서버 점검", "cp949", "windows-949", ""),
         ("Привет", "utf-16be", "utf-16", "utf-8"),
         ("Привет", "utf-8", "utf-16", "ISO-8859-1"),
         ("Привет", "koi8-r", "utf-16", "koi8-r"),
@@ -150,11 +153,22 @@ def test_another_script_that_is_labelled_latin_1_is_a_warning(title, encoding, d
 
 
 @pytest.mark.parametrize("served", ["iso-8859-1", "windows-1251"])
-@pytest.mark.parametrize("title", ["Größe für März", "Привет, обновление"])
+@pytest.mark.parametrize("title", ["Störung", "Größe für März", "Привет, обновление"])
 def test_undeclared_utf_8_with_a_bad_byte_is_read_right_or_has_a_warning(title, served):
     body = rss({"title": title, "description": "cut"}).replace(b"cut", b"cut\xc3 ")
     document = parse_feed(body, URL, f"text/xml; charset={served}")
     assert document.notices[0].title == title or "looks like UTF-8" in str(document.warnings[0])
+
+
+@pytest.mark.parametrize("quoted", ['<meta charset="koi8-r">', '<?xml encoding="koi8-r"?>'])
+def test_an_encoding_that_an_entry_names_is_not_the_feeds(quoted):
+    body = RSS.replace("</item>", f"<comments><![CDATA[{quoted}]]></comments></item>")
+    assert_is_the_sample(parse_feed(body.encode(), URL))
+
+
+def test_one_entry_in_another_encoding_is_a_warning():
+    body = rss("Обновление сервера завершено", "lost").replace(b"lost", "Сбой".encode("cp1251"))
+    assert "some letters are lost" in str(parse_feed(body, URL).warnings[0])
 
 
 def test_an_untitled_entry_gets_a_title_from_its_text_and_an_empty_one_is_skipped():

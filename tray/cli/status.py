@@ -64,7 +64,8 @@ def print_status(
     rows = []
     for feed in feeds:
         rows.append(status_row(feed, reports.get(feed.name)))
-        rows += [("", "", warning.words) for warning in feed.cautions]
+        warnings = feed.cautions if feed.kind.lists_advisories else feed.warnings
+        rows += [("", "", warning.words) for warning in warnings]
     print_table(rows or [(_("No feeds are being watched. Add one with `notice-tray add`."),)])
     exposed = None if overview.danger is DangerLevel.NONE else verdict_words(overview.machine)
     unread = (

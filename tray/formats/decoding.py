@@ -1,5 +1,6 @@
 """Turns the bytes of an XML document into text, and notices when that has garbled it."""
 
+import codecs
 import re
 from contextlib import suppress
 from email.message import Message
@@ -11,9 +12,19 @@ from w3lib.encoding import html_body_declared_encoding, html_to_unicode, resolve
 from tray.i18n.problem import Problem
 
 _REPLACEMENT = "\ufffd"
+_LOST_WORD = _REPLACEMENT * 4
 _SERVER_DEFAULTS = ("utf-8", "cp1252")  # w3lib reads ISO-8859-1 and ASCII as cp1252
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _ACCENTS_IN_A_ROW = re.compile(r"[À-ÿ]{5}")  # Words in Western languages have fewer.
+# Browsers know these names of encodings, and Python does not.
+_WEB_NAMES = {
+    "iso_8859_8_i": "iso8859_8",
+    "windows_949": "cp949",
+    "x_euc_jp": "euc_jp",
+    "x_gbk": "gb18030",
+    "x_mac_cyrillic": "mac_cyrillic",
+}
+codecs.register(lambda name: codecs.lookup(_WEB_NAMES[name]) if name in _WEB_NAMES else None)
 
 
 class DecodedText(NamedTuple):
@@ -42,7 +53,8 @@ def _declared(body: bytes) -> str | None:
 
     Programs on .NET often declare UTF-16 and then send UTF-8.
     """
-    declared = html_body_declared_encoding(body)
+    # An entry's HTML may name an encoding too, which is not the feed's.
+    declared = html_body_declared_encoding(body.partition(b"<![CDATA[")[0])
     with suppress(LookupError, UnicodeError):  # Python also has codecs that are not for text.
         if declared and b"<?xml".decode(declared, "replace") == "<?xml":
             return declared
@@ -74,12 +86,12 @@ def _garbling(body: bytes, text: str, encoding: str, served: str) -> Problem | N
     known = resolve_encoding(served)
     other = known if known != resolve_encoding(encoding) else None
     lost = text.count(_REPLACEMENT) - body.count(_REPLACEMENT.encode())
-    if lost > 0 and lost >= len(_NOT_ASCII.findall(text)) - lost:
+    if lost > 0 and (_LOST_WORD in text or lost >= len(_NOT_ASCII.findall(text)) - lost):
         return Problem("encoding-disputed" if other else "encoding-unknown", **names)
     if encoding.startswith("utf"):
         return None
     as_utf_8 = _NOT_ASCII.findall(body.decode(errors="replace"))
-    if as_utf_8.count(_REPLACEMENT) * 3 < len(as_utf_8):
+    if as_utf_8.count(_REPLACEMENT) * 2 <= len(as_utf_8):
         return Problem("encoding-is-utf-8", encoding=encoding)
     # Any bytes are valid in a single-byte encoding, so only the server or the words can tell.
     if other not in (None, *_SERVER_DEFAULTS):
