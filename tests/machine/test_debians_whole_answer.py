@@ -218,12 +218,20 @@ def test_the_step_for_a_kept_back_fix_lifts_only_the_hold_that_is_in_its_way(rig
     )
 
 
+def test_a_fix_whose_dependency_no_list_has_gets_a_command_that_names_it(rig, debian, publish):
+    debian.offer("bookworm", {"libssl3": "3.0.2-1"}, depends={"libssl3": "absent"})
+    rig.watch(*publish(advisories=[OPENSSL]))
+    remedy = rig.findings[0].remedy
+    assert remedy.command.endswith("--only-upgrade libssl3")
+    assert "what it lacks" in remedy.cautions[0].words
+
+
 def test_nothing_can_be_updated_now_while_apt_cannot_read_its_sources(rig, debian, publish):
     debian.offer("bookworm", {"libssl3": "3.0.2-1"})
     broken = debian.write("etc/apt/sources.list.d/typo.list", "dbe https://mirror.example/ x main")
     rig.watch(*publish(advisories=[OPENSSL]))
     assert headline(rig.machine).endswith("1 needs another step first")
-    assert "typo.list" in "".join(warning_lines(rig.machine))
+    assert str(broken) in "".join(warning_lines(rig.machine))
     broken.unlink()
     rig.wait(minutes=1)
     assert headline(rig.machine).endswith("1 can be updated now")

@@ -100,6 +100,14 @@ TEMPLATES: dict[str, str | tuple[str, str]] = {
     ),
     # The installed packages.
     "apt-failed": N_("apt could not be asked about pending upgrades ({cause})"),
+    "apt-pinned": N_(
+        "also change the pin or APT::Default-Release in {files}, or apt will skip later fixes, and"
+        " may undo this one"
+    ),
+    "apt-stuck": N_(
+        "a full upgrade would leave it out too. If this command fails, it says what it lacks: then"
+        " restore the source of that package, or wait for your mirror to get it"
+    ),
     "apt-lists-old": N_(
         "apt's package lists are from {day:date}, too old to show what is waiting; run: {command}"
     ),

@@ -55,12 +55,14 @@ class SimulatedUpgrade(NamedTuple):
     """The outcome of a simulated upgrade.
 
     `kept_back` names the packages that the upgrade leaves out. `blocking_holds` names the held
-    packages that would have to change for the others to be upgraded.
+    packages that would have to change for the others to be upgraded. `stuck` names those that even
+    a full upgrade with no holds would leave out.
     """
 
     kept_back: AbstractSet[str]
     has_unmet_dependencies: bool
     blocking_holds: Sequence[str] = ()
+    stuck: AbstractSet[str] = frozenset()
 
 
 def apt_stamp(root: Path) -> str:
@@ -97,7 +99,8 @@ def asking_apt(root: Path, architectures: Sequence[str]) -> Iterator[Ask]:
         def ask(program: str, *arguments: str) -> str:
             answer = answer_of([program, "-c", f"{folder}/last.conf", *arguments], environment)
             if answer is None or answer.returncode:
-                cause = one_line(_WARNING.sub("", answer.stderr), 200) if answer else "-"
+                said = answer.stderr.replace(f"{folder}/root", str(root)) if answer else "-"
+                cause = one_line(_WARNING.sub("", said), 200)
                 raise UnreadableError(Problem("apt-failed", cause=cause), retryable=True)
             return answer.stdout
 
@@ -129,7 +132,17 @@ def simulate_upgrade(
         return SimulatedUpgrade(frozenset(), _has_unmet_dependencies(ask))
     kept_back = waiting - set(_UPGRADED.findall(plan))
     is_unmet = is_interrupted and _has_unmet_dependencies(ask)
-    return SimulatedUpgrade(kept_back, is_unmet, _blocking_holds(ask, kept_back - held, held))
+    stuck = _stuck(ask, kept_back - held)
+    holds = _blocking_holds(ask, kept_back - held - stuck, held)
+    return SimulatedUpgrade(kept_back, is_unmet, holds, stuck)
+
+
+def _stuck(ask: Ask, kept_back: AbstractSet[str]) -> AbstractSet[str]:
+    try:
+        plan = ask(*_SIMULATE, "--ignore-hold", "dist-upgrade") if kept_back else ""
+    except UnreadableError:
+        return kept_back
+    return kept_back - set(_CHANGED.findall(plan))
 
 
 def _blocking_holds(ask: Ask, kept_back: AbstractSet[str], held: AbstractSet[str]) -> list[str]:

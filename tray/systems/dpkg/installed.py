@@ -20,6 +20,7 @@ from tray.systems.dpkg import APT, apt, database, history, steps, unattended
 from tray.systems.dpkg.database import PACKAGE_NAME, PROXMOX, Kernels, Package
 from tray.systems.dpkg.mint import mint_updater
 from tray.systems.dpkg.origins import Origins, newer_versions
+from tray.systems.dpkg.pins import pin_cure, selector_past_pin
 from tray.systems.dpkg.releases import TESTING, UNSTABLE, BaseRelease
 from tray.systems.dpkg.suites import LISTS, lists_date
 from tray.systems.dpkg.unattended import UnattendedUpgrades
@@ -41,7 +42,6 @@ from tray.systems.updaters import offline_failure, prepared_versions
 # Every browser has a release in that time, also around the new year.
 _VENDORS_LONGEST_SILENCE = timedelta(days=25)
 _INSTALLS_SNAP = re.compile(r":1snap\d")
-_VERSION = re.compile(r"[\w.+~:-]+", re.ASCII)
 
 
 class InstalledDebs(InstalledPackages):
@@ -264,17 +264,41 @@ class InstalledDebs(InstalledPackages):
         if obstacle is Obstacle.NO_SECURITY_SOURCE and (doubt := self._security_doubt):
             return doubt.cure
         if obstacle is Obstacle.KEPT_BACK:
-            holds = list(filter(PACKAGE_NAME.fullmatch, self._simulation.result().blocking_holds))
-            lifting = [steps.step(StepPhase.SET_UP, "apt-mark unhold", *holds)] if holds else []
-            return self.cure(*lifting, *steps.upgrade_all(removes=True))
+            return self._kept_back_cure(target)
         if obstacle is not Obstacle.HELD or not PACKAGE_NAME.fullmatch(target):
             return None
-        if package.held:
-            unhold = steps.step(StepPhase.SET_UP, "apt-mark unhold", target)
-            return self.cure(unhold, *steps.upgrade_only([target], StepPhase.UPGRADE_MORE))
-        offers = self.own_versions(package) or list(self.policies[target].offers)
-        pinned = steps.upgrade_only([f"{target}={offers[0]}"], StepPhase.UPGRADE_MORE)
-        return self.cure(*pinned) if _VERSION.fullmatch(offers[0]) else None
+        if selector := self._selector_past_pin(package):
+            pinned = {
+                self.target(each): each
+                for each in self.described
+                if each.source == package.source and self._selector_past_pin(each) == selector
+            }
+            return pin_cure(self._root, pinned, selector)
+        unhold = steps.step(StepPhase.SET_UP, "apt-mark unhold", target)
+        upgrade = steps.upgrade_only([target], StepPhase.UPGRADE_MORE)
+        return self.cure(unhold, *upgrade) if package.held else None
+
+    def _kept_back_cure(self, target: str) -> Cure:
+        simulation = self._simulation.result()
+        if target in simulation.stuck and PACKAGE_NAME.fullmatch(target):
+            fix = self.cure(*steps.upgrade_only([target], StepPhase.UPGRADE_MORE))
+            return fix._replace(cautions=(Problem("apt-stuck"),))
+        holds = list(filter(PACKAGE_NAME.fullmatch, simulation.blocking_holds))
+        lifting = [steps.step(StepPhase.SET_UP, "apt-mark unhold", *holds)] if holds else []
+        return self.cure(*lifting, *steps.upgrade_all(removes=True))
+
+    def _selector_past_pin(self, package: Package) -> str | None:
+        return selector_past_pin(package, self._policy(package), self._followed_versions(package))
+
+    def _followed_versions(self, package: Package) -> list[str]:
+        """Returns the versions that the package may move to, with this release's own first.
+
+        A build of this release does not move to a backport, or to another release.
+        """
+        own = self.own_versions(package)
+        if own and self.described[package].builder is BuildOrigin.DISTRIBUTION:
+            return own
+        return [*own, *self._policy(package).offers]
 
     def own_versions(self, package: Package, *, security: bool = False) -> list[str]:
         """Returns the package's versions in this release's official suites, highest first."""
@@ -306,7 +330,7 @@ class InstalledDebs(InstalledPackages):
         if policy.candidate in policy.offers and helps(policy.candidate):
             is_kept_back = self.target(package) in self._simulation.result().kept_back
             return Obstacle.KEPT_BACK if is_kept_back else None
-        if any(map(helps, policy.offers)):
+        if any(map(helps, self._followed_versions(package))):
             return Obstacle.HELD
         if fixed and any(not lacks(each, fixed) for each in self.own_versions(package)):
             return Obstacle.OUTRANKED  # by the epoch of another maker's build
