@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 from tests.support.dialogs import child, saved
 from tests.support.distros import DebianRoot, catalog, dsa, tracker_list
 from tests.support.documents import advisory, fixed_in
+from tests.support.firmware import Fwupd
 from tests.support.updaters import stand_ins
 from tray.base.files import write_atomically
 from tray.desktop import updating
@@ -338,3 +339,12 @@ def test_what_is_not_covered_is_listed_with_its_origin(app, page, debian):
     app.until(lambda: page.sections.isTabVisible(3))
     page.sections.setCurrentIndex(3)
     app.until(lambda: "A maker\ncode 1-1 · an update waits" in page.details.toPlainText())
+
+
+def test_a_long_next_step_is_not_cut_off(app, debian, server):
+    with Fwupd(debian) as fwupd:
+        fwupd.connect("Webcam", "1.2", ("1.3", "CVE-2026-1000"))
+        app.start(advisories={"enabled": True, "urls": [server.serve(tracker_list())]})
+        page = opened(app).machine
+        app.until(lambda: cells(page))
+    assert page.list.columnWidth(Column.NEXT_STEP) >= page.list.sizeHintForColumn(Column.NEXT_STEP)

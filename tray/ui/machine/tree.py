@@ -117,6 +117,10 @@ class PackageTree(ListView):
             Column.NEXT_STEP: 17 * has_last,
         }
         sizes = {column: width * percent // 100 for column, percent in percents.items()}
+        if has_last:  # It grows to fit its words, but leaves room for the reason.
+            self.header().setResizeContentsPrecision(_ROWS_AT_ONCE)
+            needed = min(self.sizeHintForColumn(Column.NEXT_STEP), width * 28 // 100)
+            sizes[Column.NEXT_STEP] = max(sizes[Column.NEXT_STEP], needed)
         sizes |= {Column.SEVERITY: severity, Column.WHY: width - severity - sum(sizes.values())}
         for column, size in sizes.items():
             self.setColumnHidden(column, not size)
@@ -135,8 +139,8 @@ class PackageTree(ListView):
         self.rows = sorted(self._sources, key=key) if key else list(self._sources)
         if self.header().sortIndicatorOrder() is Qt.SortOrder.DescendingOrder:
             self.rows.reverse()
-        self._fit_columns()
         self._write_some()
+        self._fit_columns()
 
     def _write_some(self) -> None:
         first = self._model.rowCount()
