@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from glob import escape, glob
+from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -70,9 +70,13 @@ def apt_stamp(root: Path) -> str:
 
     Looking at the lists' folder is enough, since apt replaces a list by renaming.
     """
-    settings = [f"{root}/etc/apt/{name}" for name in _SETTINGS]
-    parts = sorted(path for name in settings for path in glob(f"{escape(name)}.d/*"))
-    return joint_stamp([root / LISTS, *settings, *parts])
+    settings = (root / name for each in _SETTINGS for name in settings_files(root, each))
+    return joint_stamp([root / LISTS, *settings])
+
+
+def settings_files(root: Path, setting: str) -> list[str]:
+    """Returns a file of /etc/apt and those in its `.d` folder, as paths below `root`."""
+    return [f"etc/apt/{setting}", *sorted(glob(f"etc/apt/{setting}.d/*", root_dir=root))]
 
 
 def has_lists(root: Path) -> bool:

@@ -274,9 +274,8 @@ class InstalledDebs(InstalledPackages):
                 if each.source == package.source and self._selector_past_pin(each) == selector
             }
             return pin_cure(self._root, pinned, selector)
-        unhold = steps.step(StepPhase.SET_UP, "apt-mark unhold", target)
         upgrade = steps.upgrade_only([target], StepPhase.UPGRADE_MORE)
-        return self.cure(unhold, *upgrade) if package.held else None
+        return self.cure(*steps.unhold([target]), *upgrade) if package.held else None
 
     def _kept_back_cure(self, target: str) -> Cure:
         simulation = self._simulation.result()
@@ -284,8 +283,7 @@ class InstalledDebs(InstalledPackages):
             fix = self.cure(*steps.upgrade_only([target], StepPhase.UPGRADE_MORE))
             return fix._replace(cautions=(Problem("apt-stuck"),))
         holds = list(filter(PACKAGE_NAME.fullmatch, simulation.blocking_holds))
-        lifting = [steps.step(StepPhase.SET_UP, "apt-mark unhold", *holds)] if holds else []
-        return self.cure(*lifting, *steps.upgrade_all(removes=True))
+        return self.cure(*steps.unhold(holds), *steps.upgrade_all(removes=True))
 
     def _selector_past_pin(self, package: Package) -> str | None:
         return selector_past_pin(package, self._policy(package), self._followed_versions(package))

@@ -1,9 +1,8 @@
 """Builds the cure for a fix that one of apt's pins keeps away."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatch
-from glob import glob
 from itertools import takewhile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from tray.i18n.problem import Problem
 from tray.model.plans import Cure, StepPhase
 from tray.systems.becoming_root import cure
 from tray.systems.dpkg import steps
-from tray.systems.dpkg.apt import Policy
+from tray.systems.dpkg.apt import Policy, settings_files
 from tray.systems.dpkg.database import PACKAGE_NAME, Package
 from tray.systems.installation import optional_text
 
@@ -38,32 +37,26 @@ def selector_past_pin(package: Package, policy: Policy, versions: Iterable[str])
 def pin_cure(root: Path, pinned: Mapping[str, Package], selector: str) -> Cure:
     """Returns the cure that upgrades the `pinned` packages together, by their names for apt."""
     names = list(filter(PACKAGE_NAME.fullmatch, pinned))
-    held = [name for name in names if pinned[name].held]
-    unhold = [steps.step(StepPhase.SET_UP, "apt-mark unhold", *held)] if held else []
+    unhold = steps.unhold([name for name in names if pinned[name].held])
     upgrade = steps.upgrade_only([name + selector for name in names], StepPhase.UPGRADE_MORE)
-    files = dict.fromkeys(path for name in names for path in _pinning_files(root, pinned[name]))
+    files = _pinning_files(root, [pinned[name] for name in names])
     caution = Problem("apt-pinned", files=one_line(", ".join(files)))
     return cure(root, *unhold, *upgrade)._replace(cautions=(caution,) if files else ())
 
 
-def _pinning_files(root: Path, package: Package) -> list[str]:
-    """Returns the paths of the files that set a default release, or have a pin for the package.
+def _pinning_files(root: Path, packages: Iterable[Package]) -> list[str]:
+    """Returns the paths of the files that set a default release, or pin one of the packages.
 
     apt does not say which pin decided, so a file with a harmless pin may be among them.
     """
-    defaults = [
-        f for f in _files(root, "apt.conf") if _DEFAULT_RELEASE.search(optional_text(root, f))
-    ]
-    pins = [f for f in _files(root, "preferences") if _pins(optional_text(root, f), package)]
+    names = [n for p in packages for n in (p.name, f"{p.name}:{p.architecture}", f"src:{p.source}")]
+    settings, preferences = settings_files(root, "apt.conf"), settings_files(root, "preferences")
+    defaults = [f for f in settings if _DEFAULT_RELEASE.search(optional_text(root, f))]
+    pins = [f for f in preferences if _pins(optional_text(root, f), names)]
     return [f"/{name}" for name in (*defaults, *pins)]
 
 
-def _files(root: Path, setting: str) -> list[str]:
-    return [f"etc/apt/{setting}", *sorted(glob(f"etc/apt/{setting}.d/*", root_dir=root))]
-
-
-def _pins(preferences: str, package: Package) -> bool:
-    """Whether a pin names the package. One with a regular expression is assumed to."""
-    names = package.name, f"{package.name}:{package.architecture}", f"src:{package.source}"
+def _pins(preferences: str, names: Sequence[str]) -> bool:
+    """Whether a pin has one of the names. One with a regular expression is assumed to."""
     patterns = " ".join(_PINNED.findall(preferences)).split()
     return any("/" in pattern or fnmatch(name, pattern) for pattern in patterns for name in names)

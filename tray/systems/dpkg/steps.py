@@ -34,6 +34,11 @@ def upgrade_only(names: Sequence[str], phase: StepPhase = StepPhase.UPGRADE) -> 
     return [REFRESH, step(phase, "apt install --mark-auto --only-upgrade", *names)]
 
 
+def unhold(names: Sequence[str]) -> list[Step]:
+    """Returns the step that lifts the holds on these packages, or no step if there are none."""
+    return [step(StepPhase.SET_UP, "apt-mark unhold", *names)] if names else []
+
+
 def add_security_source(base: BaseRelease, components: Sequence[str], architecture: str) -> Step:
     if base.distribution != UBUNTU:
         site = "http://deb.debian.org/debian-security"

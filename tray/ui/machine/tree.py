@@ -70,6 +70,7 @@ class PackageTree(ListView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.header().setSectionsClickable(True)
         self.header().setSortIndicatorShown(True)
+        self.header().setResizeContentsPrecision(_ROWS_AT_ONCE)
         self._set_headings(_("Next step"))
         self.sort_by(Column.SEVERITY)
         self.header().sortIndicatorChanged.connect(self._fill)
@@ -118,7 +119,6 @@ class PackageTree(ListView):
         }
         sizes = {column: width * percent // 100 for column, percent in percents.items()}
         if has_last:  # It grows to fit its words, but leaves room for the reason.
-            self.header().setResizeContentsPrecision(_ROWS_AT_ONCE)
             needed = min(self.sizeHintForColumn(Column.NEXT_STEP), width * 28 // 100)
             sizes[Column.NEXT_STEP] = max(sizes[Column.NEXT_STEP], needed)
         sizes |= {Column.SEVERITY: severity, Column.WHY: width - severity - sum(sizes.values())}
