@@ -58,6 +58,29 @@ def test_a_held_package_is_let_through_when_the_user_says_so(guest):
     assert_quiet(guest)
 
 
+def test_a_pinned_package_is_let_through_when_the_user_says_so(guest):
+    make_vulnerable(guest, "pinned")
+    pin = "/etc/apt/preferences.d/pinned"
+    guest.write(pin, "Package: pinned\nPin: release n=trixie-security\nPin-Priority: 50\n")
+    try:
+        guest.user("notice-tray check")
+        assert guest.user("notice-tray update", check=False).returncode == 3
+        done = guest.update("pinned")
+        assert (done.returncode, pin in done.stdout) == (0, True)
+        assert_quiet(guest)
+    finally:
+        guest.root(f"rm {pin}")
+
+
+def test_apt_names_the_dependency_that_no_list_has(guest):
+    make_vulnerable(guest, "needy", fields="Depends: nowhere\n")
+    try:
+        assert "Depends: nowhere" in guest.update("needy").stdout
+        assert guest.exit_code() != 0
+    finally:
+        guest.root("dpkg --purge needy")
+
+
 def test_apt_at_a_forgotten_prompt(guest):
     guest.root(f"dpkg -i {guest.deb('spare', guest.version())}")
     guest.root(f"dpkg -i {guest.deb('wanted', guest.version())}")
